@@ -1,0 +1,41 @@
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+TAGS := urfave_cli_no_docs
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+
+.PHONY: build demo test test-race test-cluster lint bench install dist clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w -X mrtools/internal/cli.Version=$(VERSION)' -o $(or $(BIN),bin)/ ./cmd/...
+
+# The default text is the documentation and source of Go's standard library.
+demo: build
+	@PATH="$$PWD/bin:$$PATH" scripts/demo.sh "$${FILE-}"
+
+# The tests run binaries that Go's test cache knows nothing of.
+test:
+	go test -count=1 -tags $(TAGS) ./...
+
+test-race:
+	go test -count=1 -tags $(TAGS) -race -short -timeout 40m ./...
+
+test-cluster:
+	scripts/cluster/test.sh
+
+lint:
+	go vet -tags cluster,$(TAGS) ./...
+	GOOS=darwin GOARCH=arm64 go vet -tags $(TAGS) ./...
+	golangci-lint run ./...
+
+bench: build
+	scripts/bench/run.sh $(BENCH)
+
+install: build
+	scripts/install.sh bin '$(DESTDIR)$(PREFIX)'
+
+dist:
+	scripts/dist.sh '$(VERSION)'
+
+clean:
+	rm -rf bin build dist

@@ -1,0 +1,153 @@
+// Package cli turns a tool's option table into its command line, and its result into an exit status.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"mrtools/internal/cleanup"
+	"mrtools/internal/hint"
+	"mrtools/internal/store"
+)
+
+// Version is set by the release build.
+var Version = "devel"
+
+// Tool is one command.
+type Tool struct {
+	Name     string
+	Usage    []string // the forms, without the name
+	Summary  string
+	Options  []Option
+	Examples []string
+	Run      func(operands []string) error
+}
+
+// Finding is a result that is no failure but exits with status 1. A nil Err prints nothing.
+type Finding struct{ Err error }
+
+func (f Finding) Error() string { return fmt.Sprint(f.Err) }
+
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+// Usagef returns an error in the command line. Its hint points to --help.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the tool and exits. It is the only exit, apart from death by a signal.
+func Main(tool *Tool) {
+	err := tool.run(os.Args[1:])
+	cleanup.Run()
+	finding, isFinding := errors.AsType[Finding](err)
+	switch {
+	case err == nil:
+		os.Exit(0)
+	case errors.Is(err, store.ErrClosedStdout):
+		_, _ = os.Stdout.WriteString("\n") // Go answers a broken descriptor 1 by dying of SIGPIPE
+		os.Exit(141)
+	case isFinding:
+		tool.report(finding.Err)
+		os.Exit(1)
+	}
+	tool.report(err)
+	os.Exit(2)
+}
+
+func (t *Tool) report(err error) {
+	if err == nil {
+		return
+	}
+	message := fmt.Sprintf("%s: %v\n", t.Name, err)
+	if remedy := hint.Of(err); remedy != "" {
+		message += "hint: " + remedy + "\n"
+	} else if errors.As(err, new(usageError)) {
+		message += "hint: see " + t.Name + " --help\n"
+	}
+	fmt.Fprint(os.Stderr, message)
+}
+
+func (t *Tool) run(args []string) error {
+	var wantsHelp, wantsVersion bool
+	var shell string
+	options := append(slices.Clip(t.Options),
+		Bool(&wantsHelp, "--help", ""),
+		Bool(&wantsVersion, "--version", ""),
+		Choice(&shell, "--completion SHELL", "", "bash", "zsh", "fish"))
+	if !slices.ContainsFunc(options, func(o Option) bool { return o.Short == 'h' }) {
+		options[len(t.Options)].Short = 'h'
+	}
+	operands, err := Parse(options, args)
+	switch {
+	case err != nil:
+		return usageError{err}
+	case wantsHelp:
+		return printText(t.help())
+	case wantsVersion:
+		return printText(t.Name + " (mrtools) " + Version + "\n")
+	case shell != "":
+		return printText(completion(shell, t.Name, options))
+	}
+	return t.Run(operands)
+}
+
+func printText(text string) error {
+	out, err := store.Stdout()
+	if err != nil {
+		return err
+	}
+	return out.Fill(func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+// Parse sets the options from args, and returns the operands.
+func Parse(options []Option, args []string) (operands []string, err error) {
+	if args, err = canonical(options, args); err != nil {
+		return nil, err
+	}
+	var refusal error
+	app := &urfave.App{
+		Name: "mrtools", HideHelp: true, HideHelpCommand: true, HideVersion: true,
+		OnUsageError:   func(_ *urfave.Context, err error, _ bool) error { return err },
+		ExitErrHandler: func(*urfave.Context, error) {},
+		Action: func(ctx *urfave.Context) error {
+			operands = ctx.Args().Slice()
+			return nil
+		},
+	}
+	for i := range options {
+		app.Flags = append(app.Flags, &urfave.GenericFlag{Name: flagName(options[i].Long), Value: &flagValue{&options[i], &refusal}})
+	}
+	if err := app.Run(append([]string{app.Name}, args...)); refusal == nil {
+		return operands, err
+	}
+	return nil, refusal
+}
+
+// flagName keeps our options apart from those that urfave/cli acts on by itself, such as help.
+func flagName(long string) string { return "mr-" + long }
+
+// flagValue keeps an option's own error, which package flag would reword.
+type flagValue struct {
+	option  *Option
+	refusal *error
+}
+
+func (v *flagValue) String() string { return "" }
+
+func (v *flagValue) Set(value string) error {
+	err := v.option.Set(value)
+	if err != nil && v.option.Value == "" {
+		*v.refusal = fmt.Errorf("--%s: %w", v.option.Long, err)
+	} else if err != nil {
+		*v.refusal = fmt.Errorf("bad value %q for --%s: %w", value, v.option.Long, err)
+	}
+	return err
+}

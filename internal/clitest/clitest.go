@@ -1,0 +1,141 @@
+// Package clitest lets tests run the real binaries.
+package clitest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+// Root returns the top of the source tree.
+func Root(t testing.TB) string {
+	t.Helper()
+	root, err := findRoot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+var findRoot = sync.OnceValues(func() (string, error) {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(module))), err
+})
+
+// Bin returns the directory of the freshly built tools. Under "go test -race" they detect races too.
+func Bin(t testing.TB) string {
+	t.Helper()
+	dir, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Race reports whether the tools are built with the race detector, which multiplies their memory.
+func Race() bool {
+	info, _ := debug.ReadBuildInfo()
+	for _, setting := range info.Settings {
+		if setting.Key == "-race" {
+			return true
+		}
+	}
+	return false
+}
+
+var build = sync.OnceValues(func() (dir string, err error) {
+	root, err := findRoot()
+	if err != nil {
+		return "", err
+	}
+	dir, flag, cgo := filepath.Join(root, "build", "test"), "-race=false", "CGO_ENABLED=0"
+	if Race() {
+		dir, flag, cgo = dir+"-race", "-race", "CGO_ENABLED=1"
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock") // packages are tested side by side
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, lock.Unlock()) }()
+	cmd := exec.Command("go", "build", flag, "-trimpath", "-tags=urfave_cli_no_docs", "-o", dir+"/", "./cmd/...")
+	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the tools: %w\n%s", err, output)
+	}
+	return dir, nil
+})
+
+// Env returns the variables that put the built tools, and the C locale, in force.
+func Env(t testing.TB) []string {
+	t.Helper()
+	return []string{"PATH=" + Bin(t) + ":" + os.Getenv("PATH"), "LC_ALL=C", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
+}
+
+// Command prepares one of the tools, or any program on PATH.
+func Command(t testing.TB, name string, args ...string) *exec.Cmd {
+	t.Helper()
+	if built, err := exec.LookPath(filepath.Join(Bin(t), name)); err == nil {
+		name = built
+	}
+	cmd := exec.Command(name, args...)
+	cmd.Env = append(os.Environ(), Env(t)...)
+	return cmd
+}
+
+// Result is how a program ended. Status is -1 if a signal ended it.
+type Result struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs cmd on stdin to its end.
+func Run(t testing.TB, cmd *exec.Cmd, stdin string) Result {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Output runs a program that must succeed, and returns its stdout.
+func Output(t testing.TB, stdin, name string, args ...string) string {
+	t.Helper()
+	result := Run(t, Command(t, name, args...), stdin)
+	if result.Status != 0 {
+		t.Fatalf("%s %q: status %d: %s", name, args, result.Status, result.Stderr)
+	}
+	return result.Stdout
+}
+
+// Need skips a test that lacks a program. In CI, where all is installed, it fails instead.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, program+" is not installed")
+		}
+	}
+}
+
+// Missing skips a test for the given reason, or fails it in CI.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}

@@ -1,0 +1,184 @@
+// Package decimal reads, adds, compares and prints decimal numbers exactly.
+package decimal
+
+import (
+	"bytes"
+	"errors"
+	"math/big"
+)
+
+// MaxDigits is how many digits a number may have on either side of the point.
+const MaxDigits = 400
+
+// smallDigits is how many digits always fit an int64.
+const smallDigits = 18
+
+// The ways in which text fails to be a number. They read on from the quoted text.
+var (
+	ErrEmpty  = errors.New("is empty")
+	ErrSyntax = errors.New("is not a number")
+	ErrRange  = errors.New("has more than 400 digits on one side of the point")
+)
+
+// ParseSmall is the fast path of Parse, for an optional minus sign and up to 18 digits around an
+// optional point. The value is units / 10^scale. When ok is false, Parse has the last word.
+func ParseSmall(text []byte) (units int64, scale int, ok bool) {
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	if len(text) == 0 || len(text) > smallDigits {
+		return 0, 0, false
+	}
+	point := -1
+	for i, c := range text {
+		switch digit := c - '0'; {
+		case digit <= 9:
+			units = units*10 + int64(digit)
+		case c == '.' && point < 0 && len(text) > 1:
+			point = i
+			scale = len(text) - 1 - i
+		default:
+			return 0, 0, false
+		}
+	}
+	if negative {
+		units = -units
+	}
+	return units, scale, true
+}
+
+// Parse reads an optional sign, digits, a fraction and an exponent, between optional spaces.
+func Parse(text []byte) (Number, error) {
+	if units, scale, ok := ParseSmall(text); ok {
+		return New(units, scale), nil
+	}
+	written, err := Split(text)
+	if err != nil {
+		return Number{}, err
+	}
+	return written.number(), nil
+}
+
+// Digits is a number as it was written: Whole.Fraction × 10^Exponent.
+type Digits struct {
+	Negative        bool
+	Whole, Fraction []byte
+	Exponent        int
+}
+
+// Split checks text as Parse does, and returns its pieces.
+func Split(text []byte) (Digits, error) {
+	text = bytes.Trim(text, " ")
+	if len(text) == 0 {
+		return Digits{}, ErrEmpty
+	}
+	written, rest, ok := Scan(text)
+	if !ok || len(rest) > 0 {
+		return Digits{}, ErrSyntax
+	}
+	written, point := written.Significant()
+	if point > MaxDigits || written.Count()-point > MaxDigits {
+		return Digits{}, ErrRange
+	}
+	return written, nil
+}
+
+// Scan reads the longest number at the start of text.
+func Scan(text []byte) (written Digits, rest []byte, ok bool) {
+	written.Negative, rest = CutSign(text)
+	written.Whole, rest = CutDigits(rest)
+	if len(rest) > 0 && rest[0] == '.' {
+		written.Fraction, rest = CutDigits(rest[1:])
+	}
+	if written.Count() == 0 {
+		return Digits{}, text, false
+	}
+	written.Exponent, rest = CutExponent(rest, 'e')
+	return written, rest, true
+}
+
+// CutSign removes a leading + or -.
+func CutSign(text []byte) (negative bool, rest []byte) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		return text[0] == '-', text[1:]
+	}
+	return false, text
+}
+
+// CutDigits splits text after its leading digits.
+func CutDigits(text []byte) (digits, rest []byte) {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return text[:n], text[n:]
+}
+
+// CutExponent removes a leading exponent, marked by a letter of either case. A huge one saturates.
+func CutExponent(text []byte, letter byte) (exponent int, rest []byte) {
+	if len(text) == 0 || text[0]|0x20 != letter {
+		return 0, text
+	}
+	negative, rest := CutSign(text[1:])
+	digits, rest := CutDigits(rest)
+	if len(digits) == 0 {
+		return 0, text
+	}
+	for _, c := range digits {
+		exponent = min(exponent*10+int(c-'0'), 1<<40)
+	}
+	if negative {
+		exponent = -exponent
+	}
+	return exponent, rest
+}
+
+// Count returns the number of digits.
+func (d Digits) Count() int { return len(d.Whole) + len(d.Fraction) }
+
+// Significant returns the same value with no leading or trailing zeros, and the position of the point:
+// the value is 0.WholeFraction × 10^point. Zero has no digits.
+func (d Digits) Significant() (trimmed Digits, point int) {
+	for len(d.Whole) > 0 && d.Whole[0] == '0' {
+		d.Whole = d.Whole[1:]
+	}
+	for len(d.Fraction) > 0 && d.Fraction[len(d.Fraction)-1] == '0' {
+		d.Fraction = d.Fraction[:len(d.Fraction)-1]
+	}
+	for len(d.Whole) == 0 && len(d.Fraction) > 0 && d.Fraction[0] == '0' {
+		d.Fraction = d.Fraction[1:]
+		d.Exponent--
+	}
+	for len(d.Fraction) == 0 && len(d.Whole) > 0 && d.Whole[len(d.Whole)-1] == '0' {
+		d.Whole = d.Whole[:len(d.Whole)-1]
+		d.Exponent++
+	}
+	if d.Count() == 0 {
+		return Digits{}, 0
+	}
+	return d, len(d.Whole) + d.Exponent
+}
+
+func (d Digits) number() Number {
+	scale := len(d.Fraction) - d.Exponent
+	zeros := max(0, -scale)
+	scale = max(0, scale)
+	if d.Count()+zeros > smallDigits {
+		units, _ := new(big.Int).SetString(string(d.Whole)+string(d.Fraction), 10)
+		if d.Negative {
+			units.Neg(units)
+		}
+		return fromBig(units.Mul(units, bigPower(zeros)), scale)
+	}
+	var units int64
+	for _, digits := range [...][]byte{d.Whole, d.Fraction} {
+		for _, c := range digits {
+			units = units*10 + int64(c-'0')
+		}
+	}
+	if d.Negative {
+		units = -units
+	}
+	return New(units*powers[zeros], scale)
+}

@@ -1,0 +1,242 @@
+// Package input opens files and streams, decodes them, and cuts them into blocks of whole lines.
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// Stdin is the operand that stands for the standard input.
+const Stdin = "-"
+
+// Options say how to read.
+type Options struct {
+	Format record.Format
+	Header bool
+	Skip   int
+	Raw    bool
+	Skips  *record.Skips // not nil under --skip-bad
+}
+
+// Reader is a pipeline.Source over several inputs, which it opens one at a time.
+type Reader struct {
+	Options // may be changed until the first read
+
+	// MapLimit is how many bytes of files may be mapped rather than copied. It is for a tool that keeps
+	// every line, since mapped pages count as its memory.
+	MapLimit int64
+
+	paths   []string
+	stream  io.Reader // replaces the file of the only path
+	current *source
+	first   *record.Origin
+	scratch []byte
+
+	mu       sync.Mutex
+	closed   bool
+	open     map[*source]struct{}
+	mappings []mapping
+}
+
+// Open checks that the inputs exist and returns their reader. No paths means stdin.
+func Open(paths []string, options Options) (*Reader, error) {
+	files, err := Expand(paths)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{Options: options, paths: files}, nil
+}
+
+// FromStream returns the reader of one stream, which it does not close.
+func FromStream(name string, stream io.Reader, options Options) *Reader {
+	return &Reader{Options: options, paths: []string{name}, stream: stream}
+}
+
+// Expand replaces each directory by its parts, and no paths by stdin. A missing file is an error now,
+// not after hours of work on the others.
+func Expand(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		paths = []string{Stdin}
+	}
+	var files []string
+	for _, path := range paths {
+		info, err := stat(path)
+		if err != nil {
+			return nil, store.Named(displayName(path), err)
+		}
+		if !info.IsDir() || path == Stdin {
+			if info.Mode().IsRegular() {
+				progress.Expect(info.Size())
+			}
+			files = append(files, path)
+			continue
+		}
+		parts, err := partsOf(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, parts...)
+	}
+	return files, nil
+}
+
+func stat(path string) (os.FileInfo, error) {
+	if path == Stdin {
+		return os.Stdin.Stat()
+	}
+	return os.Stat(path)
+}
+
+func displayName(path string) string {
+	if path == Stdin {
+		return "stdin"
+	}
+	return path
+}
+
+func partsOf(dir string) ([]string, error) {
+	manifest, err := store.ReadManifest(dir)
+	if errors.Is(err, store.ErrNoManifest) {
+		return nil, hint.With(err, "name its files: "+filepath.Join(dir, "*"))
+	} else if err != nil || len(manifest.Parts) == 0 {
+		return nil, err
+	}
+	var paths []string
+	for _, part := range manifest.Parts {
+		if part.Host != "" {
+			return nil, hint.Errorf("read them with mrrun --hosts", "%s: the parts were left on other hosts", dir)
+		}
+		paths = append(paths, dir+string(filepath.Separator)+part.Name)
+	}
+	return Expand(paths)
+}
+
+// Paths returns the inputs that have not been opened yet.
+func (r *Reader) Paths() []string { return r.paths }
+
+// First describes the first input that holds a line: its header and its width. If none does, the result
+// has no header and no columns. First waits for that line, and is called before any Claim.
+func (r *Reader) First() (*record.Origin, error) {
+	for r.first == nil {
+		if err := r.advance(); errors.Is(err, io.EOF) {
+			r.first = &record.Origin{Format: r.Format}
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return r.first, nil
+}
+
+// advance opens the next input.
+func (r *Reader) advance() error {
+	if r.current != nil {
+		r.release(r.current)
+		r.current = nil
+	}
+	if len(r.paths) == 0 {
+		return io.EOF
+	}
+	s, err := r.openSource(r.paths[0])
+	if err != nil {
+		return err
+	}
+	r.paths, r.current = r.paths[1:], s
+	if err := s.readHead(r.Options); err != nil {
+		return err
+	}
+	r.scratch = s.backing
+	s.chooseAccess(r)
+	switch origin := s.origin; {
+	case origin.Header == nil && s.exhausted():
+	case r.first == nil:
+		r.first = origin
+	case !origin.SameHeader(r.first):
+		return origin.AtHeader(hint.Errorf("bring the columns into one order with mrmap -H -f",
+			"the header %s differs from that of %s, %s", record.Excerpt(origin.Header), r.first.Name, record.Excerpt(r.first.Header)))
+	}
+	return nil
+}
+
+// Claim implements pipeline.Source.
+func (r *Reader) Claim(slot *pipeline.Slot) error {
+	for {
+		if s := r.current; s != nil {
+			slot.Origin = s.origin
+			if s.ranges != nil && !s.exhausted() {
+				s.users.Add(1)
+				s.ranges.claim(slot)
+				slot.File = s
+				return nil
+			}
+			if err := s.claimStream(slot); !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		if err := r.advance(); err != nil {
+			return err
+		}
+	}
+}
+
+// Load implements pipeline.Source.
+func (r *Reader) Load(slot *pipeline.Slot) error {
+	if s, ok := slot.File.(*source); ok {
+		defer r.release(s)
+		if err := s.ranges.load(slot); err != nil {
+			return err
+		}
+	}
+	terminator := r.Format.Terminator
+	if terminator == '\n' && !r.Raw && bytes.IndexByte(slot.Data, '\r') >= 0 {
+		dropCarriageReturns(slot)
+	}
+	slot.Lines = bytes.Count(slot.Data, []byte{terminator})
+	return nil
+}
+
+// Mapped returns how many bytes of files have been mapped so far.
+func (r *Reader) Mapped() (total int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.mappings {
+		total += int64(len(m.data))
+	}
+	return total
+}
+
+// release closes an input once it has been passed and its last block is loaded.
+func (r *Reader) release(s *source) {
+	if s.users.Add(-1) > 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.open, s)
+	s.close()
+}
+
+// Close ends the reading, and the life of mapped blocks. It fails if a mapped file has shrunk,
+// since the lost end of its last page reads as zeros.
+func (r *Reader) Close() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	for s := range r.open {
+		s.close()
+	}
+	for _, m := range r.mappings {
+		err = errors.Join(err, m.release())
+	}
+	r.open, r.mappings = nil, nil
+	return err
+}

@@ -1,0 +1,232 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// headSize is the first read of each input: enough for most headers, and all of a small file.
+const headSize = 64 * memory.KiB
+
+var errLongLine = errors.New("the line is longer than the limit of 256 MiB")
+
+// source is one open input. It starts as a stream; a large plain file then changes to ranges.
+type source struct {
+	origin *record.Origin
+	path   string
+	users  atomic.Int32 // the reader, and the blocks not yet loaded
+
+	file *os.File
+	info fs.FileInfo
+
+	stream   io.Reader
+	counted  *countedReader
+	decoded  bool // offsets in stream are not those of file
+	pending  []byte
+	backing  []byte // of pending
+	atEOF    bool
+	ranges   *ranges
+	stop     chan struct{}
+	stopOnce sync.Once
+}
+
+// countedReader reports progress, and ends a regular file at the size it had when it was opened:
+// "tool f >>f" must not read its own output.
+type countedReader struct {
+	io.Reader
+	offset, end int64 // end is -1 if unknown
+}
+
+func (c *countedReader) Read(p []byte) (int, error) {
+	if c.end >= 0 {
+		if c.offset >= c.end {
+			return 0, io.EOF
+		}
+		p = p[:min(int64(len(p)), c.end-c.offset)]
+	}
+	n, err := c.Reader.Read(p)
+	c.offset += int64(n)
+	progress.Read(n)
+	// Files under /sys all claim to hold one page.
+	if errors.Is(err, io.EOF) && c.end > int64(os.Getpagesize()) {
+		err = memory.ErrShrank
+	}
+	return n, err
+}
+
+func (r *Reader) openSource(path string) (*source, error) {
+	if r.scratch == nil {
+		r.scratch = make([]byte, 0, headSize)
+	}
+	s := &source{
+		origin:  &record.Origin{Name: displayName(path), Format: r.Format, Raw: r.Raw, Skips: r.Skips},
+		path:    path,
+		counted: &countedReader{Reader: r.stream, end: -1},
+		backing: r.scratch,
+		stop:    make(chan struct{}),
+	}
+	s.users.Store(1)
+	s.stream = s.counted
+	if r.stream == nil {
+		if err := s.openFile(); err != nil {
+			s.close()
+			return nil, store.Named(s.origin.Name, err)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		s.close()
+		return nil, fs.ErrClosed
+	}
+	if r.open == nil {
+		r.open = map[*source]struct{}{}
+	}
+	r.open[s] = struct{}{}
+	return s, nil
+}
+
+func (s *source) openFile() (err error) {
+	if s.file = os.Stdin; s.path != Stdin {
+		if s.file, err = os.Open(s.path); err != nil {
+			return err
+		}
+	}
+	s.counted.Reader = s.file
+	if s.info, err = s.file.Stat(); err != nil {
+		return err
+	}
+	if s.info.Mode()&fs.ModeNamedPipe != 0 {
+		store.EnlargePipe(s.file)
+	}
+	if s.info.Mode().IsRegular() && s.info.Size() > 0 { // files under /proc claim to be empty
+		s.counted.end = s.info.Size()
+		if s.path == Stdin {
+			s.counted.offset, err = s.file.Seek(0, io.SeekCurrent)
+		}
+	}
+	return err
+}
+
+func (s *source) close() {
+	s.stopOnce.Do(func() {
+		close(s.stop)
+		if s.file != nil && s.path != Stdin {
+			_ = s.file.Close() // it was only read
+		}
+	})
+}
+
+// ReadAt lets a slot carry its source.
+func (s *source) ReadAt(p []byte, offset int64) (int, error) { return s.file.ReadAt(p, offset) }
+
+func (s *source) exhausted() bool {
+	if s.ranges != nil {
+		return s.ranges.next >= s.ranges.end
+	}
+	return s.atEOF && len(s.pending) == 0
+}
+
+// readInto appends the result of one read to buffer, which grows if it is full.
+func (s *source) readInto(buffer []byte) ([]byte, error) {
+	if cap(buffer)-len(buffer) <= memory.Padding+1 {
+		buffer = enlarge(buffer, 2*len(buffer)+headSize)
+	}
+	// A byte is spared for a missing last terminator.
+	n, err := s.stream.Read(buffer[len(buffer) : cap(buffer)-memory.Padding-1])
+	if s.atEOF = errors.Is(err, io.EOF); s.atEOF {
+		err = nil
+	}
+	return buffer[:len(buffer)+n], store.Named(s.origin.Name, err)
+}
+
+// enlarge returns buffer with room for size bytes, a terminator and the padding.
+func enlarge(buffer []byte, size int) []byte {
+	if size += 1 + memory.Padding; cap(buffer) < size {
+		return append(make([]byte, 0, size), buffer...)
+	}
+	return buffer
+}
+
+// fill reads more into pending.
+func (s *source) fill() (err error) {
+	if len(s.pending) == 0 || &s.pending[0] != &s.backing[:1][0] {
+		s.pending = append(s.backing[:0], s.pending...)
+	}
+	s.pending, err = s.readInto(s.pending)
+	s.backing = s.pending
+	return err
+}
+
+// claimStream gives the slot whatever whole lines have arrived, waiting only if there is none.
+func (s *source) claimStream(slot *pipeline.Slot) (err error) {
+	if s.exhausted() {
+		return io.EOF
+	}
+	terminator := s.origin.Format.Terminator
+	buffer := append(enlarge(slot.Buffer[:0], max(record.BlockSize, len(s.pending))), s.pending...)
+	end := 0
+	for searched := 0; ; {
+		if first := bytes.IndexByte(buffer[searched:], terminator); first >= 0 {
+			end = bytes.LastIndexByte(buffer, terminator) + 1
+			searched += first
+		} else {
+			searched = len(buffer)
+		}
+		if tooLong(buffer[:searched]) {
+			return slot.At(0, errLongLine)
+		}
+		if end > 0 || s.atEOF {
+			break
+		}
+		if buffer, err = s.readInto(buffer); err != nil {
+			return err
+		}
+	}
+	if end == 0 && len(buffer) > 0 {
+		buffer = append(buffer, terminator)
+		end = len(buffer)
+	}
+	s.backing = append(s.backing[:0], buffer[end:]...)
+	s.pending, slot.Buffer, slot.Data = s.backing, buffer, buffer[:end]
+	if end == 0 {
+		return io.EOF
+	}
+	return nil
+}
+
+func tooLong(line []byte) bool {
+	return len(line) > record.MaxLine && (len(line) > record.MaxLine+1 || line[record.MaxLine] != '\r')
+}
+
+// dropCarriageReturns removes the CRs before each LF.
+func dropCarriageReturns(slot *pipeline.Slot) {
+	data := slot.Data
+	if slot.Mapped {
+		slot.Buffer, slot.Mapped = enlarge(slot.Buffer[:0], len(data)), false
+	}
+	kept := slot.Buffer[:0] // Data lies at or after the start of Buffer, so this never overtakes it
+	for len(data) > 0 {
+		end := bytes.IndexByte(data, '\n')
+		line := data[:end]
+		for len(line) > 0 && line[len(line)-1] == '\r' {
+			line = line[:len(line)-1]
+		}
+		kept, data = append(append(kept, line...), '\n'), data[end+1:]
+	}
+	slot.Data = kept
+}
+
+var errOnlyCR = hint.Errorf(`convert it with tr '\r' '\n', or keep it as one line with --raw`, "the lines end in CR alone, with no LF")

@@ -1,0 +1,113 @@
+// Package memory holds the memory budget, and memory that the garbage collector never sees.
+package memory
+
+import (
+	"errors"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// Sizes in bytes.
+const (
+	KiB = 1 << 10
+	MiB = 1 << 20
+	GiB = 1 << 30
+)
+
+// Allowed returns the least of what the machine, the cgroup and Slurm let this process use.
+func Allowed() int64 {
+	allowed := int64(math.MaxInt64)
+	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, fromSlurm} {
+		if limit, err := provider(); err == nil && limit > 0 && limit < uint64(allowed) {
+			allowed = int64(limit)
+		}
+	}
+	if allowed == math.MaxInt64 {
+		return 4 * GiB
+	}
+	return allowed
+}
+
+// DefaultBudget leaves room for the other tools of a pipeline.
+func DefaultBudget() int64 { return Allowed() / 4 }
+
+// fromSlurm reads the allocation's limit, which not every site enforces with a cgroup.
+func fromSlurm() (uint64, error) {
+	number := func(name string) uint64 {
+		n, _ := strconv.ParseUint(os.Getenv(name), 10, 32)
+		return n
+	}
+	if perNode := number("SLURM_MEM_PER_NODE"); perNode > 0 {
+		return perNode * MiB, nil
+	}
+	return number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE") * MiB, nil
+}
+
+var errSize = errors.New("want a size such as 512K, 64M or 2G")
+
+// ParseSize reads a size such as 64M or 1.5GiB, in powers of 1024. A bare number counts bytes.
+func ParseSize(text string) (int64, error) { return parseScaled(text, 1) }
+
+// ParseBudget reads the value of -S: a size, or a percentage of Allowed. A bare number counts KiB, as in sort.
+func ParseBudget(text string) (int64, error) {
+	if percent, ok := strings.CutSuffix(text, "%"); ok {
+		return scale(percent, float64(Allowed())/100)
+	}
+	return parseScaled(text, KiB)
+}
+
+func parseScaled(text string, bareUnit float64) (int64, error) {
+	number := strings.TrimRight(text, "bBiKkMmGgTt")
+	suffix := strings.ToUpper(text[len(number):])
+	switch suffix {
+	case "":
+		return scale(number, bareUnit)
+	case "B":
+		return scale(number, 1)
+	}
+	power := strings.IndexByte("KMGT", suffix[0]) + 1
+	if rest := suffix[1:]; power == 0 || (rest != "" && rest != "B" && rest != "IB") {
+		return 0, errSize
+	}
+	return scale(number, math.Pow(1024, float64(power)))
+}
+
+func scale(number string, unit float64) (int64, error) {
+	n, err := strconv.ParseFloat(number, 64)
+	if err != nil || strings.Trim(number, "0123456789.") != "" || n*unit < 1 || n*unit > 1<<60 {
+		return 0, errSize
+	}
+	return int64(n * unit), nil
+}
+
+// Resources is what one job may use: the values of -S, -P and -T.
+type Resources struct {
+	Budget  int64
+	Threads int
+	TempDir string
+}
+
+// threadCost bounds one thread's blocks and scratch space. The first few fit in the fixed
+// allowance on top of the budget; the rest are paid for out of it.
+const (
+	threadCost  = 4 * MiB
+	freeThreads = 3
+)
+
+// Fit returns the resources left for a job's own data: threads that the budget cannot pay for
+// are dropped, and the buffers of the others are deducted.
+func (r Resources) Fit() Resources {
+	r.Threads = max(1, min(r.Threads, freeThreads+int(r.Budget/4/threadCost)))
+	r.Budget -= int64(max(0, r.Threads-freeThreads)) * threadCost
+	return r
+}
+
+// Share returns the resources with the budget divided by n.
+func (r Resources) Share(n int) Resources {
+	r.Budget /= int64(n)
+	return r
+}

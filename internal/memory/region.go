@@ -1,0 +1,54 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"golang.org/x/sys/unix"
+)
+
+// Padding is how far past the end of its data a buffer may be read or scribbled on,
+// so that hot loops can move whole words with no tail handling.
+const Padding = 64
+
+const hugePage = 2 * MiB
+
+// Reserve returns size zero bytes outside the Go heap. Pages cost nothing until they are touched.
+// Large regions get huge pages, except at either end, where small jobs stay.
+func Reserve(size int) ([]byte, error) {
+	region, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, fmt.Errorf("reserving %d MiB of memory: %w", size/MiB, err)
+	}
+	if size >= 4*hugePage {
+		adviseHugePages(region[hugePage/2 : size-hugePage/2])
+	}
+	return region, nil
+}
+
+// Release frees a whole region from Reserve or MapFile. A nil region is ignored.
+func Release(region []byte) {
+	if region != nil {
+		_ = unix.Munmap(region[:cap(region)]) // fails only for what is not a region
+	}
+}
+
+// ErrShrank reports that a file became shorter while it was being read.
+var ErrShrank = errors.New("an input file shrank while it was being read")
+
+// Guard runs work, which may read a mapped file, and turns a fault on that file into ErrShrank.
+// Every goroutine that reads mapped data needs its own Guard.
+func Guard(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			err = ErrShrank
+		default:
+			panic(cause)
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,5 @@
+package memory
+
+import "golang.org/x/sys/unix"
+
+func adviseHugePages(region []byte) { _ = unix.Madvise(region, unix.MADV_HUGEPAGE) }

@@ -1,0 +1,76 @@
+package memory
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// MapFile maps the first size bytes of file, followed by at least Padding readable bytes.
+func MapFile(file *os.File, size int) ([]byte, error) {
+	region, err := unix.Mmap(-1, 0, size+2*hugePage, unix.PROT_READ, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, err
+	}
+	_, err = unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&region[0]), uintptr(size), unix.PROT_READ, unix.MAP_SHARED|unix.MAP_FIXED)
+	if err != nil {
+		Release(region)
+		return nil, err
+	}
+	return region[:size], nil
+}
+
+// View reinterprets aligned memory as values of T, which must hold no pointers.
+func View[T any](region []byte) []T {
+	var value T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(region))), len(region)/int(unsafe.Sizeof(value)))
+}
+
+// String views b as a string, for as long as b does not change.
+func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Span is a byte slice in one word: a 48-bit address and a 16-bit length. It does not keep its bytes
+// alive; whoever made it does, and they must be followed by Padding.
+type Span uint64
+
+// longSpan in place of the length means that the address is that of a slice header.
+const longSpan = 1<<16 - 1
+
+// Spans makes spans, and owns the slice headers of the long ones.
+type Spans struct{ long []*[]byte }
+
+// Of returns the span of n bytes at an offset of buffer, which must not be on a goroutine's stack.
+func (s *Spans) Of(buffer []byte, offset, n uint32) Span {
+	if n >= longSpan {
+		return s.ofLong(buffer[offset:][:n])
+	}
+	return Span((uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))+uintptr(offset))<<16) | Span(n)
+}
+
+func (s *Spans) ofLong(b []byte) Span {
+	s.long = append(s.long, &b)
+	return Span(uintptr(unsafe.Pointer(&b))<<16) | longSpan
+}
+
+// Reset invalidates the spans made so far.
+func (s *Spans) Reset() { s.long = nil }
+
+// Bytes returns the bytes that s stands for.
+//
+//go:nocheckptr
+func (s Span) Bytes() []byte {
+	address := unsafe.Add(nil, s>>16)
+	if uint16(s) == longSpan {
+		return *(*[]byte)(address)
+	}
+	return (*[longSpan]byte)(address)[:uint16(s):uint16(s)]
+}
+
+// Word returns the 8 bytes at an offset of b, little-endian, with no bounds check. Those past the end
+// of b must lie within Padding.
+//
+//go:nocheckptr
+func Word(b []byte, offset int) uint64 {
+	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset))
+}

@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+type job[T any] struct {
+	Slot
+	result T
+	weight int
+	err    error
+}
+
+type run[T any] struct {
+	source  Source
+	threads int
+	newWork func() Work[T]
+	ordered func(*record.Block, *T) error
+
+	claiming  sync.Mutex
+	claimed   int64
+	exhausted bool
+
+	mu       sync.Mutex
+	room     sync.Cond
+	started  int
+	free     []*job[T]
+	inFlight int // in blocks of the usual size, so that long lines count for more
+	busy     int // threads inside either stage
+	finished map[int64]*job[T]
+	next     int64
+	draining bool
+	err      error // ErrStop at the end of the input
+	done     chan struct{}
+
+	// Only the draining thread uses these.
+	origin *record.Origin
+	line   int64
+}
+
+// startThread needs r.mu. Threads start one by one as blocks arrive, so a small input pays for few.
+func (r *run[T]) startThread() {
+	r.started++
+	work := r.newWork()
+	go func() {
+		for j := r.claim(); j != nil; j = r.claim() {
+			if j.err == nil {
+				j.err = memory.Guard(func() error {
+					if err := r.source.Load(&j.Slot); err != nil {
+						return err
+					}
+					return work(&j.Block, &j.result)
+				})
+			}
+			r.finish(j)
+		}
+	}()
+}
+
+// claim returns the next job, or nil when there is no more to do.
+func (r *run[T]) claim() *job[T] {
+	r.claiming.Lock()
+	defer r.claiming.Unlock()
+	if r.exhausted {
+		return nil
+	}
+	j := r.take()
+	if j == nil {
+		return nil
+	}
+	j.Block, j.File = record.Block{Seq: r.claimed}, nil
+	r.claimed++
+	if j.err = r.source.Claim(&j.Slot); errors.Is(j.err, io.EOF) {
+		j.err = ErrStop
+	}
+	r.exhausted = j.err != nil
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err != nil {
+		return nil
+	}
+	r.busy++
+	j.weight = min(max(1, len(j.Data)/record.BlockSize), max(r.threads, len(j.Data)/(16*record.BlockSize)))
+	r.inFlight += j.weight
+	if r.started < r.threads && !r.exhausted && (j.Seq > 0 || len(j.Data) == 0) {
+		r.startThread()
+	}
+	return j
+}
+
+func (r *run[T]) take() *job[T] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for r.err == nil && r.inFlight > 2*r.threads {
+		r.room.Wait()
+	}
+	if r.err != nil {
+		return nil
+	}
+	if len(r.free) == 0 {
+		return new(job[T])
+	}
+	j := r.free[len(r.free)-1] // the one most likely to be in a cache
+	r.free = r.free[:len(r.free)-1]
+	return j
+}
+
+func (r *run[T]) finish(j *job[T]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished[j.Seq] = j
+	if !r.draining {
+		r.draining = true
+		r.drain()
+		r.draining = false
+	}
+	if r.busy--; r.busy == 0 && r.err != nil {
+		close(r.done)
+	}
+}
+
+// drain runs the ordered stage on all that is ready. It needs r.mu.
+func (r *run[T]) drain() {
+	for r.err == nil && r.finished[r.next] != nil {
+		j := r.finished[r.next]
+		delete(r.finished, r.next)
+		r.next++
+		r.mu.Unlock()
+		err := r.deliver(j)
+		r.mu.Lock()
+		r.err = err
+		r.inFlight -= j.weight
+		// Buffers that a very long line has stretched are left to the collector.
+		if cap(j.Buffer) <= 32*record.BlockSize {
+			r.free = append(r.free, j)
+		}
+		r.room.Broadcast()
+	}
+}
+
+func (r *run[T]) deliver(j *job[T]) error {
+	if j.Origin != r.origin && j.Origin != nil {
+		r.origin, r.line = j.Origin, j.Origin.Skipped+1
+	}
+	j.FirstLine = r.line
+	r.line += int64(j.Lines)
+	if j.err == nil && r.ordered != nil {
+		j.err = memory.Guard(func() error { return r.ordered(&j.Block, &j.result) })
+	}
+	return j.Settle(j.err)
+}

@@ -1,0 +1,138 @@
+// Package record holds blocks of lines, their fields and headers, and errors with a position.
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"mrtools/internal/memory"
+)
+
+// Limits on lines and blocks.
+const (
+	MaxLine   = 256 * memory.MiB
+	BlockSize = 256 * memory.KiB // a block is about this large, or holds a longer line
+)
+
+// Format says how lines are cut into fields.
+type Format struct {
+	Separator  byte // what is written between fields, and read unless Blanks is set
+	Blanks     bool // runs of blanks separate the fields that are read
+	Terminator byte
+}
+
+// TSV is the default format.
+var TSV = Format{Separator: '\t', Terminator: '\n'}
+
+// Split returns the fields of one line. It allocates, so it is for headers and messages.
+func (f Format) Split(line []byte) [][]byte {
+	if f.Blanks {
+		return bytes.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
+	}
+	return bytes.Split(line, []byte{f.Separator})
+}
+
+// Count returns the number of fields in one line.
+func (f Format) Count(line []byte) int {
+	if f.Blanks {
+		return len(f.Split(line))
+	}
+	return bytes.Count(line, []byte{f.Separator}) + 1
+}
+
+// Origin is one input: what all of its blocks have in common.
+type Origin struct {
+	Name    string
+	Format  Format
+	Raw     bool
+	Header  []byte // without its terminator; nil if there is none
+	First   []byte // the first line after the header that is not blank; nil if there is none
+	Columns int    // of the header, or else of First; 0 if there is neither
+	Skipped int64  // lines before the first block
+
+	// Skips receives the bad records under --skip-bad. If it is nil, a bad record is an error.
+	Skips *Skips
+}
+
+// Block is a run of whole lines from one input.
+type Block struct {
+	Origin *Origin
+	Data   []byte // every line has its terminator; memory.Padding bytes beyond may be read
+	Lines  int
+	Mapped bool  // Data is part of a mapped file: read-only, and valid until the input is closed
+	Seq    int64 // the block's place among those of all inputs, from 0
+
+	// FirstLine is the line number of row 0. Blocks are read in parallel, so it is known only
+	// in the pipeline's ordered stage.
+	FirstLine int64
+
+	skips Skips
+}
+
+// Error is a fault at a place in the input.
+type Error struct {
+	File string
+	Line int64
+	Err  error
+
+	relative bool // Line is still a row of its block
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// At places err on a row of the block. The pipeline turns the row into a line number.
+func (b *Block) At(row int, err error) error {
+	return &Error{File: b.Origin.Name, Line: int64(row), Err: err, relative: true}
+}
+
+// Reject reports a bad record. Under --skip-bad it is counted, and the result is nil.
+// Rows must be rejected in order.
+func (b *Block) Reject(row int, err error) error {
+	if b.Origin.Skips == nil {
+		return b.At(row, err)
+	}
+	if b.skips.Count++; b.skips.First == nil {
+		b.skips.First = b.At(row, err)
+	}
+	return nil
+}
+
+// Settle gives err, if it came from At, its line number, and passes on the block's skipped records.
+// FirstLine must be set, and blocks must be settled in order.
+func (b *Block) Settle(err error) error {
+	if b.skips.Count > 0 {
+		b.Origin.Skips.Add(Skips{b.skips.Count, b.locate(b.skips.First)})
+		b.skips = Skips{}
+	}
+	return b.locate(err)
+}
+
+func (b *Block) locate(err error) error {
+	if placed, ok := errors.AsType[*Error](err); ok && placed.relative {
+		placed.Line += b.FirstLine
+		placed.relative = false
+	}
+	return err
+}
+
+// Skips counts the records that --skip-bad left out. It is not safe for concurrent use.
+type Skips struct {
+	Count int64
+	First error
+}
+
+// Add counts later records too.
+func (s *Skips) Add(later Skips) {
+	if s.Count += later.Count; s.First == nil {
+		s.First = later.First
+	}
+}
+
+func (s *Skips) String() string {
+	if s.Count == 1 {
+		return fmt.Sprintf("skipped 1 bad record: %v", s.First)
+	}
+	return fmt.Sprintf("skipped %d bad records; the first: %v", s.Count, s.First)
+}

@@ -1,0 +1,199 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mrtools/internal/hint"
+)
+
+// maxColumn bounds field numbers, so that a typing error cannot ask for a huge list.
+const maxColumn = 1 << 20
+
+// Range is the columns from First up to End, counted from 0. An End of Open means the row's end.
+type Range struct{ First, End int }
+
+// Open is the End of a range such as "5-".
+const Open = -1
+
+// List is a choice of fields, in the user's order.
+type List []Range
+
+// ParseList reads a list such as "3,1", "2-4", "5-" or, if the input has a header, "name,age".
+func (o *Origin) ParseList(text string) (List, error) {
+	names := o.Names()
+	if column, err := findName(names, text); err == nil && strings.Contains(text, ",") && !isNumeric(text) {
+		return List{{column, column + 1}}, nil
+	}
+	var list List
+	for item := range strings.SplitSeq(text, ",") {
+		r, err := o.parseItem(names, item)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, r)
+	}
+	return list, nil
+}
+
+// ParseColumn reads the number or name of a single field.
+func (o *Origin) ParseColumn(text string) (int, error) {
+	list, err := o.ParseList(text)
+	if err != nil {
+		return 0, err
+	}
+	if len(list) != 1 || list[0].End != list[0].First+1 {
+		return 0, fmt.Errorf("%q is not a single field", text)
+	}
+	return list[0].First, nil
+}
+
+func (o *Origin) parseItem(names []string, item string) (Range, error) {
+	column, nameErr := findName(names, item)
+	named := Range{column, column + 1}
+	if !isNumeric(item) {
+		return named, o.explainName(item, nameErr)
+	}
+	// A number is a position, unless only a column's name fits: a year, say.
+	r, err := parseRange(strings.TrimSpace(item))
+	need := List{r}.Need()
+	switch fits := err == nil && (o.Header == nil || need <= len(names)); {
+	case fits:
+		return r, nil
+	case nameErr == nil:
+		return named, nil
+	case err != nil:
+		return r, err
+	}
+	return r, o.AtHeader(o.MissingField(o.Header, len(names), need))
+}
+
+func isNumeric(item string) bool { return strings.Trim(item, "0123456789-, ") == "" }
+
+func parseRange(item string) (Range, error) {
+	from, to, isRange := strings.Cut(item, "-")
+	if !isRange {
+		to = from
+	} else if from == "" && to != "" {
+		from = "1"
+	}
+	first, firstErr := strconv.Atoi(from)
+	last, lastErr := strconv.Atoi(to)
+	switch {
+	case firstErr == nil && (first > maxColumn || last > maxColumn):
+		return Range{}, fmt.Errorf("bad field %q: the highest field number is %d", item, maxColumn)
+	case firstErr == nil && first > 0 && to == "":
+		return Range{first - 1, Open}, nil
+	case firstErr != nil || lastErr != nil || first < 1 || last < first:
+		return Range{}, hint.Errorf("fields count from 1, in a list such as 3,1 or 2-4 or 5-", "bad field %q", item)
+	}
+	return Range{first - 1, last}, nil
+}
+
+var (
+	errNoName    = errors.New("no column is named")
+	errManyNames = errors.New("several columns are named")
+)
+
+// findName matches exactly, or else ignoring case and outer spaces.
+func findName(names []string, want string) (int, error) {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, similar} {
+		found := -1
+		for column, name := range names {
+			if same(name, want) {
+				if found >= 0 {
+					return 0, errManyNames
+				}
+				found = column
+			}
+		}
+		if found >= 0 {
+			return found, nil
+		}
+	}
+	return 0, errNoName
+}
+
+func similar(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
+// Names returns the header's column names, or nil.
+func (o *Origin) Names() []string {
+	if o.Header == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range o.Format.Split(o.Header) {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// SameHeader reports whether two inputs name the same columns, ignoring case and outer spaces.
+func (o *Origin) SameHeader(other *Origin) bool {
+	if bytes.Equal(o.Header, other.Header) {
+		return true
+	}
+	ours, theirs := o.Names(), other.Names()
+	for column, name := range ours {
+		if len(ours) != len(theirs) {
+			return false
+		}
+		// Names that differ only by case could have changed places.
+		if found, err := findName(theirs, name); name != theirs[column] && (err != nil || found != column) {
+			return false
+		}
+	}
+	return len(ours) == len(theirs)
+}
+
+// Need returns how many fields a record must have.
+func (l List) Need() int {
+	need := 0
+	for _, r := range l {
+		need = max(need, r.First+1, r.End)
+	}
+	return need
+}
+
+// IsOpen reports whether the number of fields chosen depends on the row.
+func (l List) IsOpen() bool {
+	for _, r := range l {
+		if r.End == Open {
+			return true
+		}
+	}
+	return false
+}
+
+// Columns spells the list out, for rows of the given width.
+func (l List) Columns(width int) []int {
+	var columns []int
+	for _, r := range l {
+		if r.End == Open {
+			r.End = max(width, r.First+1)
+		}
+		for column := r.First; column < r.End; column++ {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// Append appends the chosen fields of a row, joined by separator.
+func (l List) Append(dst []byte, t *Table, row int, separator byte) []byte {
+	for i, r := range l {
+		if r.End == Open {
+			r.End = t.Width(row)
+		}
+		for column := r.First; column < r.End; column++ {
+			if i > 0 || column > r.First {
+				dst = append(dst, separator)
+			}
+			dst = append(dst, t.Field(row, column)...)
+		}
+	}
+	return dst
+}

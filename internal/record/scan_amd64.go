@@ -1,0 +1,19 @@
+//go:build !purego
+
+package record
+
+import "golang.org/x/sys/cpu"
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+
+// findDelimiters is findDelimitersPortable for lists with room for every byte, plus memory.Padding.
+func findDelimiters(data []byte, from int, separator, terminator byte, starts, rows []uint32) (newStarts, newRows []uint32) {
+	if to := from + (len(data)-from)&^63; hasAVX2 && to > from {
+		startCount, rowCount := findDelimitersAVX2(data[:to], from, separator, terminator, starts, rows)
+		starts, rows, from = starts[:startCount], rows[:rowCount], to
+	}
+	return findDelimitersPortable(data, from, separator, terminator, starts, rows)
+}
+
+//go:noescape
+func findDelimitersAVX2(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)

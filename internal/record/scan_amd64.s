@@ -1,0 +1,102 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// Both lists are written in groups, whether or not that many bits are set: surplus entries are
+// overwritten by the next round, and cost less than a mispredicted branch.
+
+// ROW stores the index of the field after the lowest terminator in AX.
+#define ROW(offset) \
+	BLSMSKQ AX, R13;         \
+	ANDQ    BX, R13;         \
+	POPCNTQ R13, R13;        \
+	LEAL    -1(R13)(R9*1), R13; \
+	MOVL    R13, offset(R12); \
+	BLSRQ   AX, AX
+
+// START stores the offset after the lowest delimiter in BX.
+#define START(offset) \
+	TZCNTQ BX, R13;          \
+	LEAL   1(R13)(CX*1), R13; \
+	MOVL   R13, offset(R12); \
+	BLSRQ  BX, BX
+
+// func findDelimitersAVX2(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)
+TEXT ·findDelimitersAVX2(SB), NOSPLIT, $0-104
+	MOVQ         data_base+0(FP), SI
+	MOVQ         data_len+8(FP), DX
+	MOVQ         from+24(FP), CX
+	MOVBLZX      separator+32(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      terminator+33(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVQ         starts_base+40(FP), R8
+	MOVQ         starts_len+48(FP), R9
+	MOVQ         rows_base+64(FP), R10
+	MOVQ         rows_len+72(FP), R11
+
+chunk:
+	VMOVDQU   (SI)(CX*1), Y2
+	VMOVDQU   32(SI)(CX*1), Y3
+	VPCMPEQB  Y1, Y2, Y4
+	VPCMPEQB  Y1, Y3, Y5
+	VPCMPEQB  Y0, Y2, Y2
+	VPCMPEQB  Y0, Y3, Y3
+	VPMOVMSKB Y4, AX
+	VPMOVMSKB Y5, R13
+	SHLQ      $32, R13
+	ORQ       R13, AX      // terminators
+	VPMOVMSKB Y2, BX
+	VPMOVMSKB Y3, R13
+	SHLQ      $32, R13
+	ORQ       R13, BX
+	ORQ       AX, BX       // all delimiters
+
+	LEAQ    (R10)(R11*4), R12
+	POPCNTQ AX, DI
+	ADDQ    DI, R11
+	ROW(0)
+	ROW(4)
+	JZ      fields
+
+moreRows:
+	ROW(8)
+	ROW(12)
+	ROW(16)
+	ROW(20)
+	ROW(24)
+	ROW(28)
+	ROW(32)
+	ROW(36)
+	LEAQ 32(R12), R12
+	JNZ  moreRows
+
+fields:
+	LEAQ    (R8)(R9*4), R12
+	POPCNTQ BX, DI
+	ADDQ    DI, R9
+
+moreFields:
+	START(0)
+	START(4)
+	START(8)
+	START(12)
+	START(16)
+	START(20)
+	START(24)
+	START(28)
+	START(32)
+	START(36)
+	LEAQ 40(R12), R12
+	JNZ  moreFields
+
+	ADDQ $64, CX
+	CMPQ CX, DX
+	JB   chunk
+
+	VZEROUPPER
+	MOVQ R9, startCount+88(FP)
+	MOVQ R11, rowCount+96(FP)
+	RET

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package record
+
+func findDelimiters(data []byte, from int, separator, terminator byte, starts, rows []uint32) (newStarts, newRows []uint32) {
+	return findDelimitersPortable(data, from, separator, terminator, starts, rows)
+}

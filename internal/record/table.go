@@ -1,0 +1,167 @@
+package record
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"mrtools/internal/memory"
+)
+
+// Table is a block with all of its fields found. A thread keeps one and reuses it:
+//
+//	table.Scan(block, need)
+//	for row := range table.Len() {
+//		if ok, err := table.Accept(row); !ok {
+//			if err != nil {
+//				return err
+//			}
+//			continue
+//		}
+//		use(table.Field(row, 0))
+//	}
+type Table struct {
+	Block *Block
+
+	// Field j of the block is Data[Starts[j] : Starts[j+1]-1], and a row's fields are those from
+	// Rows[row] up to Rows[row+1]. Data is the block's own, except that runs of blanks become TABs.
+	Data   []byte
+	Starts []uint32
+	Rows   []uint32
+
+	need      int
+	sureWidth int // rows this wide need no closer look
+	squeezed  []byte
+	original  *Table
+}
+
+// Scan finds the fields of a block whose records must have at least need of them.
+func (t *Table) Scan(b *Block, need int) {
+	format := b.Origin.Format
+	t.Block, t.need, t.sureWidth = b, need, need
+	if b.Origin.Columns > 1 {
+		t.sureWidth = max(need, 2)
+	}
+	if quotesMatter(b.Origin) && bytes.IndexByte(b.Data, '"') >= 0 {
+		t.sureWidth = math.MaxInt
+	}
+	if !format.Blanks {
+		t.original = nil
+		t.Index(b.Data, format.Separator, format.Terminator)
+		return
+	}
+	if t.original == nil {
+		t.original = new(Table)
+	}
+	t.original.Index(b.Data, format.Terminator, format.Terminator)
+	t.squeezed = squeezeBlanks(slices.Grow(t.squeezed[:0], len(b.Data)+memory.Padding), b.Data, format.Terminator)
+	t.Index(t.squeezed, format.Separator, format.Terminator)
+}
+
+// Index is the bare search behind Scan, for data that ends in the terminator. With the terminator
+// as the separator it finds lines alone.
+func (t *Table) Index(data []byte, separator, terminator byte) {
+	// Working piece by piece keeps the lists near their real size.
+	const piece = 16 * memory.KiB
+	t.Data = data
+	t.Starts, t.Rows = append(t.Starts[:0], 0), append(t.Rows[:0], 0)
+	for from := 0; from < len(data); from += piece {
+		to := min(from+piece, len(data))
+		room := to - from + memory.Padding
+		t.Starts, t.Rows = findDelimiters(data[:to], from, separator, terminator, grow(t.Starts, room), grow(t.Rows, room))
+	}
+}
+
+func grow(list []uint32, room int) []uint32 {
+	if cap(list)-len(list) >= room {
+		return list
+	}
+	return slices.Grow(list, max(room, len(list)))
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return len(t.Rows) - 1 }
+
+// Width returns the number of fields in a row.
+func (t *Table) Width(row int) int { return int(t.Rows[row+1] - t.Rows[row]) }
+
+// Field returns a field that the row has. Columns count from 0.
+func (t *Table) Field(row, column int) []byte {
+	j := int(t.Rows[row]) + column
+	return t.Data[t.Starts[j] : t.Starts[j+1]-1]
+}
+
+// Fields returns the columns from first up to end, with the separators between them.
+func (t *Table) Fields(row, first, end int) []byte {
+	j := int(t.Rows[row])
+	return t.Data[t.Starts[j+first] : t.Starts[j+end]-1]
+}
+
+// Line returns a row without its terminator.
+func (t *Table) Line(row int) []byte {
+	return t.Data[t.Starts[t.Rows[row]] : t.Starts[t.Rows[row+1]]-1]
+}
+
+// Original is Line with its blanks as they were read.
+func (t *Table) Original(row int) []byte {
+	if t.original != nil {
+		return t.original.Line(row)
+	}
+	return t.Line(row)
+}
+
+// Accept reports whether a row is a record with the fields that Scan was told to expect.
+// It passes over blank lines in a table of several columns, and bad records under --skip-bad.
+func (t *Table) Accept(row int) (bool, error) {
+	if int(t.Rows[row+1]-t.Rows[row]) >= t.sureWidth {
+		return true, nil
+	}
+	return t.inspect(row)
+}
+
+func (t *Table) inspect(row int) (bool, error) {
+	origin, line, width := t.Block.Origin, t.Line(row), t.Width(row)
+	if width == 1 && origin.Columns > 1 && IsBlank(line) {
+		return false, nil
+	}
+	if err := origin.checkQuotes(line, t.need); err != nil {
+		return false, t.Block.Reject(row, err)
+	}
+	if width < t.need {
+		return false, t.Block.Reject(row, origin.MissingField(line, width, t.need))
+	}
+	return true, nil
+}
+
+// BadNumber rejects a row whose field should be a number. The cause comes from package decimal.
+func (t *Table) BadNumber(row, column int, cause error) error {
+	return t.Block.Reject(row, t.Block.Origin.BadValue(t.Original(row), column, t.Field(row, column), cause))
+}
+
+// IsBlank reports whether a line holds nothing but spaces.
+func IsBlank(line []byte) bool { return len(bytes.TrimLeft(line, " ")) == 0 }
+
+// squeezeBlanks turns each inner run of blanks into one TAB, and drops the outer ones.
+func squeezeBlanks(dst, data []byte, terminator byte) []byte {
+	dst = dst[:len(data)]
+	n, inField := 0, false
+	for _, c := range data {
+		switch c {
+		case ' ', '\t':
+			if inField {
+				dst[n] = '\t'
+				n++
+			}
+			inField = false
+			continue
+		case terminator:
+			if n > 0 && dst[n-1] == '\t' {
+				n--
+			}
+		}
+		dst[n] = c
+		n++
+		inField = c != terminator
+	}
+	return dst[:n]
+}

@@ -1,0 +1,170 @@
+package store
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mrtools/internal/cleanup"
+	"mrtools/internal/hint"
+)
+
+// Dir is a parts directory in the making, staged beside its place.
+// Callers defer Abort, which does nothing after Commit.
+type Dir struct {
+	name, target, stage string
+	forget              func()
+}
+
+// CreateDir starts to write the directory at path. What is there must be empty, or hold
+// only what its own manifest lists.
+func CreateDir(path string) (*Dir, error) {
+	target, _, err := followLinks(strings.TrimRight(path, "/"))
+	if err == nil {
+		target, err = filepath.Abs(target)
+	}
+	if err != nil {
+		return nil, Named(path, err)
+	}
+	d := &Dir{name: path, target: target}
+	d.stage = filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+"."+rand.Text()[:10])
+	if _, err := d.checkReplaceable(); err != nil {
+		return nil, err
+	}
+	d.forget, err = cleanup.Make(func() (func(), error) { return d.removeStage, os.Mkdir(d.stage, 0o777) })
+	if err != nil {
+		return nil, Named(path, err)
+	}
+	if err := d.inheritMode(); err != nil {
+		d.Abort()
+		return nil, Named(path, err)
+	}
+	return d, nil
+}
+
+func (d *Dir) inheritMode() error {
+	old, err := os.Stat(d.target)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to inherit from
+	}
+	stage, err := os.Open(d.stage)
+	if err != nil {
+		return err
+	}
+	return errors.Join(inherit(stage, old), stage.Close())
+}
+
+func (d *Dir) checkReplaceable() (exists bool, err error) {
+	entries, err := os.ReadDir(d.target)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, Named(d.name, err)
+	}
+	ours := map[string]bool{}
+	if manifest, err := ReadManifest(d.target); err == nil {
+		ours[ManifestName], ours[SuccessName] = true, true
+		for _, part := range manifest.Parts {
+			ours[part.Name] = part.Host == ""
+		}
+	}
+	for _, entry := range entries {
+		if !ours[entry.Name()] || entry.IsDir() {
+			return true, hint.Errorf("choose a new or empty directory", "%s: will not replace a directory that holds %q, which is not one of its parts", d.name, entry.Name())
+		}
+	}
+	return true, nil
+}
+
+// Name returns the directory's name as the user gave it.
+func (d *Dir) Name() string { return d.name }
+
+// Path returns where to write the named part until Commit.
+func (d *Dir) Path(part string) string { return filepath.Join(d.stage, part) }
+
+// Commit makes the parts durable, lists them, and puts the directory in its place.
+func (d *Dir) Commit(parts []Part) error {
+	defer d.Abort()
+	if err := d.seal(parts); err != nil {
+		return Named(d.name, err)
+	}
+	exists, err := d.checkReplaceable()
+	if err != nil {
+		return err
+	}
+	if err := cleanup.Shield(func() error { return d.swap(exists) }); err != nil {
+		return Named(d.name, err)
+	}
+	return Named(d.name, SyncDir(filepath.Dir(d.target)))
+}
+
+func (d *Dir) seal(parts []Part) error {
+	manifest, err := encodeManifest(parts)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(d.Path(ManifestName), manifest, 0o666); err != nil {
+		return err
+	}
+	if err := os.WriteFile(d.Path(SuccessName), nil, 0o666); err != nil {
+		return err
+	}
+	var syncing errgroup.Group
+	syncing.SetLimit(8) // concurrent syncs share journal commits
+	for _, part := range append([]Part{{Name: ManifestName}}, parts...) {
+		if part.Host == "" {
+			syncing.Go(func() error { return syncFile(d.Path(part.Name)) })
+		}
+	}
+	if err := syncing.Wait(); err != nil {
+		return err
+	}
+	return SyncDir(d.stage)
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// swap leaves any old directory under the staging name.
+func (d *Dir) swap(exists bool) error {
+	if !exists {
+		return os.Rename(d.stage, d.target)
+	}
+	if exchange(d.stage, d.target) == nil {
+		return nil
+	}
+	// NFS cannot exchange names.
+	aside := d.stage + ".old"
+	if err := os.Rename(d.target, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(d.stage, d.target); err != nil {
+		return errors.Join(err, os.Rename(aside, d.target))
+	}
+	return os.Rename(aside, d.stage)
+}
+
+// Abort leaves any old directory as it was.
+func (d *Dir) Abort() {
+	d.removeStage()
+	d.forget()
+}
+
+func (d *Dir) removeStage() {
+	// After a signal, writers may still be adding parts.
+	for range 10 {
+		if os.RemoveAll(d.stage) == nil {
+			return
+		}
+	}
+}

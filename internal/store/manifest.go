@@ -1,0 +1,75 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"mrtools/internal/hint"
+)
+
+// The files that describe a parts directory.
+const (
+	ManifestName = ".manifest"
+	SuccessName  = "_SUCCESS"
+)
+
+const (
+	manifestFormat  = "mrtools-parts"
+	manifestVersion = 1
+)
+
+// ErrNoManifest means that a directory is not one of parts.
+var ErrNoManifest = errors.New("is a directory that neither mrsplit nor mrrun wrote")
+
+// Manifest lists the parts of a directory, in order.
+type Manifest struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Parts   []Part `json:"parts"`
+}
+
+// Part is a file of the directory or, if Host is set, a file left on that host at Path.
+type Part struct {
+	Name string `json:"name"`
+	Host string `json:"host,omitempty"`
+	Path string `json:"path,omitempty"`
+	Size int64  `json:"size,omitempty"`
+}
+
+// PartName returns the file name of the part with the given number.
+func PartName(number int, codec Codec) string {
+	return fmt.Sprintf("part-%05d%s", number, codec.Extension())
+}
+
+// ReadManifest reads the manifest of dir.
+func ReadManifest(dir string) (Manifest, error) {
+	path := filepath.Join(dir, ManifestName)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Manifest{}, fmt.Errorf("%s: %w", dir, ErrNoManifest)
+	} else if err != nil {
+		return Manifest{}, Named(path, err)
+	}
+	var manifest Manifest
+	if json.Unmarshal(data, &manifest) != nil || manifest.Format != manifestFormat || manifest.Parts == nil {
+		return Manifest{}, fmt.Errorf("%s: damaged manifest", path)
+	}
+	if manifest.Version != manifestVersion {
+		return Manifest{}, hint.Errorf("upgrade mrtools", "%s: unknown manifest version %d", path, manifest.Version)
+	}
+	for _, part := range manifest.Parts {
+		if !filepath.IsLocal(part.Name) || part.Name != filepath.Base(part.Name) {
+			return Manifest{}, fmt.Errorf("%s: damaged manifest: part %q is not in the directory", path, part.Name)
+		}
+	}
+	return manifest, nil
+}
+
+func encodeManifest(parts []Part) ([]byte, error) {
+	data, err := json.MarshalIndent(Manifest{manifestFormat, manifestVersion, append([]Part{}, parts...)}, "", " ")
+	return append(data, '\n'), err
+}
