@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"sync/atomic"
 )
 
 // Number is units / 10^scale. The units are an int64 that widens on overflow. The zero value is 0,
@@ -30,11 +31,44 @@ func fromBig(units *big.Int, scale int) Number {
 	return Number{wide: units, scale: scale}
 }
 
-func bigPower(n int) *big.Int {
-	if n <= smallDigits {
-		return big.NewInt(powers[n])
+// Small returns n as units / 10^scale, if the units fit an int64.
+func (n Number) Small() (units int64, scale int, ok bool) { return n.units, n.scale, n.wide == nil }
+
+// Sign returns -1, 0 or 1.
+func (n Number) Sign() int {
+	if n.wide != nil {
+		return n.wide.Sign()
 	}
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+	return cmp.Compare(n.units, 0)
+}
+
+// bigPowers is filled on demand. It covers the scale of a product of any two parsed numbers.
+var bigPowers [4 * MaxDigits]atomic.Pointer[big.Int]
+
+// bigPower returns 10^n, which must not be changed.
+func bigPower(n int) *big.Int {
+	if n < len(bigPowers) {
+		if power := bigPowers[n].Load(); power != nil {
+			return power
+		}
+	}
+	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+	if n < len(bigPowers) {
+		bigPowers[n].Store(power)
+	}
+	return power
+}
+
+// magnitude is the absolute value, which for the least int64 fits only a uint64.
+func magnitude(units int64) uint64 { return uint64(max(units, -units)) }
+
+// countDigits returns the length of a positive number.
+func countDigits(n uint64) int {
+	guess := bits.Len64(n) * 1233 >> 12 // times log10(2)
+	if guess <= smallDigits && n >= uint64(powers[guess]) || n >= 1e19 {
+		guess++
+	}
+	return guess
 }
 
 // bigAt returns a fresh copy of the units at a scale no smaller than n's own.
@@ -43,15 +77,14 @@ func (n Number) bigAt(scale int) *big.Int {
 	if units == nil {
 		units = big.NewInt(n.units)
 	}
-	power := bigPower(scale - n.scale)
-	return power.Mul(power, units)
+	return new(big.Int).Mul(units, bigPower(scale-n.scale))
 }
 
 // smallAt is bigAt for results that fit an int64.
 func (n Number) smallAt(scale int) (units int64, ok bool) {
 	switch shift := scale - n.scale; {
 	case n.wide != nil || shift > smallDigits:
-		return 0, false
+		return 0, n.wide == nil && n.units == 0
 	case shift == 0:
 		return n.units, true
 	default:
@@ -60,30 +93,45 @@ func (n Number) smallAt(scale int) (units int64, ok bool) {
 }
 
 func multiply(a, b int64) (product int64, ok bool) {
-	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
+	high, low := bits.Mul64(magnitude(a), magnitude(b))
 	return a * b, high == 0 && low <= math.MaxInt64
+}
+
+// AddSmall is Add for a sum whose units fit an int64. It never allocates.
+func (n Number) AddSmall(other Number) (sum Number, ok bool) {
+	scale := max(n.scale, other.scale)
+	a, aFits := n.smallAt(scale)
+	b, bFits := other.smallAt(scale)
+	return New(a+b, scale), aFits && bFits && (a+b > a) == (b > 0)
 }
 
 // Add returns n + other.
 func (n Number) Add(other Number) Number {
-	scale := max(n.scale, other.scale)
-	a, aFits := n.smallAt(scale)
-	b, bFits := other.smallAt(scale)
-	if sum := a + b; aFits && bFits && (sum > a) == (b > 0) {
-		return New(sum, scale)
+	small, ok := n.AddSmall(other)
+	if ok {
+		return small
 	}
-	sum := n.bigAt(scale)
-	return fromBig(sum.Add(sum, other.bigAt(scale)), scale)
+	sum := n.bigAt(small.scale)
+	return fromBig(sum.Add(sum, other.bigAt(small.scale)), small.scale)
+}
+
+// Sub returns n - other.
+func (n Number) Sub(other Number) Number { return n.Add(other.Mul(New(-1, 0))) }
+
+// MulSmall is Mul for a product whose units fit an int64. It never allocates.
+func (n Number) MulSmall(other Number) (product Number, ok bool) {
+	units, ok := multiply(n.units, other.units)
+	return New(units, n.scale+other.scale), ok && n.wide == nil && other.wide == nil
 }
 
 // Mul returns n × other.
 func (n Number) Mul(other Number) Number {
-	scale := n.scale + other.scale
-	if product, ok := multiply(n.units, other.units); ok && n.wide == nil && other.wide == nil {
-		return New(product, scale)
+	small, ok := n.MulSmall(other)
+	if ok {
+		return small
 	}
 	product := n.bigAt(n.scale)
-	return fromBig(product.Mul(product, other.bigAt(other.scale)), scale)
+	return fromBig(product.Mul(product, other.bigAt(other.scale)), small.scale)
 }
 
 // Compare returns -1, 0 or 1 as n is less than, equal to or greater than other.
@@ -91,8 +139,13 @@ func (n Number) Compare(other Number) int {
 	scale := max(n.scale, other.scale)
 	a, aFits := n.smallAt(scale)
 	b, bFits := other.smallAt(scale)
-	if aFits && bFits {
+	switch {
+	case aFits && bFits:
 		return cmp.Compare(a, b)
+	case aFits && other.wide == nil: // the one that overflowed is further from zero
+		return -other.Sign()
+	case bFits && n.wide == nil:
+		return n.Sign()
 	}
 	return n.bigAt(scale).Cmp(other.bigAt(scale))
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"math/big"
+	"math/bits"
 )
 
 // MaxDigits is how many digits a number may have on either side of the point.
@@ -46,6 +47,25 @@ func ParseSmall(text []byte) (units int64, scale int, ok bool) {
 		units = -units
 	}
 	return units, scale, true
+}
+
+// ParseWord is ParseSmall, without a loop, for an unsigned number of 1 to 8 bytes: the first of the
+// little-endian word.
+func ParseWord(word uint64, length int) (units int64, scale int, ok bool) {
+	const ones = 0x0101010101010101
+	// The text moves to the top, so that the bytes shifted in are leading zeros.
+	digits := (word ^ ones*'0') << (uint(-8*length) & 63)
+	if others := (digits + ones*0x76 | digits) & (ones * 0x80); others != 0 {
+		at := uint(bits.TrailingZeros64(others)) & 56
+		if others&(others-1) != 0 || byte(digits>>at) != '.'^'0' || length == 1 {
+			return 0, 0, false
+		}
+		before := uint64(1)<<at - 1
+		digits, scale = digits&before<<8|digits&(^before<<8), 7-int(at/8)
+	}
+	digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return int64(digits * (10000<<32 + 1) >> 32), scale, true
 }
 
 // Parse reads an optional sign, digits, a fraction and an exponent, between optional spaces.
@@ -164,21 +184,29 @@ func (d Digits) number() Number {
 	scale := len(d.Fraction) - d.Exponent
 	zeros := max(0, -scale)
 	scale = max(0, scale)
-	if d.Count()+zeros > smallDigits {
-		units, _ := new(big.Int).SetString(string(d.Whole)+string(d.Fraction), 10)
-		if d.Negative {
-			units.Neg(units)
-		}
-		return fromBig(units.Mul(units, bigPower(zeros)), scale)
+	if units, ok := d.small(zeros); ok {
+		return New(units, scale)
 	}
-	var units int64
+	units, _ := new(big.Int).SetString(string(d.Whole)+string(d.Fraction), 10)
+	if d.Negative {
+		units.Neg(units)
+	}
+	return fromBig(units.Mul(units, bigPower(zeros)), scale)
+}
+
+// small returns the digits, followed by some zeros, if they fit an int64.
+func (d Digits) small(zeros int) (units int64, ok bool) {
+	if d.Count()+zeros > smallDigits+1 {
+		return 0, false
+	}
+	var n uint64
 	for _, digits := range [...][]byte{d.Whole, d.Fraction} {
 		for _, c := range digits {
-			units = units*10 + int64(c-'0')
+			n = n*10 + uint64(c-'0')
 		}
 	}
-	if d.Negative {
-		units = -units
+	if units = int64(n * uint64(powers[zeros])); d.Negative {
+		return -units, units >= 0
 	}
-	return New(units*powers[zeros], scale)
+	return units, units >= 0
 }

@@ -1,0 +1,98 @@
+package decimal
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+	"math/bits"
+)
+
+// Precision is the number of significant digits in a quotient or a root. Ties go to the even digit.
+const Precision = 15
+
+// Div returns n / divisor, rounded. The divisor must be positive.
+func (n Number) Div(divisor int64) Number {
+	if n.Sign() == 0 {
+		return Number{}
+	}
+	if n.wide == nil {
+		size := magnitude(n.units)
+		// With this shift the quotient has a digit or two to spare.
+		shift := Precision + 1 - countDigits(size) + countDigits(uint64(divisor))
+		if shift >= 0 && shift <= smallDigits {
+			high, low := bits.Mul64(size, uint64(powers[shift]))
+			quotient, remainder := bits.Div64(high, low, uint64(divisor))
+			return rounded(n.Sign(), quotient, remainder != 0, n.scale+shift)
+		}
+	}
+	size, bigDivisor := n.bigAt(n.scale), big.NewInt(divisor)
+	shift := Precision + 2 - lengthOfRatio(size, bigDivisor)
+	quotient, inexact := shiftedRatio(size.Abs(size), bigDivisor, shift)
+	return rounded(n.Sign(), quotient.Uint64(), inexact, n.scale+shift)
+}
+
+// RootOfRatio returns the square root of n / divisor, rounded. n must not be negative, and the divisor
+// must be positive.
+func (n Number) RootOfRatio(divisor Number) Number {
+	if n.Sign() == 0 {
+		return Number{}
+	}
+	top, bottom := n.bigAt(n.scale), divisor.bigAt(divisor.scale)
+	shift, scale := 2*(Precision+2)-lengthOfRatio(top, bottom), n.scale-divisor.scale
+	shift += (shift + scale) & 1
+	square, inexact := shiftedRatio(top, bottom, shift)
+	root, exact := wholeRoot(square)
+	return rounded(1, root, inexact || !exact, (shift+scale)/2)
+}
+
+// lengthOfRatio estimates log10 of |top / bottom|, to within 0.81.
+func lengthOfRatio(top, bottom *big.Int) int {
+	return int(math.Round(float64(top.BitLen()-bottom.BitLen()) * math.Ln2 / math.Ln10))
+}
+
+// shiftedRatio returns top × 10^shift / bottom, rounded down. It overwrites both.
+func shiftedRatio(top, bottom *big.Int, shift int) (quotient *big.Int, inexact bool) {
+	if shift >= 0 {
+		top.Mul(top, bigPower(shift))
+	} else {
+		bottom.Mul(bottom, bigPower(-shift))
+	}
+	quotient, remainder := top.QuoRem(top, bottom, new(big.Int))
+	return quotient, remainder.Sign() != 0
+}
+
+// wholeRoot returns the square root, rounded down, of a number between 2^64 and 2^124.
+func wholeRoot(square *big.Int) (root uint64, exact bool) {
+	var whole [16]byte
+	square.FillBytes(whole[:])
+	high, low := binary.BigEndian.Uint64(whole[:]), binary.BigEndian.Uint64(whole[8:])
+	// One Newton step from 52 good bits gives the root, or one more.
+	root = uint64(math.Sqrt(float64(high)*(1<<64) + float64(low)))
+	other, _ := bits.Div64(high, low, root)
+	root = (root + other) / 2
+	rootHigh, rootLow := bits.Mul64(root, root)
+	if rootHigh > high || rootHigh == high && rootLow > low {
+		return root - 1, false
+	}
+	return root, rootHigh == high && rootLow == low
+}
+
+// rounded returns sign × digits / 10^scale. There are more digits than Precision, and inexact says that
+// further ones were cut off.
+func rounded(sign int, digits uint64, inexact bool, scale int) Number {
+	excess := countDigits(digits) - Precision
+	unit := uint64(powers[excess])
+	kept, dropped := digits/unit, digits%unit
+	if dropped > unit/2 || dropped == unit/2 && (inexact || kept%2 == 1) {
+		kept++
+	}
+	return scaled(int64(sign)*int64(kept), scale-excess)
+}
+
+// scaled is New for a scale of either sign.
+func scaled(units int64, scale int) Number {
+	if scale >= 0 {
+		return New(units, scale)
+	}
+	return New(units, 0).Mul(fromBig(bigPower(-scale), 0))
+}
