@@ -90,6 +90,12 @@ func Expand(paths []string) ([]string, error) {
 	return files, nil
 }
 
+// IsStream reports whether an input is a pipe, a terminal or the like, which may pause and can be read only once.
+func IsStream(path string) bool {
+	info, err := stat(path)
+	return err != nil || !info.Mode().IsRegular()
+}
+
 func stat(path string) (os.FileInfo, error) {
 	if path == Stdin {
 		return os.Stdin.Stat()

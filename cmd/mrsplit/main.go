@@ -1,0 +1,80 @@
+// Mrsplit cuts input into parts.
+package main
+
+import (
+	"io"
+
+	"mrtools/internal/cli"
+	"mrtools/mrsplit"
+)
+
+type options struct {
+	cli.Shared
+	split mrsplit.Config
+	pages *mrsplit.Range
+	step  int64
+}
+
+func main() {
+	o := options{Shared: cli.Shared{Tool: "mrsplit"}}
+	cli.Main(&cli.Tool{
+		Name: o.Tool,
+		Usage: []string{
+			"-d DIR {-n N [-k LIST] | -l LINES | -C SIZE} [OPTION]... [FILE]...",
+			"--range FIRST:LAST --step N",
+		},
+		Summary: "Cut input into DIR/part-00000 and on. DIR appears whole or not at all.",
+		Options: append([]cli.Option{
+			cli.Name(&o.split.Dir, "-d, --directory DIR", "write the parts into DIR"),
+			cli.Parts(&o.split.Parts, "N consecutive parts of near-equal size"),
+			cli.List(&o.split.Key, "-k, --key LIST", "with -n: choose the part by the hash of these fields"),
+			cli.Int(&o.split.Lines, 1, "-l, --lines LINES", "parts of LINES lines"),
+			cli.Size(&o.split.Size, "-C, --line-bytes SIZE", "parts of at most SIZE bytes, in whole lines"),
+			cli.Compress(&o.split.Codec),
+			cli.Parsed(&o.pages, "--range FIRST:LAST", "print the start and end of pages that cover a range", mrsplit.ParseRange),
+			cli.Int(&o.step, 1, "--step N", "with --range: how many numbers a page has"),
+		}, o.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
+		Examples: []string{
+			"mrsplit -d parts -C 100M --compress zstd big.log",
+			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
+			"mrsplit --range 1:250000 --step 10000 | mrrun --each './fetch $1 $2'",
+		},
+		Run: o.run,
+	})
+}
+
+func (o *options) run(operands []string) (err error) {
+	c := o.split
+	if c.Input, err = o.Input(); err != nil {
+		return err
+	}
+	c.Threads, c.TempDir = o.Parallel(), o.TempDir
+	switch {
+	case o.pages != nil || o.step > 0:
+		return o.printPages(operands, c.Input.Format.Separator)
+	case c.Dir == "" || o.Output != "":
+		return cli.Usagef("name the directory of the parts with -d DIR; -o is only for --range")
+	case cli.Given(c.Parts > 0, c.Lines > 0, c.Size > 0) != 1:
+		return cli.Usagef("give exactly one of -n, -l and -C")
+	case c.Key != "" && c.Parts == 0:
+		return cli.Usagef("-k needs -n")
+	}
+	return o.Watch(true, func() error { return mrsplit.Split(c, operands) })
+}
+
+func (o *options) printPages(operands []string, separator byte) error {
+	switch {
+	case o.pages == nil || o.step == 0:
+		return cli.Usagef("--range and --step need each other")
+	case len(operands) > 0 || o.split != mrsplit.Config{}:
+		return cli.Usagef("--range reads no input and writes no parts")
+	}
+	return o.Write(func(out io.Writer) error {
+		if o.Header {
+			if _, err := out.Write(append(append([]byte("start"), separator), "end\n"...)); err != nil {
+				return err
+			}
+		}
+		return o.pages.Pages(out, o.step, separator)
+	})
+}

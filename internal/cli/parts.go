@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+
+	"mrtools/internal/partition"
+	"mrtools/internal/store"
+)
+
+// Parts makes the option -n, the number of parts.
+func Parts(target *int, help string) Option {
+	option := Int(target, 1, "-n, --parts N", help)
+	set := option.Set
+	option.Set = func(value string) error {
+		if set(value) != nil || *target > partition.MaxParts {
+			return fmt.Errorf("want a whole number from 1 to %d", partition.MaxParts)
+		}
+		return nil
+	}
+	return option
+}
+
+// Compress makes the option that chooses the codec of parts.
+func Compress(target *store.Codec) Option {
+	return Choice(target, "--compress CODEC", "compress the parts with gzip or zstd", string(store.Gzip), string(store.Zstd))
+}
+
+// Given counts the conditions that hold, for options that exclude or need each other.
+func Given(conditions ...bool) (count int) {
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count
+}

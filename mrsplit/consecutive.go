@@ -1,0 +1,133 @@
+package mrsplit
+
+import (
+	"bytes"
+	"io"
+	"math/bits"
+	"os"
+	"slices"
+
+	"mrtools/internal/input"
+	"mrtools/internal/partition"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// A cutter returns how many bytes of some whole lines belong to the current part.
+// If that is not all of them, the part ends there.
+type cutter func(lines []byte) int
+
+func (c Config) consecutive(in pipeline.Source, w *partition.Writer, cut cutter) error {
+	return pipeline.Each(in, c.Threads, func(block *record.Block) error {
+		for rest := block.Data; len(rest) > 0; {
+			n := cut(rest)
+			if err := w.Append(rest[:n]); err != nil {
+				return err
+			}
+			if rest = rest[n:]; len(rest) > 0 {
+				w.Next()
+			}
+		}
+		return nil
+	})
+}
+
+func byLines(most int64) cutter {
+	room := most
+	return func(lines []byte) (n int) {
+		const stride = 4096 // counting is much faster than finding each line
+		for ; len(lines)-n > stride && room > stride; n += stride {
+			room -= int64(bytes.Count(lines[n:n+stride], []byte{'\n'}))
+		}
+		for ; n < len(lines) && room > 0; room-- {
+			n = lineEnd(lines, n)
+		}
+		if n < len(lines) {
+			room = most
+		}
+		return n
+	}
+}
+
+// bySize gives a line that is longer than the limit a part of its own.
+func bySize(most int64) cutter {
+	var used int64
+	return func(lines []byte) int {
+		n := bytes.LastIndexByte(lines[:max(0, min(most-used, int64(len(lines))))], '\n') + 1
+		if n == 0 && used == 0 {
+			n = lineEnd(lines, 0)
+		}
+		if used += int64(n); n < len(lines) {
+			used = 0
+		}
+		return n
+	}
+}
+
+// shares puts each line in the part whose share of the total holds the line's first byte.
+type shares struct {
+	total, offset int64
+	parts, ended  int
+}
+
+func (s *shares) cut(lines []byte) int {
+	high, low := bits.Mul64(uint64(s.total), uint64(s.ended+1))
+	end, remainder := bits.Div64(high, low, uint64(s.parts))
+	n := len(lines)
+	switch room := int64(end+min(remainder, 1)) - s.offset; {
+	case s.ended == s.parts-1: // even if a file has grown since it was measured
+	case room <= 0:
+		n = 0
+	case room < int64(n):
+		n = lineEnd(lines, int(room)-1)
+	}
+	if s.offset += int64(n); n < len(lines) {
+		s.ended++
+	}
+	return n
+}
+
+func lineEnd(lines []byte, from int) int { return from + bytes.IndexByte(lines[from:], '\n') + 1 }
+
+// evenly needs the decoded size first, so it reads its input twice: files themselves, and streams from a copy.
+func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) error {
+	keep, reopen := io.Discard, func() (*input.Reader, error) { return input.Open(files, c.Input) }
+	if slices.ContainsFunc(files, func(path string) bool { return path == input.Stdin || input.IsStream(path) }) {
+		spool, err := store.Temp(c.TempDir)
+		if err != nil {
+			return err
+		}
+		defer spool.Close() //nolint:errcheck // the file has no name
+		keep, reopen = spool, func() (*input.Reader, error) { return c.readBack(spool) }
+	}
+	s := shares{parts: c.Parts}
+	progress.Phase("measuring")
+	err := pipeline.Each(in, c.Threads, func(block *record.Block) error {
+		s.total += int64(len(block.Data))
+		_, err := keep.Write(block.Data)
+		return store.TempError(c.TempDir, err)
+	})
+	if err != nil {
+		return err
+	}
+	progress.Phase("writing")
+	again, err := reopen()
+	if err != nil {
+		return err
+	}
+	defer again.Close() //nolint:errcheck // only mapped files can fail here
+	if err := c.consecutive(again, w, s.cut); err != nil {
+		return err
+	}
+	for ; s.ended < s.parts-1; s.ended++ {
+		w.Next()
+	}
+	return nil
+}
+
+func (c Config) readBack(spool *os.File) (*input.Reader, error) {
+	_, err := spool.Seek(0, io.SeekStart)
+	return input.FromStream("temporary file", spool, input.Options{Format: record.TSV, Raw: true}), store.TempError(c.TempDir, err)
+}
