@@ -67,7 +67,13 @@ type Block struct {
 	// in the pipeline's ordered stage.
 	FirstLine int64
 
-	skips Skips
+	// A block that was made from another reports its faults on that one. ParentRows holds the
+	// parent's row for each of its own.
+	Parent     *Block
+	ParentRows []uint32
+
+	skips        Skips
+	firstSkipped int
 }
 
 // Error is a fault at a place in the input.
@@ -84,17 +90,22 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // At places err on a row of the block. The pipeline turns the row into a line number.
 func (b *Block) At(row int, err error) error {
+	if b.Parent != nil {
+		return b.Parent.At(int(b.ParentRows[row]), err)
+	}
 	return &Error{File: b.Origin.Name, Line: int64(row), Err: err, relative: true}
 }
 
 // Reject reports a bad record. Under --skip-bad it is counted, and the result is nil.
-// Rows must be rejected in order.
 func (b *Block) Reject(row int, err error) error {
+	if b.Parent != nil {
+		return b.Parent.Reject(int(b.ParentRows[row]), err)
+	}
 	if b.Origin.Skips == nil {
 		return b.At(row, err)
 	}
-	if b.skips.Count++; b.skips.First == nil {
-		b.skips.First = b.At(row, err)
+	if b.skips.Count++; b.skips.First == nil || row < b.firstSkipped {
+		b.skips.First, b.firstSkipped = b.At(row, err), row
 	}
 	return nil
 }

@@ -15,5 +15,17 @@ func findDelimiters(data []byte, from int, separator, terminator byte, starts, r
 	return findDelimitersPortable(data, from, separator, terminator, starts, rows)
 }
 
+// markChunks is markChunksPortable.
+func markChunks(bitmap []uint64, data []byte, low, span byte) {
+	if hasAVX2 && len(bitmap) > 0 {
+		markChunksAVX2(bitmap, data, low, span)
+	} else {
+		markChunksPortable(bitmap, data, low, span)
+	}
+}
+
+//go:noescape
+func markChunksAVX2(bitmap []uint64, data []byte, low, span byte)
+
 //go:noescape
 func findDelimitersAVX2(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)

@@ -100,3 +100,36 @@ moreFields:
 	MOVQ R9, startCount+88(FP)
 	MOVQ R11, rowCount+96(FP)
 	RET
+
+// func markChunksAVX2(bitmap []uint64, data []byte, low, span byte)
+TEXT ·markChunksAVX2(SB), NOSPLIT, $0-50
+	MOVQ         bitmap_base+0(FP), DI
+	MOVQ         bitmap_len+8(FP), CX
+	MOVQ         data_base+24(FP), SI
+	MOVBLZX      low+48(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      span+49(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+
+chunk:
+	VMOVDQU   (SI), Y2
+	VMOVDQU   32(SI), Y3
+	VPSUBB    Y0, Y2, Y2
+	VPSUBB    Y0, Y3, Y3
+	VPMINUB   Y1, Y2, Y4
+	VPMINUB   Y1, Y3, Y5
+	VPCMPEQB  Y2, Y4, Y4
+	VPCMPEQB  Y3, Y5, Y5
+	VPMOVMSKB Y4, AX
+	VPMOVMSKB Y5, BX
+	MOVL      AX, (DI)
+	MOVL      BX, 4(DI)
+	ADDQ      $64, SI
+	ADDQ      $8, DI
+	DECQ      CX
+	JNZ       chunk
+
+	VZEROUPPER
+	RET
