@@ -74,3 +74,9 @@ func (s Span) Bytes() []byte {
 func Word(b []byte, offset int) uint64 {
 	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset))
 }
+
+// Within returns where inner starts in outer, if it is a part of outer's own memory.
+func Within(outer, inner []byte) (offset int, ok bool) {
+	distance := uintptr(unsafe.Pointer(unsafe.SliceData(inner))) - uintptr(unsafe.Pointer(unsafe.SliceData(outer)))
+	return int(distance), distance <= uintptr(len(outer)) && int(distance)+len(inner) <= len(outer)
+}

@@ -38,9 +38,7 @@ type run[T any] struct {
 	err      error // ErrStop at the end of the input
 	done     chan struct{}
 
-	// Only the draining thread uses these.
-	origin *record.Origin
-	line   int64
+	lines lineCounter // only the draining thread uses it
 }
 
 // startThread needs r.mu. Threads start one by one as blocks arrive, so a small input pays for few.
@@ -145,11 +143,7 @@ func (r *run[T]) drain() {
 }
 
 func (r *run[T]) deliver(j *job[T]) error {
-	if j.Origin != r.origin && j.Origin != nil {
-		r.origin, r.line = j.Origin, j.Origin.Skipped+1
-	}
-	j.FirstLine = r.line
-	r.line += int64(j.Lines)
+	r.lines.number(&j.Block)
 	if j.err == nil && r.ordered != nil {
 		j.err = memory.Guard(func() error { return r.ordered(&j.Block, &j.result) })
 	}

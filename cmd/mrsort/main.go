@@ -1,0 +1,107 @@
+// Command mrsort sorts lines.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"mrtools/internal/cli"
+	"mrtools/mrsort"
+)
+
+type options struct {
+	cli.Shared
+	config mrsort.Config
+	check  string // "" if the lines are to be sorted
+	zero   bool
+}
+
+func main() {
+	o := &options{Shared: cli.Shared{Tool: "mrsort"}, config: mrsort.Config{Limit: mrsort.NoLimit}}
+	cli.Main(&cli.Tool{
+		Name:    o.Tool,
+		Usage:   []string{"[OPTION]... [FILE]..."},
+		Summary: "Sort lines as LC_ALL=C sort -t TAB does, in any amount of memory.",
+		Options: o.table(),
+		Examples: []string{
+			"mrsort -k2,2nr -k1,1 counts.tsv",
+			"mrsort -H -k city,price:nr -o sorted.tsv.zst sales.tsv.gz",
+			"mrsort -H -k time:r --limit 1 --per user events.tsv",
+		},
+		Run: o.run,
+	})
+}
+
+func (o *options) table() []cli.Option {
+	c, flags := &o.config, &o.config.Flags
+	check := cli.Func("-c, --check MODE", "only check the order; exit with 1 on disorder", o.setCheck)
+	check.Optional = true
+	return slices.Concat([]cli.Option{
+		cli.Strings(&c.Keys, "-k, --key KEY", "sort by POS1[,POS2]; with -H, by NAME[:FLAGS],..."),
+		cli.Bool(&flags.Numeric, "-n, --numeric-sort", "compare decimal numbers"),
+		cli.Bool(&flags.General, "-g, --general-numeric-sort", "compare floating-point numbers"),
+		cli.Bool(&flags.Human, "-h, --human-numeric-sort", "compare sizes such as 2K and 1G"),
+		cli.Bool(&flags.Version, "-V, --version-sort", "compare version numbers"),
+		cli.Bool(&flags.Fold, "-f, --ignore-case", "compare ASCII letters as upper case"),
+		cli.Bool(&flags.Reverse, "-r, --reverse", "reverse the order"),
+		cli.Bool(&c.Unique, "-u, --unique", "keep only the first line of each key"),
+		cli.Bool(&c.Stable, "-s, --stable", "keep lines with equal keys in input order"),
+		cli.Bool(&c.Merge, "-m, --merge", "merge files that are already sorted"),
+		check,
+		cli.Int(&c.Limit, 0, "--limit N", "keep only the first N lines"),
+		cli.List(&c.Per, "--per LIST", "apply --limit to each value of these fields"),
+	}, cli.Briefly(
+		cli.Bool(&flags.Month, "-M, --month-sort", "compare month names"),
+		cli.Bool(&flags.SkipStartBlanks, "-b, --ignore-leading-blanks", "ignore blanks at the start of keys"),
+		cli.Bool(&flags.Dictionary, "-d, --dictionary-order", "compare only letters, digits and blanks"),
+		cli.Bool(&flags.Printable, "-i, --ignore-nonprinting", "compare only printable ASCII"),
+		cli.Func("-C, --check-quietly", "as -c, with no message", func(string) error { return o.setCheck("quiet") }),
+		cli.Bool(&o.zero, "-z, --zero-terminated", "lines end in NUL"),
+		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month or version", o.setKind),
+	), o.Options(cli.AllShared))
+}
+
+func (o *options) setCheck(mode string) error {
+	if o.check = cmp.Or(mode, "diagnose-first"); !slices.Contains([]string{"diagnose-first", "quiet", "silent"}, o.check) {
+		return errors.New("want diagnose-first, quiet or silent")
+	}
+	return nil
+}
+
+func (o *options) setKind(word string) error {
+	letters := map[string]byte{"numeric": 'n', "general-numeric": 'g', "human-numeric": 'h', "month": 'M', "version": 'V'}
+	if !o.config.Flags.Set(letters[word]) {
+		return errors.New("want numeric, general-numeric, human-numeric, month or version")
+	}
+	return nil
+}
+
+func (o *options) run(files []string) (err error) {
+	config, terminator := o.config, byte('\n')
+	if o.zero {
+		terminator = 0
+	}
+	if config.Input, err = o.InputEndingIn(terminator); err != nil {
+		return err
+	}
+	config.SeparatorGiven, config.Resources = o.Separator != "", o.Resources()
+	config.Flags.SkipEndBlanks = config.Flags.SkipStartBlanks
+	switch {
+	case config.Per != "" && config.Limit == mrsort.NoLimit:
+		return cli.Usagef("--per needs --limit")
+	case o.check == "":
+		return o.Write(func(out io.Writer) error { return mrsort.Run(config, files, out) })
+	case o.Output != "" || config.Limit != mrsort.NoLimit:
+		return cli.Usagef("-c writes no lines, so it cannot be used with -o or --limit")
+	}
+	err = o.Watch(false, func() error { return mrsort.Check(config, files) })
+	switch _, disordered := errors.AsType[*mrsort.Disorder](err); {
+	case !disordered:
+		return err
+	case o.check != "diagnose-first":
+		return cli.Finding{}
+	}
+	return cli.Finding{Err: err}
+}

@@ -1,0 +1,88 @@
+package extsort
+
+import (
+	"slices"
+
+	"mrtools/internal/memory"
+)
+
+// Batch is a list of records in a buffer. Threads fill batches side by side, for Sorter.AddBatch.
+// The zero value is an empty batch.
+type Batch struct {
+	data  []byte // holds the values, and the keys too if keys is empty
+	keys  []byte
+	items []item
+
+	lasting bool   // data outlives the sorter, so it need not be copied
+	own     []byte // the buffer behind data, when data is not borrowed
+}
+
+type item struct {
+	prefix                       uint64
+	key, keyLen, value, valueLen uint32
+}
+
+// Reset empties the batch.
+func (b *Batch) Reset() {
+	b.data, b.keys, b.items, b.lasting = b.own[:0], b.keys[:0], b.items[:0], false
+}
+
+// Add copies a record into the batch. A key that is a slice of the value is stored once.
+func (b *Batch) Add(key, value []byte) {
+	valueAt := len(b.data)
+	b.data = append(reserve(b.data, len(key)+len(value)), value...)
+	offset, inside := memory.Within(value, key)
+	if !inside {
+		offset, b.data = len(value), append(b.data, key...)
+	}
+	b.own = b.data
+	keyAt := valueAt + offset
+	b.items = append(b.items, item{prefixOf(b.data[keyAt:keyAt+len(key)], 0), uint32(keyAt), uint32(len(key)), uint32(valueAt), uint32(len(value))})
+}
+
+// reserve makes room for n more bytes and the padding.
+func reserve(buffer []byte, n int) []byte { return slices.Grow(buffer, n+memory.Padding) }
+
+// Len returns the number of records.
+func (b *Batch) Len() int { return len(b.items) }
+
+// Size returns the bytes that the records take.
+func (b *Batch) Size() int { return len(b.data) + len(b.keys) + entrySize*len(b.items) }
+
+// Record returns the key and the value of one record.
+func (b *Batch) Record(i int) (key, value []byte) {
+	it := &b.items[i]
+	return b.keyBuffer()[it.key : it.key+it.keyLen], b.data[it.value : it.value+it.valueLen]
+}
+
+// Keep drops the records that wanted refuses. It asks in order.
+func (b *Batch) Keep(wanted func(key, value []byte) bool) {
+	kept := 0
+	for i, it := range b.items {
+		if wanted(b.Record(i)) {
+			b.items[kept] = it
+			kept++
+		}
+	}
+	b.items = b.items[:kept]
+}
+
+func (b *Batch) keyBuffer() []byte {
+	if len(b.keys) > 0 {
+		return b.keys
+	}
+	return b.data
+}
+
+// fillEntries points entries at the items, whose buffers are now at keys and data.
+func fillEntries(entries []entry, items []item, keys, data []byte, flip uint64, spans *memory.Spans) (bits varying) {
+	bits = noBits
+	for i := range items[:len(entries)] {
+		it, e := &items[i], &entries[i]
+		e.prefix = it.prefix ^ flip
+		e.spans[keySide] = spans.Of(keys, it.key, it.keyLen)
+		e.spans[valueSide] = spans.Of(data, it.value, it.valueLen)
+		bits = bits.with(e.prefix)
+	}
+	return bits
+}

@@ -1,0 +1,27 @@
+//go:build !purego
+
+package extsort
+
+import "golang.org/x/sys/cpu"
+
+// extractDigits is extractDigitsPortable, in one instruction an entry where there is one.
+func extractDigits(digits []uint16, entries []entry, mask uint64) {
+	if cpu.X86.HasBMI2 {
+		extractDigitsBMI2(digits[:len(entries)], entries, mask)
+	} else {
+		extractDigitsPortable(digits, entries, mask)
+	}
+}
+
+//go:noescape
+func extractDigitsBMI2(digits []uint16, entries []entry, mask uint64)
+
+// prefetchAt starts to fetch the bytes at a depth of each entry's key or value.
+//
+//go:noescape
+func prefetchAt(entries []entry, s side, depth int)
+
+// prefetchWhole starts to fetch each entry's key or value: all of it, up to three cache lines.
+//
+//go:noescape
+func prefetchWhole(entries []entry, s side)

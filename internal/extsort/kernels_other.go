@@ -1,0 +1,26 @@
+//go:build !amd64 || purego
+
+package extsort
+
+import "runtime"
+
+func extractDigits(digits []uint16, entries []entry, mask uint64) {
+	extractDigitsPortable(digits, entries, mask)
+}
+
+// Go has no prefetch, but loads that nothing waits for overlap nearly as well.
+
+func prefetchAt(entries []entry, s side, depth int) {
+	var sum byte
+	for i := range entries {
+		if text := entries[i].spans[s].Bytes(); depth < len(text) {
+			sum += text[depth]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+func prefetchWhole(entries []entry, s side) {
+	prefetchAt(entries, s, 0)
+	prefetchAt(entries, s, 64)
+}

@@ -1,0 +1,85 @@
+package extsort
+
+import (
+	"cmp"
+	"io"
+
+	"mrtools/internal/memory"
+)
+
+// Source yields records that are already in order and, under FirstOnly, have distinct keys.
+type Source interface {
+	// Next fills a batch, perhaps with nothing, or returns io.EOF.
+	Next(*Batch) error
+	// Close may come while a Next is still waiting, if the merge has failed.
+	io.Closer
+}
+
+// Input is a source that a merge opens when it comes to it.
+type Input struct {
+	Open      func() (Source, error)
+	BatchSize int // about the bytes of its largest batch; 0 means DefaultExtent
+
+	discard func()
+}
+
+// Merge passes the records of all inputs to sink, in order; those of earlier inputs arrive first.
+// It has at most maxOpen of them open at once, and goes through a spill if that or the budget demands.
+func Merge(config Config, inputs []Input, maxOpen int, sink Sink) error {
+	return merge(config, inputs, maxOpen, newCouriers(config.Order, config.Threads), sink)
+}
+
+func merge(config Config, inputs []Input, maxOpen int, couriers []*courier, sink Sink) error {
+	spill := NewSpill(config.TempDir)
+	defer spill.Close()
+	var merged []Input // stands before inputs
+	for {
+		all := append(merged[:len(merged):len(merged)], inputs...)
+		if fanIn(all, config.Budget, maxOpen) == len(all) {
+			return mergeOnce(config.Order, all, couriers, sink)
+		}
+		if len(inputs) < 2 {
+			merged, inputs = nil, all
+		}
+		group := inputs[:fanIn(inputs, config.Budget, maxOpen)]
+		run, err := spill.WriteRun(config.Budget, func(sink Sink) error { return mergeOnce(config.Order, group, couriers, sink) })
+		if err != nil {
+			return err
+		}
+		for _, input := range group {
+			if input.discard != nil {
+				input.discard()
+			}
+		}
+		merged, inputs = append(merged, run), inputs[len(group):]
+	}
+}
+
+// fanIn returns how many of the first inputs can be merged at once.
+func fanIn(inputs []Input, budget int64, maxOpen int) int {
+	room := max(budget, 4*memory.MiB) // the least is within the allowance on top of the budget
+	for i, input := range inputs {
+		const slack = 1.5 // buffers grow in steps
+		room -= int64(batchesPerFeed * slack * float64(cmp.Or(input.BatchSize, DefaultExtent)))
+		if i >= 2 && (room < 0 || i >= maxOpen) {
+			return i
+		}
+	}
+	return len(inputs)
+}
+
+func mergeOnce(order Order, inputs []Input, couriers []*courier, sink Sink) error {
+	cutter := cutter{Order: order, step: 256, abort: make(chan struct{})}
+	d := delivery{next: cutter.next, sink: sink, abort: cutter.abort}
+	defer d.fail(io.ErrClosedPipe) // stops the feeds
+	d.turned.L = &d.mu
+	for _, input := range inputs {
+		source, err := input.Open()
+		if err != nil {
+			return err
+		}
+		defer source.Close()
+		cutter.feeds = append(cutter.feeds, startFeed(source, cutter.abort))
+	}
+	return d.run(couriers)
+}

@@ -1,0 +1,198 @@
+package extsort
+
+import (
+	"math"
+
+	"mrtools/internal/memory"
+	"mrtools/internal/progress"
+)
+
+// Config is how to sort or merge, and with what.
+type Config struct {
+	Order
+	memory.Resources
+}
+
+// Sorter takes records in any order and gives them back sorted. It is not safe for concurrent use.
+type Sorter struct {
+	config Config
+	staged Batch // of Add
+
+	// Entries grow from the bottom of the region and bytes from the top, so no mix of the two can touch
+	// more than the budget. As many entries again must fit between them.
+	region  []byte
+	entries []entry
+	top     int
+	bytes   int // of the records, wherever they are
+	varying varying
+	spans   memory.Spans
+
+	couriers []*courier
+	spill    *Spill
+	runs     []Input
+}
+
+// New returns an empty sorter, which the caller must close.
+func New(config Config) *Sorter {
+	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), couriers: newCouriers(config.Order, config.Threads)}
+}
+
+// Add copies a record into the sorter. A key that is a slice of the value is stored once.
+func (s *Sorter) Add(key, value []byte) error {
+	if s.staged.Add(key, value); s.staged.Size() < 64*memory.KiB {
+		return nil
+	}
+	return s.addStaged()
+}
+
+func (s *Sorter) addStaged() error {
+	defer s.staged.Reset()
+	return s.add(&s.staged)
+}
+
+// AddBatch copies a batch's records into the sorter.
+func (s *Sorter) AddBatch(b *Batch) error {
+	if err := s.addStaged(); err != nil {
+		return err
+	}
+	return s.add(b)
+}
+
+func (s *Sorter) add(b *Batch) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	if err := s.reserveRegion(); err != nil {
+		return err
+	}
+	if !s.fits(b) {
+		if err := s.spillRun(); err != nil {
+			return err
+		}
+	}
+	if !s.fits(b) { // larger than the budget by itself, so it is sorted where it lies
+		s.entries = make([]entry, 0, 2*b.Len())
+		s.point(b, b.keyBuffer(), b.data)
+		return s.spillRun()
+	}
+	data := b.data
+	if !b.lasting {
+		data = s.keep(data)
+	}
+	keys := data
+	if len(b.keys) > 0 {
+		keys = s.keep(b.keys)
+	}
+	s.point(b, keys, data)
+	return nil
+}
+
+func (s *Sorter) reserveRegion() (err error) {
+	// A generous budget may be more address space than the system grants.
+	for size := max(s.config.Budget, 64*memory.KiB); s.region == nil; size /= 2 {
+		if s.region, err = memory.Reserve(int(size)); err != nil && size < 16*memory.MiB {
+			return err
+		}
+		s.empty()
+	}
+	return nil
+}
+
+func (s *Sorter) empty() {
+	s.entries, s.top = memory.View[entry](s.region)[:0], len(s.region)-memory.Padding
+	s.bytes, s.varying = 0, noBits
+	s.spans.Reset()
+}
+
+func (s *Sorter) fits(b *Batch) bool {
+	count, copied := len(s.entries)+b.Len(), len(b.keys)
+	if !b.lasting {
+		copied += len(b.data)
+	}
+	return 2*entrySize*count+copied <= s.top && count <= math.MaxInt32
+}
+
+func (s *Sorter) keep(data []byte) []byte {
+	s.top -= len(data)
+	return s.region[s.top:][:copy(s.region[s.top:], data)]
+}
+
+func (s *Sorter) point(b *Batch, keys, data []byte) {
+	count := len(s.entries)
+	s.entries = s.entries[:count+b.Len()]
+	s.varying = s.varying.join(fillEntries(s.entries[count:], b.items, keys, data, s.config.flip(keySide), &s.spans))
+	s.bytes += len(b.data)
+}
+
+// Spilled reports whether any records have gone to disk.
+func (s *Sorter) Spilled() bool { return len(s.runs) > 0 }
+
+func (s *Sorter) spillRun() error {
+	if len(s.entries) == 0 {
+		return nil
+	}
+	run, err := s.spill.WriteRun(s.config.Budget, s.flush)
+	s.runs = append(s.runs, run)
+	return err
+}
+
+// flush sorts what is in memory into sink.
+func (s *Sorter) flush(sink Sink) error {
+	count := len(s.entries)
+	if count == 0 {
+		return nil
+	}
+	defer s.empty()
+	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
+	return memory.Guard(func() error {
+		leaves := p.plan(group{entries: s.entries, spare: s.entries[count : 2*count]}, s.varying, s.config.Threads)
+		couriers := s.couriers[:min(len(s.couriers), len(leaves))]
+		d := delivery{sink: sink, abort: make(chan struct{}), next: func() (leaf, error) {
+			if len(leaves) == 0 {
+				return nil, nil
+			}
+			next := &leaves[0]
+			leaves = leaves[1:]
+			return next, nil
+		}}
+		return d.run(couriers)
+	})
+}
+
+// leafSize returns how many records of the average size make a leaf.
+func leafSize(bytes, count int) int {
+	const leafBytes = pieceSize * 2 / 3
+	return min(max(leafBytes/(bytes/count+1), 16), 6<<10)
+}
+
+func (g *group) sorted(c *courier) []entry { return c.sort(g.entries, g.at) }
+func (g *group) delivered()                {}
+
+// Drain passes all records to sink, in order, and leaves the sorter empty.
+func (s *Sorter) Drain(sink Sink) error {
+	if err := s.addStaged(); err != nil {
+		return err
+	}
+	if !s.Spilled() {
+		return s.flush(sink)
+	}
+	if err := s.spillRun(); err != nil {
+		return err
+	}
+	s.releaseRegion() // the merge has the budget now
+	progress.Phase("merging")
+	defer s.Close()
+	return merge(s.config, s.runs, math.MaxInt, s.couriers, sink)
+}
+
+func (s *Sorter) releaseRegion() {
+	memory.Release(s.region)
+	s.region, s.entries = nil, nil
+}
+
+// Close frees the sorter's memory and its spill file.
+func (s *Sorter) Close() {
+	s.releaseRegion()
+	s.spill.Close()
+	s.runs = nil
+}

@@ -1,0 +1,128 @@
+package extsort
+
+import (
+	"io"
+	"os"
+	"sync"
+
+	"mrtools/internal/memory"
+	"mrtools/internal/store"
+)
+
+// Spill is a nameless temporary file that holds any number of streams, on one descriptor.
+// The file is made on the first write.
+type Spill struct {
+	dir  string
+	mu   sync.Mutex
+	file *os.File
+	size int64
+}
+
+// NewSpill returns an empty spill in dir ("" for $TMPDIR), which the caller must close.
+func NewSpill(dir string) *Spill { return &Spill{dir: dir} }
+
+// Close frees the file, and ends all of its streams. The spill can then be used afresh.
+func (s *Spill) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is wanted any more
+	}
+	s.file, s.size = nil, 0
+}
+
+func (s *Spill) allot(n int) (file *os.File, offset int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		if s.file, err = store.Temp(s.dir); err != nil {
+			return nil, 0, err
+		}
+	}
+	s.size += int64(n)
+	return s.file, s.size - int64(n), nil
+}
+
+// Stream is a sequence of bytes in a spill. Different streams may be used side by side.
+type Stream struct {
+	spill  *Spill
+	file   *os.File
+	pieces []piece
+}
+
+type piece struct{ offset, length int64 }
+
+// NewStream returns an empty stream.
+func (s *Spill) NewStream() *Stream { return &Stream{spill: s} }
+
+// Write appends p, unbuffered.
+func (s *Stream) Write(p []byte) (int, error) {
+	file, offset, err := s.spill.allot(len(p))
+	if err != nil {
+		return 0, err
+	}
+	s.file = file
+	if last := len(s.pieces) - 1; last >= 0 && s.pieces[last].offset+s.pieces[last].length == offset {
+		s.pieces[last].length += int64(len(p))
+	} else {
+		s.pieces = append(s.pieces, piece{offset, int64(len(p))})
+	}
+	n, err := file.WriteAt(p, offset)
+	return n, store.TempError(s.spill.dir, err)
+}
+
+// Size returns how many bytes have been written.
+func (s *Stream) Size() (size int64) {
+	for _, p := range s.pieces {
+		size += p.length
+	}
+	return size
+}
+
+// Reader returns a new reader of what has been written so far.
+func (s *Stream) Reader() io.Reader { return &streamReader{Stream: s, rest: s.pieces} }
+
+// Discard empties the stream and gives back its disk space.
+func (s *Stream) Discard() {
+	for _, p := range s.pieces {
+		store.Discard(s.file, p.offset, p.length)
+	}
+	s.pieces = nil
+}
+
+type streamReader struct {
+	*Stream
+	rest []piece
+	done int64 // of rest[0]
+}
+
+func (r *streamReader) Read(p []byte) (int, error) {
+	if len(r.rest) == 0 {
+		return 0, io.EOF
+	}
+	first := r.rest[0]
+	n, err := r.file.ReadAt(p[:min(int64(len(p)), first.length-r.done)], first.offset+r.done)
+	if r.done += int64(n); r.done == first.length {
+		r.rest, r.done = r.rest[1:], 0
+	}
+	if err != nil {
+		err = store.TempError(r.spill.dir, err)
+	}
+	return n, err
+}
+
+// WriteRun stores the records that produce gives its sink, as an input for a merge with the given budget.
+func (s *Spill) WriteRun(budget int64, produce func(Sink) error) (Input, error) {
+	// Small extents let a small budget still merge hundreds of runs at once.
+	extentSize := int(min(max(budget/1024, 4*memory.KiB), DefaultExtent))
+	stream := s.NewStream()
+	run := NewRunWriter(stream, extentSize)
+	if err := produce(run.Sink()); err != nil {
+		return Input{}, err
+	}
+	return Input{
+		Open:      func() (Source, error) { return NewRunReader(stream.Reader()), nil },
+		BatchSize: max(extentSize, run.largest),
+		discard:   stream.Discard,
+	}, run.Close()
+}

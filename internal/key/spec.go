@@ -1,0 +1,208 @@
+// Package key encodes keys so that their bytes compare in the wanted order.
+//
+// Every encoded part ends itself, so parts can be joined, and is reversed by inverting its bytes.
+package key
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+)
+
+// Flags are sort's ordering options.
+type Flags struct {
+	Numeric, General, Human, Month, Version bool
+	Reverse, Fold, Dictionary, Printable    bool
+	SkipStartBlanks, SkipEndBlanks          bool
+}
+
+// Part is one key, as sort's -k describes it. Fields and characters count from 0.
+type Part struct {
+	Flags
+	StartField, StartChar int
+	EndField              int // LineEnd, or the last field of the key
+	EndChar               int // how many characters of EndField belong to the key; 0 means all
+}
+
+// LineEnd is the EndField of a key that runs to the end of the line.
+const LineEnd = -1
+
+// WholeLine is the key that sort uses when it is given none.
+var WholeLine = Part{EndField: LineEnd}
+
+// Columns returns the parts that put the given columns in key order.
+func Columns(columns []int, format record.Format) []Part {
+	parts := make([]Part, len(columns))
+	for i, column := range columns {
+		parts[i] = Part{StartField: column, EndField: column}
+		parts[i].SkipStartBlanks = format.Blanks
+	}
+	return parts
+}
+
+// Set turns on the option with the given letter, and reports whether there is one.
+func (f *Flags) Set(letter byte) bool {
+	flags := [...]*bool{&f.Numeric, &f.General, &f.Human, &f.Month, &f.Version, &f.Reverse, &f.Fold, &f.Dictionary, &f.Printable, &f.SkipStartBlanks}
+	i := strings.IndexByte("nghMVrfdib", letter)
+	if i >= 0 {
+		*flags[i] = true
+	}
+	return i >= 0
+}
+
+func (f *Flags) check() error {
+	letters := ""
+	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Version, !f.Version && f.Dictionary, !f.Version && !f.Dictionary && f.Printable} {
+		if on {
+			letters += "nghMVdi"[i : i+1]
+		}
+	}
+	if len(letters) > 1 {
+		return fmt.Errorf("options -%s cannot be used together", letters)
+	}
+	return nil
+}
+
+// Parse reads the values of sort's -k. With a header they may also be NAME[:FLAGS],….
+// Keys with no flags of their own take the global ones, and no keys means the whole line.
+func Parse(specs []string, global Flags, origin *record.Origin) ([]Part, error) {
+	var parts []Part
+	for _, spec := range specs {
+		parsed, err := parseSpec(spec, origin)
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range parsed {
+			if part.Flags == (Flags{}) {
+				part.Flags = global
+			}
+			part.SkipStartBlanks = part.SkipStartBlanks || part.named && origin.Format.Blanks
+			parts = append(parts, part.Part)
+		}
+	}
+	if len(specs) == 0 {
+		parts = []Part{{Flags: global, EndField: LineEnd}}
+	}
+	for _, part := range parts {
+		if err := part.check(); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
+}
+
+type parsedPart struct {
+	Part
+	named bool
+}
+
+func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
+	part, err := parsePositions(spec)
+	switch {
+	case origin.Header == nil && err != nil:
+		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
+	case origin.Header == nil, err == nil && part.StartField < origin.Columns && !isNameWithLetters(spec, origin):
+		return []parsedPart{{Part: part}}, nil
+	}
+	parts, nameErr := parseNames(spec, origin)
+	if nameErr != nil && err == nil {
+		return nil, origin.AtHeader(origin.MissingField(origin.Header, origin.Columns, part.StartField+1))
+	}
+	return parts, nameErr
+}
+
+// isNameWithLetters reports whether a spec such as "1d", which reads as a position with a flag, names a column.
+func isNameWithLetters(spec string, origin *record.Origin) bool {
+	_, err := origin.ParseColumn(spec)
+	return err == nil && strings.Trim(spec, "0123456789") != ""
+}
+
+func parseNames(spec string, origin *record.Origin) ([]parsedPart, error) {
+	if parts, err := parseName(spec, origin); err == nil || !strings.Contains(spec, ",") {
+		if len(parts) == 1 || !strings.Contains(spec, ",") { // a name may hold a comma
+			return parts, err
+		}
+	}
+	var all []parsedPart
+	for item := range strings.SplitSeq(spec, ",") {
+		parts, err := parseName(item, origin)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parts...)
+	}
+	return all, nil
+}
+
+func parseName(item string, origin *record.Origin) (parts []parsedPart, err error) {
+	var flags Flags
+	list, err := origin.ParseList(item)
+	if colon := strings.LastIndexByte(item, ':'); err != nil && colon >= 0 { // a name may hold a colon
+		if list, err = origin.ParseList(item[:colon]); err == nil && cutFlags(item[colon+1:], &flags) != "" {
+			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n r V", item)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range list.Columns(origin.Columns) {
+		parts = append(parts, parsedPart{Part{Flags: flags, StartField: column, EndField: column}, true})
+	}
+	return parts, nil
+}
+
+func cutFlags(text string, flags *Flags) (rest string) {
+	for text != "" && flags.Set(text[0]) {
+		text = text[1:]
+	}
+	return text
+}
+
+func parsePositions(spec string) (Part, error) {
+	part := WholeLine
+	start, end, hasEnd := strings.Cut(spec, ",")
+	field, char, err := parsePosition(start, 1, &part.Flags)
+	if err != nil {
+		return part, err
+	}
+	if char == 0 {
+		return part, errors.New("characters count from 1")
+	}
+	part.StartField, part.StartChar = field-1, char-1
+	if hasEnd {
+		skipStart := part.SkipStartBlanks
+		part.SkipStartBlanks = false
+		field, part.EndChar, err = parsePosition(end, 0, &part.Flags)
+		part.EndField, part.SkipStartBlanks, part.SkipEndBlanks = field-1, skipStart, part.SkipStartBlanks
+	}
+	return part, err
+}
+
+func parsePosition(text string, defaultChar int, flags *Flags) (field, char int, err error) {
+	count := func() (int, bool) {
+		digits, _ := decimal.CutDigits([]byte(text))
+		text = text[len(digits):]
+		n, _ := strconv.ParseUint(string(digits), 10, 31) // saturates
+		return min(int(n), math.MaxInt32-1), len(digits) > 0
+	}
+	field, ok := count()
+	if char = defaultChar; ok && strings.HasPrefix(text, ".") {
+		text = text[1:]
+		char, ok = count()
+	}
+	switch rest := cutFlags(text, flags); {
+	case !ok:
+		return 0, 0, errors.New("a number is missing")
+	case field == 0:
+		return 0, 0, errors.New("fields count from 1")
+	case rest != "":
+		return 0, 0, fmt.Errorf("unknown flag %q", rest[:1])
+	}
+	return field, char, nil
+}

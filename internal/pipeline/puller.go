@@ -1,0 +1,38 @@
+package pipeline
+
+import "mrtools/internal/record"
+
+// Puller reads a source block by block on the caller's goroutine, for tools that walk several inputs in step.
+type Puller struct {
+	Source Source
+	lines  lineCounter
+	seq    int64
+}
+
+// Next loads the next block into slot and runs use on it, or returns io.EOF.
+func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
+	slot.Block, slot.File = record.Block{Seq: p.seq}, nil
+	p.seq++
+	err := p.Source.Claim(slot)
+	if err == nil {
+		err = p.Source.Load(slot)
+	}
+	if p.lines.number(&slot.Block); err == nil {
+		err = use(&slot.Block)
+	}
+	return slot.Settle(err)
+}
+
+type lineCounter struct {
+	origin *record.Origin
+	next   int64
+}
+
+// number sets the FirstLine of each block in turn.
+func (c *lineCounter) number(block *record.Block) {
+	if block.Origin != c.origin && block.Origin != nil {
+		c.origin, c.next = block.Origin, block.Origin.Skipped+1
+	}
+	block.FirstLine = c.next
+	c.next += int64(block.Lines)
+}

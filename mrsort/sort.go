@@ -1,0 +1,159 @@
+// Package mrsort sorts, merges and checks lines as GNU sort does in the C locale.
+package mrsort
+
+import (
+	"io"
+	"os"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/input"
+	"mrtools/internal/key"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+)
+
+// NoLimit is the Limit that keeps every line.
+const NoLimit = -1
+
+// Config is what to sort by, and with what.
+type Config struct {
+	Input          input.Options
+	SeparatorGiven bool
+	Keys           []string
+	Flags          key.Flags
+	Stable, Unique bool
+	Merge          bool
+	Limit          int64
+	Per            string
+	Resources      memory.Resources
+}
+
+// job is a Config applied to an input's header.
+type job struct {
+	Config
+	first  *record.Origin
+	keys   extsort.LineKeys
+	tie    extsort.Tie
+	fields *separatorWatch
+}
+
+// newJob returns nil if there is nothing to do: no header to find names in means no lines either.
+func newJob(config Config, first *record.Origin) (*job, error) {
+	if config.Input.Header && first.Header == nil {
+		return nil, nil
+	}
+	parts, err := key.Parse(config.Keys, config.Flags, first)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: config.Input.Header}}
+	switch {
+	case config.Unique:
+		j.tie = extsort.FirstOnly
+	case config.Stable:
+		j.tie = extsort.ByArrival
+	case config.Flags.Reverse:
+		j.tie = extsort.ByValueDescending
+	default:
+		j.tie = extsort.ByValue
+	}
+	j.fields = watchSeparator(config, parts, first)
+	return j, nil
+}
+
+// start reads up to the first line of in, and runs work if there is any to do. It closes in.
+func start(config Config, in *input.Reader, work func(*job) error) (err error) {
+	defer func() {
+		if closeErr := in.Close(); closeErr != nil { // the cause of any other failure
+			err = closeErr
+		}
+	}()
+	first, err := in.First()
+	if err != nil {
+		return err
+	}
+	j, err := newJob(config, first)
+	if j == nil {
+		return err
+	}
+	return work(j)
+}
+
+// Run writes the lines of the files to out, in order.
+func Run(config Config, paths []string, out io.Writer) error {
+	// Repeats must go, and disorder be found, before groups are counted.
+	if config.Limit != NoLimit && (config.Merge || config.Unique && config.Per != "") {
+		return limitSorted(config, paths, out)
+	}
+	if config.Merge {
+		return merge(config, paths, out)
+	}
+	in, err := input.Open(paths, config.Input)
+	if err != nil {
+		return err
+	}
+	if config.Limit != NoLimit {
+		return start(config, in, func(j *job) error { return j.limit(in, out) })
+	}
+	// Mapping saves copying the input into fresh memory, but must leave room for the entries.
+	if size := totalSize(in.Paths()); size <= config.Resources.Budget*2/3 {
+		in.MapLimit = size
+		config.Resources.Budget -= size
+	}
+	return start(config, in, func(j *job) error { return j.sort(in, out) })
+}
+
+func totalSize(paths []string) (total int64) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if path == input.Stdin {
+			info, err = os.Stdin.Stat()
+		}
+		if err == nil && info.Mode().IsRegular() {
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+func (j *job) sort(in *input.Reader, out io.Writer) error {
+	sorter := extsort.New(extsort.Config{Order: j.keys.Order(j.tie), Resources: j.Resources})
+	defer sorter.Close()
+	err := pipeline.Run(in, j.Resources.Threads, j.newFiller, func(_ *record.Block, batch *extsort.Batch) error {
+		return sorter.AddBatch(batch)
+	})
+	if err != nil {
+		return err
+	}
+	return j.write(sorter, out)
+}
+
+func (j *job) newFiller() pipeline.Work[extsort.Batch] {
+	fill := j.keys.NewFiller()
+	return func(block *record.Block, batch *extsort.Batch) error {
+		j.fields.look(block)
+		return fill(block, batch)
+	}
+}
+
+// write ends a job that has read all of its input.
+func (j *job) write(sorter *extsort.Sorter, out io.Writer) error {
+	if err := j.fields.verdict(); err != nil {
+		return err
+	}
+	if err := j.writeHeader(out); err != nil {
+		return err
+	}
+	progress.Phase("sorting")
+	return sorter.Drain(extsort.Lines(out, j.Input.Format.Terminator))
+}
+
+func (j *job) writeHeader(out io.Writer) error {
+	if j.first.Header == nil {
+		return nil
+	}
+	_, err := out.Write(append([]byte(string(j.first.Header)), j.Input.Format.Terminator))
+	return err
+}
