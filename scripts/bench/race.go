@@ -1,0 +1,156 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// timing is a command's best time, and the most memory that any one of its processes had.
+type timing struct {
+	wall    time.Duration
+	peakMiB int
+}
+
+// execute runs a command under bash. A nil stdout is /dev/null.
+func execute(command string, stdout io.Writer) (timing, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", command)
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return timing{}, fmt.Errorf("%s: %w: %s", command, err, stderr.Bytes())
+	}
+	result := timing{wall: time.Since(start)}
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		if result.peakMiB = int(usage.Maxrss >> 10); runtime.GOOS == "darwin" {
+			result.peakMiB >>= 10
+		}
+	}
+	return result, nil
+}
+
+func (r *row) execute(command string, stdout io.Writer) (timing, error) {
+	if r.before != "" {
+		if _, err := execute(r.before, nil); err != nil {
+			return timing{}, err
+		}
+	}
+	return execute(command, stdout)
+}
+
+func (r *row) run() (cells []string, err error) {
+	if r.measure != nil {
+		figure, met, err := r.measure()
+		return []string{"", "", figure, "", verdict(met)}, err
+	}
+	runners := []peer{{name: "mrtools", command: r.ours}}
+	if !*oursOnly {
+		runners = append(runners, r.peers...)
+		if err := r.checkAgreement(runners); err != nil {
+			return nil, err
+		}
+	}
+	timings, err := r.race(runners)
+	if err != nil {
+		return nil, err
+	}
+	return r.describe(runners[1:], timings[0], timings[1:]), nil
+}
+
+func (r *row) checkAgreement(runners []peer) error {
+	var ours uint64
+	for i, runner := range runners {
+		if runner.differs {
+			continue
+		}
+		command, hash := runner.command, xxhash.New()
+		if r.digest != "" {
+			command = "{ " + command + "\n} | " + r.digest
+		}
+		if _, err := r.execute(command, hash); err != nil {
+			return err
+		}
+		switch {
+		case hash.Sum64() == xxhash.Sum64(nil):
+			return fmt.Errorf("%s gave no output to compare", runner.name)
+		case i == 0:
+			ours = hash.Sum64()
+		case hash.Sum64() != ours:
+			return fmt.Errorf("the output differs from that of %s", runner.name)
+		}
+	}
+	return nil
+}
+
+// race lets the runners take turns, so that none profits from memory that it has only just freed.
+func (r *row) race(runners []peer) ([]timing, error) {
+	best := slices.Repeat([]timing{{wall: math.MaxInt64}}, len(runners))
+	for round := range *rounds {
+		for i, runner := range runners {
+			// A long run that is far behind another peer cannot become the fastest.
+			if round > 0 && i > 0 && best[i].wall > 3*time.Second && best[i].wall > 2*fastest(best[1:]) {
+				continue
+			}
+			command := runner.command
+			if r.repeat > 0 {
+				command = fmt.Sprintf("for ((i = 0; i < %d; i++)); do %s; done", r.repeat, command)
+			}
+			result, err := r.execute(command, nil)
+			if err != nil {
+				return nil, err
+			}
+			best[i] = timing{min(best[i].wall, result.wall/time.Duration(max(1, r.repeat))), max(best[i].peakMiB, result.peakMiB)}
+		}
+	}
+	return best, nil
+}
+
+func fastest(timings []timing) time.Duration {
+	return slices.MinFunc(timings, func(a, b timing) int { return cmp.Compare(a.wall, b.wall) }).wall
+}
+
+func (r *row) describe(peers []peer, ours timing, theirs []timing) []string {
+	var others, targets []string
+	for i, p := range peers {
+		others = append(others, fmt.Sprintf("%s %s (%d MiB)", p.name, seconds(theirs[i].wall), theirs[i].peakMiB))
+	}
+	ratio := ""
+	if len(peers) > 0 {
+		times := float64(fastest(theirs)) / float64(ours.wall)
+		if ratio = fmt.Sprintf("%.1fx", times); times < 2 {
+			ratio = fmt.Sprintf("%.2fx", times)
+		}
+		if r.atLeast > 0 {
+			targets = append(targets, fmt.Sprintf("%.2gx %s", r.atLeast, verdict(times >= r.atLeast)))
+		}
+	}
+	if r.maxMiB > 0 {
+		targets = append(targets, fmt.Sprintf("%d MiB %s", r.maxMiB, verdict(ours.peakMiB <= r.maxMiB)))
+	}
+	return []string{seconds(ours.wall), fmt.Sprintf("%d MiB", ours.peakMiB), strings.Join(others, ", "), ratio, strings.Join(targets, ", ")}
+}
+
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "**missed**"
+}
+
+func seconds(d time.Duration) string {
+	if d < 100*time.Millisecond {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the peers, and runs the benchmark on the tools in bin/. For options: run.sh -h.
+# The data, about 20 GB, is kept in $BENCH_DATA.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+. scripts/packages.sh
+
+debian_packages coreutils datamash gawk mawk parallel zstd pigz logtail
+conda_packages peers duckdb duckdb-cli tsv-utils miller
+
+go build -o build/bench ./scripts/bench
+export ROOT=$PWD PATH=$PWD/bin:$PATH LC_ALL=C
+data=${BENCH_DATA:-$mrtools_cache/data}
+mkdir -p "$data"
+cd "$data"
+exec "$ROOT/build/bench" "$@"
