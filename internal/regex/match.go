@@ -1,0 +1,142 @@
+package regex
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+)
+
+// Limits past which package regexp finds the groups.
+const (
+	mostGroups  = 31 // each has two bits in a link
+	longestText = 4 << 20
+)
+
+// Matcher applies a pattern. Each thread needs its own.
+type Matcher struct {
+	tester, finder automaton
+	trail          []int32 // the step taken at each byte; 0 inside a character
+	groups         []int
+}
+
+// NewMatcher returns a matcher of the pattern.
+func (p *Pattern) NewMatcher() *Matcher {
+	m := &Matcher{tester: automaton{Pattern: p, anyMatch: true}, finder: automaton{Pattern: p}}
+	m.groups = make([]int, 2*len(p.Names()))
+	m.tester.reset()
+	m.finder.reset()
+	return m
+}
+
+// Match reports whether text holds a match.
+func (m *Matcher) Match(text []byte) bool {
+	a := &m.tester
+	if !bytes.Contains(text, a.required) {
+		return false
+	}
+	at := int32(firstState)
+	for i := 0; at >= firstState; {
+		for next, classes := a.next, &a.byteClass; i < len(text); i++ {
+			to := next[at+classes[text[i]]]
+			if to < firstState {
+				break
+			}
+			at = to
+		}
+		step, size := a.stepAt(at, text[i:])
+		at, i = a.next[step], i+size
+	}
+	if at == unknown {
+		a.reset()
+		return a.plain.Match(text)
+	}
+	return at == succeeded
+}
+
+// stepAt returns the step from a state on the first character of text, and that character's size.
+// The step leads to unknown if there is no room to remember it.
+func (a *automaton) stepAt(at int32, text []byte) (step int32, size int) {
+	class := int32(endClass)
+	if len(text) > 0 {
+		if class, size = a.byteClass[text[0]], 1; class == undecodedClass {
+			var r rune
+			r, size = utf8.DecodeRune(text)
+			class = a.classOf(r)
+		}
+	}
+	if a.next[at+class] == unknown && !a.full() {
+		a.learn(at, class)
+	}
+	return at + class, size
+}
+
+// Groups returns the start and end of each group in the leftmost match, or -1 for a group that took no part.
+// The result is valid until the next call.
+func (m *Matcher) Groups(text []byte) (groups []int, found bool) {
+	a := &m.finder
+	if !bytes.Contains(text, a.required) {
+		return nil, false
+	}
+	if len(m.groups) <= 2*mostGroups && len(text) <= longestText {
+		switch m.walk(text) {
+		case failed:
+			return nil, false
+		case succeeded:
+			m.walkBack()
+			return m.groups, true
+		}
+		a.reset()
+	}
+	if groups = a.plain.FindSubmatchIndex(text); groups == nil {
+		return nil, false
+	}
+	return groups[2:], true
+}
+
+// walk leaves a trail through text, and returns the state in which it ends.
+func (m *Matcher) walk(text []byte) int32 {
+	a, at, i := &m.finder, int32(firstState), 0
+	trail := slices.Grow(m.trail[:0], len(text)+1)[:len(text)+1]
+	for at >= firstState {
+		for next, classes := a.next, &a.byteClass; i < len(text); i++ {
+			step := at + classes[text[i]]
+			to := next[step]
+			if to < firstState {
+				break
+			}
+			at, trail[i] = to, step
+		}
+		step, size := a.stepAt(at, text[i:])
+		at, trail[i] = a.next[step], step
+		for i++; size > 1; size, i = size-1, i+1 {
+			trail[i] = 0
+		}
+	}
+	m.trail = trail[:i]
+	return at
+}
+
+// walkBack follows the thread of the last match to the start of the trail.
+func (m *Matcher) walkBack() {
+	trail, links, linkAt := m.trail, m.finder.links, m.finder.linkAt
+	for i := range m.groups {
+		m.groups[i] = -1
+	}
+	var placed uint64
+	thread := int32(-1) // so the first link looked at is that of the match
+	for i := len(trail) - 1; i >= 0; i-- {
+		if trail[i] == 0 {
+			continue
+		}
+		link := links[linkAt[trail[i]]+1+thread]
+		if link.from != thread { // mostly it is the same, and then the next load need not wait for this one
+			thread = link.from
+			m.trail = trail[:i]
+		}
+		for fresh := link.groups &^ placed; fresh != 0; fresh &= fresh - 1 {
+			m.groups[bits.TrailingZeros64(fresh)-2] = i
+			placed |= fresh
+		}
+	}
+}

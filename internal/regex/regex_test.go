@@ -1,0 +1,76 @@
+package regex
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func agree(t *testing.T, expression string, texts ...string) {
+	t.Helper()
+	oracle, wantErr := regexp.Compile(expression)
+	pattern, err := Compile(expression)
+	if (err != nil) != (wantErr != nil) {
+		t.Fatalf("%q: error %v, want %v", expression, err, wantErr)
+	} else if err != nil {
+		return
+	}
+	m := pattern.NewMatcher()
+	for _, text := range texts {
+		want := oracle.FindStringSubmatchIndex(text)
+		if got := m.Match([]byte(text)); got != (want != nil) {
+			t.Fatalf("%q on %q: Match is %v", expression, text, got)
+		}
+		if got, found := m.Groups([]byte(text)); found != (want != nil) || found && !slices.Equal(got, want[2:]) {
+			t.Fatalf("%q on %q: groups %v, want %v", expression, text, got, want)
+		}
+	}
+}
+
+func randomExpression(r *rand.Rand, depth int) string {
+	atoms := []string{"a", "b", "ab", "é", "K", " ", ".", `\w`, `\d`, `\pL`, "[^a]", "^", "$", `\b`, `\B`, "", `\x{fffd}`, "(?m:^)", "(?i:k)", "(?s:.)"}
+	if depth == 0 {
+		return atoms[r.IntN(len(atoms))]
+	}
+	x, y := randomExpression(r, depth-1), randomExpression(r, r.IntN(depth))
+	forms := []string{x + y, y + x, "(" + x + ")" + y, "(" + x + "|" + y + ")", "(?:" + y + "|" + x + ")"}
+	for _, repeat := range []string{"*", "+", "?", "*?", "{1,2}"} {
+		forms = append(forms, "("+x+")"+repeat+y)
+	}
+	return forms[r.IntN(len(forms))]
+}
+
+func randomText(r *rand.Rand, length int, pieces ...string) string {
+	var text strings.Builder
+	for range length {
+		text.WriteString(pieces[r.IntN(len(pieces))])
+	}
+	return text.String()
+}
+
+func TestAgreesWithPackageRegexp(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		texts := make([]string, 20)
+		for i := range texts {
+			texts[i] = randomText(r, r.IntN(9), "a", "a", "b", "é", "k", "K", "\u212a", " ", "1", "\n", "\xff", "世")
+		}
+		agree(t, randomExpression(r, r.IntN(5)), texts...)
+	}
+}
+
+func TestPastTheLimits(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	agree(t, "(a)[ab]{20}(c)", randomText(r, 60000, "a", "b")+"a"+strings.Repeat("b", 20)+"c", "abc")
+	agree(t, strings.Repeat("(.)", mostGroups), strings.Repeat("x", 40), "x")
+	agree(t, strings.Repeat("(.)", mostGroups+1), strings.Repeat("x", 40), "x")
+	agree(t, "x(y)", strings.Repeat("a", longestText)+"xy")
+}
+
+func FuzzAgreesWithPackageRegexp(f *testing.F) {
+	f.Add(`^(\S+) .*"(GET|POST) ([^ ?]*)`, `1.2.3.4 - "GET /a?b"`)
+	f.Add(`(?i)(a|ab)(c|bcd)?\b`, "xABcd é")
+	f.Fuzz(func(t *testing.T, expression, text string) { agree(t, expression, text, text+text) })
+}
