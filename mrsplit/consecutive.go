@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"math/bits"
-	"os"
 	"slices"
 
 	"mrtools/internal/input"
@@ -12,7 +11,6 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 // A cutter returns how many bytes of some whole lines belong to the current part.
@@ -93,21 +91,18 @@ func lineEnd(lines []byte, from int) int { return from + bytes.IndexByte(lines[f
 
 // evenly needs the decoded size first, so it reads its input twice: files themselves, and streams from a copy.
 func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) error {
+	spool := input.Spool{Dir: c.TempDir}
+	defer spool.Close()
 	keep, reopen := io.Discard, func() (*input.Reader, error) { return input.Open(files, c.Input) }
-	if slices.ContainsFunc(files, func(path string) bool { return path == input.Stdin || input.IsStream(path) }) {
-		spool, err := store.Temp(c.TempDir)
-		if err != nil {
-			return err
-		}
-		defer spool.Close() //nolint:errcheck // the file has no name
-		keep, reopen = spool, func() (*input.Reader, error) { return c.readBack(spool) }
+	if slices.Contains(files, input.Stdin) || slices.ContainsFunc(files, input.IsStream) {
+		keep, reopen = &spool, func() (*input.Reader, error) { return spool.Reader(), nil }
 	}
 	s := shares{parts: c.Parts}
 	progress.Phase("measuring")
 	err := pipeline.Each(in, c.Threads, func(block *record.Block) error {
 		s.total += int64(len(block.Data))
 		_, err := keep.Write(block.Data)
-		return store.TempError(c.TempDir, err)
+		return err
 	})
 	if err != nil {
 		return err
@@ -125,9 +120,4 @@ func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) er
 		w.Next()
 	}
 	return nil
-}
-
-func (c Config) readBack(spool *os.File) (*input.Reader, error) {
-	_, err := spool.Seek(0, io.SeekStart)
-	return input.FromStream("temporary file", spool, input.Options{Format: record.TSV, Raw: true}), store.TempError(c.TempDir, err)
 }

@@ -28,7 +28,7 @@ type ranges struct {
 // chooseAccess changes a large plain file from a stream to ranges.
 func (s *source) chooseAccess(r *Reader) {
 	start, end := s.counted.offset-int64(len(s.pending)), s.counted.end
-	if s.decoded || end-start <= record.BlockSize {
+	if s.decoded || s.whole || end-start <= record.BlockSize {
 		return
 	}
 	progress.Read(-len(s.pending))

@@ -26,6 +26,19 @@ type Options struct {
 	Skip   int
 	Raw    bool
 	Skips  *record.Skips // not nil under --skip-bad
+	Syntax Syntax        // nil if a record is a line
+
+	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
+	WholeStdin bool
+}
+
+// Syntax reads the head of an input whose records may span lines, as those of CSV do. The blocks of such
+// an input are lines as they were stored, CRs included.
+type Syntax interface {
+	// Continues reports whether a record goes on after a line. continued says that it began before it.
+	Continues(line []byte, continued bool) bool
+	// Convert returns a record as a line in Options.Format.
+	Convert(stored []byte, isHeader bool) ([]byte, error)
 }
 
 // Reader is a pipeline.Source over several inputs, which it opens one at a time.
@@ -166,9 +179,8 @@ func (r *Reader) advance() error {
 	case origin.Header == nil && s.exhausted():
 	case r.first == nil:
 		r.first = origin
-	case !origin.SameHeader(r.first):
-		return origin.AtHeader(hint.Errorf("bring the columns into one order with mrmap -H -f",
-			"the header %s differs from that of %s, %s", record.Excerpt(origin.Header), r.first.Name, record.Excerpt(r.first.Header)))
+	default:
+		return origin.CheckHeader(r.first)
 	}
 	return nil
 }
@@ -203,8 +215,12 @@ func (r *Reader) Load(slot *pipeline.Slot) error {
 		}
 	}
 	terminator := r.Format.Terminator
-	if terminator == '\n' && !r.Raw && bytes.IndexByte(slot.Data, '\r') >= 0 {
-		dropCarriageReturns(slot)
+	if terminator == '\n' && !r.Raw && r.Syntax == nil && bytes.IndexByte(slot.Data, '\r') >= 0 {
+		if slot.Mapped {
+			slot.Buffer = append(enlarge(slot.Buffer[:0], len(slot.Data)), slot.Data...)
+			slot.Data, slot.Mapped = slot.Buffer, false
+		}
+		slot.Data = DropCarriageReturns(slot.Data)
 	}
 	slot.Lines = bytes.Count(slot.Data, []byte{terminator})
 	return nil

@@ -20,12 +20,16 @@ import (
 // headSize is the first read of each input: enough for most headers, and all of a small file.
 const headSize = 64 * memory.KiB
 
+// ErrUnterminated is the fault that Options.WholeStdin looks for.
+var ErrUnterminated = errors.New("the last line has no LF, so it may be cut short")
+
 var errLongLine = errors.New("the line is longer than the limit of 256 MiB")
 
 // source is one open input. It starts as a stream; a large plain file then changes to ranges.
 type source struct {
 	origin *record.Origin
 	path   string
+	whole  bool         // the last line must have its terminator
 	users  atomic.Int32 // the reader, and the blocks not yet loaded
 
 	file *os.File
@@ -73,6 +77,7 @@ func (r *Reader) openSource(path string) (*source, error) {
 	s := &source{
 		origin:  &record.Origin{Name: displayName(path), Format: r.Format, Raw: r.Raw, Skips: r.Skips},
 		path:    path,
+		whole:   r.WholeStdin && path == Stdin,
 		counted: &countedReader{Reader: r.stream, end: -1},
 		backing: r.scratch,
 		stop:    make(chan struct{}),
@@ -196,6 +201,9 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 		}
 	}
 	if end == 0 && len(buffer) > 0 {
+		if s.whole {
+			return slot.At(0, ErrUnterminated)
+		}
 		buffer = append(buffer, terminator)
 		end = len(buffer)
 	}
@@ -211,22 +219,18 @@ func tooLong(line []byte) bool {
 	return len(line) > record.MaxLine && (len(line) > record.MaxLine+1 || line[record.MaxLine] != '\r')
 }
 
-// dropCarriageReturns removes the CRs before each LF.
-func dropCarriageReturns(slot *pipeline.Slot) {
-	data := slot.Data
-	if slot.Mapped {
-		slot.Buffer, slot.Mapped = enlarge(slot.Buffer[:0], len(data)), false
-	}
-	kept := slot.Buffer[:0] // Data lies at or after the start of Buffer, so this never overtakes it
-	for len(data) > 0 {
-		end := bytes.IndexByte(data, '\n')
-		line := data[:end]
+// DropCarriageReturns removes the CRs before each LF from whole lines, in place.
+func DropCarriageReturns(lines []byte) []byte {
+	kept := lines[:0]
+	for len(lines) > 0 {
+		end := bytes.IndexByte(lines, '\n')
+		line := lines[:end]
 		for len(line) > 0 && line[len(line)-1] == '\r' {
 			line = line[:len(line)-1]
 		}
-		kept, data = append(append(kept, line...), '\n'), data[end+1:]
+		kept, lines = append(append(kept, line...), '\n'), lines[end+1:]
 	}
-	slot.Data = kept
+	return kept
 }
 
 var errOnlyCR = hint.Errorf(`convert it with tr '\r' '\n', or keep it as one line with --raw`, "the lines end in CR alone, with no LF")
