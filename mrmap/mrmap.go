@@ -1,71 +1,118 @@
 // Package mrmap turns each record into zero or more.
+//
+// The options become a plan: a list of stages, each of which makes a block of lines from the one before.
+// Every thread runs all stages on its block. Only commands, tables and the writing itself see the whole stream.
 package mrmap
 
 import (
 	"io"
+	"slices"
 
 	"mrtools/internal/input"
-	"mrtools/internal/pipeline"
+	"mrtools/internal/partition"
 	"mrtools/internal/record"
+	"mrtools/internal/regex"
+	"mrtools/internal/store"
 )
 
-// Config names the stages.
+// Format is the value of --from or --to. The zero value is lines of separated fields.
+type Format string
+
+// The formats.
+const (
+	CSV   Format = "csv"
+	JSON  Format = "json"
+	CLF   Format = "clf"
+	Table Format = "table"
+	Bars  Format = "bars"
+)
+
+// Config names the stages. Zero values leave a stage out.
 type Config struct {
-	Fields  string
-	Words   bool
-	Input   input.Options
-	Threads int
+	From         Format
+	Match        *regex.Pattern
+	DecimalComma string
+	Where        []Condition
+	Fields       string
+
+	Words     bool
+	WordsOf   string
+	Command   string
+	BlockSize int64
+
+	To    Format
+	Dir   string
+	Parts int
+	Key   string
+	Codec store.Codec
+
+	Input        input.Options
+	CSVSeparator string // "" is a comma, unless the input suggests otherwise
+	Threads      int
+	TempDir      string
 }
 
-// Run maps the named inputs to out.
+// Run maps the named inputs to out, or to the directory of parts.
 func Run(c Config, paths []string, out io.Writer) error {
 	in, err := input.Open(paths, c.Input)
 	if err != nil {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
-	first, err := in.First()
+	return c.run(in, slices.ContainsFunc(in.Paths(), input.IsStream), out)
+}
+
+// run is Run on an open input. live says that it may pause.
+func (c Config) run(in *input.Reader, live bool, out io.Writer) error {
+	p, err := newPlan(c, in)
 	if err != nil {
 		return err
 	}
-	var fields record.List
-	if c.Fields != "" {
-		if fields, err = first.ParseList(c.Fields); err != nil {
+	p.live = live
+	switch {
+	case c.Command != "" && (c.To != "" || c.Dir != ""):
+		return p.writeCommandOutput(out)
+	case c.Command != "":
+		return p.runCommands(out)
+	case c.Dir != "":
+		return p.writeParts()
+	case c.To == Table || c.To == Bars:
+		return p.writeTable(out)
+	case c.To == CSV:
+		return p.writeCSV(out)
+	case c.To == JSON:
+		return p.writeJSON(out)
+	}
+	return p.writeLines(p.header(), out)
+}
+
+// writeLines writes a header, if it is not nil, and then the output of the last stage.
+func (p *plan) writeLines(header []byte, out io.Writer) error {
+	if header != nil {
+		if _, err := out.Write(append(slices.Clip(header), '\n')); err != nil {
 			return err
 		}
 	}
-	separator := c.Input.Format.Separator
-	one := append(make([]byte, 0, 8), separator, '1', '\n')
-	transform := func() pipeline.Transform {
-		var t record.Table
-		var finder wordFinder
-		var rows []uint32
-		return func(block *record.Block, out []byte) (_ []byte, err error) {
-			if c.Words {
-				return finder.appendWords(out, block.Data, one), nil
-			}
-			t.Scan(block, fields.Need())
-			rows = rows[:0]
-			for row := 0; row < t.Len() && err == nil; row++ {
-				var ok bool
-				if ok, err = t.Accept(row); ok {
-					rows = append(rows, uint32(row))
-				}
-			}
-			if fields == nil {
-				return appendLines(out, &t, rows), err
-			}
-			return appendFields(out, &t, rows, fields, separator), err
+	return runPlan(p, func() func(*record.Block, *[]byte) error {
+		return func(block *record.Block, lines *[]byte) error {
+			*lines, block.Data = block.Data, *lines
+			return nil
 		}
+	}, func(lines *[]byte) error {
+		_, err := out.Write(*lines)
+		return err
+	})
+}
+
+func (p *plan) writeParts() error {
+	key, err := p.outputList(p.Key)
+	if err != nil {
+		return err
 	}
-	if first.Header != nil {
-		header, _ := transform()(&record.Block{Origin: first, Data: append(append(make([]byte, 0, len(first.Header)+65), first.Header...), '\n')}, nil)
-		if c.Words {
-			header = []byte("word" + string(separator) + "count\n")
-		}
-		if _, err := out.Write(header); err != nil {
-			return err
-		}
-	}
-	return pipeline.Filter(in, c.Threads, transform, out)
+	layout := partition.Layout{Dir: p.Dir, Header: p.header(), Codec: p.Codec}
+	return partition.Write(layout, p.Parts, p.Threads, func(w *partition.Writer) error {
+		return runPlan(p, func() func(*record.Block, *partition.Scattered) error {
+			return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: p.Parts}}).Scatter
+		}, w.Distribute)
+	})
 }

@@ -1,11 +1,77 @@
 package mrmap
 
 import (
+	"bytes"
 	"slices"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
+
+// selection is the records and fields to keep.
+type selection struct {
+	conditions []Condition
+	fields     record.List // nil keeps whole lines
+	usesAll    bool        // a later stage looks at every field
+}
+
+// selector applies a selection for one thread.
+type selector struct {
+	selection
+	table record.Table
+	need  int
+}
+
+func (s selection) newSelector() *selector {
+	sel := &selector{selection: s, need: s.fields.Need()}
+	sel.conditions = slices.Clone(s.conditions)
+	for i := range sel.conditions {
+		sel.conditions[i].prepare()
+		sel.need = max(sel.need, sel.conditions[i].column+1)
+	}
+	return sel
+}
+
+func (s selection) newStage() stage {
+	sel := s.newSelector()
+	return func(in, out *record.Block) (err error) {
+		if out.ParentRows, err = sel.filter(in, out.ParentRows); s.fields == nil {
+			out.Data = appendLines(out.Data, &sel.table, out.ParentRows)
+		} else {
+			out.Data = appendFields(out.Data, &sel.table, out.ParentRows, s.fields, in.Origin.Format.Separator)
+		}
+		return err
+	}
+}
+
+// filter scans a block, and appends the rows for which all conditions hold.
+func (s *selector) filter(block *record.Block, rows []uint32) ([]uint32, error) {
+	t := &s.table
+	if s.usesAll {
+		t.ScanAll(block, s.need)
+	} else {
+		t.Scan(block, s.need)
+	}
+	rows, err := t.AppendAccepted(rows)
+	for i := range s.conditions {
+		var earlier error
+		if rows, earlier = s.conditions[i].filter(t, rows); earlier != nil {
+			err = earlier
+		}
+	}
+	return rows, err
+}
+
+// separatorStage changes the TABs between fields to another separator.
+func separatorStage(separator byte) stage {
+	return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) {
+		if bytes.IndexByte(t.Line(row), separator) >= 0 {
+			return nil, hint.Errorf("leave out -t, or use --to csv", "a value holds the separator %q: %s", separator, record.Excerpt(t.Line(row)))
+		}
+		return record.List{{End: record.Open}}.Append(out, t, row, separator), nil
+	})
+}
 
 // appendLines appends whole rows.
 func appendLines(out []byte, t *record.Table, rows []uint32) []byte {

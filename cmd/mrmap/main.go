@@ -2,30 +2,98 @@
 package main
 
 import (
+	"errors"
 	"io"
+	"slices"
 
 	"mrtools/internal/cli"
+	"mrtools/internal/regex"
 	"mrtools/mrmap"
 )
 
+type options struct {
+	cli.Shared
+	config mrmap.Config
+}
+
 func main() {
-	shared := cli.Shared{Tool: "mrmap"}
-	var c mrmap.Config
+	o := options{Shared: cli.Shared{Tool: "mrmap"}}
+	c := &o.config
 	cli.Main(&cli.Tool{
-		Name:    shared.Tool,
+		Name:    o.Tool,
 		Usage:   []string{"[OPTION]... [FILE]..."},
-		Summary: "Turn each record into zero or more.",
-		Options: append([]cli.Option{
+		Summary: "Turn each record into zero or more. The stages run in the order of this list.",
+		Options: slices.Concat([]cli.Option{
+			cli.Choice(&c.From, "--from FORMAT", "read csv, json (JSON Lines) or clf (web server logs)", "csv", "json", "clf"),
+			cli.Func("--match REGEX", "keep lines that match; the groups become fields", o.setMatch),
+			cli.List(&c.DecimalComma, "--decimal-comma LIST", "rewrite 1.234,5 as 1234.5 in these fields"),
+			cli.Func("--where TEST", "keep if FIELD OP VALUE; OP is = != == < <= > >= ~ !~", o.addCondition),
 			cli.List(&c.Fields, "-f, --fields LIST", "keep these fields, in this order"),
 			cli.Bool(&c.Words, "--words", "print each word in lower case, then 1"),
-		}, shared.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
-		Examples: []string{"mrmap --words book.txt | mrreduce -k1 --top 10"},
-		Run: func(operands []string) (err error) {
-			if c.Input, err = shared.Input(); err != nil {
-				return err
-			}
-			c.Threads = shared.Parallel()
-			return shared.Write(func(out io.Writer) error { return mrmap.Run(c, operands, out) })
+			cli.Name(&c.WordsOf, "--words-of FIELD", "print each word of FIELD, then the -f fields"),
+			cli.Name(&c.Command, "-c, --command CMD", "pass blocks of lines through CMD, -P at a time"),
+			cli.Size(&c.BlockSize, "--block SIZE", "with -c: the size of a block (default 8M)"),
+			cli.Choice(&c.To, "--to FORMAT", "write csv, json, table or bars", "csv", "json", "table", "bars"),
+			cli.Name(&c.Dir, "-d, --directory DIR", "with -n N -k LIST: write N parts, as mrsplit does"),
+		}, cli.Briefly(cli.Parts(&c.Parts, "with -d: how many parts"),
+			cli.List(&c.Key, "-k, --key LIST", "with -d: the fields of the output to hash"), cli.Compress(&c.Codec)),
+			o.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")),
+		Examples: []string{
+			"mrmap --words book.txt | mrreduce -k1 --top 10 | mrmap --to bars",
+			"mrmap --from clf -H -f path,bytes --where 'status>=500' access.log*.gz",
+			"mrmap --from csv -t';' -H --decimal-comma price export.csv",
+			"mrmap --from json -f user.id,req.url --to csv events.jsonl",
 		},
+		Run: o.run,
 	})
+}
+
+func (o *options) setMatch(expression string) (err error) {
+	if o.config.Match != nil {
+		return errors.New("the option was already given")
+	}
+	o.config.Match, err = regex.Compile(expression)
+	return err
+}
+
+func (o *options) addCondition(text string) error {
+	condition, err := mrmap.ParseCondition(text)
+	o.config.Where = append(o.config.Where, condition)
+	return err
+}
+
+func (o *options) run(operands []string) (err error) {
+	c := o.config
+	if c.From == mrmap.CSV || c.To == mrmap.CSV {
+		c.CSVSeparator, o.Separator = o.Separator, ""
+	}
+	if c.Input, err = o.Input(); err != nil {
+		return err
+	}
+	c.Threads, c.TempDir = o.Parallel(), o.TempDir
+	if err := o.check(c); err != nil {
+		return err
+	}
+	if c.Dir != "" {
+		return o.Watch(true, func() error { return mrmap.Run(c, operands, nil) })
+	}
+	return o.Write(func(out io.Writer) error { return mrmap.Run(c, operands, out) })
+}
+
+func (o *options) check(c mrmap.Config) error {
+	switch partitioned := cli.Given(c.Dir != "", c.Parts > 0, c.Key != ""); {
+	case c.From != "" && (c.Match != nil || o.Blanks):
+		return cli.Usagef("--from cannot be used with --match or -w")
+	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
+		return cli.Usagef("give only one of --words, --words-of and -c")
+	case c.BlockSize > 0 && c.Command == "":
+		return cli.Usagef("--block needs -c")
+	case partitioned != 3 && (partitioned > 0 || c.Codec != ""):
+		return cli.Usagef("parts need all of -d, -n and -k")
+	case c.Dir != "" && (c.To != "" || o.Output != ""):
+		return cli.Usagef("-d cannot be used with --to or -o")
+	case slices.Contains([]string{`"`, "\r", "\n"}, c.CSVSeparator):
+		return cli.Usagef("%q cannot separate the fields of CSV", c.CSVSeparator)
+	}
+	return nil
 }

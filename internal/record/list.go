@@ -45,10 +45,15 @@ func (o *Origin) ParseColumn(text string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(list) != 1 || list[0].End != list[0].First+1 {
+	return list.Single(text)
+}
+
+// Single returns the only column of a list that was read from text.
+func (l List) Single(text string) (int, error) {
+	if len(l) != 1 || l[0].End != l[0].First+1 {
 		return 0, fmt.Errorf("%q is not a single field", text)
 	}
-	return list[0].First, nil
+	return l[0].First, nil
 }
 
 func (o *Origin) parseItem(names []string, item string) (Range, error) {
@@ -129,6 +134,13 @@ func (o *Origin) Names() []string {
 		names = append(names, string(name))
 	}
 	return names
+}
+
+// SetNames gives the origin a header of these names, unless there are none.
+func (o *Origin) SetNames(names []string) {
+	if len(names) > 0 {
+		o.Header, o.Columns = append([]byte{}, strings.Join(names, string([]byte{o.Format.Separator}))...), len(names)
+	}
 }
 
 // SameHeader reports whether two inputs name the same columns, ignoring case and outer spaces.

@@ -30,6 +30,7 @@ type Table struct {
 	Rows   []uint32
 
 	need      int
+	used      int // how many fields the caller looks at
 	sureWidth int // rows this wide need no closer look
 	squeezed  []byte
 	original  *Table
@@ -38,7 +39,7 @@ type Table struct {
 // Scan finds the fields of a block whose records must have at least need of them.
 func (t *Table) Scan(b *Block, need int) {
 	format := b.Origin.Format
-	t.Block, t.need, t.sureWidth = b, need, need
+	t.Block, t.need, t.used, t.sureWidth = b, need, need, need
 	if b.Origin.Columns > 1 {
 		t.sureWidth = max(need, 2)
 	}
@@ -56,6 +57,12 @@ func (t *Table) Scan(b *Block, need int) {
 	t.original.Index(b.Data, format.Terminator, format.Terminator)
 	t.squeezed = squeezeBlanks(slices.Grow(t.squeezed[:0], len(b.Data)+memory.Padding), b.Data, format.Terminator)
 	t.Index(t.squeezed, format.Separator, format.Terminator)
+}
+
+// ScanAll is Scan for a caller that uses every field, however many a record has.
+func (t *Table) ScanAll(b *Block, need int) {
+	t.Scan(b, need)
+	t.used = math.MaxInt
 }
 
 // Index is the bare search behind Scan, for data that ends in the terminator. With the terminator
@@ -119,12 +126,31 @@ func (t *Table) Accept(row int) (bool, error) {
 	return t.inspect(row)
 }
 
+// AppendAccepted appends the rows that Accept accepts, up to the first error.
+func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
+	n, sureWidth, first := len(rows), t.sureWidth, t.Rows[0]
+	rows = slices.Grow(rows, t.Len())[:n+t.Len()]
+	for row, end := range t.Rows[1:] {
+		width := int(end - first)
+		if first = end; width < sureWidth {
+			if ok, err := t.inspect(row); err != nil {
+				return rows[:n], err
+			} else if !ok {
+				continue
+			}
+		}
+		rows[n] = uint32(row)
+		n++
+	}
+	return rows[:n], nil
+}
+
 func (t *Table) inspect(row int) (bool, error) {
 	origin, line, width := t.Block.Origin, t.Line(row), t.Width(row)
 	if width == 1 && origin.Columns > 1 && IsBlank(line) {
 		return false, nil
 	}
-	if err := origin.checkQuotes(line, t.need); err != nil {
+	if err := origin.checkQuotes(line, t.used); err != nil {
 		return false, t.Block.Reject(row, err)
 	}
 	if width < t.need {

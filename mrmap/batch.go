@@ -1,0 +1,111 @@
+package mrmap
+
+import (
+	"bytes"
+	"context"
+	"sync"
+	"time"
+)
+
+// When a batch from a live input is passed on before it is full.
+const (
+	longestPause = 250 * time.Millisecond
+	longestWait  = 2 * time.Second // for input that trickles without a pause
+)
+
+// A batch is whole lines.
+type batch struct {
+	lines []byte
+	last  bool // the input has ended or paused
+}
+
+// batcher gathers the output of a plan into batches of at most size bytes, or of one longer line.
+// Unless the input pauses, they do not depend on how it arrived.
+type batcher struct {
+	size    int
+	live    bool
+	batches chan batch
+	spare   chan []byte
+	stopped context.Context
+	fault   error // set before batches is closed
+
+	mu             sync.Mutex
+	pending        []byte
+	timer          *time.Timer
+	oldest, newest time.Time
+}
+
+// startBatches runs the plan in the background, until it ends or ctx does.
+func (p *plan) startBatches(ctx context.Context, size int) *batcher {
+	b := &batcher{size: size, live: p.live, batches: make(chan batch), spare: make(chan []byte, p.Threads+1), stopped: ctx}
+	go func() {
+		fault := p.writeLines(nil, b)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.send(len(b.pending), true)
+		b.fault = fault
+		close(b.batches)
+	}()
+	return b
+}
+
+func (b *batcher) Write(lines []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	fresh := len(b.pending) == 0
+	for b.pending = append(b.pending, lines...); len(b.pending) > b.size; fresh = true {
+		end := bytes.LastIndexByte(b.pending[:b.size], '\n') + 1
+		if end == 0 {
+			end = bytes.IndexByte(b.pending, '\n') + 1
+		}
+		b.send(end, end == len(b.pending))
+	}
+	if b.newest = time.Now(); fresh {
+		b.oldest = b.newest
+	}
+	if b.live && b.timer == nil && len(b.pending) > 0 {
+		b.timer = time.AfterFunc(longestPause, b.checkPause)
+	}
+	return len(lines), context.Cause(b.stopped)
+}
+
+func (b *batcher) checkPause() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if left := min(longestPause-time.Since(b.newest), longestWait-time.Since(b.oldest)); left > 0 {
+		b.timer.Reset(left)
+		return
+	}
+	b.timer = nil
+	b.send(len(b.pending), true)
+}
+
+// send passes on the first n pending bytes.
+func (b *batcher) send(n int, last bool) {
+	if n == 0 {
+		return
+	}
+	lines, rest := b.pending[:n], b.pending[n:]
+	if len(rest) > n { // copying the rest each time would take quadratic time
+		lines, b.pending = bytes.Clone(lines), rest
+	} else {
+		select {
+		case b.pending = <-b.spare:
+		default:
+			b.pending = make([]byte, 0, cap(lines))
+		}
+		b.pending = append(b.pending, rest...)
+	}
+	select {
+	case b.batches <- batch{lines, last}:
+	case <-b.stopped.Done():
+	}
+}
+
+// recycle takes back the lines of a batch.
+func (b *batcher) recycle(lines []byte) {
+	select {
+	case b.spare <- lines[:0]:
+	default:
+	}
+}

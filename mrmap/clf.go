@@ -1,0 +1,214 @@
+package mrmap
+
+import (
+	"bytes"
+	"time"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+)
+
+// The fields of a web server's log.
+const (
+	logIP = iota
+	logIdent
+	logUser
+	logTime
+	logMethod
+	logPath
+	logQuery
+	logProtocol
+	logStatus
+	logBytes
+	logReferer
+	logAgent
+	logFields
+)
+
+var logNames = [logFields]string{"ip", "ident", "user", "time", "method", "path", "query", "protocol", "status", "bytes", "referer", "agent"}
+
+// addLogReader reads the common and combined log formats. Fields that nothing asks for are left empty.
+func (p *plan) addLogReader() {
+	shape := shapeOf(logNames[:], '\t')
+	var wanted [logFields]bool
+	want := func(list record.List) {
+		for _, column := range list.Columns(logFields) {
+			wanted[column] = true
+		}
+	}
+	p.lookUp = func(text string) (record.List, error) {
+		list, err := madeList(shape, text)
+		want(list)
+		return list, err
+	}
+	p.allFields = func() record.List {
+		want(record.List{{End: logFields}})
+		return nil
+	}
+	p.add(shape, func() stage { return (&logParser{wanted: wanted}).run })
+}
+
+type logParser struct {
+	wanted [logFields]bool
+	lines  record.Table
+	fields [logFields][]byte
+
+	// Lines mostly share their day and zone, so those are converted only when they change.
+	day, zone string
+	time      []byte
+}
+
+func (l *logParser) run(in, out *record.Block) error {
+	needsPictures := hasTabOrCR(in.Data)
+	return parseLines(&l.lines, in, out, func(out []byte, start, end int) ([]byte, error) {
+		line := in.Data[start:end]
+		if missing := l.parse(line); missing != "" {
+			return nil, hint.Errorf("read other layouts with --match, or leave such lines out with --skip-bad",
+				"not a common or combined log line (%s): %s", missing, record.Excerpt(line))
+		}
+		for i := range l.fields {
+			if l.wanted[i] && needsPictures {
+				out = appendValue(out, l.fields[i])
+			} else if l.wanted[i] {
+				out = append(out, l.fields[i]...)
+			}
+			out = append(out, '\t')
+		}
+		return out, nil
+	})
+}
+
+// parse sets the fields, or says what is wrong with the line.
+func (l *logParser) parse(line []byte) (fault string) {
+	const timeSize = len(`[10/Oct/2000:13:55:36 -0700]`)
+	f := &l.fields
+	var rest []byte
+	f[logIP], rest = cutWord(line)
+	f[logIdent], rest = cutWord(rest)
+	end := indexTime(rest)
+	if end < 0 || len(rest) < end+1+timeSize || len(f[logIP]) == 0 {
+		return "no [time] after the address, ident and user"
+	}
+	// A user's name may hold spaces, but so would a further field in front.
+	if f[logUser], rest = rest[:end], rest[end+1:]; string(f[logIdent]) != "-" && bytes.IndexByte(f[logUser], ' ') >= 0 {
+		return "more than three fields before the time"
+	}
+	if !l.setTime(rest[1:timeSize]) {
+		return "a bad time"
+	}
+	request, rest, ok := cutQuoted(rest[timeSize:])
+	if !ok {
+		return "no request in quotes"
+	}
+	l.setRequest(request)
+	if f[logStatus], rest, ok = cutCount(rest, nil); ok {
+		f[logBytes], rest, ok = cutCount(rest, zero)
+	}
+	if !ok {
+		return "no status and size after the request"
+	}
+	f[logReferer], f[logAgent] = nil, nil
+	for i := logReferer; i <= logAgent && bytes.HasPrefix(rest, []byte(` "`)); i++ {
+		if f[i], rest, ok = cutQuoted(rest); !ok {
+			return "the quotes of the " + logNames[i] + " are not closed"
+		}
+	}
+	return ""
+}
+
+var zero = []byte("0")
+
+func cutWord(text []byte) (word, rest []byte) {
+	for i, c := range text {
+		if c == ' ' {
+			return text[:i], text[i+1:]
+		}
+	}
+	return text, nil
+}
+
+// indexTime finds the space before the time. Clients choose the user's name, which may hold a bracket too.
+func indexTime(text []byte) int {
+	const quoteAt = len(` [10/Oct/2000:13:55:36 -0700] `)
+	for i := 0; i+quoteAt < len(text); i++ {
+		if text[i] == ' ' && text[i+1] == '[' && text[i+quoteAt] == '"' && text[i+quoteAt-1] == ' ' {
+			return i
+		}
+	}
+	return bytes.Index(text, []byte(" ["))
+}
+
+// cutQuoted reads a space and a text in quotes, inside which a backslash protects the next byte.
+func cutQuoted(text []byte) (quoted, rest []byte, ok bool) {
+	if len(text) < 2 || string(text[:2]) != ` "` {
+		return nil, nil, false
+	}
+	for end := 2; ; end++ {
+		length := bytes.IndexByte(text[end:], '"')
+		if length < 0 {
+			return nil, nil, false
+		}
+		end += length
+		backslashes := 0
+		for text[end-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 && (end+1 == len(text) || text[end+1] <= ' ') {
+			return text[2:end], text[end+1:], true
+		}
+	}
+}
+
+// cutCount reads a space and then digits, or a hyphen, which stands for absent.
+func cutCount(text, absent []byte) (count, rest []byte, ok bool) {
+	if len(text) < 2 || text[0] != ' ' {
+		return nil, nil, false
+	}
+	if count, rest = decimal.CutDigits(text[1:]); len(count) == 0 {
+		count, rest, ok = absent, text[2:], text[1] == '-'
+	} else {
+		ok = true
+	}
+	return count, rest, ok && (len(rest) == 0 || rest[0] <= ' ')
+}
+
+// setTime converts a time such as 10/Oct/2000:13:55:36 -0700, followed by its bracket.
+func (l *logParser) setTime(text []byte) bool {
+	day, clock, zone := text[:12], text[12:20], text[20:]
+	if string(day) != l.day || string(zone) != l.zone {
+		parsed, err := time.Parse("02/Jan/2006:15:04:05 -0700]", string(day)+"00:00:00"+string(zone))
+		if err != nil {
+			return false
+		}
+		l.day, l.zone, l.time = string(day), string(zone), parsed.AppendFormat(l.time[:0], time.RFC3339)
+	}
+	*(*[8]byte)(l.time[len("2000-10-10T"):]) = [8]byte(clock)
+	l.fields[logTime] = l.time
+	return fits(clock, "99:99:99") && (clock[0] < '2' || clock[0] == '2' && clock[1] < '4') && clock[3] < '6' && (clock[6] < '6' || string(clock[6:]) == "60")
+}
+
+// setRequest leaves the request's fields empty if it is junk, as scanners and TLS handshakes send.
+func (l *logParser) setRequest(request []byte) {
+	f := &l.fields
+	f[logMethod], f[logPath], f[logQuery], f[logProtocol] = nil, nil, nil, nil
+	method, target := cutWord(request)
+	for _, c := range method {
+		if c-'A' > 'Z'-'A' && c != '-' && c != '_' {
+			return
+		}
+	}
+	space := bytes.LastIndexByte(target, ' ')
+	switch {
+	case len(method) == 0:
+		return
+	case space > 0 && bytes.HasPrefix(target[space:], []byte(" HTTP/")):
+		target, f[logProtocol] = target[:space], target[space+1:]
+	case space >= 0 || !bytes.HasPrefix(target, []byte("/")): // HTTP/0.9 names no protocol
+		return
+	}
+	if mark := bytes.IndexByte(target, '?'); mark >= 0 {
+		target, f[logQuery] = target[:mark], target[mark+1:]
+	}
+	f[logMethod], f[logPath] = method, target
+}

@@ -1,0 +1,217 @@
+package mrmap
+
+import (
+	"bytes"
+	"errors"
+	"math/bits"
+	"slices"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+// csvScanner finds what is inside quotes, 64 bytes at a time.
+type csvScanner struct {
+	separator                  byte
+	quotes, separators, breaks record.Bitmap
+	inside                     record.Bitmap // from each opening quote up to its closing one
+}
+
+// scan reads whole lines, and reports whether a quote is open after them. continued says that one was before.
+// A quote in the middle of an unquoted field is text, and is taken out of s.quotes.
+func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
+	s.quotes.Mark(data, '"', '"')
+	s.separators.Mark(data, s.separator, s.separator)
+	s.breaks.Mark(data, '\n', '\n')
+	s.inside = slices.Grow(s.inside[:0], len(s.quotes))[:len(s.quotes)]
+	var state uint64 // all ones inside quotes
+	if continued {
+		state = ^state
+	}
+	mayOpen := uint64(1)
+	for i, quotes := range s.quotes {
+		delimiters := s.separators[i] | s.breaks[i]
+		for {
+			inside := runningParity(quotes) ^ state
+			// Two quotes that stand for one close the field and open it again.
+			before := delimiters | quotes&^inside
+			text := quotes & inside &^ (before<<1 | mayOpen)
+			if text == 0 {
+				s.quotes[i], s.inside[i], mayOpen, state = quotes, inside, before>>63, -(inside >> 63)
+				break
+			}
+			quotes &^= text & -text
+		}
+	}
+	return state != 0
+}
+
+// runningParity sets each bit that has an odd number of set bits at or below it.
+func runningParity(word uint64) uint64 {
+	word ^= word << 1
+	word ^= word << 2
+	word ^= word << 4
+	word ^= word << 8
+	word ^= word << 16
+	return word ^ word<<32
+}
+
+// wholeRecords returns the size of the records that end in data.
+func (s *csvScanner) wholeRecords(data []byte, continued bool) int {
+	if !s.scan(data, continued) {
+		return len(data)
+	}
+	for i, breaks := range slices.Backward(s.breaks) {
+		if ends := breaks &^ s.inside[i]; ends != 0 {
+			return 64*i + bits.Len64(ends)
+		}
+	}
+	return 0
+}
+
+// csvConverter turns whole records of CSV into TSV. It changes the separators in place, marks the bytes to drop
+// and those that need a picture, and then copies the rest.
+type csvConverter struct {
+	csvScanner
+	returns, pictures, drops record.Bitmap
+	data                     []byte
+}
+
+// csvRecord is what has been found out about the record at hand.
+type csvRecord struct {
+	start, row int
+	separators int
+	stray      int // the offset of text that follows a closing quote, or 0
+}
+
+func (c *csvConverter) run(in, out *record.Block) error {
+	c.data = in.Data
+	c.scan(c.data, false)
+	c.returns.Mark(c.data, '\r', '\r')
+	c.pictures.Mark(c.data, '\t', '\t')
+	c.drops = slices.Grow(c.drops[:0], len(c.quotes))[:len(c.quotes)]
+	end, err := c.markRecords(in, out)
+	out.Data = c.appendKept(out.Data, end)
+	return err
+}
+
+// markRecords returns the offset at which the good records end.
+func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
+	var r csvRecord
+	var closedBefore uint64
+	lines := 0 // before this chunk
+	for i, inside := range c.inside {
+		quotes, breaks, separators := c.quotes[i], c.breaks[i], c.separators[i]&^inside
+		closing := quotes &^ inside
+		afterClosing := closing<<1 | closedBefore
+		closedBefore = closing >> 63
+		c.drops[i] = quotes &^ afterClosing
+		c.pictures[i] = c.pictures[i]&^separators | breaks&inside | c.returns[i]
+		chunk := (*[64]byte)(c.data[64*i : 64*i+64])
+		for rest := separators; rest != 0; rest &= rest - 1 {
+			chunk[bits.TrailingZeros64(rest)&63] = '\t'
+		}
+		for events := breaks&^inside | afterClosing&^(quotes|separators); events != 0; events &= events - 1 {
+			at, upToHere := 64*i+bits.TrailingZeros64(events), events^(events-1)
+			if c.data[at] != '\n' {
+				if r.stray == 0 && (c.data[at] != '\r' || bytes.TrimLeft(c.data[at:], "\r")[0] != '\n') {
+					r.stray = at
+				}
+				continue
+			}
+			r.separators += bits.OnesCount64(separators & upToHere)
+			separators &^= upToHere
+			if err := c.endRecord(in, out, r, at); err != nil {
+				return r.start, err
+			}
+			r = csvRecord{start: at + 1, row: lines + bits.OnesCount64(breaks&upToHere)}
+		}
+		r.separators += bits.OnesCount64(separators)
+		lines += bits.OnesCount64(breaks)
+	}
+	return r.start, nil
+}
+
+// endRecord decides what becomes of the record that ends in the LF at the given offset.
+func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed int) error {
+	end, columns, isTable := lineFeed, in.Origin.Columns, in.Origin.Header != nil
+	for end > r.start && c.data[end-1] == '\r' {
+		end--
+	}
+	for ; isTable && r.separators >= columns && c.data[end-1] == '\t'; r.separators-- {
+		end-- // spreadsheets save empty cells past the last column
+	}
+	var fault error
+	switch text := c.data[r.start:end]; {
+	case r.stray > 0:
+		fault = strayText(c.data[r.stray:end])
+	case isTable && r.separators >= columns:
+		fault = hint.Errorf("a value that holds the separator must be in quotes; leave such records out with --skip-bad",
+			"the record has %d fields, but the header has %d", r.separators+1, columns)
+	case columns > 1 && (r.separators == 0 && record.IsBlank(text) || isTable && r.separators == len(text)):
+	default:
+		c.drop(end, lineFeed)
+		out.ParentRows = append(out.ParentRows, uint32(r.row))
+		return nil
+	}
+	if c.drop(r.start, lineFeed+1); fault != nil {
+		return in.Reject(r.row, fault)
+	}
+	return nil
+}
+
+func strayText(text []byte) error {
+	remedy := "a quote inside quotes must be doubled; leave such records out with --skip-bad"
+	if c := text[0]; c == ';' || c == ',' || c == '|' {
+		remedy = "if that is the separator, use -t'" + string(c) + "'"
+	} else if c == '\t' {
+		remedy = `if that is the separator, use -t'\t'`
+	}
+	return hint.Errorf(remedy, "%s follows a closing quote", record.Excerpt(text))
+}
+
+var errOpenQuote = hint.With(errors.New("a quote is opened and never closed"), "a quote inside quotes must be doubled")
+
+func (c *csvConverter) drop(from, to int) {
+	for at := from; at < to; at++ {
+		c.drops[at>>6] |= 1 << (at & 63)
+	}
+}
+
+// appendKept appends the bytes before end that are not to be dropped.
+func (c *csvConverter) appendKept(out []byte, end int) []byte {
+	out = slices.Grow(out, end+2*memory.Padding)
+	for i := 0; 64*i < end; i++ {
+		drops := c.drops[i]
+		if c.pictures[i]&^drops == 0 && 64*i+64 <= end {
+			out = appendChunk(out, c.data[64*i:64*i+128], drops)
+			continue
+		}
+		for j, b := range c.data[64*i : min(64*i+64, end)] {
+			if drops>>j&1 == 0 && c.pictures[i]>>j&1 == 0 {
+				out = append(out, b)
+			} else if drops>>j&1 == 0 {
+				out = appendByte(out, b)
+			}
+		}
+		out = slices.Grow(out, max(0, end-64*i)+2*memory.Padding)
+	}
+	return out
+}
+
+// appendChunk appends 64 bytes less those in drops. At each of those it copies the rest again, one place
+// nearer, in moves of a fixed size.
+func appendChunk(out, chunk []byte, drops uint64) []byte {
+	from, to := (*[128]byte)(chunk), (*[128]byte)(out[len(out):len(out)+128])
+	dropped := 0
+	for at := 0; ; drops &= drops - 1 {
+		source, target := (*[64]byte)(from[at:]), (*[64]byte)(to[at-dropped:])
+		*(*[16]byte)(target[:]), *(*[16]byte)(target[16:]) = [16]byte(source[:]), [16]byte(source[16:])
+		*(*[16]byte)(target[32:]), *(*[16]byte)(target[48:]) = [16]byte(source[32:]), [16]byte(source[48:])
+		if drops == 0 {
+			return out[:len(out)+64-dropped]
+		}
+		at, dropped = bits.TrailingZeros64(drops)+1, dropped+1
+	}
+}

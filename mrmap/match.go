@@ -1,0 +1,59 @@
+package mrmap
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+
+	"mrtools/internal/record"
+	"mrtools/internal/regex"
+)
+
+// addGroupReader makes fields of the groups of --match. One with no name is called by its number.
+func (p *plan) addGroupReader() {
+	var names []string
+	for i, name := range p.Match.Names() {
+		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
+	}
+	shape := shapeOf(names, '\t')
+	p.lookUp = func(list string) (record.List, error) { return madeList(shape, list) }
+	p.add(shape, func() stage { return matchStage(p.Match) })
+}
+
+// matchStage keeps the lines that match: their groups, or all of each if the pattern has none.
+func matchStage(pattern *regex.Pattern) stage {
+	var lines record.Table
+	matcher, hasGroups := pattern.NewMatcher(), len(pattern.Names()) > 0
+	return func(in, out *record.Block) error {
+		lines.Index(in.Data, '\n', '\n')
+		for row := range lines.Len() {
+			line := lines.Line(row)
+			if !hasGroups {
+				if matcher.Match(line) {
+					endLine(out, append(out.Data, line...), row)
+				}
+			} else if groups, found := matcher.Groups(line); found {
+				endLine(out, appendGroups(out.Data, line, groups), row)
+			}
+		}
+		return nil
+	}
+}
+
+func appendGroups(out, line []byte, groups []int) []byte {
+	for i := 0; i < len(groups); i += 2 {
+		if groups[i] >= 0 {
+			if group := line[groups[i]:groups[i+1]]; hasTabOrCR(group) {
+				out = appendValue(out, group)
+			} else {
+				out = append(out, group...)
+			}
+		}
+		out = append(out, '\t')
+	}
+	return out[:len(out)-1]
+}
+
+func hasTabOrCR(text []byte) bool {
+	return bytes.IndexByte(text, '\t') >= 0 || bytes.IndexByte(text, '\r') >= 0
+}

@@ -1,0 +1,183 @@
+package mrmap
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/input"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+)
+
+const (
+	tableMemory  = 4 * memory.MiB // more waits in a temporary file until the widths are known
+	widestColumn = 1000           // a wider value sticks out, so that it cannot blow up every line
+	longestBar   = 40
+)
+
+// table lines up fields for people to read. On a live input its columns and scale grow as they must.
+type table struct {
+	separator byte
+	hasBars   bool
+	columns   []tableColumn
+	largest   float64
+	cells     runewidth.Condition
+	fields    record.Table
+	text      []byte
+}
+
+type tableColumn struct {
+	width  int
+	isText bool // numbers stand to the right
+}
+
+func (p *plan) writeTable(out io.Writer) error {
+	t := &table{separator: p.shape.Format.Separator, hasBars: p.To == Bars, cells: runewidth.Condition{StrictEmojiNeutral: true}}
+	if t.hasBars && !p.Words {
+		p.add(nil, checkBarsStage)
+	}
+	var header []byte
+	if p.header() != nil {
+		header = append(slices.Clip(p.header()), '\n')
+		t.measure(header, true)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	spool := input.Spool{Dir: p.TempDir}
+	defer spool.Close()
+	b := p.startBatches(ctx, tableMemory)
+	for next := range b.batches {
+		var err error
+		if t.measure(next.lines, false); next.last {
+			err, header = t.flush(out, header, &spool, next.lines), nil
+		} else {
+			_, err = spool.Write(next.lines)
+		}
+		if err != nil {
+			return err
+		}
+		b.recycle(next.lines)
+	}
+	if b.fault != nil {
+		return b.fault
+	}
+	return t.write(out, header, true)
+}
+
+// checkBarsStage passes on the records whose last field is a number, or empty.
+func checkBarsStage() stage {
+	return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) {
+		last := t.Width(row) - 1
+		if _, err := decimal.Split(t.Field(row, last)); err != nil && !errors.Is(err, decimal.ErrEmpty) {
+			return nil, t.Block.Origin.BadValue(t.Line(row), last, t.Field(row, last), err)
+		}
+		return append(out, t.Line(row)...), nil
+	})
+}
+
+func (t *table) measure(lines []byte, isHeader bool) {
+	t.fields.Index(lines, t.separator, '\n')
+	for row := range t.fields.Len() {
+		width := t.fields.Width(row)
+		t.columns = append(t.columns, make([]tableColumn, max(0, width-len(t.columns)))...)
+		for i := range width {
+			column, field := &t.columns[i], t.fields.Field(row, i)
+			if cells := t.width(field); cells <= widestColumn {
+				column.width = max(column.width, cells)
+			}
+			if !isHeader && !column.isText {
+				_, err := decimal.Split(field)
+				column.isText = errors.Is(err, decimal.ErrSyntax)
+			}
+		}
+		if t.hasBars && !isHeader {
+			t.largest = max(t.largest, math.Abs(barValue(t.fields.Field(row, width-1))))
+		}
+	}
+}
+
+func (t *table) width(field []byte) int {
+	for _, c := range field {
+		if c < ' ' || c > '~' {
+			return t.cells.StringWidth(memory.String(field))
+		}
+	}
+	return len(field)
+}
+
+func (t *table) flush(out io.Writer, header []byte, spool *input.Spool, lines []byte) error {
+	defer spool.Close()
+	if err := t.write(out, header, true); err != nil {
+		return err
+	}
+	err := pipeline.Each(spool.Reader(), 1, func(block *record.Block) error { return t.write(out, block.Data, false) })
+	if err != nil {
+		return err
+	}
+	return t.write(out, lines, false)
+}
+
+func (t *table) write(out io.Writer, lines []byte, isHeader bool) error {
+	t.fields.Index(lines, t.separator, '\n')
+	for row := range t.fields.Len() {
+		if t.text = t.appendRow(t.text, row, t.hasBars && !isHeader); len(t.text) > record.BlockSize || row == t.fields.Len()-1 {
+			if _, err := out.Write(t.text); err != nil {
+				return err
+			}
+			t.text = t.text[:0]
+		}
+	}
+	return nil
+}
+
+func (t *table) appendRow(out []byte, row int, withBar bool) []byte {
+	owed := 0 // spaces, which are written only if something follows them
+	put := func(text []byte) {
+		for ; owed > 0 && len(text) > 0; owed-- {
+			out = append(out, ' ')
+		}
+		out = append(out, text...)
+	}
+	var field []byte
+	for i, column := range t.columns[:t.fields.Width(row)] {
+		field = t.fields.Field(row, i)
+		slack := max(0, column.width-t.width(field))
+		if !column.isText {
+			owed, slack = owed+slack, 0
+		}
+		put(field)
+		owed += slack + 2
+	}
+	if withBar {
+		put([]byte(bar(barValue(field), t.largest)))
+	}
+	return append(out, '\n')
+}
+
+func barValue(field []byte) float64 {
+	value, _ := strconv.ParseFloat(string(bytes.Trim(field, " ")), 64)
+	return max(-math.MaxFloat64, min(value, math.MaxFloat64))
+}
+
+// bar draws a value in eighths of a cell, or in whole, shaded cells if it is negative. Only zero has no bar.
+func bar(value, largest float64) string {
+	if value == 0 {
+		return ""
+	}
+	cells := math.Abs(value) / largest * longestBar
+	if value < 0 {
+		return strings.Repeat("░", max(1, int(math.Round(cells))))
+	}
+	eighths := max(1, int(math.Round(8*cells)))
+	return strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+func init() {
+	addMapData()
+	job := func(name string, atLeast float64, file, args string, peers ...peer) row {
+		for i := range peers {
+			peers[i].command = strings.ReplaceAll(peers[i].command, "FILE", file)
+		}
+		return row{name: "mrmap: " + name, data: []string{file}, atLeast: atLeast, ours: "mrmap " + args + " " + file, peers: peers}
+	}
+	by := func(name, command string) peer { return peer{name: name, command: command} }
+	selects := func(name string, atLeast float64, file, fields string) row {
+		return job(name, atLeast, file, "-f "+fields, by("tsv-select", "tsv-select -f "+fields+" FILE"))
+	}
+	decompressed := func(name string, atLeast float64, data, files string, decompressors ...string) row {
+		r := row{name: "mrmap: -f, " + name, data: []string{data}, atLeast: atLeast, ours: "mrmap -f 2,3 " + files}
+		for _, program := range decompressors {
+			r.peers = append(r.peers, by(program+" into tsv-select", program+" -dc "+files+" | tsv-select -f 2,3"))
+		}
+		return r
+	}
+	const (
+		logGroups = `^(\S+) .*"(GET|POST) (/\w+)\S* [^"]*" (5\d\d) `
+		awk       = `mawk -F'\t' '$3 > 5000 { print $2, $4 }'`
+	)
+	add(selects("-f of two fields", 2, "orders.tsv", "2,3"),
+		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 2,3", peer{name: "wc -l", command: "wc -l FILE", differs: true}),
+		row{
+			name: "mrmap: -f, from a pipe", data: []string{"orders.tsv"}, ours: "cat orders.tsv | mrmap -f 2,3",
+			peers: []peer{by("tsv-select", "cat orders.tsv | tsv-select -f 2,3")},
+		},
+		selects("-f, 200 columns", 0, "wide.tsv", "3,150"),
+		row{
+			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 2,3 orders.small/*",
+			peers: []peer{by("tsv-select", "tsv-select -f 2,3 orders.small/*")},
+		},
+		job("numeric --where", 2, "orders.tsv", "--where '3>9000'", by("tsv-filter", "tsv-filter --gt 3:9000 FILE")),
+		job("--where with ~", 1, "orders.tsv", `--where '4~/[a-m]+/[0-9]*7$'`,
+			by("mawk", `mawk -F'\t' '$4 ~ /\/[a-m]+\/[0-9]*7$/' FILE`),
+			by("grep -E", `grep -E $'/[a-m]+/[0-9]*7\t' FILE`), by("grep -P", `grep -P '/[a-m]+/[0-9]*7\t' FILE`)),
+		job("--where with ~, a literal", 1, "orders.tsv", `--where '4~/777'`,
+			by("mawk", `mawk -F'\t' '$4 ~ /\/777/' FILE`), by("grep", `grep -F /777 FILE`)),
+		job("--match", 1, "access.log", "--match '"+logGroups+"'",
+			by("perl", `perl -ne 'print "$1\t$2\t$3\t$4\n" if m{`+logGroups+`}' FILE`),
+			by("mawk", `mawk -v 'OFS=\t' '$9 ~ /^5/ && $6 ~ /^"(GET|POST)$/ { match($7, /^\/[a-z]+/); print $1, substr($6, 2), substr($7, 1, RLENGTH), $9 }' FILE`)),
+		job("--from csv, quoted fields", 2, "quoted.csv", "--from csv", by("csv2tsv", "csv2tsv FILE")),
+		job("--from json, two fields", 1, "requests.jsonl", "--from json -f req.url,ms",
+			duckdb("", `SELECT req.url, ms FROM read_ndjson('FILE', columns={req: 'STRUCT(url VARCHAR)', ms: 'BIGINT'})`)),
+		job("--from clf", 2, "access.log", "--from clf -f ip,status,bytes", by("mawk", `mawk -v 'OFS=\t' '{ print $1, $9, $10 }' FILE`)),
+		job("-c with awk", 2, "orders.tsv", fmt.Sprintf("-c $'%s'", strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(awk)),
+			by("parallel --pipe", "parallel --pipe -k --block 16M -q "+awk+" <FILE")),
+		decompressed("one gzip file", 1.5, "orders.tsv.gz", "orders.tsv.gz", "gzip", "pigz"),
+		decompressed("64 gzip files", 1.5, "orders.gz", "orders.gz/*", "gzip", "pigz"),
+		decompressed("one zstd file", 1, "orders.tsv.zst", "orders.tsv.zst", "zstd"),
+		decompressed("64 zstd files", 1, "orders.zst", "orders.zst/*", "zstd"),
+		row{
+			name: "mrsplit: 16 hash partitions", data: []string{"orders.tsv"}, atLeast: 2,
+			before: "rm -rf parts.out; mkdir parts.out; sync",
+			ours:   "mrsplit -d parts.out -n 16 -k 4 orders.tsv; echo parts.out/part*",
+			peers:  []peer{by("tsv-split, then sync", "tsv-split -d parts.out -n 16 -k 4 orders.tsv; sync parts.out/* parts.out; echo parts.out/part*")},
+			digest: "xargs cat | sort -S2G",
+		},
+	)
+}
+
+func addMapData() {
+	derived("orders.tsv.gz", `pigz <orders.tsv >"$1"`, "orders.tsv")
+	derived("orders.tsv.zst", `zstd -q <orders.tsv >"$1"`, "orders.tsv")
+	derived("orders.gz", `mkdir "$1"; split -n l/64 --filter='pigz >$FILE.gz' orders.tsv "$1/"`, "orders.tsv")
+	derived("orders.zst", `mkdir "$1"; split -n l/64 --filter='zstd -q >$FILE.zst' orders.tsv "$1/"`, "orders.tsv")
+	derived("orders.small", `mkdir "$1"; head -n 400000 orders.tsv >"$1.all"; split -a 3 -l 40 "$1.all" "$1/"; rm "$1.all"`, "orders.tsv")
+	generated("wide.tsv", 460_000, func(rng *rand.Rand) func([]byte, int) []byte {
+		return func(dst []byte, _ int) []byte {
+			for range 200 {
+				dst = append(appendRandom(dst, rng, "0123456789", 1+rng.IntN(7)), '\t')
+			}
+			return append(dst[:len(dst)-1], '\n')
+		}
+	})
+	generated("quoted.csv", 5_000_000, quotedLines)
+	generated("requests.jsonl", 2_000_000, requestLines)
+	generated("access.log", 2_200_000, accessLines)
+}
+
+// quotedLines makes rows with two quoted fields: one holds a comma, and the other now and then quotes.
+func quotedLines(rng *rand.Rand) func([]byte, int) []byte {
+	words := vocabulary(rng, 10_000)
+	word := func() string { return words[rng.IntN(len(words))] }
+	return func(dst []byte, i int) []byte {
+		quote := ""
+		if rng.IntN(5) == 0 {
+			quote = `""`
+		}
+		return fmt.Appendf(dst, "%d,\"%s, %s\",%s@%s.com,%d.%02d,\"%s %s%s%s %s %s\",2026-%02d-%02d\n", i, word(), word(), word(), word(),
+			rng.IntN(1000), rng.IntN(100), word(), quote, word(), quote, word(), word(), 1+rng.IntN(12), 1+rng.IntN(28))
+	}
+}
+
+// webRequest is one of a day's requests to a web server.
+type webRequest struct {
+	ip, method, url, agent string
+	time                   time.Time
+	status, size           int
+}
+
+func webRequests(rng *rand.Rand) func(i int) webRequest {
+	words := vocabulary(rng, 2000)
+	methods, statuses := strings.Fields("GET GET GET GET POST HEAD"), []int{200, 200, 200, 200, 200, 200, 301, 404, 500, 503}
+	agents := []string{
+		"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0", "curl/8.5.0",
+		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36",
+	}
+	return func(i int) webRequest {
+		return webRequest{
+			ip:     fmt.Sprintf("10.%d.%d.%d", rng.IntN(256), rng.IntN(256), rng.IntN(256)),
+			method: methods[rng.IntN(len(methods))], agent: agents[rng.IntN(len(agents))],
+			url:    fmt.Sprintf("/%s/%s?id=%d", words[rng.IntN(20)], words[rng.IntN(len(words))], rng.IntN(100_000)),
+			time:   time.Date(2026, 3, 1, 0, 0, i/30, 0, time.UTC),
+			status: statuses[rng.IntN(len(statuses))], size: rng.IntN(100_000),
+		}
+	}
+}
+
+func accessLines(rng *rand.Rand) func([]byte, int) []byte {
+	request := webRequests(rng)
+	return func(dst []byte, i int) []byte {
+		r := request(i)
+		return fmt.Appendf(dst, "%s - - [%s] \"%s %s HTTP/1.1\" %d %d \"https://www.example.com/\" %q\n",
+			r.ip, r.time.Format("02/Jan/2006:15:04:05 -0700"), r.method, r.url, r.status, r.size, r.agent)
+	}
+}
+
+func requestLines(rng *rand.Rand) func([]byte, int) []byte {
+	request := webRequests(rng)
+	return func(dst []byte, i int) []byte {
+		r := request(i)
+		return fmt.Appendf(dst, `{"time":%q,"ip":%q,"req":{"method":%q,"url":%q,"agent":%q},"status":%d,"tags":["web","eu"],"ms":%d}`+"\n",
+			r.time.Format(time.RFC3339), r.ip, r.method, r.url, r.agent, r.status, r.size%900)
+	}
+}
