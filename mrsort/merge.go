@@ -106,22 +106,16 @@ type sortedFile struct {
 	fill     pipeline.Work[extsort.Batch]
 	check    orderCheck
 	previous []byte
-	settling *sync.Mutex
 }
 
 func (j *job) newSortedFile(in *input.Reader, settling *sync.Mutex) *sortedFile {
-	return &sortedFile{Closer: in, puller: pipeline.Puller{Source: in}, fill: j.newFiller(), check: orderCheck{order: j.keys.Order(j.tie)}, settling: settling}
+	return &sortedFile{Closer: in, puller: pipeline.Puller{Source: in, Settling: settling}, fill: j.newFiller(), check: orderCheck{order: j.keys.Order(j.tie)}}
 }
 
 func (f *sortedFile) Next(batch *extsort.Batch) error {
 	f.slot.Buffer = batch.Exchange(nil)
 	defer func() { batch.Exchange(f.slot.Buffer) }()
-	return f.puller.Next(&f.slot, func(block *record.Block) error {
-		err := f.accept(block, batch)
-		f.settling.Lock() // all files count their bad records in one place
-		defer f.settling.Unlock()
-		return block.Settle(err)
-	})
+	return f.puller.Next(&f.slot, func(block *record.Block) error { return f.accept(block, batch) })
 }
 
 func (f *sortedFile) accept(block *record.Block, batch *extsort.Batch) error {

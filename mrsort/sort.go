@@ -3,7 +3,6 @@ package mrsort
 
 import (
 	"io"
-	"os"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/input"
@@ -98,24 +97,11 @@ func Run(config Config, paths []string, out io.Writer) error {
 		return start(config, in, func(j *job) error { return j.limit(in, out) })
 	}
 	// Mapping saves copying the input into fresh memory, but must leave room for the entries.
-	if size := totalSize(in.Paths()); size <= config.Resources.Budget*2/3 {
+	if size, _ := input.StoredSize(in.Paths()); size <= config.Resources.Budget*2/3 {
 		in.MapLimit = size
 		config.Resources.Budget -= size
 	}
 	return start(config, in, func(j *job) error { return j.sort(in, out) })
-}
-
-func totalSize(paths []string) (total int64) {
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if path == input.Stdin {
-			info, err = os.Stdin.Stat()
-		}
-		if err == nil && info.Mode().IsRegular() {
-			total += info.Size()
-		}
-	}
-	return total
 }
 
 func (j *job) sort(in *input.Reader, out io.Writer) error {

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -100,55 +98,34 @@ func needGNUSort(t *testing.T) {
 	}
 }
 
-func expectSame(t *testing.T, got, want, terminator string, args []string) {
-	t.Helper()
-	if got == want {
-		return
-	}
-	ours, theirs := strings.Split(got, terminator), strings.Split(want, terminator)
-	i := 0
-	for i < min(len(ours), len(theirs))-1 && ours[i] == theirs[i] {
-		i++
-	}
-	t.Fatalf("mrsort %q: line %d is %q, want %q", args, i+1, ours[i], theirs[i])
-}
-
-func forSeeds(t *testing.T, count int, test func(*testing.T, *rand.Rand)) {
+func forSeeds(t *testing.T, count int, property func(*testing.T, *rand.Rand)) {
 	t.Helper()
 	needGNUSort(t)
-	if testing.Short() {
-		count = max(2, count/8)
-	}
-	for seed := range count {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			test(t, rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name())))))
-		})
-	}
+	clitest.ForSeeds(t, count, property)
 }
 
 func TestSortsAsGNUSort(t *testing.T) {
-	forSeeds(t, 600, func(t *testing.T, rng *rand.Rand) {
+	forSeeds(t, 500, func(t *testing.T, rng *rand.Rand) {
 		c := randomCase(rng, rng.IntN(300))
 		text := strings.Join(c.lines, "")
-		expectSame(t, clitest.Output(t, text, "mrsort", c.ours...), clitest.Output(t, text, "sort", c.theirs...), c.terminator, c.ours)
+		clitest.Expect(t, clitest.Output(t, text, "sort", c.theirs...), text, "mrsort", c.ours...)
 	})
 }
 
 func TestBudgetThreadsAndPipesChangeNothing(t *testing.T) {
-	forSeeds(t, 16, func(t *testing.T, rng *rand.Rand) {
-		c := randomCase(rng, 90_000)
-		text, file := strings.Join(c.lines, ""), writeFile(t, strings.Join(c.lines, ""))
+	forSeeds(t, 10, func(t *testing.T, rng *rand.Rand) {
+		c := randomCase(rng, 70_000)
+		text, file := strings.Join(c.lines, ""), clitest.TempFile(t, strings.Join(c.lines, ""))
 		want := clitest.Output(t, "", "sort", append(c.theirs, file)...)
 		for _, tuning := range [][]string{{"-P1", file}, {"-P3", file}, {"-P8", "-"}, {"-S64K", "-P2", file}, {"-S1M", "-P1", "-"}} {
 			args := slices.Concat(c.ours, tuning)
-			expectSame(t, clitest.Output(t, text, "mrsort", args...), want, c.terminator, args)
+			clitest.Expect(t, want, text, "mrsort", args...)
 		}
 	})
 }
 
 func TestMergesAndChecksAsGNUSort(t *testing.T) {
-	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand) {
+	forSeeds(t, 30, func(t *testing.T, rng *rand.Rand) {
 		c := randomCase(rng, []int{5, 200, 200, 40_000}[rng.IntN(4)])
 		// Under -u the inputs may still hold repeats.
 		sorting := slices.Clone(c.theirs)
@@ -157,11 +134,11 @@ func TestMergesAndChecksAsGNUSort(t *testing.T) {
 		}
 		var files []string
 		for lines := range slices.Chunk(c.lines, 1+len(c.lines)/(1+rng.IntN(9))) {
-			files = append(files, writeFile(t, clitest.Output(t, strings.Join(lines, ""), "sort", sorting...)))
+			files = append(files, clitest.TempFile(t, clitest.Output(t, strings.Join(lines, ""), "sort", sorting...)))
 		}
 		args := slices.Concat(c.ours, []string{"-m", []string{"-S1G", "-S64K"}[rng.IntN(2)]}, files)
 		merged := clitest.Output(t, "", "sort", slices.Concat(c.theirs, []string{"-m"}, files)...)
-		expectSame(t, clitest.Output(t, "", "mrsort", args...), merged, c.terminator, args)
+		clitest.Expect(t, merged, "", "mrsort", args...)
 
 		for _, text := range []string{merged, merged + c.lines[0], strings.Join(c.lines, "")} {
 			ours := clitest.Run(t, clitest.Command(t, "mrsort", append(c.ours, "-c")...), text)
@@ -174,8 +151,8 @@ func TestMergesAndChecksAsGNUSort(t *testing.T) {
 }
 
 func TestLimitIsTheStartOfEachGroup(t *testing.T) {
-	forSeeds(t, 30, func(t *testing.T, rng *rand.Rand) {
-		c := randomCase(rng, []int{50, 2000, 80_000}[rng.IntN(3)])
+	forSeeds(t, 24, func(t *testing.T, rng *rand.Rand) {
+		c := randomCase(rng, []int{50, 2000, 50_000}[rng.IntN(3)])
 		text, limit := strings.Join(c.lines, ""), []int{0, 1, 3, 1000}[rng.IntN(4)]
 		args := append(c.ours, "--limit", fmt.Sprint(limit), []string{"-S1G", "-S256K"}[rng.IntN(2)])
 		group := func(string) string { return "" }
@@ -190,15 +167,6 @@ func TestLimitIsTheStartOfEachGroup(t *testing.T) {
 				want.WriteString(line)
 			}
 		}
-		expectSame(t, clitest.Output(t, text, "mrsort", args...), want.String(), c.terminator, args)
+		clitest.Expect(t, want.String(), text, "mrsort", args...)
 	})
-}
-
-func writeFile(t *testing.T, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "input")
-	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

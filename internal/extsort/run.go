@@ -209,8 +209,8 @@ func (r *RunReader) readFull(p []byte) error {
 	return err
 }
 
-// Each passes every record of the run to use.
-func (r *RunReader) Each(use func(key, value []byte) error) error {
+// EachBatch passes every extent of the run to use.
+func (r *RunReader) EachBatch(use func(*Batch) error) error {
 	var batch Batch
 	for {
 		if err := r.Next(&batch); errors.Is(err, io.EOF) {
@@ -218,12 +218,22 @@ func (r *RunReader) Each(use func(key, value []byte) error) error {
 		} else if err != nil {
 			return err
 		}
+		if err := use(&batch); err != nil {
+			return err
+		}
+	}
+}
+
+// Each passes every record of the run to use.
+func (r *RunReader) Each(use func(key, value []byte) error) error {
+	return r.EachBatch(func(batch *Batch) error {
 		for i := range batch.Len() {
 			if err := use(batch.Record(i)); err != nil {
 				return err
 			}
 		}
-	}
+		return nil
+	})
 }
 
 func (b *Batch) parseExtent() (ok bool) {

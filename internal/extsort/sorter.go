@@ -88,14 +88,11 @@ func (s *Sorter) add(b *Batch) error {
 }
 
 func (s *Sorter) reserveRegion() (err error) {
-	// A generous budget may be more address space than the system grants.
-	for size := max(s.config.Budget, 64*memory.KiB); s.region == nil; size /= 2 {
-		if s.region, err = memory.Reserve(int(size)); err != nil && size < 16*memory.MiB {
-			return err
-		}
+	if s.region == nil {
+		s.region, err = memory.ReserveUpTo(s.config.Budget)
 		s.empty()
 	}
-	return nil
+	return err
 }
 
 func (s *Sorter) empty() {

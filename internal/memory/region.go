@@ -27,6 +27,17 @@ func Reserve(size int) ([]byte, error) {
 	return region, nil
 }
 
+// ReserveUpTo is Reserve for a budget, which may be more address space than the system grants.
+// The size is a whole number of pages, and at least 64 KiB.
+func ReserveUpTo(budget int64) ([]byte, error) {
+	const step = 64 * KiB
+	for ; ; budget /= 2 {
+		if region, err := Reserve(int(max(budget&^(step-1), step))); err == nil || budget < 16*MiB {
+			return region, err
+		}
+	}
+}
+
 // Release frees a whole region from Reserve or MapFile. A nil region is ignored.
 func Release(region []byte) {
 	if region != nil {

@@ -1,12 +1,19 @@
 package pipeline
 
-import "mrtools/internal/record"
+import (
+	"sync"
+
+	"mrtools/internal/record"
+)
 
 // Puller reads a source block by block on the caller's goroutine, for tools that walk several inputs in step.
 type Puller struct {
 	Source Source
-	lines  lineCounter
-	seq    int64
+	// Settling, if not nil, is shared by pullers that run side by side and count bad records in one place.
+	Settling *sync.Mutex
+
+	lines lineCounter
+	seq   int64
 }
 
 // Next loads the next block into slot and runs use on it, or returns io.EOF.
@@ -19,6 +26,10 @@ func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
 	}
 	if p.lines.number(&slot.Block); err == nil {
 		err = use(&slot.Block)
+	}
+	if p.Settling != nil {
+		p.Settling.Lock()
+		defer p.Settling.Unlock()
 	}
 	return slot.Settle(err)
 }

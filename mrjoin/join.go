@@ -1,0 +1,159 @@
+// Package mrjoin relates the rows of two inputs by key.
+//
+// RIGHT is loaded into a hash table, past which LEFT streams (hash.go). If it does not fit, both sides
+// are cut by hash into parts that do (partitioned.go). Sorted inputs need neither (merge.go).
+package mrjoin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"mrtools/internal/input"
+	"mrtools/internal/memory"
+)
+
+// Kind says which rows a join keeps.
+type Kind string
+
+// The kinds of join, by their options' names.
+const (
+	Inner Kind = ""
+	Left  Kind = "left"
+	Right Kind = "right"
+	Full  Kind = "full"
+	Semi  Kind = "semi"
+	Anti  Kind = "anti"
+)
+
+// Config is what to join on, and with what.
+type Config struct {
+	Input             input.Options
+	LeftKey, RightKey string
+	Kind              Kind
+	Fill              string
+	MatchEmpty        bool
+	Sorted            bool
+	Resources         memory.Resources
+}
+
+type join struct {
+	Config
+	left, right *side
+
+	filters             bool // only LEFT's lines are written
+	keepsLeft           bool // rows with no match
+	keepsRight          bool
+	leftFill, rightFill []byte // stand in for a side's other fields
+}
+
+// Run writes the join of two inputs to out.
+func Run(config Config, leftPath, rightPath string, out io.Writer) error {
+	if leftPath == input.Stdin && rightPath == input.Stdin {
+		return errors.New("only one of the inputs can be stdin")
+	}
+	if strings.ContainsAny(config.Fill, string([]byte{config.Input.Format.Separator, '\n'})) {
+		return fmt.Errorf("the fill %q would add a field or a line", config.Fill)
+	}
+	j := &join{
+		Config:     config,
+		filters:    config.Kind == Semi || config.Kind == Anti,
+		keepsLeft:  config.Kind == Left || config.Kind == Full || config.Kind == Anti,
+		keepsRight: config.Kind == Right || config.Kind == Full,
+	}
+	var err error
+	if j.left, err = openSide(leftPath, config.Input); err != nil {
+		return err
+	}
+	defer j.left.Close()
+	if j.right, err = openSide(rightPath, config.Input); err != nil {
+		return err
+	}
+	defer j.right.Close()
+	if err := j.prepare(); err != nil {
+		return err
+	}
+	if _, err := out.Write(j.header()); err != nil {
+		return err
+	}
+	if config.Sorted {
+		return j.merge(out)
+	}
+	return j.hash(out)
+}
+
+func (j *join) prepare() error {
+	if err := j.right.describe(j.RightKey); err != nil {
+		return err
+	}
+	if err := j.left.describe(j.LeftKey); err != nil {
+		return err
+	}
+	if left, right := len(j.left.keys), len(j.right.keys); left != right && j.left.width > 0 && j.right.width > 0 {
+		return fmt.Errorf("the key has %d fields in %s, but %d in %s", left, j.left.first.Name, right, j.right.first.Name)
+	}
+	if j.filters {
+		j.left.keepsLine, j.right.others = true, nil
+	}
+	fill := append([]byte{j.Input.Format.Separator}, j.Fill...)
+	j.leftFill, j.rightFill = slices.Repeat(fill, len(j.left.others)), slices.Repeat(fill, len(j.right.others))
+	return nil
+}
+
+func (j *join) header() []byte {
+	if j.filters {
+		if j.left.first.Header == nil {
+			return nil
+		}
+		return append(slices.Clip(j.left.first.Header), '\n')
+	}
+	keyed := j.left
+	if keyed.first.Header == nil {
+		keyed = j.right
+	}
+	if keyed.first.Header == nil {
+		return nil
+	}
+	names := slices.Concat(keyed.names(keyed.keys), j.left.names(j.left.others), j.right.names(j.right.others))
+	given, used := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		given[name] = true
+	}
+	for i, name := range names {
+		for n := 2; used[names[i]] || names[i] != name && given[names[i]]; n++ {
+			names[i] = fmt.Sprintf("%s_%d", name, n)
+		}
+		used[names[i]] = true
+	}
+	return []byte(strings.Join(names, string([]byte{j.Input.Format.Separator})) + "\n")
+}
+
+// canMatch reports whether a key is not NULL, which it is if any of its fields is empty.
+func (j *join) canMatch(key []byte) bool {
+	if len(j.left.keys) == 1 || j.MatchEmpty {
+		return len(key) > 0 || j.MatchEmpty
+	}
+	previous := j.Input.Format.Separator
+	for _, c := range key {
+		if c == previous && c == j.Input.Format.Separator {
+			return false
+		}
+		previous = c
+	}
+	return previous != j.Input.Format.Separator
+}
+
+// appendPair appends the line for a row of LEFT and the other fields of its match.
+func (j *join) appendPair(out []byte, left *row, others []byte) []byte {
+	if j.filters {
+		return append(append(out, left.rest()...), '\n')
+	}
+	return append(append(append(out, left.text...), others...), '\n')
+}
+
+// appendUnmatchedRight appends the line for a row of RIGHT alone.
+func (j *join) appendUnmatchedRight(out []byte, right *row) []byte {
+	return append(append(append(append(out, right.key()...), j.leftFill...), right.rest()...), '\n')
+}
