@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"mrtools/internal/cli"
+	"mrtools/internal/seglog"
 	"mrtools/mrsplit"
 )
 
@@ -13,6 +14,9 @@ type options struct {
 	split mrsplit.Config
 	pages *mrsplit.Range
 	step  int64
+
+	log       string
+	retention seglog.Retention
 }
 
 func main() {
@@ -21,6 +25,7 @@ func main() {
 		Name: o.Tool,
 		Usage: []string{
 			"-d DIR {-n N [-k LIST] | -l LINES | -C SIZE} [OPTION]... [FILE]...",
+			"--append DIR -n N -k LIST [--retain LIMIT] [OPTION]... [FILE]...",
 			"--range FIRST:LAST --step N",
 		},
 		Summary: "Cut input into DIR/part-00000 and on. DIR appears whole or not at all.",
@@ -31,6 +36,8 @@ func main() {
 			cli.Int(&o.split.Lines, 1, "-l, --lines LINES", "parts of LINES lines"),
 			cli.Size(&o.split.Size, "-C, --line-bytes SIZE", "parts of at most SIZE bytes, in whole lines"),
 			cli.Compress(&o.split.Codec),
+			cli.Name(&o.log, "--append DIR", "append to the partitioned log DIR, for mrtail"),
+			cli.Func("--retain LIMIT", "with --append: delete lines beyond 7d, say, or 10G", o.addRetention),
 			cli.Parsed(&o.pages, "--range FIRST:LAST", "print the start and end of pages that cover a range", mrsplit.ParseRange),
 			cli.Int(&o.step, 1, "--step N", "with --range: how many numbers a page has"),
 		}, o.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
@@ -50,6 +57,8 @@ func (o *options) run(operands []string) (err error) {
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
 	switch {
+	case o.log != "" || o.retention != seglog.Retention{}:
+		return o.appendToLog(c, operands)
 	case o.pages != nil || o.step > 0:
 		return o.printPages(operands, c.Input.Format.Separator)
 	case c.Dir == "" || o.Output != "":

@@ -1,0 +1,98 @@
+package mrsplit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/input"
+	"mrtools/internal/partition"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+	"mrtools/internal/seglog"
+	"mrtools/internal/store"
+)
+
+// Append adds the inputs' records to the partitioned log in c.Dir, which it makes if need be.
+func Append(c Config, retention seglog.Retention, paths []string) error {
+	c.Input.WholeStdin = true
+	in, err := input.Open(paths, c.Input)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // only mapped files can fail here
+	first, err := in.First()
+	if err != nil || c.Input.Header && first.Header == nil { // with no header there is no telling what the log is
+		return err
+	}
+	key, err := first.ParseList(cmp.Or(c.Key, "1"))
+	if err != nil {
+		return err
+	}
+	log, err := c.openLog(first, key)
+	if err != nil {
+		return err
+	}
+	w := log.NewWriter(retention)
+	err = pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
+		return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}).Scatter
+	}, func(_ *record.Block, block *partition.Scattered) error {
+		for number, lines := range block.All() {
+			if err := w.Append(number, lines); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, input.ErrUnterminated) {
+		err = hint.With(err, "the lines before it were appended; if it is whole, end it with LF, as echo does")
+	}
+	return cmp.Or(err, w.Close())
+}
+
+// openLog refuses a log that others fill differently: one key's lines would no longer share a partition.
+func (c Config) openLog(first *record.Origin, key record.List) (*seglog.Log, error) {
+	ours := seglog.Description{Partitions: c.Parts, Header: store.Text(first.Header)}
+	if c.Parts > 1 {
+		ours.Key = store.Text(spellKey(key, first.Format))
+	}
+	log, err := seglog.Create(c.Dir, ours)
+	switch {
+	case err != nil:
+		return nil, err
+	case log.Partitions != ours.Partitions || log.Key != ours.Key:
+		return nil, hint.Errorf("give the same options, or start another log",
+			"%s: the log was made with %s", c.Dir, strings.TrimSpace(fmt.Sprintf("-n %d %s", log.Partitions, log.Key)))
+	case log.Header == "" && first.Header != nil:
+		return nil, hint.Errorf("leave the header out with --skip 1 in place of -H", "%s: the log was made without -H", c.Dir)
+	case log.Header != "" && first.Header == nil:
+		return nil, hint.Errorf("give the input that header, and -H", "%s: the log has the header %s", c.Dir, record.Excerpt([]byte(log.Header)))
+	case first.Header != nil && !first.SameHeader(&record.Origin{Format: first.Format, Header: []byte(log.Header)}):
+		return nil, first.AtHeader(hint.Errorf("bring the columns into one order with mrmap -H -f",
+			"the header %s differs from that of %s, %s", record.Excerpt(first.Header), c.Dir, record.Excerpt([]byte(log.Header))))
+	}
+	return log, nil
+}
+
+// spellKey returns the options that choose a partition, in one spelling. Logs store it, so it cannot change.
+func spellKey(key record.List, format record.Format) string {
+	var fields []string
+	for _, r := range key {
+		if r.End == record.Open {
+			fields = append(fields, fmt.Sprintf("%d-", r.First+1))
+		}
+		for column := r.First; column < r.End; column++ {
+			fields = append(fields, strconv.Itoa(column+1))
+		}
+	}
+	options := "-k " + strings.Join(fields, ",")
+	if format.Blanks {
+		options += " -w"
+	} else if format.Separator != '\t' {
+		options += " -t '" + string([]byte{format.Separator}) + "'"
+	}
+	return options
+}
