@@ -1,0 +1,125 @@
+// Mrtail follows logs, and never loses the place.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mrtools/internal/cli"
+	"mrtools/internal/follow"
+	"mrtools/internal/input"
+	"mrtools/internal/store"
+	"mrtools/mrtail"
+)
+
+type options struct {
+	cli.Shared
+	mrtail.Config
+	start  *follow.Start
+	status bool
+}
+
+// A commit's system calls stay on one thread, in their order, where a tracer can follow and fail each.
+func init() { runtime.LockOSThread() }
+
+func main() {
+	o := options{Shared: cli.Shared{Tool: "mrtail"}}
+	cli.Main(&cli.Tool{
+		Name:    o.Tool,
+		Usage:   []string{"[-n N|+N] [-f] [--state DIR] [-c CMD] [OPTION]... [SOURCE]..."},
+		Summary: "Print the ends of files, quoted globs or partitioned logs, across rotation.",
+		Options: append([]cli.Option{
+			cli.Parsed(&o.start, "-n, --lines N", "start with the last N lines (10); +N: at line N", parseStart),
+			cli.Bool(&o.Follow, "-f, --follow", "go on with new lines as they come"),
+			cli.Bool(&o.Follow, "-F, --follow-name", ""),
+			cli.Name(&o.State, "--state DIR", "resume where the last run committed"),
+			cli.Name(&o.Command, "-c, --command CMD", "run CMD on each batch of new lines; exit 0 commits"),
+			cli.Name(&o.Append, "--append FILE", "with --state: add the output to FILE, exactly once"),
+			cli.Duration(&o.Every, "--every D", "with -f: the time between batches (1s)"),
+			cli.Size(&o.Read.Limit, "--max-batch SIZE", "cut a backlog into batches of at most SIZE"),
+			cli.Bool(&o.Read.Rotated, "--rotated", "a first run starts at the oldest rotated copy"),
+			cli.Name(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
+			cli.Bool(&o.SkipBatch, "--skip-batch", "set a failed batch aside"),
+			cli.Bool(&o.Read.SkipGap, "--skip-gap", "go on if unread data has gone"),
+			cli.Bool(&o.status, "--status", "print each source's offset and lag"),
+		}, o.Options("-t -w -H --skip --raw -o")...),
+		Examples: []string{
+			"mrtail -f '/var/log/nginx/*.log' | grep ' 500 '",
+			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
+			"mrtail -f --state st --append hot.tsv app.log \\",
+			"  -c 'mrreduce --state hot --time 1 --window 1m -k3 --top 10'",
+		},
+		Run: o.run,
+	})
+}
+
+func parseStart(text string) (*follow.Start, error) {
+	count, fromStart := strings.CutPrefix(text, "+")
+	if !fromStart {
+		count = strings.TrimPrefix(count, "-")
+	}
+	n, err := strconv.ParseUint(count, 10, 62)
+	switch {
+	case err != nil:
+		return nil, errors.New("want a number of lines, or + and the number of a line")
+	case fromStart:
+		return &follow.Start{Lines: max(int64(n)-1, 0)}, nil
+	}
+	return &follow.Start{Lines: int64(n), FromEnd: true}, nil
+}
+
+func (o *options) run(operands []string) (err error) {
+	if o.Sources = operands; len(operands) == 0 && !o.status {
+		o.Sources = []string{input.Stdin}
+	}
+	if o.Read.Input, err = o.Input(); err != nil {
+		return err
+	}
+	if err := o.check(); err != nil {
+		return err
+	}
+	if o.start != nil {
+		o.Read.Start = *o.start
+	} else if o.State == "" && !o.Read.Rotated {
+		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
+	}
+	o.Every = cmp.Or(o.Every, time.Second)
+	o.Read.Warn = func(err error) { fmt.Fprintf(os.Stderr, "%s: %v\n", o.Tool, err) }
+	return o.Write(func(out io.Writer) error {
+		if o.status {
+			return mrtail.Status(o.Config, out)
+		}
+		return mrtail.Run(o.Config, out)
+	})
+}
+
+func (o *options) check() error {
+	batches := o.State != "" || o.Command != ""
+	switch {
+	case o.State == "" && (o.Append != "" || o.SkipBatch || o.status):
+		return cli.Usagef("--append, --skip-batch and --status need --state DIR")
+	case o.status && cli.Given(o.Follow, o.SkipBatch) > 0:
+		return cli.Usagef("--status changes nothing, so it cannot be used with -f or --skip-batch")
+	case o.Every != 0 && (!o.Follow || !batches):
+		return cli.Usagef("--every needs -f, and -c or --state")
+	case o.Read.Limit != 0 && o.Command == "" && o.Append == "":
+		return cli.Usagef("--max-batch needs -c or --append")
+	case o.Output != "" && !o.status && (o.Follow || o.State != ""):
+		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
+	case o.Read.Rotated && o.start != nil:
+		return cli.Usagef("-n and --rotated both say where to start")
+	case store.CodecOf(o.Append) != store.Plain:
+		return cli.Usagef("--append writes plain lines, so its file cannot be named %s", o.Append)
+	case slices.Contains(o.Sources, input.Stdin) && (batches || o.Read.Rotated || o.Follow && len(o.Sources) > 1):
+		return cli.Usagef("stdin has no place to keep: name a file, a glob or a log")
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package follow
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// lines walks over content in runs of whole lines.
+type lines struct {
+	*content
+	offset int64
+	final  bool    // an unterminated last line will never be finished, so it counts
+	buffer *[]byte // shared, and kept from one walk to the next
+
+	atEnd bool   // the latest run reached the content's end
+	rest  []byte // for Read
+}
+
+// next returns a run of at most limit bytes, or one longer line. It is valid until the next call.
+// At the end the run is empty.
+func (l *lines) next(limit int64) ([]byte, error) {
+	for size := min(limit, record.BlockSize); l.offset < l.size; size = min(2*size+1, record.MaxLine+2) {
+		want := min(size, l.size-l.offset)
+		if int64(cap(*l.buffer)) <= want {
+			*l.buffer = make([]byte, want+1)
+		}
+		n, err := l.ReadAt((*l.buffer)[:want], l.offset)
+		data := (*l.buffer)[:n]
+		switch {
+		case errors.Is(err, io.EOF) && l.size != unknownSize:
+			return nil, l.changed()
+		case err != nil && !errors.Is(err, io.EOF):
+			return nil, store.Named(l.name, err)
+		}
+		last := err != nil || l.offset+want == l.size
+		whole := bytes.LastIndexByte(data, '\n') + 1
+		switch {
+		case whole > 0 && size > limit:
+			whole = bytes.IndexByte(data, '\n') + 1
+		case whole == 0 && n > record.MaxLine+1:
+			return nil, fmt.Errorf("%s: the line at byte %d is longer than the limit of 256 MiB", l.name, l.offset)
+		case whole == 0 && !last:
+			continue
+		case whole == 0 && l.final && n > 0:
+			l.offset, l.atEnd = l.offset+int64(n), true
+			return append(data, '\n'), nil
+		}
+		l.offset, l.atEnd = l.offset+int64(whole), last && whole == n
+		return data[:whole], nil
+	}
+	l.atEnd = true
+	return nil, nil
+}
+
+// Read implements io.Reader.
+func (l *lines) Read(p []byte) (n int, err error) {
+	if len(l.rest) == 0 {
+		if l.rest, err = l.next(int64(len(p))); err == nil && len(l.rest) == 0 {
+			err = io.EOF
+		}
+	}
+	n = copy(p, l.rest)
+	l.rest = l.rest[n:]
+	return n, err
+}
+
+// pass steps over n lines, or all that there are, and returns how many that was.
+func (l *lines) pass(n int64) (passed int64, err error) {
+	for passed < n {
+		run, err := l.next(record.BlockSize)
+		if len(run) == 0 {
+			return passed, err
+		}
+		rest, count := AfterLines(run, n-passed)
+		if passed += count; len(rest) > 0 {
+			l.offset, l.atEnd = l.offset-int64(len(rest)), false
+		}
+	}
+	return passed, nil
+}
+
+// AfterLines returns what follows the first n of some whole lines, and how many it passed over.
+func AfterLines(run []byte, n int64) (rest []byte, passed int64) {
+	if n == 0 {
+		return run, 0
+	}
+	if count := int64(bytes.Count(run, []byte{'\n'})); count <= n {
+		return nil, count
+	}
+	for range n {
+		run = run[bytes.IndexByte(run, '\n')+1:]
+	}
+	return run, n
+}
+
+// passHole steps over the NULs that a writer without O_APPEND leaves at the start of a truncated file.
+func (l *lines) passHole() error {
+	if file, ok := l.ReaderAt.(*os.File); ok {
+		if data, err := file.Seek(0, unix.SEEK_DATA); err == nil {
+			l.offset = min(data, l.size)
+		}
+	}
+	for piece := make([]byte, 512); l.offset < l.size; {
+		n, err := l.ReadAt(piece[:min(int64(len(piece)), l.size-l.offset)], l.offset)
+		rest := bytes.TrimLeft(piece[:n], "\x00")
+		if l.offset += int64(n - len(rest)); len(rest) > 0 || errors.Is(err, io.EOF) {
+			if bytes.HasPrefix(rest, []byte(byteOrderMark)) && l.offset == 0 {
+				l.offset = int64(len(byteOrderMark))
+			}
+			return nil
+		} else if err != nil {
+			return store.Named(l.name, err)
+		}
+		if len(piece) < record.BlockSize {
+			piece = make([]byte, record.BlockSize)
+		}
+	}
+	return nil
+}
+
+const byteOrderMark = "\xef\xbb\xbf"

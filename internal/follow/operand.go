@@ -1,0 +1,173 @@
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mrtools/internal/seglog"
+	"mrtools/internal/store"
+)
+
+// operand is a file, a log, or a glob of them.
+type operand struct {
+	text   string
+	isGlob bool
+	first  bool // no poll, in this run or an earlier one, has had it
+	since  time.Time
+	polled bool
+	names  map[string]bool // those that have been dealt with, and are still there
+}
+
+// IsGlob reports whether an operand is a pattern rather than a name.
+func IsGlob(text string) bool {
+	if !strings.ContainsAny(text, "*?[") {
+		return false
+	}
+	_, err := os.Lstat(text)
+	return err != nil
+}
+
+// Glob returns the names that a pattern matches. As in the shell, a leading dot must be spelled out.
+func Glob(pattern string) ([]string, error) {
+	names, err := filepath.Glob(goPattern(pattern))
+	if err != nil {
+		return nil, store.Named(pattern, err)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return filepath.Base(name)[0] == '.' && filepath.Base(pattern)[0] != '.'
+	}), nil
+}
+
+func goPattern(pattern string) string { return filepath.Clean(strings.ReplaceAll(pattern, "[!", "[^")) }
+
+func (r *Reader) newOperand(text string) *operand {
+	o := &operand{text: text, isGlob: IsGlob(text) && r.stored[absolute(text)] == nil}
+	at := slices.IndexFunc(r.known.Operands, func(known Operand) bool { return string(known.Text) == text })
+	if o.first = at < 0; o.first {
+		o.since, r.changed = time.Now().UTC(), true
+		r.known.Operands = append(r.known.Operands, Operand{store.Text(text), o.since})
+	} else {
+		o.since = r.known.Operands[at].Since
+	}
+	return o
+}
+
+// absolute returns the one spelling of a name. A last element that is a link stays, as it may be pointed elsewhere.
+func absolute(name string) string {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return name
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
+}
+
+// found is a file's name that no source stands for yet.
+type found struct {
+	*operand
+	name, path string
+}
+
+// expand adds the sources that have appeared since the last poll.
+func (r *Reader) expand() error {
+	var files []found
+	for _, o := range r.operands {
+		names, err := r.namesOf(o)
+		if err != nil {
+			return err
+		}
+		dealt := make(map[string]bool, len(names))
+		for _, name := range names {
+			if dealt[name] = o.names[name]; dealt[name] {
+				continue
+			}
+			isFile, err := r.sort(o, name, dealt)
+			if err != nil {
+				return err
+			} else if isFile {
+				files = append(files, found{o, name, absolute(name)})
+			}
+		}
+		o.names = dealt
+	}
+	r.addFamilies(files)
+	for _, o := range r.operands {
+		o.first, o.polled = false, true
+	}
+	return nil
+}
+
+// namesOf includes, the first time, the stored sources that a glob would match if they were still there.
+func (r *Reader) namesOf(o *operand) ([]string, error) {
+	if !o.isGlob {
+		return []string{o.text}, nil
+	}
+	if dir := filepath.Dir(o.text); !IsGlob(dir) {
+		r.watch(absolute(dir))
+	}
+	names, err := Glob(o.text)
+	if err != nil || o.polled {
+		return names, err
+	}
+	for _, s := range r.known.Sources {
+		if matches, _ := filepath.Match(goPattern(o.text), string(s.Name)); matches && s.Log == "" {
+			if _, err := os.Lstat(string(s.Name)); err != nil {
+				names = append(names, string(s.Name))
+			}
+		}
+	}
+	if len(names) == 0 && o.first {
+		return nil, r.absent(o.text, errors.New("no file matches"))
+	}
+	return names, nil
+}
+
+// absent is an error, unless the reader can wait.
+func (r *Reader) absent(name string, cause error) error {
+	err := store.Named(name, cause)
+	if !r.Patient {
+		return err
+	}
+	r.Warn(fmt.Errorf("%w; waiting for it", err))
+	return nil
+}
+
+// sort adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
+// become a log's is left undealt.
+func (r *Reader) sort(o *operand, name string, dealt map[string]bool) (isFile bool, err error) {
+	info, err := os.Stat(name)
+	switch {
+	case isAbsent(err):
+		_, seen := o.names[name]
+		dealt[name] = o.isGlob
+		return !seen, nil
+	case err != nil:
+		return false, store.Named(name, err)
+	case info.Mode().IsRegular():
+		dealt[name] = true
+		return true, nil
+	case !info.IsDir() && !o.isGlob:
+		return false, fmt.Errorf("%s: is not a regular file, so it has no place to keep", name)
+	case !info.IsDir():
+		return false, nil
+	}
+	partitions, err := seglog.Find(name)
+	if errors.Is(err, seglog.ErrNotLog) && (o.isGlob || r.Patient) {
+		if r.watch(absolute(name)); !o.polled && !o.isGlob {
+			return false, r.absent(name, seglog.ErrNotLog)
+		}
+		return false, nil
+	}
+	for _, p := range partitions {
+		r.addPartition(o, p)
+	}
+	dealt[name] = true
+	return false, err
+}

@@ -1,0 +1,30 @@
+package follow
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// birthOf tells a file from an earlier one with the same inode. It is 0 if the system does not keep it.
+func birthOf(file *os.File) int64 {
+	var stat unix.Stat_t
+	if unix.Fstat(int(file.Fd()), &stat) != nil {
+		return 0
+	}
+	return max(stat.Btim.Nano(), 0)
+}
+
+// watcher sees nothing, so the sources are polled.
+type watcher struct{ blind bool }
+
+func newWatcher() *watcher { return &watcher{blind: true} }
+
+func (*watcher) add(string) {}
+
+func (*watcher) wait(timeout time.Duration) news {
+	return news{closedStdout: await([]unix.PollFd{{Fd: 1}}, timeout)}
+}
+
+func (*watcher) close() {}

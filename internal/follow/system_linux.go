@@ -1,0 +1,62 @@
+package follow
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// birthOf tells a file from an earlier one with the same inode. It is 0 if the system does not keep it.
+func birthOf(file *os.File) int64 {
+	var stat unix.Statx_t
+	if unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &stat) != nil || stat.Mask&unix.STATX_BTIME == 0 {
+		return 0
+	}
+	return stat.Btime.Sec*int64(time.Second) + int64(stat.Btime.Nsec)
+}
+
+// watcher learns of changes in directories from inotify.
+type watcher struct {
+	fd     int
+	dirs   map[int32]string
+	blind  bool // some directory could not be watched
+	events []byte
+}
+
+func newWatcher() *watcher {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	return &watcher{fd: fd, dirs: map[int32]string{}, blind: err != nil, events: make([]byte, 64<<10)}
+}
+
+// add may be called again for the same path, which may by then be another directory.
+func (w *watcher) add(dir string) {
+	id, err := unix.InotifyAddWatch(w.fd, dir, unix.IN_MODIFY|unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE)
+	if err == nil {
+		w.dirs[int32(id)] = dir
+	} else if !isAbsent(err) {
+		w.blind = true
+	}
+}
+
+func (w *watcher) wait(timeout time.Duration) (n news) {
+	n.closedStdout = await([]unix.PollFd{{Fd: 1}, {Fd: int32(w.fd), Events: unix.POLLIN}}, timeout)
+	size, _ := unix.Read(w.fd, w.events)
+	for events := w.events[:max(size, 0)]; len(events) > 0; {
+		word := func(i int) uint32 { return binary.NativeEndian.Uint32(events[4*i:]) }
+		id, mask, end := int32(word(0)), word(1), unix.SizeofInotifyEvent+int(word(3))
+		if mask&unix.IN_MODIFY != 0 {
+			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
+			n.written = append(n.written, filepath.Join(w.dirs[id], string(name)))
+		} else if n.names = true; mask&unix.IN_IGNORED != 0 {
+			delete(w.dirs, id)
+		}
+		events = events[end:]
+	}
+	return n
+}
+
+func (w *watcher) close() { _ = unix.Close(w.fd) }

@@ -1,0 +1,158 @@
+package mrtail
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"mrtools/internal/follow"
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// output is what a batch printed, and where that goes.
+type output struct {
+	spooled
+	Headed bool       `json:"headed,omitempty"` // its first line is a header
+	Path   store.Text `json:"path,omitempty"`   // of the file that it is appended to; "" for stdout
+
+	// The bytes from From on belong after the mark At, which was the end of that file at Time.
+	From  int64       `json:"from,omitempty"`
+	At    follow.Mark `json:"at,omitzero"`
+	Inode uint64      `json:"inode,omitempty"`
+	Time  time.Time   `json:"time,omitzero"`
+}
+
+// delivery is an output on its way.
+type delivery struct {
+	output
+	file   *os.File
+	header []byte // with its LF; nil if there is none
+}
+
+func (r *runner) openDelivery(o output) (*delivery, error) {
+	file, err := os.Open(r.path(o.File))
+	if err != nil {
+		return nil, store.Named(r.path(o.File), err)
+	}
+	d := &delivery{output: o, file: file}
+	if o.Headed {
+		if d.header, err = firstLine(file); err != nil {
+			d.close()
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+func (d *delivery) close() { _ = d.file.Close() } // it was only read
+
+func (d *delivery) rest(from int64) io.Reader { return io.NewSectionReader(d.file, from, d.Size-from) }
+
+func (d *delivery) copyTo(w io.Writer, from int64) error {
+	_, err := io.CopyBuffer(struct{ io.Writer }{w}, d.rest(from), make([]byte, min(d.Size, record.BlockSize)))
+	return err
+}
+
+func firstLine(file *os.File) ([]byte, error) {
+	line, err := bufio.NewReader(io.NewSectionReader(file, 0, record.MaxLine)).ReadBytes('\n')
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return line, store.Named(file.Name(), err)
+}
+
+// checkHeader keeps a first line that is no header from being dropped as one.
+func (d *delivery) checkHeader(earlier []byte, where string) error {
+	ours, theirs := bytes.TrimRight(d.header, "\r\n"), bytes.TrimRight(earlier, "\r\n")
+	if d.header == nil || bytes.Equal(ours, theirs) {
+		return nil
+	}
+	return hint.Errorf("under -H the command must print the same header every time; if it prints none, use --skip 1 in place of -H",
+		"the batch's output starts with %s, but %s has the header %s", record.Excerpt(ours), where, record.Excerpt(theirs))
+}
+
+// commitWithOutput commits a batch together with what it printed, and then delivers that.
+func (r *runner) commitWithOutput(next checkpoint, result spooled) error {
+	if result.Size == 0 {
+		return r.commitDurably(next, nil)
+	}
+	d, err := r.openDelivery(output{spooled: result, Headed: r.Read.Input.Header})
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	if err := d.file.Sync(); err != nil {
+		return store.Named(d.file.Name(), err)
+	}
+	if r.Append != "" {
+		return r.appendAfresh(next, d, r.Append)
+	}
+	if r.printer.header != nil {
+		if err := d.checkHeader(r.printer.header, "stdout"); err != nil {
+			return err
+		}
+	}
+	if err := r.commitDurably(next, &d.output); err != nil {
+		return err
+	}
+	return r.printOutput(d)
+}
+
+// commitDurably first syncs the names that the checkpoint refers to.
+func (r *runner) commitDurably(next checkpoint, o *output) error {
+	if err := store.SyncDir(r.dir); err != nil {
+		return store.Named(r.dir, err)
+	}
+	next.Output = o
+	return r.commit(next)
+}
+
+func (r *runner) printOutput(d *delivery) error {
+	from := int64(len(d.header))
+	if r.printer.header == nil {
+		from, r.printer.header = 0, d.header
+	}
+	if err := cmp.Or(d.copyTo(r.printer.out, from), syncStdout()); err != nil {
+		return err
+	}
+	return r.noteDelivered()
+}
+
+func syncStdout() error {
+	if info, err := os.Stdout.Stat(); err != nil || !info.Mode().IsRegular() {
+		return store.Named("stdout", err)
+	}
+	return store.Named("stdout", os.Stdout.Sync())
+}
+
+func (r *runner) noteDelivered() error {
+	next := r.checkpoint
+	next.Output = nil
+	return r.commit(next)
+}
+
+// redeliver finishes the delivery of an output that an earlier run committed.
+func (r *runner) redeliver() error {
+	if r.Output == nil {
+		return nil
+	}
+	if err := r.verify(r.Output.spooled); err != nil {
+		return fmt.Errorf("the output of batch %d: %w", r.Batch, err)
+	}
+	d, err := r.openDelivery(*r.Output)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	if d.Path == "" {
+		return r.printOutput(d)
+	}
+	return r.finishAppend(d)
+}

@@ -1,0 +1,161 @@
+package mrtail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"mrtools/internal/follow"
+	"mrtools/internal/hint"
+	"mrtools/internal/store"
+)
+
+// The entries of a state directory. Only the checkpoint says what has been committed.
+const (
+	lockName       = "lock"
+	checkpointName = "checkpoint"
+	filesPrefix    = "files-" // $MR_STATE as a batch left it
+	workPrefix     = "work-"  // $MR_STATE while the command runs
+	spoolName      = "batch"  // the lines of the batch in hand
+	runningName    = "running"
+	failedName     = "failed" // these two describe that batch
+	outputName     = "output"
+	skippedName    = "skipped"
+)
+
+var checkpointFormat = store.Sealed[checkpoint]{Name: "mrtail-state", Version: 1}
+
+// checkpoint is all that a commit changes. Replacing its file is the commit.
+type checkpoint struct {
+	Batch    int64           `json:"batch"` // how many have been committed
+	Position follow.Position `json:"position"`
+	Heading  store.Text      `json:"header,omitempty"` // of the last batch, for one with no lines
+	Behind   bool            `json:"behind,omitempty"` // the command was last told that there is more to come
+	Files    tree            `json:"files,omitzero"`
+	Output   *output         `json:"output,omitempty"` // committed, but perhaps not yet delivered
+}
+
+// state is a state directory.
+type state struct {
+	checkpoint
+	dir  string
+	lock *flock.Flock
+}
+
+func (s *state) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *state) filesPath(batch int64) string {
+	return s.path(filesPrefix + strconv.FormatInt(batch, 10))
+}
+
+// openState locks the directory, which it makes if need be. Commands do not inherit the lock.
+func openState(dir string) (*state, error) {
+	s := &state{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	if err := s.makeDir(); err != nil {
+		return nil, err
+	}
+	if locked, err := s.lock.TryLock(); err != nil {
+		return nil, store.Named(dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s: busy: another mrtail is using it", dir)
+	}
+	err := s.readCheckpoint()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.checkVacant(); err == nil {
+			err = s.commit(s.checkpoint)
+		}
+	}
+	if err == nil && s.Files.Batch == 0 {
+		// Its presence also tells a directory that has lost its checkpoint from a new one.
+		err = store.Named(dir, os.MkdirAll(s.filesPath(0), 0o777))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.lock.Unlock())
+	}
+	return s, nil
+}
+
+// makeDir keeps a new directory private, as it will hold lines of logs that others may not read.
+func (s *state) makeDir() error {
+	if _, err := os.Stat(s.path(lockName)); err == nil {
+		return nil
+	}
+	parent := filepath.Dir(filepath.Clean(s.dir))
+	if err := store.MakeDir(parent); err != nil {
+		return store.Named(s.dir, err)
+	}
+	if err := os.Mkdir(s.dir, 0o700); err == nil {
+		return store.Named(s.dir, store.SyncDir(parent))
+	} else if !errors.Is(err, fs.ErrExist) {
+		return store.Named(s.dir, err)
+	}
+	vacant := s.checkVacant()
+	if _, err := os.Stat(s.path(checkpointName)); err == nil {
+		return nil
+	}
+	return vacant
+}
+
+func (s *state) checkVacant() error {
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if name := entry.Name(); name != lockName && !isTemporary(name) {
+			return hint.Errorf("give --state a directory of its own; a new one starts from the beginning",
+				"%s: holds %q but no %s, so it is damaged or is not a state directory", s.dir, name, checkpointName)
+		}
+	}
+	return store.Named(s.dir, err)
+}
+
+func isTemporary(name string) bool {
+	return strings.HasPrefix(name, "."+checkpointName) || strings.HasPrefix(name, "."+failedName)
+}
+
+func (s *state) readCheckpoint() error {
+	stored, err := checkpointFormat.Read(s.path(checkpointName))
+	if err != nil {
+		return explainDamage(err)
+	}
+	s.checkpoint = *stored
+	return nil
+}
+
+func explainDamage(err error) error {
+	if _, isSystem := errors.AsType[syscall.Errno](err); isSystem || hint.Of(err) != "" {
+		return err
+	}
+	return hint.With(err, "restore the directory from a backup, or read everything again with a new one")
+}
+
+func (s *state) commit(next checkpoint) error {
+	if err := checkpointFormat.Write(s.path(checkpointName), &next); err != nil {
+		return err
+	}
+	s.checkpoint = next
+	return nil
+}
+
+// sweep removes what the checkpoint does not need. The command of a killed run may still be
+// writing there, so whatever stays is left for the next sweep.
+func (s *state) sweep(keepBatch bool) {
+	entries, _ := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch):
+		case name == spoolName, name == runningName, name == failedName:
+			if !keepBatch {
+				_ = os.Remove(s.path(name))
+			}
+		case name == outputName, isTemporary(name), strings.HasPrefix(name, workPrefix), strings.HasPrefix(name, filesPrefix):
+			_ = os.RemoveAll(s.path(name))
+		}
+	}
+}
