@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package gunzip
+
+func (r *Reader) decodeMany() { r.decodeManyPortable() }
