@@ -59,7 +59,8 @@ func Run(c Config, paths []string, out io.Writer) error {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
-	return c.run(in, slices.ContainsFunc(in.Paths(), input.IsStream), out)
+	in.FilesAhead = c.Threads - 1
+	return c.run(in, in.Live(), out)
 }
 
 // run is Run on an open input. live says that it may pause.

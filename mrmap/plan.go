@@ -136,7 +136,7 @@ func (p *plan) addSelection() (err error) {
 // keepsAll reports whether the selection would only copy its input.
 func (p *plan) keepsAll(s selection) bool {
 	if s.fields == nil {
-		return len(s.conditions) == 0 && (p.tidy || p.Words)
+		return len(s.conditions) == 0 && (p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks)
 	}
 	whole := record.List{{End: p.shape.Columns}}
 	return len(s.conditions) == 0 && p.tidy && p.From != CSV && slices.Equal(s.fields.Columns(p.shape.Columns), whole.Columns(0))

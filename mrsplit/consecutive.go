@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"math/bits"
-	"slices"
 
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
@@ -94,7 +93,7 @@ func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) er
 	spool := input.Spool{Dir: c.TempDir}
 	defer spool.Close()
 	keep, reopen := io.Discard, func() (*input.Reader, error) { return input.Open(files, c.Input) }
-	if slices.Contains(files, input.Stdin) || slices.ContainsFunc(files, input.IsStream) {
+	if !in.Rereadable() {
 		keep, reopen = &spool, func() (*input.Reader, error) { return spool.Reader(), nil }
 	}
 	s := shares{parts: c.Parts}

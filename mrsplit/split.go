@@ -29,6 +29,7 @@ func Split(c Config, paths []string) error {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
+	in.FilesAhead = c.Threads - 1
 	files := in.Paths()
 	first, err := in.First()
 	if err != nil {

@@ -3,16 +3,14 @@ package input
 import (
 	"bufio"
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
+	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"mrtools/internal/record"
+	"mrtools/internal/gunzip"
 	"mrtools/internal/store"
 )
 
@@ -33,16 +31,42 @@ func Sniff(head []byte) store.Codec {
 
 // Decompress returns the content of all members of a compressed stream. A truncated one is an error.
 func Decompress(codec store.Codec, compressed io.Reader) (io.ReadCloser, error) {
-	buffered := bufio.NewReaderSize(compressed, headSize)
 	if codec == store.Gzip {
-		return gzip.NewReader(buffered)
+		decoder, _ := gzipDecoders.Get().(*gunzip.Reader)
+		decoder.Reset(compressed)
+		return &borrowed{decoder, func() { gzipDecoders.Put(decoder) }}, nil
 	}
-	// zstd --long=31 makes the largest windows. Memory is taken only for the window that a file names.
-	decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31), zstd.WithDecoderLowmem(false))
-	if err != nil {
-		return nil, err
+	decoder, _ := zstdDecoders.Get().(*zstd.Decoder)
+	return &borrowed{decoder, func() {
+		if decoder.Reset(nil) == nil {
+			zstdDecoders.Put(decoder)
+		}
+	}}, decoder.Reset(bufio.NewReaderSize(compressed, headSize))
+}
+
+// Making a decoder costs more than reading a small file does.
+var (
+	gzipDecoders = sync.Pool{New: func() any { return new(gunzip.Reader) }}
+	zstdDecoders = sync.Pool{New: func() any {
+		// zstd --long=31 makes the largest windows. Memory is taken only for the window that a file names.
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxWindow(1<<31), zstd.WithDecoderLowmem(false),
+			zstd.WithDecoderConcurrency(4)) // the options are valid
+		return decoder
+	}}
+)
+
+// borrowed is a decoder that Close gives back.
+type borrowed struct {
+	io.Reader
+	giveBack func()
+}
+
+func (b *borrowed) Close() error {
+	if b.Reader != nil {
+		b.Reader = nil
+		b.giveBack()
 	}
-	return decoder.IOReadCloser(), nil
+	return nil
 }
 
 // decode puts a decompressor and a UTF-16 decoder in front of the stream, as its first bytes ask.
@@ -51,7 +75,7 @@ func (s *source) decode() error {
 		return err
 	}
 	if codec := Sniff(s.pending); codec != store.Plain {
-		s.wrap(func(compressed io.Reader) io.Reader { return decompressAhead(codec, compressed, s.stop) })
+		s.wrap(func(compressed io.Reader) io.Reader { return s.decompressAhead(codec, compressed) })
 		if err := s.fillMagic(); err != nil {
 			return err
 		}
@@ -81,71 +105,4 @@ func (s *source) wrap(decoder func(io.Reader) io.Reader) {
 		rest = io.MultiReader(rest, s.stream)
 	}
 	s.stream, s.pending, s.atEOF, s.decoded = decoder(rest), nil, false, true
-}
-
-// aheadReader receives chunks from a goroutine that does nothing but decompress, the slowest serial step.
-type aheadReader struct {
-	full, empty chan []byte
-	chunk, rest []byte
-	err         error // valid once full is closed
-}
-
-func decompressAhead(codec store.Codec, compressed io.Reader, stop <-chan struct{}) io.Reader {
-	const chunks = 4
-	r := &aheadReader{full: make(chan []byte, chunks), empty: make(chan []byte, chunks)}
-	for range chunks {
-		r.empty <- nil
-	}
-	go func() {
-		defer close(r.full)
-		switch r.err = r.produce(codec, compressed, stop); {
-		case errors.Is(r.err, io.ErrUnexpectedEOF):
-			r.err = fmt.Errorf("the %s data is truncated", codec)
-		case !errors.Is(r.err, io.EOF):
-			r.err = fmt.Errorf("damaged %s data: %w", codec, r.err)
-		}
-	}()
-	return r
-}
-
-func (r *aheadReader) produce(codec store.Codec, compressed io.Reader, stop <-chan struct{}) error {
-	content, err := Decompress(codec, compressed)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	for err == nil {
-		var chunk []byte
-		select {
-		case chunk = <-r.empty:
-		case <-stop:
-			return io.ErrClosedPipe
-		}
-		if chunk == nil {
-			chunk = make([]byte, record.BlockSize)
-		}
-		var n int
-		n, err = content.Read(chunk[:cap(chunk)])
-		r.full <- chunk[:n]
-	}
-	return err
-}
-
-// Read returns all that is ready, and waits only if nothing is.
-func (r *aheadReader) Read(p []byte) (total int, err error) {
-	for total < len(p) && (total == 0 || len(r.rest) > 0 || len(r.full) > 0) {
-		if r.chunk == nil {
-			var open bool
-			if r.chunk, open = <-r.full; !open {
-				return total, r.err
-			}
-			r.rest = r.chunk
-		}
-		n := copy(p[total:], r.rest)
-		if r.rest, total = r.rest[n:], total+n; len(r.rest) == 0 {
-			r.empty <- r.chunk
-			r.chunk = nil
-		}
-	}
-	return total, nil
 }

@@ -5,15 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/pipeline"
-	"mrtools/internal/progress"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 // Stdin is the operand that stands for the standard input.
@@ -49,11 +45,17 @@ type Reader struct {
 	// every line, since mapped pages count as its memory.
 	MapLimit int64
 
-	paths   []string
-	stream  io.Reader // replaces the file of the only path
-	current *source
-	first   *record.Origin
-	scratch []byte
+	// FilesAhead is how many compressed files may be decompressed before their turn, at a cost of up to
+	// 16 MiB and a decompressor's window each.
+	FilesAhead int
+
+	paths            []string
+	live, rereadable bool
+	stream           io.Reader // replaces the file of the only path
+	current          *source
+	early            []*source // the first of paths, already open
+	first            *record.Origin
+	scratch          []byte
 
 	mu       sync.Mutex
 	closed   bool
@@ -63,82 +65,27 @@ type Reader struct {
 
 // Open checks that the inputs exist and returns their reader. No paths means stdin.
 func Open(paths []string, options Options) (*Reader, error) {
-	files, err := Expand(paths)
-	if err != nil {
+	r := &Reader{Options: options}
+	if len(paths) == 0 {
+		paths = []string{Stdin}
+	}
+	if err := r.addPaths(paths); err != nil {
 		return nil, err
 	}
-	return &Reader{Options: options, paths: files}, nil
+	r.rereadable = !r.live && !slices.Contains(r.paths, Stdin)
+	return r, nil
 }
 
 // FromStream returns the reader of one stream, which it does not close.
 func FromStream(name string, stream io.Reader, options Options) *Reader {
-	return &Reader{Options: options, paths: []string{name}, stream: stream}
+	return &Reader{Options: options, paths: []string{name}, stream: stream, live: true}
 }
 
-// Expand replaces each directory by its parts, and no paths by stdin. A missing file is an error now,
-// not after hours of work on the others.
-func Expand(paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		paths = []string{Stdin}
-	}
-	var files []string
-	for _, path := range paths {
-		info, err := stat(path)
-		if err != nil {
-			return nil, store.Named(displayName(path), err)
-		}
-		if !info.IsDir() || path == Stdin {
-			if info.Mode().IsRegular() {
-				progress.Expect(info.Size())
-			}
-			files = append(files, path)
-			continue
-		}
-		parts, err := partsOf(path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, parts...)
-	}
-	return files, nil
-}
+// Live reports whether an input is a pipe, a terminal or the like, which may pause.
+func (r *Reader) Live() bool { return r.live }
 
-// IsStream reports whether an input is a pipe, a terminal or the like, which may pause and can be read only once.
-func IsStream(path string) bool {
-	info, err := stat(path)
-	return err != nil || !info.Mode().IsRegular()
-}
-
-func stat(path string) (os.FileInfo, error) {
-	if path == Stdin {
-		return os.Stdin.Stat()
-	}
-	return os.Stat(path)
-}
-
-func displayName(path string) string {
-	if path == Stdin {
-		return "stdin"
-	}
-	return path
-}
-
-func partsOf(dir string) ([]string, error) {
-	manifest, err := store.ReadManifest(dir)
-	if errors.Is(err, store.ErrNoManifest) {
-		return nil, hint.With(err, "name its files: "+filepath.Join(dir, "*"))
-	} else if err != nil || len(manifest.Parts) == 0 {
-		return nil, err
-	}
-	var paths []string
-	for _, part := range manifest.Parts {
-		if part.Host != "" {
-			return nil, hint.Errorf("read them with mrrun --hosts", "%s: the parts were left on other hosts", dir)
-		}
-		paths = append(paths, dir+string(filepath.Separator)+part.Name)
-	}
-	return Expand(paths)
-}
+// Rereadable reports whether the inputs can be opened and read a second time.
+func (r *Reader) Rereadable() bool { return r.rereadable }
 
 // Paths returns the inputs that have not been opened yet.
 func (r *Reader) Paths() []string { return r.paths }
@@ -165,11 +112,13 @@ func (r *Reader) advance() error {
 	if len(r.paths) == 0 {
 		return io.EOF
 	}
-	s, err := r.openSource(r.paths[0])
-	if err != nil {
+	if err := r.openNext(); err != nil {
 		return err
 	}
-	r.paths, r.current = r.paths[1:], s
+	s := r.current
+	if s.decoded {
+		r.openEarly()
+	}
 	if err := s.readHead(r.Options); err != nil {
 		return err
 	}
@@ -183,6 +132,16 @@ func (r *Reader) advance() error {
 		return origin.CheckHeader(r.first)
 	}
 	return nil
+}
+
+func (r *Reader) openNext() (err error) {
+	if len(r.early) > 0 {
+		r.current, r.early = r.early[0], r.early[1:]
+	} else if r.current, err = r.openSource(r.paths[0], r.scratch); err == nil && !r.Raw {
+		err = r.current.decode()
+	}
+	r.paths = r.paths[1:]
+	return err
 }
 
 // Claim implements pipeline.Source.

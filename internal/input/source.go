@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
@@ -44,6 +45,8 @@ type source struct {
 	ranges   *ranges
 	stop     chan struct{}
 	stopOnce sync.Once
+
+	chunksAhead int
 }
 
 // countedReader reports progress, and ends a regular file at the size it had when it was opened:
@@ -63,6 +66,9 @@ func (c *countedReader) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
 	c.offset += int64(n)
 	progress.Read(n)
+	if err == nil && c.offset == c.end {
+		return n, io.EOF // so that a small file makes one block, and needs no second look
+	}
 	// Files under /sys all claim to hold one page.
 	if errors.Is(err, io.EOF) && c.end > int64(os.Getpagesize()) {
 		err = memory.ErrShrank
@@ -70,17 +76,19 @@ func (c *countedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *Reader) openSource(path string) (*source, error) {
-	if r.scratch == nil {
-		r.scratch = make([]byte, 0, headSize)
+// openSource may be given the buffer of an input that has been passed.
+func (r *Reader) openSource(path string, buffer []byte) (*source, error) {
+	if buffer == nil {
+		buffer = make([]byte, 0, headSize)
 	}
 	s := &source{
-		origin:  &record.Origin{Name: displayName(path), Format: r.Format, Raw: r.Raw, Skips: r.Skips},
-		path:    path,
-		whole:   r.WholeStdin && path == Stdin,
-		counted: &countedReader{Reader: r.stream, end: -1},
-		backing: r.scratch,
-		stop:    make(chan struct{}),
+		origin:      &record.Origin{Name: displayName(path), Format: r.Format, Raw: r.Raw, Skips: r.Skips},
+		path:        path,
+		whole:       r.WholeStdin && path == Stdin,
+		counted:     &countedReader{Reader: r.stream, end: -1},
+		backing:     buffer,
+		chunksAhead: chunksAhead,
+		stop:        make(chan struct{}),
 	}
 	s.users.Store(1)
 	s.stream = s.counted
@@ -105,7 +113,7 @@ func (r *Reader) openSource(path string) (*source, error) {
 
 func (s *source) openFile() (err error) {
 	if s.file = os.Stdin; s.path != Stdin {
-		if s.file, err = os.Open(s.path); err != nil {
+		if s.file, err = openToRead(s.path); err != nil {
 			return err
 		}
 	}
@@ -123,6 +131,18 @@ func (s *source) openFile() (err error) {
 		}
 	}
 	return err
+}
+
+// openToRead is os.Open without its five calls to find out that a plain file cannot be polled.
+func openToRead(path string) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return nil, err
+		}
+	}
 }
 
 func (s *source) close() {

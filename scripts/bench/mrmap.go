@@ -11,13 +11,13 @@ func init() {
 	addMapData()
 	job := func(name string, atLeast float64, file, args string, peers ...peer) row {
 		for i := range peers {
-			peers[i].command = strings.ReplaceAll(peers[i].command, "FILE", file)
+			peers[i].command = strings.ReplaceAll(peers[i].command, "INPUT", file)
 		}
 		return row{name: "mrmap: " + name, data: []string{file}, atLeast: atLeast, ours: "mrmap " + args + " " + file, peers: peers}
 	}
 	by := func(name, command string) peer { return peer{name: name, command: command} }
 	selects := func(name string, atLeast float64, file, fields string) row {
-		return job(name, atLeast, file, "-f "+fields, by("tsv-select", "tsv-select -f "+fields+" FILE"))
+		return job(name, atLeast, file, "-f "+fields, by("tsv-select", "tsv-select -f "+fields+" INPUT"))
 	}
 	decompressed := func(name string, atLeast float64, data, files string, decompressors ...string) row {
 		r := row{name: "mrmap: -f, " + name, data: []string{data}, atLeast: atLeast, ours: "mrmap -f 2,3 " + files}
@@ -31,7 +31,7 @@ func init() {
 		awk       = `mawk -F'\t' '$3 > 5000 { print $2, $4 }'`
 	)
 	add(selects("-f of two fields", 2, "orders.tsv", "2,3"),
-		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 2,3", peer{name: "wc -l", command: "wc -l FILE", differs: true}),
+		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 2,3", peer{name: "wc -l", command: "wc -l INPUT", differs: true}),
 		row{
 			name: "mrmap: -f, from a pipe", data: []string{"orders.tsv"}, ours: "cat orders.tsv | mrmap -f 2,3",
 			peers: []peer{by("tsv-select", "cat orders.tsv | tsv-select -f 2,3")},
@@ -41,21 +41,22 @@ func init() {
 			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 2,3 orders.small/*",
 			peers: []peer{by("tsv-select", "tsv-select -f 2,3 orders.small/*")},
 		},
-		job("numeric --where", 2, "orders.tsv", "--where '3>9000'", by("tsv-filter", "tsv-filter --gt 3:9000 FILE")),
+		job("numeric --where", 2, "orders.tsv", "--where '3>9000'", by("tsv-filter", "tsv-filter --gt 3:9000 INPUT")),
+		// grep stops at its first match if it sees that its output is /dev/null.
 		job("--where with ~", 1, "orders.tsv", `--where '4~/[a-m]+/[0-9]*7$'`,
-			by("mawk", `mawk -F'\t' '$4 ~ /\/[a-m]+\/[0-9]*7$/' FILE`),
-			by("grep -E", `grep -E $'/[a-m]+/[0-9]*7\t' FILE`), by("grep -P", `grep -P '/[a-m]+/[0-9]*7\t' FILE`)),
+			by("mawk", `mawk -F'\t' '$4 ~ /\/[a-m]+\/[0-9]*7$/' INPUT`),
+			by("grep -E", `grep -E $'/[a-m]+/[0-9]*7\t' INPUT | cat`), by("grep -P", `grep -P '/[a-m]+/[0-9]*7\t' INPUT | cat`)),
 		job("--where with ~, a literal", 1, "orders.tsv", `--where '4~/777'`,
-			by("mawk", `mawk -F'\t' '$4 ~ /\/777/' FILE`), by("grep", `grep -F /777 FILE`)),
+			by("mawk", `mawk -F'\t' '$4 ~ /\/777/' INPUT`), by("grep", `grep -F /777 INPUT | cat`)),
 		job("--match", 1, "access.log", "--match '"+logGroups+"'",
-			by("perl", `perl -ne 'print "$1\t$2\t$3\t$4\n" if m{`+logGroups+`}' FILE`),
-			by("mawk", `mawk -v 'OFS=\t' '$9 ~ /^5/ && $6 ~ /^"(GET|POST)$/ { match($7, /^\/[a-z]+/); print $1, substr($6, 2), substr($7, 1, RLENGTH), $9 }' FILE`)),
-		job("--from csv, quoted fields", 2, "quoted.csv", "--from csv", by("csv2tsv", "csv2tsv FILE")),
+			by("perl", `perl -ne 'print "$1\t$2\t$3\t$4\n" if m{`+logGroups+`}' INPUT`),
+			by("mawk", `mawk -v 'OFS=\t' '$9 ~ /^5/ && $6 ~ /^"(GET|POST)$/ { match($7, /^\/[a-z]+/); print $1, substr($6, 2), substr($7, 1, RLENGTH), $9 }' INPUT`)),
+		job("--from csv, quoted fields", 2, "quoted.csv", "--from csv", by("csv2tsv", "csv2tsv INPUT")),
 		job("--from json, two fields", 1, "requests.jsonl", "--from json -f req.url,ms",
-			duckdb("", `SELECT req.url, ms FROM read_ndjson('FILE', columns={req: 'STRUCT(url VARCHAR)', ms: 'BIGINT'})`)),
-		job("--from clf", 2, "access.log", "--from clf -f ip,status,bytes", by("mawk", `mawk -v 'OFS=\t' '{ print $1, $9, $10 }' FILE`)),
+			duckdb("", `SELECT req.url, ms FROM read_ndjson('INPUT', columns={req: 'STRUCT(url VARCHAR)', ms: 'BIGINT'})`)),
+		job("--from clf", 2, "access.log", "--from clf -f ip,status,bytes", by("mawk", `mawk -v 'OFS=\t' '{ print $1, $9, $10 }' INPUT`)),
 		job("-c with awk", 2, "orders.tsv", fmt.Sprintf("-c $'%s'", strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(awk)),
-			by("parallel --pipe", "parallel --pipe -k --block 16M -q "+awk+" <FILE")),
+			by("parallel --pipe", "parallel --pipe -k --block 16M -q "+awk+" <INPUT")),
 		decompressed("one gzip file", 1.5, "orders.tsv.gz", "orders.tsv.gz", "gzip", "pigz"),
 		decompressed("64 gzip files", 1.5, "orders.gz", "orders.gz/*", "gzip", "pigz"),
 		decompressed("one zstd file", 1, "orders.tsv.zst", "orders.tsv.zst", "zstd"),
