@@ -1,0 +1,5 @@
+package driver
+
+import "errors"
+
+func (d *driver) runOnSpark() error { return errors.ErrUnsupported }

@@ -1,0 +1,105 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"math"
+	"strings"
+
+	"mrtools/internal/store"
+)
+
+// Split is a run of whole lines of one input, as stored, that can be read without the rest.
+type Split struct {
+	From, To int64
+	Header   []byte // the input's header, for a split that does not start with it
+}
+
+// Content is an input's stored bytes. Those of a pipe arrive as they are asked for.
+type Content interface {
+	io.ReaderAt
+	// Length waits for the end.
+	Length() (int64, error)
+}
+
+// Cut yields the splits of an input. One starts at the first line at or after each multiple of block,
+// so a file and a pipe are cut alike. Compressed and UTF-16 inputs, and any if block is 0, stay whole.
+func Cut(name string, content Content, block int64, options Options) iter.Seq2[Split, error] {
+	return func(yield func(Split, error) bool) {
+		var split Split
+		header, after, err := probe(name, content, block, options)
+		for err == nil && after >= 0 {
+			if split.To, err = nextLine(content, (after/block+1)*block); err != nil {
+				break
+			}
+			if !yield(split, nil) {
+				return
+			}
+			split, after = Split{From: split.To, Header: header}, split.To
+		}
+		if err == nil || errors.Is(err, io.EOF) {
+			split.To, err = content.Length()
+		}
+		yield(split, err)
+	}
+}
+
+// probe returns an input's header and the offset of the line after it, or -1 if it is not to be cut.
+func probe(name string, content Content, block int64, options Options) (header []byte, start int64, err error) {
+	if block == 0 {
+		return nil, -1, nil
+	}
+	magic := make([]byte, MagicSize)
+	if _, err := content.ReadAt(magic[:1], block); err != nil {
+		return nil, -1, err
+	}
+	if _, err := content.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) || !options.Raw && Sniff(magic) != store.Plain {
+		return nil, -1, err
+	}
+	r := FromStream(name, io.NewSectionReader(content, 0, math.MaxInt64), options)
+	s, err := r.openSource(name)
+	if err != nil {
+		return nil, -1, err
+	}
+	defer s.close()
+	if err := s.readHead(options); err != nil || s.decoded {
+		return nil, -1, err
+	}
+	return s.origin.Header, s.counted.offset - int64(len(s.pending)), nil
+}
+
+// nextLine finds the first line that starts at or after offset and is not blank: what a blank line
+// means depends on the table around it. If there is none, the error is io.EOF.
+func nextLine(content Content, offset int64) (int64, error) {
+	offset--
+	lines := bufio.NewReader(io.NewSectionReader(content, offset, math.MaxInt64-offset))
+	for start := int64(-1); ; {
+		text, err := lines.ReadSlice('\n')
+		if start >= 0 && len(bytes.Trim(text, " \r\n")) > 0 {
+			return start, nil
+		}
+		if offset += int64(len(text)); err == nil {
+			start = offset
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return 0, err
+		}
+	}
+}
+
+// Mark starts text that has been decoded already: whatever bytes follow a UTF-8 byte order mark,
+// no reader takes them for compressed data or for another mark.
+const Mark = "\xef\xbb\xbf"
+
+// Open returns the reader of a split's stored bytes.
+func (s Split) Open(name string, stored io.Reader, options Options) *Reader {
+	if s.From > 0 {
+		options.Skip, options.Header = 0, false
+		if !options.Raw {
+			stored = io.MultiReader(strings.NewReader(Mark), stored)
+		}
+	}
+	return FromStream(name, stored, options)
+}

@@ -1,0 +1,65 @@
+package job
+
+import (
+	"errors"
+	"strconv"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/shell"
+)
+
+// Fault is an error in a form that can travel between hosts.
+type Fault struct {
+	Message, Hint string
+	Status        string // for the job log, if there is more to say than "error"
+	Final         bool   // another attempt would fail in the same way
+	Place         *Place // the line that Message is about
+	Lost          *Lost  // the map output that could not be fetched
+}
+
+// The statuses of attempts that have no exit status.
+const (
+	StatusError   = "error"
+	StatusTimeout = "timeout"
+	StatusLost    = "lost"
+	StatusStopped = "stopped"
+)
+
+// Place is a line of a piece, counted from 1.
+type Place struct {
+	Piece Piece
+	Line  int64
+}
+
+// Lost is a failed fetch.
+type Lost struct {
+	Held
+	Direct bool // the way through the driver has not been tried
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// Err returns the fault as an error with its remedy. A nil fault gives nil.
+func (f *Fault) Err() error {
+	if f == nil {
+		return nil
+	}
+	return hint.With(f, f.Hint)
+}
+
+// FaultOf is the reverse of Err.
+func FaultOf(err error) *Fault {
+	if err == nil {
+		return nil
+	}
+	var fault Fault
+	if inner, ok := errors.AsType[*Fault](err); ok {
+		fault = *inner
+	} else if failed, ok := errors.AsType[*shell.StatusError](err); ok {
+		fault.Status = strconv.Itoa(failed.Status)
+	}
+	if fault.Message = err.Error(); fault.Hint == "" {
+		fault.Hint = hint.Of(err)
+	}
+	return &fault
+}

@@ -1,0 +1,45 @@
+package job
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+)
+
+// queue hands out entries in the order of their output, so that little has to wait for its turn.
+type queue struct{ entries entryHeap }
+
+func (q *queue) push(e *Entry) { heap.Push(&q.entries, e) }
+
+func (q *queue) pop() { heap.Pop(&q.entries) }
+
+// first returns nil if the queue is empty.
+func (q *queue) first() *Entry {
+	if len(q.entries) == 0 {
+		return nil
+	}
+	return q.entries[0]
+}
+
+func (q *queue) takeAll() (entries []*Entry) {
+	entries, q.entries = q.entries, nil
+	return entries
+}
+
+func before(a, b *Entry) bool {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Lineage, b.Lineage), cmp.Compare(a.Number, b.Number)) < 0
+}
+
+type entryHeap []*Entry
+
+func (h entryHeap) Len() int           { return len(h) }
+func (h entryHeap) Less(i, j int) bool { return before(h[i], h[j]) }
+func (h entryHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+
+func (h *entryHeap) Push(e any) { *h = append(*h, e.(*Entry)) }
+
+func (h *entryHeap) Pop() any {
+	last := len(*h) - 1
+	(*h)[last], *h = nil, (*h)[:last]
+	return nil
+}
