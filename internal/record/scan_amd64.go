@@ -4,12 +4,19 @@ package record
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+var (
+	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2
+)
 
 // findDelimiters is findDelimitersPortable for lists with room for every byte, plus memory.Padding.
 func findDelimiters(data []byte, from int, separator, terminator byte, starts, rows []uint32) (newStarts, newRows []uint32) {
 	if to := from + (len(data)-from)&^63; hasAVX2 && to > from {
-		startCount, rowCount := findDelimitersAVX2(data[:to], from, separator, terminator, starts, rows)
+		find := findDelimitersAVX2
+		if hasAVX512 {
+			find = findDelimitersAVX512
+		}
+		startCount, rowCount := find(data[:to], from, separator, terminator, starts, rows)
 		starts, rows, from = starts[:startCount], rows[:rowCount], to
 	}
 	return findDelimitersPortable(data, from, separator, terminator, starts, rows)
@@ -29,3 +36,6 @@ func markChunksAVX2(bitmap []uint64, data []byte, low, span byte)
 
 //go:noescape
 func findDelimitersAVX2(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)
+
+//go:noescape
+func findDelimitersAVX512(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)

@@ -133,3 +133,82 @@ chunk:
 
 	VZEROUPPER
 	RET
+
+// The numbers from 0 to 63.
+DATA places<>+0(SB)/8, $0x0706050403020100
+DATA places<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA places<>+16(SB)/8, $0x1716151413121110
+DATA places<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA places<>+32(SB)/8, $0x2726252423222120
+DATA places<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA places<>+48(SB)/8, $0x3736353433323130
+DATA places<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL places<>(SB), RODATA|NOPTR, $64
+
+// SIXTEEN stores, at R12, the lowest 16 bytes of Z4 as words plus Z5, and moves on by as many.
+// DI counts down those that are left.
+#define SIXTEEN \
+	VPMOVZXBD X4, Z6;         \
+	VPADDD    Z5, Z6, Z6;     \
+	VMOVDQU32 Z6, (R12);      \
+	VALIGND   $4, Z4, Z4, Z4; \
+	ADDQ      $64, R12;       \
+	SUBQ      $16, DI
+
+// func findDelimitersAVX512(data []byte, from int, separator, terminator byte, starts, rows []uint32) (startCount, rowCount int)
+TEXT ·findDelimitersAVX512(SB), NOSPLIT, $0-104
+	MOVQ         data_base+0(FP), SI
+	MOVQ         data_len+8(FP), DX
+	MOVQ         from+24(FP), CX
+	MOVBLZX      separator+32(FP), AX
+	VPBROADCASTB AX, Z0
+	MOVBLZX      terminator+33(FP), AX
+	VPBROADCASTB AX, Z1
+	MOVQ         starts_base+40(FP), R8
+	MOVQ         starts_len+48(FP), R9
+	MOVQ         rows_base+64(FP), R10
+	MOVQ         rows_len+72(FP), R11
+	VMOVDQU8     places<>(SB), Z3
+
+chunk:
+	VMOVDQU8 (SI)(CX*1), Z2
+	VPCMPEQB Z1, Z2, K1
+	VPCMPEQB Z0, Z2, K2
+	KORQ     K1, K2, K2
+	KMOVQ    K1, AX
+	KMOVQ    K2, BX
+	PEXTQ    BX, AX, AX // which of the delimiters are terminators
+	KMOVQ    AX, K1
+
+	// Merging into a copy, where zeroing would do, avoids a false dependency on some processors.
+	VMOVDQA64    Z3, Z4
+	VPCOMPRESSB  Z3, K1, Z4
+	VPBROADCASTD R9, Z5
+	LEAQ         (R10)(R11*4), R12
+	POPCNTQ      AX, DI
+	ADDQ         DI, R11
+
+moreRows:
+	SIXTEEN
+	JG moreRows
+
+	VMOVDQA64    Z3, Z4
+	VPCOMPRESSB  Z3, K2, Z4
+	LEAL         1(CX), AX
+	VPBROADCASTD AX, Z5
+	LEAQ         (R8)(R9*4), R12
+	POPCNTQ      BX, DI
+	ADDQ         DI, R9
+
+moreFields:
+	SIXTEEN
+	JG moreFields
+
+	ADDQ $64, CX
+	CMPQ CX, DX
+	JB   chunk
+
+	VZEROUPPER
+	MOVQ R9, startCount+88(FP)
+	MOVQ R11, rowCount+96(FP)
+	RET

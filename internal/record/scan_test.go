@@ -1,0 +1,69 @@
+package record
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func checkIndex(t *testing.T, table *Table, data []byte, separator, terminator byte) {
+	t.Helper()
+	starts, rows := []uint32{0}, []uint32{0}
+	for i, c := range data {
+		if c == terminator {
+			rows = append(rows, uint32(len(starts)))
+		}
+		if c == terminator || c == separator {
+			starts = append(starts, uint32(i+1))
+		}
+	}
+	if table.Index(data, separator, terminator); !slices.Equal(table.Starts, starts) || !slices.Equal(table.Rows, rows) {
+		t.Fatalf("wrong delimiters for %q and %q in %s", separator, terminator, Excerpt(data))
+	}
+	gotStarts, gotRows := findDelimitersPortable(data, 0, separator, terminator, []uint32{0}, []uint32{0})
+	if !slices.Equal(gotStarts, starts) || !slices.Equal(gotRows, rows) {
+		t.Fatalf("wrong portable delimiters for %q and %q in %s", separator, terminator, Excerpt(data))
+	}
+}
+
+func TestIndexFindsEveryDelimiter(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var table Table
+	for range 1000 {
+		pair := [][2]byte{{'\t', '\n'}, {'\n', '\n'}, {0xff, 0}, {',', 0x80}}[r.IntN(4)]
+		data, sparseness := make([]byte, r.IntN(1<<r.IntN(17))), 1<<r.IntN(8)
+		for i := range data {
+			if data[i] = byte(r.Uint32()); r.IntN(sparseness) == 0 {
+				data[i] = pair[r.IntN(2)]
+			}
+		}
+		checkIndex(t, &table, data, pair[0], pair[1])
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	f.Add([]byte("a\tb\n\n\t\t\n"), byte('\t'), byte('\n'))
+	f.Add(make([]byte, 200), byte(1), byte(0))
+	f.Fuzz(func(t *testing.T, data []byte, separator, terminator byte) {
+		checkIndex(t, new(Table), data, separator, terminator)
+	})
+}
+
+func TestMarkFindsEveryByteInRange(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	var got Bitmap
+	for range 2000 {
+		low := byte(r.Uint32())
+		high := byte(min(255, int(low)+r.IntN(1<<r.IntN(8))))
+		data := make([]byte, r.IntN(400))
+		want := make(Bitmap, len(data)/64+1)
+		for i := range data {
+			if data[i] = byte(r.Uint32()); data[i] >= low && data[i] <= high {
+				want[i/64] |= 1 << (i % 64)
+			}
+		}
+		if got.Mark(data, low, high); !slices.Equal(got, want) {
+			t.Fatalf("%d to %d in %v: got %x, want %x", low, high, data, got, want)
+		}
+	}
+}
