@@ -1,19 +1,15 @@
 package mrmap
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
-	"mrtools/internal/record"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
 )
@@ -63,15 +59,24 @@ func (p *plan) runCommands(out io.Writer) error {
 
 func (p *plan) startCommands(ctx context.Context, b *batcher, runs chan<- *commandRun) {
 	defer close(runs)
-	slots := make(chan struct{}, p.Threads)
+	idle := make(chan *runner, p.Threads)
+	for range p.Threads {
+		idle <- &runner{plan: p}
+	}
+	defer func() {
+		for range p.Threads {
+			_ = (<-idle).stdin.Close() // it may be nil, and holds nothing of worth
+		}
+	}()
 	start := func(lines []byte) {
-		slots <- struct{}{}
-		run := &commandRun{output: make(chan []byte, mostChunks)}
+		r, run := <-idle, &commandRun{output: make(chan []byte, mostChunks)}
 		go func() {
-			run.err = p.runCommand(ctx, lines, run.output)
-			b.recycle(lines)
+			run.err = r.load(lines)
+			if b.recycle(lines); run.err == nil {
+				run.err = r.run(ctx, run.output)
+			}
 			close(run.output)
-			<-slots
+			idle <- r
 		}()
 		runs <- run
 	}
@@ -90,41 +95,36 @@ func (p *plan) startCommands(ctx context.Context, b *batcher, runs chan<- *comma
 	}
 }
 
-func (p *plan) runCommand(ctx context.Context, lines []byte, output chan<- []byte) error {
-	stdin, feed, err := largePipe()
+// runner runs one command at a time. Its stdin is a file: a pipe would wake us for each of awk's small reads.
+type runner struct {
+	plan  *plan
+	stdin *os.File
+}
+
+func (r *runner) load(lines []byte) (err error) {
+	if r.stdin == nil {
+		if r.stdin, err = store.MemoryFile(r.plan.TempDir); err != nil {
+			return err
+		}
+	}
+	header := r.plan.header()
+	_, headerErr := r.stdin.WriteAt(header, 0)
+	_, linesErr := r.stdin.WriteAt(lines, int64(len(header)))
+	_, seekErr := r.stdin.Seek(0, io.SeekStart)
+	return store.Named("the input of -c", cmp.Or(headerErr, linesErr, seekErr, r.stdin.Truncate(int64(len(header)+len(lines)))))
+}
+
+func (r *runner) run(ctx context.Context, output chan<- []byte) error {
+	drain, stdout, err := newQuietPipe(ctx)
 	if err != nil {
 		return err
 	}
-	drain, stdout, err := largePipe()
-	if err != nil {
-		return errors.Join(err, stdin.Close(), feed.Close())
-	}
-	var copying sync.WaitGroup
-	copying.Go(func() { // a command may succeed without reading it all
-		if header := p.header(); header != nil {
-			_, _ = feed.Write(append(slices.Clip(header), '\n'))
-		}
-		_, _ = feed.Write(lines)
-		_ = feed.Close()
-	})
-	var readErr error
-	copying.Go(func() { readErr = readChunks(drain, output) })
-	err = shell.Command{Text: p.Command, Stdin: stdin, Stdout: stdout}.Run(ctx)
-	_, _, _ = stdin.Close(), stdout.Close(), feed.Close()
-	defer context.AfterFunc(ctx, func() { _ = drain.Close() })() // a child of the command may hold the other end
-	copying.Wait()
-	_ = drain.Close()
-	return cmp.Or(err, readErr)
+	drained := make(chan error)
+	go func() { drained <- readChunks(drain, output) }()
+	err = shell.Command{Text: r.plan.Command, Stdin: r.stdin, Stdout: stdout}.Run(ctx)
+	return cmp.Or(err, stdout.Close(), <-drained, drain.Close())
 }
 
-func largePipe() (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err == nil {
-		store.EnlargePipe(w)
-	}
-	return r, w, err
-}
-
-// readChunks waits for whole chunks, which spares a wake-up for each of the command's small writes.
 func readChunks(r io.Reader, output chan<- []byte) error {
 	for {
 		chunk, _ := chunks.Get().(*[chunkSize]byte)
@@ -145,52 +145,6 @@ func (run *commandRun) copyTo(out io.Writer) error {
 		chunks.Put((*[chunkSize]byte)(chunk[:chunkSize]))
 	}
 	return run.err
-}
-
-// joiner writes the outputs of commands one after another, with one header and no unfinished line.
-type joiner struct {
-	out        io.Writer
-	hasHeaders bool
-	header     []byte // of the first output
-	firstLine  []byte // of this one, so far
-	midLine    bool
-}
-
-func (j *joiner) Write(data []byte) (int, error) {
-	if len(data) == 0 {
-		return 0, nil
-	}
-	j.midLine = data[len(data)-1] != '\n'
-	rest := data
-	if j.hasHeaders && !bytes.HasSuffix(j.firstLine, []byte{'\n'}) {
-		line, after, ended := bytes.Cut(data, []byte{'\n'})
-		if j.firstLine, rest = append(j.firstLine, line...), after; ended {
-			if err := j.endHeader(); err != nil {
-				return 0, err
-			}
-		}
-	}
-	_, err := j.out.Write(rest)
-	return len(data), err
-}
-
-func (j *joiner) endHeader() (err error) {
-	if j.firstLine = append(j.firstLine, '\n'); j.header == nil {
-		j.header = j.firstLine
-		_, err = j.out.Write(j.header)
-	} else if !bytes.Equal(j.header, j.firstLine) {
-		err = hint.Errorf("under -H the command is given a header with each block, and must write one",
-			"the command wrote the header %s, and later %s", record.Excerpt(j.header), record.Excerpt(j.firstLine))
-	}
-	return err
-}
-
-func (j *joiner) endOutput() (err error) {
-	if j.midLine {
-		_, err = j.Write([]byte{'\n'})
-	}
-	j.firstLine = nil
-	return err
 }
 
 // writeCommandOutput reads what the commands write as a new input, which only has to be written.

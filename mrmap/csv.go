@@ -203,12 +203,10 @@ func (c *csvConverter) appendKept(out []byte, end int) []byte {
 // appendChunk appends 64 bytes less those in drops. At each of those it copies the rest again, one place
 // nearer, in moves of a fixed size.
 func appendChunk(out, chunk []byte, drops uint64) []byte {
-	from, to := (*[128]byte)(chunk), (*[128]byte)(out[len(out):len(out)+128])
-	dropped := 0
-	for at := 0; ; drops &= drops - 1 {
-		source, target := (*[64]byte)(from[at:]), (*[64]byte)(to[at-dropped:])
-		*(*[16]byte)(target[:]), *(*[16]byte)(target[16:]) = [16]byte(source[:]), [16]byte(source[16:])
-		*(*[16]byte)(target[32:]), *(*[16]byte)(target[48:]) = [16]byte(source[32:]), [16]byte(source[48:])
+	to := out[len(out) : len(out)+128]
+	for at, dropped := 0, 0; ; drops &= drops - 1 {
+		memory.Move32(to, at-dropped, chunk, at)
+		memory.Move32(to, at-dropped+32, chunk, at+32)
 		if drops == 0 {
 			return out[:len(out)+64-dropped]
 		}

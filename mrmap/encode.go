@@ -31,8 +31,8 @@ func (p *plan) writeCSV(out io.Writer) error {
 	var header []byte
 	if line := p.header(); line != nil {
 		var t record.Table
-		t.Index(append(bytes.Clone(line), '\n'), p.shape.Format.Separator, '\n')
-		header = e.appendRecord(nil, &t, 0)
+		t.Index(line, p.shape.Format.Separator, '\n')
+		header = append(e.appendRecord(nil, &t, 0), '\n')
 	}
 	p.add(nil, func() stage {
 		return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) { return e.appendRecord(out, t, row), nil })

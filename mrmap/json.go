@@ -25,9 +25,16 @@ type pathNode struct {
 	path     string
 	column   int // -1 if only its children are asked for
 	children map[string]*pathNode
-	lengths  uint64 // bit n%64 is set if a child's key has n bytes, which spares most look-ups
+	few      []pathKey // the first children again: to compare a few keys is faster than to hash one
 	seen     atomic.Bool
 }
+
+type pathKey struct {
+	key  string
+	node *pathNode
+}
+
+const fewKeys = 8
 
 func (p *plan) addJSONReader(first *record.Origin) error {
 	paths := &jsonPaths{nodes: map[string]*pathNode{}, root: pathNode{column: -1}}
@@ -80,15 +87,22 @@ func (n *pathNode) adopt(key string, child *pathNode) {
 		n.children = map[string]*pathNode{}
 	}
 	n.children[key] = child
-	n.lengths |= 1 << (len(key) % 64)
+	if len(n.few) <= fewKeys {
+		n.few = append(n.few, pathKey{key, child})
+	}
 }
 
 // child returns nil if nothing under key is asked for.
 func (n *pathNode) child(key []byte) *pathNode {
-	if n.lengths>>(uint(len(key))%64)&1 == 0 {
-		return nil
+	if len(n.few) > fewKeys {
+		return n.children[string(key)]
 	}
-	return n.children[string(key)]
+	for _, child := range n.few {
+		if child.key == string(key) {
+			return child.node
+		}
+	}
+	return nil
 }
 
 func (j *jsonPaths) names() (names []string) {

@@ -150,7 +150,9 @@ func (p *jsonParser) object(at int, node *pathNode) int {
 		if at = p.skipSpace(end); data[at] != ':' {
 			break
 		}
-		if at = p.value(p.skipSpace(at+1), child); at < 0 {
+		if at = p.skipSpace(at + 1); child == nil && data[at] == '"' && data[p.nextStop(at+1)] == '"' {
+			at = p.nextStop(at+1) + 1 // the commonest value, without a call
+		} else if at = p.value(at, child); at < 0 {
 			return at
 		}
 		if at = p.skipSpace(at); data[at] == '}' {
@@ -169,7 +171,7 @@ func (p *jsonParser) array(at int, node *pathNode) int {
 	}
 	for index := int64(0); ; index++ {
 		var child *pathNode
-		if node != nil && node.lengths != 0 {
+		if node != nil && node.children != nil {
 			p.key = strconv.AppendInt(p.key[:0], index, 10)
 			child = node.child(p.key)
 		}

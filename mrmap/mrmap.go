@@ -6,7 +6,6 @@ package mrmap
 
 import (
 	"io"
-	"slices"
 
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
@@ -87,12 +86,10 @@ func (c Config) run(in *input.Reader, live bool, out io.Writer) error {
 	return p.writeLines(p.header(), out)
 }
 
-// writeLines writes a header, if it is not nil, and then the output of the last stage.
+// writeLines writes a header, which may be nil, and then the output of the last stage.
 func (p *plan) writeLines(header []byte, out io.Writer) error {
-	if header != nil {
-		if _, err := out.Write(append(slices.Clip(header), '\n')); err != nil {
-			return err
-		}
+	if _, err := out.Write(header); err != nil {
+		return err
 	}
 	return runPlan(p, func() func(*record.Block, *[]byte) error {
 		return func(block *record.Block, lines *[]byte) error {
@@ -110,7 +107,10 @@ func (p *plan) writeParts() error {
 	if err != nil {
 		return err
 	}
-	layout := partition.Layout{Dir: p.Dir, Header: p.header(), Codec: p.Codec}
+	layout := partition.Layout{Dir: p.Dir, Codec: p.Codec}
+	if p.Input.Header {
+		layout.Header = p.shape.Header
+	}
 	return partition.Write(layout, p.Parts, p.Threads, func(w *partition.Writer) error {
 		return runPlan(p, func() func(*record.Block, *partition.Scattered) error {
 			return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: p.Parts}}).Scatter

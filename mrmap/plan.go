@@ -65,12 +65,12 @@ func shapeOf(names []string, separator byte) *record.Origin {
 	return shape
 }
 
-// header returns the first line of the output, or nil.
+// header returns the first line of the output, with its LF, or nil.
 func (p *plan) header() []byte {
-	if !p.Input.Header {
+	if !p.Input.Header || p.shape.Header == nil {
 		return nil
 	}
-	return p.shape.Header
+	return append(slices.Clip(p.shape.Header), '\n')
 }
 
 // addReader adds the stage that makes fields of the input, if it has none yet.

@@ -86,32 +86,33 @@ func appendLines(out []byte, t *record.Table, rows []uint32) []byte {
 
 // appendFields appends the chosen fields of rows.
 func appendFields(out []byte, t *record.Table, rows []uint32, fields record.List, separator byte) []byte {
-	const move = 32 // most fields are copied by moves of a fixed size, which beat a call
-	data, starts := t.Data[:len(t.Data)+memory.Padding], t.Starts
-	n, out := len(out), out[:cap(out)]
-	for _, row := range rows {
-		first := int(t.Rows[row])
-		for _, r := range fields {
-			end := first + r.End
-			if r.End == record.Open {
-				end = int(t.Rows[row+1])
-			}
-			from := int(starts[first+r.First])
-			size := int(starts[end]) - from
-			if n+size+move > len(out) {
-				out = slices.Grow(out[:n], n+size+move)
-				out = out[:cap(out)]
-			}
-			if size <= move {
-				to, field := (*[move]byte)(out[n:]), (*[move]byte)(data[from:])
-				*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(field[:]), [16]byte(field[16:])
-			} else {
-				copy(out[n:], data[from:from+size])
-			}
-			n += size
-			out[n-1] = separator
+	for {
+		n, done := copyFields(out[len(out):cap(out)], t, rows, fields, separator)
+		if out, rows = out[:len(out)+n], rows[done:]; len(rows) == 0 {
+			return out
 		}
-		out[n-1] = '\n'
+		out = slices.Grow(out, cap(out)+len(t.Line(int(rows[0])))+memory.Padding)
 	}
-	return out[:n]
+}
+
+// copyFields returns the size and number of the rows that fit. It copies by moves of a fixed size, and makes
+// no call, which would cost more than a short field does.
+func copyFields(out []byte, t *record.Table, rows []uint32, fields record.List, separator byte) (size, done int) {
+	const move = 32
+	for done, row := range rows {
+		starts, n := t.Starts[t.Rows[row]:t.Rows[row+1]+1], size
+		for _, r := range fields {
+			from, end := int(starts[r.First]), int(starts[min(uint(r.End), uint(len(starts)-1))]) // Open is the largest uint
+			next := n + end - from
+			if next+move > len(out) {
+				return size, done
+			}
+			for ; from < end; from, n = from+move, n+move {
+				memory.Move32(out, n, t.Data, from)
+			}
+			out[next-1], n = separator, next
+		}
+		out[n-1], size = '\n', n
+	}
+	return size, len(rows)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,11 +45,8 @@ func (p *plan) writeTable(out io.Writer) error {
 	if t.hasBars && !p.Words {
 		p.add(nil, checkBarsStage)
 	}
-	var header []byte
-	if p.header() != nil {
-		header = append(slices.Clip(p.header()), '\n')
-		t.measure(header, true)
-	}
+	header := p.header()
+	t.measure(header, true)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	spool := input.Spool{Dir: p.TempDir}

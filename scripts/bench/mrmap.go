@@ -20,9 +20,9 @@ func init() {
 		return job(name, atLeast, file, "-f "+fields, by("tsv-select", "tsv-select -f "+fields+" INPUT"))
 	}
 	decompressed := func(name string, atLeast float64, data, files string, decompressors ...string) row {
-		r := row{name: "mrmap: -f, " + name, data: []string{data}, atLeast: atLeast, ours: "mrmap -f 2,3 " + files}
+		r := row{name: "mrmap: -f, " + name, data: []string{data}, atLeast: atLeast, ours: "mrmap -f 3,1 " + files}
 		for _, program := range decompressors {
-			r.peers = append(r.peers, by(program+" into tsv-select", program+" -dc "+files+" | tsv-select -f 2,3"))
+			r.peers = append(r.peers, by(program+" into tsv-select", program+" -dc "+files+" | tsv-select -f 3,1"))
 		}
 		return r
 	}
@@ -30,16 +30,16 @@ func init() {
 		logGroups = `^(\S+) .*"(GET|POST) (/\w+)\S* [^"]*" (5\d\d) `
 		awk       = `mawk -F'\t' '$3 > 5000 { print $2, $4 }'`
 	)
-	add(selects("-f of two fields", 2, "orders.tsv", "2,3"),
-		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 2,3", peer{name: "wc -l", command: "wc -l INPUT", differs: true}),
+	add(selects("-f of two fields", 2, "orders.tsv", "3,1"),
+		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 3,1", peer{name: "wc -l", command: "wc -l INPUT", differs: true}),
 		row{
-			name: "mrmap: -f, from a pipe", data: []string{"orders.tsv"}, ours: "cat orders.tsv | mrmap -f 2,3",
-			peers: []peer{by("tsv-select", "cat orders.tsv | tsv-select -f 2,3")},
+			name: "mrmap: -f, from a pipe", data: []string{"orders.tsv"}, ours: "cat orders.tsv | mrmap -f 3,1",
+			peers: []peer{by("tsv-select", "cat orders.tsv | tsv-select -f 3,1")},
 		},
 		selects("-f, 200 columns", 0, "wide.tsv", "3,150"),
 		row{
-			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 2,3 orders.small/*",
-			peers: []peer{by("tsv-select", "tsv-select -f 2,3 orders.small/*")},
+			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 3,1 orders.small/*",
+			peers: []peer{by("tsv-select", "tsv-select -f 3,1 orders.small/*")},
 		},
 		job("numeric --where", 2, "orders.tsv", "--where '3>9000'", by("tsv-filter", "tsv-filter --gt 3:9000 INPUT")),
 		// grep stops at its first match if it sees that its output is /dev/null.
@@ -65,7 +65,7 @@ func init() {
 			name: "mrsplit: 16 hash partitions", data: []string{"orders.tsv"}, atLeast: 2,
 			before: "rm -rf parts.out; mkdir parts.out; sync",
 			ours:   "mrsplit -d parts.out -n 16 -k 4 orders.tsv; echo parts.out/part*",
-			peers:  []peer{by("tsv-split, then sync", "tsv-split -d parts.out -n 16 -k 4 orders.tsv; sync parts.out/* parts.out; echo parts.out/part*")},
+			peers:  []peer{by("tsv-split, then sync", "tsv-split --dir parts.out -n 16 -k 4 orders.tsv; sync parts.out/* parts.out; echo parts.out/part*")},
 			digest: "xargs cat | sort -S2G",
 		},
 	)

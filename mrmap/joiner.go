@@ -1,0 +1,55 @@
+package mrmap
+
+import (
+	"bytes"
+	"io"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+)
+
+// joiner writes the outputs of commands one after another, with one header and no unfinished line.
+type joiner struct {
+	out        io.Writer
+	hasHeaders bool
+	header     []byte // of the first output
+	firstLine  []byte // of this one, so far
+	midLine    bool
+}
+
+func (j *joiner) Write(data []byte) (int, error) {
+	if len(data) == 0 {
+		return 0, nil
+	}
+	j.midLine = data[len(data)-1] != '\n'
+	rest := data
+	if j.hasHeaders && !bytes.HasSuffix(j.firstLine, []byte{'\n'}) {
+		line, after, ended := bytes.Cut(data, []byte{'\n'})
+		if j.firstLine, rest = append(j.firstLine, line...), after; ended {
+			if err := j.endHeader(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	_, err := j.out.Write(rest)
+	return len(data), err
+}
+
+func (j *joiner) endHeader() (err error) {
+	if j.firstLine = append(j.firstLine, '\n'); j.header == nil {
+		j.header = j.firstLine
+		_, err = j.out.Write(j.header)
+	} else if !bytes.Equal(j.header, j.firstLine) {
+		err = hint.Errorf("under -H the command is given a header with each block, and must write one",
+			"the command wrote the header %s, and later %s", record.Excerpt(j.header), record.Excerpt(j.firstLine))
+	}
+	return err
+}
+
+func (j *joiner) endOutput() (err error) {
+	if j.midLine {
+		_, err = j.Write([]byte{'\n'})
+	}
+	j.firstLine = nil
+	return err
+}
