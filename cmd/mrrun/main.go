@@ -10,13 +10,16 @@ import (
 	"mrtools/internal/driver"
 	"mrtools/internal/launch"
 	"mrtools/internal/plan"
+	"mrtools/internal/spark"
 	"mrtools/internal/worker"
 )
 
 func main() {
 	tool := &cli.Tool{Name: "mrrun"}
-	if len(os.Args) == 2 && os.Args[1] == launch.WorkerOption {
-		os.Args, tool.Run = os.Args[:1], func([]string) error { return worker.Serve() }
+	roles := map[string]func() error{launch.WorkerOption: worker.Serve, spark.TaskOption: spark.RunTask}
+	if len(os.Args) == 2 && roles[os.Args[1]] != nil {
+		role := roles[os.Args[1]]
+		os.Args, tool.Run = os.Args[:1], func([]string) error { return role() }
 		cli.Main(tool)
 	}
 	o := &options{Shared: cli.Shared{Tool: tool.Name}, given: map[string]bool{}}

@@ -114,7 +114,7 @@ func (d *driver) record(attempt *job.Attempt, o *outcome, began time.Time, stder
 		}
 	}
 	if o.Result.Fault != nil {
-		o.lastWords = indent(lastLines(stderr))
+		o.lastWords = lastLines(readEnd(stderr))
 		return nil
 	}
 	if len(stderr.Extents) > 0 {
@@ -123,15 +123,27 @@ func (d *driver) record(attempt *job.Attempt, o *outcome, began time.Time, stder
 	return d.journal.add(o)
 }
 
-func lastLines(stderr *spool.Writer) string {
-	const mostLines, mostBytes = 10, 2000
+// mostWords is how many bytes of a failed command's stderr are shown.
+const mostWords = 2000
+
+func readEnd(stderr *spool.Writer) []byte {
 	first, size := len(stderr.Extents), int64(0)
-	for ; first > 0 && size < mostBytes; first-- {
+	for ; first > 0 && size < mostWords; first-- {
 		size += stderr.Extents[first-1].Size
 	}
 	text, _ := io.ReadAll(stderr.File.Reader(stderr.Extents[first:])) // the task's failure matters more
-	lines := strings.Split(strings.TrimRight(string(text[max(0, len(text)-mostBytes):]), "\n"), "\n")
-	return strings.Join(lines[max(0, len(lines)-mostLines):], "\n")
+	return text
+}
+
+// lastLines sets off the end of a command's stderr from the message that it follows.
+func lastLines(stderr []byte) string {
+	const mostLines, margin = 10, "\n  | "
+	text := strings.TrimRight(string(stderr[max(0, len(stderr)-mostWords):]), "\n")
+	if text == "" {
+		return ""
+	}
+	lines := strings.Split(text, "\n")
+	return margin + strings.Join(lines[max(0, len(lines)-mostLines):], margin)
 }
 
 type statusWriter struct{ *host }

@@ -196,7 +196,7 @@ func (d *driver) admit(next batch) error {
 		return nil
 	}
 	for part := range d.Spec.Parts {
-		w := d.newWork(job.Task{Kind: job.Reduce, Number: part, Part: part})
+		w := d.newWork(reduceTask(part))
 		d.place(w)
 		if err := d.enter(w); err != nil {
 			return err
@@ -206,3 +206,5 @@ func (d *driver) admit(next batch) error {
 	d.order.close()
 	return nil
 }
+
+func reduceTask(part int) job.Task { return job.Task{Kind: job.Reduce, Number: part, Part: part} }

@@ -2,11 +2,9 @@ package driver
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"mrtools/internal/hint"
@@ -204,27 +202,14 @@ func (d *driver) spawn(parent *work, o *outcome) (subtasks []*work) {
 	return subtasks
 }
 
-// shuffled returns what reducers need to know. Headers that agree may still differ in case, so the
-// first is taken, whichever came in first.
+// shuffled returns what reducers need to know, and where to fetch.
 func (d *driver) shuffled() (shuffled job.Shuffled, sources [2][]job.Held) {
 	for side, maps := range d.maps {
 		for _, w := range maps {
-			result := &w.outcome.Result
-			if shuffled.Headers[side] == nil {
-				shuffled.Headers[side] = result.Header
-			}
-			if shuffled.KeyFields = cmp.Or(shuffled.KeyFields, result.KeyFields); result.Output.Size > 0 {
+			if shuffled.Add(w.Kind, &w.outcome.Result); w.outcome.Result.Output.Size > 0 {
 				sources[side] = append(sources[side], w.Held)
 			}
 		}
 	}
 	return shuffled, sources
-}
-
-// indent sets off a command's words from those of mrrun.
-func indent(text string) string {
-	if text = strings.TrimRight(text, "\n"); text == "" {
-		return ""
-	}
-	return "\n  | " + strings.ReplaceAll(text, "\n", "\n  | ")
 }

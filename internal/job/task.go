@@ -107,6 +107,14 @@ type Shuffled struct {
 	KeyFields int // of partial aggregates
 }
 
+// Add takes in the result of a map. Headers that agree may still differ in case, so maps are added in order.
+func (s *Shuffled) Add(side Kind, result *Result) {
+	if s.Headers[side] == nil {
+		s.Headers[side] = result.Header
+	}
+	s.KeyFields = max(s.KeyFields, result.KeyFields)
+}
+
 // Sum identifies some bytes.
 type Sum struct {
 	Size int64

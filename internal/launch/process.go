@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,7 +41,7 @@ type Process struct {
 	*bufio.Reader
 	from, to *os.File
 	group    *shell.Group
-	stderr   lastWords
+	stderr   shell.Tail
 	exited   chan struct{}
 	serving  atomic.Bool
 }
@@ -59,7 +58,7 @@ func (p *Process) Abandon() string {
 	case <-p.exited:
 	case <-time.After(200 * time.Millisecond): // one that is ending by itself says why
 	}
-	said := p.stderr.String()
+	said := p.stderr.Line()
 	go p.stop()
 	return said
 }
@@ -136,7 +135,7 @@ func (l *Launcher) spawn(cmd *exec.Cmd) (*Process, error) {
 	defer stdout.Close() //nolint:errcheck // the child has its own
 	store.EnlargePipe(to)
 	store.EnlargePipe(from)
-	p := &Process{Reader: bufio.NewReader(from), from: from, to: to, exited: make(chan struct{})}
+	p := &Process{Reader: bufio.NewReader(from), from: from, to: to, stderr: shell.Tail{Most: 2000}, exited: make(chan struct{})}
 	// A shared connection's master keeps stderr open after ssh has gone.
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &p.stderr, 100*time.Millisecond
 	if p.group, err = shell.Start(context.Background(), cmd); err != nil {
@@ -164,25 +163,4 @@ func (l *Launcher) HangUp() {
 	}
 	stopping.Wait()
 	l.processes = nil
-}
-
-// lastWords keeps the end of a process's stderr.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	const most = 2000
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	w.text = w.text[max(0, len(w.text)-most):]
-	return len(p), nil
-}
-
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return strings.Join(strings.FieldsFunc(string(w.text), func(r rune) bool { return r == '\n' || r == '\r' }), "; ")
 }

@@ -44,7 +44,7 @@ func openPlanned(piece job.Piece) (*os.File, error) {
 		return nil, store.Named(piece.Name, err)
 	}
 	now, _, err := stampFile(file)
-	if was := piece.Stamp; err == nil && (now.Inode != was.Inode || now.Size < was.Size || now.Size == was.Size && now.Modified != was.Modified) {
+	if was := piece.Stamp; err == nil && (now.Inode != was.Inode && was.Inode != 0 || now.Size < was.Size || now.Size == was.Size && now.Modified != was.Modified) {
 		err = &job.Fault{Message: "the file changed while the job was running", Final: true}
 	}
 	if err != nil {

@@ -1,0 +1,142 @@
+"""mrrun's Spark application. It moves opaque records between runs of mrrun, and reads none of them."""
+
+import base64
+import itertools
+import os
+import re
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import threading
+
+from pyspark import SparkContext, SparkFiles, StorageLevel, TaskContext
+
+# As in record.go.
+HEAD = struct.Struct(">iqI")
+FAILURE, END = -2, -3
+
+ARCHIVE = "mrrun.tar"
+FETCH_BYTES = 64 << 20
+
+
+def read_records(stream):
+    while True:
+        head = stream.read(HEAD.size)
+        if len(head) < HEAD.size:
+            raise EOFError("mrrun ended early")
+        part, rank, size = HEAD.unpack(head)
+        if part == END:
+            return
+        yield part, rank, stream.read(size)
+
+
+def write_records(stream, payloads):
+    for payload in payloads:
+        stream.write(HEAD.pack(0, 0, len(payload)))
+        stream.write(payload)
+
+
+def end_records(stream):
+    stream.write(HEAD.pack(END, 0, 0))
+    stream.flush()
+
+
+def attempt(task, inputs=()):
+    """Runs a task on an executor. Its stdin stays open, so that it stops if this process dies."""
+    site = SparkFiles.get(ARCHIVE)
+    command = [os.path.join(site, "bin", "mrrun"), "--spark-task"]
+    env = dict(os.environ, MR_ATTEMPT=str(TaskContext.get().attemptNumber()))
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+    unfed = []
+
+    def feed():
+        try:
+            write_records(process.stdin, itertools.chain([task], inputs))
+            end_records(process.stdin)
+        except BrokenPipeError:
+            pass
+        except Exception as error:
+            unfed.append(error)
+            process.terminate()
+
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    try:
+        for sequence, (part, rank, payload) in enumerate(read_records(process.stdout)):
+            if part == FAILURE:
+                raise RuntimeError("mrrun-failure<%s>" % base64.b64encode(payload).decode())
+            yield (part, rank, sequence), payload
+    finally:
+        process.terminate()
+        process.stdout.close()
+        process.wait()
+        feeder.join()
+        if unfed:
+            raise unfed[0]
+
+
+def build(context, maps, reduces):
+    """Returns the records for the driver, in a partition for each final task."""
+    records = context.parallelize(maps, max(len(maps), 1)).flatMap(lambda task: attempt(task))
+    if reduces:
+        records = records.repartitionAndSortWithinPartitions(len(reduces), lambda key: key[0])
+        records = records.mapPartitionsWithIndex(
+            lambda part, shuffled: attempt(reduces[part], (payload for _, payload in shuffled))
+        )
+    return records.values().persist(StorageLevel.DISK_ONLY)
+
+
+def fetch(context, output):
+    """Yields the output in order, holding little of it at a time."""
+    sizes = output.mapPartitions(lambda payloads: [[len(payload) for payload in payloads]]).collect()
+    batch, held = {}, 0
+    for part, payload_sizes in enumerate(sizes):
+        for index, size in enumerate(payload_sizes):
+            batch[part] = (batch.get(part, (index,))[0], index + 1)
+            held += size
+            if held >= FETCH_BYTES:
+                yield from fetch_slices(context, output, batch)
+                batch, held = {}, 0
+    if batch:
+        yield from fetch_slices(context, output, batch)
+
+
+def fetch_slices(context, output, slices):
+    def cut(payloads):
+        first, end = slices[TaskContext.get().partitionId()]
+        return (payload for index, payload in enumerate(payloads) if first <= index < end)
+
+    return context.runJob(output, cut, sorted(slices))
+
+
+def exit_with(link, directory):
+    """Ends the application, and so its executors, when mrrun has gone."""
+    link.read()
+    shutil.rmtree(directory, ignore_errors=True)
+    os._exit(0)
+
+
+def main(directory):
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(os.path.join(directory, "link"))
+    from_mrrun, to_mrrun = connection.makefile("rb"), connection.makefile("wb")
+    maps, reduces = [[payload for _, _, payload in read_records(from_mrrun)] for _ in range(2)]
+    watcher = threading.Thread(target=exit_with, args=(from_mrrun, directory))
+    watcher.start()
+    try:
+        context = SparkContext()
+        context.addArchive(os.path.join(directory, ARCHIVE))
+        write_records(to_mrrun, fetch(context, build(context, maps, reduces)))
+    except Exception as error:
+        failure = re.search(r"mrrun-failure<([\w+/=]+)>", str(error))
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
+        message = b"x" + "\n".join(lines[:3] + lines[3:][-3:]).encode()
+        write_records(to_mrrun, [base64.b64decode(failure.group(1)) if failure else message])
+    end_records(to_mrrun)
+    watcher.join()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
