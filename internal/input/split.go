@@ -60,7 +60,7 @@ func probe(name string, content Content, block int64, options Options) (header [
 		return nil, -1, err
 	}
 	r := FromStream(name, io.NewSectionReader(content, 0, math.MaxInt64), options)
-	s, err := r.openSource(name)
+	s, err := r.openSource(name, nil)
 	if err != nil {
 		return nil, -1, err
 	}
