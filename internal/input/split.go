@@ -60,14 +60,11 @@ func probe(name string, content Content, block int64, options Options) (header [
 		return nil, -1, err
 	}
 	r := FromStream(name, io.NewSectionReader(content, 0, math.MaxInt64), options)
-	s, err := r.openSource(name, nil)
-	if err != nil {
+	defer r.Close() //nolint:errcheck // it fails only for mapped files
+	if err := r.advance(); err != nil || r.current.decoded {
 		return nil, -1, err
 	}
-	defer s.close()
-	if err := s.readHead(options); err != nil || s.decoded {
-		return nil, -1, err
-	}
+	s := r.current
 	return s.origin.Header, s.counted.offset - int64(len(s.pending)), nil
 }
 

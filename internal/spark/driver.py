@@ -14,7 +14,7 @@ import threading
 from pyspark import SparkContext, SparkFiles, StorageLevel, TaskContext
 
 # As in record.go.
-HEAD = struct.Struct(">iqI")
+HEAD, HEAD_SIZE = ">iqI", 16
 FAILURE, END = -2, -3
 
 ARCHIVE = "mrrun.tar"
@@ -23,10 +23,10 @@ FETCH_BYTES = 64 << 20
 
 def read_records(stream):
     while True:
-        head = stream.read(HEAD.size)
-        if len(head) < HEAD.size:
+        head = stream.read(HEAD_SIZE)
+        if len(head) < HEAD_SIZE:
             raise EOFError("mrrun ended early")
-        part, rank, size = HEAD.unpack(head)
+        part, rank, size = struct.unpack(HEAD, head)
         if part == END:
             return
         yield part, rank, stream.read(size)
@@ -34,12 +34,12 @@ def read_records(stream):
 
 def write_records(stream, payloads):
     for payload in payloads:
-        stream.write(HEAD.pack(0, 0, len(payload)))
+        stream.write(struct.pack(HEAD, 0, 0, len(payload)))
         stream.write(payload)
 
 
 def end_records(stream):
-    stream.write(HEAD.pack(END, 0, 0))
+    stream.write(struct.pack(HEAD, END, 0, 0))
     stream.flush()
 
 
