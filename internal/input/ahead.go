@@ -85,7 +85,7 @@ func (r *aheadReader) Read(p []byte) (total int, err error) {
 func (r *Reader) openEarly() {
 	const mostFiles = 7
 	for len(r.early) < min(r.FilesAhead, mostFiles, len(r.paths)) && r.rereadable {
-		s, err := r.openSource(r.paths[len(r.early)], nil)
+		s, err := r.openSource(r.paths[len(r.early)])
 		if err != nil {
 			return
 		}

@@ -71,6 +71,7 @@ func (b *borrowed) Close() error {
 
 // decode puts a decompressor and a UTF-16 decoder in front of the stream, as its first bytes ask.
 func (s *source) decode() error {
+	s.sniffed = true
 	if err := s.fillMagic(); err != nil {
 		return err
 	}

@@ -10,8 +10,13 @@ import (
 // blankLimit bounds the blank lines held while looking for the first record.
 const blankLimit = memory.MiB
 
-// readHead consumes the title and the header, and looks at the first record.
+// readHead sets up decoding, consumes the title and the header, and looks at the first record.
 func (s *source) readHead(options Options) error {
+	if !options.Raw && !s.sniffed {
+		if err := s.decode(); err != nil {
+			return err
+		}
+	}
 	origin := s.origin
 	for ; origin.Skipped < int64(options.Skip); origin.Skipped++ {
 		_, next, err := s.peekLine(0)

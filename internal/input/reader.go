@@ -116,13 +116,13 @@ func (r *Reader) advance() error {
 		return err
 	}
 	s := r.current
-	if s.decoded {
-		r.openEarly()
-	}
 	if err := s.readHead(r.Options); err != nil {
 		return err
 	}
-	r.scratch = s.backing
+	if s.decoded {
+		r.openEarly()
+	}
+	r.scratch = s.backing // free by the time that the next input is opened in its turn
 	s.chooseAccess(r)
 	switch origin := s.origin; {
 	case origin.Header == nil && s.exhausted():
@@ -137,8 +137,8 @@ func (r *Reader) advance() error {
 func (r *Reader) openNext() (err error) {
 	if len(r.early) > 0 {
 		r.current, r.early = r.early[0], r.early[1:]
-	} else if r.current, err = r.openSource(r.paths[0], r.scratch); err == nil && !r.Raw {
-		err = r.current.decode()
+	} else {
+		r.current, err = r.openSource(r.paths[0])
 	}
 	r.paths = r.paths[1:]
 	return err

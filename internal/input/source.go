@@ -47,6 +47,7 @@ type source struct {
 	stopOnce sync.Once
 
 	chunksAhead int
+	sniffed     bool
 }
 
 // countedReader reports progress, and ends a regular file at the size it had when it was opened:
@@ -76,9 +77,9 @@ func (c *countedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// openSource may be given the buffer of an input that has been passed.
-func (r *Reader) openSource(path string, buffer []byte) (*source, error) {
-	if buffer == nil {
+func (r *Reader) openSource(path string) (*source, error) {
+	buffer := r.scratch
+	if r.scratch = nil; buffer == nil {
 		buffer = make([]byte, 0, headSize)
 	}
 	s := &source{
