@@ -53,12 +53,15 @@ func (b *batcher) Write(lines []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	fresh := len(b.pending) == 0
-	for b.pending = append(b.pending, lines...); len(b.pending) > b.size; fresh = true {
+	for b.pending = append(b.pending, lines...); len(b.pending) > b.size && len(lines) > 0; fresh = true {
 		end := bytes.LastIndexByte(b.pending[:b.size], '\n') + 1
 		if end == 0 {
 			end = bytes.IndexByte(b.pending, '\n') + 1
 		}
-		b.send(end, end == len(b.pending))
+		if end == len(b.pending) { // kept, so that there is always a last batch
+			break
+		}
+		b.send(end, false)
 	}
 	if b.newest = time.Now(); fresh {
 		b.oldest = b.newest

@@ -35,6 +35,14 @@ func (o *Origin) FieldName(column int) string {
 	return fmt.Sprintf("field %d", column+1)
 }
 
+// spelling returns how a command line can refer to a column.
+func (o *Origin) spelling(column int) string {
+	if names := o.Names(); column < len(names) && !isNumeric(names[column]) && !strings.ContainsAny(names[column], " ,;'\"()$&|<>*?#\\`") {
+		return names[column]
+	}
+	return strconv.Itoa(column + 1)
+}
+
 // MissingField describes a line that has width fields where need are needed.
 func (o *Origin) MissingField(line []byte, width, need int) error {
 	remedy := "correct the line, or leave such lines out with --skip-bad"
@@ -79,7 +87,7 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 	hasDigit := bytes.ContainsAny(value, "0123456789")
 	switch {
 	case hasDigit && bytes.Count(value, []byte(",")) == 1 && len(bytes.Trim(value, "0123456789+-., ")) == 0:
-		remedy = fmt.Sprintf("if that is a decimal comma, convert it with mrmap --decimal-comma %d", column+1)
+		remedy = "if that is a decimal comma, convert it with mrmap --decimal-comma " + o.spelling(column)
 		if o.Columns == 1 {
 			remedy += "; if it separates fields, use -t,"
 		}
