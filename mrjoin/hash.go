@@ -82,6 +82,7 @@ func (h *hashJoin) addRight(_ *record.Block, r *rows) error {
 		list = list[1:]
 	}
 	if len(list) == 0 {
+		h.table.warmer.Reach(h.table.region, h.table.end, 0)
 		return nil
 	}
 	if h.parts == nil {

@@ -87,6 +87,8 @@ type partJoiner struct {
 }
 
 func (w *partJoiner) joinParts(left, right *part, parentCost int64) error {
+	defer left.stream.Discard()
+	defer right.stream.Discard()
 	switch size := right.cost(); {
 	case left.rows == 0 && !w.keepsRight, right.rows == 0 && !w.keepsLeft:
 		return nil

@@ -11,6 +11,7 @@ import (
 // their slots by hash, so that the rows of a key are neighbours, still in order, with no chain to follow.
 type table struct {
 	region []byte
+	warmer memory.Warmer
 	words  []uint32 // the region again
 	suffix uint32   // bytes at the end of each added text that the stored row is only followed by
 	count  int
@@ -41,8 +42,9 @@ func (t *table) reserve(size int64) (err error) {
 }
 
 func (t *table) release() {
-	memory.Release(t.region)
-	*t = table{}
+	t.warmer.Release(t.region)
+	t.region, t.words = nil, nil
+	t.clear()
 }
 
 func (t *table) clear() { t.count, t.end = 0, 0 }

@@ -22,6 +22,22 @@ type item struct {
 	key, keyLen, value, valueLen uint32
 }
 
+// The fields are written one by one: a struct that is built and then copied waits for its own stores.
+
+func (it *item) place(key, keyLen, value, valueLen int) {
+	it.key, it.keyLen, it.value, it.valueLen = uint32(key), uint32(keyLen), uint32(value), uint32(valueLen)
+}
+
+func (it *item) set(keys []byte, key, keyLen, value, valueLen int) {
+	it.place(key, keyLen, value, valueLen)
+	it.prefix = prefixOf(keys[key:key+keyLen], 0)
+}
+
+func appendItem(items []item) ([]item, *item) {
+	items = append(items, item{})
+	return items, &items[len(items)-1]
+}
+
 // Reset empties the batch.
 func (b *Batch) Reset() {
 	b.data, b.keys, b.items, b.lasting = b.own[:0], b.keys[:0], b.items[:0], false
@@ -36,8 +52,9 @@ func (b *Batch) Add(key, value []byte) {
 		offset, b.data = len(value), append(b.data, key...)
 	}
 	b.own = b.data
-	keyAt := valueAt + offset
-	b.items = append(b.items, item{prefixOf(b.data[keyAt:keyAt+len(key)], 0), uint32(keyAt), uint32(len(key)), uint32(valueAt), uint32(len(value))})
+	var it *item
+	b.items, it = appendItem(b.items)
+	it.set(b.data, valueAt+offset, len(key), valueAt, len(value))
 }
 
 // reserve makes room for n more bytes and the padding.

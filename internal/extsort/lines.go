@@ -49,7 +49,7 @@ func (b *Batch) locateKeys(encoder *key.Encoder, table *record.Table) {
 	for row := range b.items {
 		start, end := encoder.Locate(row)
 		next := table.Starts[table.Rows[row+1]]
-		b.items[row] = item{prefixOf(b.data[start:end], 0), uint32(start), uint32(end - start), lineStart, next - 1 - lineStart}
+		b.items[row].set(b.data, start, end-start, int(lineStart), int(next-1-lineStart))
 		lineStart = next
 	}
 }
@@ -63,7 +63,8 @@ func (b *Batch) encodeKeys(encoder *key.Encoder, table *record.Table) error {
 		}
 		if ok {
 			start, next := table.Starts[table.Rows[row]], table.Starts[table.Rows[row+1]]
-			items = append(items, item{0, uint32(len(keys)), uint32(len(encoded) - len(keys)), start, next - 1 - start})
+			items = items[:len(items)+1]
+			items[len(items)-1].place(len(keys), len(encoded)-len(keys), int(start), int(next-1-start))
 			keys = encoded
 		}
 	}

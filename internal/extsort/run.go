@@ -252,7 +252,9 @@ func (b *Batch) parseExtent() (ok bool) {
 		if max(at+valueLen, keyAt+keyLen) > len(data) {
 			return false
 		}
-		items = append(items, item{prefixOf(data[keyAt:keyAt+keyLen], 0), uint32(keyAt), uint32(keyLen), uint32(at), uint32(valueLen)})
+		var it *item
+		items, it = appendItem(items)
+		it.set(data, keyAt, keyLen, at, valueLen)
 		at += valueLen
 	}
 	b.items = items

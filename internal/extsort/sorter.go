@@ -21,6 +21,7 @@ type Sorter struct {
 	// Entries grow from the bottom of the region and bytes from the top, so no mix of the two can touch
 	// more than the budget. As many entries again must fit between them.
 	region  []byte
+	warmer  memory.Warmer
 	entries []entry
 	top     int
 	bytes   int // of the records, wherever they are
@@ -84,6 +85,7 @@ func (s *Sorter) add(b *Batch) error {
 		keys = s.keep(b.keys)
 	}
 	s.point(b, keys, data)
+	s.warmer.Reach(s.region, 2*entrySize*len(s.entries), len(s.region)-s.top)
 	return nil
 }
 
@@ -183,7 +185,7 @@ func (s *Sorter) Drain(sink Sink) error {
 }
 
 func (s *Sorter) releaseRegion() {
-	memory.Release(s.region)
+	s.warmer.Release(s.region)
 	s.region, s.entries = nil, nil
 }
 

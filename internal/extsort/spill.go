@@ -16,6 +16,7 @@ type Spill struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
+	free []piece // of discarded streams; writing over them is faster than growing the file
 }
 
 // NewSpill returns an empty spill in dir ("" for $TMPDIR), which the caller must close.
@@ -28,19 +29,28 @@ func (s *Spill) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted any more
 	}
-	s.file, s.size = nil, 0
+	s.file, s.size, s.free = nil, 0, nil
 }
 
-func (s *Spill) allot(n int) (file *os.File, offset int64, err error) {
+// allot returns room for n bytes, or for some of them.
+func (s *Spill) allot(n int64) (file *os.File, room piece, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
 		if s.file, err = store.Temp(s.dir); err != nil {
-			return nil, 0, err
+			return nil, room, err
 		}
 	}
-	s.size += int64(n)
-	return s.file, s.size - int64(n), nil
+	if len(s.free) == 0 {
+		s.size += n
+		return s.file, piece{s.size - n, n}, nil
+	}
+	first := &s.free[0]
+	room = piece{first.offset, min(n, first.length)}
+	if *first = (piece{first.offset + room.length, first.length - room.length}); first.length == 0 {
+		s.free = s.free[1:]
+	}
+	return s.file, room, nil
 }
 
 // Stream is a sequence of bytes in a spill. Different streams may be used side by side.
@@ -56,19 +66,23 @@ type piece struct{ offset, length int64 }
 func (s *Spill) NewStream() *Stream { return &Stream{spill: s} }
 
 // Write appends p, unbuffered.
-func (s *Stream) Write(p []byte) (int, error) {
-	file, offset, err := s.spill.allot(len(p))
-	if err != nil {
-		return 0, err
+func (s *Stream) Write(p []byte) (written int, err error) {
+	for written < len(p) {
+		var room piece
+		if s.file, room, err = s.spill.allot(int64(len(p) - written)); err != nil {
+			return written, err
+		}
+		if last := len(s.pieces) - 1; last >= 0 && s.pieces[last].offset+s.pieces[last].length == room.offset {
+			s.pieces[last].length += room.length
+		} else {
+			s.pieces = append(s.pieces, room)
+		}
+		n, err := s.file.WriteAt(p[written:][:room.length], room.offset)
+		if written += n; err != nil {
+			return written, store.TempError(s.spill.dir, err)
+		}
 	}
-	s.file = file
-	if last := len(s.pieces) - 1; last >= 0 && s.pieces[last].offset+s.pieces[last].length == offset {
-		s.pieces[last].length += int64(len(p))
-	} else {
-		s.pieces = append(s.pieces, piece{offset, int64(len(p))})
-	}
-	n, err := file.WriteAt(p, offset)
-	return n, store.TempError(s.spill.dir, err)
+	return written, nil
 }
 
 // Size returns how many bytes have been written.
@@ -82,11 +96,11 @@ func (s *Stream) Size() (size int64) {
 // Reader returns a new reader of what has been written so far.
 func (s *Stream) Reader() io.Reader { return &streamReader{Stream: s, rest: s.pieces} }
 
-// Discard empties the stream and gives back its disk space.
+// Discard empties the stream and lets other streams have its disk space.
 func (s *Stream) Discard() {
-	for _, p := range s.pieces {
-		store.Discard(s.file, p.offset, p.length)
-	}
+	s.spill.mu.Lock()
+	defer s.spill.mu.Unlock()
+	s.spill.free = append(s.spill.free, s.pieces...)
 	s.pieces = nil
 }
 

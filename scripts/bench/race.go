@@ -41,10 +41,10 @@ func execute(command string, stdout io.Writer) (timing, error) {
 }
 
 func (r *row) execute(command string, stdout io.Writer) (timing, error) {
-	if r.before != "" {
-		if _, err := execute(r.before, nil); err != nil {
-			return timing{}, err
-		}
+	// The system may have dropped the data from its cache while another command ran.
+	warm := "find " + strings.Join(r.data, " ") + " /dev/null -type f -exec cat {} +\n"
+	if _, err := execute(warm+r.before, nil); err != nil {
+		return timing{}, err
 	}
 	return execute(command, stdout)
 }
