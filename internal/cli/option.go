@@ -133,7 +133,9 @@ func ParseDuration(text string) (time.Duration, error) {
 			if !found {
 				continue
 			}
-			piece, text = count+"h", rest
+			if piece, text = count+"h", rest; strings.Trim(count, "0123456789.") != "" {
+				return 0, errDuration
+			}
 		} else if text == "" {
 			break
 		}

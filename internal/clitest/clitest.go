@@ -31,7 +31,7 @@ var findRoot = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(module))), err
 })
 
-// Bin returns the directory of the freshly built tools. Under "go test -race" they detect races too.
+// Bin returns the directory of the freshly built tools. They follow the test's own -race and purego tag.
 func Bin(t testing.TB) string {
 	t.Helper()
 	dir, err := build()
@@ -42,14 +42,16 @@ func Bin(t testing.TB) string {
 }
 
 // Race reports whether the tools are built with the race detector, which multiplies their memory.
-func Race() bool {
+func Race() bool { return buildSetting("-race") == "true" }
+
+func buildSetting(name string) string {
 	info, _ := debug.ReadBuildInfo()
 	for _, setting := range info.Settings {
-		if setting.Key == "-race" {
-			return true
+		if setting.Key == name {
+			return setting.Value
 		}
 	}
-	return false
+	return ""
 }
 
 var build = sync.OnceValues(func() (dir string, err error) {
@@ -61,6 +63,10 @@ var build = sync.OnceValues(func() (dir string, err error) {
 	if Race() {
 		dir, flag, cgo = dir+"-race", "-race", "CGO_ENABLED=1"
 	}
+	tags := "-tags=urfave_cli_no_docs"
+	if strings.Contains(buildSetting("-tags"), "purego") {
+		dir, tags = dir+"-portable", tags+",purego"
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
@@ -69,7 +75,7 @@ var build = sync.OnceValues(func() (dir string, err error) {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	cmd := exec.Command("go", "build", flag, "-trimpath", "-tags=urfave_cli_no_docs", "-o", dir+"/", "./cmd/...")
+	cmd := exec.Command("go", "build", flag, "-trimpath", tags, "-o", dir+"/", "./cmd/...")
 	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the tools: %w\n%s", err, output)
