@@ -4,18 +4,24 @@ TAGS := urfave_cli_no_docs
 SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 
-.PHONY: build demo test test-race test-cluster lint bench install dist clean
+.PHONY: build demo test test-portable test-race test-install test-cluster lint bench install dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w -X mrtools/internal/cli.Version=$(VERSION)' -o $(or $(BIN),bin)/ ./cmd/...
 
-# The default text is the documentation and source of Go's standard library.
 demo: build
 	@PATH="$$PWD/bin:$$PATH" scripts/demo.sh "$${FILE-}"
 
 # The tests run binaries that Go's test cache knows nothing of.
 test:
 	go test -count=1 -tags $(TAGS) ./...
+
+# Without the assembly, as on processors other than x86.
+test-portable:
+	go test -count=1 -tags purego,$(TAGS) -short ./...
+
+test-install:
+	scripts/test-install.sh
 
 test-race:
 	go test -count=1 -tags $(TAGS) -race -short -timeout 40m ./...
@@ -27,6 +33,7 @@ lint:
 	go vet -tags cluster,$(TAGS) ./...
 	GOOS=darwin GOARCH=arm64 go vet -tags $(TAGS) ./...
 	golangci-lint run ./...
+	shellcheck -x .ci/run $$(find scripts -name '*.sh')
 
 bench: build
 	scripts/bench/run.sh $(BENCH)
