@@ -51,6 +51,7 @@ func (c Config) runBatches(p *printer) error {
 		return err
 	}
 	r.reader = follow.New(c.Sources, s.Position, r.Read)
+	defer r.reader.Close()
 	for {
 		started := time.Now()
 		more, err := r.tick()

@@ -17,8 +17,9 @@ func (r *Reader) drain(c *content, cursor *Cursor, final bool, t *tally) error {
 		t.lag += length - cursor.Offset
 		return err
 	}
-	if cursor.Unread = cursor.Offset < c.size; !cursor.Unread {
-		return nil
+	length, err := c.length(cursor.Offset + 1)
+	if cursor.Unread = err != nil && cursor.Unread || length > cursor.Offset; err != nil || !cursor.Unread {
+		return err
 	}
 	walk := r.walk(c, cursor.Offset, final)
 	if !c.segments && (cursor.Offset == 0 || r.Input.Header && !t.headed) {
@@ -66,7 +67,7 @@ func (r *Reader) deliver(c *content, cursor *Cursor, run []byte, end int64) erro
 			return sinkError{err}
 		}
 	}
-	cursor.Mark, cursor.Pass = mark, cursor.Pass-passed
+	cursor.Mark, cursor.Ahead, cursor.Pass = mark, Mark{}, cursor.Pass-passed
 	return nil
 }
 

@@ -106,7 +106,7 @@ func (f *family) look(s *survey) (err error) {
 			asOf = time.Now()
 		}
 	}
-	s.copies, err = f.statCopies(asOf)
+	s.copies, err = f.statCopies(s.live, asOf)
 	return err
 }
 
@@ -132,7 +132,8 @@ func (f *family) listCopies(asOf time.Time) (paths []string, err error) {
 	return paths, nil
 }
 
-func (f *family) statCopies(asOf time.Time) (copies []*file, err error) {
+// statCopies leaves out the live file, which may have been renamed since it was opened.
+func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err error) {
 	if f.listed, err = f.listCopies(asOf); err != nil {
 		return nil, err
 	}
@@ -141,8 +142,12 @@ func (f *family) statCopies(asOf time.Time) (copies []*file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if found != nil && !f.reader.isOutput(found) {
-			found.foreign = slices.Contains(foreignEndings, filepath.Ext(path))
+		if found == nil {
+			if _, err := os.Lstat(path); isAbsent(err) {
+				return nil, store.Named(path, errChanged)
+			}
+		} else if !f.reader.isOutput(found) && (live == nil || !os.SameFile(found.info, live.info)) {
+			found.foreign = isForeign(path)
 			copies = append(copies, found)
 		}
 	}
@@ -151,13 +156,18 @@ func (f *family) statCopies(asOf time.Time) (copies []*file, err error) {
 
 // confirm fails if the names have changed since the survey, which may then have missed a file on the move.
 func (f *family) confirm(s *survey) error {
-	copies, err := f.statCopies(time.Now())
+	copies, err := f.statCopies(s.live, time.Now())
 	if err != nil {
 		return err
 	}
 	live, err := statFile(f.target)
-	same := func(a, b *file) bool {
-		return a == b || a != nil && b != nil && a.path == b.path && a.stamp.Inode == b.stamp.Inode
+	same := func(now, then *file) bool {
+		if now == nil || then == nil {
+			return now == then
+		}
+		// A copy that was judged while it was being made may have been judged wrongly.
+		mayGrow := then == s.live || then.cursor != nil && (then.cursor.Role == roleCopy || then.is(then.cursor))
+		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (mayGrow || now.stamp == then.stamp)
 	}
 	if err == nil && (!same(live, s.live) || !slices.EqualFunc(copies, s.copies, same)) {
 		return store.Named(string(f.Name), errChanged)
@@ -173,33 +183,53 @@ func (f *family) read(s *survey) error {
 	r, files := f.reader, s.all()
 	for i, current := range files {
 		c := current.cursor
-		if c.Role == roleCopy || c.Role == roleSkipped || !c.Unread && current != s.live && c.Stamp == current.stamp {
+		if current != s.live && !current.isDue() {
 			continue
 		}
-		c.Unread = true
-		if err := current.open(false); err != nil {
+		if err := current.takeUp(); err != nil {
 			return err
 		}
 		// A writer that has begun a newer file will not finish its line in this one.
 		final := r.Snapshot || current.compressed || slices.ContainsFunc(files[i+1:], func(newer *file) bool {
-			return newer.stamp.Size > 0 && newer.cursor.Role != roleCopy && newer.cursor.Role != roleSkipped &&
-				(newer == s.live || newer.cursor.Unread)
+			return newer.stamp.Size > 0 && (newer == s.live || newer.isDue())
 		})
 		before := c.Offset
-		if c.Stamp, c.Birth = current.stamp, current.birth; before == 0 {
+		if before == 0 {
 			f.headed = false
 		}
 		if err := r.drain(&current.content, c, final, &f.tally); err != nil {
 			return err
 		}
-		if c.Offset != before && !current.compressed {
+		if c.Stamp, c.Birth = current.stamp, current.birth; c.Offset != before && !current.compressed {
 			r.unsynced[current.path] = true
 		}
-		if current != s.live && current != f.held {
-			current.close()
-		}
+		f.putDown(s, current)
 	}
 	return nil
+}
+
+// isDue reports whether a file that has its cursor may have more to read.
+func (f *file) isDue() bool {
+	return f.cursor.Role != roleCopy && f.cursor.Role != roleSkipped && (f.cursor.Unread || f.cursor.Stamp != f.stamp)
+}
+
+// takeUp opens a file that has its cursor. By now another may have its name, and even its inode.
+func (f *file) takeUp() error {
+	if f.ReaderAt != nil {
+		return nil
+	}
+	fits, err := f.fits(f.cursor)
+	if err == nil && !fits {
+		return f.changed()
+	}
+	return err
+}
+
+// putDown closes a copy until it is needed again, as there may be more of them than descriptors.
+func (f *family) putDown(s *survey, current *file) {
+	if current != s.live && current != f.held {
+		current.close()
+	}
 }
 
 func (f *family) remember(s *survey, started time.Time) {
@@ -211,7 +241,7 @@ func (f *family) remember(s *survey, started time.Time) {
 			f.quiet = f.quiet && (started.After(current.stamp.settledAt()) || current.stamp.Modified > time.Now().Add(time.Minute).UnixNano())
 		} else if current == f.held {
 			f.quiet = false // no name tells when it grows
-		} else if current.isNamedCompressed() {
+		} else if isNamedCompressed(path) {
 			continue
 		}
 		f.stamps[path] = current.stamp
@@ -229,20 +259,24 @@ func (f *family) release(s *survey) {
 	case keep != nil && keep.cursor != nil && !keep.cursor.Unread && time.Since(time.Unix(0, keep.stamp.Modified)) > longestHold:
 		keep = nil
 	}
-	if f.held != nil {
-		f.reader.holdable++
-	}
-	if keep != nil && f.reader.holdable > 0 {
-		f.reader.holdable--
-	} else {
-		keep = nil
-	}
-	for _, current := range append(s.all(), f.held) {
-		if current != nil && current != keep {
+	f.hold(keep)
+	for _, current := range s.all() {
+		if current != f.held {
 			current.close()
 		}
 	}
-	if f.held = keep; keep != nil {
+}
+
+// hold keeps a file open in place of the last one, if there are descriptors to spare.
+func (f *family) hold(keep *file) {
+	if f.held != nil {
+		if f.reader.holdable++; f.held != keep {
+			f.held.close()
+		}
+	}
+	if f.held = nil; keep != nil && f.reader.holdable > 0 {
+		f.reader.holdable--
+		f.held = keep
 		keep.rewind()
 	}
 }

@@ -32,6 +32,7 @@ type content struct {
 type file struct {
 	content
 	path       string
+	info fs.FileInfo
 	stamp      Stamp
 	birth      int64
 	handle     *os.File
@@ -50,7 +51,7 @@ func statFile(path string) (*file, error) {
 	} else if err != nil {
 		return nil, store.Named(path, err)
 	}
-	return &file{content: content{name: path}, path: path, stamp: stampOf(info)}, nil
+	return &file{content: content{name: path}, path: path, info: info, stamp: stampOf(info)}, nil
 }
 
 func isAbsent(err error) bool {
@@ -73,10 +74,11 @@ func (f *file) open(raw bool) (err error) {
 	if err != nil {
 		return store.Named(f.name, err)
 	}
-	if stampOf(info).Inode != f.stamp.Inode {
+	birth := birthOf(f.handle)
+	if !os.SameFile(info, f.info) || f.birth != 0 && birth != f.birth {
 		return f.changed()
 	}
-	f.stamp, f.birth = stampOf(info), birthOf(f.handle)
+	f.stamp, f.birth = stampOf(info), birth
 	f.ReaderAt, f.size = f.handle, info.Size()
 	if !raw {
 		if err := f.decode(); err != nil || f.size == unknownSize {

@@ -2,7 +2,6 @@ package follow
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -31,7 +30,7 @@ func (f *family) match(s *survey) error {
 		return err
 	}
 	m := &matching{family: f, survey: s, routine: true}
-	for _, step := range []func() error{m.begin, m.byIdentity, m.setCopiesAside, m.byContent, m.byName, m.checkSettled, m.checkGaps, m.placeNew} {
+	for _, step := range []func() error{m.begin, m.byIdentity, m.setCopiesAside, m.byContent, m.byName, m.checkSettled, m.checkGaps, m.placeNew, m.lookAhead} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -47,18 +46,22 @@ func (m *matching) begin() (err error) {
 			m.current = &cursors[i]
 		}
 	}
-	for i := range cursors {
-		// A copy that has more than was read will be needed if the live file is truncated.
-		if c := &cursors[i]; c.Role != roleCopy || m.current != nil && c.Offset <= m.current.Offset {
+	if m.current != nil && m.live != nil && m.live.is(m.current) {
+		m.inPlace, err = m.live.holds(m.current.evidence())
+	}
+	for i := range slices.Backward(cursors) {
+		if c := &cursors[i]; c.Role != roleCopy || m.isSpent(c) {
 			m.cursors = append(m.cursors, c)
 		}
 	}
-	slices.Reverse(m.cursors)
-	slices.SortStableFunc(m.cursors, func(a, b *Cursor) int { return cmp.Compare(b.Offset, a.Offset) })
-	if m.current != nil && m.live != nil && m.live.is(m.current) {
-		m.inPlace, err = m.live.holds(m.current.Mark)
-	}
+	slices.SortStableFunc(m.cursors, func(a, b *Cursor) int { return cmp.Compare(b.evidence().Offset, a.evidence().Offset) })
 	return err
+}
+
+// isSpent reports whether a copy is complete, and all of it has been read in the live file.
+// Any other is judged afresh.
+func (m *matching) isSpent(c *Cursor) bool {
+	return m.current != nil && c.Offset > 0 && c.Offset <= m.current.Offset && (!m.inPlace || isNamedCompressed(string(c.Path)))
 }
 
 // claim lets each cursor take the first free file that fits, of those that choose offers it.
@@ -107,7 +110,7 @@ func (f *file) fits(c *Cursor) (bool, error) {
 	if err := f.open(false); err != nil {
 		return false, err
 	}
-	holds, err := f.holds(c.Mark)
+	holds, err := f.holds(c.evidence())
 	if !holds || c.Role != roleCopy {
 		return holds, err
 	}
@@ -122,13 +125,14 @@ func (m *matching) setCopiesAside() error {
 	}
 	sameLive := m.current != nil && m.live.is(m.current)
 	for _, candidate := range m.copies {
-		if candidate.cursor != nil || candidate.foreign || !sameLive && candidate.isNamedCompressed() || !candidate.isReadable() {
+		if candidate.cursor != nil || candidate.foreign || !sameLive && isNamedCompressed(candidate.path) || !candidate.isReadable() {
 			continue
 		}
 		if err := candidate.open(false); err != nil {
 			return err
 		}
 		if !sameLive && candidate.birth <= m.live.birth && (m.placed || candidate.birth != 0) {
+			m.putDown(m.survey, candidate)
 			continue // it was there before the live file
 		}
 		end, isPrefix, err := m.prefixOfLive(candidate)
@@ -140,6 +144,7 @@ func (m *matching) setCopiesAside() error {
 		if isPrefix && (end.Offset == 0 && !candidate.compressed || end.Offset >= markWindow || !rewritten) {
 			candidate.cursor = &Cursor{Mark: end, Role: roleCopy}
 		}
+		m.putDown(m.survey, candidate)
 	}
 	return nil
 }
@@ -158,7 +163,7 @@ func (m *matching) prefixOfLive(candidate *file) (end Mark, isPrefix bool, err e
 
 func (m *matching) byContent() error {
 	return m.claim(m.amongCopies, func(candidate *file, c *Cursor) (bool, error) {
-		if c.Offset == 0 && !c.Role.isLive() && !c.Unread {
+		if c.evidence().Offset == 0 && !c.Role.isLive() {
 			return false, nil
 		}
 		m.routine = false
@@ -179,7 +184,7 @@ func (m *matching) byName() error {
 		if !c.Role.isLive() && !live.is(c) {
 			return false, nil
 		}
-		return live.holds(c.Mark)
+		return live.holds(c.evidence())
 	})
 }
 
@@ -194,6 +199,4 @@ func (f *file) isReadable() bool { return unix.Access(f.path, unix.R_OK) == nil 
 
 func isUnclaimed(f *file) bool { return f.cursor == nil }
 
-func (f *file) isNamedCompressed() bool {
-	return f.foreign || slices.Contains(readableEndings, filepath.Ext(f.path))
-}
+

@@ -33,8 +33,8 @@ var rotatedName = sync.OnceValue(func() *regexp.Regexp {
 // parseName knows app.log.1, app.log.old, app.log-20240131 and app-2024-01-31.log, compressed or not.
 func parseName(name string) rotation {
 	r := rotation{name: name, plain: name}
-	if ending := filepath.Ext(name); slices.Contains(readableEndings, ending) || slices.Contains(foreignEndings, ending) {
-		r.plain = strings.TrimSuffix(name, ending)
+	if isNamedCompressed(name) {
+		r.plain = strings.TrimSuffix(name, filepath.Ext(name))
 	}
 	if !strings.ContainsAny(r.plain, "0123456789") && !strings.HasSuffix(r.plain, ".old") {
 		return r
@@ -58,7 +58,11 @@ func (r rotation) bases() []string {
 	return bases
 }
 
-func (r rotation) isForeign() bool { return slices.Contains(foreignEndings, r.name[len(r.plain):]) }
+func isForeign(name string) bool { return slices.Contains(foreignEndings, filepath.Ext(name)) }
+
+func isNamedCompressed(name string) bool {
+	return isForeign(name) || slices.Contains(readableEndings, filepath.Ext(name))
+}
 
 // olderFirst orders copies by rising date, and then by falling number.
 func olderFirst(a, b rotation) int {

@@ -118,11 +118,11 @@ func (r *Reader) namesOf(o *operand) ([]string, error) {
 	}
 	for _, s := range r.known.Sources {
 		if matches, _ := filepath.Match(goPattern(o.text), string(s.Name)); matches && s.Log == "" {
-			if _, err := os.Lstat(string(s.Name)); err != nil {
-				names = append(names, string(s.Name))
-			}
+			names = append(names, string(s.Name))
 		}
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	if len(names) == 0 && o.first {
 		return nil, r.absent(o.text, errors.New("no file matches"))
 	}

@@ -25,7 +25,7 @@ func (r *Reader) gap(remedy, format string, args ...any) error {
 func (m *matching) checkGaps() error {
 	const remedy = "if the file was moved, name its directory with --old-dir; "
 	rotated := slices.ContainsFunc(m.copies, isUnclaimed)
-	copied := slices.ContainsFunc(m.copies, func(f *file) bool { return f.cursor != nil && f.cursor.Role == roleCopy })
+	copied := slices.ContainsFunc(m.copies, func(f *file) bool { return f.cursor != nil && f.cursor.Role == roleCopy && f.cursor.Offset > 0 })
 	if err := m.checkForeign(); err != nil {
 		return err
 	}
@@ -96,31 +96,48 @@ func (m *matching) placeNew() error {
 			c.Role = roleSkipped
 		case found != m.live && m.predates(found):
 			c, err = found.passOver()
+			c.Stamp, c.Birth = found.stamp, found.birth
 		case m.first && !m.placed:
 			if err = found.open(false); err == nil {
 				c, err = m.reader.place(&found.content, m.reader.Snapshot || found.compressed)
 			}
-			fallthrough
-		default:
-			c.Unread = found.stamp.Size > 0
 		}
 		if err != nil {
 			return err
 		}
-		if found.cursor = &c; found != m.live {
-			found.close()
+		found.cursor = &c
+		m.putDown(m.survey, found)
+	}
+	return nil
+}
+
+// lookAhead gives the cursors at offset 0 something to know their files by, in case they stay there.
+func (m *matching) lookAhead() (err error) {
+	for _, found := range m.all() {
+		c := found.cursor
+		if c.Offset > 0 || found.stamp.Size == 0 || c.Role == roleSkipped || c.Role == roleCopy || c.Stamp == found.stamp {
+			continue
 		}
+		if err := found.takeUp(); err != nil {
+			return err
+		}
+		if c.Ahead = found.probe; found.compressed {
+			if c.Ahead, err = found.endMark(distinctive); err != nil {
+				return err
+			}
+		}
+		c.Unread = c.Unread || c.Ahead.Offset > 0
+		m.putDown(m.survey, found)
 	}
 	return nil
 }
 
 // passOver returns the cursor of an old copy, without decompressing much of it. It need not be readable.
 func (f *file) passOver() (Cursor, error) {
-	const enough = 64 * markWindow
 	var c Cursor
 	err := f.open(false)
 	if err == nil && f.compressed {
-		if c.Mark, err = f.endMark(enough); c.Offset == enough {
+		if c.Mark, err = f.endMark(distinctive); c.Offset == distinctive {
 			c.Role = roleSkipped
 		}
 	} else if err == nil {
@@ -139,20 +156,20 @@ func (m *matching) finish() {
 	for _, c := range m.cursors {
 		cursors = append(cursors, *c)
 	}
-	stillInPlace := m.live != nil && m.live.cursor == m.current
 	for _, found := range files {
 		c := *found.cursor
 		switch {
 		case found == m.live && c.Role != roleRenamed:
 			c.Role = roleLive
-		case found == m.live, c.Role == roleSkipped, c.Role == roleCopy && (stillInPlace || c.Path == ""):
+		case found == m.live, c.Role == roleSkipped, c.Role == roleCopy && (m.inPlace || c.Path == ""):
 		default:
-			// Its stamp no longer shows whether there is more to read.
-			c.Unread = c.Unread || c.Role != roleCopy && c.Path != "" && c.Stamp != found.stamp
 			c.Role = roleRotated
 		}
 		if c.Path = store.Text(found.path); c.Stamp != found.stamp {
 			c.Stamp, c.Birth = found.stamp, found.birth
+			if role := found.cursor.Role; role != roleCopy && role != roleSkipped {
+				c.Stamp = Stamp{Inode: found.stamp.Inode, Size: -1} // until the file has been read
+			}
 		}
 		cursors = append(cursors, c)
 		found.cursor = &cursors[len(cursors)-1]

@@ -35,11 +35,20 @@ type Cursor struct {
 	Role   role  `json:"role"`
 	Pass   int64 `json:"pass,omitempty"`   // lines still to be passed over, for -n +N
 	Unread bool  `json:"unread,omitempty"` // there were bytes beyond the offset
+	Ahead Mark `json:"ahead,omitzero"` // in those bytes, if the offset is 0 and so tells nothing
 
 	// The rest is only a help in finding the file again: its content decides.
 	Path  store.Text `json:"path,omitempty"`
 	Birth int64      `json:"birth,omitempty"`
 	Stamp Stamp      `json:"stamp,omitzero"`
+}
+
+// evidence returns the mark by which the cursor's file is known.
+func (c *Cursor) evidence() Mark {
+	if c.Offset == 0 {
+		return c.Ahead
+	}
+	return c.Mark
 }
 
 // Mark is an offset in a file's decoded content, with hashes that tell that content from another.
@@ -51,6 +60,9 @@ type Mark struct {
 
 // markWindow is how many bytes each hash of a mark covers, at most.
 const markWindow = 1024
+
+// distinctive is an offset at which no two logs are still alike.
+const distinctive = 64 * markWindow
 
 type role string
 

@@ -172,6 +172,16 @@ func (r *Reader) pollSource(s source) error {
 			return err
 		}
 		time.Sleep(pause)
+		r.pollStart = time.Now()
+	}
+}
+
+// Close closes the files that are held open.
+func (r *Reader) Close() {
+	for _, s := range r.sources {
+		if f, ok := s.(*family); ok {
+			f.hold(nil)
+		}
 	}
 }
 
@@ -229,13 +239,7 @@ func (r *Reader) Measure() ([]Lag, error) {
 }
 
 func (r *Reader) isOutput(f *file) bool {
-	return slices.ContainsFunc(r.Outputs, func(output fs.FileInfo) bool {
-		if stampOf(output).Inode != f.stamp.Inode {
-			return false
-		}
-		info, err := os.Stat(f.path)
-		return err == nil && os.SameFile(info, output)
-	})
+	return slices.ContainsFunc(r.Outputs, func(output fs.FileInfo) bool { return os.SameFile(f.info, output) })
 }
 
 func (r *Reader) refuseOutput(f *file) error {

@@ -19,11 +19,11 @@ func Sequels(path string, mark Mark, made time.Time, visit func(rest io.Reader, 
 		path = target
 	}
 	f := &family{tally: tally{reader: New(nil, Position{}, Options{})}, target: path}
-	files, err := f.statCopies(time.Now())
+	live, err := statFile(path)
 	if err != nil {
 		return err
 	}
-	live, err := statFile(path)
+	files, err := f.statCopies(live, time.Now())
 	if err != nil {
 		return err
 	}

@@ -133,9 +133,8 @@ func (r *Reader) drop(unwanted func(*Source) bool) {
 		if !unwanted(s) {
 			return false
 		}
-		if f, ok := r.active[string(s.Path)].(*family); ok && f.held != nil {
-			f.held.close()
-			r.holdable++
+		if f, ok := r.active[string(s.Path)].(*family); ok {
+			f.hold(nil)
 		}
 		delete(r.stored, string(s.Path))
 		delete(r.active, string(s.Path))

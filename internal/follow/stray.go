@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -30,10 +31,10 @@ func (m *matching) trace(c *Cursor) (files []*file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		sameFile := func(known *file) bool { return known.stamp.Inode == found.stamp.Inode }
+		sameFile := func(known *file) bool { return os.SameFile(known.info, found.info) }
 		// Any file holds the mark of offset 0, so that needs the inode.
-		if found != nil && (i >= named || c.Offset > 0 || found.stamp.Inode == c.Stamp.Inode) && !slices.ContainsFunc(m.all(), sameFile) {
-			found.needsIdentity = i >= named || c.Offset == 0
+		if found != nil && (i >= named || c.evidence().Offset > 0 || found.stamp.Inode == c.Stamp.Inode) && !slices.ContainsFunc(m.all(), sameFile) {
+			found.needsIdentity = i >= named || c.evidence().Offset == 0
 			files = append(files, found)
 		}
 	}
@@ -87,7 +88,7 @@ func (f *family) adopt(live *file) error {
 		return nil // the two names are links to one file
 	}
 	c := owner.Cursors[at]
-	if holds, err := live.holds(c.Mark); !holds {
+	if holds, err := live.holds(c.evidence()); !holds {
 		return err
 	}
 	c.Role = roleRenamed

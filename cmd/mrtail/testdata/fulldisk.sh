@@ -1,0 +1,44 @@
+#!/bin/bash
+# Fills a small file system at every point of a run in turn. It needs a mount namespace of its own.
+set -e
+mkdir disk
+mount -t tmpfs -o size=2m none disk
+# leave PAGES fills the disk but for so many pages.
+leave() {
+	cat /dev/zero >disk/ballast 2>/dev/null || true
+	truncate -s -$(($1 * $(getconf PAGESIZE))) disk/ballast
+}
+# cramped COMMAND... counts the failures, which must name the cause.
+failures=0
+cramped() {
+	status=0
+	"$@" 2>said || status=$?
+	rm disk/ballast
+	[ $status = 0 ] && return
+	[ $status = 2 ] && grep -qi 'no space left' said || { cat said; exit 1; }
+	failures=$((failures + 1))
+}
+
+# The state and the output.
+consume() { mrtail --state disk/st --append disk/out -c 'tee -a "$MR_STATE/sink" | sed "s/\$/ ok/"; : >"$MR_STATE/sink"' app.log; }
+for pages in $(seq 0 16); do
+	seq $((pages * 1500 + 1)) $((pages * 1500 + 1500)) >>app.log
+	leave $pages
+	cramped consume
+	consume
+done
+sed 's/$/ ok/' app.log | cmp - disk/out
+[ $failures -gt 5 ]
+
+# A producer leaves whole lines, from the first on, and its consumer has them all.
+failures=0
+produce() { seq -f "$1 %g" 3000 | mrsplit --append disk/log -n 1; }
+for pages in $(seq 0 9); do
+	leave $pages
+	cramped produce $pages
+	produce again$pages
+	mrtail --state st --append got disk/log
+done
+cat disk/log/p0/*.log | cmp - got
+awk 'NF != 2 || $2 != ++seen[$1] { exit 1 }' got
+[ $failures -gt 3 ] && [ "$(grep -c again got)" = 30000 ]
