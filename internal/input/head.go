@@ -34,6 +34,7 @@ func (s *source) readHead(options Options) error {
 		return err
 	}
 	if origin.Header != nil {
+		origin.Below = bytes.Clone(s.pending[:min(len(s.pending), memory.KiB)])
 		return origin.CheckTitle()
 	}
 	if len(s.pending) > 0 {
@@ -63,7 +64,7 @@ func (s *source) findFirst(syntax Syntax) error {
 		if err != nil || next == offset {
 			return err
 		}
-		if offset = next; !record.IsBlank(line) {
+		if offset = next; !record.IsBlank(line) && (s.origin.Header == nil || !s.isEmptyRow(line)) {
 			s.origin.First = bytes.Clone(line)
 		}
 	}

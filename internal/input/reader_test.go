@@ -143,18 +143,19 @@ func TestHeadsAndFaults(t *testing.T) {
 		files       []string
 		want, fault string
 	}{
-		"no last LF":          {tsv, []string{"a\t1", "", "b\t2"}, "1:a\t1\n1:b\t2\n", ""},
-		"headers":             {header, []string{"", "k\tv\na\t1\n", "K\t v", "\r\n\t\nk\tv\r\nb\t2\r\n"}, "2:a\t1\n4:b\t2\n", ""},
-		"headers that differ": {header, []string{"k\tv\na\t1\n", "v\tk\n3\tc\n"}, "2:a\t1\n", `input:1: the header "v\tk" differs from that of /`},
-		"a title":             {header, []string{"Sales\n\nk\tv\n"}, "", "--skip 1"},
-		"a skipped title":     {Options{Format: record.TSV, Header: true, Skip: 1}, []string{"Sales\n\nk\tv\na\t1\n"}, "4:a\t1\n", ""},
-		"raw":                 {raw, []string{Mark + "a\r\n\x1f\x8b"}, "1:" + Mark + "a\r\n2:\x1f\x8b\n", ""},
-		"CR inside":           {tsv, []string{"a\rb\r\n"}, "1:a\rb\n", ""},
-		"CR alone":            {tsv, []string{"a\rb\r"}, "", "input:1: the lines end in CR alone"},
-		"cut gzip":            {tsv, []string{gzipped[:len(gzipped)-1]}, "1:a\n2:b\n", "input: the gzip data is truncated"},
-		"cut zstd":            {tsv, []string{zstded[:len(zstded)-5]}, "1:a\n", "input: the zstd data is truncated"},
-		"text after gzip":     {tsv, []string{gzipped + "c\n"}, "1:a\n2:b\n", "damaged gzip data"},
-		"damage opened early": {tsv, []string{gzipped, "c\n", gzipped[:12]}, "1:a\n2:b\n1:c\n", "truncated"},
+		"no last LF":            {tsv, []string{"a\t1", "", "b\t2"}, "1:a\t1\n1:b\t2\n", ""},
+		"headers":               {header, []string{"", "k\tv\na\t1\n", "K\t v", "\r\n\t\nk\tv\r\nb\t2\r\n"}, "2:a\t1\n4:b\t2\n", ""},
+		"headers that differ":   {header, []string{"k\tv\na\t1\n", "v\tk\n3\tc\n"}, "2:a\t1\n", `input:1: the header "v\tk" differs from that of /`},
+		"a title":               {header, []string{"Sales\n\nk\tv\n"}, "", "--skip 1"},
+		"a spreadsheet's title": {header, []string{"Sales\t\n\t\nk\tv\n"}, "", "--skip 1"},
+		"a skipped title":       {Options{Format: record.TSV, Header: true, Skip: 1}, []string{"Sales\n\nk\tv\na\t1\n"}, "4:a\t1\n", ""},
+		"raw":                   {raw, []string{Mark + "a\r\n\x1f\x8b"}, "1:" + Mark + "a\r\n2:\x1f\x8b\n", ""},
+		"CR inside":             {tsv, []string{"a\rb\r\n"}, "1:a\rb\n", ""},
+		"CR alone":              {tsv, []string{"a\rb\r"}, "", "input:1: the lines end in CR alone"},
+		"cut gzip":              {tsv, []string{gzipped[:len(gzipped)-1]}, "1:a\n2:b\n", "input: the gzip data is truncated"},
+		"cut zstd":              {tsv, []string{zstded[:len(zstded)-5]}, "1:a\n", "input: the zstd data is truncated"},
+		"text after gzip":       {tsv, []string{gzipped + "c\n"}, "1:a\n2:b\n", "damaged gzip data"},
+		"damage opened early":   {tsv, []string{gzipped, "c\n", gzipped[:12]}, "1:a\n2:b\n1:c\n", "truncated"},
 	} {
 		reader := openFiles(t, c.options, c.files...)
 		reader.FilesAhead = 2

@@ -48,6 +48,7 @@ type Origin struct {
 	Raw     bool
 	Header  []byte // without its terminator; nil if there is none
 	First   []byte // the first line after the header that is not blank; nil if there is none
+	Below   []byte // the first bytes after the header, as far as they had arrived; only for hints
 	Columns int    // of the header, or else of First; 0 if there is neither
 	Skipped int64  // lines before the first block
 

@@ -84,9 +84,13 @@ func (o *Origin) SeparatorRemedy(line []byte) string {
 // BadValue describes a field that should be a number or a time. The cause reads on from the value.
 func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) error {
 	remedy := "correct the line, or leave such lines out with --skip-bad"
-	hasDigit := bytes.ContainsAny(value, "0123456789")
+	const digits = "0123456789"
+	isNumeral := bytes.ContainsAny(value, digits) && len(bytes.Trim(value, digits+"+-., ")) == 0
+	commas := bytes.Count(value, []byte(","))
 	switch {
-	case hasDigit && bytes.Count(value, []byte(",")) == 1 && len(bytes.Trim(value, "0123456789+-., ")) == 0:
+	case isNumeral && o.Columns != 1 && (commas > 1 || commas == 1 && bytes.IndexByte(value, ',') < bytes.IndexByte(value, '.')):
+		remedy = "numbers cannot have commas between thousands; save the file without them"
+	case isNumeral && commas == 1:
 		remedy = "if that is a decimal comma, convert it with mrmap --decimal-comma " + o.spelling(column)
 		if o.Columns == 1 {
 			remedy += "; if it separates fields, use -t,"
@@ -95,7 +99,7 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 		remedy = o.SeparatorRemedy(line)
 	case o.Header == nil && bytes.Equal(line, o.First):
 		remedy = "if this line is a header, use -H"
-	case !hasDigit && bytes.Equal(line, o.First):
+	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First):
 		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d", o.Skipped)
 	case o.Header != nil && bytes.Equal(line, o.Header):
 		remedy = "the header is repeated here; give the files one by one, not joined by cat"
@@ -114,10 +118,9 @@ func (o *Origin) explainName(name string, err error) error {
 	case errors.Is(err, errManyNames):
 		return o.AtHeader(hint.Errorf("choose one by its number", "%w %q", err, name))
 	}
-	below := Origin{Format: o.Format, Header: o.First}
 	remedy := "the header is " + Excerpt(o.Header)
-	if _, err := findName(below.Names(), name); err == nil {
-		remedy = titleRemedy + strconv.FormatInt(o.Skipped, 10)
+	if line := o.lineNaming(name); line > 0 {
+		remedy = fmt.Sprintf("if line %d is the header, leave out the title above it with --skip %d", line, line-1)
 	} else if _, err := findName(o.Names(), `"`+name+`"`); err == nil {
 		remedy = "the names are in quotes; read CSV with mrmap --from csv"
 	} else if guess := o.SeparatorRemedy(o.Header); o.Columns == 1 && guess != "" {
@@ -126,6 +129,21 @@ func (o *Origin) explainName(name string, err error) error {
 		remedy = "the columns are " + strings.Join(o.Names(), ", ")
 	}
 	return o.AtHeader(hint.Errorf(remedy, "%w %q", err, name))
+}
+
+// lineNaming returns the number of a line shortly below the header that has a field of this name, or 0.
+func (o *Origin) lineNaming(name string) int64 {
+	number := o.Skipped
+	for line := range bytes.Lines(o.Below) {
+		number++
+		// The line is as it was stored, so it may be CSV.
+		for field := range bytes.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("\t,;\"", r) || r == rune(o.Format.Separator) }) {
+			if similar(string(field), name) {
+				return number
+			}
+		}
+	}
+	return 0
 }
 
 // CheckTitle refuses a header that names only its first column, above a line that fills several.

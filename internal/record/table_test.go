@@ -96,6 +96,8 @@ func TestHintsForABadValue(t *testing.T) {
 	for _, c := range []struct{ header, first, line, want string }{
 		{"", "a\t1", "b\t1.234,5", "--decimal-comma 2"},
 		{"k\tv", "a\t1", "b\t1,5", "--decimal-comma v"},
+		{"", "a\t1", "b\t1,234.5", "between thousands"},
+		{"k\tv", "a1\tNaN", "a1\tNaN", "correct the line"},
 		{"", "k\tv", "k\tv", "use -H"},
 		{"k\tv", "a\t1", "k\tv", "the header is repeated"},
 		{"Sales\t2024", "k\tv", "k\tv", "--skip 1"},
