@@ -139,7 +139,7 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 	for end > r.start && c.data[end-1] == '\r' {
 		end--
 	}
-	for ; isTable && r.separators >= columns && c.data[end-1] == '\t'; r.separators-- {
+	for ; isTable && r.separators >= columns && c.isSeparator(end-1); r.separators-- {
 		end-- // spreadsheets save empty cells past the last column
 	}
 	var fault error
@@ -147,8 +147,7 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 	case r.stray > 0:
 		fault = strayText(c.data[r.stray:end])
 	case isTable && r.separators >= columns:
-		fault = hint.Errorf("a value that holds the separator must be in quotes; leave such records out with --skip-bad",
-			"the record has %d fields, but the header has %d", r.separators+1, columns)
+		fault = tooWide(r.separators+1, columns, "a value that holds the separator must be in quotes")
 	case columns > 1 && (r.separators == 0 && record.IsBlank(text) || isTable && r.separators == len(text)):
 	default:
 		c.drop(end, lineFeed)
@@ -159,6 +158,13 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 		return in.Reject(r.row, fault)
 	}
 	return nil
+}
+
+func tooWide(width, columns int, remedy string) error {
+	if columns == 1 {
+		remedy = "if a title stands above the header, leave it out with --skip N"
+	}
+	return hint.Errorf(remedy, "the record has %d fields, but the header has %d", width, columns)
 }
 
 func strayText(text []byte) error {
@@ -172,6 +178,8 @@ func strayText(text []byte) error {
 }
 
 var errOpenQuote = hint.With(errors.New("a quote is opened and never closed"), "a quote inside quotes must be doubled")
+
+func (c *csvConverter) isSeparator(at int) bool { return c.separators[at>>6]>>(at&63)&1 != 0 }
 
 func (c *csvConverter) drop(from, to int) {
 	for at := from; at < to; at++ {

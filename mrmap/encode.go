@@ -98,8 +98,7 @@ func (p *plan) writeJSON(out io.Writer) error {
 func appendObject(out []byte, t *record.Table, row int, keys [][]byte) ([]byte, error) {
 	width := t.Width(row)
 	if len(keys) > 0 && width > len(keys) {
-		return nil, hint.Errorf("choose the fields with -f, or leave such lines out with --skip-bad",
-			"the record has %d fields, but the header has %d", width, len(keys))
+		return nil, tooWide(width, len(keys), "choose the fields with -f")
 	}
 	out = append(out, '{')
 	for column := range width {

@@ -41,7 +41,7 @@ func (j *joiner) endHeader() (err error) {
 		_, err = j.out.Write(j.header)
 	} else if !bytes.Equal(j.header, j.firstLine) {
 		err = hint.Errorf("under -H the command is given a header with each block, and must write one",
-			"the command wrote the header %s, and later %s", record.Excerpt(j.header), record.Excerpt(j.firstLine))
+			"the command wrote the header %s, and later %s", record.Excerpt(j.header[:len(j.header)-1]), record.Excerpt(j.firstLine[:len(j.firstLine)-1]))
 	}
 	return err
 }
