@@ -1,11 +1,12 @@
 package store
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -32,7 +33,7 @@ func CreateDir(path string) (*Dir, error) {
 		return nil, Named(path, err)
 	}
 	d := &Dir{name: path, target: target}
-	d.stage = filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+"."+rand.Text()[:10])
+	d.stage = filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+"."+strconv.FormatUint(rand.Uint64(), 36))
 	if _, err := d.checkReplaceable(); err != nil {
 		return nil, err
 	}

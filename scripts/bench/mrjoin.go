@@ -51,13 +51,14 @@ func init() {
 
 func joinRow(name string, atLeast float64, left, right joinSide, budget string) row {
 	sorted := func(side joinSide) string { return fmt.Sprintf(`<(sort -t $'\t' -S%s -k1,1 %s)`, budget, side.file) }
-	// DuckDB is spared both the row order and the memory limit: it cannot read these files in 32 MB.
-	query := fmt.Sprintf("FROM %s JOIN %s USING (k)", readTSV(left.file, left.columns), readTSV(right.file, right.columns))
+	// DuckDB is spared the row order. It cannot read these files in 32 MB, so there it gets 100.
+	limit := map[string]string{"4G": "4GB", "32M": "100MB"}[budget]
+	query := fmt.Sprintf("FROM %s l JOIN %s r USING (k)", readTSV(left.file, left.columns), readTSV(right.file, right.columns))
 	return row{
 		name: "mrjoin: " + name, data: []string{left.file, right.file}, atLeast: atLeast, digest: "mrsort",
 		ours: fmt.Sprintf("mrjoin -S%s %s %s", budget, left.file, right.file),
 		peers: []peer{
-			duckdb("SET preserve_insertion_order = false;", query),
+			duckdb("SET preserve_insertion_order = false; SET memory_limit = '"+limit+"';", query),
 			{name: "GNU sort and join", command: fmt.Sprintf(`join -t $'\t' %s %s`, sorted(left), sorted(right))},
 		},
 	}
