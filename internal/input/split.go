@@ -68,20 +68,23 @@ func probe(name string, content Content, block int64, options Options) (header [
 	return s.origin.Header, s.counted.offset - int64(len(s.pending)), nil
 }
 
-// nextLine finds the first line that starts at or after offset and is not blank: what a blank line
-// means depends on the table around it. If there is none, the error is io.EOF.
+// nextLine finds the first line that starts at or after offset and can start a split. A blank one
+// cannot, nor one with no LF: how these are read depends on what comes before. If there is none,
+// the error is io.EOF.
 func nextLine(content Content, offset int64) (int64, error) {
 	offset--
 	lines := bufio.NewReader(io.NewSectionReader(content, offset, math.MaxInt64-offset))
-	for start := int64(-1); ; {
+	for start, blank := int64(-1), true; ; {
 		text, err := lines.ReadSlice('\n')
-		if start >= 0 && len(bytes.Trim(text, " \r\n")) > 0 {
-			return start, nil
-		}
-		if offset += int64(len(text)); err == nil {
-			start = offset
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
+		offset, blank = offset+int64(len(text)), blank && len(bytes.Trim(text, " \r\n")) == 0
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case err != nil:
 			return 0, err
+		case start >= 0 && !blank:
+			return start, nil
+		default:
+			start, blank = offset, true
 		}
 	}
 }

@@ -45,10 +45,10 @@ def end_records(stream):
 
 def attempt(task, inputs=()):
     """Runs a task on an executor. Its stdin stays open, so that it stops if this process dies."""
-    site = SparkFiles.get(ARCHIVE)
-    command = [os.path.join(site, "bin", "mrrun"), "--spark-task"]
+    mrrun = os.path.join(SparkFiles.get(ARCHIVE), "bin", "mrrun")
+    os.chmod(mrrun, 0o755)
     env = dict(os.environ, MR_ATTEMPT=str(TaskContext.get().attemptNumber()))
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+    process = subprocess.Popen([mrrun, "--spark-task"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
     unfed = []
 
     def feed():

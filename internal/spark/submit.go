@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -120,14 +121,12 @@ func (j *Job) pack(w io.Writer) error {
 		return err
 	}
 	archive := tar.NewWriter(w) // it keeps the first error
-	settings := encode(j.Settings)
-	_ = archive.WriteHeader(&tar.Header{Name: settingsName, Mode: 0o644, Size: int64(len(settings))})
-	_, _ = archive.Write(settings)
+	j.Modes = map[string]fs.FileMode{}
 	for dir, bundle := range map[string]*launch.Bundle{"bin": tools, "files": j.Files} {
 		for index, file := range bundle.Files {
-			header := &tar.Header{Name: path.Join(dir, file.Name), Mode: int64(file.Mode.Perm()), Size: file.Size}
-			if file.Mode.IsDir() {
-				header.Typeflag, header.Mode = tar.TypeDir, 0o755
+			header := &tar.Header{Name: path.Join(dir, file.Name), Mode: 0o755, Size: file.Size}
+			if j.Modes[header.Name] = file.Mode; file.Mode.IsDir() {
+				header.Typeflag = tar.TypeDir
 			}
 			if err = archive.WriteHeader(header); err == nil && !file.Mode.IsDir() {
 				err = bundle.Read(index, func(r io.Reader) error { _, err := spool.Copy(archive, r); return err })
@@ -137,6 +136,9 @@ func (j *Job) pack(w io.Writer) error {
 			}
 		}
 	}
+	settings := encode(j.Settings)
+	_ = archive.WriteHeader(&tar.Header{Name: settingsName, Mode: 0o644, Size: int64(len(settings))})
+	_, _ = archive.Write(settings)
 	return archive.Close()
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,6 +28,7 @@ type Settings struct {
 	Spec    job.Spec
 	Budget  int64
 	TempDir string
+	Modes   map[string]fs.FileMode // of the archive's files, which Spark unpacks without them
 }
 
 type executor struct {
@@ -84,6 +86,9 @@ func openSite() (*task.Site, error) {
 		return nil, err
 	}
 	settings, err := decode[Settings](data)
+	for name, mode := range settings.Modes {
+		err = cmp.Or(err, os.Chmod(filepath.Join(root, name), mode))
+	}
 	host, _ := os.Hostname()
 	site := task.NewSite(&settings.Spec, host, memory.Resources{Budget: settings.Budget, Threads: runtime.GOMAXPROCS(0), TempDir: settings.TempDir})
 	shipped, _ := os.ReadDir(filepath.Join(root, "files")) // it is there only with --file

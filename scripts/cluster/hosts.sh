@@ -57,7 +57,7 @@ add_host() {
 		StrictModes no
 		UsePAM no
 		PidFile none
-		SetEnv HOME=$dir/disk TMPDIR=$dir/disk
+		SetEnv TMPDIR=$dir/disk
 	END
 }
 
@@ -68,6 +68,7 @@ boot() {
 	setsid nsenter --net="/run/netns/$prefix-$1" unshare --mount --uts --pid --mount-proc --kill-child bash -ec '
 		hostname "$2"
 		for private in "$1/disk" "$1/driver" /run; do mount -t tmpfs -o mode=755 "$2" "$private"; done
+		mount --bind "$1/passwd" /etc/passwd
 		mkdir /run/sshd
 		/usr/sbin/sshd -D -e -f "$1/$2.sshd_config" &
 		wait' init "$dir" "$1" </dev/null &>>"$dir/$1.log" &
@@ -93,6 +94,7 @@ up() {
 	chmod 755 "$dir"
 	trap down EXIT
 	ssh-keygen -q -t ed25519 -N '' -f "$dir/user.key"
+	awk -F: -v OFS=: -v home="$dir/disk" '$3 == 0 { $6 = home; $7 = "/bin/bash" } 1' /etc/passwd >"$dir/passwd"
 	add_namespace driver
 	ip -n "$prefix-driver" link add switch address 02:00:00:00:00:01 type bridge
 	ip -n "$prefix-driver" address add 192.0.2.1/24 dev switch

@@ -1,0 +1,130 @@
+//go:build cluster
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"mrtools/internal/clustertest"
+)
+
+func newSlurmRig(t *testing.T) *rig {
+	t.Helper()
+	r := newRig(t)
+	r.Slurm()
+	r.prefix = []string{"salloc", "--quiet", "--nodes=3", "--exclusive", "--no-kill", "mrrun", "--slurm"}
+	return r
+}
+
+func TestClusterSlurmEqualsLocal(t *testing.T) {
+	r := newSlurmRig(t)
+	r.checkJobs()
+
+	// Under sbatch, slots and memory are those of the allocation.
+	r.write(filepath.Join(r.Dir, "list"), "a\nb\nc\nd\n")
+	r.sh(`cd ..; sbatch --quiet --wait --nodes=2 --ntasks-per-node=1 --mem=800M --output=batch.out --wrap "mrrun --slurm --dispatch=even --each 'echo \$1 \$(hostname) \$MR_MEMORY' list"`)
+	if got := r.read("../batch.out"); got != "a h1 104857600B\nb h2 104857600B\nc h1 104857600B\nd h2 104857600B\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestClusterSlurmShufflesDirectly(t *testing.T) {
+	r := newSlurmRig(t)
+	for _, host := range hostNames {
+		r.on(host, `head -c 9000000 /dev/urandom | base64 >mine`)
+	}
+	r.succeeded(r.run("-m", "true", "hot")) // ships the tools
+	before := r.traffic()
+	got := r.succeeded(r.run("-n1", "-r", "wc -c", "h1:"+r.Disk+"/mine", "h2:"+r.Disk+"/mine", "h3:"+r.Disk+"/mine"))
+	if passed := r.traffic() - before; got != "36473685\n" || passed > 1e6 {
+		t.Errorf("%d bytes passed through the driver, of %s", passed, got)
+	}
+}
+
+func TestClusterSlurmCancel(t *testing.T) {
+	r := newSlurmRig(t)
+	_, wait := r.begin("", "--block=20K", "--file=hot", "-m", "sleep 600 & "+r.gate(), "text")
+	r.awaitAtGate("*", 6)
+	r.sh("scancel --user=root")
+	if wait().Status == 0 {
+		t.Error("the cancelled job succeeded")
+	}
+	r.awaitClean()
+}
+
+func TestClusterSlurmNodeIsLost(t *testing.T) {
+	r := newSlurmRig(t)
+	job := []string{"--block=20K", "-m", "mrmap --words", "-r", r.gate() + "uniq -c", "text"}
+	_, wait := r.begin("", append(job, "--host-timeout=3s")...)
+	r.awaitAtGate("reduce-*", 6)
+	r.Do("crash", "h2")
+	r.sh("scontrol update nodename=h2 state=down reason=crashed")
+	r.openGate()
+	r.equalsLocal(wait(), job...)
+}
+
+func newSparkRig(t *testing.T) *rig {
+	t.Helper()
+	r := newRig(t)
+	r.Spark()
+	r.prefix = []string{"mrrun", "--spark", clustertest.SparkMaster}
+	return r
+}
+
+func TestClusterSparkEqualsLocal(t *testing.T) { newSparkRig(t).checkJobs() }
+
+func TestClusterSparkFailure(t *testing.T) {
+	r := newSparkRig(t)
+	r.prefix[2] = "local[2]"
+	r.failed(r.run("-o", "out", "-m", "cat; echo last words >&2; exit 3", "-k1", "text"), "map-0 (text bytes 0-", "after 3 attempts", "status 3", "| last words")
+	if found := r.sh("ls -A | grep out || :"); found != "" {
+		t.Errorf("left behind: %s", found)
+	}
+	r.prefix[2] = "nonsense"
+	r.failed(r.run("-m", "cat", "text"), "spark-submit failed", "Master must")
+}
+
+// executorOf finds the executor above a task's process.
+func executorOf(t *testing.T, pid string) int {
+	t.Helper()
+	for {
+		status, err := os.ReadFile("/proc/" + pid + "/status")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if command, _ := os.ReadFile("/proc/" + pid + "/cmdline"); strings.Contains(string(command), "CoarseGrainedExecutorBackend") {
+			executor, _ := strconv.Atoi(pid)
+			return executor
+		}
+		_, parent, _ := strings.Cut(string(status), "PPid:")
+		pid = strings.Fields(parent)[0]
+	}
+}
+
+func TestClusterSparkExecutorIsLost(t *testing.T) {
+	r := newSparkRig(t)
+	job := []string{"--block=50K", "-n4", "-m", "mrmap --words | cat", "-r", "echo $$ >" + r.Work + "/task$MR_PART; " + r.gate() + "uniq -c", "text"}
+	_, wait := r.begin("", job...)
+	r.awaitAtGate("reduce-0-*", 1)
+	if err := syscall.Kill(executorOf(t, strings.TrimSpace(r.read("task0"))), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	r.openGate()
+	r.equalsLocal(wait(), job...)
+}
+
+func TestClusterSparkDriverIsKilled(t *testing.T) {
+	r := newSparkRig(t)
+	cmd, wait := r.begin("", "-m", "echo $$ >"+r.Work+"/task; "+r.gate(), "text")
+	r.awaitAtGate("*", 1)
+	task, _ := strconv.Atoi(strings.TrimSpace(r.read("task")))
+	executor := executorOf(t, strconv.Itoa(task))
+	_ = cmd.Process.Kill()
+	wait()
+	eventually(t, "the task and its executor are gone", func() bool { return !isRunning(task) && !isRunning(executor) })
+}
