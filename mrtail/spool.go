@@ -1,7 +1,6 @@
 package mrtail
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/record"
 	"mrtools/internal/store"
 )
 
@@ -23,11 +23,15 @@ type spooled struct {
 
 // spool writes such a file.
 type spool struct {
-	file   *os.File
-	buffer *bufio.Writer
-	sum    *xxhash.Digest
-	last   byte
 	spooled
+	file *os.File
+	sum  *xxhash.Digest
+	last byte
+
+	// One buffer is filled while the other is written.
+	filling, writing []byte
+	written          chan error // nil if no write is under way
+	err              error
 }
 
 // newSpool never reuses a file, which the command of a killed run may still have open.
@@ -40,7 +44,7 @@ func (s *state) newSpool(name string) (*spool, error) {
 	if err != nil {
 		return nil, store.Named(path, err)
 	}
-	return &spool{file: file, buffer: bufio.NewWriterSize(file, 64<<10), sum: xxhash.New(), last: '\n', spooled: spooled{File: name}}, nil
+	return &spool{file: file, sum: xxhash.New(), last: '\n', spooled: spooled{File: name}}, nil
 }
 
 func (s *spool) Write(p []byte) (int, error) {
@@ -48,17 +52,37 @@ func (s *spool) Write(p []byte) (int, error) {
 		s.last, s.Size = p[len(p)-1], s.Size+int64(len(p))
 	}
 	_, _ = s.sum.Write(p)
-	n, err := s.buffer.Write(p)
-	return n, store.Named(s.file.Name(), err)
+	if s.filling = append(s.filling, p...); len(s.filling) < 2*record.BlockSize {
+		return len(p), nil
+	}
+	if s.await(); s.err != nil {
+		return 0, store.Named(s.file.Name(), s.err)
+	}
+	full, written := s.filling, make(chan error, 1)
+	s.filling, s.writing, s.written = s.writing[:0], full, written
+	go func() {
+		_, err := s.file.Write(full)
+		written <- err
+	}()
+	return len(p), nil
+}
+
+func (s *spool) await() {
+	if s.written != nil {
+		s.err, s.written = <-s.written, nil
+	}
 }
 
 // close ends the last line, so that it cannot fuse with the next batch's first.
 func (s *spool) close() (spooled, error) {
 	if s.last != '\n' {
-		_, _ = s.Write([]byte{'\n'}) // Flush reports a failure
+		_, _ = s.Write([]byte{'\n'}) // a failure stays in s.err
+	}
+	if s.await(); s.err == nil {
+		_, s.err = s.file.Write(s.filling)
 	}
 	s.Sum = s.sum.Sum64()
-	return s.spooled, store.Named(s.file.Name(), cmp.Or(s.buffer.Flush(), s.file.Close()))
+	return s.spooled, store.Named(s.file.Name(), cmp.Or(s.err, s.file.Close()))
 }
 
 // verify checks a file that an earlier run spooled.

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,13 @@ import (
 
 // directory is a listing that all the sources in one directory share.
 type directory struct {
-	stamp   Stamp
-	settled bool      // any change since the listing would have changed the stamp
-	validAt time.Time // when it was last known to be right
-	names   map[string]rotation
-	copies  map[string][]rotation // by the live file's name, oldest first
-	byInode map[uint64]string     // nil until it is needed
+	stamp    Stamp
+	settled  bool      // any change since the listing would have changed the stamp
+	validAt  time.Time // when it was last known to be right
+	listedAt time.Time
+	names    map[string]rotation
+	copies   map[string][]rotation // by the live file's name, oldest first
+	byInode  map[uint64]string     // nil until it is needed
 }
 
 // list returns the directory as it was at some time since asOf. One that does not exist is empty.
@@ -42,7 +44,7 @@ func (r *Reader) list(path string, asOf time.Time) (*directory, error) {
 		if err := d.read(path); err != nil {
 			return nil, store.Named(path, err)
 		}
-		d.stamp = stampOf(info)
+		d.stamp, d.listedAt = stampOf(info), now
 		d.settled = now.After(d.stamp.settledAt())
 	}
 	d.validAt = now
@@ -51,7 +53,9 @@ func (r *Reader) list(path string, asOf time.Time) (*directory, error) {
 
 func (d *directory) read(path string) error {
 	dir, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) { // its files can still be followed; a rotation will show as a gap
+		return nil
+	} else if err != nil {
 		return err
 	}
 	listed, err := dir.Readdirnames(0)

@@ -79,15 +79,21 @@ func (f *family) unchanged() (bool, error) {
 	return slices.Equal(paths, f.listed), err
 }
 
+// targetOf follows a path that is a symbolic link.
+func targetOf(path string) string {
+	if _, notLink := os.Readlink(path); notLink == nil {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			return target
+		}
+	}
+	return path
+}
+
 // look opens the live file before it lists the copies. A copytruncate that the listing misses
 // then copies at least as much as is read now, and spoils the live file's probe when it truncates.
 func (f *family) look(s *survey) (err error) {
 	r := f.reader
-	f.target = string(f.Path)
-	if info, err := os.Lstat(f.target); err == nil && info.Mode()&os.ModeSymlink != 0 {
-		if target, err := filepath.EvalSymlinks(f.target); err == nil {
-			f.target = target
-		}
+	if f.target = targetOf(string(f.Path)); f.target != string(f.Path) {
 		r.watch(filepath.Dir(string(f.Path)))
 	}
 	if s.live, err = statFile(f.target); err != nil {
@@ -200,8 +206,8 @@ func (f *family) read(s *survey) error {
 		if err := r.drain(&current.content, c, final, &f.tally); err != nil {
 			return err
 		}
-		if c.Stamp, c.Birth = current.stamp, current.birth; c.Offset != before && !current.compressed {
-			r.unsynced[current.path] = true
+		if c.Stamp, c.Birth = current.stamp, current.birth; c.Offset != before {
+			r.noteRead(current.path, time.Unix(0, current.stamp.Modified))
 		}
 		f.putDown(s, current)
 	}

@@ -32,7 +32,7 @@ type content struct {
 type file struct {
 	content
 	path       string
-	info fs.FileInfo
+	info       fs.FileInfo
 	stamp      Stamp
 	birth      int64
 	handle     *os.File

@@ -198,5 +198,3 @@ func (m *matching) checkSettled() error {
 func (f *file) isReadable() bool { return unix.Access(f.path, unix.R_OK) == nil }
 
 func isUnclaimed(f *file) bool { return f.cursor == nil }
-
-

@@ -52,7 +52,7 @@ func (r rotation) bases() []string {
 	if r.base != "" {
 		bases = append(bases, r.base)
 	}
-	if r.plain != r.name {
+	if r.plain != r.name && r.plain != "" {
 		bases = append(bases, r.plain)
 	}
 	return bases

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,12 +16,15 @@ import (
 
 // operand is a file, a log, or a glob of them.
 type operand struct {
-	text   string
-	isGlob bool
-	first  bool // no poll, in this run or an earlier one, has had it
-	since  time.Time
-	polled bool
-	names  map[string]bool // those that have been dealt with, and are still there
+	text     string
+	rank     int // its place on the command line
+	isGlob   bool
+	first    bool // no poll, in this run or an earlier one, has had it
+	since    time.Time
+	polled   bool
+	names    map[string]bool // those that have been dealt with, and are still there
+	waiting  bool            // some have not
+	listedAt time.Time       // when the directory that a glob was matched in was listed
 }
 
 // IsGlob reports whether an operand is a pattern rather than a name.
@@ -46,7 +50,7 @@ func Glob(pattern string) ([]string, error) {
 func goPattern(pattern string) string { return filepath.Clean(strings.ReplaceAll(pattern, "[!", "[^")) }
 
 func (r *Reader) newOperand(text string) *operand {
-	o := &operand{text: text, isGlob: IsGlob(text) && r.stored[absolute(text)] == nil}
+	o := &operand{text: text, rank: len(r.operands), isGlob: IsGlob(text) && r.stored[r.absolute(text)] == nil}
 	at := slices.IndexFunc(r.known.Operands, func(known Operand) bool { return string(known.Text) == text })
 	if o.first = at < 0; o.first {
 		o.since, r.changed = time.Now().UTC(), true
@@ -58,15 +62,18 @@ func (r *Reader) newOperand(text string) *operand {
 }
 
 // absolute returns the one spelling of a name. A last element that is a link stays, as it may be pointed elsewhere.
-func absolute(name string) string {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return name
+func (r *Reader) absolute(name string) string {
+	name = filepath.Clean(name)
+	given := filepath.Dir(name)
+	dir, known := r.resolved[given]
+	if !known {
+		dir, _ = filepath.Abs(given)
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = target
+		}
+		r.resolved[given] = cmp.Or(dir, given)
 	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(dir, filepath.Base(path))
-	}
-	return path
+	return filepath.Join(r.resolved[given], filepath.Base(name))
 }
 
 // found is a file's name that no source stands for yet.
@@ -78,11 +85,15 @@ type found struct {
 // expand adds the sources that have appeared since the last poll.
 func (r *Reader) expand() error {
 	var files []found
+	known := len(r.sources)
 	for _, o := range r.operands {
-		names, err := r.namesOf(o)
+		names, changed, err := r.namesOf(o)
 		if err != nil {
 			return err
+		} else if !changed {
+			continue
 		}
+		o.waiting = false
 		dealt := make(map[string]bool, len(names))
 		for _, name := range names {
 			if dealt[name] = o.names[name]; dealt[name] {
@@ -91,13 +102,16 @@ func (r *Reader) expand() error {
 			isFile, err := r.sort(o, name, dealt)
 			if err != nil {
 				return err
-			} else if isFile {
-				files = append(files, found{o, name, absolute(name)})
+			}
+			if o.waiting = o.waiting || !dealt[name]; isFile {
+				files = append(files, found{o, name, r.absolute(name)})
 			}
 		}
 		o.names = dealt
 	}
-	r.addFamilies(files)
+	if r.addFamilies(files); len(r.sources) > known {
+		slices.SortStableFunc(r.sources, func(a, b source) int { return a.state().rank - b.state().rank })
+	}
 	for _, o := range r.operands {
 		o.first, o.polled = false, true
 	}
@@ -105,16 +119,19 @@ func (r *Reader) expand() error {
 }
 
 // namesOf includes, the first time, the stored sources that a glob would match if they were still there.
-func (r *Reader) namesOf(o *operand) ([]string, error) {
+func (r *Reader) namesOf(o *operand) (names []string, changed bool, err error) {
 	if !o.isGlob {
-		return []string{o.text}, nil
+		return []string{o.text}, !o.polled || o.waiting, nil
 	}
 	if dir := filepath.Dir(o.text); !IsGlob(dir) {
-		r.watch(absolute(dir))
+		d, err := r.list(filepath.Dir(r.absolute(o.text)), r.pollStart)
+		if err != nil || o.polled && d.listedAt.Equal(o.listedAt) && !o.waiting {
+			return nil, false, err
+		}
+		o.listedAt = d.listedAt
 	}
-	names, err := Glob(o.text)
-	if err != nil || o.polled {
-		return names, err
+	if names, err = Glob(o.text); err != nil || o.polled {
+		return names, true, err
 	}
 	for _, s := range r.known.Sources {
 		if matches, _ := filepath.Match(goPattern(o.text), string(s.Name)); matches && s.Log == "" {
@@ -124,9 +141,9 @@ func (r *Reader) namesOf(o *operand) ([]string, error) {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	if len(names) == 0 && o.first {
-		return nil, r.absent(o.text, errors.New("no file matches"))
+		return nil, true, r.absent(o.text, errors.New("no file matches"))
 	}
-	return names, nil
+	return names, true, nil
 }
 
 // absent is an error, unless the reader can wait.
@@ -160,7 +177,7 @@ func (r *Reader) sort(o *operand, name string, dealt map[string]bool) (isFile bo
 	}
 	partitions, err := seglog.Find(name)
 	if errors.Is(err, seglog.ErrNotLog) && (o.isGlob || r.Patient) {
-		if r.watch(absolute(name)); !o.polled && !o.isGlob {
+		if r.watch(r.absolute(name)); !o.polled && !o.isGlob {
 			return false, r.absent(name, seglog.ErrNotLog)
 		}
 		return false, nil

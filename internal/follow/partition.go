@@ -56,7 +56,7 @@ func (p *partition) poll() error {
 		return err
 	}
 	if cursor.Offset != before {
-		p.reader.unsynced[newest.Path] = true
+		p.reader.noteRead(newest.Path, newest.Modified)
 	}
 	if cursor.Offset == newest.End() {
 		p.newest = newest

@@ -35,7 +35,7 @@ type Cursor struct {
 	Role   role  `json:"role"`
 	Pass   int64 `json:"pass,omitempty"`   // lines still to be passed over, for -n +N
 	Unread bool  `json:"unread,omitempty"` // there were bytes beyond the offset
-	Ahead Mark `json:"ahead,omitzero"` // in those bytes, if the offset is 0 and so tells nothing
+	Ahead  Mark  `json:"ahead,omitzero"`   // in those bytes, if the offset is 0 and so tells nothing
 
 	// The rest is only a help in finding the file again: its content decides.
 	Path  store.Text `json:"path,omitempty"`

@@ -67,8 +67,9 @@ type Reader struct {
 	byInode     map[uint64]*Source
 	byPath      map[string]source // by the files that they wait on
 	directories map[string]*directory
-	watcher     *watcher // nil unless Stream is running
-	holdable    int      // how many more files may be held open
+	resolved    map[string]string // directories as they were given, and their absolute paths
+	watcher     *watcher          // nil unless Stream is running
+	holdable    int               // how many more files may be held open
 	unsynced    map[string]bool
 
 	// The poll in progress.
@@ -89,6 +90,7 @@ type source interface {
 type tally struct {
 	*Source
 	reader *Reader
+	rank   int  // of its operand
 	placed bool // it has cursors, or had no files when it was scanned
 	first  bool // the run's Start applies to it
 	headed bool // the sink has had its header
@@ -103,6 +105,7 @@ func New(operands []string, position Position, options Options) *Reader {
 		Options: options, known: position,
 		active: map[string]source{}, stored: map[string]*Source{},
 		byPath: map[string]source{}, directories: map[string]*directory{}, unsynced: map[string]bool{},
+		resolved: map[string]string{},
 	}
 	r.index()
 	for _, text := range operands {
@@ -149,6 +152,7 @@ func (r *Reader) begin(sink Sink) {
 	if r.Limit > 0 {
 		r.room = r.Limit
 	}
+	clear(r.resolved)
 	if cap(r.buffer) > 2*record.BlockSize {
 		r.buffer = nil
 	}
@@ -195,6 +199,13 @@ func (r *Reader) Position() (position Position, changed bool) {
 		return active != nil && !active.state().placed
 	})
 	return position, changed
+}
+
+// noteRead leaves out the files that the system has long since written by itself.
+func (r *Reader) noteRead(path string, modified time.Time) {
+	if time.Since(modified) < 5*time.Minute {
+		r.unsynced[path] = true
+	}
 }
 
 // Sync makes the lines that were read durable in their sources. Without that, a power cut could leave

@@ -3,7 +3,6 @@ package follow
 import (
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -15,9 +14,7 @@ func MarkAt(file *os.File, offset int64) (Mark, error) {
 // Sequels calls visit with what follows a mark, made at a given time, in each file that may be the one
 // it was made in: first the rotated copies of path, and then the file itself.
 func Sequels(path string, mark Mark, made time.Time, visit func(rest io.Reader, isLive bool) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = targetOf(path)
 	f := &family{tally: tally{reader: New(nil, Position{}, Options{})}, target: path}
 	live, err := statFile(path)
 	if err != nil {

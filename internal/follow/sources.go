@@ -19,9 +19,9 @@ import (
 const forgetAfter = 7 * 24 * time.Hour
 
 func (r *Reader) addPartition(o *operand, p seglog.Partition) {
-	path := absolute(p.Dir())
+	path := r.absolute(p.Dir())
 	// While it did not exist, the name was taken for a file's.
-	for _, awaited := range []string{absolute(p.Log.Dir), path} {
+	for _, awaited := range []string{r.absolute(p.Log.Dir), path} {
 		if s := r.stored[awaited]; s != nil && s.Log == "" && len(s.Cursors) == 0 {
 			r.drop(func(other *Source) bool { return other == s })
 		}
@@ -41,11 +41,11 @@ func (r *Reader) addFamilies(files []found) {
 	}
 	var copies []found
 	for _, f := range files {
-		target, err := filepath.EvalSymlinks(f.path)
+		target := targetOf(f.path)
 		switch {
 		case r.baseOf(f.path, named) != "":
 			copies = append(copies, f)
-		case err != nil || target == f.path || !named[target] && r.active[target] == nil:
+		case target == f.path || !named[target] && r.active[target] == nil:
 			r.familyOf(f)
 		}
 	}
@@ -121,7 +121,7 @@ func (r *Reader) tallyFor(f found, alias string) tally {
 		s.Name = store.Text(f.name)
 	}
 	s.Path, r.stored[f.path] = store.Text(f.path), s
-	return tally{Source: s, reader: r, placed: placed, first: f.first}
+	return tally{Source: s, reader: r, placed: placed, first: f.first, rank: f.rank}
 }
 
 func (r *Reader) activate(s source) {
@@ -191,7 +191,7 @@ func (r *Reader) checkFound() error {
 		if o.isGlob || r.sink == nil {
 			continue
 		}
-		if s := r.active[absolute(o.text)]; s != nil && !s.state().Missing.IsZero() {
+		if s := r.active[r.absolute(o.text)]; s != nil && !s.state().Missing.IsZero() {
 			if err := r.absent(o.text, syscall.ENOENT); err != nil {
 				return err
 			}

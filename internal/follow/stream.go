@@ -9,15 +9,17 @@ import (
 	"mrtools/internal/store"
 )
 
-const (
-	// sweepPeriod is how often every source is looked at, for the changes that no watcher reports,
-	// such as those made over NFS.
-	sweepPeriod = time.Second
-	// blindPeriod replaces it where there is no watcher.
-	blindPeriod = 25 * time.Millisecond
-	// leastPause lets a busy writer's lines gather.
-	leastPause = 2 * time.Millisecond
-)
+// leastPause lets a busy writer's lines gather.
+const leastPause = 2 * time.Millisecond
+
+// sweepPeriod is how often every source is looked at. With a watcher that is only for the changes
+// that it misses, such as those made over NFS. The period grows so that idle files stay cheap.
+func (r *Reader) sweepPeriod() time.Duration {
+	if r.watcher.blind {
+		return max(25*time.Millisecond, time.Duration(len(r.sources))*time.Millisecond/2)
+	}
+	return max(time.Second, time.Duration(len(r.sources))*2*time.Millisecond)
+}
 
 // Stream passes lines to sink as they are written, until that fails or nobody reads stdout any more.
 func (r *Reader) Stream(sink Sink) error {
@@ -25,15 +27,11 @@ func (r *Reader) Stream(sink Sink) error {
 	defer r.watcher.close()
 	var nextSweep time.Time
 	for news := (news{}); ; {
-		started := time.Now()
-		if news.names || !started.Before(nextSweep) {
+		if news.names || !time.Now().Before(nextSweep) {
 			if _, err := r.Poll(sink); err != nil {
 				return err
 			}
-			nextSweep = time.Now().Add(sweepPeriod)
-			if r.watcher.blind {
-				nextSweep = time.Now().Add(min(max(blindPeriod, 100*time.Since(started)), sweepPeriod))
-			}
+			nextSweep = time.Now().Add(r.sweepPeriod())
 		} else if err := r.pollWritten(sink, news.written); err != nil {
 			return err
 		}

@@ -50,7 +50,7 @@ func (w *Writer) expire() error {
 	}
 	var candidates []candidate
 	var total int64
-	for _, a := range w.appenders {
+	for _, a := range w.queues {
 		segments, err := a.endIfExpired()
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package seglog
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -13,30 +14,38 @@ const (
 	// Lines wait at most this long for more, so that a live producer's reach the readers promptly.
 	linger = 10 * time.Millisecond
 
-	allBuffers    = 16 * memory.MiB
-	largestBuffer = 256 * memory.KiB
+	allBuffers    = 8 * memory.MiB
+	largestBuffer = 512 * memory.KiB
+	mostFlushes   = 8 // concurrent syncs share journal commits
 	expiryPeriod  = time.Minute
 )
 
 // Writer is one producer. Its methods may be called concurrently.
 type Writer struct {
 	retention  Retention
-	appenders  []*appender
 	bufferSize int
 
 	mu        sync.Mutex
-	buffers   [][]byte
+	queues    []*queue
+	flushes   errgroup.Group
 	lingering bool
 	expired   time.Time
 	err       error // the first failure, after which nothing is written
 }
 
+// queue gathers a partition's lines while the last ones are being appended.
+type queue struct {
+	appender
+	lines, flushing []byte
+	flushed         chan error // nil if no flush is under way
+}
+
 // NewWriter returns a producer for the log. The caller must Close it.
 func (l *Log) NewWriter(retention Retention) *Writer {
-	w := &Writer{retention: retention, buffers: make([][]byte, l.Partitions)}
-	w.bufferSize = min(allBuffers/l.Partitions, largestBuffer)
+	w := &Writer{retention: retention, bufferSize: min(allBuffers/l.Partitions, largestBuffer), expired: time.Now()}
+	w.flushes.SetLimit(mostFlushes)
 	for _, p := range l.All() {
-		w.appenders = append(w.appenders, &appender{Partition: p, retention: retention, start: -1})
+		w.queues = append(w.queues, &queue{appender: appender{Partition: p, retention: retention, start: -1}})
 	}
 	return w
 }
@@ -45,8 +54,9 @@ func (l *Log) NewWriter(retention Retention) *Writer {
 func (w *Writer) Append(partition int, lines []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.buffers[partition] = append(w.buffers[partition], lines...); len(w.buffers[partition]) >= w.bufferSize {
-		w.flush(partition)
+	q := w.queues[partition]
+	if q.lines = append(q.lines, lines...); len(q.lines) >= w.bufferSize {
+		w.flush(q)
 	} else if !w.lingering {
 		w.lingering = true
 		time.AfterFunc(linger, func() {
@@ -60,21 +70,45 @@ func (w *Writer) Append(partition int, lines []byte) error {
 }
 
 func (w *Writer) flushAll() {
-	for partition := range w.buffers {
-		w.flush(partition)
+	for _, q := range w.queues {
+		w.flush(q)
 	}
 }
 
-func (w *Writer) flush(partition int) {
-	lines, a := w.buffers[partition], w.appenders[partition]
-	if w.buffers[partition] = lines[:0]; len(lines) == 0 || w.err != nil {
+// flush starts to append a queue's lines, once its earlier ones are in.
+func (w *Writer) flush(q *queue) {
+	if len(q.lines) == 0 {
 		return
 	}
-	if cap(lines) > 4*w.bufferSize { // a long line or a frequent key has stretched it
-		w.buffers[partition] = nil
+	if w.await(q); w.retention != (Retention{}) && (q.rolled || time.Since(w.expired) > expiryPeriod) {
+		w.awaitAndExpire()
 	}
-	if w.err = a.append(lines); w.err == nil && (a.rolled || time.Since(w.expired) > expiryPeriod) {
-		a.rolled, w.expired = false, time.Now()
+	if w.err != nil {
+		return
+	}
+	if cap(q.flushing) > 4*w.bufferSize { // a long line or a frequent key has stretched it
+		q.flushing = nil
+	}
+	lines, flushed := q.lines, make(chan error, 1)
+	q.lines, q.flushing, q.flushed = q.flushing[:0], lines, flushed
+	w.flushes.Go(func() error {
+		flushed <- q.append(lines)
+		return nil
+	})
+}
+
+func (w *Writer) await(q *queue) {
+	if q.flushed != nil {
+		w.err, q.flushed = cmp.Or(w.err, <-q.flushed), nil
+	}
+}
+
+func (w *Writer) awaitAndExpire() {
+	for _, q := range w.queues {
+		w.await(q)
+		q.rolled = false
+	}
+	if w.expired = time.Now(); w.err == nil {
 		w.err = w.expire()
 	}
 }
@@ -83,16 +117,12 @@ func (w *Writer) flush(partition int) {
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.flushAll(); w.err != nil {
+	w.flushAll()
+	if w.awaitAndExpire(); w.err != nil {
 		return w.err
 	}
-	var syncing errgroup.Group
-	syncing.SetLimit(8) // concurrent syncs share journal commits
-	for _, a := range w.appenders {
-		syncing.Go(a.sync)
+	for _, q := range w.queues {
+		w.flushes.Go(q.sync)
 	}
-	if err := syncing.Wait(); err != nil {
-		return err
-	}
-	return w.expire()
+	return w.flushes.Wait()
 }

@@ -55,7 +55,7 @@ func (s Sealed[T]) Decode(data []byte) (*T, error) {
 	seal, body, _ := bytes.Cut(data, []byte{'\n'})
 	words := strings.Split(string(seal), " ")
 	switch {
-	case len(words) < 3 || words[0] != s.Name:
+	case len(words) != 3 || words[0] != s.Name:
 		return nil, fmt.Errorf("damaged: it does not start with %q", s.Name)
 	case words[1] != strconv.Itoa(s.Version):
 		return nil, hint.Errorf("upgrade mrtools", "unknown %s version %q", s.Name, words[1])
