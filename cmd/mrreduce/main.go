@@ -1,0 +1,147 @@
+// Command mrreduce prints one row for each key.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a host may have no zone files
+
+	"mrtools/internal/aggregate"
+	"mrtools/internal/batch"
+	"mrtools/internal/cli"
+	"mrtools/mrreduce"
+)
+
+const defaultGrace = 10 * time.Second
+
+type options struct {
+	cli.Shared
+	config     mrreduce.Config
+	aggregates string
+	grace      *time.Duration
+}
+
+func main() {
+	o := &options{Shared: cli.Shared{Tool: "mrreduce"}, config: mrreduce.Config{Top: mrreduce.NoLimit, ListSeparator: ","}}
+	cli.Main(&cli.Tool{
+		Name:  o.Tool,
+		Usage: []string{"[-k LIST] [-a AGG,...] [OPTION]... [FILE]..."},
+		Summary: "Print one row for each key, in key order, from input of any order and size.\n" +
+			"AGG is count, or [NAME=]OP:FIELD. OP is one of sum mean min max stddev median\n" +
+			"pNN first last mintext maxtext distinct collect unique.",
+		Options: o.table(),
+		Examples: []string{
+			"mrmap --words book.txt | mrreduce -k1 --top 10",
+			"mrreduce -H -k path -a count,sum:bytes,p99:ms requests.tsv.gz",
+			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
+		},
+		Run: o.run,
+	})
+}
+
+func (o *options) table() []cli.Option {
+	c := &o.config
+	return slices.Concat([]cli.Option{
+		cli.List(&c.Keys, "-k, --key LIST", "group by these fields (default: one group)"),
+		cli.List(&o.aggregates, "-a, --aggregate AGG,...", "what to compute (default: count)"),
+		cli.Int(&c.Top, 0, "--top N", "only the N largest, by the first aggregate"),
+		cli.Bool(&c.Sorted, "--sorted", "the input is in key order: use constant memory"),
+		cli.Name(&c.Command, "-c, --command CMD", "run CMD on each key's records, in place of -a"),
+		cli.Bool(&c.Partial, "--partial", "write states that can be merged later"),
+		cli.Bool(&c.Merge, "--merge", "read what --partial wrote"),
+		cli.Name(&c.Time, "--time FIELD", "the field with the event time"),
+		cli.Parsed(&c.Window.Size, "--window D", "group by windows of this length too", parsePositive),
+		cli.Parsed(&c.Window.Slide, "--slide D", "start a window this often", parsePositive),
+		cli.Parsed(&c.Every, "--every D", "print at each tick, for input that never ends", parsePositive),
+		cli.Name(&c.State, "--state NAME", "make this run one tick; keep the table in NAME"),
+	}, cli.Briefly(
+		cli.String(&c.ListSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT"),
+		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
+		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
+		cli.Parsed(&o.grace, "--grace D", "keep a window open this long past its end", parseOptional),
+		cli.Parsed(&c.Idle, "--idle D", "also close windows that ended D ago by the clock", parseOptional),
+		cli.Parsed(&c.TTL, "--ttl D", "forget a key after D without a record", parsePositive),
+		cli.Bool(&c.Flush, "--flush", "close every window of the state"),
+	), o.Options(cli.AllShared))
+}
+
+func parsePositive(text string) (time.Duration, error) {
+	length, err := cli.ParseDuration(text)
+	if err == nil && length == 0 {
+		err = errors.New("it must be above zero")
+	}
+	return length, err
+}
+
+func parseOptional(text string) (*time.Duration, error) {
+	length, err := cli.ParseDuration(text)
+	return &length, err
+}
+
+func parseZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return nil, errors.New("want a zone such as UTC, Europe/Berlin or Local")
+	}
+	return zone, nil
+}
+
+func (o *options) run(files []string) (err error) {
+	c := &o.config
+	if c.Input, err = o.Input(); err != nil {
+		return err
+	}
+	if c.Aggregates, err = aggregate.ParseSpecs(cmp.Or(o.aggregates, "count")); err != nil {
+		return err
+	}
+	if c.Batch, err = batch.Current(); err != nil {
+		return err
+	}
+	if err := o.check(); err != nil {
+		return err
+	}
+	c.Window.Slide, c.Window.Zone = cmp.Or(c.Window.Slide, c.Window.Size), cmp.Or(c.Window.Zone, time.UTC)
+	if c.Window.Size > 0 {
+		if err := c.Window.Check(); err != nil {
+			return cli.Usagef("%w", err)
+		}
+	}
+	if c.State != "" {
+		if c.State, err = c.Batch.Path(c.State); err != nil {
+			return err
+		}
+	}
+	c.Grace, c.Resources = *cmp.Or(o.grace, new(defaultGrace)), o.Resources()
+	return mrreduce.Run(*c, files, o.Write)
+}
+
+// check refuses options that contradict each other, or that would have no effect.
+func (o *options) check() error {
+	c := &o.config
+	windowed, live, top := c.Window.Size > 0, c.Every > 0 || c.State != "", c.Top != mrreduce.NoLimit
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
+		{c.Partial && top, "a partial result must keep every key: give --top to --merge"},
+		{c.Partial && (c.State != "" || c.TTL > 0 || c.Idle != nil || o.grace != nil), "--partial keeps nothing: give --state, --ttl, --idle and --grace to --merge"},
+		{c.Every > 0 && c.State != "", "--every and --state cannot be used together; mrtail -f --every repeats a run with --state"},
+		{windowed && c.Time == "" && !c.Merge, "--window needs --time"},
+		{!windowed && (c.Time != "" || c.Window.Slide > 0 || c.TimeFormat != ""), "--time, --time-format and --slide need --window"},
+		{!windowed && c.Window.Zone != nil && !live, "--tz needs --window, --every or --state"},
+		{(o.grace != nil || c.Idle != nil) && (!windowed || !live), "--grace and --idle need --window, and --every or --state"},
+		{c.TTL > 0 && (windowed || !live), "--ttl is for running totals: it needs --every or --state, and no --window"},
+		{c.Flush && c.State == "", "--flush needs --state"},
+		{windowed && c.Batch.UnderTail() && c.State == "" && !c.Partial, "under mrtail, --window needs --state NAME, or each batch would print its own piece of a window"},
+		{strings.Contains(c.ListSeparator, "\n"), "--list-sep cannot hold the end of a line"},
+	} {
+		if rule.broken {
+			return cli.Usagef("%s", rule.message)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,237 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strconv"
+
+	"mrtools/internal/decimal"
+)
+
+// Batch is some records, column by column. Padding must follow both buffers.
+type Batch struct {
+	KeyData []byte
+	Keys    []Span
+
+	Data    []byte
+	Texts   [][]Span
+	Numbers [][]Value
+	Times   []int64
+
+	// A record's ordinal, its place in the input, is Base plus its entry in Rows. Ordinals start at 1.
+	Base uint64
+	Rows []uint32
+}
+
+// Value is a number in a record.
+type Value struct {
+	decimal.Number
+	Empty bool
+}
+
+// cell is a fixed part of a state. Its words are all zero until it has seen a value.
+type cell interface {
+	// add counts the records of a batch, each in the row given for it.
+	add(s *storage, rows []uint32, b *Batch)
+	// encode appends the cell. A portable encoding depends on the records alone, and has no ordinals.
+	encode(dst []byte, state cellView, portable bool) []byte
+	// merge adds in an encoded cell. It is portable if ordinal, its place in the input, is not 0.
+	merge(state cellView, src *decoder, ordinal uint64)
+}
+
+// storage is the memory behind some states.
+type storage struct {
+	rows  *arena
+	texts arena
+
+	totals     []*decimal.Total // the numbers too wide for their cells; the first totalsUsed are in use
+	totalsUsed int
+	totalsSize int
+	adder      decimal.Adder
+
+	newest, horizon int64 // the latest time seen that is not past the horizon
+}
+
+func (s *storage) size() int { return s.texts.used + s.totalsSize }
+
+func (s *storage) reset() {
+	s.texts.reset()
+	s.totalsUsed, s.totalsSize = 0, 0
+}
+
+func (s *storage) release() {
+	s.texts.release()
+	s.totals, s.totalsUsed, s.totalsSize = nil, 0, 0
+}
+
+// cellView is the cells of one state.
+type cellView struct {
+	*storage
+	row int
+}
+
+func (v cellView) word(at int) *uint64 { return &v.rows.words[v.row+at] }
+
+// decoder reads an encoded state. Once it is bad, it returns zeros.
+type decoder struct {
+	rest []byte
+	bad  bool
+}
+
+func (d *decoder) fail() { d.rest, d.bad = nil, true }
+
+func (d *decoder) uvarint() uint64 {
+	if len(d.rest) > 0 && d.rest[0] < 0x80 {
+		n := d.rest[0]
+		d.rest = d.rest[1:]
+		return uint64(n)
+	}
+	n, used := binary.Uvarint(d.rest)
+	if used <= 0 {
+		d.fail()
+		return 0
+	}
+	d.rest = d.rest[used:]
+	return n
+}
+
+func (d *decoder) text() []byte {
+	n := d.uvarint()
+	if n > uint64(len(d.rest)) {
+		d.fail()
+		return nil
+	}
+	text := d.rest[:n]
+	d.rest = d.rest[n:]
+	return text
+}
+
+func appendText(dst, text []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+type countCell struct{ at int }
+
+func (c countCell) add(s *storage, rows []uint32, _ *Batch) {
+	counts := s.rows.words[c.at:]
+	for _, row := range rows {
+		counts[row]++
+	}
+}
+
+func (c countCell) encode(dst []byte, state cellView, _ bool) []byte {
+	return binary.AppendUvarint(dst, *state.word(c.at))
+}
+
+func (c countCell) merge(state cellView, src *decoder, _ uint64) { *state.word(c.at) += src.uvarint() }
+
+func (c countCell) print(dst []byte, state cellView) []byte {
+	return strconv.AppendUint(dst, *state.word(c.at), 10)
+}
+
+// tallyCell counts the values of a lane, so that percentiles can be picked as those stream by. It is
+// filled from the lane itself and never stored, so the two cannot disagree.
+type tallyCell struct{ countCell }
+
+func (tallyCell) add(*storage, []uint32, *Batch) {}
+
+func (c tallyCell) encode(dst []byte, state cellView, portable bool) []byte {
+	if portable {
+		return dst
+	}
+	return c.countCell.encode(dst, state, portable)
+}
+
+func (c tallyCell) merge(state cellView, src *decoder, ordinal uint64) {
+	if ordinal == 0 {
+		c.countCell.merge(state, src, ordinal)
+	}
+}
+
+// newestCell holds the latest event time, which is how that reaches a live merge of partials.
+type newestCell struct{ at int }
+
+const timeBias = 1 << 47 // puts every time above zero
+
+// NoTime is earlier than every time.
+const NoTime = math.MinInt64 / 2
+
+func (c newestCell) note(state cellView, t int64) {
+	*state.word(c.at) = max(*state.word(c.at), uint64(t+timeBias))
+	if t <= state.horizon {
+		state.newest = max(state.newest, t)
+	}
+}
+
+func (c newestCell) add(s *storage, rows []uint32, b *Batch) {
+	for i, row := range rows {
+		c.note(cellView{s, int(row)}, b.Times[i])
+	}
+}
+
+func (c newestCell) encode(dst []byte, state cellView, _ bool) []byte {
+	return binary.AppendUvarint(dst, *state.word(c.at))
+}
+
+func (c newestCell) merge(state cellView, src *decoder, _ uint64) {
+	if biased := src.uvarint(); biased != 0 {
+		c.note(state, int64(biased)-timeBias)
+	}
+}
+
+// textCell keeps the least or the greatest text, by its bytes or by its place in the input. Its words are
+// the ordinal, the text's offset, and its room and length.
+type textCell struct {
+	at, input         int
+	byOrder, greatest bool
+}
+
+const textWords = 3
+
+func (c textCell) text(state cellView) []byte {
+	return state.texts.bytes[*state.word(c.at + 1):][:uint32(*state.word(c.at + 2))]
+}
+
+func (c textCell) offer(state cellView, text []byte, ordinal uint64) {
+	words := state.rows.words[state.row+c.at:][:textWords]
+	if words[0] != 0 {
+		greater := ordinal > words[0]
+		if !c.byOrder {
+			greater = bytes.Compare(text, c.text(state)) > 0
+		}
+		if greater != c.greatest {
+			return
+		}
+	}
+	room := int(words[2] >> 32)
+	if len(text) > room {
+		room = (max(len(text), 2*room) + 7) &^ 7
+		words[1] = uint64(state.texts.allot(room))
+	}
+	words[0], words[2] = ordinal, uint64(room)<<32|uint64(len(text))
+	copy(state.texts.bytes[words[1]:], text)
+}
+
+func (c textCell) add(s *storage, rows []uint32, b *Batch) {
+	texts := b.Texts[c.input]
+	for i, row := range rows {
+		c.offer(cellView{s, int(row)}, texts[i].In(b.Data), b.Base+uint64(b.Rows[i]))
+	}
+}
+
+func (c textCell) encode(dst []byte, state cellView, portable bool) []byte {
+	ordinal := *state.word(c.at)
+	if portable || !c.byOrder {
+		ordinal = min(ordinal, 1)
+	}
+	return appendText(binary.AppendUvarint(dst, ordinal), c.text(state))
+}
+
+func (c textCell) merge(state cellView, src *decoder, ordinal uint64) {
+	if own, text := src.uvarint(), src.text(); own != 0 {
+		c.offer(state, text, max(own, ordinal))
+	}
+}
+
+func (c textCell) print(dst []byte, state cellView) []byte { return append(dst, c.text(state)...) }

@@ -1,0 +1,147 @@
+package aggregate
+
+import (
+	"bytes"
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
+)
+
+// Collector gathers the states of several tables, in bounded memory, and merges them in key order.
+type Collector struct {
+	plan      *Plan
+	resources memory.Resources
+	writers   int // how many tables there may be
+	flushes   atomic.Int64
+
+	mu     sync.Mutex
+	tables []*Table
+	sorter *extsort.Sorter
+}
+
+// NewCollector returns an empty collector for so many tables, which the caller must close.
+func NewCollector(plan *Plan, resources memory.Resources, tables int) *Collector {
+	return &Collector{plan: plan, resources: resources, writers: tables, sorter: extsort.New(extsort.Config{Resources: resources.Share(2)})}
+}
+
+// NewTable returns a table for one thread.
+func (c *Collector) NewTable() *Table {
+	const least, most = 64 * memory.KiB, 16 * memory.GiB // rows are addressed by 32 bits, in words
+	t := newTable(c, int(min(max(c.resources.Budget/2/int64(c.writers), least), most)))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tables = append(c.tables, t)
+	return t
+}
+
+func (c *Collector) receive(records *extsort.Batch) error {
+	defer records.Reset()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sorter.AddBatch(records)
+}
+
+// nextChunkSize shrinks from flush to flush, so that a chunk from each of them always fits in memory.
+func (c *Collector) nextChunkSize() int {
+	return int(min(4*memory.KiB, 256*memory.KiB/c.flushes.Add(1)))
+}
+
+// Newest returns the latest event time added so far, or NoTime. No table may be in use or unsettled.
+func (c *Collector) Newest() int64 {
+	newest := int64(NoTime)
+	for _, t := range c.tables {
+		newest = max(newest, t.newest)
+	}
+	return newest
+}
+
+// Drain passes the merged states to output, in key order, but does not finish that. No table may be
+// in use. Afterwards the collector and its tables are empty.
+func (c *Collector) Drain(output Output) error {
+	if err := c.flushTables(); err != nil {
+		return err
+	}
+	defer c.flushes.Store(0)
+	serial := newFolder(c.plan, output)
+	folders := sync.Pool{New: func() any { return newFolder(c.plan, output) }}
+	// A key at either end of some records may go on in their neighbours, so it is folded in turn.
+	// The keys between are folded side by side.
+	err := c.sorter.Drain(extsort.Sink{
+		Encode: func(dst []byte, records extsort.Records) []byte {
+			f, _ := folders.Get().(*folder)
+			defer folders.Put(f)
+			f.out = dst
+			for key, value := range records.Slice(innerKeys(records)).All() {
+				f.add(key, value)
+			}
+			f.end()
+			dst, f.out = f.out, nil
+			return dst
+		},
+		Write: func(inner []byte, records extsort.Records) error { return serial.addEnds(records, inner, output) },
+	})
+	if err != nil {
+		return err
+	}
+	serial.end()
+	return serial.writeTo(output, 0)
+}
+
+func (c *Collector) flushTables() error {
+	var flushing errgroup.Group
+	for _, t := range c.tables {
+		flushing.Go(func() error {
+			if err := t.Settle(); err != nil || t.groups.count == 0 {
+				return err
+			}
+			defer t.empty()
+			return t.flush()
+		})
+	}
+	return flushing.Wait()
+}
+
+// innerKeys returns the stretch of records that have neither the first one's key nor the last one's.
+func innerKeys(records extsort.Records) (from, to int) {
+	n := records.Len()
+	first, last := keyOf(records.At(0)), keyOf(records.At(n-1))
+	has := func(i int, key []byte) bool { return bytes.Equal(keyOf(records.At(i)), key) }
+	from = sort.Search(n, func(i int) bool { return !has(i, first) })
+	return from, max(from, sort.Search(n, func(i int) bool { return has(i, last) }))
+}
+
+// addEnds folds the records at both ends, and between them writes what was made of the others.
+func (f *folder) addEnds(records extsort.Records, inner []byte, output Output) error {
+	from, to := innerKeys(records)
+	for key, value := range records.Slice(0, from).All() {
+		f.add(key, value)
+	}
+	if len(inner) > 0 {
+		f.end()
+		if err := f.writeTo(output, 0); err != nil {
+			return err
+		}
+		if err := output.write(inner); err != nil {
+			return err
+		}
+	}
+	for key, value := range records.Slice(to, records.Len()).All() {
+		f.add(key, value)
+	}
+	return f.writeTo(output, stageSize)
+}
+
+// Close frees the collector's memory and its spill files.
+func (c *Collector) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.tables {
+		t.release()
+	}
+	c.sorter.Close()
+}

@@ -1,0 +1,63 @@
+package aggregate
+
+// Combiner merges portable states that are whole and in memory, with no table and no sorting.
+type Combiner struct {
+	*folder
+	output       Output
+	older, newer decoder
+}
+
+// NewCombiner returns a combiner that writes to output.
+func NewCombiner(plan *Plan, output Output) *Combiner {
+	return &Combiner{folder: newFolder(plan, output), output: output}
+}
+
+// Write passes on the merge of two states of a key, either of which may be empty. Keys must come in order.
+func (c *Combiner) Write(key, older, newer []byte) error {
+	defer c.clear()
+	c.older, c.newer = decoder{rest: older}, decoder{rest: newer}
+	for i, src := range [...]*decoder{&c.older, &c.newer} {
+		c.plan.mergeHead(c.state, src, uint64(i+1))
+		if c.tally(*src) {
+			return ErrDamaged
+		}
+	}
+	c.writer.begin(key, c.state)
+	a, b := c.next(&c.older), c.next(&c.newer)
+	for a.lane < maxLanes || b.lane < maxLanes {
+		switch order := a.compare(&b); {
+		case order < 0, a.lane == b.lane && c.plan.lanes[a.lane].kind == collectLane:
+			c.writer.item(a)
+			a = c.next(&c.older)
+		case order > 0:
+			c.writer.item(b)
+			b = c.next(&c.newer)
+		default:
+			b.count += a.count
+			a = c.next(&c.older)
+		}
+	}
+	c.writer.end()
+	return c.writeTo(c.output, stageSize)
+}
+
+// tally counts the numbers among some items.
+func (c *Combiner) tally(items decoder) (damaged bool) {
+	for len(items.rest) > 0 {
+		if next := c.plan.decodeItem(&items); !items.bad && c.plan.lanes[next.lane].kind == numberLane {
+			*c.state.word(c.plan.lanes[next.lane].tally) += next.count
+		}
+	}
+	return items.bad
+}
+
+// next returns an item past every lane at the end.
+func (c *Combiner) next(src *decoder) item {
+	if len(src.rest) == 0 {
+		return item{lane: maxLanes}
+	}
+	return c.plan.decodeItem(src)
+}
+
+// Flush hands on what has been written.
+func (c *Combiner) Flush() error { return c.writeTo(c.output, 0) }

@@ -1,0 +1,218 @@
+package aggregate
+
+import (
+	"hash/maphash"
+	"iter"
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+
+	"mrtools/internal/memory"
+)
+
+// Span is a stretch of a buffer.
+type Span struct{ Start, End uint32 }
+
+// In returns the span's bytes.
+func (s Span) In(buffer []byte) []byte { return buffer[s.Start:s.End] }
+
+// hashTable gives each key a row of words, which is known by its offset in the arena.
+//
+// Before each row stand two words: a short key and its length, or a long key's hash and length, in which
+// case the key follows the row. Rows lie close together, in order of arrival. The index is open
+// addressing over slots of 32 hash bits and a row's offset.
+type hashTable struct {
+	rows   arena
+	index  arena
+	slots  []uint64
+	width  int // of a row, in words
+	count  int
+	probes []probe
+}
+
+type probe struct{ low, high, hash uint64 }
+
+const (
+	shortKey   = 15
+	longMark   = 0xff << 56
+	keyWords   = 2
+	leastSlots = 4 << 10
+	// cachedSlots is the most that stay in a core's cache. Up to there a sparse index is worth its size,
+	// as it spares mispredicted probes; beyond, it pays to fetch ahead.
+	cachedSlots = 32 << 10
+)
+
+// The seeds differ from run to run, so that no input is always slow.
+var (
+	longSeed          = maphash.MakeSeed()
+	lowSeed, highSeed = rand.Uint64(), rand.Uint64()
+)
+
+var keyMasks = func() (masks [shortKey + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(0, n-8)) - 1}
+	}
+	return masks
+}()
+
+// slotsFor returns the size of the index once n more keys have come.
+func (h *hashTable) slotsFor(n int) int {
+	slots := max(len(h.slots), leastSlots)
+	for n += h.count; n > slots/8*5 || slots < cachedSlots && n > slots/4; {
+		slots *= 2
+	}
+	return slots
+}
+
+// size returns the most memory that the table takes while n more keys come, apart from their rows.
+func (h *hashTable) size(n int) int {
+	slots := h.slotsFor(n)
+	if slots > len(h.slots) {
+		slots += len(h.slots)
+	}
+	return h.rows.used + 8*slots
+}
+
+func (h *hashTable) resize(slots int) {
+	old, oldSlots := h.index, h.slots
+	h.index = arena{most: 8 * slots}
+	h.index.allot(8 * slots)
+	h.slots = h.index.words[:slots]
+	shift := bits.LeadingZeros64(uint64(slots - 1))
+	for _, slot := range oldSlots {
+		if slot != 0 {
+			at := int(slot >> shift)
+			for h.slots[at] != 0 {
+				at = (at + 1) & (slots - 1)
+			}
+			h.slots[at] = slot
+		}
+	}
+	old.release()
+}
+
+// find sets rows to those of the keys, which it makes if they are new. Padding must follow data.
+func (h *hashTable) find(rows []uint32, data []byte, keys []Span) {
+	if slots := h.slotsFor(len(keys)); slots > len(h.slots) {
+		h.resize(slots)
+	}
+	if len(h.probes) < len(keys) {
+		h.probes = make([]probe, len(keys))
+	}
+	probes, rows := h.probes[:len(keys)], rows[:len(keys)]
+	hashKeys(probes, data, keys)
+	slots, words := h.slots, h.rows.words
+	shift := bits.LeadingZeros64(uint64(len(slots)-1)) & 63
+	if len(slots) > cachedSlots && h.count > 0 {
+		h.fetch(probes, shift)
+	}
+	for i := range probes {
+		p := &probes[i]
+		// Most keys are short, known, and in their first slot.
+		if slot := slots[p.hash>>shift]; (slot^p.hash)>>32 == 0 && slot != 0 && p.high < longMark {
+			if row := uint32(slot); words[row-1] == p.high && words[row-keyWords] == p.low {
+				rows[i] = row
+				continue
+			}
+		}
+		rows[i] = h.search(p, int(p.hash>>shift), keys[i].In(data))
+		words = h.rows.words
+	}
+}
+
+func hashKeys(probes []probe, data []byte, keys []Span) {
+	for i, key := range keys[:len(probes)] {
+		n := uint64(key.End - key.Start)
+		if n > shortKey {
+			hash := maphash.Bytes(longSeed, key.In(data))
+			probes[i] = probe{hash, longMark | n, hash}
+			continue
+		}
+		low := memory.Word(data, int(key.Start)) & keyMasks[n][0]
+		high := memory.Word(data, int(key.Start)+8)&keyMasks[n][1] | n<<56
+		upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
+		probes[i] = probe{low, high, (upper ^ lower) * 0x9e3779b97f4a7c15}
+	}
+}
+
+// fetch brings slots and then rows into the cache. Loads that nothing waits for overlap.
+func (h *hashTable) fetch(probes []probe, shift int) {
+	var sum uint64
+	slots, words, width := h.slots, h.rows.words, uint32(h.width)
+	for i := range probes {
+		sum += slots[probes[i].hash>>(shift&63)]
+	}
+	for i := range probes {
+		p := &probes[i]
+		at := p.hash >> (shift & 63)
+		slot, second := slots[at], slots[(at+1)&uint64(len(slots)-1)]
+		if (slot^p.hash)>>32 != 0 {
+			slot = second
+		}
+		row := max(uint32(slot), keyWords)
+		if (slot^p.hash)>>32 != 0 {
+			row = keyWords
+		}
+		sum += words[row-keyWords] + words[min(int(row+width+uint32(p.high)/8*uint32(p.high>>63)), len(words))-1]
+	}
+	runtime.KeepAlive(sum)
+}
+
+func (h *hashTable) search(p *probe, at int, key []byte) (row uint32) {
+	for ; h.slots[at] != 0; at = (at + 1) & (len(h.slots) - 1) {
+		if slot := h.slots[at]; (slot^p.hash)>>32 == 0 {
+			row = uint32(slot)
+			if h.rows.words[row-1] == p.high && h.rows.words[row-keyWords] == p.low && (len(key) <= shortKey || string(h.key(row)) == string(key)) {
+				return row
+			}
+		}
+	}
+	if len(key) <= shortKey {
+		key = nil
+	}
+	row = uint32(h.rows.allot(8*(keyWords+h.width)+len(key))/8 + keyWords)
+	h.rows.words[row-keyWords], h.rows.words[row-1] = p.low, p.high
+	if key != nil {
+		copy(h.key(row), key)
+	}
+	h.slots[at] = p.hash>>32<<32 | uint64(row)
+	h.count++
+	return row
+}
+
+func (h *hashTable) key(row uint32) []byte {
+	high := h.rows.words[row-1]
+	if high >= longMark {
+		return h.rows.bytes[8*(int(row)+h.width):][:high&^longMark]
+	}
+	return h.rows.bytes[8*(int(row)-keyWords):][:high>>56]
+}
+
+// all yields each row and its key, in order of arrival.
+func (h *hashTable) all() iter.Seq2[uint32, []byte] {
+	return func(yield func(uint32, []byte) bool) {
+		for row := keyWords; 8*(row-keyWords) < h.rows.used; row += h.width + keyWords {
+			key := h.key(uint32(row))
+			if !yield(uint32(row), key) {
+				return
+			}
+			if len(key) > shortKey {
+				row += (len(key) + 7) / 8
+			}
+		}
+	}
+}
+
+// reset empties the table, and keeps its memory.
+func (h *hashTable) reset() {
+	h.rows.reset()
+	clear(h.slots)
+	h.count = 0
+}
+
+// release empties the table, and frees its memory.
+func (h *hashTable) release() {
+	h.rows.release()
+	h.index.release()
+	h.slots, h.count = nil, 0
+}

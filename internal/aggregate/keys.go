@@ -1,0 +1,98 @@
+package aggregate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+
+	"mrtools/internal/key"
+)
+
+// Keys describes the keys of a plan. A key is the start of its window, if there are windows, and then
+// its fields, joined by the separator.
+type Keys struct {
+	Separator byte
+	Keyed     bool // there are fields
+	Windowed  bool
+}
+
+// WindowSize is the length of a window's start in a key.
+const WindowSize = 8
+
+// AppendWindow appends the start of a window so that its bytes sort as times do.
+func AppendWindow(dst []byte, start int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(start)^1<<63)
+}
+
+// Window returns the start of a windowed key's window.
+func Window(windowed []byte) int64 { return int64(binary.BigEndian.Uint64(windowed) ^ 1<<63) }
+
+// Cut splits a key. The window is empty if there are none.
+func (k Keys) Cut(whole []byte) (window, fields []byte) {
+	if k.Windowed {
+		return whole[:WindowSize], whole[WindowSize:]
+	}
+	return nil, whole
+}
+
+// Compare returns the order of two keys.
+func (k Keys) Compare(a, b []byte) int {
+	aWindow, a := k.Cut(a)
+	bWindow, b := k.Cut(b)
+	if order := bytes.Compare(aWindow, bWindow); order != 0 {
+		return order
+	}
+	return k.CompareFields(a, b)
+}
+
+// CompareFields compares joined fields one by one, a prefix first.
+func (k Keys) CompareFields(a, b []byte) int {
+	i, common := 0, min(len(a), len(b))
+	for i+8 <= common && binary.LittleEndian.Uint64(a[i:]) == binary.LittleEndian.Uint64(b[i:]) {
+		i += 8
+	}
+	for i < common && a[i] == b[i] {
+		i++
+	}
+	switch {
+	case i == common:
+		return cmp.Compare(len(a), len(b))
+	case a[i] == k.Separator:
+		return -1
+	case b[i] == k.Separator:
+		return 1
+	}
+	return cmp.Compare(a[i], b[i])
+}
+
+// In a sortable key each field is followed by one of these. So keys may differ in their number of
+// fields, and none is a prefix of another.
+const (
+	lastField  = 0
+	moreFields = 1
+)
+
+// appendSortable appends a key so that its bytes compare as Compare does.
+func (k Keys) appendSortable(dst, whole []byte) []byte {
+	window, fields := k.Cut(whole)
+	dst = append(dst, window...)
+	for {
+		end := bytes.IndexByte(fields, k.Separator)
+		if end < 0 {
+			return append(key.AppendText(dst, fields), lastField)
+		}
+		dst, fields = append(key.AppendText(dst, fields[:end]), moreFields), fields[end+1:]
+	}
+}
+
+// appendPlain undoes appendSortable.
+func (k Keys) appendPlain(dst, sortable []byte) []byte {
+	window, rest := k.Cut(sortable)
+	dst = append(dst, window...)
+	for {
+		if dst, rest = key.CutText(dst, rest); rest[0] == lastField {
+			return dst
+		}
+		dst, rest = append(dst, k.Separator), rest[1:]
+	}
+}

@@ -1,0 +1,132 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
+)
+
+// laneValues holds the values of a table's lanes, and sorts them by row, lane and value. A small hash
+// table in front of the sorter counts repeats, so that a few distinct values take little memory.
+type laneValues struct {
+	lanes  []lane
+	recent hashTable
+	sorter *extsort.Sorter
+	budget int
+	size   int // of what the sorter holds
+
+	data   []byte
+	staged []Span
+	counts []uint64
+	found  []uint32
+	number []byte
+}
+
+const (
+	valueAt = 5 // after the row and the lane
+	// placeSize is what a collected value has in front while it is being sorted: its ordinal, and its
+	// index among the values that share that.
+	placeSize  = 12
+	recentSize = 768 * memory.KiB
+	sortCost   = 48 // of a record in a sorter, besides its bytes
+)
+
+func newLaneValues(lanes []lane, resources memory.Resources) *laneValues {
+	return &laneValues{
+		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget),
+		sorter: extsort.New(extsort.Config{Resources: resources}),
+	}
+}
+
+func (v *laneValues) full() bool { return v.size > max(v.budget-2*recentSize, 0) }
+
+func (v *laneValues) addBatch(rows []uint32, b *Batch) error {
+	for index, lane := range v.lanes {
+		for i, row := range rows {
+			next := item{lane: index, count: 1}
+			if lane.kind != numberLane {
+				next.value = b.Texts[lane.input][i].In(b.Data)
+			} else if value := &b.Numbers[lane.input][i]; !value.Empty {
+				v.number = value.AppendOrdered(v.number[:0])
+				next.value = v.number
+			} else {
+				continue
+			}
+			if err := v.add(row, next, b.Base+uint64(b.Rows[i]), 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *laneValues) add(row uint32, next item, ordinal uint64, index uint32) error {
+	start := len(v.data)
+	v.data = append(binary.BigEndian.AppendUint32(v.data, row), byte(next.lane))
+	if v.lanes[next.lane].kind == collectLane {
+		v.data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(v.data, ordinal), index)
+	}
+	v.data = append(v.data, next.value...)
+	v.staged, v.counts = append(v.staged, Span{uint32(start), uint32(len(v.data))}), append(v.counts, next.count)
+	if len(v.staged) < BatchRows && len(v.data) < stageSize {
+		return nil
+	}
+	if v.countStaged(); v.recent.size(BatchRows) < recentSize {
+		return nil
+	}
+	return v.sortRecent()
+}
+
+func (v *laneValues) countStaged() {
+	v.data, v.found = slices.Grow(v.data, memory.Padding), slices.Grow(v.found[:0], len(v.staged))[:len(v.staged)]
+	v.recent.find(v.found, v.data, v.staged)
+	for i, row := range v.found {
+		v.recent.rows.words[row] += v.counts[i]
+	}
+	v.data, v.staged, v.counts = v.data[:0], v.staged[:0], v.counts[:0]
+}
+
+func (v *laneValues) sortRecent() error {
+	defer v.recent.reset()
+	for row, key := range v.recent.all() {
+		v.number = binary.AppendUvarint(v.number[:0], v.recent.rows.words[row])
+		v.size += sortCost + len(key) + len(v.number)
+		if err := v.sorter.Add(key, v.number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// drain passes on every value, in order and once each.
+func (v *laneValues) drain(use func(row uint32, next item) error) error {
+	v.countStaged()
+	if err := v.sortRecent(); err != nil {
+		return err
+	}
+	v.size = 0
+	var last []byte
+	var count uint64
+	pass := func() error {
+		if len(last) == 0 {
+			return nil
+		}
+		return use(binary.BigEndian.Uint32(last), item{int(last[valueAt-1]), last[valueAt:], count})
+	}
+	err := v.sorter.Drain(extsort.Each(func(key, value []byte) (err error) {
+		if !bytes.Equal(key, last) {
+			err = pass()
+			last, count = append(last[:0], key...), 0
+		}
+		more, _ := binary.Uvarint(value)
+		count += more
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	return pass()
+}

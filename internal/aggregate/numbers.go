@@ -1,0 +1,208 @@
+package aggregate
+
+import (
+	"encoding/binary"
+
+	"mrtools/internal/decimal"
+)
+
+// numberCell holds a number, and how many values went into it. Its words are the units, and the count
+// above the scale. Under wideScale the units are the index of a decimal.Total.
+type numberCell struct{ at, input int }
+
+const (
+	numberWords = 2
+	scaleBits   = 16
+	wideScale   = 1<<scaleBits - 1
+	totalSize   = 128 // of a decimal.Total and the pointer to it, with as much again for the collector
+)
+
+func (c numberCell) words(state cellView) *[numberWords]uint64 {
+	return (*[numberWords]uint64)(state.rows.words[state.row+c.at:])
+}
+
+// get returns the number, which is valid until the cell changes, and the count.
+func (c numberCell) get(state cellView) (n decimal.Number, count uint64) {
+	words := c.words(state)
+	if scale := words[1] & wideScale; scale != wideScale {
+		return decimal.New(int64(words[0]), int(scale)), words[1] >> scaleBits
+	}
+	return state.totals[words[0]].Number(), words[1] >> scaleBits
+}
+
+// set replaces the number, and keeps the count.
+func (c numberCell) set(state cellView, n decimal.Number) {
+	words := c.words(state)
+	if units, scale, small := n.Small(); small && words[1]&wideScale != wideScale {
+		words[0], words[1] = uint64(units), words[1]&^wideScale|uint64(scale)
+		return
+	}
+	c.changeWide(state, func(total *decimal.Total) {
+		total.Clear()
+		state.adder.Add(total, n)
+	})
+}
+
+// changeWide moves the number to a total, unless it is in one, and lets change work on that.
+func (c numberCell) changeWide(state cellView, change func(*decimal.Total)) {
+	words := c.words(state)
+	if words[1]&wideScale != wideScale {
+		if state.totalsUsed == len(state.totals) {
+			state.totals = append(state.totals, new(decimal.Total))
+		}
+		small, _ := c.get(state)
+		total := state.totals[state.totalsUsed]
+		total.Clear()
+		state.adder.Add(total, small)
+		words[0], words[1] = uint64(state.totalsUsed), words[1]|wideScale
+		state.totalsUsed, state.totalsSize = state.totalsUsed+1, state.totalsSize+totalSize+2*total.Size()
+	}
+	total := state.totals[words[0]]
+	before := total.Size()
+	change(total)
+	state.totalsSize += 2 * (total.Size() - before)
+}
+
+func (c numberCell) encode(dst []byte, state cellView, portable bool) []byte {
+	n, count := c.get(state)
+	if dst = binary.AppendUvarint(dst, count); count == 0 {
+		return dst
+	}
+	if portable {
+		n = n.Trimmed()
+	}
+	return n.AppendBinary(dst)
+}
+
+func decodeNumber(src *decoder) (n decimal.Number, count uint64) {
+	if count = src.uvarint(); count == 0 {
+		return n, 0
+	}
+	var ok bool
+	if n, src.rest, ok = decimal.CutBinary(src.rest); !ok {
+		src.fail()
+	}
+	return n, count
+}
+
+func (c numberCell) print(dst []byte, state cellView) []byte {
+	if n, count := c.get(state); count > 0 {
+		return n.Append(dst)
+	}
+	return dst
+}
+
+func (c numberCell) printMean(dst []byte, state cellView) []byte {
+	if sum, count := c.get(state); count > 0 {
+		return sum.Div(int64(count)).Append(dst)
+	}
+	return dst
+}
+
+type sumCell struct{ numberCell }
+
+func (c sumCell) add(s *storage, rows []uint32, b *Batch) {
+	words, values := s.rows.words[c.at:], b.Numbers[c.input][:len(rows)]
+	for i, row := range rows {
+		value := &values[i]
+		if value.Empty {
+			continue
+		}
+		cell := (*[numberWords]uint64)(words[row:])
+		units, scale, small := value.Small()
+		before := int64(cell[0])
+		if sum := before + units; small && uint64(scale) == cell[1]&wideScale && (sum^before)&(sum^units) >= 0 {
+			cell[0], cell[1] = uint64(sum), cell[1]+1<<scaleBits
+		} else {
+			c.include(cellView{s, int(row)}, value.Number, 1)
+		}
+	}
+}
+
+func (c sumCell) include(state cellView, n decimal.Number, count uint64) {
+	words := c.words(state)
+	words[1] += count << scaleBits
+	if scale := words[1] & wideScale; scale != wideScale {
+		if sum, ok := decimal.New(int64(words[0]), int(scale)).AddSmall(n); ok {
+			c.set(state, sum)
+			return
+		}
+	}
+	c.changeWide(state, func(total *decimal.Total) { state.adder.Add(total, n) })
+}
+
+func (c sumCell) merge(state cellView, src *decoder, _ uint64) {
+	n, count := decodeNumber(src)
+	c.include(state, n, count)
+}
+
+// squaresCell sums the squares of the values.
+type squaresCell struct{ sumCell }
+
+func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
+	for i, row := range rows {
+		state, value := cellView{s, int(row)}, &b.Numbers[c.input][i]
+		if value.Empty {
+			continue
+		}
+		if square, ok := value.MulSmall(value.Number); ok {
+			c.include(state, square, 1)
+			continue
+		}
+		c.words(state)[1] += 1 << scaleBits
+		c.changeWide(state, func(total *decimal.Total) { s.adder.AddProduct(total, value.Number, value.Number) })
+	}
+}
+
+// deviation is the sample standard deviation. Its sums are exact, so their difference loses nothing.
+type deviation struct{ sum, squares numberCell }
+
+func (d deviation) print(dst []byte, state cellView) []byte {
+	sum, count := d.sum.get(state)
+	if count < 2 {
+		return dst
+	}
+	squares, _ := d.squares.get(state)
+	n := decimal.New(int64(count), 0)
+	spread := squares.Mul(n).Sub(sum.Mul(sum))
+	if spread.Sign() <= 0 {
+		return append(dst, '0')
+	}
+	return spread.RootOfRatio(n.Mul(decimal.New(int64(count)-1, 0))).Append(dst)
+}
+
+// extremeCell keeps the least number, if sign is -1, or the greatest. Its count stops at 1.
+type extremeCell struct {
+	numberCell
+	sign int
+}
+
+func (c extremeCell) add(s *storage, rows []uint32, b *Batch) {
+	words, values := s.rows.words[c.at:], b.Numbers[c.input][:len(rows)]
+	for i, row := range rows {
+		value, cell := &values[i], (*[numberWords]uint64)(words[row:])
+		units, scale, small := value.Small()
+		switch {
+		case value.Empty:
+		case !small || cell[1] != 1<<scaleBits|uint64(scale):
+			c.offer(cellView{s, int(row)}, value.Number)
+		case c.sign < 0:
+			cell[0] = uint64(min(int64(cell[0]), units))
+		default:
+			cell[0] = uint64(max(int64(cell[0]), units))
+		}
+	}
+}
+
+func (c extremeCell) offer(state cellView, n decimal.Number) {
+	if best, count := c.get(state); count == 0 || n.Compare(best) == c.sign {
+		c.words(state)[1] |= 1 << scaleBits
+		c.set(state, n)
+	}
+}
+
+func (c extremeCell) merge(state cellView, src *decoder, _ uint64) {
+	if n, count := decodeNumber(src); count > 0 {
+		c.offer(state, n)
+	}
+}

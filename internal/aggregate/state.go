@@ -1,0 +1,136 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"iter"
+)
+
+// An encoded state is a head, and then the items of its lanes in order:
+//
+//	head: a 0 byte, and each cell
+//	item: uvarint lane + 1, uvarint length, the value, uvarint count
+//
+// A long state is cut into pieces between items, and only the first has a head. Users store the portable
+// encoding: it must never change.
+const headTag = 0
+
+// item is a value in a lane, and how often it occurred.
+type item struct {
+	lane  int
+	value []byte
+	count uint64
+}
+
+func (i item) append(dst []byte) []byte {
+	return binary.AppendUvarint(appendText(binary.AppendUvarint(dst, uint64(i.lane+1)), i.value), i.count)
+}
+
+func (p *Plan) decodeItem(src *decoder) item {
+	tag, value, count := src.uvarint(), src.text(), src.uvarint()
+	if tag == headTag || tag > uint64(len(p.lanes)) {
+		src.fail()
+		return item{}
+	}
+	return item{int(tag - 1), value, count}
+}
+
+func (p *Plan) appendHead(dst []byte, state cellView, portable bool) []byte {
+	dst = append(dst, headTag)
+	for _, cell := range p.cells {
+		dst = cell.encode(dst, state, portable)
+	}
+	return dst
+}
+
+// mergeHead merges in the head, if src starts with one.
+func (p *Plan) mergeHead(state cellView, src *decoder, ordinal uint64) {
+	if len(src.rest) > 0 && src.rest[0] == headTag {
+		src.rest = src.rest[1:]
+		for _, cell := range p.cells {
+			cell.merge(state, src, ordinal)
+		}
+	}
+}
+
+// Values yields the values in a piece of a portable state, for a plan that has no cells but the time.
+func (p *Plan) Values(piece []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		src := &decoder{rest: piece}
+		p.mergeHead(newLoneState(p), src, 1)
+		for len(src.rest) > 0 && yield(p.decodeItem(src).value) {
+			continue
+		}
+	}
+}
+
+// newLoneState returns the memory for one state.
+func newLoneState(p *Plan) cellView {
+	state := cellView{storage: &storage{rows: new(arena)}}
+	state.rows.allot(8 * p.width)
+	return state
+}
+
+// Frame appends a key and a piece of its state to dst.
+type Frame func(dst, key, piece []byte) []byte
+
+// AppendEntry is the Frame that Entries reads.
+func AppendEntry(dst, key, piece []byte) []byte { return appendText(appendText(dst, key), piece) }
+
+// CutEntry removes what AppendEntry wrote from the start of data.
+func CutEntry(data []byte) (key, piece, rest []byte, ok bool) {
+	src := decoder{rest: data}
+	key, piece = src.text(), src.text()
+	return key, piece, src.rest, !src.bad
+}
+
+// EachEntry passes the entries in data to use.
+func EachEntry(data []byte, use func(key, piece []byte) error) error {
+	for len(data) > 0 {
+		key, piece, rest, ok := CutEntry(data)
+		if !ok {
+			return ErrDamaged
+		}
+		if err := use(key, piece); err != nil {
+			return err
+		}
+		data = rest
+	}
+	return nil
+}
+
+// stateWriter encodes portable states.
+type stateWriter struct {
+	plan       *Plan
+	frame      Frame
+	out        *[]byte
+	key, piece []byte
+}
+
+// pieceSize bounds a piece of a state, unless it holds one long value.
+const pieceSize = 16 << 10
+
+func (w *stateWriter) begin(key []byte, state cellView) {
+	w.key, w.piece = key, w.plan.appendHead(w.piece[:0], state, true)
+}
+
+func (w *stateWriter) item(next item) {
+	if len(w.piece)+len(next.value) > pieceSize {
+		w.end()
+	}
+	if w.plan.lanes[next.lane].kind != numberLane {
+		next.count = 1
+	}
+	w.piece = next.append(w.piece)
+}
+
+func (w *stateWriter) end() { *w.out, w.piece = w.frame(*w.out, w.key, w.piece), w.piece[:0] }
+
+// States returns the output that passes portable states to write, as frame spells them.
+func States(plan *Plan, frame Frame, write func([]byte) error) Output {
+	return Output{write: write, newWriter: func(out *[]byte) writer { return &stateWriter{plan: plan, frame: frame, out: out} }}
+}
+
+// Entries returns the output that passes each piece of each portable state to use.
+func Entries(plan *Plan, use func(key, piece []byte) error) Output {
+	return States(plan, AppendEntry, func(entries []byte) error { return EachEntry(entries, use) })
+}

@@ -1,0 +1,202 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
+)
+
+// BatchRows is how many records a batch should hold: enough for cache misses to overlap.
+const BatchRows = 512
+
+// stageSize is how many bytes are gathered before they are handed on.
+const stageSize = 64 * memory.KiB
+
+// ErrDamaged means that an encoded state is not one that this plan could have made.
+var ErrDamaged = errors.New("an encoded state is damaged")
+
+// Table holds the states of one thread. When it is full it empties itself into its collector.
+type Table struct {
+	collector *Collector
+	groups    hashTable
+	storage
+	values *laneValues // nil if the plan has no lanes
+	limit  int
+	found  []uint32
+
+	absorbed struct {
+		data         []byte
+		keys, states []Span
+		ordinals     []uint64
+	}
+
+	records        extsort.Batch
+	sortKey, value []byte
+}
+
+func newTable(c *Collector, limit int) *Table {
+	t := &Table{collector: c, limit: limit}
+	if len(c.plan.lanes) > 0 {
+		t.limit = limit / 4
+		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir})
+	}
+	t.groups = hashTable{width: c.plan.width, rows: arena{most: t.limit}}
+	t.storage = storage{rows: &t.groups.rows, texts: arena{most: t.limit}, newest: NoTime}
+	return t
+}
+
+// SetHorizon makes the collector's Newest ignore the times after horizon that are added from now on.
+func (t *Table) SetHorizon(horizon int64) { t.horizon = horizon }
+
+// Add counts a batch of records.
+func (t *Table) Add(b *Batch) error {
+	rows, err := t.find(b.KeyData, b.Keys)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	for _, cell := range t.collector.plan.cells {
+		cell.add(&t.storage, rows, b)
+	}
+	if t.values != nil {
+		return t.values.addBatch(rows, b)
+	}
+	return nil
+}
+
+func (t *Table) find(data []byte, keys []Span) ([]uint32, error) {
+	if t.groups.count > 0 && (t.groups.size(len(keys))+t.size() > t.limit || t.values != nil && t.values.full()) {
+		if err := t.flush(); err != nil {
+			return nil, err
+		}
+		t.release() // the next keys may divide the memory differently
+	}
+	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
+	t.groups.find(t.found, data, keys)
+	return t.found, nil
+}
+
+// Absorb merges in a portable state, or a piece of one, that stands at ordinal in the input. Ordinals
+// start at 1, and differ for the pieces of one key. It takes effect by the next Settle.
+func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
+	a := &t.absorbed
+	start := uint32(len(a.data))
+	middle := start + uint32(len(key))
+	a.data = append(append(a.data, key...), state...)
+	a.keys, a.states = append(a.keys, Span{start, middle}), append(a.states, Span{middle, uint32(len(a.data))})
+	if a.ordinals = append(a.ordinals, ordinal); len(a.keys) < BatchRows && len(a.data) < stageSize {
+		return nil
+	}
+	return t.Settle()
+}
+
+// Settle finishes the work of Absorb.
+func (t *Table) Settle() error {
+	a := &t.absorbed
+	if len(a.keys) == 0 {
+		return nil
+	}
+	a.data = slices.Grow(a.data, memory.Padding)
+	rows, err := t.find(a.data, a.keys)
+	src := new(decoder)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		src.rest = a.states[i].In(a.data)
+		err = t.absorb(rows[i], src, a.ordinals[i])
+	}
+	a.data, a.keys, a.states, a.ordinals = a.data[:0], a.keys[:0], a.states[:0], a.ordinals[:0]
+	return err
+}
+
+func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
+	plan := t.collector.plan
+	plan.mergeHead(cellView{&t.storage, int(row)}, src, ordinal)
+	for i := uint32(0); len(src.rest) > 0; i++ {
+		next := plan.decodeItem(src)
+		if src.bad {
+			break
+		}
+		if err := t.values.add(row, next, ordinal, i); err != nil {
+			return err
+		}
+	}
+	if src.bad {
+		return ErrDamaged
+	}
+	return nil
+}
+
+// flush passes every state to the collector. Lanes go first, as they fill in the tallies.
+func (t *Table) flush() error {
+	if t.values != nil {
+		if err := t.flushLanes(); err != nil {
+			return err
+		}
+	}
+	plan := t.collector.plan
+	for row, key := range t.groups.all() {
+		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
+		t.value = plan.appendHead(t.value[:0], cellView{&t.storage, int(row)}, false)
+		if err := t.emit(); err != nil {
+			return err
+		}
+	}
+	return t.collector.receive(&t.records)
+}
+
+// flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
+// value. It holds the length of that key, and then its items.
+func (t *Table) flushLanes() error {
+	plan, chunkSize := t.collector.plan, t.collector.nextChunkSize()
+	var lastRow uint32
+	var lastLane, keyLength int
+	t.value = t.value[:0]
+	err := t.values.drain(func(row uint32, next item) (err error) {
+		if len(t.value) > 0 && (row != lastRow || next.lane != lastLane || len(t.value)+len(next.value) > chunkSize) {
+			err = t.emit()
+			t.value = t.value[:0]
+		}
+		if row != lastRow {
+			t.sortKey = plan.appendSortable(t.sortKey[:0], t.groups.key(row))
+			keyLength = len(t.sortKey)
+		}
+		if len(t.value) == 0 {
+			t.sortKey = append(append(t.sortKey[:keyLength], byte(next.lane)), next.value...)
+			t.value = binary.AppendUvarint(t.value, uint64(keyLength))
+		}
+		t.value, lastRow, lastLane = next.append(t.value), row, next.lane
+		if lane := &plan.lanes[next.lane]; lane.kind == numberLane {
+			t.rows.words[int(row)+lane.tally] += next.count
+		}
+		return err
+	})
+	if err != nil || len(t.value) == 0 {
+		return err
+	}
+	return t.emit()
+}
+
+func (t *Table) emit() error {
+	if t.records.Add(t.sortKey, t.value); t.records.Size() < stageSize {
+		return nil
+	}
+	return t.collector.receive(&t.records)
+}
+
+// empty forgets the states after a flush. A small table keeps its memory for the next round.
+func (t *Table) empty() {
+	if t.groups.size(0)+t.size() > min(t.limit/2, 4*memory.MiB) {
+		t.release()
+	}
+	t.groups.reset()
+	t.reset()
+}
+
+func (t *Table) release() {
+	t.groups.release()
+	t.storage.release()
+	if t.values != nil {
+		t.values.sorter.Close()
+	}
+}

@@ -1,0 +1,125 @@
+package mrreduce
+
+import (
+	"maps"
+	"math"
+	"time"
+
+	"mrtools/internal/aggregate"
+	"mrtools/internal/memory"
+)
+
+// futureAllowance is how far ahead of the clock a record may be, and still advance event time.
+const futureAllowance = 5 * time.Minute
+
+// never is later than every time.
+const never = math.MaxInt64 / 2
+
+// marks says how far time has come. They are stored with the state.
+type marks struct {
+	Newest  int64           `json:"newest"`            // the latest time seen, which is event time once the reader has caught up
+	Closed  int64           `json:"closed"`            // the windows that end by this time are closed
+	Flushed map[int64]int64 `json:"flushed,omitempty"` // so are these later ones, from start to end
+	NextEnd int64           `json:"next_end"`          // the first end of an open window that has records
+}
+
+func newMarks() *marks {
+	return &marks{Newest: aggregate.NoTime, Closed: aggregate.NoTime, NextEnd: never}
+}
+
+func (m *marks) isClosed(start, end int64) bool {
+	if end <= m.Closed {
+		return true
+	}
+	_, flushed := m.Flushed[start]
+	return flushed
+}
+
+// closer is the policy with windows. It holds the state of each key in each bucket that an open window
+// still needs.
+type closer struct {
+	*job
+	marks   *marks
+	before  marks // at the start of the tick
+	closing bool
+	nextEnd int64
+
+	buckets *buckets
+	merger  *merger
+	output  aggregate.Output
+	printer *aggregate.Combiner // if buckets are windows
+	panes   *paneMerger         // if they are not
+}
+
+func (j *job) newCloser(marks *marks, resources memory.Resources) *closer {
+	c := &closer{job: j, marks: marks, buckets: j.newBuckets(), merger: newMerger(j.plan)}
+	if j.usesPanes() {
+		resources = resources.Share(2)
+		c.panes = &paneMerger{absorber: newAbsorber(j.plan, resources)}
+	}
+	c.output = j.rows(resources, func() aggregate.Margins { return j.windowMargins(c.before.isClosed) })
+	c.printer = aggregate.NewCombiner(j.plan, c.output)
+	return c
+}
+
+func (c *closer) begin(now moment, newest int64) (due bool) {
+	m := c.marks
+	c.before, c.closing = *m, now.closing
+	if m.Newest = max(m.Newest, newest); now.caughtUp {
+		m.Closed = max(m.Closed, m.Newest-c.Grace.Milliseconds())
+	}
+	if now.caughtUp && c.Idle != nil {
+		m.Closed = max(m.Closed, now.clock.Add(-*c.Idle).UnixMilli())
+	}
+	m.Flushed = map[int64]int64{}
+	maps.Copy(m.Flushed, c.before.Flushed)
+	maps.DeleteFunc(m.Flushed, func(_, end int64) bool { return end <= m.Closed })
+	c.nextEnd = never
+	return c.closing || m.NextEnd <= m.Closed
+}
+
+func (c *closer) visit(key, held, fresh []byte) (hold []byte, err error) {
+	state, err := c.merger.merge(held, fresh)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range c.buckets.windows(key) {
+		switch {
+		case c.before.isClosed(w.start, w.end):
+			err = c.print(w.start, key, fresh)
+		case w.end <= c.marks.Closed:
+			err = c.print(w.start, key, state)
+		case c.closing:
+			c.marks.Flushed[w.start] = w.end
+			err = c.print(w.start, key, state)
+		default:
+			hold, c.nextEnd = state, min(c.nextEnd, w.end)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return hold, nil
+}
+
+func (c *closer) print(windowStart int64, key, state []byte) error {
+	switch {
+	case len(state) == 0:
+		return nil
+	case c.panes != nil:
+		return c.panes.add(windowStart, key, state)
+	}
+	return c.printer.Write(key, state, nil)
+}
+
+func (c *closer) end() (err error) {
+	if c.marks.NextEnd = c.nextEnd; c.panes != nil {
+		err = c.panes.collector.Drain(c.output)
+	} else {
+		err = c.printer.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return c.output.Finish()
+}

@@ -1,0 +1,37 @@
+package mrreduce
+
+import (
+	"mrtools/internal/aggregate"
+	"mrtools/internal/record"
+)
+
+// newPartialLoader returns the loader for --merge.
+func (j *job) newPartialLoader(table *aggregate.Table) loader {
+	reader := aggregate.PartialReader{Partials: j.partials}
+	var lines record.Table
+	return func(block *record.Block, keys *keyRange) error {
+		keys.reset()
+		lines.Index(block.Data, '\n', '\n')
+		for row := range lines.Len() {
+			line := lines.Line(row)
+			key, piece, err := reader.Parse(line)
+			switch {
+			case err != nil && record.IsBlank(line):
+				continue
+			case err != nil:
+				if err := block.Reject(row, err); err != nil {
+					return err
+				}
+				continue
+			case j.Sorted:
+				if err := keys.extend(j, block, row, key); err != nil {
+					return err
+				}
+			}
+			if err := table.Absorb(key, piece, baseOrdinal(block)+uint64(row)); err != nil {
+				return err
+			}
+		}
+		return table.Settle()
+	}
+}

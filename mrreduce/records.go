@@ -1,0 +1,211 @@
+package mrreduce
+
+import (
+	"errors"
+	"slices"
+
+	"mrtools/internal/aggregate"
+	"mrtools/internal/decimal"
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+	"mrtools/internal/window"
+)
+
+// recordLoader turns blocks into batches for a table. A record enters a batch only once all of its
+// numbers and its time have been read, so one that is skipped counts nowhere.
+type recordLoader struct {
+	*job
+	table   *aggregate.Table
+	scanned record.Table
+	numbers []int // columns
+	batch   aggregate.Batch
+	joined  []byte // keys that are no single stretch of their line
+
+	times      *window.Parser
+	timeColumn int
+	buckets    *buckets
+	starts     []int64 // of each record's bucket
+}
+
+func (j *job) newRecordLoader(table *aggregate.Table) loader {
+	const n = aggregate.BatchRows
+	l := &recordLoader{job: j, table: table}
+	l.batch.Rows, l.batch.Keys = make([]uint32, n), make([]aggregate.Span, n)
+	for _, name := range j.plan.NumberFields {
+		l.numbers, l.batch.Numbers = append(l.numbers, j.fields.columns[name]), append(l.batch.Numbers, make([]aggregate.Value, n))
+	}
+	for range j.plan.TextFields {
+		l.batch.Texts = append(l.batch.Texts, make([]aggregate.Span, n))
+	}
+	if j.plan.Windowed {
+		l.times, l.timeColumn = window.NewParser(j.TimeFormat, j.Window.Zone, j.now()), j.fields.columns[j.Time]
+		l.buckets, l.batch.Times, l.starts = j.newBuckets(), make([]int64, n), make([]int64, n)
+	}
+	return l.load
+}
+
+func (l *recordLoader) load(block *record.Block, keys *keyRange) error {
+	t := &l.scanned
+	if l.fields.keys.IsOpen() {
+		t.ScanAll(block, l.fields.need)
+	} else {
+		t.Scan(block, l.fields.need)
+	}
+	keys.reset()
+	l.batch.Data, l.batch.Base = t.Data, baseOrdinal(block)
+	if l.plan.Windowed {
+		return l.loadTimed(keys)
+	}
+	for row := 0; row < t.Len(); {
+		n, rows := 0, l.batch.Rows[:aggregate.BatchRows]
+		for end := min(row+len(rows), t.Len()); row < end; row++ {
+			ok, err := t.Accept(row)
+			if ok && len(l.numbers) > 0 {
+				ok, err = l.readNumbers(row, n)
+			}
+			if ok {
+				rows[n] = uint32(row)
+				n++
+			} else if err != nil {
+				return l.failAfter(n, keys, err)
+			}
+		}
+		if err := l.add(n, keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// failAfter returns the error of a record, unless one of those before it in the batch has its own.
+func (l *recordLoader) failAfter(n int, keys *keyRange, err error) error {
+	if earlier := l.add(n, keys); earlier != nil {
+		return earlier
+	}
+	return err
+}
+
+const longLine = memory.KiB
+
+// loadTimed enters each record once for each of its buckets.
+func (l *recordLoader) loadTimed(keys *keyRange) error {
+	n := 0
+	for row := range l.scanned.Len() {
+		eventTime, starts, err := l.readTime(row)
+		for _, start := range starts {
+			var ok bool
+			if ok, err = l.readNumbers(row, n); !ok {
+				break
+			}
+			l.batch.Rows[n], l.batch.Times[n], l.starts[n] = uint32(row), eventTime, start
+			// A long key is copied for each bucket, so few of them make a batch.
+			if n++; n == aggregate.BatchRows || len(starts) > 1 && len(l.scanned.Line(row)) > longLine {
+				if err := l.add(n, keys); err != nil {
+					return err
+				}
+				n = 0
+			}
+		}
+		if err != nil {
+			return l.failAfter(n, keys, err)
+		}
+	}
+	return l.add(n, keys)
+}
+
+// readTime returns no buckets for a row that is no good record.
+func (l *recordLoader) readTime(row int) (eventTime int64, buckets []int64, err error) {
+	t := &l.scanned
+	if ok, err := t.Accept(row); !ok {
+		return 0, nil, err
+	}
+	text := t.Field(row, l.timeColumn)
+	if eventTime, err = l.times.Parse(text); err == nil {
+		return eventTime, l.buckets.of(eventTime), nil
+	}
+	origin := t.Block.Origin
+	fault := origin.BadValue(t.Original(row), l.timeColumn, text, err)
+	if errors.Is(err, window.ErrSyntax) && slices.ContainsFunc(text, func(c byte) bool { return c-'0' <= 9 }) {
+		fault = hint.With(fault, "if it is a time in another form, give that, as in --time-format '%d/%m/%Y %H:%M:%S'")
+	}
+	return 0, nil, t.Block.Reject(row, fault)
+}
+
+// readNumbers makes a row's numbers the nth of the batch.
+func (l *recordLoader) readNumbers(row, n int) (ok bool, err error) {
+	t := &l.scanned
+	starts := t.Starts[t.Rows[row]:]
+	for i, column := range l.numbers {
+		start, end := int(starts[column]), int(starts[column+1]-1)
+		value := &l.batch.Numbers[i][n]
+		if length := end - start; uint(length-1) < 8 {
+			if units, scale, ok := decimal.ParseWord(memory.Word(t.Data, start), length); ok {
+				*value = aggregate.Value{Number: decimal.New(units, scale)}
+				continue
+			}
+		}
+		value.Number, err = decimal.Parse(t.Data[start:end])
+		if value.Empty = errors.Is(err, decimal.ErrEmpty); err != nil && !value.Empty {
+			return false, t.BadNumber(row, column, err)
+		}
+	}
+	return true, nil
+}
+
+// add completes a batch of n records, and counts it.
+func (l *recordLoader) add(n int, keys *keyRange) error {
+	b := l.batch
+	b.Rows, b.Keys = b.Rows[:n], b.Keys[:n]
+	l.findKeys(&b)
+	for i, name := range l.plan.TextFields {
+		fields := record.Range{First: l.fields.columns[name], End: l.fields.columns[name] + 1}
+		if name == wholeLine {
+			fields.End = record.Open
+		}
+		l.locate(b.Texts[i], b.Rows, fields)
+	}
+	if l.Sorted {
+		for i, key := range b.Keys {
+			if err := keys.extend(l.job, l.scanned.Block, int(b.Rows[i]), key.In(b.KeyData)); err != nil {
+				return err
+			}
+		}
+	}
+	return l.table.Add(&b)
+}
+
+func (l *recordLoader) findKeys(b *aggregate.Batch) {
+	list := l.fields.keys
+	if b.KeyData = b.Data; !l.plan.Windowed && len(list) <= 1 {
+		if len(list) == 1 {
+			l.locate(b.Keys, b.Rows, list[0])
+		}
+		return
+	}
+	joined := l.joined[:0]
+	for i, row := range b.Rows {
+		start := len(joined)
+		if l.plan.Windowed {
+			joined = aggregate.AppendWindow(joined, l.starts[i])
+		}
+		joined = list.Append(joined, &l.scanned, int(row), l.plan.Separator)
+		b.Keys[i] = aggregate.Span{Start: uint32(start), End: uint32(len(joined))}
+	}
+	l.joined = slices.Grow(joined, memory.Padding)
+	b.KeyData = l.joined
+}
+
+// locate finds a range of fields in each of some rows.
+func (l *recordLoader) locate(spans []aggregate.Span, rows []uint32, fields record.Range) {
+	starts, firsts := l.scanned.Starts, l.scanned.Rows
+	spans = spans[:len(rows)]
+	for i, row := range rows {
+		first := int(firsts[row])
+		end := first + fields.End
+		if fields.End == record.Open {
+			end = int(firsts[row+1])
+		}
+		spans[i] = aggregate.Span{Start: starts[first+fields.First], End: starts[end] - 1}
+	}
+}

@@ -1,0 +1,189 @@
+package mrreduce
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"time"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/input"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+)
+
+// gate lets a tick pause the loading between two blocks, and see whether the reader is waiting for input.
+type gate struct {
+	pipeline.Source
+	turn sync.Mutex // a tick holds it to keep further blocks out
+
+	mu        sync.Mutex
+	changed   sync.Cond
+	loading   int
+	arrived   bool // there are new blocks since the last pause
+	ended     bool
+	idleSince time.Time
+	idle      time.Duration // in all, before idleSince
+}
+
+func newGate(source pipeline.Source) *gate {
+	g := &gate{Source: source, idleSince: time.Now()}
+	g.changed.L = &g.mu
+	return g
+}
+
+func (g *gate) Claim(slot *pipeline.Slot) error {
+	if err := g.Source.Claim(slot); err != nil {
+		return err
+	}
+	g.turn.Lock()
+	defer g.turn.Unlock()
+	g.update(func() {
+		if g.loading == 0 {
+			g.idle += time.Since(g.idleSince)
+		}
+		g.loading, g.arrived = g.loading+1, true
+	})
+	return nil
+}
+
+func (g *gate) update(change func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	change()
+	g.changed.Broadcast()
+}
+
+func (g *gate) loaded() { g.update(func() { g.loading, g.idleSince = g.loading-1, time.Now() }) }
+
+// idleTime returns for how long, in all, no block has been loading, and whether none is now.
+func (g *gate) idleTime() (total time.Duration, isIdle bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.loading > 0 {
+		return g.idle, false
+	}
+	return g.idle + time.Since(g.idleSince), true
+}
+
+// pause runs tick once the blocks that have been claimed are loaded, unless the input ends first.
+func (g *gate) pause(tick func(arrived bool) error) error {
+	g.turn.Lock()
+	defer g.turn.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for g.loading > 0 && !g.ended {
+		g.changed.Wait()
+	}
+	if g.ended {
+		return nil
+	}
+	arrived := g.arrived
+	g.arrived = false
+	defer func() { g.idleSince = time.Now() }() // input has piled up meanwhile
+	return tick(arrived)
+}
+
+// awaitCaughtUp returns when the reader spends most of its time waiting for input, or when ended closes.
+// An empty pipe alone proves nothing: the writer of a backlog is often a moment behind.
+func (g *gate) awaitCaughtUp(ended <-chan struct{}) {
+	const probe = 25 * time.Millisecond
+	for {
+		start := time.Now()
+		before, _ := g.idleTime()
+		select {
+		case <-ended:
+			return
+		case <-time.After(probe):
+		}
+		if after, isIdle := g.idleTime(); isIdle && after-before > time.Since(start)/2 {
+			return
+		}
+	}
+}
+
+// reduceAtTicks is --every.
+func (j *job) reduceAtTicks(in *input.Reader) error {
+	t := &ticker{live: j.newLive(newMarks())}
+	defer func() { t.held.close() }()
+	g, ended := newGate(in), make(chan struct{})
+	var readErr error
+	go func() {
+		defer close(ended)
+		readErr = j.collect(g, t.fresh, g.loaded)
+		g.update(func() { g.ended = true })
+	}()
+	for ticks := time.Tick(j.Every); ; {
+		select {
+		case <-ended:
+			defer t.fresh.Close()
+			if readErr != nil {
+				return readErr
+			}
+			return t.tick(moment{clock: time.Now(), caughtUp: true, closing: true}, g.arrived)
+		case <-ticks:
+		}
+		if j.plan.Windowed && !j.Partial {
+			g.awaitCaughtUp(ended)
+		}
+		if err := g.pause(func(arrived bool) error { return t.tick(moment{clock: time.Now(), caughtUp: true}, arrived) }); err != nil {
+			return err
+		}
+	}
+}
+
+type ticker struct {
+	*live
+	held *overflow // nil before the first tick
+}
+
+func (t *ticker) tick(now moment, arrived bool) error {
+	if t.Partial {
+		return t.withOutput(t.Resources, t.fresh.Drain)
+	}
+	if due := t.policy.begin(now, t.fresh.Newest()); !due && !arrived {
+		return nil
+	}
+	old := new(heldCursor)
+	if t.held != nil {
+		defer t.held.close()
+		old = newHeldCursor(extsort.NewRunReader(t.held.reader()))
+	}
+	t.held = &overflow{spill: extsort.NewSpill(t.Resources.TempDir)}
+	run := extsort.NewRunWriter(t.held, heldExtent)
+	if err := t.join(old, run.Add); err != nil {
+		return err
+	}
+	return run.Close()
+}
+
+// overflow keeps the start of what is written to it in memory, and the rest in a spill.
+type overflow struct {
+	start []byte
+	spill *extsort.Spill
+	rest  *extsort.Stream
+}
+
+func (o *overflow) Write(p []byte) (int, error) {
+	if o.rest == nil && len(o.start)+len(p) <= memory.MiB {
+		o.start = append(o.start, p...)
+		return len(p), nil
+	}
+	if o.rest == nil {
+		o.rest = o.spill.NewStream()
+	}
+	return o.rest.Write(p)
+}
+
+func (o *overflow) reader() io.Reader {
+	if o.rest == nil {
+		return bytes.NewReader(o.start)
+	}
+	return io.MultiReader(bytes.NewReader(o.start), o.rest.Reader())
+}
+
+func (o *overflow) close() {
+	if o != nil {
+		o.spill.Close()
+	}
+}
