@@ -124,6 +124,7 @@ func (s *Shared) Resources() memory.Resources {
 	if s.Budget == 0 {
 		s.Budget = memory.DefaultBudget()
 	}
+	memory.Restrain(s.Budget)
 	return memory.Resources{Budget: s.Budget, Threads: s.Parallel(), TempDir: s.TempDir}.Fit()
 }
 

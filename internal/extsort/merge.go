@@ -57,9 +57,9 @@ func merge(config Config, inputs []Input, maxOpen int, couriers []*courier, sink
 
 // fanIn returns how many of the first inputs can be merged at once.
 func fanIn(inputs []Input, budget int64, maxOpen int) int {
-	room := max(budget, 4*memory.MiB) // the least is within the allowance on top of the budget
+	room := max(budget, 8*memory.MiB) // the least is within the allowance on top of the budget
 	for i, input := range inputs {
-		const slack = 1.5 // buffers grow in steps
+		const slack = 1.25 // buffers grow in steps
 		room -= int64(batchesPerFeed * slack * float64(cmp.Or(input.BatchSize, DefaultExtent)))
 		if i >= 2 && (room < 0 || i >= maxOpen) {
 			return i

@@ -57,7 +57,9 @@ func (r *RunWriter) Add(key, value []byte) error {
 func (r *RunWriter) flush() error {
 	r.open.seal()
 	extents := r.open.data
-	r.open = extentBuilder{data: extents[:0]}
+	if r.open = (extentBuilder{}); len(extents) <= 2*r.extentSize { // many writers must not each keep a long record's buffer
+		r.open.data = extents[:0]
+	}
 	return r.writeExtents(extents)
 }
 

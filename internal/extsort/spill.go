@@ -133,7 +133,7 @@ func (s *Spill) WriteRun(budget int64, produce func(Sink) error) (Input, error) 
 // WriteRecords is WriteRun for records that come one at a time, in order.
 func (s *Spill) WriteRecords(budget int64, produce func(*RunWriter) error) (Input, error) {
 	// Small extents let a small budget still merge hundreds of runs at once.
-	extentSize := int(min(max(budget/1024, 4*memory.KiB), DefaultExtent))
+	extentSize := int(min(max(budget/1024, 16*memory.KiB), DefaultExtent))
 	stream := s.NewStream()
 	run := NewRunWriter(stream, extentSize)
 	if err := produce(run); err != nil {

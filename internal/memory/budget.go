@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -34,6 +35,14 @@ func Allowed() int64 {
 
 // DefaultBudget leaves room for the other tools of a pipeline.
 func DefaultBudget() int64 { return Allowed() / 4 }
+
+// Restrain keeps the garbage of the Go heap, which may otherwise equal its live data, from breaking a budget.
+func Restrain(budget int64) {
+	debug.SetMemoryLimit(budget + 20*MiB)
+	if budget < 512*MiB { // the limit does not count regions
+		debug.SetGCPercent(30)
+	}
+}
 
 // fromSlurm reads the allocation's limit, which not every site enforces with a cgroup.
 func fromSlurm() (uint64, error) {

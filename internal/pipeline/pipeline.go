@@ -25,7 +25,12 @@ type Slot struct {
 	Buffer   []byte      // backs Data, unless that is mapped
 	File     io.ReaderAt // if not nil, Load is to read the lines that start in From to To
 	From, To int64
+
+	shrink int
 }
+
+// Size returns about how many bytes Claim should take.
+func (s *Slot) Size() int { return record.BlockSize - s.shrink }
 
 // Work is one thread's parallel stage. It leaves its result in a T that is recycled with the block.
 type Work[T any] func(block *record.Block, result *T) error

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"sync"
+	"sync/atomic"
 
 	"mrtools/internal/record"
 )
@@ -19,6 +21,7 @@ type Puller struct {
 // Next loads the next block into slot and runs use on it, or returns io.EOF.
 func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
 	slot.Block, slot.File = record.Block{Seq: p.seq}, nil
+	slot.shrink = p.lines.shrink()
 	p.seq++
 	err := p.Source.Claim(slot)
 	if err == nil {
@@ -37,6 +40,14 @@ func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
 type lineCounter struct {
 	origin *record.Origin
 	next   int64
+	length atomic.Int64 // of the latest block's average line
+}
+
+// shrink returns how much less than usual the next block should hold. Tools keep some tens of bytes for
+// each line of a block, which for very short lines would outgrow both the cache and the budget.
+func (c *lineCounter) shrink() int {
+	const mostLines, guessedLength = 16 << 10, 4
+	return int(max(0, record.BlockSize-mostLines*cmp.Or(c.length.Load(), guessedLength)))
 }
 
 // number sets the FirstLine of each block in turn.
@@ -45,5 +56,7 @@ func (c *lineCounter) number(block *record.Block) {
 		c.origin, c.next = block.Origin, block.Origin.Skipped+1
 	}
 	block.FirstLine = c.next
-	c.next += int64(block.Lines)
+	if c.next += int64(block.Lines); block.Lines > 0 {
+		c.length.Store(int64(len(block.Data) / block.Lines))
+	}
 }

@@ -38,7 +38,7 @@ type run[T any] struct {
 	err      error // ErrStop at the end of the input
 	done     chan struct{}
 
-	lines lineCounter // only the draining thread uses it
+	lines lineCounter // numbered by the draining thread
 }
 
 // startThread needs r.mu. Threads start one by one as blocks arrive, so a small input pays for few.
@@ -72,6 +72,7 @@ func (r *run[T]) claim() *job[T] {
 		return nil
 	}
 	j.Block, j.File = record.Block{Seq: r.claimed}, nil
+	j.shrink = r.lines.shrink()
 	r.claimed++
 	if j.err = r.source.Claim(&j.Slot); errors.Is(j.err, io.EOF) {
 		j.err = ErrStop
