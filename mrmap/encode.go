@@ -35,7 +35,7 @@ func (p *plan) writeCSV(out io.Writer) error {
 		header = append(e.appendRecord(nil, &t, 0), '\n')
 	}
 	p.add(nil, func() stage {
-		return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) { return e.appendRecord(out, t, row), nil })
+		return rowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) { return e.appendRecord(out, t, row), nil })
 	})
 	return p.writeLines(header, out)
 }
@@ -87,7 +87,7 @@ func (p *plan) writeJSON(out io.Writer) error {
 		keys[column], taken[name] = append(appendJSONString(nil, []byte(name)), ':'), true
 	}
 	p.add(nil, func() stage {
-		return rowStage(needing(len(keys)), func(out []byte, t *record.Table, row int) ([]byte, error) {
+		return rowStage(len(keys), func(out []byte, t *record.Table, row int) ([]byte, error) {
 			return appendObject(out, t, row, keys)
 		})
 	})

@@ -91,7 +91,7 @@ func (p *jsonParser) value(at int, node *pathNode) (end int) {
 	}
 	if node != nil && node.column >= 0 {
 		p.spans[node.column] = span{at, end}
-	} else if node != nil && p.paths.closed && end > 0 && !bytes.Contains([]byte("{n"), p.data[at:at+1]) {
+	} else if node != nil && p.paths.closed && end > 0 && p.data[at] != '{' && p.data[at] != 'n' {
 		return p.otherPath(at, end)
 	}
 	return end

@@ -65,7 +65,7 @@ func (s *selector) filter(block *record.Block, rows []uint32) ([]uint32, error) 
 
 // separatorStage changes the TABs between fields to another separator.
 func separatorStage(separator byte) stage {
-	return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) {
+	return rowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
 		if bytes.IndexByte(t.Line(row), separator) >= 0 {
 			return nil, hint.Errorf("leave out -t, or use --to csv", "a value holds the separator %q: %s", separator, record.Excerpt(t.Line(row)))
 		}

@@ -101,12 +101,12 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 	return err
 }
 
-// rowStage returns a stage that calls convert for each record that scan accepts. convert appends one
+// rowStage returns a stage that calls convert for each record of at least need fields. convert appends one
 // line without its LF, or returns the reason why the record is bad.
-func rowStage(scan func(*record.Table, *record.Block), convert func(out []byte, t *record.Table, row int) ([]byte, error)) stage {
+func rowStage(need int, convert func(out []byte, t *record.Table, row int) ([]byte, error)) stage {
 	var t record.Table
 	return func(in, out *record.Block) error {
-		scan(&t, in)
+		t.Scan(in, need)
 		for row := range t.Len() {
 			if ok, err := t.Accept(row); err != nil {
 				return err
@@ -139,15 +139,8 @@ func parseLines(lines *record.Table, in, out *record.Block, parse func(out []byt
 	return nil
 }
 
-func needing(fields int) func(*record.Table, *record.Block) {
-	return func(t *record.Table, block *record.Block) { t.Scan(block, fields) }
-}
-
-func usingAll(least int) func(*record.Table, *record.Block) {
-	return func(t *record.Table, block *record.Block) { t.ScanAll(block, least) }
-}
-
 // endLine takes data, which is out's with one more line, and ends that line. It came from the given row.
 func endLine(out *record.Block, data []byte, row int) {
-	out.Data, out.ParentRows = append(data, '\n'), append(out.ParentRows, uint32(row))
+	data = append(data, '\n')
+	out.Data, out.ParentRows = data, append(out.ParentRows, uint32(row))
 }

@@ -72,7 +72,7 @@ func (p *plan) writeTable(out io.Writer) error {
 
 // checkBarsStage passes on the records whose last field is a number, or empty.
 func checkBarsStage() stage {
-	return rowStage(needing(0), func(out []byte, t *record.Table, row int) ([]byte, error) {
+	return rowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
 		last := t.Width(row) - 1
 		if _, err := decimal.Split(t.Field(row, last)); err != nil && !errors.Is(err, decimal.ErrEmpty) {
 			return nil, t.Block.Origin.BadValue(t.Line(row), last, t.Field(row, last), err)

@@ -99,14 +99,19 @@ func (b *Block) At(row int, err error) error {
 
 // Reject reports a bad record. Under --skip-bad it is counted, and the result is nil.
 func (b *Block) Reject(row int, err error) error {
+	return b.RejectFunc(row, func() error { return err })
+}
+
+// RejectFunc is Reject for a message that is dear to make. Most skipped records need none.
+func (b *Block) RejectFunc(row int, describe func() error) error {
 	if b.Parent != nil {
-		return b.Parent.Reject(int(b.ParentRows[row]), err)
+		return b.Parent.RejectFunc(int(b.ParentRows[row]), describe)
 	}
 	if b.Origin.Skips == nil {
-		return b.At(row, err)
+		return b.At(row, describe())
 	}
 	if b.skips.Count++; b.skips.First == nil || row < b.firstSkipped {
-		b.skips.First, b.firstSkipped = b.At(row, err), row
+		b.skips.First, b.firstSkipped = b.At(row, describe()), row
 	}
 	return nil
 }

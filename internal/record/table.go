@@ -154,14 +154,16 @@ func (t *Table) inspect(row int) (bool, error) {
 		return false, t.Block.Reject(row, err)
 	}
 	if width < t.need {
-		return false, t.Block.Reject(row, origin.MissingField(line, width, t.need))
+		return false, t.Block.RejectFunc(row, func() error { return origin.MissingField(line, width, t.need) })
 	}
 	return true, nil
 }
 
 // BadNumber rejects a row whose field should be a number. The cause comes from package decimal.
 func (t *Table) BadNumber(row, column int, cause error) error {
-	return t.Block.Reject(row, t.Block.Origin.BadValue(t.Original(row), column, t.Field(row, column), cause))
+	return t.Block.RejectFunc(row, func() error {
+		return t.Block.Origin.BadValue(t.Original(row), column, t.Field(row, column), cause)
+	})
 }
 
 // IsBlank reports whether a line holds nothing but spaces.
