@@ -43,14 +43,14 @@ func (p *plan) runCommands(out io.Writer) error {
 			_ = run.copyTo(io.Discard) // waits for its end
 		}
 	}()
-	joined := joiner{out: out, hasHeaders: p.header() != nil}
+	joined := shell.Joiner{Out: out, HasHeaders: p.header() != nil}
 	for run := range runs {
 		if err := run.copyTo(&joined); err != nil {
 			stop()
 			_ = run.copyTo(io.Discard)
 			return err
 		}
-		if err := joined.endOutput(); err != nil {
+		if err := joined.EndOutput(); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,7 @@ func main() {
 	cli.Main(&cli.Tool{
 		Name: o.Tool,
 		Usage: []string{
-			"-d DIR {-n N [-k LIST] | -l LINES | -C SIZE} [OPTION]... [FILE]...",
+			"-d DIR {-n N [-k LIST]|-l LINES|-C SIZE} [OPTION]... [FILE]...",
 			"--append DIR -n N -k LIST [--retain LIMIT] [OPTION]... [FILE]...",
 			"--range FIRST:LAST --step N",
 		},

@@ -40,7 +40,7 @@ func (s *source) chooseAccess(r *Reader) {
 }
 
 func (r *ranges) claim(slot *pipeline.Slot) {
-	slot.From, slot.To = r.next, min(r.next+record.BlockSize, r.end)
+	slot.From, slot.To = r.next, min(r.next+int64(slot.Size()), r.end)
 	r.next = slot.To
 }
 

@@ -89,7 +89,7 @@ func borderLines(r *rand.Rand) string {
 			length = max(0, border-text.Len()%border+r.IntN(5)-3+overrun*r.IntN(2))
 		}
 		text.WriteString(strings.Repeat("é\tword.", length/8) + strings.Repeat("x", length%8))
-		text.WriteString([]string{"\n", "\n", "\r\n", "\r\r\n", "\n\n"}[r.IntN(5)])
+		text.WriteString([]string{"\n", "\n", "\r\n", "\r\r\n", "\n\n", strings.Repeat("a\n", 40_000)}[r.IntN(6)])
 	}
 	return text.String() + []string{"", "last", "last\r"}[r.IntN(3)]
 }

@@ -165,13 +165,13 @@ func (s *source) exhausted() bool {
 	return s.atEOF && len(s.pending) == 0
 }
 
-// readInto appends the result of one read to buffer, which grows if it is full.
-func (s *source) readInto(buffer []byte) ([]byte, error) {
+// readInto appends the result of one read of at most size bytes to buffer, which grows if it is full.
+func (s *source) readInto(buffer []byte, size int) ([]byte, error) {
 	if cap(buffer)-len(buffer) <= memory.Padding+1 {
 		buffer = enlarge(buffer, 2*len(buffer)+headSize)
 	}
 	// A byte is spared for a missing last terminator.
-	n, err := s.stream.Read(buffer[len(buffer) : cap(buffer)-memory.Padding-1])
+	n, err := s.stream.Read(buffer[len(buffer):min(len(buffer)+size, cap(buffer)-memory.Padding-1)])
 	if s.atEOF = errors.Is(err, io.EOF); s.atEOF {
 		err = nil
 	}
@@ -191,7 +191,7 @@ func (s *source) fill() (err error) {
 	if len(s.pending) == 0 || &s.pending[0] != &s.backing[:1][0] {
 		s.pending = append(s.backing[:0], s.pending...)
 	}
-	s.pending, err = s.readInto(s.pending)
+	s.pending, err = s.readInto(s.pending, headSize)
 	s.backing = s.pending
 	return err
 }
@@ -202,6 +202,13 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 		return io.EOF
 	}
 	terminator := s.origin.Format.Terminator
+	if size := slot.Size(); len(s.pending) > size {
+		if end := bytes.LastIndexByte(s.pending[:size], terminator) + 1; end > 0 {
+			slot.Buffer = append(enlarge(slot.Buffer[:0], end), s.pending[:end]...)
+			slot.Data, s.pending = slot.Buffer, s.pending[end:]
+			return nil
+		}
+	}
 	buffer := append(enlarge(slot.Buffer[:0], max(record.BlockSize, len(s.pending))), s.pending...)
 	end := 0
 	for searched := 0; ; {
@@ -217,7 +224,7 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 		if end > 0 || s.atEOF {
 			break
 		}
-		if buffer, err = s.readInto(buffer); err != nil {
+		if buffer, err = s.readInto(buffer, slot.Size()); err != nil {
 			return err
 		}
 	}
