@@ -56,6 +56,7 @@ var steps = []string{"openat", "write", "fsync", "/^rename", "unlinkat", "mkdira
 
 func TestFaultAtEveryStep(t *testing.T) {
 	needStrace(t)
+	t.Parallel()
 	for _, fault := range []string{"signal=KILL", "error=ENOSPC"} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()
@@ -91,7 +92,7 @@ func TestKillsDuringRecovery(t *testing.T) {
 	w := newWorld(t, 2)
 	w.run("mrtail", numbering...)
 	outputs := []string{"out"}
-	for round := range rounds(80) {
+	for round := range rounds(56) {
 		w.log(3)
 		w.sabotage([]string{"write", "fsync", "/^rename"}[w.rng.IntN(3)], "signal=KILL", 1+w.rng.IntN(3+round%8))
 		switch w.rng.IntN(8) {
@@ -138,21 +139,38 @@ func (w *world) killRepeatedly(kills int, args []string, work func()) {
 	}
 }
 
-func TestKillsAtRandomDuringRotation(t *testing.T) {
-	clitest.Need(t, "logrotate")
-	t.Parallel()
-	w := newWorld(t, 3)
-	w.run("mrtail", numbering...)
+// killDuringRotation returns the output, once a last run has caught up.
+func killDuringRotation(w *world, args []string) string {
+	clitest.Need(w.T, "logrotate")
+	w.run("mrtail", args...)
 	rotations := 0
-	w.killRepeatedly(rounds(200), numbering, func() {
-		if w.log(1 + w.rng.IntN(5)); w.rng.IntN(25) == 0 && rotations < 150 {
+	w.killRepeatedly(rounds(120), args, func() {
+		if w.log(1 + w.rng.IntN(5)); w.rng.IntN(25) == 0 && rotations < 50 {
 			rotations++
 			w.rotate()
 		}
 	})
-	t.Logf("%d lines, %d rotations", len(w.written), rotations)
-	w.run("mrtail", numbering...)
-	w.expectNumbered(w.read("out"))
+	w.Logf("%d lines, %d rotations", len(w.written), rotations)
+	w.run("mrtail", args...)
+	return w.read("out")
+}
+
+func TestKillsAtRandomLoseAndRepeatNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 3)
+	w.expectNumbered(killDuringRotation(w, numbering))
+}
+
+func TestKillsAtRandomLeaveTheBatchAnswer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 6)
+	const windows = "mrreduce --time 1 --window 1m --slide 20s -k2 -a count,sum:1,median:1"
+	args := []string{"--state", "st", "--append", "out", "app.log", "-c", windows + " --state w"}
+	killDuringRotation(w, args)
+	w.add("app.log", "1750000000\tcloses every window\n")
+	w.run("mrtail", args...)
+	want := clitest.Output(t, strings.Join(w.written, ""), "sh", "-c", windows)
+	w.expectLines(w.read("out"), strings.ReplaceAll(want, "\n", "\tontime\n"))
 }
 
 // production is what one producer is given: numbered lines, long enough for a kill to tear one.

@@ -15,15 +15,19 @@ cramped() {
 	"$@" 2>said || status=$?
 	rm disk/ballast
 	[ $status = 0 ] && return
-	[ $status = 2 ] && grep -qi 'no space left' said || { cat said; exit 1; }
+	if [ $status != 2 ] || ! grep -qi 'no space left' said; then
+		cat said >&2
+		exit 1
+	fi
 	failures=$((failures + 1))
 }
 
 # The state and the output.
+# shellcheck disable=SC2016 # the batch's shell expands these
 consume() { mrtail --state disk/st --append disk/out -c 'tee -a "$MR_STATE/sink" | sed "s/\$/ ok/"; : >"$MR_STATE/sink"' app.log; }
 for pages in $(seq 0 16); do
 	seq $((pages * 1500 + 1)) $((pages * 1500 + 1500)) >>app.log
-	leave $pages
+	leave "$pages"
 	cramped consume
 	consume
 done
@@ -34,11 +38,12 @@ sed 's/$/ ok/' app.log | cmp - disk/out
 failures=0
 produce() { seq -f "$1 %g" 3000 | mrsplit --append disk/log -n 1; }
 for pages in $(seq 0 9); do
-	leave $pages
-	cramped produce $pages
-	produce again$pages
+	leave "$pages"
+	cramped produce "$pages"
+	produce "again$pages"
 	mrtail --state st --append got disk/log
 done
 cat disk/log/p0/*.log | cmp - got
 awk 'NF != 2 || $2 != ++seen[$1] { exit 1 }' got
-[ $failures -gt 3 ] && [ "$(grep -c again got)" = 30000 ]
+[ $failures -gt 3 ]
+[ "$(grep -c again got)" = 30000 ]
