@@ -45,6 +45,7 @@ var (
 	oursOnly = flag.Bool("ours", false, "skip the peers, for tuning")
 	list     = flag.Bool("list", false, "print the rows' commands and stop")
 	generate = flag.Bool("generate", false, "make the rows' data and stop")
+	chart    = flag.Bool("chart", false, "turn the bold rows of the table on stdin into an SVG chart, and stop")
 )
 
 func main() {
@@ -56,6 +57,9 @@ func main() {
 }
 
 func run(patterns []string) error {
+	if *chart {
+		return drawChart(os.Stdin, os.Stdout)
+	}
 	wanted, err := regexp.Compile(strings.Join(patterns, "|"))
 	if err != nil {
 		return err
