@@ -1,8 +1,8 @@
 package key
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"strings"
 
@@ -13,22 +13,22 @@ import (
 // CompareJoined returns the key order of two keys whose fields are joined by a separator. It agrees
 // with the order of their encodings, for callers that only compare neighbours.
 func CompareJoined(a, b []byte, separator byte) int {
-	order := bytes.Compare(a, b)
-	if order == 0 {
-		return 0
+	i, common := 0, min(len(a), len(b))
+	for i+8 <= common && binary.LittleEndian.Uint64(a[i:]) == binary.LittleEndian.Uint64(b[i:]) {
+		i += 8
 	}
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-		case a[i] == separator:
-			return -1
-		case b[i] == separator:
-			return 1
-		default:
-			return order
-		}
+	for i < common && a[i] == b[i] {
+		i++
 	}
-	return cmp.Compare(len(a), len(b))
+	switch {
+	case i == common:
+		return cmp.Compare(len(a), len(b))
+	case a[i] == separator:
+		return -1
+	case b[i] == separator:
+		return 1
+	}
+	return cmp.Compare(a[i], b[i])
 }
 
 // SortCommand returns the mrsort command that puts an input in the key order of the given columns.
