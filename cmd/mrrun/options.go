@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/cli"
 	"mrtools/internal/driver"
 	"mrtools/internal/input"
@@ -73,6 +74,9 @@ func (o *options) checkCombination() error {
 		}
 	}
 	spec := &o.job.Spec
+	if _, err := aggregate.ParseSpecs(cmp.Or(spec.Aggregates, "count")); err != nil {
+		return err
+	}
 	key, unresolved := (&record.Origin{}).ParseList(cmp.Or(spec.Key, "1"))
 	switch {
 	case !slices.ContainsFunc([]string{"map", "reduce", "aggregate", "key", "each"}, isGiven):
@@ -130,9 +134,22 @@ func (o *options) chooseDefaults() {
 	if spec.Key = cmp.Or(spec.Key, "1"); c.With != nil {
 		spec.WithKey = cmp.Or(spec.WithKey, spec.Key)
 	}
-	// One table is the same from any number of parts, and on one machine one mrreduce makes it fastest.
-	if spec.Aggregates != "" && c.Local() && (c.Output == "" || spec.Top > 0) {
-		spec.Parts = cmp.Or(spec.Parts, 1)
+	if spec.Aggregates != "" && (c.Output == "" || spec.Top > 0) {
+		o.planOneTable()
 	}
 	spec.Parts = cmp.Or(spec.Parts, defaultParts)
+}
+
+// planOneTable uses the freedom of an aggregation whose result is the same from any number of parts.
+func (o *options) planOneTable() {
+	c, spec := &o.job, &o.job.Spec
+	if c.Local() && spec.Parts == 0 { // one mrreduce can use all cores
+		spec.Parts = 1
+		typed := slices.Contains(c.Inputs, input.Stdin) && term.IsTerminal(int(os.Stdin.Fd()))
+		c.MayRunWhole = !o.given["block"] && !o.noSplit && !c.Resume && !typed
+	}
+	// Only mrreduce knows how texts rank, so their top cannot be chosen from those of several parts.
+	if aggregates, _ := aggregate.ParseSpecs(spec.Aggregates); spec.Top > 0 && slices.Contains(strings.Fields("first last mintext maxtext collect unique"), aggregates[0].Op) {
+		spec.Parts = 1
+	}
 }

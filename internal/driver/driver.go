@@ -28,6 +28,7 @@ type Config struct {
 	Files        []string
 	HotFile      string
 	Block        int64 // 0 for one split per file
+	MayRunWhole  bool  // the job is an aggregation that nobody has asked to split
 
 	Output, Leave string
 	Codec         store.Codec
@@ -116,12 +117,18 @@ func (d *driver) prepare() (hosts []launch.Host, err error) {
 	if d.files, err = launch.NewBundle(d.Files); err != nil {
 		return nil, err
 	}
-	d.scheduler.Policy = job.Policy{Retries: d.Retries, Even: d.Even, Shuffles: spec.Shuffles(), Leaves: d.Leave != ""}
 	d.plan = &plan.Plan{Spec: spec, Block: d.Block, TempDir: d.TempDir}
 	for _, host := range hosts {
 		d.plan.Hosts = append(d.plan.Hosts, host.Name)
 	}
-	return hosts, d.addInputs()
+	if err := d.addInputs(); err != nil {
+		return nil, err
+	}
+	if d.MayRunWhole && spec.HidesSplits(job.Map) && d.plan.Whole(d.Inputs) {
+		spec.Parts = 0
+	}
+	d.scheduler.Policy = job.Policy{Retries: d.Retries, Even: d.Even, Shuffles: spec.Shuffles(), Leaves: d.Leave != ""}
+	return hosts, nil
 }
 
 func (d *driver) openFiles() (err error) {

@@ -115,7 +115,7 @@ func (d *driver) feedSplits(send func(batch) error) error {
 		return nil
 	})
 	if err == nil && !streaming {
-		err = d.begin(all, true)
+		err = d.begin(all, !d.MayRunWhole)
 	}
 	if err != nil {
 		return err

@@ -103,3 +103,14 @@ func (s Split) Open(name string, stored io.Reader, options Options) *Reader {
 	}
 	return FromStream(name, stored, options)
 }
+
+// PlainStart returns where the records of a split start in its file, once First has been called on its
+// reader. ok is false if they are not stored as plain lines.
+func (s Split) PlainStart(r *Reader) (offset int64, ok bool) {
+	if r.current == nil || r.current.decoded {
+		return 0, false
+	} else if s.From > 0 {
+		return s.From, true
+	}
+	return r.current.counted.offset - int64(len(r.current.pending)), true
+}

@@ -28,7 +28,8 @@ type Task struct {
 	Number int // among those of its kind, from 0
 	Part   int // $MR_PART
 
-	Pieces []Piece // of a map
+	Pieces   []Piece  // of a map
+	Operands []string // of a map that is the whole job: the tools read these themselves
 
 	Line    []byte // of a task list
 	Lineage []int  // the line's number in the list, and then among each parent's subtasks
@@ -53,6 +54,8 @@ func (t *Task) Input() string {
 		return string(t.Line)
 	case t.Kind == Reduce:
 		return "part " + strconv.Itoa(t.Number)
+	case t.Operands != nil:
+		return "all input"
 	case len(t.Pieces) > 1:
 		return fmt.Sprintf("%v and %d more, up to %s", t.Pieces[0], len(t.Pieces)-1, t.Pieces[len(t.Pieces)-1].Name)
 	}

@@ -31,6 +31,7 @@ type Plan struct {
 	Descriptors []*os.File
 
 	inputs []*source
+	whole  []string
 }
 
 // source is a file, a stream, or files on a host.
@@ -168,6 +169,15 @@ func (p *Plan) addStream(s *source, open func() (*os.File, error)) (err error) {
 	s.Path, s.Stamp, s.stream = "", job.Stamp{}, &stream{name: s.Name, open: open, copy: s.open, tempDir: p.TempDir}
 	p.append(s)
 	return nil
+}
+
+// Whole makes a single task of the operands, if all are on this machine. It reports whether it did.
+func (p *Plan) Whole(operands []string) bool {
+	if slices.ContainsFunc(p.inputs, func(s *source) bool { return s.Host != "" }) {
+		return false
+	}
+	p.whole, p.Descriptors = operands, []*os.File{os.Stdin}
+	return true
 }
 
 // HasStreams reports whether Tasks may have to wait for input.

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mrtools/internal/job"
-	"mrtools/internal/memory"
 	"mrtools/internal/spool"
 	"mrtools/internal/store"
 	"mrtools/internal/wire"
@@ -70,24 +69,7 @@ func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error 
 		return err
 	}
 	defer release()
-	return use(&Section{File: file, From: piece.From, To: piece.To})
-}
-
-// Section reads a range of a file that must all be there.
-type Section struct {
-	File     *os.File
-	From, To int64
-}
-
-func (s *Section) Read(p []byte) (int, error) {
-	if s.From == s.To {
-		return 0, io.EOF
-	}
-	n, err := s.File.ReadAt(p[:min(int64(len(p)), s.To-s.From)], s.From)
-	if s.From += int64(n); errors.Is(err, io.EOF) {
-		err = memory.ErrShrank
-	}
-	return n, err
+	return use(&store.Section{File: file, From: piece.From, To: piece.To})
 }
 
 // Read passes some bytes of one of the driver's inputs to use.

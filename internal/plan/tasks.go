@@ -16,6 +16,9 @@ type Lister func(host string, listing wire.Listing) ([]job.Task, error)
 
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
 func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
+	if p.whole != nil {
+		return use(job.Task{Operands: p.whole})
+	}
 	packer := &packer{Plan: p, use: use, packs: [2]bool{p.Spec.HidesSplits(job.Map), true}}
 	for _, s := range p.inputs {
 		var err error

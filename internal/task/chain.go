@@ -58,7 +58,7 @@ func interruptOn(ctx context.Context, pipes ...*os.File) (stop func() bool) {
 }
 
 // source is a first stage. The next one may succeed without reading all of it.
-func source(write func(context.Context, io.Writer) error) stage {
+func source(write func(context.Context, *os.File) error) stage {
 	return func(ctx context.Context, _, stdout *os.File) error {
 		if err := write(ctx, stdout); !errors.Is(err, syscall.EPIPE) {
 			return err

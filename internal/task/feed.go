@@ -1,14 +1,18 @@
 package task
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"os"
 	"sort"
 
 	"mrtools/internal/input"
 	"mrtools/internal/job"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/spool"
+	"mrtools/internal/store"
 )
 
 // start says where a piece's records begin in what feed writes.
@@ -19,13 +23,13 @@ type start struct {
 
 type feeder struct {
 	*attempt
-	w      io.Writer
+	w      *os.File
 	lines  int64
 	header job.Header
 }
 
 // feed writes the decoded lines of a map's pieces, under one header.
-func (a *attempt) feed(ctx context.Context, w io.Writer) error {
+func (a *attempt) feed(ctx context.Context, w *os.File) error {
 	if a.Spec.Aggregates != "" && a.Spec.Map == "" && !a.Spec.Raw {
 		if _, err := io.WriteString(w, input.Mark); err != nil {
 			return err
@@ -66,6 +70,12 @@ func (f *feeder) feedPiece(piece job.Piece, stored io.Reader) error {
 	f.mu.Lock()
 	f.starts = append(f.starts, start{f.lines, origin.Skipped})
 	f.mu.Unlock()
+	if section, ok := stored.(*store.Section); ok && len(f.Pieces) == 1 {
+		from, plain := piece.PlainStart(reader)
+		if records := (store.Section{File: section.File, From: from, To: piece.To}); plain && f.needsNoDecoding(records) {
+			return records.Splice(f.w)
+		}
+	}
 	return pipeline.Each(reader, 1, func(block *record.Block) error {
 		f.lines += int64(block.Lines)
 		_, err := f.w.Write(block.Data)
@@ -73,12 +83,37 @@ func (f *feeder) feedPiece(piece job.Piece, stored io.Reader) error {
 	})
 }
 
+// needsNoDecoding reports whether records can go to the next stage as they are stored, without a copy.
+func (f *feeder) needsNoDecoding(records store.Section) bool {
+	if f.Spec.Aggregates != "" && f.Spec.HidesSplits(f.Kind) { // the tool decodes them
+		return true
+	}
+	if records.To-records.From > record.MaxLine {
+		return false
+	}
+	var check cleanLines
+	_, err := spool.Copy(&check, &records)
+	return err == nil && check.ended
+}
+
+// cleanLines refuses CRs, and notes whether the last line has its LF.
+type cleanLines struct{ ended bool }
+
+func (c *cleanLines) Write(p []byte) (int, error) {
+	if c.ended = p[len(p)-1] == '\n'; bytes.IndexByte(p, '\r') >= 0 {
+		return 0, io.ErrShortWrite
+	}
+	return len(p), nil
+}
+
 // inInput locates faults in what feed wrote.
 func (a *attempt) inInput(line int64, fault *job.Fault) *job.Fault {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	i := sort.Search(len(a.starts), func(i int) bool { return a.starts[i].line >= line }) - 1
-	if i < 0 { // the header
+	if i < 0 && len(a.starts) > 0 && a.Pieces[0].From == 0 { // the header
+		return at(a.Pieces[0], max(a.starts[0].skipped, 1), fault)
+	} else if i < 0 {
 		fault.Message, fault.Final = a.Pieces[0].Name+": "+fault.Message, true
 		return fault
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"mrtools/internal/job"
 	"mrtools/internal/spool"
@@ -15,6 +16,9 @@ import (
 
 func (a *attempt) runMap(ctx context.Context) error {
 	spec := a.Spec
+	if a.Operands != nil {
+		return a.runWhole(ctx)
+	}
 	if spec.Input(a.Kind).Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 }) {
 		return a.deliver(bytes.NewReader(nil), false) // there is no header to give to a command
 	}
@@ -22,14 +26,14 @@ func (a *attempt) runMap(ctx context.Context) error {
 	if mapper := spec.Mapper(a.Kind); mapper != "" {
 		stages, locate = append(stages, a.command(mapper)), inOutputOf("-m")
 		if spec.MapsLineByLine() {
-			stages[1] = a.bareMapper()
+			stages[1] = a.bareMapper(a.inInput)
 		}
 	}
 	switch {
 	case !spec.Shuffles():
 		stages = append(stages, sink(func(r io.Reader) error { return a.deliver(r, spec.Headed()) }))
 	case spec.Aggregates != "":
-		stages = append(stages, a.tool(locate, "mrreduce", a.partialArgs()...), a.scatter(anywhere))
+		stages = append(stages, a.tool(locate, "mrreduce", a.aggregateArgs(a.readingArgs("--partial")...)...), a.scatter(anywhere))
 	case spec.Combine != "" && a.Kind == job.Map:
 		stages = append(stages, a.sortForCombine(locate), a.command(spec.Combine), a.scatter(inOutputOf("--combine")))
 	default:
@@ -41,8 +45,8 @@ func (a *attempt) runMap(ctx context.Context) error {
 	return a.checkHeader(ctx, a.result.InputHeader != nil || spec.MapHeader && a.result.Read > 0)
 }
 
-func (a *attempt) partialArgs() []string {
-	args := a.aggregateArgs("--partial")
+// readingArgs adds the options of the mrreduce that reads the records.
+func (a *attempt) readingArgs(args ...string) []string {
 	if a.Spec.SkipBad {
 		args = append(args, "--skip-bad")
 	}
@@ -52,6 +56,26 @@ func (a *attempt) partialArgs() []string {
 	return args
 }
 
+// runWhole is the plain pipeline, which on one machine needs neither splits nor a shuffle to use all cores.
+func (a *attempt) runWhole(ctx context.Context) error {
+	operands := append([]string{"--skip", strconv.Itoa(a.Spec.Skip), "--"}, a.Operands...)
+	args := a.aggregateArgs(a.readingArgs(a.topArgs()...)...)
+	stages := []stage{a.tool(inStdin, "mrreduce", append(args, operands...)...)}
+	if a.Spec.Map != "" {
+		if a.Spec.Raw {
+			operands = append([]string{"--raw"}, operands...)
+		}
+		stages = []stage{a.bareMapper(inStdin, operands...), a.tool(inOutputOf("-m"), "mrreduce", args...)}
+	}
+	first := stages[0]
+	stages[0] = func(ctx context.Context, _, stdout *os.File) error { return first(ctx, a.Stdin, stdout) }
+	fault := job.FaultOf(chain(ctx, append(stages, sink(func(r io.Reader) error { return a.deliver(r, a.Spec.Headed()) }))...))
+	if fault != nil {
+		fault.Final = true // a pipe cannot be read again
+	}
+	return fault.Err()
+}
+
 // sortForCombine checks the records, as the shuffle would have, and sorts them.
 func (a *attempt) sortForCombine(locate locator) stage {
 	return func(ctx context.Context, stdin, stdout *os.File) error {
@@ -59,7 +83,7 @@ func (a *attempt) sortForCombine(locate locator) stage {
 		if err != nil || records.origin.Columns == 0 {
 			return err
 		}
-		write := func(_ context.Context, w io.Writer) error { return records.copyTo(w) }
+		write := func(_ context.Context, w *os.File) error { return records.copyTo(w) }
 		sort := a.sort(a.Spec.Key, a.Spec.Sort, records.origin.Header)
 		return chain(ctx, source(write), func(ctx context.Context, sorted, _ *os.File) error { return sort(ctx, sorted, stdout) })
 	}
@@ -75,7 +99,7 @@ func (a *attempt) checkHeader(ctx context.Context, due bool) error {
 	case a.Kind != job.Map || a.Number > 0 || len(a.Spec.Sort) == 0 || header == nil && a.Spec.Headed():
 		return nil
 	}
-	return chain(ctx, source(func(_ context.Context, w io.Writer) error { return writeLine(w, header) }),
+	return chain(ctx, source(func(_ context.Context, w *os.File) error { return writeLine(w, header) }),
 		a.sort(a.Spec.Key, a.Spec.Sort, header), sink(discard))
 }
 

@@ -31,10 +31,7 @@ func (a *attempt) runReduce(ctx context.Context) error {
 	}
 	stages := a.sorted(job.Map, spec.Key, spec.Sort)
 	if spec.Aggregates != "" {
-		args := a.aggregateArgs("--merge", "--raw")
-		if spec.Top > 0 {
-			args = append(args, "--top", strconv.Itoa(spec.Top))
-		}
+		args := append(a.aggregateArgs("--merge", "--raw"), a.topArgs()...)
 		stages = append(stages[:1], a.tool(anywhere, "mrreduce", args...))
 	} else if spec.Reduce != "" {
 		stages = append(stages, a.command(spec.Reduce))
@@ -49,7 +46,7 @@ func (a *attempt) runReduce(ctx context.Context) error {
 // sorted returns the stages that yield this reducer's part of one side.
 func (a *attempt) sorted(side job.Kind, key string, further []string) []stage {
 	header := a.Shuffled.Headers[side]
-	gather := source(func(ctx context.Context, w io.Writer) error {
+	gather := source(func(ctx context.Context, w *os.File) error {
 		if err := writeLine(w, header); err != nil {
 			return err
 		}
@@ -117,7 +114,7 @@ func (s *Site) Collate(ctx context.Context, keyFields int, write func(io.Writer)
 		args = append(args, fmt.Sprintf("-k%d,%[1]dnr", keyFields+1), "--limit", strconv.Itoa(s.Spec.Top))
 	}
 	args = append(args, keyArgs(record.List{{End: keyFields}}, 0, format)...)
-	return chain(ctx, source(func(_ context.Context, w io.Writer) error {
+	return chain(ctx, source(func(_ context.Context, w *os.File) error {
 		if err := writeLine(w, header); err != nil {
 			return err
 		}

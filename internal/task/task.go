@@ -63,6 +63,7 @@ type Ports struct {
 	// Gather copies a reducer's part of one side's map output to w, in input order.
 	Gather func(ctx context.Context, side job.Kind, w io.Writer) error
 
+	Stdin          *os.File // the driver's, for a task with operands
 	Output, Stderr io.Writer
 	Status         func(text []byte)
 }

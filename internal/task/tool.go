@@ -45,11 +45,11 @@ func (a *attempt) tool(locate locator, name string, args ...string) stage {
 }
 
 // bareMapper is the stage of a mapper that is only mrmap, whose messages can be given their place.
-func (a *attempt) bareMapper() stage {
+func (a *attempt) bareMapper(locate locator, args ...string) stage {
 	return func(ctx context.Context, stdin, stdout *os.File) error {
 		var messages bytes.Buffer
-		err := shell.Command{Text: a.Spec.Map, Env: a.env, Stdin: stdin, Stdout: stdout, Stderr: &messages}.Run(ctx)
-		return a.interpret("mrmap", err, messages.String(), a.inInput)
+		err := shell.Command{Text: "exec " + a.Spec.Map + ` "$@"`, Args: args, Env: a.env, Stdin: stdin, Stdout: stdout, Stderr: &messages}.Run(ctx)
+		return a.interpret("mrmap", err, messages.String(), locate)
 	}
 }
 
@@ -100,6 +100,12 @@ func inOutputOf(option string) locator {
 	}
 }
 
+// inStdin leaves a tool's message as it was.
+func inStdin(line int64, fault *job.Fault) *job.Fault {
+	fault.Message = fmt.Sprintf("stdin:%d: %s", line, fault.Message)
+	return fault
+}
+
 // anywhere is for data in an order that the user has not seen.
 func anywhere(_ int64, fault *job.Fault) *job.Fault { return fault }
 
@@ -120,6 +126,13 @@ func (a *attempt) aggregateArgs(more ...string) []string {
 	spec := a.Spec
 	args := append(formatArgs(spec.Format, spec.Headed()), "-k", spec.Key, "-a", spec.Aggregates, "--list-sep="+spec.ListSeparator)
 	return append(args, more...)
+}
+
+func (a *attempt) topArgs() []string {
+	if a.Spec.Top == 0 {
+		return nil
+	}
+	return []string{"--top", strconv.Itoa(a.Spec.Top)}
 }
 
 // sort is the stage that puts lines into key order, then that of the further keys, then line order.

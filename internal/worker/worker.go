@@ -123,6 +123,9 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 			_ = s.Flush()
 		},
 	}
+	if attempt.Operands != nil {
+		ports.Stdin = w.inherited[0]
+	}
 	var result job.Result
 	run := func(out io.Writer) error {
 		ports.Output = out
