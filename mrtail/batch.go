@@ -77,17 +77,14 @@ func (s *state) after(p *pending) checkpoint {
 func (r *runner) setAside(p *pending) error {
 	dir := r.path(skippedName)
 	path := filepath.Join(dir, "batch-"+strconv.FormatInt(p.Number, 10))
-	lines, err := os.Open(r.path(spoolName))
-	if err != nil {
-		return store.Named(r.path(spoolName), err)
-	}
-	defer lines.Close() //nolint:errcheck // it is only read
 	if err := store.MakeDir(dir); err != nil {
 		return store.Named(dir, err)
 	}
-	err = store.Produce(path, func(w io.Writer) error {
-		_, err := io.Copy(w, lines)
-		return err
+	err := store.ReadFile(r.path(spoolName), func(lines io.Reader) error {
+		return store.Produce(path, func(w io.Writer) error {
+			_, err := io.Copy(w, lines)
+			return err
+		})
 	})
 	if err == nil {
 		err = r.commit(r.after(p))
@@ -147,16 +144,13 @@ func (r *runner) runCommand(p *pending) (files tree, result spooled, err error) 
 }
 
 func (r *runner) execute(info batch.Info) (spooled, error) {
-	lines, err := os.Open(r.path(spoolName))
-	if err != nil {
-		return spooled{}, store.Named(r.path(spoolName), err)
-	}
-	defer lines.Close() //nolint:errcheck // it is only read
 	out, err := r.newSpool(outputName)
 	if err != nil {
 		return spooled{}, err
 	}
-	err = shell.Command{Text: r.Command, Env: info.Env(), Stdin: lines, Stdout: out}.Run(context.Background())
+	err = store.ReadFile(r.path(spoolName), func(lines io.Reader) error {
+		return shell.Command{Text: r.Command, Env: info.Env(), Stdin: lines, Stdout: out}.Run(context.Background())
+	})
 	result, closeErr := out.close()
 	return result, cmp.Or(err, closeErr)
 }

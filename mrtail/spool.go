@@ -88,16 +88,12 @@ func (s *spool) close() (spooled, error) {
 // verify checks a file that an earlier run spooled.
 func (s *state) verify(want spooled) error {
 	path := s.path(want.File)
-	file, err := os.Open(path)
-	if err != nil {
+	return store.ReadFile(path, func(file io.Reader) error {
+		sum := xxhash.New()
+		size, err := io.Copy(sum, file)
+		if err == nil && (size != want.Size || sum.Sum64() != want.Sum) {
+			return explainDamage(fmt.Errorf("%s: damaged: the checksum is wrong", path))
+		}
 		return store.Named(path, err)
-	}
-	defer file.Close() //nolint:errcheck // it is only read
-	sum := xxhash.New()
-	if size, err := io.Copy(sum, file); err != nil {
-		return store.Named(path, err)
-	} else if size != want.Size || sum.Sum64() != want.Sum {
-		return explainDamage(fmt.Errorf("%s: damaged: the checksum is wrong", path))
-	}
-	return nil
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,6 +28,9 @@ type visitor func(name string, info fs.FileInfo, content io.Reader) error
 // walkTree returns the checksum of a tree's names, contents and links.
 func walkTree(root string, visit visitor) (uint64, error) {
 	sum := xxhash.New()
+	note := func(kind string, facts ...string) {
+		_, _ = sum.WriteString(kind + " " + strings.Join(facts, "\x00") + "\x00")
+	}
 	err := filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return store.Named(path, err)
@@ -34,23 +38,18 @@ func walkTree(root string, visit visitor) (uint64, error) {
 		name, _ := filepath.Rel(root, path)
 		switch kind := info.Mode().Type(); kind {
 		case fs.ModeDir:
-			fmt.Fprintf(sum, "d %s\x00", name)
+			note("d", name)
 			return visit(name, info, nil)
 		case fs.ModeSymlink:
 			target, err := os.Readlink(path)
 			if err != nil {
 				return store.Named(path, err)
 			}
-			fmt.Fprintf(sum, "l %s\x00%s\x00", name, target)
+			note("l", name, target)
 			return visit(name, info, strings.NewReader(target))
 		case 0:
-			fmt.Fprintf(sum, "f %s\x00%d\x00", name, info.Size())
-			file, err := os.Open(path)
-			if err != nil {
-				return store.Named(path, err)
-			}
-			defer file.Close() //nolint:errcheck // it is only read
-			return visit(name, info, io.TeeReader(file, sum))
+			note("f", name, strconv.FormatInt(info.Size(), 10))
+			return store.ReadFile(path, func(file io.Reader) error { return visit(name, info, io.TeeReader(file, sum)) })
 		}
 		return fmt.Errorf("%s: only files, directories and symbolic links can be kept", path)
 	})

@@ -64,17 +64,19 @@ func TestFaultAtEveryStep(t *testing.T) {
 			w.run("mrtail", numbering...)
 			faults := 0
 			for _, call := range steps {
-				if w.log(1); !testing.Short() || call == "fsync" {
-					w.rotate()
-					for n := 1; ; n++ {
-						w.log(3)
-						struck := w.sabotage(call, fault, n)
-						w.run("mrtail", numbering...)
-						if w.expectNumbered(w.read("out")); !struck {
-							break
-						}
-						faults++
+				// Go's runtime writes too, and dies if that fails. TestFullDisk has the failing writes.
+				if testing.Short() && call != "fsync" || call == "write" && fault != "signal=KILL" {
+					continue
+				}
+				w.rotate()
+				for n := 1; ; n++ {
+					w.log(3)
+					struck := w.sabotage(call, fault, n)
+					w.run("mrtail", numbering...)
+					if w.expectNumbered(w.read("out")); !struck {
+						break
 					}
+					faults++
 				}
 			}
 			t.Logf("%d faults", faults)
@@ -167,7 +169,7 @@ func TestKillsAtRandomLeaveTheBatchAnswer(t *testing.T) {
 	const windows = "mrreduce --time 1 --window 1m --slide 20s -k2 -a count,sum:1,median:1"
 	args := []string{"--state", "st", "--append", "out", "app.log", "-c", windows + " --state w"}
 	killDuringRotation(w, args)
-	w.add("app.log", "1750000000\tcloses every window\n")
+	w.add("1750000000\tcloses every window\n")
 	w.run("mrtail", args...)
 	want := clitest.Output(t, strings.Join(w.written, ""), "sh", "-c", windows)
 	w.expectLines(w.read("out"), strings.ReplaceAll(want, "\n", "\tontime\n"))

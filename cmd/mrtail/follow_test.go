@@ -49,7 +49,7 @@ func (f *follower) after(script, want string) {
 func TestFollowsWhatComesAndGoes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
-	w.add("app.log", "1\n2\nprice=")
+	w.add("1\n2\nprice=")
 	f := w.follow("-n", "1", "app.log", "later", "logs/*/*.log", "topic")
 	f.after("", "2\n")
 	f.after("echo 12 >>app.log", "price=12\n")
@@ -111,11 +111,11 @@ func TestALiveProducerIsNotHeldUp(t *testing.T) {
 func TestASignalStopsTheCommandAndKeepsTheBatch(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
-	w.add("app.log", "a\n")
+	w.add("a\n")
 	w.run("bash", "-e", "-c", `mkfifo started
 		mrtail --state st -c 'echo $$ >started; exec sleep 600' app.log &
 		read -r child <started; kill $!; wait $! || [ $? = 143 ]
 		if kill -0 $child 2>/dev/null || ls -d st/work-* 2>/dev/null; then exit 1; fi`)
-	w.add("app.log", "b\n")
+	w.add("b\n")
 	w.expectLines(w.run("mrtail", "--state", "st", "-c", "paste -s -", "app.log"), "a\nb\n")
 }

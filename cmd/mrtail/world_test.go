@@ -25,7 +25,7 @@ type world struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Helper()
 	w := &world{T: t, dir: t.TempDir(), rng: rand.New(rand.NewPCG(seed, 1))}
-	w.add("app.log", "")
+	w.add("")
 	return w
 }
 
@@ -38,9 +38,9 @@ func (w *world) must(err error) {
 
 func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
 
-func (w *world) add(name, text string) {
+func (w *world) add(text string) {
 	w.Helper()
-	file, err := os.OpenFile(w.path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	file, err := os.OpenFile(w.path("app.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	w.must(err)
 	_, err = file.WriteString(text)
 	w.must(err)
@@ -64,8 +64,8 @@ func (w *world) log(events int) {
 		text.WriteString(line)
 	}
 	cut := w.rng.IntN(text.Len())
-	w.add("app.log", text.String()[:cut])
-	w.add("app.log", text.String()[cut:])
+	w.add(text.String()[:cut])
+	w.add(text.String()[cut:])
 }
 
 // rotate runs logrotate in one of its ways.

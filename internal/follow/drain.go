@@ -2,6 +2,7 @@ package follow
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math"
 
@@ -25,6 +26,7 @@ func (r *Reader) drain(c *content, cursor *Cursor, final bool, t *tally) error {
 	if !c.segments && (cursor.Offset == 0 || r.Input.Header && !t.headed) {
 		body, complete, err := r.body(c, final)
 		if err != nil || !complete && cursor.Offset == 0 {
+			r.explainWait(body, t)
 			cursor.Unread = cursor.Unread && (err != nil || !body.atEnd)
 			return err
 		}
@@ -42,11 +44,20 @@ func (r *Reader) drain(c *content, cursor *Cursor, final bool, t *tally) error {
 			}
 		}
 		if cursor.Unread = !walk.atEnd; walk.atEnd || len(run) == 0 {
+			r.explainWait(walk, t)
 			return nil
 		}
 	}
 	r.behind = true
 	return nil
+}
+
+// explainWait gives no error, since the first line may also be a progress bar that has yet to end.
+func (r *Reader) explainWait(walk *lines, t *tally) {
+	if walk.onlyCR && !t.warned && !r.Input.Raw {
+		t.warned = true
+		r.Warn(fmt.Errorf("%s: its lines seem to end in CR alone; they are held back until an LF comes", walk.name))
+	}
 }
 
 // deliver passes on a run that ends at the given offset, unless the file was truncated while it was read.

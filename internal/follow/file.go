@@ -2,31 +2,14 @@ package follow
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"math"
 	"os"
 	"syscall"
 
-	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sys/unix"
 
 	"mrtools/internal/store"
 )
-
-// errChanged means that a rotation got in the way of a scan, which is then made again.
-var errChanged = errors.New("it keeps changing while it is read")
-
-// unknownSize is the size of decoded content until its end has been reached.
-const unknownSize = math.MaxInt64
-
-// content is the bytes that lines are read from: a file's, decoded if need be, or a partition's.
-type content struct {
-	io.ReaderAt
-	name        string
-	floor, size int64 // what lies between them can be read
-	segments    bool  // it is a partition: raw, and with a start that expires
-	probe       Mark  // the end, when it was opened: while that holds, it has not been truncated
-}
 
 // file is a candidate for a cursor. It is opened only if its stamp does not settle the matter.
 type file struct {
@@ -110,73 +93,37 @@ func (f *file) is(c *Cursor) bool {
 	return f.stamp.Inode == c.Stamp.Inode && (f.birth == c.Birth || f.birth == 0 || c.Birth == 0)
 }
 
-func (c *content) changed() error { return store.Named(c.name, errChanged) }
-
-// markAt returns the mark of an offset that the content is known to reach.
-func (c *content) markAt(offset int64) (Mark, error) {
-	mark, reaches, err := c.tryMark(offset)
-	if err == nil && !reaches {
-		err = c.changed()
+// fits reports whether the file has the content that the cursor was made in.
+func (f *file) fits(c *Cursor) (bool, error) {
+	if f.foreign {
+		return false, nil
 	}
-	return mark, err
+	if err := f.open(false); err != nil {
+		return false, err
+	}
+	holds, err := f.holds(c.evidence())
+	if !holds || c.Role != roleCopy {
+		return holds, err
+	}
+	length, err := f.length(c.Offset + 1)
+	return length == c.Offset, err
 }
 
-func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
-	mark.Offset = offset
-	window := make([]byte, min(offset, markWindow))
-	hashAt := func(from int64) uint64 {
-		if err == nil {
-			_, err = c.ReadAt(window, from)
-		}
-		return xxhash.Sum64(window)
-	}
-	if offset > 0 && !c.segments {
-		mark.Head = hashAt(0)
-	}
-	if from := offset - int64(len(window)); offset > 0 && from >= c.floor {
-		mark.Tail = hashAt(from)
-	}
-	if errors.Is(err, io.EOF) {
-		return Mark{}, false, nil
-	}
-	return mark, err == nil, store.Named(c.name, err)
+// isDue reports whether a file that has its cursor may have more to read.
+func (f *file) isDue() bool {
+	return f.cursor.Role != roleCopy && f.cursor.Role != roleSkipped && (f.cursor.Unread || f.cursor.Stamp != f.stamp)
 }
 
-// holds reports whether the content has the bytes that the mark was made from.
-func (c *content) holds(mark Mark) (bool, error) {
-	if c.size == unknownSize && mark.Offset > markWindow {
-		// Most files are ruled out by their head, with no need to decompress up to the offset.
-		if start, _, err := c.tryMark(markWindow); err != nil || start.Head != mark.Head {
-			return false, err
-		}
+// takeUp opens a file that has its cursor. By now another may have its name, and even its inode.
+func (f *file) takeUp() error {
+	if f.ReaderAt != nil {
+		return nil
 	}
-	found, reaches, err := c.tryMark(mark.Offset)
-	return reaches && (found == mark || c.segments && (found.Tail == 0 || mark.Tail == 0)), err
-}
-
-// checkIntact fails if the file has been truncated since it was opened.
-func (c *content) checkIntact() error {
-	intact, err := c.holds(c.probe)
-	if err == nil && !intact {
-		return c.changed()
+	fits, err := f.fits(f.cursor)
+	if err == nil && !fits {
+		return f.changed()
 	}
 	return err
 }
 
-// length returns the size of the content, or limit if it is larger.
-func (c *content) length(limit int64) (int64, error) {
-	if d, ok := c.ReaderAt.(*decoded); ok {
-		length, err := d.advance(limit)
-		return length, store.Named(c.name, err)
-	}
-	return min(c.size, limit), nil
-}
-
-// endMark returns the mark of the content's end, or of limit if it is longer.
-func (c *content) endMark(limit int64) (Mark, error) {
-	length, err := c.length(limit)
-	if err != nil {
-		return Mark{}, err
-	}
-	return c.markAt(length)
-}
+func (f *file) isReadable() bool { return unix.Access(f.path, unix.R_OK) == nil }

@@ -20,8 +20,9 @@ type lines struct {
 	final  bool    // an unterminated last line will never be finished, so it counts
 	buffer *[]byte // shared, and kept from one walk to the next
 
-	atEnd bool   // the latest run reached the content's end
-	rest  []byte // for Read
+	atEnd  bool   // the latest run reached the content's end
+	onlyCR bool   // the content has no LF, but CRs where lines might end
+	rest   []byte // for Read
 }
 
 // next returns a run of at most limit bytes, or one longer line. It is valid until the next call.
@@ -52,6 +53,8 @@ func (l *lines) next(limit int64) ([]byte, error) {
 		case whole == 0 && l.final && n > 0:
 			l.offset, l.atEnd = l.offset+int64(n), true
 			return append(data, '\n'), nil
+		case whole == 0 && l.offset <= int64(len(byteOrderMark)) && bytes.Contains(bytes.TrimRight(data, "\r"), []byte{'\r'}):
+			l.onlyCR = true
 		}
 		l.offset, l.atEnd = l.offset+int64(whole), last && whole == n
 		return data[:whole], nil

@@ -3,8 +3,6 @@ package follow
 import (
 	"cmp"
 	"slices"
-
-	"golang.org/x/sys/unix"
 )
 
 // matching pairs a family's cursors with its files. No cursor takes a file whose content does not hold
@@ -102,22 +100,6 @@ func (m *matching) byIdentity() error {
 	})
 }
 
-// fits reports whether the file has the content that the cursor was made in.
-func (f *file) fits(c *Cursor) (bool, error) {
-	if f.foreign {
-		return false, nil
-	}
-	if err := f.open(false); err != nil {
-		return false, err
-	}
-	holds, err := f.holds(c.evidence())
-	if !holds || c.Role != roleCopy {
-		return holds, err
-	}
-	length, err := f.length(c.Offset + 1)
-	return length == c.Offset, err
-}
-
 // setCopiesAside finds the copies that copytruncate has made, or is making, of a file that it has yet to truncate.
 func (m *matching) setCopiesAside() error {
 	if m.live == nil {
@@ -194,7 +176,5 @@ func (m *matching) checkSettled() error {
 	}
 	return m.confirm(m.survey)
 }
-
-func (f *file) isReadable() bool { return unix.Access(f.path, unix.R_OK) == nil }
 
 func isUnclaimed(f *file) bool { return f.cursor == nil }

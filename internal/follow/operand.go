@@ -49,25 +49,27 @@ func Glob(pattern string) ([]string, error) {
 
 func goPattern(pattern string) string { return filepath.Clean(strings.ReplaceAll(pattern, "[!", "[^")) }
 
-func (r *Reader) newOperand(text string) *operand {
-	o := &operand{text: text, rank: len(r.operands), isGlob: IsGlob(text) && r.stored[r.absolute(text)] == nil}
-	at := slices.IndexFunc(r.known.Operands, func(known Operand) bool { return string(known.Text) == text })
-	if o.first = at < 0; o.first {
-		o.since, r.changed = time.Now().UTC(), true
-		r.known.Operands = append(r.known.Operands, Operand{store.Text(text), o.since})
-	} else {
-		o.since = r.known.Operands[at].Since
+func (r *Reader) setOperands(texts []string) {
+	since := map[string]time.Time{}
+	for _, known := range r.known.Operands {
+		since[string(known.Text)] = known.Since
 	}
-	return o
+	for rank, text := range texts {
+		o := &operand{text: text, rank: rank, since: since[text], isGlob: IsGlob(text) && r.stored[r.absolute(text)] == nil}
+		if o.first = o.since.IsZero(); o.first {
+			o.since, r.changed = time.Now().UTC(), true
+			r.known.Operands = append(r.known.Operands, Operand{store.Text(text), o.since})
+		}
+		r.operands = append(r.operands, o)
+	}
 }
 
 // absolute returns the one spelling of a name. A last element that is a link stays, as it may be pointed elsewhere.
 func (r *Reader) absolute(name string) string {
 	name = filepath.Clean(name)
 	given := filepath.Dir(name)
-	dir, known := r.resolved[given]
-	if !known {
-		dir, _ = filepath.Abs(given)
+	if r.resolved[given] == "" {
+		dir, _ := filepath.Abs(given)
 		if target, err := filepath.EvalSymlinks(dir); err == nil {
 			dir = target
 		}
@@ -99,7 +101,7 @@ func (r *Reader) expand() error {
 			if dealt[name] = o.names[name]; dealt[name] {
 				continue
 			}
-			isFile, err := r.sort(o, name, dealt)
+			isFile, err := r.classify(o, name, dealt)
 			if err != nil {
 				return err
 			}
@@ -156,13 +158,16 @@ func (r *Reader) absent(name string, cause error) error {
 	return nil
 }
 
-// sort adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
+// classify adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
 // become a log's is left undealt.
-func (r *Reader) sort(o *operand, name string, dealt map[string]bool) (isFile bool, err error) {
+func (r *Reader) classify(o *operand, name string, dealt map[string]bool) (isFile bool, err error) {
 	info, err := os.Stat(name)
 	switch {
 	case isAbsent(err):
 		_, seen := o.names[name]
+		if s := r.stored[r.absolute(name)]; s != nil && s.Log != "" && !seen {
+			return false, r.absent(name, err)
+		}
 		dealt[name] = o.isGlob
 		return !seen, nil
 	case err != nil:

@@ -17,7 +17,7 @@ import (
 // partition follows one partition of a log. Its one cursor counts from the partition's first byte ever.
 type partition struct {
 	tally
-	seglog.Partition
+	files seglog.Partition
 
 	newest seglog.Segment // at the last scan, if that left nothing unread
 }
@@ -30,7 +30,7 @@ func (p *partition) poll() error {
 	}
 	p.reader.watch(string(p.Path))
 	p.newest, p.lag = seglog.Segment{}, 0
-	list, err := p.Segments()
+	list, err := p.files.Segments()
 	if err != nil {
 		return err
 	}
@@ -73,25 +73,25 @@ func (p *partition) unchanged() bool {
 	if err != nil || info.Size() != p.newest.Size || !info.ModTime().Equal(p.newest.Modified) {
 		return false
 	}
-	_, err = os.Lstat(p.SegmentPath(p.newest.End()))
+	_, err = os.Lstat(p.files.SegmentPath(p.newest.End()))
 	return p.newest.Size == 0 || isAbsent(err)
 }
 
 // locate checks that the cursor's place is still in the partition, or gives it one.
 func (p *partition) locate(c *content) error {
 	r := p.reader
-	log, err := seglog.Open(p.Partition.Log.Dir)
+	log, err := seglog.Open(p.files.Log.Dir)
 	if err != nil {
 		return err
 	}
-	p.Partition.Log = log
+	p.files.Log = log
 	cursor := Cursor{Mark: Mark{Offset: c.floor}}
 	switch {
 	case !p.placed && p.first:
 		cursor, err = r.place(c, false)
 	case !p.placed:
 		err = p.checkExpiry(0, c.floor)
-	case p.Source.Log != logOf(p.Partition):
+	case p.Log != logOf(p.files):
 		err = r.gap("", "%s: the log was deleted, with any unread lines, and another made in its place", p.Name)
 	case p.Cursors[0].Offset < c.floor:
 		err = p.checkExpiry(p.Cursors[0].Offset, c.floor)
@@ -105,7 +105,7 @@ func (p *partition) locate(c *content) error {
 	}
 	if err == nil {
 		cursor.Role = roleLive
-		p.Cursors, p.Source.Log, p.placed = []Cursor{cursor}, logOf(p.Partition), true
+		p.Cursors, p.Log, p.placed = []Cursor{cursor}, logOf(p.files), true
 	}
 	return err
 }
@@ -118,7 +118,7 @@ func (p *partition) checkExpiry(offset, floor int64) error {
 }
 
 func (p *partition) offerHeader() error {
-	r, log := p.reader, p.Partition.Log
+	r, log := p.reader, p.files.Log
 	switch {
 	case !r.Input.Header || r.sink == nil:
 		return nil

@@ -94,6 +94,7 @@ type tally struct {
 	placed bool // it has cursors, or had no files when it was scanned
 	first  bool // the run's Start applies to it
 	headed bool // the sink has had its header
+	warned bool
 	lag    int64
 }
 
@@ -108,9 +109,7 @@ func New(operands []string, position Position, options Options) *Reader {
 		resolved: map[string]string{},
 	}
 	r.index()
-	for _, text := range operands {
-		r.operands = append(r.operands, r.newOperand(text))
-	}
+	r.setOperands(operands)
 	var limit syscall.Rlimit
 	if options.Patient && syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil {
 		const spare = 64

@@ -30,7 +30,7 @@ func (r *Reader) addPartition(o *operand, p seglog.Partition) {
 		return
 	}
 	t := r.tallyFor(found{o, p.Dir(), path}, logOf(p))
-	r.activate(&partition{tally: t, Partition: p})
+	r.activate(&partition{tally: t, files: p})
 }
 
 // addFamilies counts a rotated copy to its live file, and a link to its target, so that neither is read twice.

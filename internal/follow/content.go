@@ -1,0 +1,97 @@
+package follow
+
+import (
+	"errors"
+	"io"
+	"math"
+
+	"github.com/cespare/xxhash/v2"
+
+	"mrtools/internal/store"
+)
+
+// errChanged means that a rotation got in the way of a scan, which is then made again.
+var errChanged = errors.New("it keeps changing while it is read")
+
+// unknownSize is the size of decoded content until its end has been reached.
+const unknownSize = math.MaxInt64
+
+// content is the bytes that lines are read from: a file's, decoded if need be, or a partition's.
+type content struct {
+	io.ReaderAt
+	name        string
+	floor, size int64 // what lies between them can be read
+	segments    bool  // it is a partition: raw, and with a start that expires
+	probe       Mark  // the end, when it was opened: while that holds, it has not been truncated
+}
+
+func (c *content) changed() error { return store.Named(c.name, errChanged) }
+
+// markAt returns the mark of an offset that the content is known to reach.
+func (c *content) markAt(offset int64) (Mark, error) {
+	mark, reaches, err := c.tryMark(offset)
+	if err == nil && !reaches {
+		err = c.changed()
+	}
+	return mark, err
+}
+
+func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
+	mark.Offset = offset
+	window := make([]byte, min(offset, markWindow))
+	hashAt := func(from int64) uint64 {
+		if err == nil {
+			_, err = c.ReadAt(window, from)
+		}
+		return xxhash.Sum64(window)
+	}
+	if offset > 0 && !c.segments {
+		mark.Head = hashAt(0)
+	}
+	if from := offset - int64(len(window)); offset > 0 && from >= c.floor {
+		mark.Tail = hashAt(from)
+	}
+	if errors.Is(err, io.EOF) {
+		return Mark{}, false, nil
+	}
+	return mark, err == nil, store.Named(c.name, err)
+}
+
+// holds reports whether the content has the bytes that the mark was made from.
+func (c *content) holds(mark Mark) (bool, error) {
+	if c.size == unknownSize && mark.Offset > markWindow {
+		// Most files are ruled out by their head, with no need to decompress up to the offset.
+		if start, _, err := c.tryMark(markWindow); err != nil || start.Head != mark.Head {
+			return false, err
+		}
+	}
+	found, reaches, err := c.tryMark(mark.Offset)
+	return reaches && (found == mark || c.segments && (found.Tail == 0 || mark.Tail == 0)), err
+}
+
+// checkIntact fails if the file has been truncated since it was opened.
+func (c *content) checkIntact() error {
+	intact, err := c.holds(c.probe)
+	if err == nil && !intact {
+		return c.changed()
+	}
+	return err
+}
+
+// length returns the size of the content, or limit if it is larger.
+func (c *content) length(limit int64) (int64, error) {
+	if d, ok := c.ReaderAt.(*decoded); ok {
+		length, err := d.advance(limit)
+		return length, store.Named(c.name, err)
+	}
+	return min(c.size, limit), nil
+}
+
+// endMark returns the mark of the content's end, or of limit if it is longer.
+func (c *content) endMark(limit int64) (Mark, error) {
+	length, err := c.length(limit)
+	if err != nil {
+		return Mark{}, err
+	}
+	return c.markAt(length)
+}
