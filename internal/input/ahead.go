@@ -24,12 +24,13 @@ var chunks = sync.Pool{New: func() any { return new(chunk) }}
 // aheadReader receives chunks from a goroutine that does nothing but decompress, the slowest serial step.
 type aheadReader struct {
 	full        chan []byte
+	live        bool // the input may pause, so a chunk cannot wait until it is full
 	chunk, rest []byte
 	err         error // valid once full is closed
 }
 
 func (s *source) decompressAhead(codec store.Codec, compressed io.Reader) io.Reader {
-	r := &aheadReader{full: make(chan []byte, s.chunksAhead)}
+	r := &aheadReader{full: make(chan []byte, s.chunksAhead), live: s.counted.end < 0}
 	go func() {
 		defer close(r.full)
 		r.err = r.produce(codec, compressed, s.stop)
@@ -51,10 +52,14 @@ func (r *aheadReader) produce(codec store.Codec, compressed io.Reader, stop <-ch
 	defer content.Close()
 	for err == nil {
 		buffer, _ := chunks.Get().(*chunk)
-		var n int
-		n, err = content.Read(buffer[:])
+		size := 0
+		for more := true; more; more = !r.live && err == nil && size < len(buffer) {
+			var n int
+			n, err = content.Read(buffer[size:])
+			size += n
+		}
 		select {
-		case r.full <- buffer[:n]:
+		case r.full <- buffer[:size]:
 		case <-stop:
 			return io.ErrClosedPipe
 		}

@@ -6,11 +6,11 @@ import (
 	"io"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"mrtools/internal/gunzip"
 	"mrtools/internal/store"
 )
 
@@ -31,22 +31,22 @@ func Sniff(head []byte) store.Codec {
 
 // Decompress returns the content of all members of a compressed stream. A truncated one is an error.
 func Decompress(codec store.Codec, compressed io.Reader) (io.ReadCloser, error) {
+	buffered := bufio.NewReaderSize(compressed, headSize)
 	if codec == store.Gzip {
-		decoder, _ := gzipDecoders.Get().(*gunzip.Reader)
-		decoder.Reset(compressed)
-		return &borrowed{decoder, func() { gzipDecoders.Put(decoder) }}, nil
+		decoder, _ := gzipDecoders.Get().(*gzip.Reader)
+		return &borrowed{decoder, func() { gzipDecoders.Put(decoder) }}, decoder.Reset(buffered)
 	}
 	decoder, _ := zstdDecoders.Get().(*zstd.Decoder)
 	return &borrowed{decoder, func() {
 		if decoder.Reset(nil) == nil {
 			zstdDecoders.Put(decoder)
 		}
-	}}, decoder.Reset(bufio.NewReaderSize(compressed, headSize))
+	}}, decoder.Reset(buffered)
 }
 
 // Making a decoder costs more than reading a small file does.
 var (
-	gzipDecoders = sync.Pool{New: func() any { return new(gunzip.Reader) }}
+	gzipDecoders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	zstdDecoders = sync.Pool{New: func() any {
 		// zstd --long=31 makes the largest windows. Memory is taken only for the window that a file names.
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxWindow(1<<31), zstd.WithDecoderLowmem(false),

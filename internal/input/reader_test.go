@@ -154,7 +154,7 @@ func TestHeadsAndFaults(t *testing.T) {
 		"CR alone":              {tsv, []string{"a\rb\r"}, "", "input:1: the lines end in CR alone"},
 		"cut gzip":              {tsv, []string{gzipped[:len(gzipped)-1]}, "1:a\n2:b\n", "input: the gzip data is truncated"},
 		"cut zstd":              {tsv, []string{zstded[:len(zstded)-5]}, "1:a\n", "input: the zstd data is truncated"},
-		"text after gzip":       {tsv, []string{gzipped + "c\n"}, "1:a\n2:b\n", "damaged gzip data"},
+		"text after gzip":       {tsv, []string{gzipped + "some plain text\n"}, "1:a\n2:b\n", "damaged gzip data"},
 		"damage opened early":   {tsv, []string{gzipped, "c\n", gzipped[:12]}, "1:a\n2:b\n1:c\n", "truncated"},
 	} {
 		reader := openFiles(t, c.options, c.files...)
