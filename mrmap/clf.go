@@ -60,9 +60,8 @@ type logParser struct {
 }
 
 func (l *logParser) run(in, out *record.Block) error {
-	needsPictures := hasTabOrCR(in.Data)
-	return parseLines(&l.lines, in, out, func(out []byte, start, end int) ([]byte, error) {
-		line := in.Data[start:end]
+	needsPictures := bytes.IndexByte(in.Data, '\t') >= 0 || bytes.IndexByte(in.Data, '\r') >= 0
+	return parseLines(&l.lines, in, out, func(out, line []byte) ([]byte, error) {
 		if missing := l.parse(line); missing != "" {
 			return nil, hint.Errorf("read other layouts with --match, or leave such lines out with --skip-bad",
 				"not a common or combined log line (%s): %s", missing, record.Excerpt(line))

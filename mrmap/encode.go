@@ -135,6 +135,9 @@ func isSafeNumber(field []byte) bool {
 	return len(whole)+len(fraction) <= 15 && len(field) < 300
 }
 
+// The characters that JSON escapes with a letter, and those letters.
+const escapedBytes, escapeLetters = "\"\\\b\f\n\r\t", `"\bfnrt`
+
 func appendJSONString(out, field []byte) []byte {
 	out = append(out, '"')
 	for len(field) > 0 {

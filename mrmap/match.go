@@ -1,7 +1,6 @@
 package mrmap
 
 import (
-	"bytes"
 	"cmp"
 	"strconv"
 
@@ -43,17 +42,9 @@ func matchStage(pattern *regex.Pattern) stage {
 func appendGroups(out, line []byte, groups []int) []byte {
 	for i := 0; i < len(groups); i += 2 {
 		if groups[i] >= 0 {
-			if group := line[groups[i]:groups[i+1]]; hasTabOrCR(group) {
-				out = appendValue(out, group)
-			} else {
-				out = append(out, group...)
-			}
+			out = appendValue(out, line[groups[i]:groups[i+1]])
 		}
 		out = append(out, '\t')
 	}
 	return out[:len(out)-1]
-}
-
-func hasTabOrCR(text []byte) bool {
-	return bytes.IndexByte(text, '\t') >= 0 || bytes.IndexByte(text, '\r') >= 0
 }

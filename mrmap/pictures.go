@@ -16,10 +16,16 @@ func appendByte(out []byte, c byte) []byte {
 
 // appendValue appends a value as a field.
 func appendValue(out, value []byte) []byte {
-	for _, c := range value {
-		out = appendByte(out, c)
+	for i, c := range value {
+		if c <= '\r' {
+			out = append(out, value[:i]...)
+			for _, c := range value[i:] {
+				out = appendByte(out, c)
+			}
+			return out
+		}
 	}
-	return out
+	return append(out, value...)
 }
 
 // nextByte returns the first byte of a field's value, and how many bytes of the field stand for it.

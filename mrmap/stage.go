@@ -123,12 +123,12 @@ func rowStage(need int, convert func(out []byte, t *record.Table, row int) ([]by
 	}
 }
 
-// parseLines is the loop of a stage that parses each line that is not blank. parse is given the offsets of a
-// line and its LF. It appends fields, each followed by a TAB, or returns the reason why the line is bad.
-func parseLines(lines *record.Table, in, out *record.Block, parse func(out []byte, start, end int) ([]byte, error)) error {
+// parseLines is the loop of a stage that parses each line that is not blank. parse appends
+// fields, each followed by a TAB, or returns the reason why the line is bad.
+func parseLines(lines *record.Table, in, out *record.Block, parse func(out, line []byte) ([]byte, error)) error {
 	lines.Index(in.Data, '\n', '\n')
 	for row := range lines.Len() {
-		if data, fault := parse(out.Data, int(lines.Starts[row]), int(lines.Starts[row+1])-1); fault == nil {
+		if data, fault := parse(out.Data, lines.Line(row)); fault == nil {
 			endLine(out, data[:max(len(out.Data), len(data)-1)], row)
 		} else if len(bytes.TrimSpace(lines.Line(row))) > 0 {
 			if err := in.Reject(row, fault); err != nil {

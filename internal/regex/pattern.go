@@ -3,6 +3,9 @@
 // Package regexp follows a list of threads through a compiled program, in order of priority. Here each such
 // list is a state, and each step from it is worked out once and remembered. A step also remembers which
 // thread came from which, and what groups it passed, so a walk back along the steps taken finds the groups.
+//
+// Parsing and compiling are those of regexp/syntax. The tests and a fuzz target compare every result with
+// package regexp's, which also takes over for what is too large to remember.
 package regex
 
 import (
