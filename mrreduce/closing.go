@@ -39,10 +39,11 @@ func (m *marks) isClosed(start, end int64) bool {
 // still needs.
 type closer struct {
 	*job
-	marks   *marks
-	before  marks // at the start of the tick
-	closing bool
-	nextEnd int64
+	marks     *marks
+	before    marks // at the start of the tick
+	closing   bool
+	nextEnd   int64
+	late, due []interval // of the key being visited
 
 	buckets *buckets
 	merger  *merger
@@ -55,7 +56,7 @@ func (j *job) newCloser(marks *marks, resources memory.Resources) *closer {
 	c := &closer{job: j, marks: marks, buckets: j.newBuckets(), merger: newMerger(j.plan)}
 	if j.usesPanes() {
 		resources = resources.Share(2)
-		c.panes = &paneMerger{absorber: newAbsorber(j.plan, resources)}
+		c.panes = j.newPaneMerger(resources)
 	}
 	c.output = j.rows(resources, func() aggregate.Margins { return j.windowMargins(c.before.isClosed) })
 	c.printer = aggregate.NewCombiner(j.plan, c.output)
@@ -83,38 +84,38 @@ func (c *closer) visit(key, held, fresh []byte) (hold []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
+	c.late, c.due = c.late[:0], c.due[:0]
 	for _, w := range c.buckets.windows(key) {
 		switch {
 		case c.before.isClosed(w.start, w.end):
-			err = c.print(w.start, key, fresh)
+			c.late = append(c.late, w)
 		case w.end <= c.marks.Closed:
-			err = c.print(w.start, key, state)
+			c.due = append(c.due, w)
 		case c.closing:
-			c.marks.Flushed[w.start] = w.end
-			err = c.print(w.start, key, state)
+			c.due, c.marks.Flushed[w.start] = append(c.due, w), w.end
 		default:
 			hold, c.nextEnd = state, min(c.nextEnd, w.end)
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	return hold, nil
+	if err := c.print(c.late, key, fresh); err != nil {
+		return nil, err
+	}
+	return hold, c.print(c.due, key, state)
 }
 
-func (c *closer) print(windowStart int64, key, state []byte) error {
-	switch {
-	case len(state) == 0:
+func (c *closer) print(windows []interval, key, state []byte) error {
+	if c.panes != nil {
+		return c.panes.add(windows, key, state)
+	}
+	if len(windows) == 0 || len(state) == 0 {
 		return nil
-	case c.panes != nil:
-		return c.panes.add(windowStart, key, state)
 	}
 	return c.printer.Write(key, state, nil)
 }
 
 func (c *closer) end() (err error) {
 	if c.marks.NextEnd = c.nextEnd; c.panes != nil {
-		err = c.panes.collector.Drain(c.output)
+		err = c.panes.drain(c.output)
 	} else {
 		err = c.printer.Flush()
 	}

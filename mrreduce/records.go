@@ -20,7 +20,8 @@ type recordLoader struct {
 	scanned record.Table
 	numbers []int // columns
 	batch   aggregate.Batch
-	joined  []byte // keys that are no single stretch of their line
+	pieces  [][]aggregate.Span // for each range of the key
+	joined  []byte             // keys that are no single stretch of their line
 
 	times      *window.Parser
 	timeColumn int
@@ -34,6 +35,9 @@ func (j *job) newRecordLoader(table *aggregate.Table) loader {
 	l.batch.Rows, l.batch.Keys = make([]uint32, n), make([]aggregate.Span, n)
 	for _, name := range j.plan.NumberFields {
 		l.numbers, l.batch.Numbers = append(l.numbers, j.fields.columns[name]), append(l.batch.Numbers, make([]aggregate.Value, n))
+	}
+	for range j.fields.keys {
+		l.pieces = append(l.pieces, make([]aggregate.Span, n))
 	}
 	for range j.plan.TextFields {
 		l.batch.Texts = append(l.batch.Texts, make([]aggregate.Span, n))
@@ -60,7 +64,10 @@ func (l *recordLoader) load(block *record.Block, keys *keyRange) error {
 	for row := 0; row < t.Len(); {
 		n, rows := 0, l.batch.Rows[:aggregate.BatchRows]
 		for end := min(row+len(rows), t.Len()); row < end; row++ {
-			ok, err := t.Accept(row)
+			ok, err := t.Sure(row), error(nil)
+			if !ok {
+				ok, err = t.Accept(row)
+			}
 			if ok && len(l.numbers) > 0 {
 				ok, err = l.readNumbers(row, n)
 			}
@@ -183,17 +190,35 @@ func (l *recordLoader) findKeys(b *aggregate.Batch) {
 		}
 		return
 	}
+	for r, fields := range list {
+		l.locate(l.pieces[r], b.Rows, fields)
+	}
 	joined := l.joined[:0]
-	for i, row := range b.Rows {
+	for i := range b.Rows {
 		start := len(joined)
 		if l.plan.Windowed {
 			joined = aggregate.AppendWindow(joined, l.starts[i])
 		}
-		joined = list.Append(joined, &l.scanned, int(row), l.plan.Separator)
+		for r := range list {
+			if r > 0 {
+				joined = append(joined, l.plan.Separator)
+			}
+			joined = appendPadded(joined, b.Data, l.pieces[r][i])
+		}
 		b.Keys[i] = aggregate.Span{Start: uint32(start), End: uint32(len(joined))}
 	}
 	l.joined = slices.Grow(joined, memory.Padding)
 	b.KeyData = l.joined
+}
+
+// appendPadded copies short spans without a call.
+func appendPadded(dst, data []byte, span aggregate.Span) []byte {
+	length := int(span.End - span.Start)
+	if length > 32 || cap(dst)-len(dst) < 32 {
+		return append(dst, span.In(data)...)
+	}
+	memory.Move32(dst, len(dst), data, int(span.Start))
+	return dst[:len(dst)+length]
 }
 
 // locate finds a range of fields in each of some rows.

@@ -2,16 +2,14 @@ package mrreduce
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/internal/shell"
 )
 
 // keyRange is the first and the last key fields of a block, under --sorted.
@@ -24,11 +22,11 @@ type keyRange struct {
 func (r *keyRange) reset() { r.filled = false }
 
 // extend checks that a row's key is in order within its block.
-func (r *keyRange) extend(j *job, block *record.Block, row int, key []byte) error {
-	_, fields := j.plan.Cut(key)
+func (r *keyRange) extend(j *job, block *record.Block, row int, whole []byte) error {
+	_, fields := j.plan.Cut(whole)
 	if !r.filled {
 		r.first, r.firstRow, r.filled = append(r.first[:0], fields...), row, true
-	} else if order := j.plan.CompareFields(r.last, fields); order == 0 {
+	} else if order := key.CompareJoined(r.last, fields, j.plan.Separator); order == 0 {
 		return nil
 	} else if order > 0 {
 		return block.At(row, j.disorder(block.Origin, r.last, fields))
@@ -47,33 +45,20 @@ func (c *orderCheck) follow(block *record.Block, keys *keyRange) error {
 	if !keys.filled {
 		return nil
 	}
-	if c.plan.CompareFields(c.last, keys.first) > 0 {
+	if key.CompareJoined(c.last, keys.first, c.plan.Separator) > 0 {
 		return block.At(keys.firstRow, c.disorder(block.Origin, c.last, keys.first))
 	}
 	c.last = append(c.last[:0], keys.last...)
 	return nil
 }
 
-func (j *job) disorder(origin *record.Origin, before, key []byte) error {
-	command := []string{"mrsort -s"}
-	if j.Input.Header {
-		command = append(command, "-H")
-	}
-	if origin.Format.Blanks {
-		command = append(command, "-w -b")
-	} else if separator := origin.Format.Separator; separator != '\t' {
-		command = append(command, "-t", shell.Quote(string([]byte{separator})))
-	}
-	width := bytes.Count(key, []byte{j.plan.Separator}) + 1
+func (j *job) disorder(origin *record.Origin, before, fields []byte) error {
 	keys := j.fields.keys
 	if j.Merge {
-		keys = record.List{{First: 0, End: width}}
+		keys = record.List{{End: bytes.Count(fields, []byte{j.plan.Separator}) + 1}}
 	}
-	for _, column := range keys.Columns(origin.Columns) {
-		command = append(command, fmt.Sprintf("-k%d,%[1]d", column+1))
-	}
-	return hint.Errorf("leave out --sorted, or sort the input with: "+strings.Join(command, " "),
-		"the input is not in key order: %s follows %s", record.Excerpt(key), record.Excerpt(before))
+	return hint.Errorf("leave out --sorted, or sort the input with: "+key.SortCommand(origin, keys.Columns(origin.Columns))+" -s",
+		"the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
 }
 
 // sortedBlock is what a thread makes of a block.
@@ -85,7 +70,7 @@ type sortedBlock struct {
 // reduceSorted prints block by block. Only the key that spans a block's end is carried on.
 func (j *job) reduceSorted(in *input.Reader) error {
 	own, forOutput := j.divide()
-	carry := newAbsorber(j.plan, own.Share(2))
+	carry := newCarry(j.plan, own.Share(2))
 	defer carry.collector.Close()
 	perThread := own.Share(2 * own.Threads)
 	perThread.Threads = 1
@@ -121,38 +106,38 @@ func (j *job) reduceSorted(in *input.Reader) error {
 	})
 }
 
-// absorber is a collector that one thread fills with portable states, in input order.
-type absorber struct {
+// carry holds the state of the key that may go on in the next block.
+type carry struct {
 	collector *aggregate.Collector
 	table     *aggregate.Table
 	ordinal   uint64
 }
 
-func newAbsorber(plan *aggregate.Plan, resources memory.Resources) *absorber {
+func newCarry(plan *aggregate.Plan, resources memory.Resources) *carry {
 	collector := aggregate.NewCollector(plan, resources, 1)
-	return &absorber{collector: collector, table: collector.NewTable()}
+	return &carry{collector: collector, table: collector.NewTable()}
 }
 
-func (a *absorber) absorb(key, piece []byte) error {
-	a.ordinal++
-	return a.table.Absorb(key, piece, a.ordinal)
+func (c *carry) absorb(key, piece []byte) error {
+	c.ordinal++
+	return c.table.Absorb(key, piece, c.ordinal)
 }
 
 // over carries a key over a stretch: the one held so far, or else the stretch's last.
-func (a *absorber) over(stretch *aggregate.Stretch, sameKey bool, output aggregate.Output) error {
+func (c *carry) over(stretch *aggregate.Stretch, sameKey bool, output aggregate.Output) error {
 	if !sameKey {
-		if err := a.collector.Drain(output); err != nil {
+		if err := c.collector.Drain(output); err != nil {
 			return err
 		}
 	}
-	if err := aggregate.EachEntry(stretch.First, a.absorb); err != nil || len(stretch.Last) == 0 {
+	if err := aggregate.EachEntry(stretch.First, c.absorb); err != nil || len(stretch.Last) == 0 {
 		return err
 	}
-	if err := a.collector.Drain(output); err != nil {
+	if err := c.collector.Drain(output); err != nil {
 		return err
 	}
 	if err := stretch.WriteInner(output); err != nil {
 		return err
 	}
-	return aggregate.EachEntry(stretch.Last, a.absorb)
+	return aggregate.EachEntry(stretch.Last, c.absorb)
 }

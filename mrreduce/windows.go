@@ -1,6 +1,8 @@
 package mrreduce
 
 import (
+	"golang.org/x/sync/errgroup"
+
 	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
@@ -65,32 +67,83 @@ func (b *buckets) windows(key []byte) []interval {
 	return b.covered
 }
 
-// paneMerger merges the states of panes into those of windows.
+// paneMerger merges the states of panes into those of windows. Each thread has its own share of the windows.
 type paneMerger struct {
-	*absorber
-	key []byte
+	collector *aggregate.Collector
+	tables    []*aggregate.Table
+	slide     int64
+
+	data  []byte
+	queue []paneTask
 }
 
-func (m *paneMerger) add(windowStart int64, paneKey, piece []byte) error {
-	m.key = append(aggregate.AppendWindow(m.key[:0], windowStart), paneKey[aggregate.WindowSize:]...)
-	return m.absorb(m.key, piece)
+// paneTask is a piece of a pane's state that is to be merged into a window.
+type paneTask struct {
+	windowStart   int64
+	fields, piece aggregate.Span
+}
+
+func (j *job) newPaneMerger(resources memory.Resources) *paneMerger {
+	m := &paneMerger{collector: aggregate.NewCollector(j.plan, resources, resources.Threads), slide: j.Window.Slide.Milliseconds()}
+	for range resources.Threads {
+		m.tables = append(m.tables, m.collector.NewTable())
+	}
+	return m
+}
+
+func (m *paneMerger) add(windows []interval, paneKey, piece []byte) error {
+	if len(windows) == 0 || len(piece) == 0 {
+		return nil
+	}
+	keep := func(text []byte) aggregate.Span {
+		m.data = append(m.data, text...)
+		return aggregate.Span{Start: uint32(len(m.data) - len(text)), End: uint32(len(m.data))}
+	}
+	task := paneTask{fields: keep(paneKey[aggregate.WindowSize:]), piece: keep(piece)}
+	for _, w := range windows {
+		task.windowStart = w.start
+		m.queue = append(m.queue, task)
+	}
+	if len(m.queue) < 1<<15 && len(m.data) < memory.MiB {
+		return nil
+	}
+	return m.work()
+}
+
+func (m *paneMerger) work() error {
+	var threads errgroup.Group
+	for thread, table := range m.tables {
+		threads.Go(func() (err error) {
+			var key []byte
+			for i := 0; i < len(m.queue) && err == nil; i++ {
+				if task := &m.queue[i]; uint64(task.windowStart/m.slide)%uint64(len(m.tables)) == uint64(thread) {
+					key = append(aggregate.AppendWindow(key[:0], task.windowStart), task.fields.In(m.data)...)
+					err = table.Absorb(key, task.piece.In(m.data), 1) // with panes, no aggregate depends on order
+				}
+			}
+			return err
+		})
+	}
+	err := threads.Wait()
+	m.data, m.queue = m.data[:0], m.queue[:0]
+	return err
+}
+
+func (m *paneMerger) drain(output aggregate.Output) error {
+	if err := m.work(); err != nil {
+		return err
+	}
+	return m.collector.Drain(output)
 }
 
 // mergePanes prints the windows of the collected panes.
 func (j *job) mergePanes(panes *aggregate.Collector, resources memory.Resources) error {
-	merger, buckets := paneMerger{absorber: newAbsorber(j.plan, resources)}, j.newBuckets()
+	merger, buckets := j.newPaneMerger(resources), j.newBuckets()
 	defer merger.collector.Close()
-	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error {
-		for _, w := range buckets.windows(key) {
-			if err := merger.add(w.start, key, piece); err != nil {
-				return err
-			}
-		}
-		return nil
-	}))
+	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.add(buckets.windows(key), key, piece) }))
 	if err != nil {
 		return err
 	}
 	panes.Close() // its memory goes to the output
-	return j.withOutput(resources, merger.collector.Drain)
+	return j.withOutput(resources, merger.drain)
 }

@@ -8,11 +8,26 @@ type arena struct {
 	bytes  []byte
 	words  []uint64 // the same memory
 	used   int
-	most   int // 0 keeps it on the heap
-	mapped bool
+	most   int    // 0 keeps it on the heap
+	huge   bool   // it is worth huge pages, which spare misses in the TLB
+	region []byte // what is mapped, or nil
 }
 
-const heapArena = 256 * memory.KiB
+const (
+	heapArena = 256 * memory.KiB
+	hugePage  = 2 * memory.MiB
+)
+
+// newArena returns an arena that should stay within most bytes.
+func newArena(most int) arena { return arena{most: most, huge: most >= 8*hugePage} }
+
+// size returns the memory that the arena takes.
+func (a *arena) size() int {
+	if a.huge && a.region != nil {
+		return a.used + hugePage
+	}
+	return a.used
+}
 
 // allot returns the offset of n more zero bytes, rounded up to words. It may move the arena.
 func (a *arena) allot(n int) (offset int) {
@@ -25,13 +40,18 @@ func (a *arena) allot(n int) (offset int) {
 
 func (a *arena) grow(kept int) {
 	old, size := *a, max(a.used+memory.Padding, 2*len(a.bytes))
-	a.mapped = false
+	a.region = nil
 	if size > heapArena && a.most > 0 {
+		margin := 0
+		if a.huge {
+			margin = 2 * hugePage // Reserve leaves small pages at the ends
+		}
 		// If the system grants less address space than the budget, the heap can still grow step by step.
-		region, err := memory.Reserve(max(size, a.most+memory.MiB))
-		a.bytes, a.mapped = region, err == nil
+		if region, err := memory.Reserve((max(size, a.most)+hugePage)&^(hugePage-1) + 2*margin); err == nil {
+			a.region, a.bytes = region, region[margin:]
+		}
 	}
-	if !a.mapped {
+	if a.region == nil {
 		a.bytes = make([]byte, size)
 	}
 	copy(a.bytes, old.bytes[:kept])
@@ -47,8 +67,6 @@ func (a *arena) reset() {
 
 // release empties the arena, and frees its memory.
 func (a *arena) release() {
-	if a.mapped {
-		memory.Release(a.bytes)
-	}
-	*a = arena{most: a.most}
+	memory.Release(a.region)
+	*a = arena{most: a.most, huge: a.huge}
 }

@@ -42,27 +42,12 @@ type cell interface {
 
 // storage is the memory behind some states.
 type storage struct {
-	rows  *arena
-	texts arena
-
-	totals     []*decimal.Total // the numbers too wide for their cells; the first totalsUsed are in use
-	totalsUsed int
-	totalsSize int
-	adder      decimal.Adder
+	rows   *arena
+	extras arena // texts, and numbers too wide for their cells
+	adder  decimal.Adder
+	places []uint32
 
 	newest, horizon int64 // the latest time seen that is not past the horizon
-}
-
-func (s *storage) size() int { return s.texts.used + s.totalsSize }
-
-func (s *storage) reset() {
-	s.texts.reset()
-	s.totalsUsed, s.totalsSize = 0, 0
-}
-
-func (s *storage) release() {
-	s.texts.release()
-	s.totals, s.totalsUsed, s.totalsSize = nil, 0, 0
 }
 
 // cellView is the cells of one state.
@@ -190,7 +175,7 @@ type textCell struct {
 const textWords = 3
 
 func (c textCell) text(state cellView) []byte {
-	return state.texts.bytes[*state.word(c.at + 1):][:uint32(*state.word(c.at + 2))]
+	return state.extras.bytes[*state.word(c.at + 1):][:uint32(*state.word(c.at + 2))]
 }
 
 func (c textCell) offer(state cellView, text []byte, ordinal uint64) {
@@ -207,10 +192,10 @@ func (c textCell) offer(state cellView, text []byte, ordinal uint64) {
 	room := int(words[2] >> 32)
 	if len(text) > room {
 		room = (max(len(text), 2*room) + 7) &^ 7
-		words[1] = uint64(state.texts.allot(room))
+		words[1] = uint64(state.extras.allot(room))
 	}
 	words[0], words[2] = ordinal, uint64(room)<<32|uint64(len(text))
-	copy(state.texts.bytes[words[1]:], text)
+	copy(state.extras.bytes[words[1]:], text)
 }
 
 func (c textCell) add(s *storage, rows []uint32, b *Batch) {

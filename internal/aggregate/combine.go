@@ -1,10 +1,16 @@
 package aggregate
 
+import (
+	"bytes"
+	"cmp"
+)
+
 // Combiner merges portable states that are whole and in memory, with no table and no sorting.
 type Combiner struct {
 	*folder
 	output       Output
 	older, newer decoder
+	a, b         item // the next of each
 }
 
 // NewCombiner returns a combiner that writes to output.
@@ -23,18 +29,20 @@ func (c *Combiner) Write(key, older, newer []byte) error {
 		}
 	}
 	c.writer.begin(key, c.state)
-	a, b := c.next(&c.older), c.next(&c.newer)
+	a, b := &c.a, &c.b
+	c.next(a, &c.older)
+	c.next(b, &c.newer)
 	for a.lane < maxLanes || b.lane < maxLanes {
-		switch order := a.compare(&b); {
+		switch order := cmp.Or(cmp.Compare(a.lane, b.lane), bytes.Compare(a.value, b.value)); {
 		case order < 0, a.lane == b.lane && c.plan.lanes[a.lane].kind == collectLane:
 			c.writer.item(a)
-			a = c.next(&c.older)
+			c.next(a, &c.older)
 		case order > 0:
 			c.writer.item(b)
-			b = c.next(&c.newer)
+			c.next(b, &c.newer)
 		default:
 			b.count += a.count
-			a = c.next(&c.older)
+			c.next(a, &c.older)
 		}
 	}
 	c.writer.end()
@@ -43,20 +51,19 @@ func (c *Combiner) Write(key, older, newer []byte) error {
 
 // tally counts the numbers among some items.
 func (c *Combiner) tally(items decoder) (damaged bool) {
-	for len(items.rest) > 0 {
-		if next := c.plan.decodeItem(&items); !items.bad && c.plan.lanes[next.lane].kind == numberLane {
+	for next := &c.a; len(items.rest) > 0; {
+		if next.decode(c.plan, &items); !items.bad && c.plan.lanes[next.lane].kind == numberLane {
 			*c.state.word(c.plan.lanes[next.lane].tally) += next.count
 		}
 	}
 	return items.bad
 }
 
-// next returns an item past every lane at the end.
-func (c *Combiner) next(src *decoder) item {
-	if len(src.rest) == 0 {
-		return item{lane: maxLanes}
+// next reads an item or, at the end, one past every lane.
+func (c *Combiner) next(into *item, src *decoder) {
+	if into.lane = maxLanes; len(src.rest) > 0 {
+		into.decode(c.plan, src)
 	}
-	return c.plan.decodeItem(src)
 }
 
 // Flush hands on what has been written.

@@ -2,14 +2,16 @@ package aggregate
 
 import (
 	"bytes"
-	"cmp"
-	"container/heap"
+	"math/bits"
+	"slices"
+
+	"mrtools/internal/memory"
 )
 
 // writer turns merged states into bytes. The key and the state stay valid until end.
 type writer interface {
 	begin(key []byte, state cellView)
-	item(item) // in order of lane and value, once each
+	item(*item) // in order of lane and value, once each
 	end()
 }
 
@@ -53,22 +55,35 @@ type folder struct {
 	state        cellView
 	src          decoder
 	begun        bool
-	open         chunks
+	open         []*chunk // a heap
 	spare        []*chunk
-	pending      item // the last value, until it is known that no more of it will come
+	pending      ranked // the last value, until it is known that no more of it will come
 }
 
 type chunk struct {
-	item
+	ranked
 	decoder
 	data []byte
 }
 
-func (a *item) compare(b *item) int {
-	if a.lane != b.lane {
-		return cmp.Compare(a.lane, b.lane)
+// ranked is an item with a number that decides most comparisons: its lane and the start of its value.
+type ranked struct {
+	item
+	rank uint64
+}
+
+// read decodes the next item of src, which must be followed by padding.
+func (r *ranked) read(plan *Plan, src *decoder) {
+	r.decode(plan, src)
+	start := memory.Word(r.value, 0) & keyMasks[min(len(r.value), 7)][0]
+	r.rank = uint64(r.lane)<<56 | bits.ReverseBytes64(start)>>8
+}
+
+func (r *ranked) before(other *ranked) bool {
+	if r.rank != other.rank {
+		return r.rank < other.rank
 	}
-	return bytes.Compare(a.value, b.value)
+	return string(r.value) < string(other.value)
 }
 
 func newFolder(plan *Plan, output Output) *folder {
@@ -90,7 +105,7 @@ func (f *folder) add(sortKey, value []byte) {
 	f.src.rest = value
 	if value[0] != headTag {
 		f.src.uvarint()
-		f.addChunk(f.src.rest)
+		f.addChunk()
 		return
 	}
 	if !bytes.Equal(sortKey, f.sortKey) {
@@ -107,9 +122,11 @@ func (f *folder) begin() {
 	}
 }
 
-func (f *folder) addChunk(items []byte) {
+// addChunk takes the items in f.src.
+func (f *folder) addChunk() {
 	f.begin()
-	first := f.plan.decodeItem(&f.src)
+	var first ranked
+	first.read(f.plan, &f.src)
 	f.passOpen(&first)
 	f.pass(&first)
 	if len(f.src.rest) == 0 {
@@ -120,40 +137,57 @@ func (f *folder) addChunk(items []byte) {
 	}
 	c := f.spare[len(f.spare)-1]
 	f.spare = f.spare[:len(f.spare)-1]
-	c.data = append(c.data[:0], items[len(items)-len(f.src.rest):]...)
+	c.data = slices.Grow(append(c.data[:0], f.src.rest...), memory.Padding)
 	c.rest = c.data
-	c.item = f.plan.decodeItem(&c.decoder)
-	heap.Push(&f.open, c)
-}
-
-// passOpen passes on the items of open chunks up to limit, or all of them if that is nil.
-func (f *folder) passOpen(limit *item) {
-	for len(f.open) > 0 && (limit == nil || f.open[0].compare(limit) <= 0) {
-		c := f.open[0]
-		if f.pass(&c.item); len(c.rest) == 0 {
-			f.spare = append(f.spare, c)
-			heap.Pop(&f.open)
-		} else if c.item = f.plan.decodeItem(&c.decoder); len(f.open) > 1 {
-			heap.Fix(&f.open, 0)
-		}
+	c.read(f.plan, &c.decoder)
+	f.open = append(f.open, c)
+	for i := len(f.open) - 1; i > 0 && c.before(&f.open[(i-1)/2].ranked); i = (i - 1) / 2 {
+		f.open[i], f.open[(i-1)/2] = f.open[(i-1)/2], c
 	}
 }
 
-func (f *folder) pass(next *item) {
-	if f.pending.count == 0 || f.pending.lane != next.lane || !bytes.Equal(f.pending.value, next.value) {
+// passOpen passes on the items of open chunks up to limit, or all of them if that is nil.
+func (f *folder) passOpen(limit *ranked) {
+	for len(f.open) > 0 && (limit == nil || !limit.before(&f.open[0].ranked)) {
+		c := f.open[0]
+		if f.pass(&c.ranked); len(c.rest) == 0 {
+			last := len(f.open) - 1
+			f.spare, f.open[0] = append(f.spare, c), f.open[last]
+			f.open = f.open[:last]
+		} else {
+			c.read(f.plan, &c.decoder)
+		}
+		siftDown(f.open)
+	}
+}
+
+func siftDown(heap []*chunk) {
+	for parent, child := 0, 1; child < len(heap); parent, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(&heap[child].ranked) {
+			child++
+		}
+		if !heap[child].before(&heap[parent].ranked) {
+			return
+		}
+		heap[parent], heap[child] = heap[child], heap[parent]
+	}
+}
+
+func (f *folder) pass(next *ranked) {
+	if f.pending.count == 0 || f.pending.rank != next.rank || !bytes.Equal(f.pending.value, next.value) {
 		f.passPending()
-		f.pending.lane, f.pending.value = next.lane, append(f.pending.value[:0], next.value...)
+		f.pending.rank, f.pending.lane, f.pending.value = next.rank, next.lane, append(f.pending.value[:0], next.value...)
 	}
 	f.pending.count += next.count
 }
 
 func (f *folder) passPending() {
-	if done := f.pending; done.count > 0 {
+	if done := &f.pending.item; done.count > 0 {
 		if f.plan.lanes[done.lane].kind == collectLane {
-			done.value = done.value[placeSize:]
+			done.value = append(done.value[:0], done.value[placeSize:]...)
 		}
 		f.writer.item(done)
-		f.pending.count = 0
+		done.count = 0
 	}
 }
 
@@ -163,8 +197,10 @@ func (f *folder) end() {
 		return
 	}
 	f.begin()
-	f.passOpen(nil)
-	f.passPending()
+	if len(f.plan.lanes) > 0 {
+		f.passOpen(nil)
+		f.passPending()
+	}
 	f.writer.end()
 	f.sortKey, f.begun = f.sortKey[:0], false
 	f.clear()
@@ -172,7 +208,7 @@ func (f *folder) end() {
 
 func (f *folder) clear() {
 	clear(f.state.rows.words[:f.plan.width])
-	f.state.reset()
+	f.state.extras.reset()
 }
 
 // writeTo hands on the bytes so far, if there are at least so many.
@@ -184,12 +220,3 @@ func (f *folder) writeTo(output Output, least int) error {
 	f.out = f.out[:0]
 	return output.write(written)
 }
-
-// chunks is a heap.Interface.
-type chunks []*chunk
-
-func (h chunks) Len() int           { return len(h) }
-func (h chunks) Less(i, j int) bool { return h[i].compare(&h[j].item) < 0 }
-func (h chunks) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *chunks) Push(c any)        { *h = append(*h, c.(*chunk)) }
-func (h *chunks) Pop() any          { *h = (*h)[:len(*h)-1]; return nil }

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math/bits"
 	"math/rand/v2"
-	"runtime"
 
 	"mrtools/internal/memory"
 )
@@ -31,6 +30,9 @@ type hashTable struct {
 }
 
 type probe struct{ low, high, hash uint64 }
+
+// stride is how many keys each stage of a search runs ahead of the next.
+const stride = 32
 
 const (
 	shortKey   = 15
@@ -58,7 +60,7 @@ var keyMasks = func() (masks [shortKey + 1][2]uint64) {
 // slotsFor returns the size of the index once n more keys have come.
 func (h *hashTable) slotsFor(n int) int {
 	slots := max(len(h.slots), leastSlots)
-	for n += h.count; n > slots/8*5 || slots < cachedSlots && n > slots/4; {
+	for n += h.count; n > slots/2 || slots < cachedSlots && n > slots/4; {
 		slots *= 2
 	}
 	return slots
@@ -70,12 +72,12 @@ func (h *hashTable) size(n int) int {
 	if slots > len(h.slots) {
 		slots += len(h.slots)
 	}
-	return h.rows.used + 8*slots
+	return h.rows.size() + 8*slots
 }
 
 func (h *hashTable) resize(slots int) {
 	old, oldSlots := h.index, h.slots
-	h.index = arena{most: 8 * slots}
+	h.index = arena{most: 8 * slots, huge: 8*slots >= hugePage}
 	h.index.allot(8 * slots)
 	h.slots = h.index.words[:slots]
 	shift := bits.LeadingZeros64(uint64(slots - 1))
@@ -100,62 +102,83 @@ func (h *hashTable) find(rows []uint32, data []byte, keys []Span) {
 		h.probes = make([]probe, len(keys))
 	}
 	probes, rows := h.probes[:len(keys)], rows[:len(keys)]
-	hashKeys(probes, data, keys)
-	slots, words := h.slots, h.rows.words
-	shift := bits.LeadingZeros64(uint64(len(slots)-1)) & 63
-	if len(slots) > cachedSlots && h.count > 0 {
-		h.fetch(probes, shift)
+	shift := bits.LeadingZeros64(uint64(len(h.slots) - 1))
+	if len(h.slots) <= cachedSlots {
+		hashKeys(probes, rows, data, keys, shift)
+		h.guess(probes, rows)
+		h.confirm(probes, rows, data, keys, shift)
+		return
 	}
-	for i := range probes {
-		p := &probes[i]
-		// Most keys are short, known, and in their first slot.
-		if slot := slots[p.hash>>shift]; (slot^p.hash)>>32 == 0 && slot != 0 && p.high < longMark {
-			if row := uint32(slot); words[row-1] == p.high && words[row-keyWords] == p.low {
-				rows[i] = row
-				continue
-			}
+	// Slots and rows are on their way to the cache while other keys are worked on.
+	stage := func(from int) (int, int) { return min(max(from, 0), len(keys)), min(max(from+stride, 0), len(keys)) }
+	for at := 0; at < len(keys)+2*stride; at += stride {
+		from, to := stage(at)
+		hashKeys(probes[from:to], rows[from:to], data, keys[from:to], shift)
+		memory.Prefetch(h.slots, rows[from:to], 0)
+
+		if from, to = stage(at - stride); from < to {
+			h.guess(probes[from:to], rows[from:to])
+			h.prefetchRows(rows[from:to], keys[from])
 		}
-		rows[i] = h.search(p, int(p.hash>>shift), keys[i].In(data))
-		words = h.rows.words
+		from, to = stage(at - 2*stride)
+		h.confirm(probes[from:to], rows[from:to], data, keys[from:to], shift)
 	}
 }
 
-func hashKeys(probes []probe, data []byte, keys []Span) {
+// guess replaces each first slot by the row that has the key's hash bits, or by 0.
+func (h *hashTable) guess(probes []probe, rows []uint32) {
+	slots, mask := h.slots, uint32(len(h.slots)-1)
+	for i, at := range rows[:len(probes)] {
+		slot, hash := slots[at], probes[i].hash
+		for (slot^hash)>>32 != 0 && slot != 0 {
+			at = (at + 1) & mask
+			slot = slots[at]
+		}
+		rows[i] = uint32(slot)
+	}
+}
+
+// prefetchRows takes one key's length for that of all.
+func (h *hashTable) prefetchRows(rows []uint32, sample Span) {
+	const lineWords, mostWords = 8, 32
+	end := h.width
+	if length := int(sample.End - sample.Start); length > shortKey {
+		end += length/8 + 2
+	}
+	for offset := -keyWords; offset < min(end, mostWords)-1; offset += lineWords {
+		memory.Prefetch(h.rows.words, rows, offset)
+	}
+	memory.Prefetch(h.rows.words, rows, end-1)
+}
+
+// confirm keeps the guesses that are right, and searches for the other keys.
+func (h *hashTable) confirm(probes []probe, rows []uint32, data []byte, keys []Span, shift int) {
+	words := h.rows.words
+	for i, row := range rows[:len(probes)] {
+		p := &probes[i]
+		if row == 0 || words[row-1] != p.high || words[row-keyWords] != p.low || p.high >= longMark && string(h.key(row)) != string(keys[i].In(data)) {
+			rows[i] = h.search(p, int(p.hash>>shift), keys[i].In(data))
+			words = h.rows.words
+		}
+	}
+}
+
+// hashKeys fills in the probes, and each one's first slot.
+func hashKeys(probes []probe, firstSlots []uint32, data []byte, keys []Span, shift int) {
+	firstSlots = firstSlots[:len(probes)]
 	for i, key := range keys[:len(probes)] {
 		n := uint64(key.End - key.Start)
 		if n > shortKey {
 			hash := maphash.Bytes(longSeed, key.In(data))
-			probes[i] = probe{hash, longMark | n, hash}
+			probes[i], firstSlots[i] = probe{hash, longMark | n, hash}, uint32(hash>>(shift&63))
 			continue
 		}
 		low := memory.Word(data, int(key.Start)) & keyMasks[n][0]
 		high := memory.Word(data, int(key.Start)+8)&keyMasks[n][1] | n<<56
 		upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
-		probes[i] = probe{low, high, (upper ^ lower) * 0x9e3779b97f4a7c15}
+		hash := (upper ^ lower) * 0x9e3779b97f4a7c15
+		probes[i], firstSlots[i] = probe{low, high, hash}, uint32(hash>>(shift&63))
 	}
-}
-
-// fetch brings slots and then rows into the cache. Loads that nothing waits for overlap.
-func (h *hashTable) fetch(probes []probe, shift int) {
-	var sum uint64
-	slots, words, width := h.slots, h.rows.words, uint32(h.width)
-	for i := range probes {
-		sum += slots[probes[i].hash>>(shift&63)]
-	}
-	for i := range probes {
-		p := &probes[i]
-		at := p.hash >> (shift & 63)
-		slot, second := slots[at], slots[(at+1)&uint64(len(slots)-1)]
-		if (slot^p.hash)>>32 != 0 {
-			slot = second
-		}
-		row := max(uint32(slot), keyWords)
-		if (slot^p.hash)>>32 != 0 {
-			row = keyWords
-		}
-		sum += words[row-keyWords] + words[min(int(row+width+uint32(p.high)/8*uint32(p.high>>63)), len(words))-1]
-	}
-	runtime.KeepAlive(sum)
 }
 
 func (h *hashTable) search(p *probe, at int, key []byte) (row uint32) {
@@ -213,6 +236,12 @@ func (h *hashTable) reset() {
 // release empties the table, and frees its memory.
 func (h *hashTable) release() {
 	h.rows.release()
+	h.releaseIndex()
+	h.count = 0
+}
+
+// releaseIndex leaves the rows, but no way to find them.
+func (h *hashTable) releaseIndex() {
 	h.index.release()
-	h.slots, h.count = nil, 0
+	h.slots = nil
 }

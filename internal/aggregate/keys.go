@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 
 	"mrtools/internal/key"
@@ -42,27 +41,7 @@ func (k Keys) Compare(a, b []byte) int {
 	if order := bytes.Compare(aWindow, bWindow); order != 0 {
 		return order
 	}
-	return k.CompareFields(a, b)
-}
-
-// CompareFields compares joined fields one by one, a prefix first.
-func (k Keys) CompareFields(a, b []byte) int {
-	i, common := 0, min(len(a), len(b))
-	for i+8 <= common && binary.LittleEndian.Uint64(a[i:]) == binary.LittleEndian.Uint64(b[i:]) {
-		i += 8
-	}
-	for i < common && a[i] == b[i] {
-		i++
-	}
-	switch {
-	case i == common:
-		return cmp.Compare(len(a), len(b))
-	case a[i] == k.Separator:
-		return -1
-	case b[i] == k.Separator:
-		return 1
-	}
-	return cmp.Compare(a[i], b[i])
+	return key.CompareJoined(a, b, k.Separator)
 }
 
 // In a sortable key each field is followed by one of these. So keys may differ in their number of

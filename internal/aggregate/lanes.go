@@ -11,12 +11,16 @@ import (
 
 // laneValues holds the values of a table's lanes, and sorts them by row, lane and value. A small hash
 // table in front of the sorter counts repeats, so that a few distinct values take little memory.
+// Once that proves of little use, short values go to a shortList instead.
 type laneValues struct {
 	lanes  []lane
 	recent hashTable
 	sorter *extsort.Sorter
 	budget int
-	size   int // of what the sorter holds
+	size   int // of what the sorter and the lists hold
+
+	lists   []shortList // for each lane
+	scratch arena       // for sorting them
 
 	data   []byte
 	staged []Span
@@ -35,9 +39,21 @@ const (
 )
 
 func newLaneValues(lanes []lane, resources memory.Resources) *laneValues {
-	return &laneValues{
-		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget),
-		sorter: extsort.New(extsort.Config{Resources: resources}),
+	v := &laneValues{
+		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget), scratch: newArena(int(resources.Budget)),
+		sorter: extsort.New(extsort.Config{Resources: resources}), lists: make([]shortList, len(lanes)),
+	}
+	for i := range v.lists {
+		v.lists[i].arena = arena{most: v.budget, huge: v.budget/len(lanes) >= 16*hugePage}
+	}
+	return v
+}
+
+func (v *laneValues) release() {
+	v.sorter.Close()
+	v.scratch.release()
+	for i := range v.lists {
+		v.lists[i].release()
 	}
 }
 
@@ -50,12 +66,12 @@ func (v *laneValues) addBatch(rows []uint32, b *Batch) error {
 			if lane.kind != numberLane {
 				next.value = b.Texts[lane.input][i].In(b.Data)
 			} else if value := &b.Numbers[lane.input][i]; !value.Empty {
-				v.number = value.AppendOrdered(v.number[:0])
+				v.number = value.AppendOrdered(slices.Grow(v.number[:0], memory.Padding))
 				next.value = v.number
 			} else {
 				continue
 			}
-			if err := v.add(row, next, b.Base+uint64(b.Rows[i]), 0); err != nil {
+			if err := v.add(row, &next, b.Base+uint64(b.Rows[i]), 0); err != nil {
 				return err
 			}
 		}
@@ -63,7 +79,12 @@ func (v *laneValues) addBatch(rows []uint32, b *Batch) error {
 	return nil
 }
 
-func (v *laneValues) add(row uint32, next item, ordinal uint64, index uint32) error {
+func (v *laneValues) add(row uint32, next *item, ordinal uint64, index uint32) error {
+	if list := &v.lists[next.lane]; list.inUse && len(next.value) <= shortValue && next.count == 1 {
+		list.add(row, next.value)
+		v.size += 2 * shortSize
+		return nil
+	}
 	start := len(v.data)
 	v.data = append(binary.BigEndian.AppendUint32(v.data, row), byte(next.lane))
 	if v.lanes[next.lane].kind == collectLane {
@@ -77,7 +98,20 @@ func (v *laneValues) add(row uint32, next item, ordinal uint64, index uint32) er
 	if v.countStaged(); v.recent.size(BatchRows) < recentSize {
 		return nil
 	}
+	v.chooseLists()
 	return v.sortRecent()
+}
+
+// chooseLists turns to the lists of those lanes whose recent values were mostly new.
+func (v *laneValues) chooseLists() {
+	surplus := make([]int64, len(v.lanes))
+	for row, key := range v.recent.all() {
+		const worthCounting = 4 // occurrences of a value
+		surplus[key[valueAt-1]] += worthCounting - int64(v.recent.rows.words[row])
+	}
+	for i, lane := range v.lanes {
+		v.lists[i].inUse = v.lists[i].inUse || surplus[i] > 0 && lane.kind != collectLane
+	}
 }
 
 func (v *laneValues) countStaged() {
@@ -101,28 +135,45 @@ func (v *laneValues) sortRecent() error {
 	return nil
 }
 
-// drain passes on every value, in order and once each.
-func (v *laneValues) drain(use func(row uint32, next item) error) error {
+// drain passes on every value. They come in a few sorted stretches, and end is called after each.
+func (v *laneValues) drain(use func(row uint32, next *item) error, end func() error) error {
+	for lane := range v.lists {
+		if err := v.lists[lane].drain(lane, &v.scratch, use); err != nil {
+			return err
+		}
+		if err := end(); err != nil {
+			return err
+		}
+	}
+	v.scratch.release()
+	if err := v.drainSorter(use); err != nil {
+		return err
+	}
+	return end()
+}
+
+func (v *laneValues) drainSorter(use func(row uint32, next *item) error) error {
 	v.countStaged()
 	if err := v.sortRecent(); err != nil {
 		return err
 	}
 	v.size = 0
 	var last []byte
-	var count uint64
+	var done item
 	pass := func() error {
 		if len(last) == 0 {
 			return nil
 		}
-		return use(binary.BigEndian.Uint32(last), item{int(last[valueAt-1]), last[valueAt:], count})
+		done.lane, done.value = int(last[valueAt-1]), last[valueAt:]
+		return use(binary.BigEndian.Uint32(last), &done)
 	}
 	err := v.sorter.Drain(extsort.Each(func(key, value []byte) (err error) {
 		if !bytes.Equal(key, last) {
 			err = pass()
-			last, count = append(last[:0], key...), 0
+			last, done.count = append(last[:0], key...), 0
 		}
 		more, _ := binary.Uvarint(value)
-		count += more
+		done.count += more
 		return err
 	}))
 	if err != nil {

@@ -2,19 +2,21 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"math/big"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 )
 
 // numberCell holds a number, and how many values went into it. Its words are the units, and the count
-// above the scale. Under wideScale the units are the index of a decimal.Total.
+// above the scale. Under wideScale the first word locates a decimal.Total: its offset, above its room.
 type numberCell struct{ at, input int }
 
 const (
 	numberWords = 2
 	scaleBits   = 16
 	wideScale   = 1<<scaleBits - 1
-	totalSize   = 128 // of a decimal.Total and the pointer to it, with as much again for the collector
+	roomBits    = 16
 )
 
 func (c numberCell) words(state cellView) *[numberWords]uint64 {
@@ -27,7 +29,7 @@ func (c numberCell) get(state cellView) (n decimal.Number, count uint64) {
 	if scale := words[1] & wideScale; scale != wideScale {
 		return decimal.New(int64(words[0]), int(scale)), words[1] >> scaleBits
 	}
-	return state.totals[words[0]].Number(), words[1] >> scaleBits
+	return state.total(words[0]).Number(), words[1] >> scaleBits
 }
 
 // set replaces the number, and keeps the count.
@@ -37,30 +39,43 @@ func (c numberCell) set(state cellView, n decimal.Number) {
 		words[0], words[1] = uint64(units), words[1]&^wideScale|uint64(scale)
 		return
 	}
-	c.changeWide(state, func(total *decimal.Total) {
-		total.Clear()
-		state.adder.Add(total, n)
-	})
+	c.setWide(state, state.adder.Add(nil, n))
 }
 
-// changeWide moves the number to a total, unless it is in one, and lets change work on that.
-func (c numberCell) changeWide(state cellView, change func(*decimal.Total)) {
+func (s *storage) total(place uint64) decimal.Total {
+	return memory.View[big.Word](s.extras.bytes[8*(place>>roomBits):][:8*uint16(place)])
+}
+
+func (c numberCell) setWide(state cellView, total decimal.Total) {
+	words := c.words(state)
+	if words[1]&wideScale != wideScale || len(total) > int(uint16(words[0])) {
+		room := len(total) + 1
+		words[0], words[1] = uint64(state.extras.allot(8*room)/8<<roomBits|room), words[1]|wideScale
+	}
+	copy(state.total(words[0]), total)
+}
+
+// widened moves the number to a total, unless it is in one.
+func (c numberCell) widened(state cellView) decimal.Total {
 	words := c.words(state)
 	if words[1]&wideScale != wideScale {
-		if state.totalsUsed == len(state.totals) {
-			state.totals = append(state.totals, new(decimal.Total))
-		}
 		small, _ := c.get(state)
-		total := state.totals[state.totalsUsed]
-		total.Clear()
-		state.adder.Add(total, small)
-		words[0], words[1] = uint64(state.totalsUsed), words[1]|wideScale
-		state.totalsUsed, state.totalsSize = state.totalsUsed+1, state.totalsSize+totalSize+2*total.Size()
+		c.setWide(state, state.adder.Add(nil, small))
 	}
-	total := state.totals[words[0]]
-	before := total.Size()
-	change(total)
-	state.totalsSize += 2 * (total.Size() - before)
+	return state.total(words[0])
+}
+
+// prefetchTotals spares a wait for each wide number. Other cells make it fetch what nobody needs.
+func (c numberCell) prefetchTotals(s *storage, rows []uint32) {
+	if s.extras.used < heapArena {
+		return
+	}
+	s.places = s.places[:0]
+	for _, row := range rows {
+		s.places = append(s.places, uint32(s.rows.words[int(row)+c.at]>>roomBits))
+	}
+	memory.Prefetch(s.extras.words, s.places, 0)
+	memory.Prefetch(s.extras.words, s.places, 3)
 }
 
 func (c numberCell) encode(dst []byte, state cellView, portable bool) []byte {
@@ -102,6 +117,7 @@ func (c numberCell) printMean(dst []byte, state cellView) []byte {
 type sumCell struct{ numberCell }
 
 func (c sumCell) add(s *storage, rows []uint32, b *Batch) {
+	c.prefetchTotals(s, rows)
 	words, values := s.rows.words[c.at:], b.Numbers[c.input][:len(rows)]
 	for i, row := range rows {
 		value := &values[i]
@@ -128,7 +144,7 @@ func (c sumCell) include(state cellView, n decimal.Number, count uint64) {
 			return
 		}
 	}
-	c.changeWide(state, func(total *decimal.Total) { state.adder.Add(total, n) })
+	c.setWide(state, state.adder.Add(c.widened(state), n))
 }
 
 func (c sumCell) merge(state cellView, src *decoder, _ uint64) {
@@ -140,6 +156,7 @@ func (c sumCell) merge(state cellView, src *decoder, _ uint64) {
 type squaresCell struct{ sumCell }
 
 func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
+	c.prefetchTotals(s, rows)
 	for i, row := range rows {
 		state, value := cellView{s, int(row)}, &b.Numbers[c.input][i]
 		if value.Empty {
@@ -150,7 +167,7 @@ func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
 			continue
 		}
 		c.words(state)[1] += 1 << scaleBits
-		c.changeWide(state, func(total *decimal.Total) { s.adder.AddProduct(total, value.Number, value.Number) })
+		c.setWide(state, s.adder.AddProduct(c.widened(state), value.Number, value.Number))
 	}
 }
 

@@ -92,7 +92,7 @@ func (w *rowWriter) aimPicks() {
 	}
 }
 
-func (w *rowWriter) item(next item) {
+func (w *rowWriter) item(next *item) {
 	switch kind := w.plan.lanes[next.lane].kind; {
 	case kind == numberLane:
 		if w.seen[next.lane] += next.count; w.seen[next.lane] > w.laneWants[next.lane] {
@@ -110,7 +110,7 @@ func (w *rowWriter) item(next item) {
 }
 
 // offer gives a number to the picks whose indexes it covers.
-func (w *rowWriter) offer(next item) {
+func (w *rowWriter) offer(next *item) {
 	end := w.seen[next.lane]
 	start, wanted := end-next.count, ^uint64(0)
 	for i := range w.plan.columns {

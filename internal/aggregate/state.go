@@ -21,17 +21,22 @@ type item struct {
 	count uint64
 }
 
-func (i item) append(dst []byte) []byte {
+func (i *item) append(dst []byte) []byte {
 	return binary.AppendUvarint(appendText(binary.AppendUvarint(dst, uint64(i.lane+1)), i.value), i.count)
 }
 
-func (p *Plan) decodeItem(src *decoder) item {
-	tag, value, count := src.uvarint(), src.text(), src.uvarint()
-	if tag == headTag || tag > uint64(len(p.lanes)) {
-		src.fail()
-		return item{}
+// decode reads the next item of src.
+func (i *item) decode(plan *Plan, src *decoder) {
+	// Mostly each uvarint is a single byte.
+	if b := src.rest; len(b) > 2 && b[0]|b[1] < 0x80 && int(b[1])+2 < len(b) && b[b[1]+2] < 0x80 && int(b[0]-1) < len(plan.lanes) {
+		end := 2 + int(b[1])
+		i.lane, i.value, i.count, src.rest = int(b[0]-1), b[2:end], uint64(b[end]), b[end+1:]
+		return
 	}
-	return item{int(tag - 1), value, count}
+	tag := src.uvarint()
+	if i.lane, i.value, i.count = int(tag-1), src.text(), src.uvarint(); tag == headTag || tag > uint64(len(plan.lanes)) {
+		src.fail()
+	}
 }
 
 func (p *Plan) appendHead(dst []byte, state cellView, portable bool) []byte {
@@ -57,8 +62,10 @@ func (p *Plan) Values(piece []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		src := &decoder{rest: piece}
 		p.mergeHead(newLoneState(p), src, 1)
-		for len(src.rest) > 0 && yield(p.decodeItem(src).value) {
-			continue
+		for next := new(item); len(src.rest) > 0; {
+			if next.decode(p, src); !yield(next.value) {
+				return
+			}
 		}
 	}
 }
@@ -113,12 +120,12 @@ func (w *stateWriter) begin(key []byte, state cellView) {
 	w.key, w.piece = key, w.plan.appendHead(w.piece[:0], state, true)
 }
 
-func (w *stateWriter) item(next item) {
+func (w *stateWriter) item(next *item) {
 	if len(w.piece)+len(next.value) > pieceSize {
 		w.end()
 	}
 	if w.plan.lanes[next.lane].kind != numberLane {
-		next.count = 1
+		next.count = 1 // only percentiles need more
 	}
 	w.piece = next.append(w.piece)
 }

@@ -23,9 +23,11 @@ type Table struct {
 	collector *Collector
 	groups    hashTable
 	storage
-	values *laneValues // nil if the plan has no lanes
-	limit  int
-	found  []uint32
+	values  *laneValues // nil if the plan has no lanes
+	limit   int
+	found   []uint32
+	added   int // records since the last flush
+	passing int // how many more keys to hold only briefly
 
 	absorbed struct {
 		data         []byte
@@ -43,8 +45,8 @@ func newTable(c *Collector, limit int) *Table {
 		t.limit = limit / 4
 		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir})
 	}
-	t.groups = hashTable{width: c.plan.width, rows: arena{most: t.limit}}
-	t.storage = storage{rows: &t.groups.rows, texts: arena{most: t.limit}, newest: NoTime}
+	t.groups = hashTable{width: c.plan.width, rows: newArena(t.limit)}
+	t.storage = storage{rows: &t.groups.rows, extras: newArena(t.limit), newest: NoTime}
 	return t
 }
 
@@ -67,19 +69,38 @@ func (t *Table) Add(b *Batch) error {
 }
 
 func (t *Table) find(data []byte, keys []Span) ([]uint32, error) {
-	if t.groups.count > 0 && (t.groups.size(len(keys))+t.size() > t.limit || t.values != nil && t.values.full()) {
-		if err := t.flush(); err != nil {
-			return nil, err
-		}
-		t.release() // the next keys may divide the memory differently
+	if err := t.makeRoom(len(keys)); err != nil {
+		return nil, err
 	}
+	t.added += len(keys)
 	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
 	t.groups.find(t.found, data, keys)
 	return t.found, nil
 }
 
+// makeRoom flushes a table that is full. If hardly a key came twice, its size did no good, so for a
+// while the table stays small enough for the cache.
+func (t *Table) makeRoom(n int) error {
+	count, added := t.groups.count, t.added
+	full := t.groups.size(n)+t.extras.size() > t.limit || t.values != nil && t.values.full()
+	if count == 0 || !full && (t.passing <= 0 || count < cachedSlots/4) {
+		return nil
+	}
+	if err := t.flush(); err != nil {
+		return err
+	}
+	if t.passing -= count; !full {
+		t.empty()
+		return nil
+	}
+	if t.release(); added < count+count/16 { // releasing lets the next keys divide the memory differently
+		t.passing = 16 * count
+	}
+	return nil
+}
+
 // Absorb merges in a portable state, or a piece of one, that stands at ordinal in the input. Ordinals
-// start at 1, and differ for the pieces of one key. It takes effect by the next Settle.
+// start at 1; where order matters, they differ for the pieces of a key. It takes effect by the next Settle.
 func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 	a := &t.absorbed
 	start := uint32(len(a.data))
@@ -112,12 +133,12 @@ func (t *Table) Settle() error {
 func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 	plan := t.collector.plan
 	plan.mergeHead(cellView{&t.storage, int(row)}, src, ordinal)
+	var next item
 	for i := uint32(0); len(src.rest) > 0; i++ {
-		next := plan.decodeItem(src)
-		if src.bad {
+		if next.decode(plan, src); src.bad {
 			break
 		}
-		if err := t.values.add(row, next, ordinal, i); err != nil {
+		if err := t.values.add(row, &next, ordinal, i); err != nil {
 			return err
 		}
 	}
@@ -129,6 +150,10 @@ func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 
 // flush passes every state to the collector. Lanes go first, as they fill in the tallies.
 func (t *Table) flush() error {
+	t.added = 0
+	if len(t.groups.slots) > cachedSlots {
+		t.groups.releaseIndex() // the sorter can have its pages
+	}
 	if t.values != nil {
 		if err := t.flushLanes(); err != nil {
 			return err
@@ -151,11 +176,17 @@ func (t *Table) flushLanes() error {
 	plan, chunkSize := t.collector.plan, t.collector.nextChunkSize()
 	var lastRow uint32
 	var lastLane, keyLength int
-	t.value = t.value[:0]
-	err := t.values.drain(func(row uint32, next item) (err error) {
-		if len(t.value) > 0 && (row != lastRow || next.lane != lastLane || len(t.value)+len(next.value) > chunkSize) {
+	endChunk := func() (err error) {
+		if len(t.value) > 0 {
 			err = t.emit()
-			t.value = t.value[:0]
+		}
+		t.value = t.value[:0]
+		return err
+	}
+	t.value = t.value[:0]
+	return t.values.drain(func(row uint32, next *item) (err error) {
+		if row != lastRow || next.lane != lastLane || len(t.value)+len(next.value) > chunkSize {
+			err = endChunk()
 		}
 		if row != lastRow {
 			t.sortKey = plan.appendSortable(t.sortKey[:0], t.groups.key(row))
@@ -170,11 +201,7 @@ func (t *Table) flushLanes() error {
 			t.rows.words[int(row)+lane.tally] += next.count
 		}
 		return err
-	})
-	if err != nil || len(t.value) == 0 {
-		return err
-	}
-	return t.emit()
+	}, endChunk)
 }
 
 func (t *Table) emit() error {
@@ -186,17 +213,17 @@ func (t *Table) emit() error {
 
 // empty forgets the states after a flush. A small table keeps its memory for the next round.
 func (t *Table) empty() {
-	if t.groups.size(0)+t.size() > min(t.limit/2, 4*memory.MiB) {
+	if t.groups.size(0)+t.extras.size() > min(t.limit/2, 8*memory.MiB) {
 		t.release()
 	}
 	t.groups.reset()
-	t.reset()
+	t.extras.reset()
 }
 
 func (t *Table) release() {
 	t.groups.release()
-	t.storage.release()
+	t.extras.release()
 	if t.values != nil {
-		t.values.sorter.Close()
+		t.values.release()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,9 +84,7 @@ func TestArithmeticAgreesWithBigRat(t *testing.T) {
 		checkEqual(t, x+" - "+y, a.Sub(b), new(big.Rat).Sub(rat(x), rat(y)))
 		product := new(big.Rat).Mul(rat(x), rat(y))
 		checkEqual(t, x+" * "+y, a.Mul(b), product)
-		var total Total
-		adder.Add(&total, a)
-		adder.AddProduct(&total, a, b)
+		total := adder.AddProduct(slices.Clone(adder.Add(nil, a)), a, b)
 		checkEqual(t, "total of "+x+", "+y, total.Number(), product.Add(product, rat(x)))
 		want := rat(x).Cmp(rat(y))
 		if a.Compare(b) != want || bytes.Compare(a.AppendOrdered(nil), b.AppendOrdered(nil)) != want {

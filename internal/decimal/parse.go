@@ -3,6 +3,7 @@ package decimal
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math/big"
 	"math/bits"
@@ -70,6 +71,11 @@ func ParseWord(word uint64, length int) (units int64, scale int, ok bool) {
 
 // Parse reads an optional sign, digits, a fraction and an exponent, between optional spaces.
 func Parse(text []byte) (Number, error) {
+	if len(text) > 12 {
+		if n, ok := parseLong(text); ok {
+			return n, nil
+		}
+	}
 	if units, scale, ok := ParseSmall(text); ok {
 		return New(units, scale), nil
 	}
@@ -78,6 +84,35 @@ func Parse(text []byte) (Number, error) {
 		return Number{}, err
 	}
 	return written.number(), nil
+}
+
+// parseLong is the fast path for a float printed in full: a few digits, a point, and many more.
+// The text must be longer than 8 bytes.
+func parseLong(text []byte) (n Number, ok bool) {
+	negative, text := CutSign(text)
+	whole, rest := CutDigits(text)
+	if len(rest) < 2 || rest[0] != '.' || len(whole) > smallDigits || len(rest) > 3*8 {
+		return Number{}, false
+	}
+	for _, c := range whole {
+		n.units = n.units*10 + int64(c-'0')
+	}
+	n.scale = len(rest) - 1
+	for end := 1; end < len(rest); {
+		length := min(8, len(rest)-end)
+		end += length
+		word := binary.LittleEndian.Uint64(text[len(whole)+end-8:]) >> (64 - 8*length)
+		digits, _, ok := ParseWord(word, length)
+		const notPoint = 0x1010101010101010 // a bit that digits have
+		if !ok || word&notPoint != notPoint>>(64-8*length) || n.units >= 9*powers[smallDigits-length] {
+			return Number{}, false
+		}
+		n.units = n.units*powers[length] + digits
+	}
+	if negative {
+		n.units = -n.units
+	}
+	return n, true
 }
 
 // Digits is a number as it was written: Whole.Fraction × 10^Exponent.

@@ -2,32 +2,39 @@ package decimal
 
 import "math/big"
 
-// Total is a sum that changes in place, so that adding to it allocates nothing once it has grown.
-// The zero value is 0.
-type Total struct {
-	units big.Int
-	scale int
+// Total is a number of any width in plain words, so that it can live where the caller likes: a word for
+// its scale, length and sign, and then its magnitude.
+type Total []big.Word
+
+// Adder adds to totals. Once its scratch space has grown it allocates nothing. The totals that it
+// returns are valid until its next call.
+type Adder struct {
+	before, a, b, product, scaled, sum big.Int
+	result                             Total
 }
 
-// Adder holds the scratch space for adding to totals.
-type Adder struct{ a, b, product, scaled big.Int }
+// Add returns total + n. A nil total is 0.
+func (s *Adder) Add(total Total, n Number) Total { return s.add(total, n.view(&s.a), n.scale) }
 
-// Add adds n to total.
-func (s *Adder) Add(total *Total, n Number) { s.add(total, n.view(&s.a), n.scale) }
-
-// AddProduct adds a × b to total.
-func (s *Adder) AddProduct(total *Total, a, b Number) {
-	s.add(total, s.product.Mul(a.view(&s.a), b.view(&s.b)), a.scale+b.scale)
+// AddProduct returns total + a × b.
+func (s *Adder) AddProduct(total Total, a, b Number) Total {
+	return s.add(total, s.product.Mul(a.view(&s.a), b.view(&s.b)), a.scale+b.scale)
 }
 
-func (s *Adder) add(total *Total, units *big.Int, scale int) {
-	if scale > total.scale {
-		total.units.Set(s.scaled.Mul(&total.units, bigPower(scale-total.scale)))
-		total.scale = scale
-	} else if scale < total.scale {
-		units = s.scaled.Mul(units, bigPower(total.scale-scale))
+func (s *Adder) add(total Total, units *big.Int, scale int) Total {
+	before := &s.before
+	if own := total.view(before); scale > own {
+		before = s.scaled.Mul(before, bigPower(scale-own))
+	} else if scale < own {
+		units, scale = s.scaled.Mul(units, bigPower(own-scale)), own
 	}
-	total.units.Add(&total.units, units)
+	size := s.sum.Add(before, units).Bits()
+	head := big.Word(scale<<16 | len(size)<<1)
+	if s.sum.Sign() < 0 {
+		head |= 1
+	}
+	s.result = append(append(s.result[:0], head), size...)
+	return s.result
 }
 
 // view returns the units, which must not be changed, using spare if they are small.
@@ -38,14 +45,20 @@ func (n Number) view(spare *big.Int) *big.Int {
 	return spare.SetInt64(n.units)
 }
 
-// Number returns the total, valid until that changes.
-func (t *Total) Number() Number { return fromBig(&t.units, t.scale) }
-
-// Clear makes the total 0, and keeps its memory.
-func (t *Total) Clear() {
-	t.units.SetInt64(0)
-	t.scale = 0
+// view makes units share the total's memory.
+func (t Total) view(units *big.Int) (scale int) {
+	if t == nil {
+		units.SetBits(nil)
+		return 0
+	}
+	if units.SetBits(t[1:][:uint16(t[0])>>1]); t[0]&1 != 0 {
+		units.Neg(units)
+	}
+	return int(t[0] >> 16)
 }
 
-// Size returns the bytes that the total's digits occupy.
-func (t *Total) Size() int { return 8 * cap(t.units.Bits()) }
+// Number returns the total, valid until that changes.
+func (t Total) Number() Number {
+	units := new(big.Int)
+	return fromBig(units, t.view(units))
+}

@@ -1,0 +1,127 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"mrtools/internal/memory"
+)
+
+// shortList holds short values of one lane, each with its row, as 128-bit numbers that sort by row and
+// value. That takes a third of the memory and time of extsort, whose entries point to their keys.
+type shortList struct {
+	arena
+	inUse bool
+}
+
+// short is four bytes of row, the value padded with zeros, and its length.
+type short struct{ high, low uint64 }
+
+const (
+	shortSize  = 16
+	shortValue = 11 // fits a number of 19 digits
+)
+
+// add takes a value that is followed by padding.
+func (l *shortList) add(row uint32, value []byte) {
+	masks := &keyMasks[len(value)]
+	head, tail := bits.ReverseBytes64(memory.Word(value, 0)&masks[0]), bits.ReverseBytes64(memory.Word(value, 8)&masks[1])
+	at := l.allot(shortSize) / 8
+	l.words[at], l.words[at+1] = uint64(row)<<32|head>>32, head<<32|tail>>32|uint64(len(value))
+}
+
+// drain passes on each row's values, in order and once each.
+func (l *shortList) drain(lane int, scratch *arena, use func(row uint32, next *item) error) error {
+	if l.used == 0 {
+		return nil
+	}
+	defer l.release()
+	scratch.allot(max(0, l.used-scratch.used))
+	list := memory.View[short](l.bytes[:l.used])
+	sortShorts(list, memory.View[short](scratch.bytes[:l.used]), false)
+	text, next := make([]byte, shortSize), &item{lane: lane}
+	for start, end := 0, 0; start < len(list); start = end {
+		s := list[start]
+		for end < len(list) && list[end] == s {
+			end++
+		}
+		binary.BigEndian.PutUint64(text, s.high)
+		binary.BigEndian.PutUint64(text[8:], s.low)
+		next.value, next.count = text[4:][:byte(s.low)], uint64(end-start)
+		if err := use(uint32(s.high>>32), next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sortShorts sorts list, and leaves the result there or, if across is set, in spare. It is a radix sort
+// that starts at the highest bit in which the numbers differ.
+func sortShorts(list, spare []short, across bool) {
+	const few, mostBits = 32, 11
+	var varying short
+	if len(list) > few {
+		for _, s := range list {
+			varying = short{varying.high | (s.high ^ list[0].high), varying.low | (s.low ^ list[0].low)}
+		}
+	}
+	if varying == (short{}) {
+		if !across {
+			spare = list
+		}
+		insertShorts(spare, list)
+		return
+	}
+	// The digit comes from the high word, unless that is the same in all.
+	useHigh := ^uint64(0)
+	if varying.high == 0 {
+		useHigh, varying.high = 0, varying.low
+	}
+	width := min(bits.Len(uint(len(list))), mostBits)
+	shift, mask := max(0, bits.Len64(varying.high)-width)&63, uint64(1<<width-1)
+	digit := func(s short) uint64 { return (s.high&useHigh | s.low&^useHigh) >> shift & mask }
+	ends := make([]uint32, 1<<mostBits)[:mask+1]
+	for _, s := range list {
+		ends[digit(s)]++
+	}
+	var start uint32
+	for i, count := range ends {
+		ends[i], start = start, start+count
+	}
+	for _, s := range list {
+		end := &ends[digit(s)]
+		spare[*end] = s
+		*end++
+	}
+	// One pass of insertion finishes all the small buckets between two large ones.
+	target := list
+	if across {
+		target = spare
+	}
+	var sorted uint32
+	start = 0
+	for _, end := range ends {
+		if end-start > few {
+			insertShorts(target[sorted:], spare[sorted:start])
+			sortShorts(spare[start:end], list[start:end], !across)
+			sorted = end
+		}
+		start = end
+	}
+	insertShorts(target[sorted:], spare[sorted:])
+}
+
+// insertShorts copies src into order. dst may be src.
+func insertShorts(dst, src []short) {
+	dst = dst[:len(src)]
+	for i, s := range src {
+		for ; i > 0; i-- {
+			_, borrow := bits.Sub64(s.low, dst[i-1].low, 0)
+			if _, borrow = bits.Sub64(s.high, dst[i-1].high, borrow); borrow == 0 {
+				break
+			}
+			dst[i] = dst[i-1]
+		}
+		dst[i] = s
+	}
+}
