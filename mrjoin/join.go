@@ -72,6 +72,7 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 		return err
 	}
 	defer j.right.Close()
+	j.Resources = j.right.AffordFilesAhead(j.left.AffordFilesAhead(j.Resources))
 	if err := j.prepare(); err != nil {
 		return err
 	}

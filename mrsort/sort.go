@@ -93,6 +93,7 @@ func Run(config Config, paths []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	config.Resources = in.AffordFilesAhead(config.Resources)
 	if config.Limit != NoLimit {
 		return start(config, in, func(j *job) error { return j.limit(in, out) })
 	}
