@@ -12,9 +12,11 @@ import (
 
 const (
 	// Lines wait at most this long for more, so that a live producer's reach the readers promptly.
-	linger = 10 * time.Millisecond
+	// Each append has a fixed cost, so with many partitions they wait longer.
+	linger             = 10 * time.Millisecond
+	lingerPerPartition = 200 * time.Microsecond
 
-	allBuffers    = 8 * memory.MiB
+	allBuffers    = 16 * memory.MiB
 	largestBuffer = 512 * memory.KiB
 	mostFlushes   = 8 // concurrent syncs share journal commits
 	expiryPeriod  = time.Minute
@@ -59,7 +61,7 @@ func (w *Writer) Append(partition int, lines []byte) error {
 		w.flush(q)
 	} else if !w.lingering {
 		w.lingering = true
-		time.AfterFunc(linger, func() {
+		time.AfterFunc(linger+time.Duration(len(w.queues))*lingerPerPartition, func() {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.lingering = false
