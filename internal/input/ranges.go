@@ -27,8 +27,11 @@ type ranges struct {
 
 // chooseAccess changes a large plain file from a stream to ranges.
 func (s *source) chooseAccess(r *Reader) {
+	if s.decoded { // a decompressor may be moving the offset
+		return
+	}
 	start, end := s.counted.offset-int64(len(s.pending)), s.counted.end
-	if s.decoded || s.whole || end-start <= record.BlockSize {
+	if s.whole || end-start <= record.BlockSize {
 		return
 	}
 	progress.Read(-len(s.pending))
