@@ -55,16 +55,11 @@ func (d *driver) attempt(ctx context.Context, attempt *job.Attempt, h *host) (*o
 	}
 	stderr := &spool.Writer{File: d.report.messages}
 	defer func() { stderr.File.Discard(stderr.Extents) }()
-	err := d.receive(attempt, o, func(out io.Writer) error {
-		s, err := wire.Call(ctx, h.link, wire.OpAttempt, attempt)
-		if o.unsent = errors.Is(err, wire.ErrClosed); err != nil {
+	err := d.receive(attempt, o, func(out io.Writer) (err error) {
+		if o.unsent = h.gone(); o.unsent {
 			return wire.ErrBroken
 		}
-		defer s.Close()
-		if err := s.Drain(out, stderr, statusWriter{h}); err != nil {
-			return err
-		}
-		o.Result, err = wire.Receive[job.Result](s)
+		o.Result, err = h.run(ctx, attempt, out, stderr)
 		return err
 	})
 	switch {
@@ -77,6 +72,31 @@ func (d *driver) attempt(ctx context.Context, attempt *job.Attempt, h *host) (*o
 		return nil, err
 	}
 	return o, d.record(attempt, o, began, stderr)
+}
+
+// run has a worker make an attempt, on a stream that an earlier one has left, if there is one.
+func (h *host) run(ctx context.Context, attempt *job.Attempt, out, stderr io.Writer) (result job.Result, err error) {
+	var s *wire.Stream
+	select {
+	case s = <-h.idle:
+		err = wire.Send(s, attempt)
+	default:
+		s, err = wire.Call(ctx, h.link, wire.OpAttempt, attempt)
+	}
+	if err == nil {
+		err = s.Drain(out, stderr, statusWriter{h})
+	}
+	if err == nil {
+		result, err = wire.Receive[job.Result](s)
+	}
+	if err == nil { // any error ends the link, or the job
+		select {
+		case h.idle <- s:
+		default:
+			s.Close()
+		}
+	}
+	return result, err
 }
 
 // receive has run write an attempt's output to where it waits for the job's end, or for its turn.

@@ -137,7 +137,7 @@ func (d *driver) listOnHost(name string, listing wire.Listing) ([]job.Task, erro
 	if h.link != nil {
 		tasks, err = wire.Ask[[]job.Task](d.ctx, h.link, wire.OpList, listing)
 	}
-	if errors.Is(err, wire.ErrBroken) || errors.Is(err, wire.ErrClosed) {
+	if errors.Is(err, wire.ErrBroken) {
 		err = fmt.Errorf("%s:%s is on a host that cannot be used", name, listing.Glob)
 	}
 	return tasks, err

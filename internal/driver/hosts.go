@@ -29,6 +29,7 @@ type host struct {
 	mourned chan struct{} // closed once the loop has heard that it is lost
 	link    *wire.Link    // nil until it has joined
 	ready   wire.Ready
+	idle    chan *wire.Stream
 	status  atomic.Pointer[string] // the last that a task reported
 }
 
@@ -97,7 +98,7 @@ func (d *driver) serve(h *host, where launch.Host, process *launch.Process) erro
 		return job.FaultOf(err).Err()
 	}
 	d.post(func() error {
-		h.link, h.ready = link, ready
+		h.link, h.ready, h.idle = link, ready, make(chan *wire.Stream, slots)
 		d.scheduler.Join(h.Host, slots)
 		d.settle(h)
 		return nil
@@ -121,11 +122,11 @@ func (d *driver) relay(s *wire.Stream, fetch wire.Fetch) {
 		link = d.hosts[fetch.Host].link
 	}
 	d.mu.Unlock()
+	defer s.Close()
 	if link == nil {
 		return
 	}
 	if from, err := wire.Call(s.Context(), link, wire.OpFetch, fetch); err == nil {
-		defer from.Close()
 		s.Relay(from)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"mrtools/internal/memory"
 )
 
-// ErrClosed is why a link ends when either side hangs up.
-var ErrClosed = errors.New("the connection was closed")
+// errClosed is why a link ends when either side hangs up.
+var errClosed = errors.New("the connection was closed")
 
 // Link is one connection, on which either side can make requests.
 type Link struct {
@@ -76,7 +76,7 @@ func (l *Link) watch() {
 	for {
 		select {
 		case <-l.session.CloseChan():
-			l.end(ErrClosed)
+			l.end(errClosed)
 			return
 		case <-ticker.C:
 		}
@@ -113,7 +113,7 @@ func (l *Link) Serve(handlers Handlers) {
 	for {
 		raw, err := l.session.AcceptStreamWithContext(l.ctx)
 		if err != nil {
-			l.Close(ErrClosed)
+			l.Close(errClosed)
 			return
 		}
 		go func() {
@@ -130,7 +130,7 @@ func (l *Link) Serve(handlers Handlers) {
 func Call[Request any](ctx context.Context, l *Link, op Op, request Request) (*Stream, error) {
 	raw, err := l.session.OpenStream()
 	if err != nil {
-		return nil, ErrClosed
+		return nil, ErrBroken
 	}
 	s := l.newStream(ctx, raw)
 	_ = s.out.WriteByte(byte(op)) // into an empty buffer
@@ -141,19 +141,21 @@ func Call[Request any](ctx context.Context, l *Link, op Op, request Request) (*S
 	return s, nil
 }
 
-// Handle makes a handler of serve, which gets the request.
+// Handle makes a handler of serve, which gets the request. Once it has its answer, a caller may Send
+// another of the same kind, which is cheaper than a new stream.
 func Handle[Request any](serve func(*Stream, Request)) func(*Stream) {
 	return func(s *Stream) {
-		request, err := Receive[Request](s)
-		if err != nil {
-			return
-		}
-		// Callers send nothing more, so a read ends only when they give up.
-		go func() {
-			_, _ = s.raw.Read(make([]byte, 1))
-			s.cancel()
+		requests := make(chan Request)
+		go func() { // waiting for the next request also shows when the caller gives up on this one
+			defer close(requests)
+			defer s.cancel()
+			for request, err := Receive[Request](s); err == nil; request, err = Receive[Request](s) {
+				requests <- request
+			}
 		}()
-		serve(s, request)
-		_ = s.Flush() // the caller notices what is missing
+		for request := range requests {
+			serve(s, request)
+			_ = s.Flush() // the caller notices what is missing
+		}
 	}
 }

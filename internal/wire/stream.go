@@ -194,7 +194,7 @@ func (b *scratch) read(in io.Reader, head frame) (data []byte, err error) {
 	return b.plain, err
 }
 
-// Relay passes the whole answer of another stream on, as it is.
+// Relay passes on all that comes on another stream, as it is, until either ends.
 func (s *Stream) Relay(from *Stream) {
 	_, _ = spool.Copy(s.raw, from.in) // the receiver notices what is missing
 }

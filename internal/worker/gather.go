@@ -68,7 +68,7 @@ func (s *supplier) next(ctx context.Context, driver *wire.Link, out io.Writer) (
 			s.link = driver
 		}
 		if s.stream, err = wire.Call(ctx, s.link, wire.OpFetch, s.Fetch); err != nil {
-			return wire.ErrBroken
+			return err
 		}
 	}
 	return s.stream.Drain(out)
