@@ -110,8 +110,7 @@ func (o *options) run(operands []string) error {
 	if c.Budget == 0 && c.Local() {
 		c.Budget, _ = memory.ParseBudget(os.Getenv(cli.BudgetVariable)) // set if this is itself a task
 	}
-	// A status line would get into the way of output on the same terminal.
-	c.Progress = o.Progress || progress.OnTerminal() && (c.Output != "" || c.Spec.Aggregates != "" || !term.IsTerminal(int(os.Stdout.Fd())))
+	c.Progress = o.Progress || progress.OnTerminal()
 	spec := &c.Spec
 	spec.Format, spec.Header, spec.Skip, spec.SkipBad, spec.Raw = reading.Format, o.Header, o.Skip, o.SkipBad, o.Raw
 	o.chooseDefaults()

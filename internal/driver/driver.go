@@ -124,7 +124,7 @@ func (d *driver) prepare() (hosts []launch.Host, err error) {
 	if err := d.addInputs(); err != nil {
 		return nil, err
 	}
-	if d.MayRunWhole && spec.HidesSplits(job.Map) && d.plan.Whole(d.Inputs) {
+	if d.MayRunWhole && spec.HidesSplits() && d.plan.Whole(d.Inputs) {
 		spec.Parts = 0
 	}
 	d.scheduler.Policy = job.Policy{Retries: d.Retries, Even: d.Even, Shuffles: spec.Shuffles(), Leaves: d.Leave != ""}

@@ -66,13 +66,16 @@ func (d *driver) addHost(where launch.Host) {
 		process, err := d.launcher.Start(where)
 		if err == nil {
 			err = d.serve(h, where, process)
+		}
+		if d.launcher.Ending.Load() {
+			return
+		}
+		if process != nil {
 			if said := process.Abandon(); said != "" && !errors.As(err, new(*job.Fault)) {
 				err = fmt.Errorf("%w (%s)", err, said)
 			}
 		}
-		if !d.launcher.Ending.Load() {
-			d.post(func() error { return d.lose(h, err) })
-		}
+		d.post(func() error { return d.lose(h, err) })
 	}()
 }
 

@@ -81,6 +81,7 @@ func (j *journal) remove() {
 		if os.RemoveAll(j.dir) == nil {
 			return
 		}
+		_ = j.lock.Close() // descriptors may have run out
 	}
 }
 

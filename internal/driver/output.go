@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/term"
+
 	"mrtools/internal/job"
 	"mrtools/internal/launch"
 	"mrtools/internal/memory"
@@ -95,7 +97,23 @@ func (d *driver) writeJoined() error {
 	if err != nil {
 		return err
 	}
-	return stdout.Fill(write)
+	return stdout.Fill(func(out io.Writer) error {
+		if term.IsTerminal(int(os.Stdout.Fd())) {
+			out = clearingWriter{out, d.report.hideProgress}
+		}
+		return write(out)
+	})
+}
+
+// clearingWriter gets the status line out of the way of output on the same terminal.
+type clearingWriter struct {
+	io.Writer
+	clear func()
+}
+
+func (w clearingWriter) Write(p []byte) (int, error) {
+	w.clear()
+	return w.Writer.Write(p)
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.

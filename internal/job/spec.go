@@ -62,6 +62,6 @@ func (s *Spec) MapsLineByLine() bool {
 }
 
 // HidesSplits reports whether nothing that the user runs or gets can tell how the input was cut.
-func (s *Spec) HidesSplits(kind Kind) bool {
-	return kind == With || s.Shuffles() && s.Combine == "" && s.Hot == nil && (s.Map == "" || s.MapsLineByLine())
+func (s *Spec) HidesSplits() bool {
+	return s.Shuffles() && s.Combine == "" && s.Hot == nil && (s.Map == "" || s.MapsLineByLine())
 }

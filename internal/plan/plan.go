@@ -4,7 +4,7 @@ package plan
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +14,6 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/job"
 	"mrtools/internal/store"
-	"mrtools/internal/wire"
 )
 
 // DefaultBlock is the size of a split. The output of some jobs depends on it, so it is the same everywhere.
@@ -50,11 +49,11 @@ func (p *Plan) Add(kind job.Kind, operand string) error {
 		return p.addStdin(kind)
 	}
 	info, err := os.Stat(operand)
-	if host, glob, remote := cutHost(operand); err != nil && remote {
+	if host, pattern, remote := cutHost(operand); err != nil && remote {
 		if host, err = p.findHost(host); err != nil {
 			return fmt.Errorf("%s: no such file, and %w", operand, err)
 		}
-		p.append(&source{Piece: job.Piece{Name: operand, Host: host, Path: glob}, kind: kind, part: -1})
+		p.append(&source{Piece: job.Piece{Name: operand, Host: host, Path: pattern}, kind: kind, part: -1})
 		return nil
 	}
 	if err == nil && info.IsDir() {
@@ -64,12 +63,12 @@ func (p *Plan) Add(kind job.Kind, operand string) error {
 }
 
 // cutHost reads HOST:GLOB as scp does. The host of ::GLOB is this machine.
-func cutHost(operand string) (host, glob string, ok bool) {
-	if glob, ok := strings.CutPrefix(operand, "::"); ok {
-		return ":", glob, true
+func cutHost(operand string) (host, pattern string, ok bool) {
+	if pattern, ok := strings.CutPrefix(operand, "::"); ok {
+		return ":", pattern, true
 	}
-	host, glob, ok = strings.Cut(operand, ":")
-	return host, glob, ok && host != "" && !strings.Contains(host, "/")
+	host, pattern, ok = strings.Cut(operand, ":")
+	return host, pattern, ok && host != "" && !strings.Contains(host, "/")
 }
 
 // findHost accepts a host's name with or without its user.
@@ -154,7 +153,7 @@ func (p *Plan) addStdin(kind job.Kind) error {
 		return errors.New("stdin can be read only once")
 	}
 	stamp, regular, err := stampFile(os.Stdin)
-	if offset, _ := os.Stdin.Seek(0, 1); err != nil || !regular || offset != 0 || stamp.Size == 0 {
+	if offset, _ := os.Stdin.Seek(0, io.SeekCurrent); err != nil || !regular || offset != 0 || stamp.Size == 0 {
 		return p.addStream(s, func() (*os.File, error) { return os.Stdin, nil })
 	}
 	s.Stamp = stamp
@@ -171,9 +170,9 @@ func (p *Plan) addStream(s *source, open func() (*os.File, error)) (err error) {
 	return nil
 }
 
-// Whole makes a single task of the operands, if all are on this machine. It reports whether it did.
+// Whole makes a single task of the operands, if a worker on this machine can open them all. It reports whether it did.
 func (p *Plan) Whole(operands []string) bool {
-	if slices.ContainsFunc(p.inputs, func(s *source) bool { return s.Host != "" }) {
+	if slices.ContainsFunc(p.inputs, func(s *source) bool { return s.Host != "" || strings.Contains(s.Name, "/fd/") }) {
 		return false
 	}
 	p.whole, p.Descriptors = operands, []*os.File{os.Stdin}
@@ -183,41 +182,4 @@ func (p *Plan) Whole(operands []string) bool {
 // HasStreams reports whether Tasks may have to wait for input.
 func (p *Plan) HasStreams() bool {
 	return slices.ContainsFunc(p.inputs, func(s *source) bool { return s.stream != nil })
-}
-
-// List plans, on a host, the files that live there. The tasks are neither packed nor numbered.
-func List(spec *job.Spec, host string, listing wire.Listing) (tasks []job.Task, err error) {
-	names := []string{listing.Glob}
-	if !listing.Exact {
-		if names, err = filepath.Glob(ExpandHome(listing.Glob)); err == nil && names == nil {
-			err = fs.ErrNotExist
-		}
-		if err != nil {
-			return nil, store.Named(host+":"+listing.Glob, err)
-		}
-	}
-	p := &Plan{Spec: spec, Block: listing.Block}
-	for _, name := range names {
-		if err := p.Add(listing.Kind, name); err != nil {
-			return nil, fmt.Errorf("%s:%w", host, err)
-		}
-	}
-	for _, s := range p.inputs {
-		s.Name, s.Host = host+":"+s.Name, host
-		if s.stream != nil {
-			return nil, fmt.Errorf("%s: not a regular file", s.Name)
-		}
-		if err := p.cut(s, func(task job.Task) error { tasks = append(tasks, task); return nil }); err != nil {
-			return nil, err
-		}
-	}
-	return tasks, nil
-}
-
-// ExpandHome does for a path on a host what its shell would have done with a leading ~/.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
 }

@@ -19,7 +19,7 @@ func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
 	if p.whole != nil {
 		return use(job.Task{Operands: p.whole})
 	}
-	packer := &packer{Plan: p, use: use, packs: [2]bool{p.Spec.HidesSplits(job.Map), true}}
+	packer := &packer{Plan: p, use: use, packs: [2]bool{job.Map: p.Spec.HidesSplits(), job.With: true}}
 	for _, s := range p.inputs {
 		var err error
 		if s.Host == "" {

@@ -85,7 +85,7 @@ func (f *feeder) feedPiece(piece job.Piece, stored io.Reader) error {
 
 // needsNoDecoding reports whether records can go to the next stage as they are stored, without a copy.
 func (f *feeder) needsNoDecoding(records store.Section) bool {
-	if f.Spec.Aggregates != "" && f.Spec.HidesSplits(f.Kind) { // the tool decodes them
+	if f.Spec.Aggregates != "" && f.Spec.HidesSplits() { // the tool decodes them
 		return true
 	}
 	if records.To-records.From > record.MaxLine {
