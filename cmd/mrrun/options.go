@@ -147,8 +147,10 @@ func (o *options) planOneTable() {
 		typed := slices.Contains(c.Inputs, input.Stdin) && term.IsTerminal(int(os.Stdin.Fd()))
 		c.MayRunWhole = !o.given["block"] && !o.noSplit && !c.Resume && !typed
 	}
-	// Only mrreduce knows how texts rank, so their top cannot be chosen from those of several parts.
-	if aggregates, _ := aggregate.ParseSpecs(spec.Aggregates); spec.Top > 0 && slices.Contains(strings.Fields("first last mintext maxtext collect unique"), aggregates[0].Op) {
+	// Rows that only mrreduce can order must come from one part: a top of texts, or keys of any width.
+	aggregates, _ := aggregate.ParseSpecs(spec.Aggregates)
+	ranksText := spec.Top > 0 && slices.Contains(strings.Fields("first last mintext maxtext collect unique"), aggregates[0].Op)
+	if ranksText || strings.Contains(spec.Key+",", "-,") {
 		spec.Parts = 1
 	}
 }

@@ -81,7 +81,7 @@ func (j *journal) remove() {
 		if os.RemoveAll(j.dir) == nil {
 			return
 		}
-		_ = j.lock.Close() // descriptors may have run out
+		_, _ = os.Remove(j.lock.Path()), os.Remove(j.dir) // these need no descriptor
 	}
 }
 

@@ -36,9 +36,8 @@ func (a *attempt) openRecords(stream io.Reader, locate locator) (r *records, err
 		return r, located(err, locate)
 	}
 	switch {
-	case spec.Aggregates != "": // the key, and then a field of state
+	case spec.Aggregates != "":
 		a.result.KeyFields = r.origin.Columns - 1
-		r.key = record.List{{End: a.result.KeyFields}}
 		return r, nil
 	case a.Kind == job.With:
 		r.key, err = r.origin.ParseList(spec.WithKey)
@@ -97,9 +96,12 @@ func (a *attempt) scatter(locate locator) stage {
 		a.result.Header = r.origin.Header
 		parts := a.Spec.Parts
 		b := &buckets{attempt: a, parts: make([][]byte, parts), limit: min(a.budget()/2, max(2*memory.MiB, int64(parts)*64*memory.KiB))}
-		if len(a.Spec.Hot) > 0 {
+		switch {
+		case a.Spec.Aggregates != "":
+			err = r.scatterPartials(b)
+		case len(a.Spec.Hot) > 0:
 			err = r.scatterHot(b)
-		} else {
+		default:
 			err = r.scatterByHash(b)
 		}
 		if err != nil {
@@ -118,6 +120,16 @@ func (r *records) scatterByHash(b *buckets) error {
 		}
 		return b.flushIfFull()
 	}))
+}
+
+// scatterPartials takes all fields but the last, which is the state, for the key.
+func (r *records) scatterPartials(b *buckets) error {
+	hasher := partition.Hasher{Key: make(record.List, 1), Parts: len(b.parts)}
+	return r.inOrder(func(table *record.Table, row int) {
+		hasher.Key[0].End = table.Width(row) - 1
+		line := table.Line(row)
+		b.add(hasher.Part(table, row), line[:len(line)+1])
+	}, b.flushIfFull)
 }
 
 // scatterHot deals the records of each hot key to the parts in turn, or copies those of --with to all.
