@@ -73,8 +73,7 @@ func (j *job) header(first *record.Origin) ([]byte, error) {
 func (j *job) inputNames(first *record.Origin) (keyNames []byte, fieldNames []string, err error) {
 	fieldNames = make([]string, len(j.Aggregates))
 	if j.Merge && first.Header != nil {
-		reader := aggregate.PartialReader{Partials: j.partials}
-		keyNames, joined, err := reader.ParseHeader(first.Header)
+		keyNames, joined, err := j.partials.NewReader().ParseHeader(first.Header)
 		if err != nil {
 			return nil, nil, first.AtHeader(err)
 		}

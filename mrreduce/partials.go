@@ -7,7 +7,7 @@ import (
 
 // newPartialLoader returns the loader for --merge.
 func (j *job) newPartialLoader(table *aggregate.Table) loader {
-	reader := aggregate.PartialReader{Partials: j.partials}
+	reader := j.partials.NewReader()
 	var lines record.Table
 	return func(block *record.Block, keys *keyRange) error {
 		keys.reset()

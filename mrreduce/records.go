@@ -1,6 +1,7 @@
 package mrreduce
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -128,15 +129,21 @@ func (l *recordLoader) readTime(row int) (eventTime int64, buckets []int64, err 
 		return 0, nil, err
 	}
 	text := t.Field(row, l.timeColumn)
-	if eventTime, err = l.times.Parse(text); err == nil {
-		return eventTime, l.buckets.of(eventTime), nil
+	if eventTime, err = l.times.Parse(text); err != nil {
+		return 0, nil, l.badTime(row, text, err)
 	}
-	origin := t.Block.Origin
-	fault := origin.BadValue(t.Original(row), l.timeColumn, text, err)
-	if errors.Is(err, window.ErrSyntax) && slices.ContainsFunc(text, func(c byte) bool { return c-'0' <= 9 }) {
-		fault = hint.With(fault, "if it is a time in another form, give that, as in --time-format '%d/%m/%Y %H:%M:%S'")
-	}
-	return 0, nil, t.Block.Reject(row, fault)
+	return eventTime, l.buckets.of(eventTime), nil
+}
+
+func (l *recordLoader) badTime(row int, text []byte, err error) error {
+	t := &l.scanned
+	return t.Block.RejectFunc(row, func() error {
+		fault := t.Block.Origin.BadValue(t.Original(row), l.timeColumn, text, err)
+		if errors.Is(err, window.ErrSyntax) && bytes.ContainsAny(text, "0123456789") {
+			return hint.With(fault, "if it is a time in another form, give that, as in --time-format '%d/%m/%Y %H:%M:%S'")
+		}
+		return fault
+	})
 }
 
 // readNumbers makes a row's numbers the nth of the batch.

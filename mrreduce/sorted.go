@@ -25,7 +25,7 @@ func (r *keyRange) reset() { r.filled = false }
 func (r *keyRange) extend(j *job, block *record.Block, row int, whole []byte) error {
 	_, fields := j.plan.Cut(whole)
 	if !r.filled {
-		r.first, r.firstRow, r.filled = append(r.first[:0], fields...), row, true
+		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
 	} else if order := key.CompareJoined(r.last, fields, j.plan.Separator); order == 0 {
 		return nil
 	} else if order > 0 {

@@ -36,6 +36,9 @@ type stateInfo struct {
 // stateOptions spells all that must be the same in each run.
 func (j *job) stateOptions() string {
 	text := j.meaning()
+	if j.Time != "" {
+		text += " --time " + j.Time
+	}
 	if j.plan.Separator != '\t' {
 		text += fmt.Sprintf(" -t %q", j.plan.Separator)
 	}

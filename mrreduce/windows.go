@@ -1,6 +1,8 @@
 package mrreduce
 
 import (
+	"math/bits"
+
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/aggregate"
@@ -71,10 +73,10 @@ func (b *buckets) windows(key []byte) []interval {
 type paneMerger struct {
 	collector *aggregate.Collector
 	tables    []*aggregate.Table
-	slide     int64
 
-	data  []byte
-	queue []paneTask
+	data   []byte
+	queues [][]paneTask // for each table
+	queued int
 }
 
 // paneTask is a piece of a pane's state that is to be merged into a window.
@@ -84,7 +86,7 @@ type paneTask struct {
 }
 
 func (j *job) newPaneMerger(resources memory.Resources) *paneMerger {
-	m := &paneMerger{collector: aggregate.NewCollector(j.plan, resources, resources.Threads), slide: j.Window.Slide.Milliseconds()}
+	m := &paneMerger{collector: aggregate.NewCollector(j.plan, resources, resources.Threads), queues: make([][]paneTask, resources.Threads)}
 	for range resources.Threads {
 		m.tables = append(m.tables, m.collector.NewTable())
 	}
@@ -101,10 +103,11 @@ func (m *paneMerger) add(windows []interval, paneKey, piece []byte) error {
 	}
 	task := paneTask{fields: keep(paneKey[aggregate.WindowSize:]), piece: keep(piece)}
 	for _, w := range windows {
+		thread, _ := bits.Mul64(uint64(w.start)*0x9e3779b97f4a7c15, uint64(len(m.queues)))
 		task.windowStart = w.start
-		m.queue = append(m.queue, task)
+		m.queues[thread] = append(m.queues[thread], task)
 	}
-	if len(m.queue) < 1<<15 && len(m.data) < memory.MiB {
+	if m.queued += len(windows); m.queued < 1<<15 && len(m.data) < memory.MiB {
 		return nil
 	}
 	return m.work()
@@ -113,19 +116,20 @@ func (m *paneMerger) add(windows []interval, paneKey, piece []byte) error {
 func (m *paneMerger) work() error {
 	var threads errgroup.Group
 	for thread, table := range m.tables {
-		threads.Go(func() (err error) {
-			var key []byte
-			for i := 0; i < len(m.queue) && err == nil; i++ {
-				if task := &m.queue[i]; uint64(task.windowStart/m.slide)%uint64(len(m.tables)) == uint64(thread) {
-					key = append(aggregate.AppendWindow(key[:0], task.windowStart), task.fields.In(m.data)...)
-					err = table.Absorb(key, task.piece.In(m.data), 1) // with panes, no aggregate depends on order
+		threads.Go(func() error {
+			key := memory.Scratch()
+			for _, task := range m.queues[thread] {
+				key = append(aggregate.AppendWindow(key[:0], task.windowStart), task.fields.In(m.data)...)
+				if err := table.Absorb(key, task.piece.In(m.data), 1); err != nil { // with panes, order does not matter
+					return err
 				}
 			}
-			return err
+			m.queues[thread] = m.queues[thread][:0]
+			return nil
 		})
 	}
 	err := threads.Wait()
-	m.data, m.queue = m.data[:0], m.queue[:0]
+	m.data, m.queued = m.data[:0], 0
 	return err
 }
 

@@ -19,13 +19,14 @@ const defaultGrace = 10 * time.Second
 
 type options struct {
 	cli.Shared
-	config     mrreduce.Config
-	aggregates string
-	grace      *time.Duration
+	config        mrreduce.Config
+	aggregates    string
+	grace         *time.Duration
+	listSeparator *string
 }
 
 func main() {
-	o := &options{Shared: cli.Shared{Tool: "mrreduce"}, config: mrreduce.Config{Top: mrreduce.NoLimit, ListSeparator: ","}}
+	o := &options{Shared: cli.Shared{Tool: "mrreduce"}, config: mrreduce.Config{Top: mrreduce.NoLimit}}
 	cli.Main(&cli.Tool{
 		Name:  o.Tool,
 		Usage: []string{"[-k LIST] [-a AGG,...] [OPTION]... [FILE]..."},
@@ -58,7 +59,7 @@ func (o *options) table() []cli.Option {
 		cli.Parsed(&c.Every, "--every D", "print at each tick, for input that never ends", parsePositive),
 		cli.Name(&c.State, "--state NAME", "make this run one tick; keep the table in NAME"),
 	}, cli.Briefly(
-		cli.String(&c.ListSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT"),
+		cli.Parsed(&o.listSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT", parseListSeparator),
 		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
 		cli.Parsed(&o.grace, "--grace D", "keep a window open this long past its end", parseOptional),
@@ -79,6 +80,13 @@ func parsePositive(text string) (time.Duration, error) {
 func parseOptional(text string) (*time.Duration, error) {
 	length, err := cli.ParseDuration(text)
 	return &length, err
+}
+
+func parseListSeparator(text string) (*string, error) {
+	if strings.Contains(text, "\n") {
+		return nil, errors.New("it cannot hold the end of a line")
+	}
+	return new(cmp.Or(map[string]string{`\t`: "\t"}[text], text)), nil
 }
 
 func parseZone(name string) (*time.Location, error) {
@@ -114,7 +122,7 @@ func (o *options) run(files []string) (err error) {
 			return err
 		}
 	}
-	c.Grace, c.Resources = *cmp.Or(o.grace, new(defaultGrace)), o.Resources()
+	c.Grace, c.ListSeparator, c.Resources = *cmp.Or(o.grace, new(defaultGrace)), *cmp.Or(o.listSeparator, new(",")), o.Resources()
 	return mrreduce.Run(*c, files, o.Write)
 }
 
@@ -122,6 +130,11 @@ func (o *options) run(files []string) (err error) {
 func (o *options) check() error {
 	c := &o.config
 	windowed, live, top := c.Window.Size > 0, c.Every > 0 || c.State != "", c.Top != mrreduce.NoLimit
+	followed := c.Aggregates // by another column
+	if !windowed || !live {
+		followed = followed[:len(followed)-1]
+	}
+	innerList := slices.ContainsFunc(followed, aggregate.Spec.IsList)
 	for _, rule := range []struct {
 		broken  bool
 		message string
@@ -137,7 +150,7 @@ func (o *options) check() error {
 		{c.TTL > 0 && (windowed || !live), "--ttl is for running totals: it needs --every or --state, and no --window"},
 		{c.Flush && c.State == "", "--flush needs --state"},
 		{windowed && c.Batch.UnderTail() && c.State == "" && !c.Partial, "under mrtail, --window needs --state NAME, or each batch would print its own piece of a window"},
-		{strings.Contains(c.ListSeparator, "\n"), "--list-sep cannot hold the end of a line"},
+		{o.Separator == "," && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
 	} {
 		if rule.broken {
 			return cli.Usagef("%s", rule.message)

@@ -87,7 +87,8 @@ func (r *ranked) before(other *ranked) bool {
 }
 
 func newFolder(plan *Plan, output Output) *folder {
-	f := &folder{plan: plan, state: newLoneState(plan)}
+	f := &folder{plan: plan, state: newLoneState(plan), sortKey: memory.Scratch(), key: memory.Scratch()}
+	f.pending.value = memory.Scratch()
 	f.writer = output.newWriter(&f.out)
 	return f
 }
@@ -133,7 +134,7 @@ func (f *folder) addChunk() {
 		return
 	}
 	if len(f.spare) == 0 {
-		f.spare = append(f.spare, new(chunk))
+		f.spare = append(f.spare, &chunk{data: memory.Scratch()})
 	}
 	c := f.spare[len(f.spare)-1]
 	f.spare = f.spare[:len(f.spare)-1]

@@ -41,7 +41,7 @@ const (
 func newLaneValues(lanes []lane, resources memory.Resources) *laneValues {
 	v := &laneValues{
 		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget), scratch: newArena(int(resources.Budget)),
-		sorter: extsort.New(extsort.Config{Resources: resources}), lists: make([]shortList, len(lanes)),
+		sorter: extsort.New(extsort.Config{Resources: resources}), lists: make([]shortList, len(lanes)), number: memory.Scratch(),
 	}
 	for i := range v.lists {
 		v.lists[i].arena = arena{most: v.budget, huge: v.budget/len(lanes) >= 16*hugePage}
@@ -66,7 +66,7 @@ func (v *laneValues) addBatch(rows []uint32, b *Batch) error {
 			if lane.kind != numberLane {
 				next.value = b.Texts[lane.input][i].In(b.Data)
 			} else if value := &b.Numbers[lane.input][i]; !value.Empty {
-				v.number = value.AppendOrdered(slices.Grow(v.number[:0], memory.Padding))
+				v.number = value.AppendOrdered(v.number[:0])
 				next.value = v.number
 			} else {
 				continue

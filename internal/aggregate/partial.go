@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 )
 
 // A partial line is the key's fields, if there are any, and then one field of base64:
@@ -84,10 +85,15 @@ func (p *Partials) AppendHeader(dst, keyNames, names []byte) []byte {
 	return p.AppendLine(dst, keyNames, append([]byte{headerTag}, names...))
 }
 
-// PartialReader reads partial lines. Each thread needs its own.
+// PartialReader reads partial lines.
 type PartialReader struct {
 	*Partials
 	raw, key []byte
+}
+
+// NewReader returns a reader for one thread.
+func (p *Partials) NewReader() *PartialReader {
+	return &PartialReader{Partials: p, raw: memory.Scratch(), key: memory.Scratch()}
 }
 
 // Parse returns what AppendLine was given, valid until the next call.

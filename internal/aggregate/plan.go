@@ -68,7 +68,8 @@ func NewPlan(specs []Spec, keys Keys) (*Plan, error) {
 		p.columns[i] = p.summary(spec)
 	}
 	for i, spec := range specs {
-		if kind, isList := map[string]laneKind{"unique": uniqueLane, "collect": collectLane}[spec.Op]; isList {
+		if spec.IsList() {
+			kind := map[string]laneKind{"unique": uniqueLane, "collect": collectLane}[spec.Op]
 			p.columns[i].lane = len(p.lanes)
 			p.lanes = append(p.lanes, lane{kind: kind, input: indexOf(&p.TextFields, spec.Field)})
 		}

@@ -49,7 +49,7 @@ type pick struct {
 func newRowWriter(plan *Plan, format RowFormat, out *[]byte) *rowWriter {
 	w := &rowWriter{
 		plan: plan, listSeparator: format.ListSeparator, out: out,
-		seen: make([]uint64, len(plan.lanes)), laneWants: make([]uint64, len(plan.lanes)), picks: make([]pick, len(plan.columns)),
+		seen: make([]uint64, len(plan.lanes), maxLanes), laneWants: make([]uint64, len(plan.lanes), maxLanes), picks: make([]pick, len(plan.columns)),
 	}
 	if format.NewMargins != nil {
 		w.margins = format.NewMargins()

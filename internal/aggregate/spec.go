@@ -60,6 +60,9 @@ func (s Spec) fraction() (share decimal.Number, ok bool) {
 	return share, ok && isNumber && digits[0] != '-' && share.Compare(decimal.New(1, 0)) <= 0
 }
 
+// IsList reports whether the aggregate is a list of values.
+func (s Spec) IsList() bool { return s.Op == "collect" || s.Op == "unique" }
+
 // String returns the aggregate without its name.
 func (s Spec) String() string { return strings.TrimSuffix(s.Op+":"+s.Field, ":") }
 

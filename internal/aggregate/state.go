@@ -3,6 +3,8 @@ package aggregate
 import (
 	"encoding/binary"
 	"iter"
+
+	"mrtools/internal/memory"
 )
 
 // An encoded state is a head, and then the items of its lanes in order:
@@ -134,7 +136,9 @@ func (w *stateWriter) end() { *w.out, w.piece = w.frame(*w.out, w.key, w.piece),
 
 // States returns the output that passes portable states to write, as frame spells them.
 func States(plan *Plan, frame Frame, write func([]byte) error) Output {
-	return Output{write: write, newWriter: func(out *[]byte) writer { return &stateWriter{plan: plan, frame: frame, out: out} }}
+	return Output{write: write, newWriter: func(out *[]byte) writer {
+		return &stateWriter{plan: plan, frame: frame, out: out, piece: memory.Scratch()}
+	}}
 }
 
 // Entries returns the output that passes each piece of each portable state to use.

@@ -33,6 +33,7 @@ type Table struct {
 		data         []byte
 		keys, states []Span
 		ordinals     []uint64
+		src          decoder
 	}
 
 	records        extsort.Batch
@@ -40,7 +41,7 @@ type Table struct {
 }
 
 func newTable(c *Collector, limit int) *Table {
-	t := &Table{collector: c, limit: limit}
+	t := &Table{collector: c, limit: limit, sortKey: memory.Scratch(), value: memory.Scratch()}
 	if len(c.plan.lanes) > 0 {
 		t.limit = limit / 4
 		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir})
@@ -121,7 +122,7 @@ func (t *Table) Settle() error {
 	}
 	a.data = slices.Grow(a.data, memory.Padding)
 	rows, err := t.find(a.data, a.keys)
-	src := new(decoder)
+	src := &a.src
 	for i := 0; i < len(rows) && err == nil; i++ {
 		src.rest = a.states[i].In(a.data)
 		err = t.absorb(rows[i], src, a.ordinals[i])

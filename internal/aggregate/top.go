@@ -37,7 +37,7 @@ func Top(plan *Plan, format RowFormat, limit int64, resources memory.Resources, 
 	}
 	return Output{
 		newWriter: func(out *[]byte) writer {
-			w := &topWriter{top: t, entries: out}
+			w := &topWriter{top: t, entries: out, row: memory.Scratch(), rank: memory.Scratch()}
 			w.rowWriter = newRowWriter(plan, format, &w.row)
 			return w
 		},

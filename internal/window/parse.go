@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 )
 
 // The ways in which text fails to be a time. They read on from the quoted text.
@@ -36,7 +37,7 @@ type Parser struct {
 // NewParser returns a parser for a strptime format, or for the usual forms if that is empty. Times with
 // no zone are read in location, and those with no year are taken to be recent as of now.
 func NewParser(format string, location *time.Location, now time.Time) *Parser {
-	p := &Parser{zone: zone{location: location}, date: -1}
+	p := &Parser{zone: zone{location: location}, date: -1, text: memory.Scratch()}
 	if format != "" {
 		p.format = newStrptime(format, location, now)
 	}

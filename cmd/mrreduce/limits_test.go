@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"mrtools/internal/clitest"
+)
+
+// Enough values for the short lists, the spills within one key, and the table that stays small.
+func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
+	clitest.Need(t, "time")
+	const rows = 400_000
+	rng := rand.New(rand.NewPCG(1, 1))
+	var input strings.Builder
+	for _, id := range rng.Perm(rows) {
+		fmt.Fprintf(&input, "%d\tk%d\t%d.5\t%080d\n", id, id%3000, id-rows/2, id/2)
+	}
+	path := clitest.TempFile(t, input.String())
+	for args, wantStart := range map[string]string{
+		"-a distinct:1,distinct:4,p25:1,min:3,p0:3,p100:3": "400000\t200000\t99999.75\t-200000.5\t-200000.5\t199999.5\n",
+		"-k2 -a distinct:1,median:1,collect:4":             "k0\t134\t199500\t0000",
+		"-k1 -a count,last:4":                              "0\t1\t0000",
+		"-k4 -a sum:1 --top 150000":                        fmt.Sprintf("%080d\t799997\n", rows/2-1),
+		"--time 1 --window 3h --slide 1h -k2 -a median:1":  "1969-12-31T22:00:00Z\tk0\t1500\n",
+	} {
+		t.Run(args, func(t *testing.T) {
+			args := append(strings.Fields(args), path)
+			want := clitest.Output(t, "", "mrreduce", append(slices.Clip(args), "-S1G", "-P1")...)
+			if !strings.HasPrefix(want, wantStart) {
+				t.Fatalf("the output starts with %.100q, want %q", want, wantStart)
+			}
+			// The system would count this process's memory as that of a child that it starts directly.
+			small := clitest.Run(t, clitest.Command(t, "time", append([]string{"-f%M", "mrreduce", "-S8M", "-P3"}, args...)...), "")
+			peakKiB, err := strconv.Atoi(strings.TrimSpace(small.Stderr))
+			if small.Stdout != want || err != nil || peakKiB > (8+32)<<10 && !clitest.Race() {
+				t.Fatalf("at -S8M the output is the same: %t; the peak in KiB: %s", small.Stdout == want, small.Stderr)
+			}
+		})
+	}
+}
