@@ -123,20 +123,21 @@ func (r *rig) checkJobs() {
 	r.t.Helper()
 	clitest.Need(r.t, "python3")
 	streaming := filepath.Join(clitest.Root(r.t), "cmd", "mrrun", "testdata", "streaming")
-	for _, job := range [][]string{
-		{"-m", "mrmap --words", "-a", "count", "text"},
-		{"-H", "--with", "users", "--hot", "hot", "-r", `mrjoin -H --sorted - "$MR_WITH"`, "events"},
-		{"--file", streaming + "/map.py", "--file", streaming + "/reduce.py", "-m", "./map.py", "-r", "./reduce.py", "text"},
-		{"--raw", "-m", "cat", "-r", "cat", "binary"},
-		{"-m", "cat", "binary"},
+	for name, job := range map[string][]string{
+		"words":    {"-n3", "-m", "mrmap --words", "-a", "count", "text"},
+		"join":     {"-n3", "-H", "--with", "users", "--hot", "hot", "-r", `mrjoin -H --sorted - "$MR_WITH"`, "events"},
+		"python":   {"-n3", "--file", streaming + "/map.py", "--file", streaming + "/reduce.py", "-m", "./map.py", "-r", "./reduce.py", "text"},
+		"raw":      {"-n3", "--raw", "-m", "cat", "-r", "cat", "binary"},
+		"map-only": {"-m", "cat", "binary"},
 	} {
-		if job = append(job, "--block=100K"); job[2] != "binary" {
-			job = append(job, "-n3")
-		}
-		result := r.run(job...)
-		if r.equalsLocal(result, job...); result.Stderr != "" {
-			r.t.Errorf("%q was not silent: %s", job, result.Stderr)
-		}
+		r.t.Run(name, func(t *testing.T) {
+			r := &rig{r.Cluster, t, r.prefix}
+			job = append(job, "--block=100K")
+			result := r.run(job...)
+			if r.equalsLocal(result, job...); result.Stderr != "" {
+				t.Errorf("it was not silent: %s", result.Stderr)
+			}
+		})
 	}
 }
 
@@ -169,9 +170,9 @@ func (r *rig) awaitClean() {
 	eventually(r.t, "the hosts are clean", func() bool { return r.leftovers() == "" })
 }
 
-func (r *rig) traffic(host ...string) int {
+func (r *rig) traffic() int {
 	r.t.Helper()
-	bytes, err := strconv.Atoi(strings.TrimSpace(r.Do("traffic", host...)))
+	bytes, err := strconv.Atoi(strings.TrimSpace(r.Do("traffic")))
 	if err != nil {
 		r.t.Fatal(err)
 	}

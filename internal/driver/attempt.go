@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"time"
 
@@ -103,15 +104,10 @@ func (h *host) run(ctx context.Context, attempt *job.Attempt, out, stderr io.Wri
 // run sets the result. The output of a failed attempt is dropped.
 func (d *driver) receive(attempt *job.Attempt, o *outcome, run func(io.Writer) error) error {
 	if d.writesParts() && !o.Held && attempt.File == "" {
-		var unwritten error
-		err := store.WritePart(d.journal.partPath(attempt.ID), func(out io.Writer) error {
-			if unwritten = run(out); unwritten != nil {
-				return unwritten
-			}
-			return o.Result.Fault.Err()
-		})
+		path := d.journal.partPath(attempt.ID)
+		err := store.WritePart(path, run)
 		if o.Result.Fault != nil {
-			return unwritten
+			_ = os.Remove(path) // or else it goes with its directory
 		}
 		return err
 	}

@@ -49,6 +49,9 @@ type Config struct {
 	JobLog                   string
 }
 
+// Local reports whether the job is bound to this machine.
+func (c *Config) Local() bool { return c.Hosts == "" && !c.Slurm && c.Spark == "" }
+
 // writesParts reports whether each final task makes a part of its own.
 func (c *Config) writesParts() bool { return c.Output != "" && c.Spec.Each == "" && c.Spec.Top == 0 }
 

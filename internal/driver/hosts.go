@@ -6,19 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/cli"
 	"mrtools/internal/hint"
 	"mrtools/internal/job"
 	"mrtools/internal/launch"
-	"mrtools/internal/store"
 	"mrtools/internal/wire"
 )
 
@@ -40,24 +35,8 @@ func (h *host) String() string {
 	return h.Name
 }
 
-func (d *driver) listHosts() (hosts []launch.Host, err error) {
-	path, inFile := strings.CutPrefix(d.Hosts, "@")
-	switch {
-	case d.Spark != "":
-		return nil, nil
-	case d.Slurm:
-		return launch.SlurmHosts()
-	case !inFile:
-		return launch.ParseHosts(nil, cmp.Or(d.Hosts, launch.Local))
-	}
-	if hosts, err = launch.ReadHosts(path); err == nil && hosts == nil {
-		err = fmt.Errorf("%s: no host is listed", path)
-	}
-	return hosts, err
-}
-
-// Local reports whether the job is bound to this machine.
-func (c *Config) Local() bool { return c.Hosts == "" && !c.Slurm && c.Spark == "" }
+// gone reports whether the host's link has ended, which the loop may not have heard yet.
+func (h *host) gone() bool { return h.link.Context().Err() != nil }
 
 func (d *driver) addHost(where launch.Host) {
 	h := &host{Host: d.scheduler.NewHost(where.Name), settled: make(chan struct{}), mourned: make(chan struct{})}
@@ -219,75 +198,3 @@ func (d *driver) hostNamed(name string) *host {
 	}
 	return nil
 }
-
-// watchHostsFile lets hosts join and retire when the file of --hosts changes.
-func (d *driver) watchHostsFile() {
-	path, inFile := strings.CutPrefix(d.Hosts, "@")
-	seen, err := os.Stat(path)
-	if !inFile || err != nil || !seen.Mode().IsRegular() {
-		return
-	}
-	for ticks := time.Tick(500 * time.Millisecond); d.ctx.Err() == nil; <-ticks {
-		now, err := os.Stat(path)
-		if err != nil || now.ModTime().Equal(seen.ModTime()) && now.Size() == seen.Size() {
-			continue
-		}
-		seen = now
-		if listed, err := launch.ReadHosts(path); err != nil {
-			d.report.warn(err)
-		} else if listed != nil { // an editor may have emptied it for a moment
-			d.post(func() error { d.relist(listed); return nil })
-		}
-	}
-}
-
-func (d *driver) relist(listed []launch.Host) {
-	for _, h := range d.hosts {
-		if h.link != nil && !h.Lost() {
-			d.scheduler.Retire(h.Host)
-		}
-	}
-	for _, where := range listed {
-		if h := d.hostNamed(where.Name); h == nil || h.Lost() {
-			d.addHost(where)
-		} else if h.link != nil {
-			d.scheduler.Join(h.Host, cmp.Or(where.Slots, h.Slots))
-		}
-	}
-}
-
-// finishHosts puts the parts of --leave in their place, and drops what was kept for --resume.
-func (d *driver) finishHosts() error {
-	if d.Leave == "" && !d.Resume {
-		return nil
-	}
-	left := make([][]wire.LeftPart, len(d.hosts))
-	if d.Leave != "" {
-		for _, w := range d.parts {
-			left[w.Held.Host] = append(left[w.Held.Host], wire.LeftPart{ID: w.Held.ID, Name: store.PartName(w.Number, d.Codec)})
-		}
-		if err := d.tellHosts(wire.OpClear, left); err != nil {
-			return err
-		}
-	}
-	return d.tellHosts(wire.OpFinish, left)
-}
-
-// tellHosts sends each host its parts. One that has none may fail.
-func (d *driver) tellHosts(op wire.Op, left [][]wire.LeftPart) error {
-	var telling errgroup.Group
-	for i, h := range d.hosts {
-		if h.link != nil && !h.Lost() {
-			telling.Go(func() error {
-				if _, err := wire.Ask[bool](d.ctx, h.link, op, left[i]); err != nil && left[i] != nil {
-					return taskFailure{fmt.Errorf("leaving parts on %v: %w", h, err)}
-				}
-				return nil
-			})
-		}
-	}
-	return telling.Wait()
-}
-
-// gone reports whether the host's link has ended, which the loop may not have heard yet.
-func (h *host) gone() bool { return h.link.Context().Err() != nil }

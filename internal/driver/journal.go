@@ -27,7 +27,7 @@ const journalVersion = 1
 
 // journal is the hidden directory in which the output of -o is made. Besides the finished tasks' output
 // it holds a list of them, a line of JSON each, from which --resume goes on. Nothing is synced:
-// what is kept is checked against its sum before it is used. All methods work on nil.
+// what is kept is checked against its sum before it is used. find, add and close work on nil.
 type journal struct {
 	dir    string
 	token  string // names what the hosts keep
@@ -58,8 +58,11 @@ func openJournal(output string, resume bool) (*journal, error) {
 		if err := store.MakePrivate(dir); err != nil {
 			return nil, err
 		}
-		if locked, err := j.lock.TryLock(); err != nil || !locked {
-			return nil, errors.Join(err, errors.New("another mrrun is writing it"))
+		if locked, err := j.lock.TryLock(); err != nil {
+			_ = os.Remove(dir) // only if it is empty
+			return nil, err
+		} else if !locked {
+			return nil, errors.New("another mrrun is writing it")
 		}
 		return j.abandon, nil
 	})
@@ -81,12 +84,15 @@ func (j *journal) remove() {
 		if os.RemoveAll(j.dir) == nil {
 			return
 		}
-		_, _ = os.Remove(j.lock.Path()), os.Remove(j.dir) // these need no descriptor
+		for _, path := range []string{j.lock.Path(), j.listPath(), j.joinedPath(), j.outputsPath(), j.dir} {
+			_ = os.Remove(path) // which works when descriptors have run out
+		}
 	}
 }
 
 func (j *journal) listPath() string          { return filepath.Join(j.dir, "journal") }
 func (j *journal) joinedPath() string        { return filepath.Join(j.dir, "joined") }
+func (j *journal) outputsPath() string       { return filepath.Join(j.dir, "outputs") }
 func (j *journal) partPath(id uint64) string { return filepath.Join(j.dir, strconv.FormatUint(id, 10)) }
 
 // read calls use if there is a list that this release understands.
@@ -109,6 +115,8 @@ func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
 // begin takes over an earlier run's finished tasks if that had the same fingerprint, and otherwise
 // starts afresh. With no fingerprint, nothing is listed. It returns where joined output is to wait.
 func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	kept := map[string]*outcome{}
 	err = j.read(func(head journalHead, lines *bufio.Reader) {
 		for more := j.resume && head.Fingerprint == fingerprint; more; {
@@ -120,20 +128,18 @@ func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, er
 		}
 	})
 	opening := []byte("\n")
-	if len(kept) == 0 {
+	if len(kept) == 0 && err == nil {
 		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, fingerprint})
-		opening, err = append(opening, '\n'), errors.Join(err, j.clear())
+		opening, err = append(opening, '\n'), j.clear()
 	}
 	if err != nil || fingerprint == "" {
 		return nil, store.Named(j.dir, err)
 	}
 	if joins {
-		if outputs, err = spool.Open(filepath.Join(j.dir, "outputs")); err != nil {
+		if outputs, err = spool.Open(j.outputsPath()); err != nil {
 			return nil, err
 		}
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
 	if j.file, err = os.OpenFile(j.listPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		_, err = j.file.Write(opening)
 	}

@@ -59,7 +59,7 @@ func ReadHosts(path string) (hosts []Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Close()
+	defer reader.Close() //nolint:errcheck // it fails only for mapped files
 	err = pipeline.Each(reader, 1, func(block *record.Block) (err error) {
 		for row, line := range strings.Split(string(block.Data), "\n") {
 			if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {

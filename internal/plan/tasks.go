@@ -109,7 +109,8 @@ func (p *packer) add(task job.Task) error {
 			return err
 		}
 	}
-	task.Pieces = append(p.pending.Pieces, piece)
+	task.Pieces = p.pending.Pieces
+	task.Pieces = append(task.Pieces, piece)
 	p.pending, p.weight = task, p.weight+weight
 	if !packs || p.weight > p.Block/2 || len(task.Pieces) == mostPieces {
 		return p.flush()

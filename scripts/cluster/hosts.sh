@@ -8,7 +8,7 @@
 #   hosts.sh isolate DIR on|off      let the hosts reach only the driver
 #   hosts.sh crash DIR HOST          end all of a host's processes, and lose its disk
 #   hosts.sh boot DIR HOST           start a crashed host again
-#   hosts.sh traffic DIR [HOST]      print the bytes that the driver, or a host, has sent and received
+#   hosts.sh traffic DIR             print the bytes that the driver has sent and received
 #   hosts.sh down DIR                remove it all
 #
 # Each host has its own processes, name, /run, and a disk at DIR/disk that is also its HOME and TMPDIR.
@@ -130,6 +130,6 @@ driver) exec nsenter --net="/run/netns/$prefix-driver" "$@" ;;
 on) exec nsenter --target "$(init_of "$1")" --net --mount --uts --pid env -C "$dir/disk" HOME="$dir/disk" TMPDIR="$dir/disk" "${@:2}" ;;
 cable) ip -n "$prefix-driver" link set "to-$1" "$2" ;;
 isolate) for host in "${hosts[@]}"; do enter driver bridge link set dev "to-$host" isolated "$1"; done ;;
-traffic) enter "${1-driver}" cat /proc/net/dev | awk '$1 == "switch:" || $1 == "eth0:" { printf "%.0f\n", $2 + $10 }' ;;
+traffic) enter driver cat /proc/net/dev | awk '$1 == "switch:" { printf "%.0f\n", $2 + $10 }' ;;
 *) echo "hosts.sh: unknown action $action" >&2; exit 2 ;;
 esac
