@@ -2,47 +2,103 @@ package mrmap
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-	"github.com/valyala/fastjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
 
-// mostCommas bounds the values of one line, each of which costs the parser about a hundred bytes.
-const mostCommas = 4_000_000
+// lenient lets through what JSON's grammar allows. Formatting with it only drops spaces.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true)}
 
-// jsonReader makes fields of the wanted paths.
-type jsonReader struct {
-	paths  *jsonPaths
-	parser fastjson.Parser
-	lines  record.Table
-
-	// What the record at hand has.
-	values [][]byte // by column
-	found  []bool
-	strays []string // paths that no column holds
+// jsonLine is a decoder of one line at a time, which checks all that it passes.
+type jsonLine struct {
+	jsontext.Decoder
+	text   []byte
+	buffer bytes.Buffer // which the decoder reads in place
+	key    []byte
 }
 
-// parseObject lets gjson judge the line: fastjson is the faster at finding values, but accepts much that is not JSON.
-func parseObject(parser *fastjson.Parser, line []byte) (*fastjson.Value, error) {
-	if len(line) > mostCommas && bytes.Count(line, []byte(",")) > mostCommas {
-		return nil, errors.New("the line has more than the limit of 4 million commas")
+// readObject has walk read the one object that must fill the line.
+func (l *jsonLine) readObject(line []byte, walk func() error) error {
+	l.text, l.buffer = line, *bytes.NewBuffer(line)
+	l.Reset(&l.buffer, lenient[:2]...)
+	if first, _ := l.peek(); first != '{' {
+		return explainJSON(line, nil)
 	}
-	value, err := parser.ParseBytes(line) // first, since it alone limits the depth
-	if err != nil || !gjson.ValidBytes(line) || value.Type() != fastjson.TypeObject {
-		return nil, explainJSON(line)
+	if err := walk(); err != nil {
+		return explainJSON(line, err)
 	}
-	return value, nil
+	if rest := bytes.TrimLeft(line[l.InputOffset():], " \t\r"); len(rest) > 0 {
+		return explainJSON(line, &jsontext.SyntacticError{ByteOffset: int64(len(line) - len(rest)), Err: errors.New("text after the object")})
+	}
+	return nil
 }
 
-func explainJSON(line []byte) error {
+// peek returns the first byte of the next token, and its offset. Reading the token checks what lies before it.
+func (l *jsonLine) peek() (first byte, offset int) {
+	for offset = int(l.InputOffset()); offset < len(l.text); offset++ {
+		if first = l.text[offset]; first > ' ' && first != ':' && first != ',' {
+			break
+		}
+	}
+	return first, offset
+}
+
+// members reads an object or an array. use must read the value of each key or index that it is given.
+func (l *jsonLine) members(use func(key []byte) error) error {
+	opening, err := l.ReadToken()
+	isObject := opening.Kind() == '{'
+	for index := int64(0); err == nil; index++ {
+		if next, _ := l.peek(); next == '}' || next == ']' {
+			_, err = l.ReadToken()
+			return err
+		}
+		var key []byte
+		if !isObject {
+			l.key = strconv.AppendInt(l.key[:0], index, 10)
+			key = l.key
+		} else if key, err = l.ReadValue(); err != nil {
+			return err
+		} else {
+			key = unquote(&l.key, key)
+		}
+		err = use(key)
+	}
+	return err
+}
+
+// unquote returns the text of a valid string, in scratch if it has escapes. Bytes that are not UTF-8 stay.
+func unquote(scratch *[]byte, quoted []byte) []byte {
+	rest := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return rest
+	}
+	// The only error left is half a surrogate pair, which becomes U+FFFD.
+	if utf8.Valid(rest) {
+		*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], quoted)
+		return *scratch
+	}
+	*scratch = (*scratch)[:0]
+	for len(rest) > 0 {
+		ascii := 0
+		for ascii < len(rest) && rest[ascii] < utf8.RuneSelf {
+			ascii++
+		}
+		*scratch, _ = jsontext.AppendUnquote(*scratch, `"`+string(rest[:ascii])+`"`)
+		next := min(ascii+1, len(rest))
+		*scratch, rest = append(*scratch, rest[ascii:next]...), rest[next:]
+	}
+	return *scratch
+}
+
+func explainJSON(line []byte, err error) error {
 	const oneEach = "JSON Lines has one object on each line; convert "
 	remedy, text := "correct the line, or leave such lines out with --skip-bad", bytes.TrimSpace(line)
 	switch {
@@ -51,18 +107,27 @@ func explainJSON(line []byte) error {
 	case string(text) == "{":
 		remedy = oneEach + "indented JSON with jq -c ."
 	}
-	if !bytes.HasPrefix(text, []byte("{")) {
-		return hint.Errorf(remedy, "no JSON object: %s", record.Excerpt(line))
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return hint.With(fmt.Errorf("bad JSON at byte %d: %w", fault.ByteOffset+1, fault.Err), remedy)
 	}
-	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &struct{}{})); ok {
-		return hint.Errorf(remedy, "bad JSON at byte %d: %w", fault.Offset, fault)
-	}
-	return fmt.Errorf("the JSON is nested deeper than the limit of %d", fastjson.MaxDepth)
+	return hint.Errorf(remedy, "no JSON object: %s", record.Excerpt(line))
+}
+
+// jsonReader makes fields of the wanted paths.
+type jsonReader struct {
+	paths   *jsonPaths
+	line    jsonLine
+	lines   record.Table
+	scratch []byte
+
+	// What the record at hand has.
+	values []jsontext.Value // by column; nil if absent
+	stray  *string          // a path that no column holds
 }
 
 func (r *jsonReader) run(in, out *record.Block) error {
 	if r.values == nil {
-		r.values, r.found = make([][]byte, len(r.paths.columns)), make([]bool, len(r.paths.columns))
+		r.values = make([]jsontext.Value, len(r.paths.columns))
 	}
 	err := parseLines(&r.lines, in, out, r.appendRecord)
 	if len(out.Data) > 0 {
@@ -72,76 +137,89 @@ func (r *jsonReader) run(in, out *record.Block) error {
 }
 
 func (r *jsonReader) appendRecord(out, line []byte) ([]byte, error) {
-	object, err := parseObject(&r.parser, line)
-	if err != nil {
+	clear(r.values)
+	r.stray = nil
+	if err := r.line.readObject(line, func() error { return r.visit(&r.paths.root, r.paths.closed) }); err != nil {
 		return nil, err
 	}
-	clear(r.found)
-	r.strays = r.strays[:0]
-	if r.visit(object, &r.paths.root, r.paths.closed); len(r.strays) > 0 {
-		return nil, hint.Errorf("choose the fields with -f", "a field that the first record lacks: %q", r.strays[0])
+	if r.stray != nil {
+		return nil, hint.Errorf("choose the fields with -f", "a field that the first record lacks: %q", *r.stray)
 	}
 	for column, value := range r.values {
-		if r.found[column] {
-			out = appendValue(out, value)
-			if seen := &r.paths.columns[column].seen; !seen.Load() {
-				seen.Store(true)
-			}
+		if seen := &r.paths.columns[column].seen; value != nil && !seen.Load() {
+			seen.Store(true)
 		}
-		out = append(out, '\t')
+		out = append(appendValue(out, r.fieldOf(value)), '\t')
 	}
 	return out, nil
 }
 
-// visit notes the wanted values at and under a path. closed says that no other may be there.
-func (r *jsonReader) visit(value *fastjson.Value, node *pathNode, closed bool) {
-	kind := value.Type()
-	if node.column >= 0 {
-		text := r.values[node.column][:0]
-		if kind == fastjson.TypeString {
-			text = append(text, value.GetStringBytes()...)
-		} else if kind != fastjson.TypeNull {
-			text = value.MarshalTo(text)
-		}
-		r.values[node.column], r.found[node.column], closed = text, true, false
+func (r *jsonReader) fieldOf(value jsontext.Value) []byte {
+	switch value.Kind() {
+	case 'n':
+		return nil
+	case '"':
+		return unquote(&r.scratch, value)
+	case '{', '[':
+		r.scratch, _ = jsontext.AppendFormat(r.scratch[:0], value, lenient...) // it has been checked
+		return r.scratch
 	}
-	switch {
-	case node.children == nil && !closed:
-	case kind == fastjson.TypeObject:
-		value.GetObject().Visit(func(key []byte, member *fastjson.Value) {
+	return value
+}
+
+// visit reads the value at a path, and notes the wanted ones in it. closed says that no other may be there.
+func (r *jsonReader) visit(node *pathNode, closed bool) (err error) {
+	line := &r.line
+	kind, start := line.peek()
+	if closed = closed && node.column < 0; closed && kind != '{' && kind != 'n' {
+		r.noteStray(node.path)
+	}
+	if (kind == '{' || kind == '[') && (node.children != nil || closed) {
+		err = line.members(func(key []byte) error {
 			if child := node.child(key); child != nil {
-				r.visit(member, child, closed)
+				return r.visit(child, closed)
 			} else if closed {
-				r.strays = append(r.strays, strings.TrimPrefix(node.path+"."+string(key), "."))
+				r.noteStray(strings.TrimPrefix(node.path+"."+string(key), "."))
 			}
+			_, err := line.ReadValue()
+			return err
 		})
-	case closed && kind != fastjson.TypeNull:
-		r.strays = append(r.strays, node.path)
-	case kind == fastjson.TypeArray:
-		var digits [20]byte
-		for i, element := range value.GetArray() {
-			if child := node.child(strconv.AppendInt(digits[:0], int64(i), 10)); child != nil {
-				r.visit(element, child, false)
-			}
-		}
+	} else {
+		_, err = line.ReadValue()
+	}
+	if node.column >= 0 && err == nil {
+		r.values[node.column] = line.text[start:line.InputOffset()]
+	}
+	return err
+}
+
+func (r *jsonReader) noteStray(path string) {
+	if r.stray == nil {
+		r.stray = new(path)
 	}
 }
 
 // leafPaths returns the paths in a line of JSON, or nil if it is bad. It does not go into arrays.
-func leafPaths(line []byte) (paths []string) {
+func leafPaths(text []byte) (paths []string) {
 	const deepest = 16 // a deeper object is one value
-	var visit func(object *fastjson.Value, prefix string, depth int)
-	visit = func(object *fastjson.Value, prefix string, depth int) {
-		object.GetObject().Visit(func(key []byte, member *fastjson.Value) {
-			if inner := member.GetObject(); inner != nil && inner.Len() > 0 && depth < deepest {
-				visit(member, prefix+string(key)+".", depth+1)
+	var line jsonLine
+	var visit func(prefix string, depth int) error
+	visit = func(prefix string, depth int) error {
+		return line.members(func(key []byte) (err error) {
+			path, before := prefix+string(key), len(paths)
+			if first, _ := line.peek(); first == '{' && depth < deepest {
+				err = visit(path+".", depth+1)
 			} else {
-				paths = append(paths, prefix+string(key))
+				_, err = line.ReadValue()
 			}
+			if len(paths) == before {
+				paths = append(paths, path)
+			}
+			return err
 		})
 	}
-	if object, err := parseObject(new(fastjson.Parser), line); err == nil {
-		visit(object, "", 1)
+	if line.readObject(text, func() error { return visit("", 1) }) != nil {
+		return nil
 	}
 	return paths
 }

@@ -11,9 +11,6 @@ import (
 // ResumeAt tells the Flusher that its file now has the given size, of which other writers made a part.
 func (f *Flusher) ResumeAt(size int64) { f.written, f.flushed = size, min(f.flushed, size) }
 
-// SyncFile makes the content of the file at path durable.
-func SyncFile(path string) error { return syncFile(path) }
-
 // MakeDir makes a directory and its missing parents, durably.
 func MakeDir(path string) error {
 	path = filepath.Clean(path)

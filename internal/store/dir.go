@@ -119,7 +119,7 @@ func (d *Dir) seal(parts []Part) error {
 	syncing.SetLimit(8) // concurrent syncs share journal commits
 	for _, part := range append([]Part{{Name: ManifestName}}, parts...) {
 		if part.Host == "" {
-			syncing.Go(func() error { return syncFile(d.Path(part.Name)) })
+			syncing.Go(func() error { return SyncFile(d.Path(part.Name)) })
 		}
 	}
 	if err := syncing.Wait(); err != nil {
@@ -128,7 +128,8 @@ func (d *Dir) seal(parts []Part) error {
 	return SyncDir(d.stage)
 }
 
-func syncFile(path string) error {
+// SyncFile makes the content of the file at path durable.
+func SyncFile(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
