@@ -15,8 +15,9 @@ import (
 // stage is one step of a chain. The first has no stdin, and the last no stdout.
 type stage func(ctx context.Context, stdin, stdout *os.File) error
 
-// chain runs stages as a pipeline. A stage's pipes stay open until its error is recorded and the others
-// are told to stop, so the error returned is the cause, not a neighbour's broken pipe or early end of input.
+// chain runs stages as a pipeline. After a failure the pipes stay open until all stages have been stopped.
+// So the error returned is the cause, not a neighbour's broken pipe, and no command sees an input that
+// was cut short come to an end.
 func chain(ctx context.Context, stages ...stage) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -28,19 +29,22 @@ func chain(ctx context.Context, stages ...stage) error {
 			var err error
 			if next, stdout, err = os.Pipe(); err != nil {
 				fail(err)
-				_ = stdin.Close()
+				defer stdin.Close() //nolint:errcheck // it may be nil
 				break
 			}
 			if len(stages) > 2 { // not worth it for the lone command of a task list
 				store.EnlargePipe(stdout)
 			}
 		}
+		closePipes := func() { _, _ = stdin.Close(), stdout.Close() } // either may be nil, or closed
+		defer closePipes()
 		running.Go(func() {
 			defer interruptOn(ctx, stdin, stdout)()
 			if err := run(ctx, stdin, stdout); err != nil {
 				fail(err)
+			} else if ctx.Err() == nil {
+				closePipes()
 			}
-			_, _ = stdin.Close(), stdout.Close() // either may be nil
 		})
 	}
 	running.Wait()
