@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 )
 
@@ -97,7 +98,7 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 		}
 	case o.Columns == 1 && bytes.ContainsAny(value, ",;\t"):
 		remedy = o.SeparatorRemedy(line)
-	case o.Header == nil && bytes.Equal(line, o.First):
+	case o.Header == nil && bytes.Equal(line, o.First) && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
 	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First):
 		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d", o.Skipped)

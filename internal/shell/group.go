@@ -1,8 +1,13 @@
 package shell
 
 import (
+	"bytes"
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -64,7 +69,10 @@ func (g *Group) Stop() {
 		signal(syscall.SIGTERM)
 		signal(syscall.SIGCONT) // a stopped process does not see TERM
 		deadline := time.Now().Add(killDelay)
-		for pause := time.Millisecond; signal(0); pause = min(2*pause, 50*time.Millisecond) {
+		for pause := time.Millisecond; signal(0); pause = min(2*pause, 100*time.Millisecond) {
+			if pause > 4*time.Millisecond && onlyZombies(g.cmd.Process.Pid) {
+				return
+			}
 			if time.Now().After(deadline) {
 				signal(syscall.SIGKILL)
 				return
@@ -72,6 +80,23 @@ func (g *Group) Stop() {
 			time.Sleep(pause)
 		}
 	})
+}
+
+// onlyZombies reports whether a group's processes have all ended, and wait only for an init that reaps
+// late or, in a container, never.
+func onlyZombies(group int) (found bool) {
+	const state, groupID, threads = 0, 2, 17 // fields of /proc/PID/stat, after the name
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path) // the process may be gone by now
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) > threads && fields[groupID] == strconv.Itoa(group) {
+			if found = true; fields[state] != "Z" || fields[threads] != "1" {
+				return false
+			}
+		}
+	}
+	return found
 }
 
 func stopAll() {

@@ -32,10 +32,6 @@ func init() {
 	)
 	add(selects("-f of two fields", 2, "orders.tsv", "3,1"),
 		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 3,1", peer{name: "wc -l", command: "wc -l INPUT", differs: true}),
-		row{
-			name: "mrmap: -f, from a pipe", data: []string{"orders.tsv"}, ours: "cat orders.tsv | mrmap -f 3,1",
-			peers: []peer{by("tsv-select", "cat orders.tsv | tsv-select -f 3,1")},
-		},
 		selects("-f, 200 columns", 0, "wide.tsv", "3,150"),
 		row{
 			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 3,1 orders.small/*",
