@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"errors"
 	"io"
 	"sync"
 
@@ -12,12 +13,25 @@ import (
 
 var buffers = sync.Pool{New: func() any { return new([record.BlockSize]byte) }}
 
-// Copy is io.Copy in blocks, with no buffer to allocate for each of many small tasks.
-func Copy(w io.Writer, r io.Reader) (int64, error) {
+// Copy is io.Copy in whole blocks, so that a command's many small writes become few frames and extents.
+// It has no buffer to allocate for each of many small tasks.
+func Copy(w io.Writer, r io.Reader) (total int64, err error) {
 	buffer, _ := buffers.Get().(*[record.BlockSize]byte)
 	defer buffers.Put(buffer)
-	// Bare interfaces keep io from choosing a method that brings a small buffer of its own.
-	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buffer[:])
+	for held := 0; err == nil; {
+		var n int
+		n, err = r.Read(buffer[held:])
+		if held += n; held == len(buffer) || held > 0 && errors.Is(err, io.EOF) {
+			if _, err := w.Write(buffer[:held]); err != nil {
+				return total, err
+			}
+			total, held = total+int64(held), 0
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return total, nil
+	}
+	return total, err
 }
 
 // Summer sums up what is written to it.

@@ -196,5 +196,5 @@ func (b *scratch) read(in io.Reader, head frame) (data []byte, err error) {
 
 // Relay passes on all that comes on another stream, as it is, until either ends.
 func (s *Stream) Relay(from *Stream) {
-	_, _ = spool.Copy(s.raw, from.in) // the receiver notices what is missing
+	_, _ = io.CopyBuffer(s.raw, from.raw, make([]byte, record.BlockSize)) // the receiver notices what is missing
 }

@@ -45,6 +45,8 @@ func Serve() error {
 	if err != nil {
 		return err
 	}
+	// Untouched, this costs no memory, but keeps the collector from running for every few small files.
+	defer runtime.KeepAlive(make([]byte, 8*memory.MiB))
 	w := &worker{driver: wire.Connect(conn, false, time.Minute)}
 	w.driver.Serve(wire.Handlers{
 		wire.OpHello:   wire.Answer(w.hello),
