@@ -120,11 +120,7 @@ func (j *job) run(paths []string, out io.Writer, reduce func(*input.Reader) erro
 		return err
 	}
 	defer func() { err = cmp.Or(err, in.Close()) }()
-	if len(in.Paths()) > 1 {
-		const aheadCost = 16 * memory.MiB
-		in.FilesAhead = min(j.Resources.Threads-1, int(j.Resources.Budget/8/aheadCost))
-		j.Resources.Budget -= int64(in.FilesAhead) * aheadCost
-	}
+	j.Resources = in.AffordFilesAhead(j.Resources)
 	first, err := in.First()
 	if err != nil {
 		return err

@@ -17,17 +17,16 @@ type gate struct {
 	pipeline.Source
 	turn sync.Mutex // a tick holds it to keep further blocks out
 
-	mu        sync.Mutex
-	changed   sync.Cond
-	loading   int
-	arrived   bool // there are new blocks since the last pause
-	ended     bool
-	idleSince time.Time
-	idle      time.Duration // in all, before idleSince
+	mu      sync.Mutex
+	changed sync.Cond
+	loading int
+	arrived bool // there are new blocks since the last pause
+	ended   bool
+	bulk    int // the bytes that came in large blocks, less those in small ones, since the last look
 }
 
 func newGate(source pipeline.Source) *gate {
-	g := &gate{Source: source, idleSince: time.Now()}
+	g := &gate{Source: source}
 	g.changed.L = &g.mu
 	return g
 }
@@ -39,8 +38,10 @@ func (g *gate) Claim(slot *pipeline.Slot) error {
 	g.turn.Lock()
 	defer g.turn.Unlock()
 	g.update(func() {
-		if g.loading == 0 {
-			g.idle += time.Since(g.idleSince)
+		if size := len(slot.Data); size > 0 && size < 24*memory.KiB {
+			g.bulk -= size
+		} else {
+			g.bulk += max(size, int(slot.To-slot.From))
 		}
 		g.loading, g.arrived = g.loading+1, true
 	})
@@ -54,16 +55,12 @@ func (g *gate) update(change func()) {
 	g.changed.Broadcast()
 }
 
-func (g *gate) loaded() { g.update(func() { g.loading, g.idleSince = g.loading-1, time.Now() }) }
+func (g *gate) loaded() { g.update(func() { g.loading-- }) }
 
-// idleTime returns for how long, in all, no block has been loading, and whether none is now.
-func (g *gate) idleTime() (total time.Duration, isIdle bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.loading > 0 {
-		return g.idle, false
-	}
-	return g.idle + time.Since(g.idleSince), true
+// look reports whether the reader is waiting, and whether input has mostly come in bulk since the last look.
+func (g *gate) look() (waiting, bulk bool) {
+	g.update(func() { waiting, bulk, g.bulk = g.loading == 0, g.bulk > 0, 0 })
+	return waiting, bulk
 }
 
 // pause runs tick once the blocks that have been claimed are loaded, unless the input ends first.
@@ -80,24 +77,29 @@ func (g *gate) pause(tick func(arrived bool) error) error {
 	}
 	arrived := g.arrived
 	g.arrived = false
-	defer func() { g.idleSince = time.Now() }() // input has piled up meanwhile
 	return tick(arrived)
 }
 
-// awaitCaughtUp returns when the reader spends most of its time waiting for input, or when ended closes.
-// An empty pipe alone proves nothing: the writer of a backlog is often a moment behind.
+// awaitCaughtUp returns when the reader has caught up, or ended closes. An empty pipe alone proves nothing,
+// as the writer of a backlog is often a moment behind. But a backlog comes in large blocks, where live
+// input that is read in time comes in small ones. Large ones pass for live once the reader has had time
+// to spare for some seconds.
 func (g *gate) awaitCaughtUp(ended <-chan struct{}) {
-	const probe = 25 * time.Millisecond
-	for {
-		start := time.Now()
-		before, _ := g.idleTime()
+	const probe, patience = 50 * time.Millisecond, 60
+	g.look()
+	for spare := 0; spare < patience; {
 		select {
 		case <-ended:
 			return
 		case <-time.After(probe):
 		}
-		if after, isIdle := g.idleTime(); isIdle && after-before > time.Since(start)/2 {
+		switch waiting, bulk := g.look(); {
+		case waiting && !bulk:
 			return
+		case waiting:
+			spare++
+		default:
+			spare = max(spare-1, 0)
 		}
 	}
 }
@@ -113,7 +115,11 @@ func (j *job) reduceAtTicks(in *input.Reader) error {
 		readErr = j.collect(g, t.fresh, g.loaded)
 		g.update(func() { g.ended = true })
 	}()
-	for ticks := time.Tick(j.Every); ; {
+	closesWindows, ticks := j.plan.Windowed && !j.Partial, time.Tick(j.Every)
+	if closesWindows && !in.Live() { // files are a backlog to their end, however slowly they decompress
+		ticks = nil
+	}
+	for {
 		select {
 		case <-ended:
 			defer t.fresh.Close()
@@ -123,7 +129,7 @@ func (j *job) reduceAtTicks(in *input.Reader) error {
 			return t.tick(moment{clock: time.Now(), caughtUp: true, closing: true}, g.arrived)
 		case <-ticks:
 		}
-		if j.plan.Windowed && !j.Partial {
+		if closesWindows {
 			g.awaitCaughtUp(ended)
 		}
 		if err := g.pause(func(arrived bool) error { return t.tick(moment{clock: time.Now(), caughtUp: true}, arrived) }); err != nil {

@@ -100,7 +100,7 @@ func TestEveryWaitsForABacklog(t *testing.T) {
 	for i := range 600_000 {
 		fmt.Fprintln(&partition, i/1000)
 	}
-	path := clitest.TempFile(t, partition.String())
+	path := clitest.TempFile(t, clitest.Output(t, partition.String(), "gzip", "-1"))
 	got := clitest.Output(t, "", "mrreduce", "--every=1ms", "--time=1", "--window=1m", path, path)
 	if strings.Count(got, "\t120000\tontime\n") != 10 || strings.Count(got, "\n") != 10 {
 		t.Fatalf("got\n%s", got)

@@ -29,6 +29,9 @@ func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 		"--time 1 --window 3h --slide 1h -k2 -a median:1":  "1969-12-31T22:00:00Z\tk0\t1500\n",
 	} {
 		t.Run(args, func(t *testing.T) {
+			if testing.Short() && !strings.HasPrefix(args, "-k2") {
+				t.Skip("slow")
+			}
 			args := append(strings.Fields(args), path)
 			want := clitest.Output(t, "", "mrreduce", append(slices.Clip(args), "-S1G", "-P1")...)
 			if !strings.HasPrefix(want, wantStart) {

@@ -55,14 +55,16 @@ func (c numberCell) setWide(state cellView, total decimal.Total) {
 	copy(state.total(words[0]), total)
 }
 
-// widened moves the number to a total, unless it is in one.
-func (c numberCell) widened(state cellView) decimal.Total {
+// addWide adds a × b to the number, which it first moves to a total unless it is in one.
+func (c numberCell) addWide(state cellView, a, b decimal.Number) {
 	words := c.words(state)
 	if words[1]&wideScale != wideScale {
 		small, _ := c.get(state)
 		c.setWide(state, state.adder.Add(nil, small))
 	}
-	return state.total(words[0])
+	if total := state.total(words[0]); !total.AddInPlace(a, b) {
+		c.setWide(state, state.adder.AddProduct(total, a, b))
+	}
 }
 
 // prefetchTotals spares a wait for each wide number. Other cells make it fetch what nobody needs.
@@ -144,7 +146,7 @@ func (c sumCell) include(state cellView, n decimal.Number, count uint64) {
 			return
 		}
 	}
-	c.setWide(state, state.adder.Add(c.widened(state), n))
+	c.addWide(state, n, decimal.New(1, 0))
 }
 
 func (c sumCell) merge(state cellView, src *decoder, _ uint64) {
@@ -167,7 +169,7 @@ func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
 			continue
 		}
 		c.words(state)[1] += 1 << scaleBits
-		c.setWide(state, s.adder.AddProduct(c.widened(state), value.Number, value.Number))
+		c.addWide(state, value.Number, value.Number)
 	}
 }
 

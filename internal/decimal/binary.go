@@ -17,10 +17,12 @@ const (
 func (n Number) AppendBinary(dst []byte) []byte {
 	head := uint64(n.scale) << 2
 	if n.wide == nil {
-		return binary.AppendVarint(binary.AppendUvarint(dst, head|kindSmall), n.units)
+		return binary.AppendVarint(binary.AppendUvarint(dst, head+kindSmall), n.units)
 	}
-	if head |= kindPositive; n.wide.Sign() < 0 {
-		head ^= kindPositive | kindNegative
+	if n.wide.Sign() < 0 {
+		head += kindNegative
+	} else {
+		head += kindPositive
 	}
 	size := (n.wide.BitLen() + 7) / 8
 	dst = append(binary.AppendUvarint(binary.AppendUvarint(dst, head), uint64(size)), make([]byte, size)...)

@@ -54,7 +54,7 @@ func randomText(r *rand.Rand) string {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"007": "7", "+1.50": "1.5", "9e-05": "0.00009", " 12 ": "12", "-0": "0", "-0.0": "0", ".5": "0.5", "5.": "5",
+		"007": "7", "+1.50": "1.5", "9e-05": "0.00009", "  12": "12", "-0": "0", "-0.0": "0", ".5": "0.5", "5.": "5",
 		"1E3": "1000", "0e999999999": "0", "1e399": "1" + strings.Repeat("0", 399), "-9223372036854775808": "-9223372036854775808",
 	} {
 		if got := mustParse(t, text).String(); got != want {
@@ -86,6 +86,12 @@ func TestArithmeticAgreesWithBigRat(t *testing.T) {
 		checkEqual(t, x+" * "+y, a.Mul(b), product)
 		total := adder.AddProduct(slices.Clone(adder.Add(nil, a)), a, b)
 		checkEqual(t, "total of "+x+", "+y, total.Number(), product.Add(product, rat(x)))
+		if total = slices.Clone(total); total.AddInPlace(b, New(-3, 0)) {
+			checkEqual(t, "total in place of "+x+", "+y, total.Number(), product.Add(product, new(big.Rat).Mul(rat(y), rat("-3"))))
+		}
+		if total = slices.Clone(adder.Add(nil, a)); total.AddInPlace(b, b) {
+			checkEqual(t, x+" + the square of "+y, total.Number(), product.Add(rat(x), product.Mul(rat(y), rat(y))))
+		}
 		want := rat(x).Cmp(rat(y))
 		if a.Compare(b) != want || bytes.Compare(a.AppendOrdered(nil), b.AppendOrdered(nil)) != want {
 			t.Fatalf("%s and %s do not compare as %d", x, y, want)

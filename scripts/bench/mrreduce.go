@@ -84,7 +84,7 @@ func flatMemory(options string) func() (string, bool, error) {
 	peak := func(keys int) (int, error) {
 		burst := fmt.Sprintf(`seq $((i * %d + 1)) $((i * %[1]d + %[1]d)) | sed "s/^/$((i * 60))\t/"`, burstKeys)
 		loop := fmt.Sprintf("for ((i = 0; i < %d; i++)); do", keys/burstKeys)
-		command := fmt.Sprintf("%s %s; sleep 0.1; done | mrreduce -k2 --every 10ms %s", loop, burst, options)
+		command := fmt.Sprintf("%s %s; sleep 0.2; done | mrreduce -k2 --every 10ms %s", loop, burst, options)
 		if strings.Contains(options, "--ttl") {
 			command = fmt.Sprintf(`rm -f flat.state; %s %s | MR_CLOCK=$(date -u -d @$((i * 60)) +%%FT%%TZ) mrreduce -k2 --state flat.state %s; done; rm flat.state`, loop, burst, options)
 		}
