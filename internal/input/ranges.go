@@ -34,6 +34,10 @@ func (s *source) chooseAccess(r *Reader) {
 	if s.whole || end-start <= record.BlockSize {
 		return
 	}
+	// A line that spans ranges is read twice, by its own range and by those that look for a start in it.
+	if len(s.origin.First) > record.BlockSize/2 && r.MapLimit == 0 {
+		return
+	}
 	progress.Read(-len(s.pending))
 	s.ranges = &ranges{file: s.file, mapped: r.mapFile(s), start: start, next: start, end: end}
 	s.pending = nil
@@ -63,7 +67,7 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 			return nil
 		}
 	}
-	lastLine := bytes.LastIndexByte(data[:last], terminator) + 1
+	lastLine := wholeLines(data[:last], terminator)
 	for searched := last; ; {
 		length := bytes.IndexByte(data[searched:], terminator)
 		if length >= 0 {

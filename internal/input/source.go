@@ -203,7 +203,7 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 	}
 	terminator := s.origin.Format.Terminator
 	if size := slot.Size(); len(s.pending) > size {
-		if end := bytes.LastIndexByte(s.pending[:size], terminator) + 1; end > 0 {
+		if end := wholeLines(s.pending[:size], terminator); end > 0 {
 			slot.Buffer = append(enlarge(slot.Buffer[:0], end), s.pending[:end]...)
 			slot.Data, s.pending = slot.Buffer, s.pending[end:]
 			return nil
@@ -213,7 +213,7 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 	end := 0
 	for searched := 0; ; {
 		if first := bytes.IndexByte(buffer[searched:], terminator); first >= 0 {
-			end = bytes.LastIndexByte(buffer, terminator) + 1
+			end = wholeLines(buffer, terminator)
 			searched += first
 		} else {
 			searched = len(buffer)
@@ -241,6 +241,16 @@ func (s *source) claimStream(slot *pipeline.Slot) (err error) {
 		return io.EOF
 	}
 	return nil
+}
+
+// wholeLines returns the length of data up to its last terminator. bytes.LastIndexByte alone goes a
+// byte at a time, which is slow in a long line.
+func wholeLines(data []byte, terminator byte) int {
+	const step = memory.KiB
+	for len(data) > step && bytes.IndexByte(data[len(data)-step:], terminator) < 0 {
+		data = data[:len(data)-step]
+	}
+	return bytes.LastIndexByte(data, terminator) + 1
 }
 
 func tooLong(line []byte) bool {
