@@ -131,7 +131,7 @@ func (d *driver) record(attempt *job.Attempt, o *outcome, began time.Time, stder
 	}
 	if o.Result.Fault != nil {
 		o.lastWords = lastLines(readEnd(stderr))
-		return nil
+		return nil //nolint:nilerr // the task's fault is not the driver's
 	}
 	if len(stderr.Extents) > 0 {
 		d.report.pass(stderr.File.Reader(stderr.Extents))
