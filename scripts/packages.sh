@@ -16,7 +16,8 @@ debian_packages() {
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || as_root=(sudo)
 	"${as_root[@]}" apt-get update -qq >&2
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+	# The tests start daemons of their own, so the packages are kept from starting theirs now.
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 SYSTEMD_OFFLINE=1 apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # conda_packages NAME PROGRAM PACKAGE...: makes the environment NAME unless it has PROGRAM, and adds it to the end of PATH.
