@@ -5,12 +5,12 @@ import "mrtools/internal/memory"
 // arena is memory that grows at its end, and is addressed by offsets. While it is small it lies on the
 // Go heap. After that it moves, once, to address space reserved for the most that it should reach.
 type arena struct {
-	bytes  []byte
-	words  []uint64 // the same memory
-	used   int
-	most   int    // 0 keeps it on the heap
-	huge   bool   // it is worth huge pages, which spare misses in the TLB
-	region []byte // what is mapped, or nil
+	bytes          []byte
+	words          []uint64 // the same memory
+	used, consumed int
+	most           int    // 0 keeps it on the heap
+	huge           bool   // it is worth huge pages, which spare misses in the TLB
+	region         []byte // what is mapped, or nil
 }
 
 const (
@@ -59,10 +59,19 @@ func (a *arena) grow(kept int) {
 	old.release()
 }
 
+// consume gives back the pages before an offset, which will not be read again before a reset. The system
+// hands them to whatever is being filled meanwhile, far more cheaply than fresh ones.
+func (a *arena) consume(offset int) {
+	if offset >= a.consumed+hugePage && a.region != nil {
+		memory.Discard(a.bytes[a.consumed:][:hugePage])
+		a.consumed += hugePage
+	}
+}
+
 // reset empties the arena, and keeps its memory.
 func (a *arena) reset() {
 	clear(a.bytes[:a.used])
-	a.used = 0
+	a.used, a.consumed = 0, 0
 }
 
 // release empties the arena, and frees its memory.

@@ -41,6 +41,7 @@ func (l *shortList) drain(lane int, scratch *arena, use func(row uint32, next *i
 	sortShorts(list, memory.View[short](scratch.bytes[:l.used]), false)
 	text, next := make([]byte, shortSize), &item{lane: lane}
 	for start, end := 0, 0; start < len(list); start = end {
+		l.consume(start * shortSize)
 		s := list[start]
 		for end < len(list) && list[end] == s {
 			end++

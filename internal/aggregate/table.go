@@ -162,6 +162,7 @@ func (t *Table) flush() error {
 	}
 	plan := t.collector.plan
 	for row, key := range t.groups.all() {
+		t.rows.consume(8 * int(row-keyWords))
 		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
 		t.value = plan.appendHead(t.value[:0], cellView{&t.storage, int(row)}, false)
 		if err := t.emit(); err != nil {
