@@ -2,6 +2,7 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -92,13 +93,14 @@ func (s *site) restore(t *testing.T) {
 	t.Helper()
 	err := os.RemoveAll(s.dir)
 	for _, path := range slices.Sorted(maps.Keys(s.before)) {
-		if err != nil {
-			t.Fatal(err)
-		} else if s.before[path] == "/" {
-			err = os.Mkdir(filepath.Join(s.dir, path), 0o777)
+		if s.before[path] == "/" {
+			err = errors.Join(err, os.Mkdir(filepath.Join(s.dir, path), 0o777))
 		} else {
-			err = os.WriteFile(filepath.Join(s.dir, path), []byte(s.before[path]), 0o666)
+			err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, path), []byte(s.before[path]), 0o666))
 		}
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

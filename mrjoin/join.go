@@ -67,11 +67,11 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	if j.left, err = openSide(leftPath, config.Input); err != nil {
 		return err
 	}
-	defer j.left.Close()
+	defer j.left.Close() //nolint:errcheck // only mapped files can fail here
 	if j.right, err = openSide(rightPath, config.Input); err != nil {
 		return err
 	}
-	defer j.right.Close()
+	defer j.right.Close() //nolint:errcheck // only mapped files can fail here
 	j.Resources = j.right.AffordFilesAhead(j.left.AffordFilesAhead(j.Resources))
 	if err := j.prepare(); err != nil {
 		return err
@@ -136,14 +136,15 @@ func (j *join) canMatch(key []byte) bool {
 	if len(j.left.keys) == 1 || j.MatchEmpty {
 		return len(key) > 0 || j.MatchEmpty
 	}
-	previous := j.Input.Format.Separator
+	atFieldStart := true
 	for _, c := range key {
-		if c == previous && c == j.Input.Format.Separator {
+		endsField := c == j.Input.Format.Separator
+		if atFieldStart && endsField {
 			return false
 		}
-		previous = c
+		atFieldStart = endsField
 	}
-	return previous != j.Input.Format.Separator
+	return !atFieldStart
 }
 
 // appendPair appends the line for a row of LEFT and the other fields of its match.

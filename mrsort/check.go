@@ -84,10 +84,10 @@ func (j *job) check(in *input.Reader) error {
 		if disorder == nil {
 			disorder = block.Settle(check.follow(block, &c.batch, c.disordered))
 		}
-		if j.fields.verdict() != nil { // the disorder may only be that of a wrong separator
-			return nil
+		if j.fields.verdict() == nil {
+			return disorder
 		}
-		return disorder
+		return nil // the disorder may only be that of a wrong separator
 	})
 	if err != nil {
 		return err

@@ -120,7 +120,7 @@ func limitSorted(config Config, paths []string, out io.Writer) error {
 	sorting := config
 	sorting.Limit = NoLimit
 	reader, writer := io.Pipe()
-	defer reader.Close()
+	defer func() { _ = reader.Close() }() // ends the writer, and cannot fail
 	go func() { writer.CloseWithError(Run(sorting, paths, writer)) }()
 
 	config.Merge, config.Unique, config.Stable = false, false, true

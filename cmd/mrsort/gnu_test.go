@@ -154,7 +154,7 @@ func TestLimitIsTheStartOfEachGroup(t *testing.T) {
 	forSeeds(t, 24, func(t *testing.T, rng *rand.Rand) {
 		c := randomCase(rng, []int{50, 2000, 50_000}[rng.IntN(3)])
 		text, limit := strings.Join(c.lines, ""), []int{0, 1, 3, 1000}[rng.IntN(4)]
-		args := append(c.ours, "--limit", fmt.Sprint(limit), []string{"-S1G", "-S256K"}[rng.IntN(2)])
+		args := slices.Concat(c.ours, []string{"--limit", fmt.Sprint(limit), []string{"-S1G", "-S256K"}[rng.IntN(2)]})
 		group := func(string) string { return "" }
 		if separator, given := strings.CutPrefix(c.ours[len(c.ours)-1], "-t"); given && rng.IntN(3) > 0 {
 			args = append(args, "--per", "1")

@@ -3,6 +3,7 @@ package extsort
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"mrtools/internal/memory"
 )
@@ -34,7 +35,7 @@ func merge(config Config, inputs []Input, maxOpen int, couriers []*courier, sink
 	defer spill.Close()
 	var merged []Input // stands before inputs
 	for {
-		all := append(merged[:len(merged):len(merged)], inputs...)
+		all := slices.Concat(merged, inputs)
 		if fanIn(all, config.Budget, maxOpen) == len(all) {
 			return mergeOnce(config.Order, all, couriers, sink)
 		}

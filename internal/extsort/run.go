@@ -136,7 +136,8 @@ func (e *extentBuilder) add(key, value []byte) {
 	} else {
 		data = append(binary.AppendUvarint(data, uint64(2*len(key))), key...)
 	}
-	e.data = append(data, value...)
+	data = append(data, value...)
+	e.data = data
 }
 
 // cost is what the open extent will take of a reader's memory.
