@@ -179,7 +179,7 @@ func TestEachFileOperationFailing(t *testing.T) {
 
 func TestSignalsLeaveNothing(t *testing.T) {
 	forJobs(t, func(t *testing.T, s *site, job string) {
-		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM} {
+		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM} {
 			cmd := s.command(t, "exec "+strings.Replace(job+" ", " in ", " - ", 1))
 			stdin, err := cmd.StdinPipe()
 			if err == nil {
