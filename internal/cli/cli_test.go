@@ -21,6 +21,21 @@ func TestParseDuration(t *testing.T) {
 	}
 }
 
+func FuzzDurationsAgreeWithPackageTime(f *testing.F) {
+	for _, text := range []string{"1h30m", "1w1.5d1h", "106751d23h47m17s", ".5"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, err := ParseDuration(text)
+		if got < 0 {
+			t.Fatalf("%q is %v", text, got)
+		}
+		if want, theirs := time.ParseDuration(text); theirs == nil && !strings.ContainsAny(text, "+-") && (err != nil || got != want) {
+			t.Fatalf("%q is %v, %v; want %v", text, got, err, want)
+		}
+	})
+}
+
 // FuzzValuesAndOperandsStayText checks that no text is taken for syntax once its place is known.
 func FuzzValuesAndOperandsStayText(f *testing.F) {
 	for _, text := range []string{"help", "--", "-", "--help", "a,b", "=x", " 010 ", "--generate-bash-completion", "-k", "\xff"} {

@@ -19,6 +19,17 @@ func TestSizes(t *testing.T) {
 	}
 }
 
+func FuzzSizesArePositiveOrRefused(f *testing.F) {
+	for _, text := range []string{"1.5GiB", "0.0001K", "1048576T", "100.5%", "NaN"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, err := ParseBudget(text); (err == nil) != (got > 0) {
+			t.Fatalf("%q is %d, %v", text, got, err)
+		}
+	})
+}
+
 func TestSlurmBoundsTheDefault(t *testing.T) {
 	t.Setenv("SLURM_MEM_PER_NODE", "")
 	t.Setenv("SLURM_MEM_PER_CPU", "50")

@@ -90,11 +90,12 @@ func (r *reader) next() error {
 		return nil
 	}
 	r.tag, _ = r.in.ReadByte()
-	size := int(max(h.Size, 1) - 1)
-	r.data = slices.Grow(r.data[:0], size)[:size]
-	if _, err := io.ReadFull(r.in, r.data); err != nil || r.tag == 0 {
+	// The buffer grows only as data arrives, so a damaged size cannot claim gigabytes.
+	data := bytes.NewBuffer(r.data[:0])
+	if _, err := io.CopyN(data, r.in, int64(max(h.Size, 1)-1)); err != nil || r.tag == 0 {
 		return errCut
 	}
+	r.data = data.Bytes()
 	return nil
 }
 
