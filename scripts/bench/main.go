@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,13 +75,19 @@ func run(patterns []string) error {
 		}
 		return nil
 	}
-	for _, r := range chosen {
-		if err := makeData(r.data...); err != nil {
-			return err
-		}
-	}
 	if *generate {
+		for _, r := range chosen {
+			if err := makeData(r.data...); err != nil {
+				return err
+			}
+		}
 		return nil
+	}
+	// A child's peak memory starts at its parent's, so this process stays small.
+	generator := exec.Command(os.Args[0], "-generate", "--", wanted.String())
+	generator.Stderr = os.Stderr
+	if err := generator.Run(); err != nil {
+		return err
 	}
 	return report(chosen)
 }
