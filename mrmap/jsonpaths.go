@@ -51,7 +51,7 @@ func (p *plan) addJSONReader(first *record.Origin) error {
 		return listOf(firstPaths)
 	}
 	p.finalCheck = func() error { return paths.checkSeen(firstPaths) }
-	p.add(shape, func() stage { return (&jsonReader{paths: paths}).run })
+	p.add(shape, func() stage { return newJSONReader(paths).run })
 	if p.Fields == "" && p.WordsOf == "" && first.First != nil && firstPaths == nil && p.Input.Skips != nil {
 		return errors.New("the first record names no fields; choose them with -f")
 	}

@@ -184,6 +184,7 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":"x\t\"\\\/\u00e9\ud83d\ude00","b":[1,{"a":2}]}`, ` { "\u0061" : -1.50E+3 , "a" : [ true , null ] } `, `{"a":null}`, `{}`,
 		`{"a":01}`, `{"a":1.}`, `{"a":"\x"}`, `{"a":"\u12g4"}`, `{"a":tru}`, `{"a":1,}`, `{"a":[1,]}`, `{"a":1}}`, `{"a" 1}`, `{"a":"`, "{\"a\":\"\t\"}", `{"a":-}`, `null`,
+		`{"a":1} "`, `{"a":1}[`, `{"a":1} t`, `{"a":1}x`, "{}\x00",
 	} {
 		f.Add(seed)
 	}
