@@ -73,11 +73,15 @@ func countDigits(n uint64) int {
 
 // bigAt returns a fresh copy of the units at a scale no smaller than n's own.
 func (n Number) bigAt(scale int) *big.Int {
-	units := n.wide
-	if units == nil {
-		units = big.NewInt(n.units)
+	return new(big.Int).Mul(n.big(), bigPower(scale-n.scale))
+}
+
+// big returns the units, which must not be changed.
+func (n Number) big() *big.Int {
+	if n.wide != nil {
+		return n.wide
 	}
-	return new(big.Int).Mul(units, bigPower(scale-n.scale))
+	return big.NewInt(n.units)
 }
 
 // smallAt is bigAt for results that fit an int64.
@@ -111,8 +115,11 @@ func (n Number) Add(other Number) Number {
 	if ok {
 		return small
 	}
-	sum := n.bigAt(small.scale)
-	return fromBig(sum.Add(sum, other.bigAt(small.scale)), small.scale)
+	if n.scale > other.scale {
+		n, other = other, n
+	}
+	sum := n.bigAt(other.scale)
+	return fromBig(sum.Add(sum, other.big()), other.scale)
 }
 
 // Sub returns n - other.
@@ -130,8 +137,7 @@ func (n Number) Mul(other Number) Number {
 	if ok {
 		return small
 	}
-	product := n.bigAt(n.scale)
-	return fromBig(product.Mul(product, other.bigAt(other.scale)), small.scale)
+	return fromBig(new(big.Int).Mul(n.big(), other.big()), small.scale)
 }
 
 // Compare returns -1, 0 or 1 as n is less than, equal to or greater than other.
