@@ -47,7 +47,8 @@ func addGroupingRows() {
 	tight.maxMiB = 256 + 32
 	add(
 		race("count and mean, 6 keys", 3, "-k2 -a count,mean:6",
-			grouped("region, count(*), avg(price)"), summarize("-g 2 --count --mean 6"), datamash("-s -g 2 count 2 mean 6 <visits.tsv")),
+			grouped("region, count(*), avg(price)"), summarize("-g 2 --count --mean 6"), datamash("-s -g 2 count 2 mean 6 <visits.tsv"),
+			peer{name: "Miller", command: "mlr --tsv -N stats1 -a count,mean -f 6 -g 2 visits.tsv"}),
 		race("count and sum, a million keys", 2, "-k3 -a count,sum:5", grouped("visitor, count(*), sum(ms)"), summarize("-g 3 --count --sum 5")),
 		top,
 		race("p99 and distinct per URL", 2, "-k4 -a p99:5,distinct:3",

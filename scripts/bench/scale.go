@@ -14,7 +14,8 @@ func init() {
 	for _, job := range []struct{ name, command string }{
 		{"mrsort", "mrsort BUDGET -k4,4 INPUT"},
 		{"mrreduce", "mrreduce BUDGET -k1 -a count,sum:3 INPUT"},
-		{"mrjoin", "mrjoin BUDGET --semi INPUT INPUT"},
+		{"mrjoin", "mrjoin BUDGET INPUT INPUT"},
+		{"mrjoin --semi", "mrjoin BUDGET --semi INPUT INPUT"},
 		{"mrmap", "mrmap -f 4,1 INPUT"},
 		{"mrsplit", "mrsplit -d scale.out -n 16 -k 4 INPUT; rm -r scale.out"},
 		{"mrrun", "mrrun BUDGET -k4 -r cat INPUT"},
