@@ -204,3 +204,22 @@ func TestSignalsLeaveNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestKillEndsTheCommand(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells a child of its parent's death")
+	}
+	for _, job := range []string{"mrmap -c", "mrreduce -k1 -c", "mrtail -c", "mrrun --retries 0 -m"} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "in"), []byte("a\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		// The command holds descriptor 9, and with it the job's end, for as long as it lives.
+		script := job + ` 'exec 9>held; kill -9 $PPID; exec sleep 600' in >/dev/null 2>&1 & timeout 60 cat held; wait`
+		cmd := clitest.Command(t, "bash", "-ec", "mkfifo held; "+script)
+		cmd.Dir, cmd.Env = dir, append(cmd.Env, "TMPDIR="+dir)
+		if result := clitest.Run(t, cmd, ""); result.Status != 0 {
+			t.Errorf("%s: the command outlived the tool: status %d: %s", job, result.Status, result.Stderr)
+		}
+	}
+}

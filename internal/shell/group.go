@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -34,7 +35,8 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Group, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Setpgid = true
 	g := &Group{cmd: cmd}
 	var err error
 	g.forget, err = cleanup.Make(func() (func(), error) {

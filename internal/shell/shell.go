@@ -67,7 +67,7 @@ func (c Command) Run(ctx context.Context) error {
 	// Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
 	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", c.Text, "bash"}, c.Args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, c.Stdout, c.Stderr
-	cmd.Env = append(append(cmd.Environ(), searchPath()), c.Env...)
+	cmd.Env, cmd.SysProcAttr = append(append(cmd.Environ(), searchPath()), c.Env...), unorphaned()
 	if c.Stderr == nil {
 		cmd.Stderr = os.Stderr
 	}
