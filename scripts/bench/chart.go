@@ -15,7 +15,7 @@ var headline = regexp.MustCompile(`^\| \*\*(.+?)\*\* \|.* \| ([0-9.]+)x \|`)
 
 // drawChart turns the headline rows of a Markdown table into an SVG bar chart.
 func drawChart(table io.Reader, svg io.Writer) error {
-	const width, labels, barRoom, rowHeight, top = 760, 330, 370, 24, 40
+	const width, labels, barRoom, rowHeight, top = 820, 390, 370, 24, 40
 	var names []string
 	var ratios []float64
 	longest := 1.0
@@ -37,13 +37,13 @@ func drawChart(table io.Reader, svg io.Writer) error {
 	draw(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13" fill="#222">`, width, bottom+28)
 	draw(`<rect width="100%%" height="100%%" fill="#fff"/>`)
 	draw(`<text x="%d" y="22" font-weight="bold">Times faster than the fastest peer</text>`, labels)
+	even := labels + barRoom/longest
 	for i, name := range names {
 		y, length := top+rowHeight*i, ratios[i]/longest*barRoom
 		draw(`<text x="%d" y="%d" text-anchor="end">%s</text>`, labels-8, y+13, html.EscapeString(name))
 		draw(`<rect x="%d" y="%d" width="%.0f" height="17" fill="#3572a5"/>`, labels, y, length)
-		draw(`<text x="%.0f" y="%d">%.1fx</text>`, labels+length+6, y+13, ratios[i])
+		draw(`<text x="%.0f" y="%d">%.1fx</text>`, max(labels+length, even)+6, y+13, ratios[i])
 	}
-	even := labels + barRoom/longest
 	draw(`<path d="M%.0f %dV%d" stroke="#222" stroke-dasharray="3"/>`, even, top-6, bottom)
 	draw(`<text x="%.0f" y="%d" text-anchor="middle">the peer</text>`, even, bottom+16)
 	draw(`</svg>`)
