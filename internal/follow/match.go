@@ -27,7 +27,7 @@ func (f *family) match(s *survey) error {
 	if err := f.adopt(s.live); err != nil {
 		return err
 	}
-	m := &matching{family: f, survey: s, routine: true}
+	m := &matching{family: f, survey: s}
 	for _, step := range []func() error{m.begin, m.byIdentity, m.setCopiesAside, m.byContent, m.byName, m.checkSettled, m.checkGaps, m.placeNew, m.lookAhead} {
 		if err := step(); err != nil {
 			return err
@@ -47,13 +47,24 @@ func (m *matching) begin() (err error) {
 	if m.current != nil && m.live != nil && m.live.is(m.current) {
 		m.inPlace, err = m.live.holds(m.current.evidence())
 	}
+	// A listing can miss a file that is being renamed. Only a mark in the live file shows that none came between.
+	m.routine = len(cursors) == 0 || m.inPlace && m.current.evidence().Offset > 0
 	for i := range slices.Backward(cursors) {
 		if c := &cursors[i]; c.Role != roleCopy || m.isSpent(c) {
 			m.cursors = append(m.cursors, c)
 		}
 	}
-	slices.SortStableFunc(m.cursors, func(a, b *Cursor) int { return cmp.Compare(b.evidence().Offset, a.evidence().Offset) })
+	slices.SortStableFunc(m.cursors, func(a, b *Cursor) int { return cmp.Compare(precedence(b), precedence(a)) })
 	return err
+}
+
+// precedence puts longer marks first. Among equal ones, as of files that hold only a header, the live
+// file's cursor must not take the file of a copy that waits for its turn.
+func precedence(c *Cursor) int64 {
+	if c.isWaiting() {
+		return 2*c.evidence().Offset + 1
+	}
+	return 2 * c.evidence().Offset
 }
 
 // isSpent reports whether a copy is complete, and all of it has been read in the live file.
@@ -123,12 +134,18 @@ func (m *matching) setCopiesAside() error {
 		}
 		// A short log may well be written anew with the same lines.
 		rewritten := candidate.compressed || end.Offset == m.live.size && m.live.stamp.Modified > candidate.stamp.Modified
-		if isPrefix && (end.Offset == 0 && !candidate.compressed || end.Offset >= markWindow || !rewritten) {
+		if isPrefix && !m.awaits(candidate, end) && (end.Offset == 0 && !candidate.compressed || end.Offset >= markWindow || !rewritten) {
 			candidate.cursor = &Cursor{Mark: end, Role: roleCopy}
 		}
 		m.putDown(m.survey, candidate)
 	}
 	return nil
+}
+
+// awaits reports whether a file is an unread copy that has been compressed since it was seen.
+// One that holds only a header is also a prefix of the live file.
+func (m *matching) awaits(candidate *file, end Mark) bool {
+	return candidate.compressed && slices.ContainsFunc(m.cursors, func(c *Cursor) bool { return c.isWaiting() && c.Ahead == end })
 }
 
 func (m *matching) prefixOfLive(candidate *file) (end Mark, isPrefix bool, err error) {

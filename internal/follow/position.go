@@ -51,6 +51,9 @@ func (c *Cursor) evidence() Mark {
 	return c.Mark
 }
 
+// isWaiting reports whether the cursor's file is a rotated copy with content, none of which has been read.
+func (c *Cursor) isWaiting() bool { return c.Role == roleRotated && c.Unread && c.Offset == 0 }
+
 // Mark is an offset in a file's decoded content, with hashes that tell that content from another.
 type Mark struct {
 	Offset int64  `json:"offset"`

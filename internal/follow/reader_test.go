@@ -199,11 +199,15 @@ func FuzzPollsBetweenTheStepsOfRotation(f *testing.F) {
 	for seed := range uint64(100) {
 		f.Add(seed)
 	}
+	f.Add(uint64(968))
 	f.Fuzz(func(t *testing.T, seed uint64) { checkRotation(t, seed, false) })
 }
 
 func FuzzPollsRacingWithRotation(f *testing.F) {
 	for seed := range uint64(100) {
+		f.Add(seed)
+	}
+	for _, seed := range []uint64{300, 101409, 200903, 300245, 601351} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) { checkRotation(t, seed, true) })

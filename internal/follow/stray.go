@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -10,7 +9,7 @@ import (
 // trace returns the files outside the family's names that may be a cursor's: the one that is held open,
 // the one where it last was, and, if lines may be lost, any in that directory that has its inode.
 func (m *matching) trace(c *Cursor) (files []*file, err error) {
-	if m.held != nil && m.held.stamp.Inode == c.Stamp.Inode && (m.live == nil || m.live.stamp.Inode != c.Stamp.Inode) {
+	if m.held != nil && m.held.is(c) && !m.has(m.held) {
 		return []*file{m.held}, nil
 	}
 	last := string(c.Path)
@@ -31,9 +30,8 @@ func (m *matching) trace(c *Cursor) (files []*file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		sameFile := func(known *file) bool { return os.SameFile(known.info, found.info) }
 		// Any file holds the mark of offset 0, so that needs the inode.
-		if found != nil && (i >= named || c.evidence().Offset > 0 || found.stamp.Inode == c.Stamp.Inode) && !slices.ContainsFunc(m.all(), sameFile) {
+		if found != nil && (i >= named || c.evidence().Offset > 0 || found.stamp.Inode == c.Stamp.Inode) && !m.has(found) {
 			found.needsIdentity = i >= named || c.evidence().Offset == 0
 			files = append(files, found)
 		}

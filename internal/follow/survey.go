@@ -24,6 +24,11 @@ func (s *survey) all() []*file {
 	return files
 }
 
+// has reports whether a file is in the survey, under any name.
+func (s *survey) has(f *file) bool {
+	return slices.ContainsFunc(s.all(), func(known *file) bool { return os.SameFile(known.info, f.info) })
+}
+
 // targetOf follows a path that is a symbolic link.
 func targetOf(path string) string {
 	if _, notLink := os.Readlink(path); notLink == nil {
