@@ -100,10 +100,13 @@ type frame struct {
 	Size    int
 	Packed  bool
 
-	End           bool
+	End           uint32 // 0, or endMark
 	Sum           job.Sum
 	Failure, Hint string
 }
+
+// endMark is more than a flag, so that one damaged byte cannot make a first frame an empty transfer.
+const endMark = 0x656e6421
 
 // Writer returns a writer on a channel of the current transfer.
 func (s *Stream) Writer(channel Channel) io.Writer { return channelWriter{s, channel} }
@@ -136,7 +139,7 @@ func (w channelWriter) Write(p []byte) (int, error) {
 func (s *Stream) End(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	end := frame{End: true, Sum: s.sent.Sum()}
+	end := frame{End: endMark, Sum: s.sent.Sum()}
 	if fault := job.FaultOf(failure); fault != nil {
 		end.Failure, end.Hint = fault.Message, fault.Hint
 	}
@@ -166,9 +169,9 @@ func (s *Stream) Drain(channels ...io.Writer) error {
 			return err
 		case head.Failure != "":
 			return (&job.Fault{Message: head.Failure, Hint: head.Hint}).Err()
-		case head.End && head.Sum == received.Sum():
+		case head.End == endMark && head.Sum == received.Sum():
 			return nil
-		case head.End, int(head.Channel) >= len(channels), uint(head.Size) > 2*record.BlockSize:
+		case head.End != 0, int(head.Channel) >= len(channels), uint(head.Size) > 2*record.BlockSize:
 			return ErrBroken
 		}
 		data, err := buffers.read(s.in, head)

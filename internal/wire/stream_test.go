@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io"
+	"strings"
 	"testing"
 
 	"mrtools/internal/job"
@@ -61,4 +62,21 @@ func FuzzResultsAreReadOrRefused(f *testing.F) {
 			t.Fatalf("%+v became %+v: %v", result, relayed, err)
 		}
 	})
+}
+
+func TestNoChangedByteGoesUnnoticed(t *testing.T) {
+	var sent bytes.Buffer
+	sender := streamOver(nil, &sent, false)
+	if !sender.Transfer(strings.NewReader("x")) || sender.Flush() != nil {
+		t.Fatal("the transfer was not sent")
+	}
+	for at := range sent.Len() {
+		for value := range byte(16) { // gob's small numbers say which field follows
+			arrived, got := bytes.Clone(sent.Bytes()), new(strings.Builder)
+			arrived[at] = value
+			if err := streamOver(arrived, io.Discard, false).Drain(got); err == nil && got.String() != "x" {
+				t.Errorf("with byte %d set to %d, it got %q", at, value, got)
+			}
+		}
+	}
 }
