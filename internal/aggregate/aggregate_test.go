@@ -42,7 +42,7 @@ func FuzzKeys(f *testing.F) {
 }
 
 func FuzzParseSpecs(f *testing.F) {
-	for _, seed := range []string{"count", "n=count,sum:a=b,p99.9:x:y", "p:1", "p-0:1", "p100.1:1", "=,", "median:"} {
+	for _, seed := range []string{"count", "n=count,sum:a=b,p99.9:x:y", "p:1", "p-0:1", "p100.1:1", "=,", "median:", "p0:0:"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, list string) {

@@ -64,7 +64,12 @@ func (s Spec) fraction() (share decimal.Number, ok bool) {
 func (s Spec) IsList() bool { return s.Op == "collect" || s.Op == "unique" }
 
 // String returns the aggregate without its name.
-func (s Spec) String() string { return strings.TrimSuffix(s.Op+":"+s.Field, ":") }
+func (s Spec) String() string {
+	if s.Field == "" {
+		return s.Op
+	}
+	return s.Op + ":" + s.Field
+}
 
 // Heading returns the aggregate's name in a header, given that of its field.
 func (s Spec) Heading(field string) string {
