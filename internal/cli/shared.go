@@ -94,15 +94,6 @@ func (s *Shared) InputEndingIn(terminator byte) (input.Options, error) {
 	return options, nil
 }
 
-// Open returns the reader of the operands.
-func (s *Shared) Open(operands []string) (*input.Reader, error) {
-	options, err := s.Input()
-	if err != nil {
-		return nil, err
-	}
-	return input.Open(operands, options)
-}
-
 // The variables through which mrrun gives the tools in a task their share of a host.
 const (
 	BudgetVariable  = "MR_MEMORY"

@@ -57,30 +57,6 @@ func Run[T any](source Source, threads int, newWork func() Work[T], ordered func
 	return r.err
 }
 
-// Transform is one thread's part of Filter: it appends a block's output to out. If it fails,
-// it returns the whole records that come before the fault.
-type Transform func(block *record.Block, out []byte) ([]byte, error)
-
-// Filter writes what the transforms make of each block, in order and as soon as it is ready.
-func Filter(source Source, threads int, newTransform func() Transform, w io.Writer) error {
-	type output struct {
-		data []byte
-		err  error
-	}
-	return Run(source, threads, func() Work[output] {
-		transform := newTransform()
-		return func(block *record.Block, out *output) error {
-			out.data, out.err = transform(block, out.data[:0])
-			return nil
-		}
-	}, func(_ *record.Block, out *output) error {
-		if _, err := w.Write(out.data); err != nil {
-			return err
-		}
-		return out.err
-	})
-}
-
 // Each passes the blocks of source to use, in order. Only the reading is parallel.
 func Each(source Source, threads int, use func(*record.Block) error) error {
 	idle := func() Work[struct{}] { return func(*record.Block, *struct{}) error { return nil } }

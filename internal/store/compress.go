@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -24,14 +23,6 @@ const (
 
 // MemberSize is the content of one member. It is fixed, so that the bytes do not depend on -P.
 const MemberSize = 1 << 20
-
-// ParseCodec reads a codec's name.
-func ParseCodec(name string) (Codec, error) {
-	if codec := Codec(name); codec == Gzip || codec == Zstd {
-		return codec, nil
-	}
-	return Plain, fmt.Errorf("want %s or %s", Gzip, Zstd)
-}
 
 // CodecOf returns the codec that a file name asks for.
 func CodecOf(path string) Codec {
