@@ -127,4 +127,5 @@ func TestClusterSparkDriverIsKilled(t *testing.T) {
 	_ = cmd.Process.Kill()
 	wait()
 	eventually(t, "the task and its executor are gone", func() bool { return !isRunning(task) && !isRunning(executor) })
+	eventually(t, "Spark is gone", func() bool { return r.Do("left") == "" })
 }

@@ -9,6 +9,7 @@
 #   hosts.sh crash DIR HOST          end all of a host's processes, and lose its disk
 #   hosts.sh boot DIR HOST           start a crashed host again
 #   hosts.sh traffic DIR             print the bytes that the driver has sent and received
+#   hosts.sh left DIR                print the ids of the driver's processes
 #   hosts.sh down DIR                remove it all
 #
 # Each host has its own processes, name, /run, and a disk at DIR/disk that is also its HOME and TMPDIR.
@@ -115,17 +116,22 @@ up() {
 	trap - EXIT
 }
 
+left() { [ ! -e "/run/netns/$prefix-driver" ] || ip netns pids "$prefix-driver"; }
+
+none_left() { [ -z "$(left)" ]; }
+
 down() {
 	[ -d "$dir/driver" ] || { echo "hosts.sh: $dir is not a cluster" >&2; return 1; }
+	for host in "${hosts[@]}"; do crash "$host"; done
+	await none_left || true # a Spark that is shutting down still writes to the directory
 	for name in "${hosts[@]}" driver; do
-		crash "$name"
 		[ ! -e "/run/netns/$prefix-$name" ] || ip netns delete "$prefix-$name"
 	done
 	rm -rf "$dir"
 }
 
 case $action in
-up | down | boot | crash) "$action" "$@" ;;
+up | down | boot | crash | left) "$action" "$@" ;;
 driver) exec nsenter --net="/run/netns/$prefix-driver" "$@" ;;
 on) exec nsenter --target "$(init_of "$1")" --net --mount --uts --pid env -C "$dir/disk" HOME="$dir/disk" TMPDIR="$dir/disk" "${@:2}" ;;
 cable) ip -n "$prefix-driver" link set "to-$1" "$2" ;;
