@@ -73,15 +73,15 @@ func countDigits(n uint64) int {
 
 // bigAt returns a fresh copy of the units at a scale no smaller than n's own.
 func (n Number) bigAt(scale int) *big.Int {
-	return new(big.Int).Mul(n.big(), bigPower(scale-n.scale))
+	return new(big.Int).Mul(n.view(new(big.Int)), bigPower(scale-n.scale))
 }
 
-// big returns the units, which must not be changed.
-func (n Number) big() *big.Int {
+// view returns the units, which must not be changed, using spare if they are small.
+func (n Number) view(spare *big.Int) *big.Int {
 	if n.wide != nil {
 		return n.wide
 	}
-	return big.NewInt(n.units)
+	return spare.SetInt64(n.units)
 }
 
 // smallAt is bigAt for results that fit an int64.
@@ -119,7 +119,7 @@ func (n Number) Add(other Number) Number {
 		n, other = other, n
 	}
 	sum := n.bigAt(other.scale)
-	return fromBig(sum.Add(sum, other.big()), other.scale)
+	return fromBig(sum.Add(sum, other.view(new(big.Int))), other.scale)
 }
 
 // Sub returns n - other.
@@ -137,7 +137,7 @@ func (n Number) Mul(other Number) Number {
 	if ok {
 		return small
 	}
-	return fromBig(new(big.Int).Mul(n.big(), other.big()), small.scale)
+	return fromBig(new(big.Int).Mul(n.view(new(big.Int)), other.view(new(big.Int))), small.scale)
 }
 
 // Compare returns -1, 0 or 1 as n is less than, equal to or greater than other.

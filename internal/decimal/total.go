@@ -70,14 +70,6 @@ func (t Total) AddInPlace(a, b Number) (ok bool) {
 	return true
 }
 
-// view returns the units, which must not be changed, using spare if they are small.
-func (n Number) view(spare *big.Int) *big.Int {
-	if n.wide != nil {
-		return n.wide
-	}
-	return spare.SetInt64(n.units)
-}
-
 // view makes units share the total's memory.
 func (t Total) view(units *big.Int) (scale int) {
 	if t == nil {
