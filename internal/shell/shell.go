@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/store"
 )
 
 // Command is a user's command. Data reaches it by Stdin, Args or Env, never inside Text.
@@ -71,9 +72,9 @@ func (c Command) Run(ctx context.Context) error {
 	if c.Stderr == nil {
 		cmd.Stderr = os.Stderr
 	}
-	var stdout *watchedWriter
+	var stdout *store.WatchedWriter
 	if _, isFile := c.Stdout.(*os.File); !isFile && c.Stdout != nil {
-		stdout = &watchedWriter{Writer: c.Stdout}
+		stdout = &store.WatchedWriter{Writer: c.Stdout}
 		cmd.Stdout = stdout
 	}
 	group, err := Start(ctx, cmd)
@@ -83,24 +84,14 @@ func (c Command) Run(ctx context.Context) error {
 	err = group.Wait()
 	exit, failed := errors.AsType[*exec.ExitError](err)
 	switch {
-	case stdout != nil && stdout.err != nil: // the cause of the command's SIGPIPE
-		return stdout.err
+	case stdout != nil && stdout.Err != nil: // the cause of the command's SIGPIPE
+		return stdout.Err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case failed:
 		return Failure(c.Text, statusOf(exit))
 	}
 	return err
-}
-
-type watchedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *watchedWriter) Write(p []byte) (n int, err error) {
-	n, w.err = w.Writer.Write(p)
-	return n, w.err
 }
 
 func statusOf(exit *exec.ExitError) int {

@@ -7,6 +7,7 @@ import (
 
 	"mrtools/internal/job"
 	"mrtools/internal/spool"
+	"mrtools/internal/store"
 	"mrtools/internal/wire"
 )
 
@@ -32,7 +33,7 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 		}
 		suppliers[held.Host].IDs = append(suppliers[held.Host].IDs, held.ID)
 	}
-	watched := &watchedWriter{Writer: out}
+	watched := &store.WatchedWriter{Writer: out}
 	for _, held := range attempt.Sources[side] {
 		var err error
 		from := suppliers[held.Host]
@@ -41,8 +42,8 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 		} else {
 			err = from.next(ctx, w.driver, watched)
 		}
-		if watched.err != nil {
-			return watched.err
+		if watched.Err != nil {
+			return watched.Err
 		} else if err != nil {
 			lost := &job.Lost{Held: held, Direct: from != nil && from.link != w.driver && errors.Is(err, wire.ErrBroken)}
 			if lost.Direct && ctx.Err() == nil {
@@ -72,15 +73,4 @@ func (s *supplier) next(ctx context.Context, driver *wire.Link, out io.Writer) (
 		}
 	}
 	return s.stream.Drain(out)
-}
-
-// watchedWriter tells a failure to write from a failure to fetch.
-type watchedWriter struct {
-	io.Writer
-	err error
-}
-
-func (w *watchedWriter) Write(p []byte) (n int, err error) {
-	n, w.err = w.Writer.Write(p)
-	return n, w.err
 }
