@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
+	"mrtools/internal/temp"
 )
 
 // DefaultBlock is how much a command is given: enough to pay for starting it.
@@ -103,7 +104,7 @@ type runner struct {
 
 func (r *runner) load(lines []byte) (err error) {
 	if r.stdin == nil {
-		if r.stdin, err = store.MemoryFile(r.plan.TempDir); err != nil {
+		if r.stdin, err = temp.MemoryFile(r.plan.TempDir); err != nil {
 			return err
 		}
 	}

@@ -7,11 +7,11 @@ package mrmap
 import (
 	"io"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
-	"mrtools/internal/store"
 )
 
 // Format is the value of --from or --to. The zero value is lines of separated fields.
@@ -43,7 +43,7 @@ type Config struct {
 	Dir   string
 	Parts int
 	Key   string
-	Codec store.Codec
+	Codec codec.Codec
 
 	Input        input.Options
 	CSVSeparator string // "" is a comma, unless the input suggests otherwise

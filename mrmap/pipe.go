@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mrtools/internal/memory"
-	"mrtools/internal/store"
+	"mrtools/internal/pipe"
 )
 
 // quietPipe reads a command's output. Commands write a few KiB at a time, and waking a thread for each write,
@@ -32,7 +32,7 @@ func newQuietPipe(ctx context.Context) (*quietPipe, *os.File, error) {
 	unix.CloseOnExec(fds[0])
 	unix.CloseOnExec(fds[1])
 	w := os.NewFile(uintptr(fds[1]), "pipe")
-	store.EnlargePipe(w)
+	pipe.Enlarge(w)
 	return &quietPipe{stopped: ctx, fd: fds[0]}, w, nil
 }
 

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
+	"mrtools/mrreduce/aggregate"
 )
 
 // futureAllowance is how far ahead of the clock a record may be, and still advance event time.

@@ -6,11 +6,11 @@ import (
 	"io"
 	"time"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/extsort"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/progress"
+	"mrtools/mrreduce/aggregate"
 )
 
 // now is the clock. A run that is one tick has one reading of it, so that it can be repeated.

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/batch"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
 )
 
 // Config says what to compute.

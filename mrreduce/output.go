@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
 )
 
 // headedWriter holds the header back until there is more to write, so that a failed run prints nothing.

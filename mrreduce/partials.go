@@ -1,8 +1,8 @@
 package mrreduce
 
 import (
-	"mrtools/internal/aggregate"
 	"mrtools/internal/record"
+	"mrtools/mrreduce/aggregate"
 )
 
 // newPartialLoader returns the loader for --merge.

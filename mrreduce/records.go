@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
 )
 
 // recordLoader turns blocks into batches for a table. A record enters a batch only once all of its

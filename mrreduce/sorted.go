@@ -3,13 +3,13 @@ package mrreduce
 import (
 	"bytes"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/mrreduce/aggregate"
 )
 
 // keyRange is the first and the last key fields of a block, under --sorted.

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"time"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
 )
 
 // totals is the policy without windows. What it holds for a key is the clock of the tick that last

@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
 )
 
 // usesPanes reports whether records are counted in panes, which are merged into windows later. Merging

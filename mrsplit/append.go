@@ -12,8 +12,8 @@ import (
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
-	"mrtools/internal/store"
 )
 
 // Append adds the inputs' records to the partitioned log in c.Dir, which it makes if need be.
@@ -55,9 +55,9 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 
 // openLog refuses a log that others fill differently: one key's lines would no longer share a partition.
 func (c Config) openLog(first *record.Origin, key record.List) (*seglog.Log, error) {
-	ours := seglog.Description{Partitions: c.Parts, Header: store.Text(first.Header)}
+	ours := seglog.Description{Partitions: c.Parts, Header: sealed.Text(first.Header)}
 	if c.Parts > 1 {
-		ours.Key = store.Text(spellKey(key, first.Format))
+		ours.Key = sealed.Text(spellKey(key, first.Format))
 	}
 	log, err := seglog.Create(c.Dir, ours)
 	switch {

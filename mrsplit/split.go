@@ -2,11 +2,11 @@
 package mrsplit
 
 import (
+	"mrtools/internal/codec"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 // Config says how to cut. One of Parts, Lines and Size is set.
@@ -16,7 +16,7 @@ type Config struct {
 	Key     string // with Parts: the fields to hash; "" for consecutive parts
 	Lines   int64
 	Size    int64
-	Codec   store.Codec
+	Codec   codec.Codec
 	Input   input.Options
 	Threads int
 	TempDir string

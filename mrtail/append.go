@@ -12,10 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"mrtools/internal/follow"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // openAppend opens the file of --append, and waits until no other mrtail is appending to it.
@@ -62,7 +63,7 @@ func (r *runner) appendAfresh(next checkpoint, d *delivery, path string) error {
 	if d.At, err = follow.MarkAt(file, size); err != nil {
 		return err
 	}
-	d.Path, d.Inode, d.Time = store.Text(absolute), inodeOf(info), time.Now().UTC()
+	d.Path, d.Inode, d.Time = sealed.Text(absolute), inodeOf(info), time.Now().UTC()
 	if err := r.commitDurably(next, &d.output); err != nil {
 		return err
 	}

@@ -15,20 +15,21 @@ import (
 
 	"mrtools/internal/batch"
 	"mrtools/internal/cleanup"
-	"mrtools/internal/follow"
 	"mrtools/internal/hint"
+	"mrtools/internal/sealed"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
-var batchFormat = store.Sealed[pending]{Name: "mrtail-batch", Version: 1}
+var batchFormat = sealed.Format[pending]{Name: "mrtail-batch", Version: 1}
 
 // pending is a batch that has been read, and has not committed.
 type pending struct {
 	Number   int64           `json:"number"`
 	Lines    spooled         `json:"lines"`
 	Position follow.Position `json:"position"` // after those lines
-	Header   store.Text      `json:"header,omitempty"`
+	Header   sealed.Text     `json:"header,omitempty"`
 	Clock    time.Time       `json:"clock"`
 	CaughtUp bool            `json:"caughtUp"`
 }

@@ -7,12 +7,13 @@ import (
 	"os"
 	"slices"
 
-	"mrtools/internal/follow"
+	"mrtools/internal/codec"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/seglog"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // printEnds is plain tail: it prints the end of each source in turn.
@@ -56,7 +57,7 @@ func isSeekable(name string) bool {
 		_, err := seglog.Find(name)
 		return !errors.Is(err, seglog.ErrNotLog)
 	}
-	return info.Mode().IsRegular() && info.Size() > record.BlockSize && store.CodecOf(name) == store.Plain
+	return info.Mode().IsRegular() && info.Size() > record.BlockSize && codec.OfName(name) == codec.Plain
 }
 
 // allStreams reports whether the sources are pipes and the like, which end by themselves.

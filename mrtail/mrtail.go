@@ -9,10 +9,10 @@ import (
 	"os"
 	"time"
 
-	"mrtools/internal/follow"
 	"mrtools/internal/hint"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // Config says what to read, and what to do with it.

@@ -10,17 +10,18 @@ import (
 	"os"
 	"time"
 
-	"mrtools/internal/follow"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // output is what a batch printed, and where that goes.
 type output struct {
 	spooled
-	Headed bool       `json:"headed,omitempty"` // its first line is a header
-	Path   store.Text `json:"path,omitempty"`   // of the file that it is appended to; "" for stdout
+	Headed bool        `json:"headed,omitempty"` // its first line is a header
+	Path   sealed.Text `json:"path,omitempty"`   // of the file that it is appended to; "" for stdout
 
 	// The bytes from From on belong after the mark At, which was the end of that file at Time.
 	From  int64       `json:"from,omitempty"`

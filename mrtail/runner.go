@@ -7,8 +7,9 @@ import (
 
 	"mrtools/internal/batch"
 	"mrtools/internal/cleanup"
-	"mrtools/internal/follow"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // runner turns new lines into commits. A batch goes through these steps, and may be killed at any:
@@ -148,9 +149,9 @@ func (r *runner) Lines(lines []byte) (err error) {
 	return err
 }
 
-func (r *runner) header() store.Text {
+func (r *runner) header() sealed.Text {
 	if r.first != nil {
-		return store.Text(r.first.Header)
+		return sealed.Text(r.first.Header)
 	} else if r.Read.Input.Header {
 		return r.Heading
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"mrtools/internal/follow"
 	"mrtools/internal/hint"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
 )
 
 // The entries of a state directory. Only the checkpoint says what has been committed.
@@ -30,13 +31,13 @@ const (
 	skippedName    = "skipped"
 )
 
-var checkpointFormat = store.Sealed[checkpoint]{Name: "mrtail-state", Version: 1}
+var checkpointFormat = sealed.Format[checkpoint]{Name: "mrtail-state", Version: 1}
 
 // checkpoint is all that a commit changes. Replacing its file is the commit.
 type checkpoint struct {
 	Batch    int64           `json:"batch"` // how many have been committed
 	Position follow.Position `json:"position"`
-	Heading  store.Text      `json:"header,omitempty"` // of the last batch, for one with no lines
+	Heading  sealed.Text     `json:"header,omitempty"` // of the last batch, for one with no lines
 	Behind   bool            `json:"behind,omitempty"` // the command was last told that there is more to come
 	Files    tree            `json:"files,omitzero"`
 	Output   *output         `json:"output,omitempty"` // committed, but perhaps not yet delivered

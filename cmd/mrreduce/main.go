@@ -9,10 +9,10 @@ import (
 	"time"
 	_ "time/tzdata" // a host may have no zone files
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/batch"
 	"mrtools/internal/cli"
 	"mrtools/mrreduce"
+	"mrtools/mrreduce/aggregate"
 )
 
 const defaultGrace = 10 * time.Second

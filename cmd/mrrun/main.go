@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"mrtools/internal/cli"
-	"mrtools/internal/driver"
-	"mrtools/internal/launch"
-	"mrtools/internal/plan"
-	"mrtools/internal/spark"
-	"mrtools/internal/worker"
+	"mrtools/internal/mrrun/driver"
+	"mrtools/internal/mrrun/launch"
+	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/spark"
+	"mrtools/internal/mrrun/worker"
 )
 
 func main() {

@@ -9,13 +9,13 @@ import (
 
 	"golang.org/x/term"
 
-	"mrtools/internal/aggregate"
 	"mrtools/internal/cli"
-	"mrtools/internal/driver"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
+	"mrtools/internal/mrrun/driver"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/mrreduce/aggregate"
 )
 
 type options struct {
@@ -108,7 +108,7 @@ func (o *options) run(operands []string) error {
 	c.Even, c.TempDir = o.dispatch == "even", o.TempDir
 	c.Slots, c.LocalSlots, c.Budget = o.Threads, o.Parallel(), o.Budget
 	if c.Budget == 0 && c.Local() {
-		c.Budget, _ = memory.ParseBudget(os.Getenv(cli.BudgetVariable)) // set if this is itself a task
+		c.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable)) // set if this is itself a task
 	}
 	c.Progress = o.Progress || progress.OnTerminal()
 	spec := &c.Spec

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"mrtools/internal/cli"
-	"mrtools/internal/follow"
+	"mrtools/internal/codec"
 	"mrtools/internal/input"
-	"mrtools/internal/store"
 	"mrtools/mrtail"
+	"mrtools/mrtail/follow"
 )
 
 type options struct {
@@ -116,7 +116,7 @@ func (o *options) check() error {
 		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
 	case o.Read.Rotated && o.start != nil:
 		return cli.Usagef("-n and --rotated both say where to start")
-	case store.CodecOf(o.Append) != store.Plain:
+	case codec.OfName(o.Append) != codec.Plain:
 		return cli.Usagef("--append writes plain lines, so its file cannot be named %s", o.Append)
 	case slices.Contains(o.Sources, input.Stdin) && (batches || o.Read.Rotated || o.Follow && len(o.Sources) > 1):
 		return cli.Usagef("stdin has no place to keep: name a file, a glob or a log")

@@ -3,8 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/partition"
-	"mrtools/internal/store"
 )
 
 // Parts makes the option -n, the number of parts.
@@ -21,8 +21,8 @@ func Parts(target *int, help string) Option {
 }
 
 // Compress makes the option that chooses the codec of parts.
-func Compress(target *store.Codec) Option {
-	return Choice(target, "--compress CODEC", "compress the parts with gzip or zstd", string(store.Gzip), string(store.Zstd))
+func Compress(target *codec.Codec) Option {
+	return Choice(target, "--compress CODEC", "compress the parts with gzip or zstd", string(codec.Gzip), string(codec.Zstd))
 }
 
 // Given counts the conditions that hold, for options that exclude or need each other.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/progress"
@@ -94,23 +95,17 @@ func (s *Shared) InputEndingIn(terminator byte) (input.Options, error) {
 	return options, nil
 }
 
-// The variables through which mrrun gives the tools in a task their share of a host.
-const (
-	BudgetVariable  = "MR_MEMORY"
-	ThreadsVariable = "MR_THREADS"
-)
-
 // Parallel returns the value of -P, or its default.
 func (s *Shared) Parallel() int {
 	const most = 1 << 16
-	inherited, _ := strconv.Atoi(os.Getenv(ThreadsVariable))
+	inherited, _ := strconv.Atoi(os.Getenv(memory.ThreadsVariable))
 	return min(cmp.Or(s.Threads, max(inherited, 0), runtime.GOMAXPROCS(0)), most)
 }
 
 // Resources returns what the tool's own data may use, with the threads' buffers already deducted.
 func (s *Shared) Resources() memory.Resources {
 	if s.Budget == 0 {
-		s.Budget, _ = memory.ParseBudget(os.Getenv(BudgetVariable))
+		s.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable))
 	}
 	if s.Budget == 0 {
 		s.Budget = memory.DefaultBudget()
@@ -132,13 +127,13 @@ func (s *Shared) Write(work func(out io.Writer) error) error {
 			return err
 		}
 		return out.Fill(func(w io.Writer) error {
-			codec := store.CodecOf(s.Output)
-			if codec == store.Plain {
+			compression := codec.OfName(s.Output)
+			if compression == codec.Plain {
 				return work(w)
 			}
 			const compressorCost = 16 * memory.MiB
 			threads := min(s.Parallel(), 2+int(s.Resources().Budget/8/compressorCost))
-			return codec.Compress(w, threads, work)
+			return compression.Compress(w, threads, work)
 		})
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"mrtools/internal/memory"
-	"mrtools/internal/store"
+	"mrtools/internal/temp"
 )
 
 // Spill is a nameless temporary file that holds any number of streams, on one descriptor.
@@ -37,7 +37,7 @@ func (s *Spill) allot(n int64) (file *os.File, room piece, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		if s.file, err = store.Temp(s.dir); err != nil {
+		if s.file, err = temp.File(s.dir); err != nil {
 			return nil, room, err
 		}
 	}
@@ -79,7 +79,7 @@ func (s *Stream) Write(p []byte) (written int, err error) {
 		}
 		n, err := s.file.WriteAt(p[written:][:room.length], room.offset)
 		if written += n; err != nil {
-			return written, store.TempError(s.spill.dir, err)
+			return written, temp.Error(s.spill.dir, err)
 		}
 	}
 	return written, nil
@@ -120,7 +120,7 @@ func (r *streamReader) Read(p []byte) (int, error) {
 		r.rest, r.done = r.rest[1:], 0
 	}
 	if err != nil {
-		err = store.TempError(r.spill.dir, err)
+		err = temp.Error(r.spill.dir, err)
 	}
 	return n, err
 }

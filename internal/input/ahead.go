@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"sync"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 // How many chunks a decompressor may be ahead of its reader, and of a file whose turn has not come.
@@ -29,23 +29,23 @@ type aheadReader struct {
 	err         error // valid once full is closed
 }
 
-func (s *source) decompressAhead(codec store.Codec, compressed io.Reader) io.Reader {
+func (s *source) decompressAhead(compression codec.Codec, compressed io.Reader) io.Reader {
 	r := &aheadReader{full: make(chan []byte, s.chunksAhead), live: s.counted.end < 0}
 	go func() {
 		defer close(r.full)
-		r.err = r.produce(codec, compressed, s.stop)
+		r.err = r.produce(compression, compressed, s.stop)
 		switch _, isSystem := errors.AsType[*fs.PathError](r.err); {
 		case errors.Is(r.err, io.ErrUnexpectedEOF):
-			r.err = fmt.Errorf("the %s data is truncated", codec)
+			r.err = fmt.Errorf("the %s data is truncated", compression)
 		case !errors.Is(r.err, io.EOF) && !isSystem:
-			r.err = fmt.Errorf("damaged %s data: %w", codec, r.err)
+			r.err = fmt.Errorf("damaged %s data: %w", compression, r.err)
 		}
 	}()
 	return r
 }
 
-func (r *aheadReader) produce(codec store.Codec, compressed io.Reader, stop <-chan struct{}) error {
-	content, err := Decompress(codec, compressed)
+func (r *aheadReader) produce(compression codec.Codec, compressed io.Reader, stop <-chan struct{}) error {
+	content, err := compression.Decompress(compressed)
 	if err != nil {
 		return err
 	}

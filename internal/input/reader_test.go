@@ -14,11 +14,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"mrtools/internal/clitest"
+	"mrtools/internal/codec"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 var tsv = Options{Format: record.TSV}
@@ -66,9 +66,9 @@ func openFiles(t *testing.T, options Options, contents ...string) *Reader {
 }
 
 // packed compresses content as two members, cut in the middle of whatever is there.
-func packed(codec store.Codec, content string) string {
+func packed(compression codec.Codec, content string) string {
 	half := len(content) / 2
-	return string(codec.AppendMember(codec.AppendMember(nil, []byte(content[:half])), []byte(content[half:])))
+	return string(compression.AppendMember(compression.AppendMember(nil, []byte(content[:half])), []byte(content[half:])))
 }
 
 func utf16(t *testing.T, order unicode.Endianness, content string) string {
@@ -105,11 +105,11 @@ func TestEveryWayInGivesTheSameLines(t *testing.T) {
 			"mapped":         mapped,
 			"stream":         FromStream("stream", iotest.HalfReader(strings.NewReader(content)), options),
 			"stream, EOF":    FromStream("stream", iotest.DataErrReader(strings.NewReader(content)), options),
-			"gzip":           openFiles(t, options, packed(store.Gzip, content)),
-			"zstd":           FromStream("stream", strings.NewReader(packed(store.Zstd, content)), options),
+			"gzip":           openFiles(t, options, packed(codec.Gzip, content)),
+			"zstd":           FromStream("stream", strings.NewReader(packed(codec.Zstd, content)), options),
 			"UTF-8 mark":     openFiles(t, options, Mark+content),
 			"UTF-16":         openFiles(t, options, utf16(t, unicode.LittleEndian, content)),
-			"UTF-16 in gzip": openFiles(t, options, packed(store.Gzip, utf16(t, unicode.BigEndian, content))),
+			"UTF-16 in gzip": openFiles(t, options, packed(codec.Gzip, utf16(t, unicode.BigEndian, content))),
 		} {
 			if got, err := listing(t, reader); err != nil || got != want {
 				t.Errorf("%s: %d bytes and %v, want %d", name, len(got), err, len(want))
@@ -124,7 +124,7 @@ func TestFilesStayInOrderWhenOpenedEarly(t *testing.T) {
 		var want string
 		for i := range 12 {
 			content := []string{"", fmt.Sprintln("file", i), borderLines(r)}[r.IntN(3)]
-			contents = append(contents, packed([]store.Codec{store.Plain, store.Gzip, store.Zstd}[r.IntN(3)], content))
+			contents = append(contents, packed([]codec.Codec{codec.Plain, codec.Gzip, codec.Zstd}[r.IntN(3)], content))
 			want += naiveListing(content, 0)
 		}
 		reader := openFiles(t, tsv, contents...)
@@ -137,7 +137,7 @@ func TestFilesStayInOrderWhenOpenedEarly(t *testing.T) {
 
 func TestHeadsAndFaults(t *testing.T) {
 	header, raw := Options{Format: record.TSV, Header: true}, Options{Format: record.TSV, Raw: true}
-	gzipped, zstded := packed(store.Gzip, "a\nb\n"), packed(store.Zstd, "a\nb\n")
+	gzipped, zstded := packed(codec.Gzip, "a\nb\n"), packed(codec.Zstd, "a\nb\n")
 	for name, c := range map[string]struct {
 		options     Options
 		files       []string
@@ -235,7 +235,7 @@ func TestTheLongestLine(t *testing.T) {
 }
 
 func FuzzStreamsAgreeHoweverTheyArrive(f *testing.F) {
-	for _, seed := range []string{"k\tv\r\n\na\t1", Mark + "a", "\xff\xfea\x00\n\x00", packed(store.Gzip, "a\nb"), packed(store.Zstd, "a\nb")} {
+	for _, seed := range []string{"k\tv\r\n\na\t1", Mark + "a", "\xff\xfea\x00\n\x00", packed(codec.Gzip, "a\nb"), packed(codec.Zstd, "a\nb")} {
 		f.Add(seed, true, uint8(1))
 	}
 	f.Fuzz(func(t *testing.T, content string, header bool, skip uint8) {

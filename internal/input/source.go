@@ -12,6 +12,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
+	"mrtools/internal/pipe"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
@@ -123,7 +124,7 @@ func (s *source) openFile() (err error) {
 		return err
 	}
 	if s.info.Mode()&fs.ModeNamedPipe != 0 {
-		store.EnlargePipe(s.file)
+		pipe.Enlarge(s.file)
 	}
 	if s.info.Mode().IsRegular() && s.info.Size() > 0 { // files under /proc claim to be empty
 		s.counted.end = s.info.Size()

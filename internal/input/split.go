@@ -9,7 +9,7 @@ import (
 	"math"
 	"strings"
 
-	"mrtools/internal/store"
+	"mrtools/internal/codec"
 )
 
 // Split is a run of whole lines of one input, as stored, that can be read without the rest.
@@ -52,11 +52,11 @@ func probe(name string, content Content, block int64, options Options) (header [
 	if block == 0 {
 		return nil, -1, nil
 	}
-	magic := make([]byte, MagicSize)
+	magic := make([]byte, codec.MagicSize)
 	if _, err := content.ReadAt(magic[:1], block); err != nil {
 		return nil, -1, err
 	}
-	if _, err := content.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) || !options.Raw && Sniff(magic) != store.Plain {
+	if _, err := content.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) || !options.Raw && codec.Sniff(magic) != codec.Plain {
 		return nil, -1, err
 	}
 	r := FromStream(name, io.NewSectionReader(content, 0, math.MaxInt64), options)

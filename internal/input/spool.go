@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"mrtools/internal/record"
-	"mrtools/internal/store"
+	"mrtools/internal/temp"
 )
 
 // Spool keeps lines in a nameless temporary file, to be read again. The file is made at the first Write.
@@ -19,13 +19,13 @@ type Spool struct {
 
 func (s *Spool) Write(lines []byte) (n int, err error) {
 	if s.file == nil {
-		if s.file, err = store.Temp(s.Dir); err != nil {
+		if s.file, err = temp.File(s.Dir); err != nil {
 			return 0, err
 		}
 	}
 	n, err = s.file.Write(lines)
 	s.size += int64(n)
-	return n, store.TempError(s.Dir, err)
+	return n, temp.Error(s.Dir, err)
 }
 
 // Reader returns the lines written so far, exactly as they were written.

@@ -19,6 +19,12 @@ const (
 	GiB = 1 << 30
 )
 
+// The variables through which mrrun gives the tools in a task their share of a host.
+const (
+	BudgetVariable  = "MR_MEMORY"
+	ThreadsVariable = "MR_THREADS"
+)
+
 // Allowed returns the least of what the machine, the cgroup and Slurm let this process use.
 func Allowed() int64 {
 	allowed := int64(math.MaxInt64)

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/memory"
 	"mrtools/internal/store"
 )
@@ -15,7 +16,7 @@ import (
 type Layout struct {
 	Dir    string
 	Header []byte // the first line of every part, without its terminator; nil if there is none
-	Codec  store.Codec
+	Codec  codec.Codec
 }
 
 // Limits on what a Writer holds. No file stays open between flushes, so the number of parts is not
@@ -55,7 +56,7 @@ func Write(layout Layout, open, threads int, fill func(*Writer) error) error {
 	}
 	defer dir.Abort()
 	w := &Writer{layout: layout, dir: dir, spare: make(chan []byte, 2*mostFlushes)}
-	w.bufferSize = max(leastBuffer, min(allBuffers/open, store.MemberSize))
+	w.bufferSize = max(leastBuffer, min(allBuffers/open, codec.MemberSize))
 	w.flushes, w.failure = errgroup.WithContext(context.Background())
 	w.flushes.SetLimit(min(threads+1, mostFlushes))
 	for range open {
@@ -137,7 +138,7 @@ func (w *Writer) flush(p *part) {
 		defer close(done)
 		defer w.recycle(buffer)
 		data := buffer
-		if w.layout.Codec != store.Plain {
+		if w.layout.Codec != codec.Plain {
 			data = w.layout.Codec.AppendMember(nil, buffer)
 		}
 		if earlier != nil {

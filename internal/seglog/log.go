@@ -20,6 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 )
 
@@ -28,17 +29,17 @@ const (
 	lockName        = ".lock"
 )
 
-var descriptionFormat = store.Sealed[Description]{Name: "mrtools-log", Version: 1}
+var descriptionFormat = sealed.Format[Description]{Name: "mrtools-log", Version: 1}
 
 // ErrNotLog means that a directory is not a partitioned log, or not yet.
 var ErrNotLog = errors.New("is a directory, but not a log that mrsplit --append wrote")
 
 // Description is what all producers of a log must agree on, and what tells the log from a later one in its place.
 type Description struct {
-	ID         string     `json:"id"`
-	Partitions int        `json:"partitions"`
-	Key        store.Text `json:"key"` // the options that choose a line's partition
-	Header     store.Text `json:"header,omitempty"`
+	ID         string      `json:"id"`
+	Partitions int         `json:"partitions"`
+	Key        sealed.Text `json:"key"` // the options that choose a line's partition
+	Header     sealed.Text `json:"header,omitempty"`
 }
 
 // Log is an existing log.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/hint"
 )
 
@@ -41,8 +42,8 @@ type Part struct {
 }
 
 // PartName returns the file name of the part with the given number.
-func PartName(number int, codec Codec) string {
-	return fmt.Sprintf("part-%05d%s", number, codec.Extension())
+func PartName(number int, compression codec.Codec) string {
+	return fmt.Sprintf("part-%05d%s", number, compression.Extension())
 }
 
 // ReadManifest reads the manifest of dir.

@@ -1,5 +1,4 @@
-// Package store writes files and directories that appear whole or not at all, and temporary files
-// that cannot be left behind.
+// Package store writes files and directories that appear whole or not at all.
 package store
 
 import (
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mrtools/internal/cleanup"
+	"mrtools/internal/pipe"
 )
 
 // ErrClosedStdout means that nobody reads stdout any more. It ends a tool quietly.
@@ -40,7 +40,7 @@ func Stdout() (*Output, error) {
 		return nil, fmt.Errorf("stdout: %w", err)
 	}
 	file := os.NewFile(uintptr(fd), "stdout")
-	EnlargePipe(file)
+	pipe.Enlarge(file)
 	return &Output{name: "stdout", file: file, isStdout: true}, nil
 }
 

@@ -1,0 +1,224 @@
+package driver
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"mrtools/internal/cleanup"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/store"
+)
+
+const journalVersion = 1
+
+// journal is the hidden directory in which the output of -o is made. Besides the finished tasks' output
+// it holds a list of them, a line of JSON each, from which --resume goes on. Nothing is synced:
+// what is kept is checked against its sum before it is used. find, add and close work on nil.
+type journal struct {
+	dir    string
+	token  string // names what the hosts keep
+	resume bool
+	lock   *flock.Flock
+	forget func()
+
+	mu        sync.Mutex
+	file      *os.File // nil if this run cannot be resumed
+	kept      map[string]*outcome
+	resumable int
+}
+
+type journalHead struct {
+	Format      string `json:"format"`
+	Version     int    `json:"version"`
+	Token       string `json:"token"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+func openJournal(output string, resume bool) (*journal, error) {
+	dir, err := store.Beside(output, ".mrrun")
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{dir: dir, resume: resume, token: rand.Text(), lock: flock.New(filepath.Join(dir, "lock"))}
+	j.forget, err = cleanup.Make(func() (func(), error) {
+		if err := store.MakePrivate(dir); err != nil {
+			return nil, err
+		}
+		if locked, err := j.lock.TryLock(); err != nil {
+			_ = os.Remove(dir) // only if it is empty
+			return nil, err
+		} else if !locked {
+			return nil, errors.New("another mrrun is writing it")
+		}
+		return j.abandon, nil
+	})
+	if err != nil {
+		return nil, store.Named(output, err)
+	}
+	_ = j.read(func(head journalHead, _ *bufio.Reader) { j.token = head.Token }) // without one, the hosts have nothing
+	return j, nil
+}
+
+func (j *journal) abandon() {
+	if !j.resume {
+		j.remove()
+	}
+}
+
+func (j *journal) remove() {
+	for range 10 { // after a signal, parts may still be arriving
+		if os.RemoveAll(j.dir) == nil {
+			return
+		}
+		for _, path := range []string{j.lock.Path(), j.listPath(), j.joinedPath(), j.outputsPath(), j.dir} {
+			_ = os.Remove(path) // which works when descriptors have run out
+		}
+	}
+}
+
+func (j *journal) listPath() string          { return filepath.Join(j.dir, "journal") }
+func (j *journal) joinedPath() string        { return filepath.Join(j.dir, "joined") }
+func (j *journal) outputsPath() string       { return filepath.Join(j.dir, "outputs") }
+func (j *journal) partPath(id uint64) string { return filepath.Join(j.dir, strconv.FormatUint(id, 10)) }
+
+// read calls use if there is a list that this release understands.
+func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
+	file, err := os.Open(j.listPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	lines := bufio.NewReader(file)
+	line, _ := lines.ReadBytes('\n')
+	var head journalHead
+	if json.Unmarshal(line, &head) == nil && head.Version == journalVersion && regexp.MustCompile(`^\w+$`).MatchString(head.Token) {
+		use(head, lines)
+	}
+	return file.Close()
+}
+
+// begin takes over an earlier run's finished tasks if that had the same fingerprint, and otherwise
+// starts afresh. With no fingerprint, nothing is listed. It returns where joined output is to wait.
+func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	kept := map[string]*outcome{}
+	err = j.read(func(head journalHead, lines *bufio.Reader) {
+		for more := j.resume && head.Fingerprint == fingerprint; more; {
+			line, err := lines.ReadBytes('\n')
+			if o := new(outcome); json.Unmarshal(line, o) == nil { // a killed run may leave a torn line
+				kept[o.Name] = o
+			}
+			more = err == nil
+		}
+	})
+	opening := []byte("\n")
+	if len(kept) == 0 && err == nil {
+		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, fingerprint})
+		opening, err = append(opening, '\n'), j.clear()
+	}
+	if err != nil || fingerprint == "" {
+		return nil, store.Named(j.dir, err)
+	}
+	if joins {
+		if outputs, err = spool.Open(j.outputsPath()); err != nil {
+			return nil, err
+		}
+	}
+	if j.file, err = os.OpenFile(j.listPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, err = j.file.Write(opening)
+	}
+	j.kept, j.resumable = kept, len(kept)
+	return outputs, store.Named(j.dir, err)
+}
+
+func (j *journal) clear() error {
+	entries, err := os.ReadDir(j.dir)
+	for _, entry := range entries {
+		if entry.Name() != "lock" && entry.Name() != filepath.Base(j.joinedPath()) { // which is already open
+			err = errors.Join(err, os.RemoveAll(filepath.Join(j.dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// verify drops the kept tasks whose output is here but is not what they made.
+func (j *journal) verify(outputs *spool.File) {
+	for name, o := range j.kept {
+		if o.Held {
+			continue
+		}
+		var sum spool.Summer
+		var err error
+		if outputs != nil {
+			_, err = spool.Copy(&sum, outputs.Reader(o.Extents))
+		} else {
+			err = store.ReadFile(j.partPath(o.ID), func(r io.Reader) error { _, err := spool.Copy(&sum, r); return err })
+		}
+		if err != nil || sum.Sum() != o.Result.Output {
+			delete(j.kept, name)
+		}
+	}
+}
+
+// find returns how an earlier run finished a task, or nil.
+func (j *journal) find(task *job.Task) *outcome {
+	if j == nil || len(j.kept) == 0 {
+		return nil
+	}
+	o := j.kept[task.Name()]
+	if o == nil || !bytes.Equal(o.Line, task.Line) {
+		return nil
+	}
+	delete(j.kept, task.Name())
+	return o
+}
+
+// add lists a finished task. Output that is held on a host outlasts the run only under --resume.
+func (j *journal) add(o *outcome) error {
+	if j == nil || o.Held && !j.resume {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil {
+		return nil
+	}
+	j.resumable++
+	return store.Named(j.listPath(), json.NewEncoder(j.file).Encode(o))
+}
+
+// close removes the directory, unless the job has failed and there is something to resume.
+func (j *journal) close(failure error) error {
+	if j == nil {
+		return failure
+	}
+	defer j.forget()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch {
+	case failure != nil && j.resume && j.file == nil: // an earlier run's work has not been looked at
+		if _, err := os.Stat(j.listPath()); err == nil {
+			return failure
+		}
+	case failure != nil && j.resumable > 0 && (j.resume || errors.As(failure, new(taskFailure))):
+		return fmt.Errorf("%w\nthe finished tasks are kept in %s, for the same command with --resume", failure, j.dir)
+	}
+	j.remove()
+	return failure
+}

@@ -1,0 +1,87 @@
+package launch
+
+import (
+	"bufio"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"mrtools/internal/cli"
+	"mrtools/internal/hint"
+	"mrtools/internal/mrrun/spool"
+)
+
+//go:embed bootstrap.sh
+var bootstrapScript string
+
+var errNoAnswer = errors.New("no answer")
+
+// bootstrap talks to the shell at the other end of p until that has become a worker.
+func bootstrap(p *Process, patience time.Duration) error {
+	tools, err := Tools()
+	if err != nil {
+		return err
+	}
+	var sizes []string
+	for _, tool := range tools.Files {
+		sizes = append(sizes, fmt.Sprintf("%s:%d", tool.Name, tool.Size))
+	}
+	marker, out := rand.Text(), patientWriter{p.to, patience}
+	_, _ = fmt.Fprintf(out, "marker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
+		marker, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
+	for {
+		_ = p.from.SetDeadline(time.Now().Add(patience))
+		verb, object, err := awaitMarker(p.Reader, marker)
+		switch {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return fmt.Errorf("%w in %v", errNoAnswer, patience)
+		case err != nil:
+			return errNoAnswer
+		case verb == "start":
+			return errors.Join(p.from.SetDeadline(time.Time{}), p.to.SetDeadline(time.Time{}))
+		case verb == "foreign":
+			return hint.Errorf("install mrtools "+cli.Version+" there, on PATH or in ~/.local/bin",
+				"it runs %s, which these tools, built for %s %s, do not", object, runtime.GOOS, runtime.GOARCH)
+		case verb != "send":
+			return errors.New(object)
+		}
+		for index, tool := range tools.Files {
+			if tool.Name == object {
+				if err := tools.Read(index, func(r io.Reader) error { _, _ = spool.Copy(out, r); return nil }); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}
+
+// awaitMarker skips what a host's start-up files print.
+func awaitMarker(lines *bufio.Reader, marker string) (verb, object string, err error) {
+	for {
+		line, err := lines.ReadSlice('\n')
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return "", "", err
+		}
+		if words, ok := strings.CutPrefix(string(line), marker+" "); ok {
+			verb, object, _ = strings.Cut(strings.TrimSpace(words), " ")
+			return verb, object, nil
+		}
+	}
+}
+
+// patientWriter allows a slow transfer, but not one that has stopped.
+type patientWriter struct {
+	file     *os.File
+	patience time.Duration
+}
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	_ = w.file.SetDeadline(time.Now().Add(w.patience))
+	return w.file.Write(p)
+}

@@ -1,0 +1,108 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/shell"
+	"mrtools/internal/store"
+)
+
+// Bundle is files to ship, each after its directory.
+type Bundle struct {
+	Files []wire.File
+	paths []string
+}
+
+// Tools returns those of the tools that are installed here.
+var Tools = sync.OnceValues(func() (*Bundle, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	b := new(Bundle)
+	for _, name := range []string{"mrjoin", "mrmap", "mrreduce", "mrsort", "mrsplit", "mrtail"} {
+		if path, missing := shell.ToolPath(name); missing == nil {
+			err = errors.Join(err, b.add(path, name, 0))
+		}
+	}
+	return b, errors.Join(err, b.add(self, "mrrun", 0))
+})
+
+// NewBundle gathers files and directories under their base names.
+func NewBundle(paths []string) (*Bundle, error) {
+	b := new(Bundle)
+	for _, path := range paths {
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		name := filepath.Base(absolute)
+		if i := slices.IndexFunc(b.Files, func(file wire.File) bool { return file.Name == name }); i >= 0 {
+			if b.paths[i] == path {
+				continue
+			}
+			return nil, fmt.Errorf("--file %s and --file %s have the same name", b.paths[i], path)
+		}
+		if err := b.add(path, name, 0); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func (b *Bundle) add(path, name string, depth int) error {
+	const deepest = 30 // a cycle of links ends here
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return store.Named(path, err)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return fmt.Errorf("%s: only regular files and directories can be shipped", path)
+	case depth > deepest:
+		return fmt.Errorf("%s: directories are nested too deeply", path)
+	}
+	index := len(b.Files)
+	b.Files, b.paths = append(b.Files, wire.File{Name: name, Mode: info.Mode()}), append(b.paths, path)
+	if !info.IsDir() {
+		return b.Read(index, func(r io.Reader) (err error) {
+			digest := sha256.New()
+			b.Files[index].Size, err = spool.Copy(digest, r)
+			b.Files[index].Hash = hex.EncodeToString(digest.Sum(nil))
+			return store.Named(path, err)
+		})
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if err := b.add(filepath.Join(path, entry.Name()), filepath.Join(name, entry.Name()), depth+1); err != nil {
+			return err
+		}
+	}
+	return store.Named(path, err)
+}
+
+// Read passes the content of the file with an index to use.
+func (b *Bundle) Read(index int, use func(io.Reader) error) error {
+	if index < 0 || index >= len(b.paths) {
+		return errors.New("no such shipped file")
+	}
+	return store.ReadFile(b.paths[index], use)
+}
+
+// Hash identifies the names, modes and contents.
+func (b *Bundle) Hash() string {
+	digest := sha256.New()
+	for _, file := range b.Files {
+		_, _ = fmt.Fprintf(digest, "%q %v %s\n", file.Name, file.Mode, file.Hash)
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}

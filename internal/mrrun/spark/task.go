@@ -1,0 +1,163 @@
+package spark
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/task"
+	"mrtools/internal/shell"
+	"mrtools/internal/store"
+)
+
+// TaskOption makes mrrun one attempt on an executor, which talks to driver.py on stdin and stdout.
+const TaskOption = "--spark-task"
+
+// Settings are what the tasks of a job have in common. They travel with the tools.
+type Settings struct {
+	Spec    job.Spec
+	Budget  int64
+	TempDir string
+	Modes   map[string]fs.FileMode // of the archive's files, which Spark unpacks without them
+}
+
+type executor struct {
+	in      reader
+	out     writer
+	attempt job.Attempt
+}
+
+// RunTask makes the attempt. Its failure is no error here, but a record.
+func RunTask() error {
+	site, err := openSite()
+	if err != nil {
+		return err
+	}
+	stdout, err := store.Stdout()
+	if err != nil {
+		return err
+	}
+	e := &executor{in: reader{in: bufio.NewReaderSize(os.Stdin, 2*mostData)}, out: writer{bufio.NewWriterSize(stdout, 2*mostData)}}
+	if err := e.receiveTask(site.Threads); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	// Once all input is read, the end of stdin means that the executor has gone.
+	watch := func() { go func() { _, _ = e.in.in.ReadByte(); cancel() }() }
+	if e.in.tag == 0 {
+		watch()
+	}
+	stderr := &shell.Tail{Most: memory.MiB}
+	a := &e.attempt
+	result := site.Run(ctx, a, task.Ports{
+		Input: readInput, Scatter: e.scatter, Output: e, Stderr: stderr, Status: func([]byte) {},
+		Gather: func(_ context.Context, side job.Kind, w io.Writer) error {
+			unread := e.in.tag != 0
+			err := e.in.copy(w, tagMap+byte(side))
+			if unread && e.in.tag == 0 {
+				watch()
+			}
+			return err
+		},
+	})
+	return e.send(site.Spec, Report{Kind: a.Kind, Number: a.Number, Count: a.Count, Final: a.Kind == job.Reduce || !site.Spec.Shuffles(), Host: site.Host, Result: result, Stderr: stderr.Bytes()})
+}
+
+// openSite reads what was unpacked around this program.
+func openSite() (*task.Site, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	root := filepath.Dir(filepath.Dir(self))
+	data, err := os.ReadFile(filepath.Join(root, settingsName))
+	if err != nil {
+		return nil, err
+	}
+	settings, err := decode[Settings](data)
+	for name, mode := range settings.Modes {
+		err = cmp.Or(err, os.Chmod(filepath.Join(root, name), mode))
+	}
+	host, _ := os.Hostname()
+	site := task.NewSite(&settings.Spec, host, memory.Resources{Budget: settings.Budget, Threads: runtime.GOMAXPROCS(0), TempDir: settings.TempDir})
+	shipped, _ := os.ReadDir(filepath.Join(root, "files")) // it is there only with --file
+	for _, entry := range shipped {
+		site.Shipped = append(site.Shipped, filepath.Join(root, "files", entry.Name()))
+	}
+	return site, err
+}
+
+// receiveTask reads up to the first shuffled lines. Reports of maps are passed on to the driver.
+func (e *executor) receiveTask(cpus int) (err error) {
+	a := &e.attempt
+	a.Count, _ = strconv.Atoi(os.Getenv("MR_ATTEMPT"))
+	a.Share = cpus // Spark gives a task one core
+	for err == nil {
+		if err = e.in.next(); err != nil {
+			break
+		}
+		switch e.in.tag {
+		case tagTask:
+			a.Task, err = decode[job.Task](e.in.data)
+		case tagReport:
+			err = e.out.record(0, 0, tagReport, e.in.data)
+		case tagShape:
+			var shape Report
+			shape, err = decode[Report](e.in.data)
+			a.Shuffled.Add(shape.Kind, &shape.Result)
+		default:
+			return nil
+		}
+	}
+	return err
+}
+
+func readInput(_ context.Context, piece job.Piece, use func(io.Reader) error) error {
+	if _, err := os.Stat(piece.Path); err != nil {
+		return hint.With(store.Named(piece.Path, err), "under --spark, every executor must find the input at the same path")
+	}
+	piece.Stamp.Inode = 0 // a copy will do
+	return plan.ReadPiece(piece, nil, use)
+}
+
+// rank puts what a reducer needs to know first, then the second input, and keeps the maps in order.
+func (e *executor) rank(isData bool) int64 {
+	stage := int64(0)
+	if isData {
+		stage = 2 - int64(e.attempt.Kind)
+	}
+	return stage<<40 | int64(e.attempt.Kind)<<32 | int64(e.attempt.Number)
+}
+
+func (e *executor) scatter(part int, lines []byte) error {
+	return e.out.data(part, e.rank(true), tagMap+byte(e.attempt.Kind), lines)
+}
+
+func (e *executor) Write(output []byte) (int, error) {
+	return len(output), e.out.data(0, 0, tagOutput, output)
+}
+
+func (e *executor) send(spec *job.Spec, report Report) error {
+	const mostWords = 4000 // a failure travels in an exception's text
+	part, result := 0, &report.Result
+	if result.Fault != nil {
+		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-mostWords):]
+	} else if report.Kind != job.Reduce && (result.Header != nil || result.KeyFields > 0) {
+		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header, KeyFields: result.KeyFields}})
+		for reducer := range spec.Parts {
+			_ = e.out.record(reducer, e.rank(false), tagShape, shape)
+		}
+	}
+	return cmp.Or(e.out.record(part, e.rank(false), tagReport, encode(report)), e.out.end())
+}

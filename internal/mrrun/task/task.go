@@ -1,0 +1,174 @@
+// Package task makes one attempt at a task. The same code serves this machine, ssh, Slurm and Spark.
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"mrtools/internal/cleanup"
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/shell"
+	"mrtools/internal/temp"
+)
+
+// Site is what all attempts on one host have in common.
+type Site struct {
+	Spec *job.Spec
+	Host string
+	memory.Resources
+	Shipped []string // files and directories for the working directory
+
+	// Scratch returns a directory that goes when the process ends.
+	Scratch func() (string, error)
+}
+
+// NewSite returns a site with no shipped files. A budget of 0 stands for the default.
+func NewSite(spec *job.Spec, host string, resources memory.Resources) *Site {
+	if resources.Budget == 0 {
+		resources.Budget = memory.DefaultBudget()
+	}
+	if absolute, err := filepath.Abs(resources.TempDir); err == nil && resources.TempDir != "" {
+		resources.TempDir = absolute // tasks may run in another directory
+	}
+	return &Site{Spec: spec, Host: host, Resources: resources, Scratch: sync.OnceValues(func() (string, error) { return TempDir(resources.TempDir) })}
+}
+
+// TempDir makes a private directory in parent, which goes when the process ends.
+func TempDir(parent string) (dir string, err error) {
+	_, err = cleanup.Make(func() (func(), error) {
+		if dir, err = os.MkdirTemp(parent, "mrrun-"); err == nil {
+			dir, err = filepath.Abs(dir)
+		}
+		return func() { _ = os.RemoveAll(dir) }, err
+	})
+	return dir, temp.Error(parent, err)
+}
+
+// Ports connect an attempt to the rest of the job.
+type Ports struct {
+	// Input passes the stored bytes of a piece to use.
+	Input func(ctx context.Context, piece job.Piece, use func(io.Reader) error) error
+	// Scatter takes some lines of a part of a map's output.
+	Scatter func(part int, lines []byte) error
+	// Gather copies a reducer's part of one side's map output to w, in input order.
+	Gather func(ctx context.Context, side job.Kind, w io.Writer) error
+
+	Stdin          *os.File // the driver's, for a task with operands
+	Output, Stderr io.Writer
+	Status         func(text []byte)
+}
+
+type attempt struct {
+	*Site
+	*job.Attempt
+	Ports
+
+	dir    string // the working directory; "" for this process's own
+	env    []string
+	stderr *os.File
+	starts []start
+
+	mu     sync.Mutex // for result, which the stages share
+	result job.Result
+}
+
+// Run makes the attempt. What it wrote to the ports counts only if the result has no fault.
+func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Result {
+	a := &attempt{Site: s, Attempt: order, Ports: ports}
+	if s.Spec.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, s.Spec.Timeout, &job.Fault{Message: fmt.Sprintf("timed out after %v", s.Spec.Timeout), Status: job.StatusTimeout})
+		defer cancel()
+	}
+	a.result.Fault = job.FaultOf(a.run(ctx))
+	return a.result
+}
+
+func (a *attempt) run(ctx context.Context) (err error) {
+	if len(a.Shipped) > 0 {
+		if a.dir, err = a.scratchPath("work"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(a.dir) //nolint:errcheck // what stays goes with the scratch directory
+		if err := a.furnish(); err != nil {
+			return temp.Error(a.TempDir, err)
+		}
+	}
+	a.env = a.variables()
+	return a.withStderr(ctx, [...]func(context.Context) error{job.Map: a.runMap, job.With: a.runMap, job.Reduce: a.runReduce, job.Each: a.runEach}[a.Kind])
+}
+
+// scratchPath returns an unused name for this attempt.
+func (a *attempt) scratchPath(purpose string) (string, error) {
+	dir, err := a.Scratch()
+	return filepath.Join(dir, fmt.Sprintf("%s-%x", purpose, a.ID)), err
+}
+
+func (a *attempt) furnish() error {
+	err := os.Mkdir(a.dir, 0o700)
+	for _, path := range a.Shipped {
+		err = errors.Join(err, os.Symlink(path, filepath.Join(a.dir, filepath.Base(path))))
+	}
+	return err
+}
+
+// budget is what one tool may use. A task can hold a sort and the user's command at once.
+func (a *attempt) budget() int64 { return max(a.Budget/int64(2*a.Share), memory.MiB) }
+
+func (a *attempt) threads() int { return max(1, a.Threads/a.Share) }
+
+func (a *attempt) variables() []string {
+	env := []string{
+		memory.BudgetVariable + "=" + strconv.FormatInt(a.budget(), 10) + "B",
+		memory.ThreadsVariable + "=" + strconv.Itoa(a.threads()),
+		"MR_HOST=" + a.Host, "MR_TASK=" + a.Name(), "MR_ATTEMPT=" + strconv.Itoa(a.Count),
+	}
+	if a.TempDir != "" {
+		env = append(env, "TMPDIR="+a.TempDir)
+	}
+	if a.Kind == job.Each {
+		return append(env, "MR_DEPTH="+strconv.Itoa(len(a.Lineage)-1))
+	}
+	id := fmt.Sprintf("%s_%c_%06d", a.Spec.ID, a.Kind.String()[0], a.Number)
+	env = append(env,
+		"MR_PART="+strconv.Itoa(a.Part),
+		"mapreduce_job_id=job_"+a.Spec.ID,
+		"mapreduce_job_reduces="+strconv.Itoa(a.Spec.Parts),
+		"mapreduce_task_id=task_"+id,
+		"mapreduce_task_attempt_id=attempt_"+id+"_"+strconv.Itoa(a.Count),
+		"mapreduce_task_partition="+strconv.Itoa(a.Number),
+		"mapreduce_task_ismap="+strconv.FormatBool(a.Kind != job.Reduce))
+	if len(a.Pieces) == 1 {
+		piece := a.Pieces[0]
+		name := strings.TrimPrefix(piece.Name, piece.Host+":")
+		env = append(env,
+			"mapreduce_map_input_file="+name, "map_input_file="+name,
+			"mapreduce_map_input_start="+strconv.FormatInt(piece.From, 10),
+			"mapreduce_map_input_length="+strconv.FormatInt(piece.To-piece.From, 10))
+	}
+	return env
+}
+
+// command is the stage that runs a user's command.
+func (a *attempt) command(text string, args ...string) stage {
+	return func(ctx context.Context, stdin, stdout *os.File) error {
+		command := shell.Command{Text: text, Args: args, Env: a.env, Dir: a.dir, Stdout: stdout, Stderr: a.stderr}
+		if stdin != nil {
+			command.Stdin = stdin
+		}
+		err := command.Run(ctx)
+		if failed, ok := errors.AsType[*shell.StatusError](err); ok && failed.Status == 127 {
+			return hint.With(err, "a program was not found; --file PATH puts one into the task's working directory, as ./NAME")
+		}
+		return err
+	}
+}

@@ -1,0 +1,101 @@
+package worker
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/store"
+)
+
+// cacheVariable is set by the script that starts a worker on another host, to the directory in which
+// it keeps the tools. Shipped files lie beside these, named by their hashes.
+const cacheVariable = "MR_CACHE"
+
+// cacheLife is how long something stays in the cache unused.
+const cacheLife = 30 * 24 * time.Hour
+
+// receiveFiles gives the job its own copy of each shipped file, so that no task can spoil the cache
+// and no edit can reach a running job.
+func (w *worker) receiveFiles(ctx context.Context) error {
+	var cache string
+	if w.setup.Remote {
+		cache = os.Getenv(cacheVariable)
+		defer pruneCache(cache)
+	}
+	for index, file := range w.setup.Files {
+		scratch, err := w.site.Scratch()
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(scratch, "files", file.Name)
+		if filepath.Dir(file.Name) == "." {
+			w.site.Shipped = append(w.site.Shipped, path)
+		}
+		if file.Mode.IsDir() {
+			err = os.MkdirAll(path, 0o700)
+		} else if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+			err = errors.Join(w.receiveFile(ctx, index, path, cache), os.Chmod(path, file.Mode.Perm()))
+		}
+		if err != nil {
+			return store.Named("--file "+file.Name, err)
+		}
+	}
+	return nil
+}
+
+func (w *worker) receiveFile(ctx context.Context, index int, path, cache string) error {
+	hash := w.setup.Files[index].Hash
+	cached := filepath.Join(cache, "file-"+hash)
+	if cache != "" && writeChecked(path, hash, copyOf(cached)) == nil {
+		_ = os.Chtimes(cached, time.Now(), time.Now())
+		return nil
+	}
+	err := writeChecked(path, hash, func(out io.Writer) error {
+		s, err := wire.Call(ctx, w.driver, wire.OpFile, index)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return s.Drain(out)
+	})
+	if err == nil && cache != "" {
+		_ = store.WritePart(cached, copyOf(path)) // the job can do without, and a torn copy fails its hash
+	}
+	return err
+}
+
+func copyOf(path string) func(io.Writer) error {
+	return func(out io.Writer) error {
+		return store.ReadFile(path, func(r io.Reader) error { _, err := spool.Copy(out, r); return err })
+	}
+}
+
+func writeChecked(path, hash string, write func(io.Writer) error) error {
+	return store.WritePart(path, func(out io.Writer) error {
+		digest := sha256.New()
+		if err := write(io.MultiWriter(out, digest)); err != nil || hex.EncodeToString(digest.Sum(nil)) == hash {
+			return err
+		}
+		return errors.New("the file changed while the job was running")
+	})
+}
+
+func pruneCache(cache string) {
+	if self, err := os.Executable(); err == nil && filepath.Dir(filepath.Dir(self)) == cache {
+		_ = os.Chtimes(filepath.Dir(self), time.Now(), time.Now())
+	}
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {
+			_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,177 @@
+// Package worker is mrrun on a host: it makes attempts for the driver, and keeps and serves their
+// map output. It lives as long as its link to the driver, and takes its tasks and files with it.
+package worker
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"mrtools/internal/cli"
+	"mrtools/internal/memory"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/task"
+	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/store"
+)
+
+type worker struct {
+	driver *wire.Link
+	key    ed25519.PrivateKey
+
+	// Set by OpSetup, which the driver waits for.
+	setup   wire.Setup
+	site    *task.Site
+	outputs *outputs
+	left    *left
+	peers   *peers
+
+	inherited []*os.File // inputs that have no path, from descriptor 3 on
+}
+
+// Serve talks to the driver on stdin and stdout, until it hangs up or falls silent.
+func Serve() error {
+	conn, err := takeStdio()
+	if err != nil {
+		return err
+	}
+	// Untouched, this costs no memory, but keeps the collector from running for every few small files.
+	defer runtime.KeepAlive(make([]byte, 8*memory.MiB))
+	w := &worker{driver: wire.Connect(conn, false, time.Minute)}
+	w.driver.Serve(wire.Handlers{
+		wire.OpHello:   wire.Answer(w.hello),
+		wire.OpSetup:   wire.Answer(w.prepare),
+		wire.OpAttempt: wire.Handle(w.attempt),
+		wire.OpFetch:   wire.Handle(func(s *wire.Stream, fetch wire.Fetch) { w.outputs.serve(s, fetch) }),
+		wire.OpList: wire.Answer(func(_ context.Context, listing wire.Listing) ([]job.Task, error) {
+			return plan.List(&w.setup.Spec, w.setup.Host, listing)
+		}),
+		wire.OpClear:  wire.Answer(func(context.Context, []wire.LeftPart) (bool, error) { return true, w.left.clear() }),
+		wire.OpFinish: wire.Answer(w.finish),
+	})
+	return nil
+}
+
+type stdio struct {
+	io.Reader
+	io.WriteCloser
+}
+
+// takeStdio writes through a second descriptor, because Go ends a process on a broken descriptor 1
+// before its children have been stopped.
+func takeStdio() (io.ReadWriteCloser, error) {
+	out, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 3)
+	return stdio{bufio.NewReader(os.Stdin), os.NewFile(uintptr(out), "stdout")}, err
+}
+
+func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, error) {
+	w.driver.Tolerate(hello.Silence)
+	greeting := wire.Greeting{Protocol: wire.Protocol, Version: cli.Version, CPUs: runtime.GOMAXPROCS(0)}
+	var err error
+	if hello.WantsKey {
+		greeting.PublicKey, w.key, err = ed25519.GenerateKey(nil)
+	}
+	return greeting, err
+}
+
+func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Ready, err error) {
+	w.setup = setup
+	w.driver.Remote.Store(setup.Remote)
+	for fd := range setup.Descriptors {
+		syscall.CloseOnExec(3 + fd)
+		w.inherited = append(w.inherited, os.NewFile(uintptr(3+fd), "input"))
+	}
+	resources := memory.Resources{Budget: setup.Budget, Threads: setup.Threads, TempDir: setup.TempDir}
+	w.site = task.NewSite(&w.setup.Spec, setup.Host, resources)
+	if err := w.receiveFiles(ctx); err != nil {
+		return ready, err
+	}
+	if w.outputs, err = openOutputs(&setup); err != nil {
+		return ready, err
+	}
+	ready.Held = w.outputs.ids()
+	if setup.Leave != "" {
+		if w.left, err = openLeft(&setup); err != nil {
+			return ready, err
+		}
+		ready.Leave, ready.Held = w.left.dir, append(ready.Held, w.left.ids()...)
+	}
+	w.peers, ready.Address, err = meetPeers(&setup, w.key, w.outputs)
+	return ready, err
+}
+
+func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
+	kept := w.outputs.begin()
+	ports := task.Ports{
+		Input:   w.input,
+		Scatter: kept.add,
+		Gather: func(ctx context.Context, side job.Kind, out io.Writer) error {
+			return w.gather(ctx, &attempt, side, out)
+		},
+		Output: s.Writer(wire.Data),
+		Stderr: s.Writer(wire.Stderr),
+		Status: func(text []byte) {
+			_, _ = s.Writer(wire.Status).Write(text) // a broken stream ends the attempt anyway
+			_ = s.Flush()
+		},
+	}
+	if attempt.Operands != nil {
+		ports.Stdin = w.inherited[0]
+	}
+	var result job.Result
+	run := func(out io.Writer) error {
+		ports.Output = out
+		result = w.site.Run(s.Context(), &attempt, ports)
+		return result.Fault.Err()
+	}
+	var err error
+	switch {
+	case w.setup.Spec.Shuffles() && attempt.Kind != job.Reduce:
+		err = kept.end(attempt.ID, run(nil))
+	case w.left != nil:
+		err = w.left.write(attempt.ID, run)
+	case attempt.File != "":
+		err = store.WritePart(attempt.File, run)
+	default:
+		err = run(ports.Output)
+	}
+	result.Fault = cmp.Or(result.Fault, job.FaultOf(err))
+	s.End(nil)
+	_ = wire.Send(s, result) // the driver notices what is missing
+}
+
+func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader) error) error {
+	switch {
+	case piece.Descriptor != 0 && !w.setup.Remote:
+		return plan.ReadPiece(piece, w.inherited[piece.Descriptor-3], use)
+	case piece.Host != "" || plan.Shared(piece):
+		return plan.ReadPiece(piece, nil, use)
+	}
+	s, err := wire.Call(ctx, w.driver, wire.OpInput, wire.Range{File: piece.File, From: piece.From, To: piece.To})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	stored, arriving := io.Pipe()
+	defer stored.Close() //nolint:errcheck // it cannot fail
+	go func() { arriving.CloseWithError(s.Drain(arriving)) }()
+	return use(stored)
+}
+
+func (w *worker) finish(_ context.Context, parts []wire.LeftPart) (bool, error) {
+	var err error
+	if w.left != nil {
+		err = w.left.publish(parts)
+	}
+	return true, errors.Join(err, w.outputs.remove())
+}

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package store
-
-import "os"
-
-func splice(*Section, *os.File) {}

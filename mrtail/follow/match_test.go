@@ -1,0 +1,63 @@
+package follow
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"mrtools/internal/codec"
+	"mrtools/internal/input"
+	"mrtools/internal/record"
+)
+
+func TestWaitingCopyWithOnlyAHeaderIsFoundOnceCompressed(t *testing.T) {
+	for _, header := range []string{"k\n", strings.Repeat("k", 2*markWindow) + "\n"} {
+		path, backlog := filepath.Join(t.TempDir(), "app.log"), strings.Repeat("old\n", 1000)
+		must := func(errs ...error) {
+			t.Helper()
+			if err := errors.Join(errs...); err != nil {
+				t.Fatalf("with a header of %d bytes: %v", len(header), err)
+			}
+		}
+		write := func(ending, text string) error { return os.WriteFile(path+ending, []byte(text), 0o666) }
+		must(write(".2", header+backlog), write(".1", header), write("", header))
+		c := &consumer{rng: rand.New(rand.NewPCG(1, 2)), path: path, options: Options{
+			Input: input.Options{Format: record.TSV, Header: true}, Rotated: true, Limit: 500, Warn: func(err error) { must(err) },
+		}}
+		c.reader = New([]string{path}, Position{}, c.options)
+		caughtUp, err := c.poll()
+		must(err, write(".1.gz", string(codec.Gzip.AppendMember(nil, []byte(header)))), os.Remove(path+".1"), write("", header+"new\n"))
+		for !caughtUp {
+			caughtUp, err = c.poll()
+			must(err)
+		}
+		if c.reader.Close(); c.String() != backlog+"new\n" {
+			t.Errorf("with a header of %d bytes, it read %q", len(header), c.String())
+		}
+	}
+}
+
+func TestHeldFileIsNotReadAgainForAnOldCursorWithItsInode(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.log")
+	c := &consumer{reader: New([]string{path}, Position{}, Options{Input: input.Options{Format: record.TSV}, Patient: true})}
+	defer c.reader.Close()
+	pollAfter := func(errs ...error) {
+		t.Helper()
+		if _, err := c.reader.Poll(c); errors.Join(append(errs, err)...) != nil {
+			t.Fatal(errs, err)
+		}
+	}
+	pollAfter(os.WriteFile(path, []byte("first\n"), 0o666))
+	// An empty copy was deleted, and the live file got its inode.
+	position, _ := c.reader.Position()
+	source := position.Sources[0]
+	live := source.Cursors[0]
+	source.Cursors = []Cursor{{Role: roleRotated, Path: live.Path + ".2", Birth: 1, Stamp: Stamp{Inode: live.Stamp.Inode}}, live}
+	pollAfter(os.Rename(path, path+".1"), os.WriteFile(path, []byte("second\n"), 0o666))
+	if c.String() != "first\nsecond\n" {
+		t.Errorf("it read %q", c.String())
+	}
+}
