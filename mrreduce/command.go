@@ -20,7 +20,7 @@ const commandBuffer = 512 * memory.KiB
 
 // commands runs the command for each key, several at a time, and writes their outputs in key order.
 type commands struct {
-	*job
+	*printer
 	ctx     context.Context
 	outputs chan *io.PipeReader // of the commands that have started, in order
 
@@ -29,17 +29,17 @@ type commands struct {
 	lines *bufio.Writer
 }
 
-// runCommands is withOutput for -c. A key's state is the list of its records.
-func (j *job) runCommands(fill func(aggregate.Output) error) error {
+// runCommands prints the output of -c. A key's state is the list of its records.
+func runCommands(p *printer, parallel int, fill func(aggregate.Output) error) error {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
-	c := &commands{job: j, ctx: ctx, outputs: make(chan *io.PipeReader, j.Resources.Threads-1)}
+	c := &commands{printer: p, ctx: ctx, outputs: make(chan *io.PipeReader, parallel-1)}
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
 		c.writeOutputs(stop)
 	}()
-	if err := fill(aggregate.Entries(j.plan, c.feed)); err != nil {
+	if err := fill(aggregate.Entries(p.plan, c.feed)); err != nil {
 		stop(err)
 	}
 	c.endInput()

@@ -18,33 +18,32 @@ type fields struct {
 	need    int
 }
 
-func (j *job) findFields(first *record.Origin) (err error) {
-	if j.Merge || first.Columns == 0 {
-		return nil
+func findFields(q *query, first *record.Origin) (f fields, err error) {
+	if q.Merge || first.Columns == 0 {
+		return f, nil
 	}
-	f := &j.fields
-	if j.plan.Keyed {
-		if f.keys, err = first.ParseList(j.Keys); err != nil {
-			return err
+	if q.plan.Keyed {
+		if f.keys, err = first.ParseList(q.Keys); err != nil {
+			return f, err
 		}
 	}
 	f.columns, f.need = map[string]int{}, f.keys.Need()
-	for _, name := range slices.Concat(j.plan.NumberFields, j.plan.TextFields, []string{j.Time}) {
+	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields, []string{q.Time}) {
 		if name == "" || name == wholeLine {
 			continue
 		}
 		if f.columns[name], err = first.ParseColumn(name); err != nil {
-			return err
+			return f, err
 		}
 		f.need = max(f.need, f.columns[name]+1)
 	}
-	return j.checkFirstTime(first)
+	return f, checkFirstTime(q, first, f.columns[q.Time])
 }
 
 // checkFirstTime refuses dates such as 20240131, which would pass for times in 1970.
-func (j *job) checkFirstTime(first *record.Origin) error {
-	values, column := first.Format.Split(first.First), j.fields.columns[j.Time]
-	if j.Time == "" || j.TimeFormat != "" || column >= len(values) {
+func checkFirstTime(q *query, first *record.Origin, column int) error {
+	values := first.Format.Split(first.First)
+	if q.Time == "" || q.TimeFormat != "" || column >= len(values) {
 		return nil
 	}
 	if format, ok := window.LooksLikeDate(values[column]); ok {

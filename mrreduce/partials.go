@@ -6,8 +6,8 @@ import (
 )
 
 // newPartialLoader returns the loader for --merge.
-func (j *job) newPartialLoader(table *aggregate.Table) loader {
-	reader := j.partials.NewReader()
+func newPartialLoader(l *loader, table *aggregate.Table) blockLoader {
+	reader := l.partials.NewReader()
 	var lines record.Table
 	return func(block *record.Block, keys *keyRange) error {
 		keys.reset()
@@ -23,8 +23,8 @@ func (j *job) newPartialLoader(table *aggregate.Table) loader {
 					return err
 				}
 				continue
-			case j.Sorted:
-				if err := keys.extend(j, block, row, key); err != nil {
+			case l.Sorted:
+				if err := keys.extend(l, block, row, key); err != nil {
 					return err
 				}
 			}

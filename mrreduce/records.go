@@ -16,7 +16,7 @@ import (
 // recordLoader turns blocks into batches for a table. A record enters a batch only once all of its
 // numbers and its time have been read, so one that is skipped counts nowhere.
 type recordLoader struct {
-	*job
+	*loader
 	table   *aggregate.Table
 	scanned record.Table
 	numbers []int // columns
@@ -30,22 +30,22 @@ type recordLoader struct {
 	starts     []int64 // of each record's bucket
 }
 
-func (j *job) newRecordLoader(table *aggregate.Table) loader {
+func newRecordLoader(shared *loader, table *aggregate.Table) blockLoader {
 	const n = aggregate.BatchRows
-	l := &recordLoader{job: j, table: table}
+	l := &recordLoader{loader: shared, table: table}
 	l.batch.Rows, l.batch.Keys = make([]uint32, n), make([]aggregate.Span, n)
-	for _, name := range j.plan.NumberFields {
-		l.numbers, l.batch.Numbers = append(l.numbers, j.fields.columns[name]), append(l.batch.Numbers, make([]aggregate.Value, n))
+	for _, name := range l.plan.NumberFields {
+		l.numbers, l.batch.Numbers = append(l.numbers, l.fields.columns[name]), append(l.batch.Numbers, make([]aggregate.Value, n))
 	}
-	for range j.fields.keys {
+	for range l.fields.keys {
 		l.pieces = append(l.pieces, make([]aggregate.Span, n))
 	}
-	for range j.plan.TextFields {
+	for range l.plan.TextFields {
 		l.batch.Texts = append(l.batch.Texts, make([]aggregate.Span, n))
 	}
-	if j.plan.Windowed {
-		l.times, l.timeColumn = window.NewParser(j.TimeFormat, j.Window.Zone, j.now()), j.fields.columns[j.Time]
-		l.buckets, l.batch.Times, l.starts = j.newBuckets(), make([]int64, n), make([]int64, n)
+	if l.plan.Windowed {
+		l.times, l.timeColumn = window.NewParser(l.TimeFormat, l.Window.Zone, l.Batch.Clock), l.fields.columns[l.Time]
+		l.buckets, l.batch.Times, l.starts = newBuckets(l.query), make([]int64, n), make([]int64, n)
 	}
 	return l.load
 }
@@ -181,7 +181,7 @@ func (l *recordLoader) add(n int, keys *keyRange) error {
 	}
 	if l.Sorted {
 		for i, key := range b.Keys {
-			if err := keys.extend(l.job, l.scanned.Block, int(b.Rows[i]), key.In(b.KeyData)); err != nil {
+			if err := keys.extend(l.loader, l.scanned.Block, int(b.Rows[i]), key.In(b.KeyData)); err != nil {
 				return err
 			}
 		}

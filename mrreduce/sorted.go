@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/input"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -22,14 +21,14 @@ type keyRange struct {
 func (r *keyRange) reset() { r.filled = false }
 
 // extend checks that a row's key is in order within its block.
-func (r *keyRange) extend(j *job, block *record.Block, row int, whole []byte) error {
-	_, fields := j.plan.Cut(whole)
+func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte) error {
+	_, fields := l.plan.Cut(whole)
 	if !r.filled {
 		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
-	} else if order := key.CompareJoined(r.last, fields, j.plan.Separator); order == 0 {
+	} else if order := key.CompareJoined(r.last, fields, l.plan.Separator); order == 0 {
 		return nil
 	} else if order > 0 {
-		return block.At(row, j.disorder(block.Origin, r.last, fields))
+		return block.At(row, l.disorder(block.Origin, r.last, fields))
 	}
 	r.last = append(r.last[:0], fields...)
 	return nil
@@ -37,7 +36,7 @@ func (r *keyRange) extend(j *job, block *record.Block, row int, whole []byte) er
 
 // orderCheck checks the order from block to block.
 type orderCheck struct {
-	*job
+	*loader
 	last []byte
 }
 
@@ -52,10 +51,10 @@ func (c *orderCheck) follow(block *record.Block, keys *keyRange) error {
 	return nil
 }
 
-func (j *job) disorder(origin *record.Origin, before, fields []byte) error {
-	keys := j.fields.keys
-	if j.Merge {
-		keys = record.List{{End: bytes.Count(fields, []byte{j.plan.Separator}) + 1}}
+func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
+	keys := l.fields.keys
+	if l.Merge {
+		keys = record.List{{End: bytes.Count(fields, []byte{l.plan.Separator}) + 1}}
 	}
 	return hint.Errorf("leave out --sorted, or sort the input with: "+key.SortCommand(origin, keys.Columns(origin.Columns))+" -s",
 		"the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
@@ -68,8 +67,8 @@ type sortedBlock struct {
 }
 
 // reduceSorted prints block by block. Only the key that spans a block's end is carried on.
-func (j *job) reduceSorted(in *input.Reader) error {
-	own, forOutput := j.divide()
+func reduceSorted(j *job) error {
+	own, forOutput := j.divideBudget(j.resources)
 	carry := newCarry(j.plan, own.Share(2))
 	defer carry.collector.Close()
 	perThread := own.Share(2 * own.Threads)
@@ -80,12 +79,12 @@ func (j *job) reduceSorted(in *input.Reader) error {
 			collector.Close()
 		}
 	}()
-	order := orderCheck{job: j}
-	return j.withOutput(forOutput, func(output aggregate.Output) error {
-		err := pipeline.Run(in, own.Threads, func() pipeline.Work[sortedBlock] {
+	order := orderCheck{loader: j.loader}
+	return j.printer.print(forOutput, func(output aggregate.Output) error {
+		err := pipeline.Run(j.in, own.Threads, func() pipeline.Work[sortedBlock] {
 			collector := aggregate.NewCollector(j.plan, perThread, 1)
 			collectors = append(collectors, collector)
-			load := j.newLoader(collector.NewTable())
+			load := j.loader.forTable(collector.NewTable())
 			return func(block *record.Block, result *sortedBlock) error {
 				if err := load(block, &result.keyRange); err != nil {
 					return err
@@ -97,7 +96,7 @@ func (j *job) reduceSorted(in *input.Reader) error {
 			if err := order.follow(block, &result.keyRange); err != nil || !result.filled {
 				return err
 			}
-			return carry.over(&result.Stretch, sameKey, output)
+			return carry.advance(&result.Stretch, sameKey, output)
 		})
 		if err != nil {
 			return err
@@ -123,8 +122,9 @@ func (c *carry) absorb(key, piece []byte) error {
 	return c.table.Absorb(key, piece, c.ordinal)
 }
 
-// over carries a key over a stretch: the one held so far, or else the stretch's last.
-func (c *carry) over(stretch *aggregate.Stretch, sameKey bool, output aggregate.Output) error {
+// advance prints the keys that end within a stretch, and holds the stretch's last key. If sameKey is set,
+// its first key is the one held so far.
+func (c *carry) advance(stretch *aggregate.Stretch, sameKey bool, output aggregate.Output) error {
 	if !sameKey {
 		if err := c.collector.Drain(output); err != nil {
 			return err

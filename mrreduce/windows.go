@@ -10,11 +10,6 @@ import (
 	"mrtools/mrreduce/aggregate"
 )
 
-// usesPanes reports whether records are counted in panes, which are merged into windows later. Merging
-// would lose the order of records in different panes, so where that matters, each record is counted in
-// each of its windows.
-func (j *job) usesPanes() bool { return j.Window.Slides() && !j.plan.NeedsOrder() }
-
 // buckets relates times, the buckets in which records are counted, and windows. A bucket is a pane or
 // a window, and is known by its start. Each thread needs its own.
 type buckets struct {
@@ -31,8 +26,8 @@ type buckets struct {
 
 type interval struct{ start, end int64 }
 
-func (j *job) newBuckets() *buckets {
-	return &buckets{calendar: window.NewCalendar(j.Window), slides: j.Window.Slides(), arePanes: j.usesPanes()}
+func newBuckets(q *query) *buckets {
+	return &buckets{calendar: window.NewCalendar(q.Window), slides: q.Window.Slides(), arePanes: q.usesPanes()}
 }
 
 // of returns the buckets of a time.
@@ -85,8 +80,8 @@ type paneTask struct {
 	fields, piece aggregate.Span
 }
 
-func (j *job) newPaneMerger(resources memory.Resources) *paneMerger {
-	m := &paneMerger{collector: aggregate.NewCollector(j.plan, resources, resources.Threads), queues: make([][]paneTask, resources.Threads)}
+func newPaneMerger(plan *aggregate.Plan, resources memory.Resources) *paneMerger {
+	m := &paneMerger{collector: aggregate.NewCollector(plan, resources, resources.Threads), queues: make([][]paneTask, resources.Threads)}
 	for range resources.Threads {
 		m.tables = append(m.tables, m.collector.NewTable())
 	}
@@ -140,14 +135,14 @@ func (m *paneMerger) drain(output aggregate.Output) error {
 	return m.collector.Drain(output)
 }
 
-// mergePanes prints the windows of the collected panes.
-func (j *job) mergePanes(panes *aggregate.Collector, resources memory.Resources) error {
-	merger, buckets := j.newPaneMerger(resources), j.newBuckets()
+// printPanes prints the windows of the collected panes.
+func printPanes(j *job, panes *aggregate.Collector, resources memory.Resources) error {
+	merger, buckets := newPaneMerger(j.plan, resources), newBuckets(j.query)
 	defer merger.collector.Close()
 	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.add(buckets.windows(key), key, piece) }))
 	if err != nil {
 		return err
 	}
 	panes.Close() // its memory goes to the output
-	return j.withOutput(resources, merger.drain)
+	return j.printer.print(resources, merger.drain)
 }

@@ -9,19 +9,16 @@ import (
 	"time"
 	_ "time/tzdata" // a host may have no zone files
 
-	"mrtools/internal/batch"
 	"mrtools/internal/cli"
 	"mrtools/mrreduce"
 	"mrtools/mrreduce/aggregate"
 )
 
-const defaultGrace = 10 * time.Second
-
 type options struct {
 	cli.Shared
 	config        mrreduce.Config
 	aggregates    string
-	grace         *time.Duration
+	live          liveOptions
 	listSeparator *string
 }
 
@@ -45,6 +42,7 @@ func main() {
 
 func (o *options) table() []cli.Option {
 	c := &o.config
+	live, liveBrief := o.live.table(&c.Live)
 	return slices.Concat([]cli.Option{
 		cli.List(&c.Keys, "-k, --key LIST", "group by these fields (default: one group)"),
 		cli.List(&o.aggregates, "-a, --aggregate AGG,...", "what to compute (default: count)"),
@@ -56,17 +54,11 @@ func (o *options) table() []cli.Option {
 		cli.Name(&c.Time, "--time FIELD", "the field with the event time"),
 		cli.Parsed(&c.Window.Size, "--window D", "group by windows of this length too", parsePositive),
 		cli.Parsed(&c.Window.Slide, "--slide D", "start a window this often", parsePositive),
-		cli.Parsed(&c.Every, "--every D", "print at each tick, for input that never ends", parsePositive),
-		cli.Name(&c.State, "--state NAME", "make this run one tick; keep the table in NAME"),
-	}, cli.Briefly(
+	}, live, cli.Briefly(
 		cli.Parsed(&o.listSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT", parseListSeparator),
 		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
-		cli.Parsed(&o.grace, "--grace D", "keep a window open this long past its end", parseOptional),
-		cli.Parsed(&c.Idle, "--idle D", "also close windows that ended D ago by the clock", parseOptional),
-		cli.Parsed(&c.TTL, "--ttl D", "forget a key after D without a record", parsePositive),
-		cli.Bool(&c.Flush, "--flush", "close every window of the state"),
-	), o.Options(cli.AllShared))
+	), liveBrief, o.Options(cli.AllShared))
 }
 
 func parsePositive(text string) (time.Duration, error) {
@@ -75,11 +67,6 @@ func parsePositive(text string) (time.Duration, error) {
 		err = errors.New("it must be above zero")
 	}
 	return length, err
-}
-
-func parseOptional(text string) (*time.Duration, error) {
-	length, err := cli.ParseDuration(text)
-	return &length, err
 }
 
 func parseListSeparator(text string) (*string, error) {
@@ -105,10 +92,10 @@ func (o *options) run(files []string) (err error) {
 	if c.Aggregates, err = aggregate.ParseSpecs(cmp.Or(o.aggregates, "count")); err != nil {
 		return err
 	}
-	if c.Batch, err = batch.Current(); err != nil {
+	if err := o.check(); err != nil {
 		return err
 	}
-	if err := o.check(); err != nil {
+	if err := o.live.apply(c); err != nil {
 		return err
 	}
 	c.Window.Slide, c.Window.Zone = cmp.Or(c.Window.Slide, c.Window.Size), cmp.Or(c.Window.Zone, time.UTC)
@@ -117,12 +104,7 @@ func (o *options) run(files []string) (err error) {
 			return cli.Usagef("%w", err)
 		}
 	}
-	if c.State != "" {
-		if c.State, err = c.Batch.Path(c.State); err != nil {
-			return err
-		}
-	}
-	c.Grace, c.ListSeparator, c.Resources = *cmp.Or(o.grace, new(defaultGrace)), *cmp.Or(o.listSeparator, new(",")), o.Resources()
+	c.ListSeparator, c.Resources = *cmp.Or(o.listSeparator, new(",")), o.Resources()
 	return mrreduce.Run(*c, files, o.Write)
 }
 
@@ -135,25 +117,26 @@ func (o *options) check() error {
 		followed = followed[:len(followed)-1]
 	}
 	innerList := slices.ContainsFunc(followed, aggregate.Spec.IsList)
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
+	return firstBroken([]rule{
 		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
 		{c.Partial && top, "a partial result must keep every key: give --top to --merge"},
-		{c.Partial && (c.State != "" || c.TTL > 0 || c.Idle != nil || o.grace != nil), "--partial keeps nothing: give --state, --ttl, --idle and --grace to --merge"},
-		{c.Every > 0 && c.State != "", "--every and --state cannot be used together; mrtail -f --every repeats a run with --state"},
 		{windowed && c.Time == "" && !c.Merge, "--window needs --time"},
 		{!windowed && (c.Time != "" || c.Window.Slide > 0 || c.TimeFormat != ""), "--time, --time-format and --slide need --window"},
 		{!windowed && c.Window.Zone != nil && !live, "--tz needs --window, --every or --state"},
-		{(o.grace != nil || c.Idle != nil) && (!windowed || !live), "--grace and --idle need --window, and --every or --state"},
-		{c.TTL > 0 && (windowed || !live), "--ttl is for running totals: it needs --every or --state, and no --window"},
-		{c.Flush && c.State == "", "--flush needs --state"},
-		{windowed && c.Batch.UnderTail() && c.State == "" && !c.Partial, "under mrtail, --window needs --state NAME, or each batch would print its own piece of a window"},
 		{o.Separator == "," && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
-	} {
-		if rule.broken {
-			return cli.Usagef("%s", rule.message)
+	})
+}
+
+// rule is a way in which options can contradict each other.
+type rule struct {
+	broken  bool
+	message string
+}
+
+func firstBroken(rules []rule) error {
+	for _, r := range rules {
+		if r.broken {
+			return cli.Usagef("%s", r.message)
 		}
 	}
 	return nil

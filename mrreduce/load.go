@@ -1,0 +1,58 @@
+package mrreduce
+
+import (
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+	"mrtools/mrreduce/aggregate"
+)
+
+// loader brings an input into collectors: its records (records.go) or, under --merge, its partial lines
+// (partials.go).
+type loader struct {
+	*query
+	fields  fields
+	threads int
+}
+
+func newLoader(q *query, first *record.Origin, threads int) (l *loader, err error) {
+	l = &loader{query: q, threads: threads}
+	l.fields, err = findFields(q, first)
+	return l, err
+}
+
+// blockLoader is one thread's way to bring a block into its table.
+type blockLoader = pipeline.Work[keyRange]
+
+func (l *loader) forTable(table *aggregate.Table) blockLoader {
+	newBlockLoader := newRecordLoader
+	if l.Merge {
+		newBlockLoader = newPartialLoader
+	}
+	load := newBlockLoader(l, table)
+	if !l.plan.Windowed {
+		return load
+	}
+	return func(block *record.Block, keys *keyRange) error {
+		table.SetHorizon(l.horizon())
+		return load(block, keys)
+	}
+}
+
+// baseOrdinal is the place in the input of a block's first row.
+func baseOrdinal(block *record.Block) uint64 {
+	const rowBits = 30 // a block that follows a very long line may be as long
+	return uint64(block.Seq)<<rowBits + 2
+}
+
+// collect loads all of source. It calls loaded, if that is not nil, as each block is done, in order.
+func (l *loader) collect(source pipeline.Source, collector *aggregate.Collector, loaded func()) error {
+	order := orderCheck{loader: l}
+	newWork := func() blockLoader { return l.forTable(collector.NewTable()) }
+	return pipeline.Run(source, l.threads, newWork, func(block *record.Block, keys *keyRange) error {
+		if err := order.follow(block, keys); err != nil || loaded == nil {
+			return err
+		}
+		loaded()
+		return nil
+	})
+}
