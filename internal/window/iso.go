@@ -1,7 +1,5 @@
 package window
 
-import "time"
-
 // cursor walks over a time. Once bad is set, the numbers that it returns mean nothing.
 type cursor struct {
 	text []byte
@@ -32,90 +30,92 @@ func (c *cursor) skip(b byte) bool {
 func (c *cursor) atDigit() bool { return c.at < len(c.text) && c.text[c.at]-'0' <= 9 }
 
 // parseISO reads a calendar date, basic or extended, with an optional time of day and zone.
-func (p *Parser) parseISO(text []byte) (int64, error) {
+func (p *Parser) parseISO(text []byte) (Time, error) {
 	c := cursor{text: text}
 	year := c.pair(99)*100 + c.pair(99)
 	c.skip('-')
 	month := c.pair(12)
 	c.skip('-')
 	dayOfMonth := c.pair(31)
-	var clock, offset int64
-	var zoned bool
+	var t Time
 	if c.skip('T') || c.skip(' ') || c.skip('t') {
-		clock = c.clock()
-		offset, zoned = c.offset()
+		t.Seconds, t.Nanos = c.clock()
+		if c.skip(' '); c.at < len(text) {
+			t.Seconds, t.Zoned = t.Seconds-c.offset(), true
+		}
 	}
 	if c.bad || c.at < len(text) {
-		return 0, ErrSyntax
+		return Time{}, ErrSyntax
 	}
-	if date := year<<16 | month<<8 | dayOfMonth; date != p.date {
-		midnight := time.Date(int(year), time.Month(month), int(dayOfMonth), 0, 0, 0, 0, time.UTC)
-		if month == 0 || dayOfMonth == 0 || dayOfMonth > 28 && midnight.Day() != int(dayOfMonth) {
-			return 0, errDate
-		}
-		p.date, p.midnight = date, midnight.UnixMilli()
+	if !dateExists(year, month, dayOfMonth) {
+		return Time{}, errDate
 	}
-	if zoned {
-		return p.midnight + clock - offset, nil
+	if t.Seconds += daysFromDate(year, month, dayOfMonth) * daySeconds; t.Zoned {
+		return t, nil
 	}
-	return p.instant(p.midnight + clock), nil
+	return p.local(t)
 }
 
 // clock reads a time of day. A leap second stays in its minute.
-func (c *cursor) clock() int64 {
-	millis := c.pair(24) * 3600_000
+func (c *cursor) clock() (seconds int64, nanos int32) {
+	seconds = c.pair(24) * 3600
 	if c.skip(':') || c.atDigit() {
-		millis += c.pair(59) * 60_000
+		seconds += c.pair(59) * 60
 		if c.skip(':') || c.atDigit() {
-			millis += min(c.pair(60), 59)*1000 + c.fraction()
+			if seconds += min(c.pair(60), 59); c.skip('.') || c.skip(',') {
+				nanos = c.fraction()
+			}
 		}
 	}
-	c.bad = c.bad || millis > day
-	return millis
+	c.bad = c.bad || seconds+int64(min(nanos, 1)) > daySeconds
+	return seconds, nanos
 }
 
-func (c *cursor) fraction() (millis int64) {
-	if c.skip('.') || c.skip(',') {
-		c.bad = c.bad || !c.atDigit()
-		for weight := int64(100); c.atDigit(); c.at, weight = c.at+1, weight/10 {
-			millis += int64(c.text[c.at]-'0') * weight
-		}
+// fraction reads the digits after the point. Those beyond nanoseconds are dropped.
+func (c *cursor) fraction() (nanos int32) {
+	c.bad = c.bad || !c.atDigit()
+	for weight := int32(1e8); c.atDigit(); c.at, weight = c.at+1, weight/10 {
+		nanos += int32(c.text[c.at]-'0') * weight
 	}
-	return millis
+	return nanos
 }
 
-func (c *cursor) offset() (millis int64, given bool) {
-	c.skip(' ')
-	switch rest := c.text[c.at:]; string(rest) {
-	case "":
-		return 0, false
-	case "Z", "z", "UTC", "GMT":
-		c.at += len(rest)
-		return 0, true
-	}
+// offset reads a zone's distance from UTC, or a name for UTC itself.
+func (c *cursor) offset() (seconds int64) {
 	sign := int64(1)
 	if c.skip('-') {
 		sign = -1
 	} else if !c.skip('+') {
-		c.bad = true
+		c.bad = !namesUTC(c.word()) || c.bad
+		return 0
 	}
-	millis = c.pair(23) * 3600_000
-	if c.skip(':') || c.atDigit() {
-		millis += c.pair(59) * 60_000
+	seconds = c.pair(23) * 3600
+	if colon := c.skipColon(); colon || c.atDigit() {
+		if seconds += c.pair(59) * 60; colon && c.skipColon() {
+			seconds += c.pair(59)
+		}
 	}
-	return sign * millis, true
+	return sign * seconds
 }
 
-// instant returns when the zone's clocks show a reading: the first time, if they show it twice, and as
-// if they had not yet changed, if they skip it.
-func (z *zone) instant(reading int64) int64 {
-	p := z.at(reading - day)
-	for reading-p.offset >= p.end {
-		next := z.at(p.end)
-		if reading-next.offset < p.end {
-			break
-		}
-		p = next
+// skipColon skips a colon that a digit follows.
+func (c *cursor) skipColon() bool {
+	return c.at+1 < len(c.text) && c.text[c.at+1]-'0' <= 9 && c.skip(':')
+}
+
+// word reads ASCII letters.
+func (c *cursor) word() []byte {
+	start := c.at
+	for c.at < len(c.text) && c.text[c.at]|0x20-'a' < 26 {
+		c.at++
 	}
-	return reading - p.offset
+	return c.text[start:c.at]
+}
+
+func namesUTC(name []byte) bool {
+	switch string(name) {
+	case "Z", "z", "UT", "UTC", "GMT":
+		return true
+	}
+	return false
 }

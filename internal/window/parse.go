@@ -3,6 +3,8 @@ package window
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"sync"
 	"time"
 
 	"mrtools/internal/decimal"
@@ -11,99 +13,158 @@ import (
 
 // The ways in which text fails to be a time. They read on from the quoted text.
 var (
-	ErrSyntax = errors.New("is not an ISO 8601 time, or epoch seconds or milliseconds")
+	ErrSyntax = errors.New("is not an ISO 8601 time, an epoch time or a log's usual stamp")
 	errDate   = errors.New("names a day that does not exist")
 	errRange  = errors.New("is not within the years 1 to 9999")
+
+	// ErrAmbiguous means that an option is missing. The record is good, and must not be skipped.
+	ErrAmbiguous   = errors.New("could be")
+	errDateOrEpoch = fmt.Errorf("%w a date or an epoch time", ErrAmbiguous)
+	errNoZone      = fmt.Errorf("%w in UTC or in this machine's zone", ErrAmbiguous)
 )
 
-// The range of times, and the least number that counts milliseconds: as seconds it would be past the year 5000.
+// The range of times, in seconds.
 const (
-	earliest    = -62135596800000
-	latest      = 253402300799999
-	leastMillis = 1e11
+	earliest = -62135596800
+	latest   = 253402300799
 )
+
+// Time is an instant, to the nanosecond.
+type Time struct {
+	Seconds int64 // since 1970
+	Nanos   int32 // after that
+	Zoned   bool  // its text gave a zone
+}
+
+// stamps are the forms besides ISO 8601 that can mean only one thing. No text fits two of them.
+var stamps = sync.OnceValue(func() (layouts []*layout) {
+	for _, format := range []string{
+		"%b %d %T",                           // syslog
+		"%d/%b/%Y:%T %z", "[%d/%b/%Y:%T %z]", // web servers
+		"%a, %d %b %Y %T %Z", // HTTP and mail
+		"%c", "%+",           // ctime and date
+		"%Y/%m/%d %T", "%Y/%m/%d", "%Y-%m",
+	} {
+		layouts = append(layouts, newLayout(format))
+	}
+	return layouts
+})
 
 // Parser reads times. Each thread needs its own.
 type Parser struct {
 	zone
-	format *strptime // nil for ISO 8601 and epoch times
+	format *layout // nil for the usual forms
+	stamp  *layout // the last of the stamps that fitted
 
-	// Neighbouring records mostly share their date, and often their whole time.
-	date, midnight int64
-	text           []byte
-	time           int64
+	now                      time.Time
+	latestSecond, latestYear int64 // of a time with no year
+	onlyEpochs               bool
+	numbersAreEpochs         bool
+
+	// Neighbouring records often share their time.
+	text []byte
+	time Time
 }
 
 // NewParser returns a parser for a strptime format, or for the usual forms if that is empty. Times with
 // no zone are read in location, and those with no year are taken to be recent as of now.
 func NewParser(format string, location *time.Location, now time.Time) *Parser {
-	p := &Parser{zone: zone{location: location}, date: -1, text: memory.Scratch()}
-	if format != "" {
-		p.format = newStrptime(format, location, now)
+	// A month's allowance lets a January line be read on a clock that still says December.
+	limit := now.In(location).AddDate(0, 1, 0)
+	p := &Parser{zone: zone{location: location}, now: now, latestSecond: limit.Unix(), latestYear: int64(limit.Year()), text: memory.Scratch()}
+	if p.onlyEpochs = format == epochFormat; format != "" && !p.onlyEpochs {
+		p.format = newLayout(format)
 	}
+	p.numbersAreEpochs = p.onlyEpochs
 	return p
+}
+
+// Settle shows the parser the first time of its input. If that is a number that cannot be a date, then
+// later numbers that could be are epoch times too.
+func (p *Parser) Settle(first []byte) {
+	first = trimBlanks(first)
+	if _, err := parseEpoch(first); err == nil && p.dateFormat(first) == "" {
+		p.numbersAreEpochs = true
+	}
 }
 
 // Parse returns the time that text stands for, rounded down to a millisecond.
 func (p *Parser) Parse(text []byte) (int64, error) {
-	if len(text) == 0 {
-		return 0, decimal.ErrEmpty
+	t, err := p.ParseTime(text)
+	return t.Seconds*1000 + int64(t.Nanos/1e6), err
+}
+
+// ParseTime returns the time that text stands for. A blank text is decimal.ErrEmpty.
+func (p *Parser) ParseTime(text []byte) (t Time, err error) {
+	if text = trimBlanks(text); len(text) == 0 {
+		return Time{}, decimal.ErrEmpty
 	}
 	if bytes.Equal(text, p.text) {
 		return p.time, nil
 	}
-	t, err := p.parse(text)
-	if err != nil {
-		return 0, err
+	if p.format != nil {
+		t, err = p.parseAs(p.format, text)
+	} else {
+		t, err = p.parseUsual(text)
 	}
-	if t < earliest || t > latest {
-		return 0, errRange
+	if err != nil {
+		return Time{}, err
+	}
+	if t.Seconds < earliest || t.Seconds > latest {
+		return Time{}, errRange
 	}
 	p.text, p.time = append(p.text[:0], text...), t
 	return t, nil
 }
 
-func (p *Parser) parse(text []byte) (int64, error) {
-	if p.format != nil {
-		return p.format.parse(text)
+func trimBlanks(text []byte) []byte {
+	if len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ') {
+		return bytes.Trim(text, " ")
 	}
-	if text[0] == ' ' || text[len(text)-1] == ' ' {
-		text = bytes.Trim(text, " ")
-	}
-	if len(text) >= 10 && (text[4] == '-' && text[7] == '-' || text[8] == 'T') {
-		return p.parseISO(text)
-	}
-	return parseEpoch(text)
+	return text
 }
 
-func parseEpoch(text []byte) (int64, error) {
-	if n, scale, ok := decimal.ParseSmall(text); ok && scale == 0 {
-		if max(n, -n) < leastMillis {
-			n *= 1000
+func (p *Parser) parseUsual(text []byte) (Time, error) {
+	if p.stamp != nil {
+		if t, err := p.parseAs(p.stamp, text); err == nil {
+			return t, nil
 		}
-		return n, nil
 	}
-	n, err := decimal.Parse(text)
-	if err != nil {
-		return 0, ErrSyntax
+	if !p.onlyEpochs && len(text) >= 10 && (text[4] == '-' && text[7] == '-' || (text[8] == 'T' || text[8] == ' ') && text[4]-'0' <= 9) {
+		return p.parseISO(text)
 	}
-	if n.Compare(decimal.New(leastMillis, 0)) < 0 && n.Compare(decimal.New(-leastMillis, 0)) > 0 {
-		n = n.Mul(decimal.New(1000, 0))
+	t, err := parseEpoch(text)
+	switch {
+	case err == nil && !p.numbersAreEpochs && p.dateFormat(text) != "":
+		return Time{}, errDateOrEpoch
+	case err == nil || !errors.Is(err, ErrSyntax):
+		return t, err
+	case p.onlyEpochs:
+		return Time{}, &mismatch{epochFormat}
 	}
-	if t, ok := n.Floor(); ok {
-		return t, nil
+	for _, stamp := range stamps() {
+		if t, err := p.parseAs(stamp, text); !errors.Is(err, stamp.mismatch) {
+			p.stamp = stamp
+			return t, err
+		}
 	}
-	return 0, errRange
+	return Time{}, ErrSyntax
+}
+
+// local turns a reading of the zone's clocks into a time.
+func (p *Parser) local(reading Time) (Time, error) {
+	switch p.location {
+	case time.UTC:
+		return reading, nil
+	case UnknownZone:
+		return Time{}, errNoZone
+	}
+	return Time{Seconds: p.instant(reading.Seconds*1000) / 1000, Nanos: reading.Nanos}, nil
 }
 
 // LooksLikeDate reports whether text, which would pass for an epoch time, is more likely a date with
 // no punctuation, and returns its format.
 func LooksLikeDate(text []byte) (format string, ok bool) {
-	const layout = "20060102150405"
-	format, ok = map[int]string{8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}[len(text)]
-	if !ok {
-		return "", false
-	}
-	date, err := time.Parse(layout[:len(text)], string(text))
-	return format, err == nil && date.Year() >= 1970 && date.Year() < 2100
+	format = NewParser("", time.UTC, time.Now()).dateFormat(text)
+	return format, format != ""
 }

@@ -1,9 +1,13 @@
+// Package window reads and prints times, and places them in windows. A time that is a plain number is in
+// milliseconds since 1970.
 package window
 
 import (
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -12,6 +16,23 @@ const (
 	maxOverlap = 100_000
 	maxSize    = 100 * 366 * 24 * time.Hour
 )
+
+// Month is the unit of lengths in calendar months. It is a mean month and a nanosecond, so that such
+// lengths compare rightly with fixed ones, and never equal one: those are whole milliseconds.
+const Month = 2629746*time.Second + time.Nanosecond
+
+// ParseMonths reads a length such as 3mo or 1y.
+func ParseMonths(text string) (length time.Duration, ok bool) {
+	for suffix, unit := range map[string]uint64{"mo": 1, "y": 12} {
+		if digits, found := strings.CutSuffix(text, suffix); found {
+			n, err := strconv.ParseUint(digits, 10, 32)
+			return time.Duration(min(n*unit, uint64(maxSize/Month)+1)) * Month, err == nil && n > 0 // Check names the limit
+		}
+	}
+	return 0, false
+}
+
+func inMonths(length time.Duration) bool { return length > 0 && length%Month == 0 }
 
 // Spec describes windows of length Size that start every Slide.
 type Spec struct {
@@ -22,7 +43,9 @@ type Spec struct {
 // Check refuses windows that would leave records out, or put each in a huge number.
 func (s Spec) Check() error {
 	switch {
-	case s.Size <= 0 || s.Slide <= 0 || s.Size%time.Millisecond != 0 || s.Slide%time.Millisecond != 0:
+	case inMonths(s.Size) != inMonths(s.Slide):
+		return errors.New("--window and --slide must both be in months or years, or neither")
+	case !inMonths(s.Size) && (s.Size <= 0 || s.Slide <= 0 || s.Size%time.Millisecond != 0 || s.Slide%time.Millisecond != 0):
 		return errors.New("--window and --slide must be whole milliseconds, above zero")
 	case s.Size > maxSize:
 		return errors.New("--window is longer than the limit of 100 years")
@@ -32,6 +55,14 @@ func (s Spec) Check() error {
 		return fmt.Errorf("--window is more than the limit of %d times --slide", maxOverlap)
 	}
 	return nil
+}
+
+// String spells the options. Stored states and partials are known by this text, so it must never change.
+func (s Spec) String() string {
+	if inMonths(s.Size) {
+		return fmt.Sprintf("--window %dmo --slide %dmo --tz %s", int64(s.Size/Month), int64(s.Slide/Month), s.Zone)
+	}
+	return fmt.Sprintf("--window %gs --slide %gs --tz %s", s.Size.Seconds(), s.Slide.Seconds(), s.Zone)
 }
 
 // Slides reports whether windows overlap.
@@ -44,6 +75,7 @@ func (s Spec) Slides() bool { return s.Slide < s.Size }
 type Calendar struct {
 	panes, starts grid
 	length        int64 // of a window, in panes
+	location      *time.Location
 	layout        string
 
 	pane, paneEnd int64 // the last answer of Pane
@@ -51,16 +83,23 @@ type Calendar struct {
 
 // NewCalendar returns the calendar of a checked Spec.
 func NewCalendar(s Spec) *Calendar {
-	size, slide := s.Size.Milliseconds(), s.Slide.Milliseconds()
-	pane := size
-	for other := slide; other != 0; {
+	pane := s.Size
+	for other := s.Slide; other != 0; {
 		pane, other = other, pane%other
 	}
-	c := &Calendar{panes: newGrid(pane, s.Zone), starts: newGrid(slide, s.Zone), length: size / pane, layout: time.RFC3339}
-	c.panes.origin = c.starts.origin
+	c, z := &Calendar{length: int64(s.Size / pane), location: s.Zone, layout: time.RFC3339}, &zone{location: s.Zone}
+	if inMonths(s.Size) {
+		c.panes, c.starts = &monthGrid{z, int64(pane / Month)}, &monthGrid{z, int64(s.Slide / Month)}
+		return c
+	}
+	slide, origin := s.Slide.Milliseconds(), int64(0)
+	if slide%week == 0 {
+		origin = firstMonday
+	}
 	if slide%1000 != 0 {
 		c.layout = MilliLayout
 	}
+	c.panes, c.starts = &clockGrid{z, pane.Milliseconds(), origin}, &clockGrid{z, slide, origin}
 	return c
 }
 
@@ -79,6 +118,9 @@ func (c *Calendar) Pane(t int64) int64 {
 // End returns the end of the window that has the given start.
 func (c *Calendar) End(start int64) int64 { return c.panes.advance(start, c.length) }
 
+// Next returns the start of the first window that starts after t.
+func (c *Calendar) Next(t int64) int64 { return c.starts.advance(t, 1) }
+
 // Covering yields the start and end of each window that holds t, newest first.
 func (c *Calendar) Covering(t int64) iter.Seq2[int64, int64] {
 	return func(yield func(start, end int64) bool) {
@@ -92,5 +134,5 @@ func (c *Calendar) Covering(t int64) iter.Seq2[int64, int64] {
 
 // AppendStart prints the start of a window.
 func (c *Calendar) AppendStart(dst []byte, start int64) []byte {
-	return time.UnixMilli(start).In(c.panes.location).AppendFormat(dst, c.layout)
+	return time.UnixMilli(start).In(c.location).AppendFormat(dst, c.layout)
 }
