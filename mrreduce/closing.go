@@ -43,13 +43,13 @@ type closer struct {
 	before    marks // at the start of the tick
 	closing   bool
 	nextEnd   int64
-	late, due []interval // of the key being visited
+	late, due []aggregate.Interval // of the key being visited
 
-	buckets *buckets
+	buckets *aggregate.Buckets
 	merger  *merger
 	output  aggregate.Output
-	printer *aggregate.Combiner // if buckets are windows
-	panes   *paneMerger         // if they are not
+	printer *aggregate.Combiner   // if buckets are windows
+	panes   *aggregate.PaneMerger // if they are not
 }
 
 func (j *job) newCloser(marks *marks, resources memory.Resources) *closer {
@@ -85,16 +85,16 @@ func (c *closer) visit(key, held, fresh []byte) (hold []byte, err error) {
 		return nil, err
 	}
 	c.late, c.due = c.late[:0], c.due[:0]
-	for _, w := range c.buckets.windows(key) {
+	for _, w := range c.buckets.Windows(key) {
 		switch {
-		case c.before.isClosed(w.start, w.end):
+		case c.before.isClosed(w.Start, w.End):
 			c.late = append(c.late, w)
-		case w.end <= c.marks.Closed:
+		case w.End <= c.marks.Closed:
 			c.due = append(c.due, w)
 		case c.closing:
-			c.due, c.marks.Flushed[w.start] = append(c.due, w), w.end
+			c.due, c.marks.Flushed[w.Start] = append(c.due, w), w.End
 		default:
-			hold, c.nextEnd = state, min(c.nextEnd, w.end)
+			hold, c.nextEnd = state, min(c.nextEnd, w.End)
 		}
 	}
 	if err := c.print(c.late, key, fresh); err != nil {
@@ -103,9 +103,9 @@ func (c *closer) visit(key, held, fresh []byte) (hold []byte, err error) {
 	return hold, c.print(c.due, key, state)
 }
 
-func (c *closer) print(windows []interval, key, state []byte) error {
+func (c *closer) print(windows []aggregate.Interval, key, state []byte) error {
 	if c.panes != nil {
-		return c.panes.add(windows, key, state)
+		return c.panes.Add(windows, key, state)
 	}
 	if len(windows) == 0 || len(state) == 0 {
 		return nil
@@ -115,7 +115,7 @@ func (c *closer) print(windows []interval, key, state []byte) error {
 
 func (c *closer) end() (err error) {
 	if c.marks.NextEnd = c.nextEnd; c.panes != nil {
-		err = c.panes.drain(c.output)
+		err = c.panes.Drain(c.output)
 	} else {
 		err = c.printer.Flush()
 	}

@@ -52,9 +52,9 @@ func runLive(q *query, run func(reduce func(*job) error) error) error {
 }
 
 func (j *job) divide() (own, forOutput memory.Resources) { return j.divideBudget(j.resources) }
-func (j *job) newBuckets() *buckets                      { return newBuckets(j.query) }
-func (j *job) newPaneMerger(r memory.Resources) *paneMerger {
-	return newPaneMerger(j.plan, r)
+func (j *job) newBuckets() *aggregate.Buckets            { return aggregate.NewBuckets(j.plan, j.Window) }
+func (j *job) newPaneMerger(r memory.Resources) *aggregate.PaneMerger {
+	return aggregate.NewPaneMerger(j.plan, r)
 }
 
 func (j *job) withOutput(r memory.Resources, fill func(aggregate.Output) error) error {

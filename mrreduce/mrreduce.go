@@ -83,3 +83,15 @@ func reduceAll(j *job) error {
 	}
 	return j.printer.print(forOutput, collector.Drain)
 }
+
+// printPanes prints the windows of the collected panes.
+func printPanes(j *job, panes *aggregate.Collector, resources memory.Resources) error {
+	merger, buckets := aggregate.NewPaneMerger(j.plan, resources), aggregate.NewBuckets(j.plan, j.Window)
+	defer merger.Close()
+	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.Add(buckets.Windows(key), key, piece) }))
+	if err != nil {
+		return err
+	}
+	panes.Close() // its memory goes to the output
+	return j.printer.print(resources, merger.Drain)
+}

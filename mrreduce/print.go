@@ -85,17 +85,17 @@ type windowStatus func(start, end int64) (word string, keepAll bool)
 // windowMargins puts each window's start before its rows and, if status is not nil, its status after them.
 func (p *printer) windowMargins(status windowStatus) aggregate.Margins {
 	calendar := window.NewCalendar(p.Window)
-	var current interval
+	var current aggregate.Interval
 	var before, after []byte
 	return func(key []byte) ([]byte, []byte, bool) {
-		if start := aggregate.Window(key); before == nil || start != current.start {
-			current = interval{start, calendar.End(start)}
+		if start := aggregate.Window(key); before == nil || start != current.Start {
+			current = aggregate.Interval{Start: start, End: calendar.End(start)}
 			before = append(calendar.AppendStart(before[:0], start), p.plan.Separator)
 		}
 		if status == nil {
 			return before, nil, false
 		}
-		word, keepAll := status(current.start, current.end)
+		word, keepAll := status(current.Start, current.End)
 		after = append(append(after[:0], p.plan.Separator), word...)
 		return before, after, keepAll
 	}

@@ -73,10 +73,7 @@ func (q *query) printsOneRow() bool {
 	return !q.plan.Keyed && !q.plan.Windowed && !q.Partial && !q.isLive()
 }
 
-// usesPanes reports whether records are counted in panes, which are merged into windows later. Merging
-// would lose the order of records in different panes, so where that matters, each record is counted in
-// each of its windows.
-func (q *query) usesPanes() bool { return q.Window.Slides() && !q.plan.NeedsOrder() }
+func (q *query) usesPanes() bool { return q.plan.UsesPanes(q.Window) }
 
 // divideBudget shares the budget between the collector and those outputs that hold rows back.
 func (q *query) divideBudget(all memory.Resources) (own, forOutput memory.Resources) {

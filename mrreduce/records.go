@@ -26,7 +26,7 @@ type recordLoader struct {
 
 	times      *window.Parser
 	timeColumn int
-	buckets    *buckets
+	buckets    *aggregate.Buckets
 	starts     []int64 // of each record's bucket
 }
 
@@ -45,7 +45,7 @@ func newRecordLoader(shared *loader, table *aggregate.Table) blockLoader {
 	}
 	if l.plan.Windowed {
 		l.times, l.timeColumn = window.NewParser(l.TimeFormat, l.Window.Zone, l.Batch.Clock), l.fields.columns[l.Time]
-		l.buckets, l.batch.Times, l.starts = newBuckets(l.query), make([]int64, n), make([]int64, n)
+		l.buckets, l.batch.Times, l.starts = aggregate.NewBuckets(l.plan, l.Window), make([]int64, n), make([]int64, n)
 	}
 	return l.load
 }
@@ -132,7 +132,7 @@ func (l *recordLoader) readTime(row int) (eventTime int64, buckets []int64, err 
 	if eventTime, err = l.times.Parse(text); err != nil {
 		return 0, nil, l.badTime(row, text, err)
 	}
-	return eventTime, l.buckets.of(eventTime), nil
+	return eventTime, l.buckets.Of(eventTime), nil
 }
 
 func (l *recordLoader) badTime(row int, text []byte, err error) error {

@@ -26,6 +26,7 @@ func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 		"-k2 -a distinct:1,median:1,collect:4":             "k0\t134\t199500\t0000",
 		"-k1 -a count,last:4":                              "0\t1\t0000",
 		"-k4 -a sum:1 --top 150000":                        fmt.Sprintf("%080d\t799997\n", rows/2-1),
+		"-a collect:4 --top 1":                             "0000",
 		"--time 1 --window 3h --slide 1h -k2 -a median:1":  "1969-12-31T22:00:00Z\tk0\t1500\n",
 	} {
 		t.Run(args, func(t *testing.T) {

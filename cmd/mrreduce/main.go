@@ -28,8 +28,7 @@ func main() {
 		Name:  o.Tool,
 		Usage: []string{"[-k LIST] [-a AGG,...] [OPTION]... [FILE]..."},
 		Summary: "Print one row for each key, in key order, from input of any order and size.\n" +
-			"AGG is count, or [NAME=]OP:FIELD. OP is one of sum mean min max stddev median\n" +
-			"pNN first last mintext maxtext distinct collect unique.",
+			"AGG is count, or [NAME=]OP:FIELD, where OP is one of\n" + aggregate.FieldOps(),
 		Options: o.table(),
 		Examples: []string{
 			"mrmap --words book.txt | mrreduce -k1 --top 10",

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"strconv"
@@ -96,6 +95,11 @@ func appendText(dst, text []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }
 
+func layoutCount(p *Plan, spec Spec) column {
+	at := p.place(cellID{op: spec.Op}, 1, func(at int) cell { return countCell{at} })
+	return column{print: countCell{at}.print}
+}
+
 type countCell struct{ at int }
 
 func (c countCell) add(s *storage, rows []uint32, _ *Batch) {
@@ -113,25 +117,6 @@ func (c countCell) merge(state cellView, src *decoder, _ uint64) { *state.word(c
 
 func (c countCell) print(dst []byte, state cellView) []byte {
 	return strconv.AppendUint(dst, *state.word(c.at), 10)
-}
-
-// tallyCell counts the values of a lane, so that percentiles can be picked as those stream by. It is
-// filled from the lane itself and never stored, so the two cannot disagree.
-type tallyCell struct{ countCell }
-
-func (tallyCell) add(*storage, []uint32, *Batch) {}
-
-func (c tallyCell) encode(dst []byte, state cellView, portable bool) []byte {
-	if portable {
-		return dst
-	}
-	return c.countCell.encode(dst, state, portable)
-}
-
-func (c tallyCell) merge(state cellView, src *decoder, ordinal uint64) {
-	if ordinal == 0 {
-		c.countCell.merge(state, src, ordinal)
-	}
 }
 
 // newestCell holds the latest event time, which is how that reaches a live merge of partials.
@@ -164,59 +149,3 @@ func (c newestCell) merge(state cellView, src *decoder, _ uint64) {
 		c.note(state, int64(biased)-timeBias)
 	}
 }
-
-// textCell keeps the least or the greatest text, by its bytes or by its place in the input. Its words are
-// the ordinal, the text's offset, and its room and length.
-type textCell struct {
-	at, input         int
-	byOrder, greatest bool
-}
-
-const textWords = 3
-
-func (c textCell) text(state cellView) []byte {
-	return state.extras.bytes[*state.word(c.at + 1):][:uint32(*state.word(c.at + 2))]
-}
-
-func (c textCell) offer(state cellView, text []byte, ordinal uint64) {
-	words := state.rows.words[state.row+c.at:][:textWords]
-	if words[0] != 0 {
-		greater := ordinal > words[0]
-		if !c.byOrder {
-			greater = bytes.Compare(text, c.text(state)) > 0
-		}
-		if greater != c.greatest {
-			return
-		}
-	}
-	room := int(words[2] >> 32)
-	if len(text) > room {
-		room = (max(len(text), 2*room) + 7) &^ 7
-		words[1] = uint64(state.extras.allot(room))
-	}
-	words[0], words[2] = ordinal, uint64(room)<<32|uint64(len(text))
-	copy(state.extras.bytes[words[1]:], text)
-}
-
-func (c textCell) add(s *storage, rows []uint32, b *Batch) {
-	texts := b.Texts[c.input]
-	for i, row := range rows {
-		c.offer(cellView{s, int(row)}, texts[i].In(b.Data), b.Base+uint64(b.Rows[i]))
-	}
-}
-
-func (c textCell) encode(dst []byte, state cellView, portable bool) []byte {
-	ordinal := *state.word(c.at)
-	if portable || !c.byOrder {
-		ordinal = min(ordinal, 1)
-	}
-	return appendText(binary.AppendUvarint(dst, ordinal), c.text(state))
-}
-
-func (c textCell) merge(state cellView, src *decoder, ordinal uint64) {
-	if own, text := src.uvarint(), src.text(); own != 0 {
-		c.offer(state, text, max(own, ordinal))
-	}
-}
-
-func (c textCell) print(dst []byte, state cellView) []byte { return append(dst, c.text(state)...) }

@@ -8,6 +8,31 @@ import (
 	"mrtools/internal/memory"
 )
 
+func layoutSum(p *Plan, spec Spec) column  { return column{print: placeSum(p, spec.Field).print} }
+func layoutMean(p *Plan, spec Spec) column { return column{print: placeSum(p, spec.Field).printMean} }
+
+func layoutDeviation(p *Plan, spec Spec) column {
+	sum := placeSum(p, spec.Field)
+	squares := placeNumber(p, cellID{"squares", spec.Field}, func(c numberCell) cell { return squaresCell{sumCell{c}} })
+	return column{print: deviation{sum, squares}.print}
+}
+
+func layoutExtreme(sign int) func(*Plan, Spec) column {
+	return func(p *Plan, spec Spec) column {
+		c := placeNumber(p, cellID{spec.Op, spec.Field}, func(c numberCell) cell { return extremeCell{c, sign} })
+		return column{print: c.print}
+	}
+}
+
+func placeSum(p *Plan, field string) numberCell {
+	return placeNumber(p, cellID{"sum", field}, func(c numberCell) cell { return sumCell{c} })
+}
+
+func placeNumber(p *Plan, id cellID, wrap func(numberCell) cell) numberCell {
+	input := indexOf(&p.NumberFields, id.field)
+	return numberCell{p.place(id, numberWords, func(at int) cell { return wrap(numberCell{at, input}) }), input}
+}
+
 // numberCell holds a number, and how many values went into it. Its words are the units, and the count
 // above the scale. Under wideScale the first word locates a decimal.Total: its offset, above its room.
 type numberCell struct{ at, input int }

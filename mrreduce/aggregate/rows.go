@@ -1,10 +1,6 @@
 package aggregate
 
-import (
-	"strconv"
-
-	"mrtools/internal/decimal"
-)
+import "math"
 
 // RowFormat says what a row has besides its key fields and aggregates.
 type RowFormat struct {
@@ -22,34 +18,49 @@ func Rows(plan *Plan, format RowFormat, write func([]byte) error) Output {
 	return Output{write: write, newWriter: func(out *[]byte) writer { return newRowWriter(plan, format, out) }}
 }
 
+// laneReader works out one column from a lane's values, which stream by in order.
+type laneReader interface {
+	begin(state cellView)
+	// read is given an item whose first value has the index start. It returns the index of the next value
+	// that it wants, and may be spared the items before that.
+	read(next *item, start uint64) (wanted uint64)
+	print(dst []byte, seen laneProgress) []byte
+}
+
+// noMoreValues is past every index in a lane.
+const noMoreValues = math.MaxUint64
+
+// laneProgress is how much of a key's lane has gone by.
+type laneProgress struct {
+	items, values uint64
+	wanted        uint64 // the least index that a reader waits for
+}
+
 type rowWriter struct {
 	plan          *Plan
 	listSeparator string
 	margins       Margins
 	out           *[]byte
+	readers       []laneReader // for each column, or nil
 
-	state      cellView
-	after      []byte
-	keepAll    bool
-	column     int // the next to be printed
-	firstValue Span
-	listLane   int      // the lane that is being printed, or -1
-	seen       []uint64 // for each lane, its values so far
-	picks      []pick   // for each column
-	laneWants  []uint64 // for each lane of numbers, the least index that a pick still waits for
-}
+	state    cellView
+	after    []byte
+	keepAll  bool
+	column   int // the next to be printed
+	listLane int // the lane that is being printed, or -1
+	progress []laneProgress
 
-// pick is a percentile: it lies a share of the way from the value at an index to the next.
-type pick struct {
-	index     uint64
-	share     decimal.Number
-	low, high decimal.Number
+	// The first aggregate's place in out, counting the bytes that were taken from out meanwhile.
+	valueStart, valueEnd, taken int
 }
 
 func newRowWriter(plan *Plan, format RowFormat, out *[]byte) *rowWriter {
-	w := &rowWriter{
-		plan: plan, listSeparator: format.ListSeparator, out: out,
-		seen: make([]uint64, len(plan.lanes), maxLanes), laneWants: make([]uint64, len(plan.lanes), maxLanes), picks: make([]pick, len(plan.columns)),
+	w := &rowWriter{plan: plan, listSeparator: format.ListSeparator, out: out, readers: make([]laneReader, len(plan.columns))}
+	w.progress = make([]laneProgress, len(plan.lanes), maxLanes) // large enough to share no cache line
+	for i, c := range plan.columns {
+		if c.newReader != nil {
+			w.readers[i] = c.newReader()
+		}
 	}
 	if format.NewMargins != nil {
 		w.margins = format.NewMargins()
@@ -69,37 +80,27 @@ func (w *rowWriter) begin(key []byte, state cellView) {
 		row = append(append(row, fields...), w.plan.Separator)
 	}
 	*w.out, w.state, w.column, w.listLane = row, state, 0, -1
-	w.firstValue.Start = uint32(len(row))
-	if len(w.plan.lanes) > 0 {
-		w.aimPicks()
+	w.valueStart, w.taken = len(row), 0
+	if len(w.plan.lanes) == 0 {
+		return
 	}
-}
-
-func (w *rowWriter) isPercentile(c *column) bool {
-	return c.print == nil && w.plan.lanes[c.lane].kind == numberLane
-}
-
-// aimPicks follows R's type 7: a percentile stands at (n - 1) × fraction, counting from 0.
-func (w *rowWriter) aimPicks() {
-	clear(w.seen)
-	clear(w.laneWants)
-	for i := range w.plan.columns {
-		if c := &w.plan.columns[i]; w.isPercentile(c) {
-			place := c.fraction.Mul(decimal.New(int64(*w.state.word(w.plan.lanes[c.lane].tally))-1, 0))
-			index, _ := place.Floor()
-			w.picks[i] = pick{index: uint64(index), share: place.Sub(decimal.New(index, 0))}
+	clear(w.progress)
+	for _, reader := range w.readers {
+		if reader != nil {
+			reader.begin(state)
 		}
 	}
 }
 
 func (w *rowWriter) item(next *item) {
-	switch kind := w.plan.lanes[next.lane].kind; {
-	case kind == numberLane:
-		if w.seen[next.lane] += next.count; w.seen[next.lane] > w.laneWants[next.lane] {
-			w.offer(next)
+	switch {
+	case !w.plan.lanes[next.lane].isList():
+		progress := &w.progress[next.lane]
+		progress.items++
+		progress.values += next.count
+		if progress.values > progress.wanted {
+			w.offer(next, progress)
 		}
-	case kind == distinctLane:
-		w.seen[next.lane]++
 	case next.lane == w.listLane:
 		*w.out = append(append(*w.out, w.listSeparator...), next.value...)
 	default:
@@ -109,24 +110,14 @@ func (w *rowWriter) item(next *item) {
 	}
 }
 
-// offer gives a number to the picks whose indexes it covers.
-func (w *rowWriter) offer(next *item) {
-	end := w.seen[next.lane]
-	start, wanted := end-next.count, ^uint64(0)
-	for i := range w.plan.columns {
-		if c := &w.plan.columns[i]; !w.isPercentile(c) || c.lane != next.lane {
-			continue
-		}
-		p := &w.picks[i]
-		for index, value := range [...]*decimal.Number{&p.low, &p.high} {
-			if at := p.index + uint64(index); at >= end {
-				wanted = min(wanted, at)
-			} else if at >= start {
-				*value, _ = decimal.FromOrdered(next.value)
-			}
+// offer gives an item to the readers of its lane.
+func (w *rowWriter) offer(next *item, progress *laneProgress) {
+	progress.wanted = noMoreValues
+	for i, reader := range w.readers {
+		if reader != nil && w.plan.columns[i].lane == next.lane {
+			progress.wanted = min(progress.wanted, reader.read(next, progress.values-next.count))
 		}
 	}
-	w.laneWants[next.lane] = wanted
 }
 
 // printUpTo prints columns until it has begun that of a list's lane, or else to the end of the row.
@@ -134,19 +125,17 @@ func (w *rowWriter) printUpTo(listLane int) {
 	row := *w.out
 	for w.column < len(w.plan.columns) {
 		if w.column == 1 {
-			w.firstValue.End = uint32(len(row))
+			w.valueEnd = w.taken + len(row)
 		}
 		if w.column > 0 {
 			row = append(row, w.plan.Separator)
 		}
-		c, p := &w.plan.columns[w.column], &w.picks[w.column]
+		c, reader := &w.plan.columns[w.column], w.readers[w.column]
 		w.column++
 		if c.print != nil {
 			row = c.print(row, w.state)
-		} else if kind := w.plan.lanes[c.lane].kind; kind == distinctLane {
-			row = strconv.AppendUint(row, w.seen[c.lane], 10)
-		} else if kind == numberLane && w.seen[c.lane] > 0 {
-			row = p.low.Add(p.high.Sub(p.low).Mul(p.share)).Append(row)
+		} else if reader != nil {
+			row = reader.print(row, w.progress[c.lane])
 		} else if c.lane == listLane {
 			break
 		}
@@ -155,8 +144,12 @@ func (w *rowWriter) printUpTo(listLane int) {
 }
 
 func (w *rowWriter) end() {
-	if w.printUpTo(-1); w.column == 1 {
-		w.firstValue.End = uint32(len(*w.out))
+	w.printUpTo(-1)
+	if w.column == 1 {
+		w.valueEnd = w.taken + len(*w.out)
 	}
 	*w.out = append(append(*w.out, w.after...), '\n')
 }
+
+// firstValue returns the first aggregate of the row just ended, none of which may have been taken.
+func (w *rowWriter) firstValue() []byte { return (*w.out)[w.valueStart:w.valueEnd] }

@@ -2,10 +2,8 @@ package aggregate
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 )
 
@@ -15,11 +13,6 @@ type Spec struct {
 	Field string // "" for count
 	Name  string // "" unless it was renamed
 }
-
-var (
-	numberOps = []string{"sum", "mean", "min", "max", "stddev", "median"}
-	textOps   = []string{"first", "last", "mintext", "maxtext", "distinct", "collect", "unique"}
-)
 
 // ParseSpecs reads a list such as "count,total=sum:bytes,p99:3".
 func ParseSpecs(list string) ([]Spec, error) {
@@ -32,16 +25,14 @@ func ParseSpecs(list string) ([]Spec, error) {
 			spec.Name, spec.Op = "", spec.Name
 		}
 		spec.Op = strings.TrimSpace(spec.Op)
-		_, isPercentile := spec.fraction()
-		switch known := isPercentile || slices.Contains(numberOps, spec.Op) || slices.Contains(textOps, spec.Op); {
+		switch {
 		case renamed && spec.Name == "":
 			return nil, fmt.Errorf("bad aggregate %q: the name is empty", item)
-		case spec.Op == "count" && hasField:
+		case spec.Op == countName && hasField:
 			return nil, hint.Errorf("count counts records; distinct:FIELD counts different values", "bad aggregate %q: count takes no field", item)
-		case spec.Op != "count" && !known:
-			return nil, hint.Errorf("an aggregate is count, or OP:FIELD with OP one of "+strings.Join(slices.Concat(numberOps, []string{"p0..p100"}, textOps), " "),
-				"unknown aggregate %q", item)
-		case known && spec.Field == "":
+		case findOp(spec.Op) == nil:
+			return nil, hint.Errorf("an aggregate is count, or OP:FIELD with OP one of "+strings.Replace(FieldOps(), percentileName, "p0..p100", 1), "unknown aggregate %q", item)
+		case spec.Op != countName && spec.Field == "":
 			return nil, hint.Errorf("write "+spec.Op+":FIELD, as in "+spec.Op+":2", "bad aggregate %q: it needs a field", item)
 		}
 		specs = append(specs, spec)
@@ -49,19 +40,17 @@ func ParseSpecs(list string) ([]Spec, error) {
 	return specs, nil
 }
 
-// fraction returns the share of the values that lie below a percentile.
-func (s Spec) fraction() (share decimal.Number, ok bool) {
-	if s.Op == "median" {
-		return decimal.New(5, 1), true
-	}
-	digits, ok := strings.CutPrefix(s.Op, "p")
-	units, scale, isNumber := decimal.ParseSmall([]byte(digits))
-	share = decimal.New(units, scale+2)
-	return share, ok && isNumber && digits[0] != '-' && share.Compare(decimal.New(1, 0)) <= 0
-}
-
 // IsList reports whether the aggregate is a list of values.
-func (s Spec) IsList() bool { return s.Op == "collect" || s.Op == "unique" }
+func (s Spec) IsList() bool { return findOp(s.Op).result == listResult }
+
+// IsNumber reports whether the aggregate is always a number, or empty.
+func (s Spec) IsNumber() bool { return findOp(s.Op).result == numberResult }
+
+// ForText returns the aggregate that does for text what this one does for numbers.
+func (s Spec) ForText() (twin Spec, ok bool) {
+	s.Op = findOp(s.Op).forText
+	return s, s.Op != ""
+}
 
 // String returns the aggregate without its name.
 func (s Spec) String() string {

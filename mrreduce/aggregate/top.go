@@ -2,38 +2,43 @@ package aggregate
 
 import (
 	"bytes"
-	"sync/atomic"
+	"encoding/binary"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
 )
 
-// top keeps the best rows of a window. A candidate's rank is its window, a byte that says whether it is
-// to be kept in any case, and then its first aggregate, so encoded that the largest sorts first.
-// Rows arrive in key order, which breaks ties.
+// top keeps the best rows of a window. Rows arrive in key order, which breaks ties.
+//
+// Writers send it entries whose key is the window, one of the kinds below and, for a rankedRow, the
+// first aggregate, so encoded that the largest sorts first.
 type top struct {
-	limit  int64
-	prefix int // the length of a rank before the aggregate
-	write  func([]byte) error
+	limit      int64
+	windowSize int
+	write      func([]byte) error
 
-	window            []byte
-	candidates, spare *extsort.Sorter
-	weight, threshold int64
-	cutoff            atomic.Pointer[[]byte] // the rank that a row of its window must beat
-	lines             []byte
+	window []byte
+	best   *extsort.Limiter
+	long   longRows
+	places int64 // that the window has used
+	lines  []byte
 }
 
-// leastWeight is how many short rows are gathered before the worst are thrown out.
-const leastWeight = 1 << 10
+const (
+	rankedRow = iota
+	keptText  // all or part of a row that is printed in any case
+	longPiece // of a row that is too long to hold
+	longEnd   // its last entry, with the start and end of its first aggregate as uvarints
+)
 
 // Top is Rows for only the rows of each window with the largest first aggregates, largest first.
 // It can be finished any number of times, and holds nothing in between.
 func Top(plan *Plan, format RowFormat, limit int64, resources memory.Resources, write func([]byte) error) Output {
-	config := extsort.Config{Resources: resources.Share(2)}
-	t := &top{limit: limit, prefix: 1, write: write, candidates: extsort.New(config), spare: extsort.New(config), threshold: leastWeight}
+	t := &top{limit: limit, write: write, long: longRows{dir: resources.TempDir}}
+	t.best = extsort.NewLimiter(extsort.Config{Resources: resources}, extsort.Limit{Count: limit, Uncounted: hasCutRank})
 	if plan.Windowed {
-		t.prefix += WindowSize
+		t.windowSize = WindowSize
 	}
 	return Output{
 		newWriter: func(out *[]byte) writer {
@@ -54,20 +59,40 @@ type topWriter struct {
 }
 
 func (w *topWriter) begin(whole []byte, state cellView) {
-	window, _ := w.plan.Cut(whole)
-	w.row, w.rank = w.row[:0], append(w.rank[:0], window...)
+	w.row, w.rank = w.row[:0], append(w.rank[:0], whole[:w.top.windowSize]...)
 	w.rowWriter.begin(whole, state)
 }
 
-func (w *topWriter) end() {
-	if w.rowWriter.end(); w.keepAll {
-		w.rank = append(w.rank, 1)
-	} else {
-		w.rank = appendRank(append(w.rank, 0), w.firstValue.In(w.row))
+func (w *topWriter) item(next *item) {
+	if w.rowWriter.item(next); len(w.row) >= longRowSize {
+		w.sendPiece()
 	}
-	cutoff := w.top.cutoff.Load()
-	if cutoff == nil || !bytes.HasPrefix(*cutoff, w.rank[:w.top.prefix]) || bytes.Compare(w.rank, *cutoff) < 0 {
-		*w.entries = AppendEntry(*w.entries, w.rank, w.row)
+}
+
+func (w *topWriter) sendPiece() {
+	kind := byte(longPiece)
+	if w.keepAll {
+		kind = keptText
+	}
+	*w.entries = AppendEntry(*w.entries, append(w.rank, kind), w.row)
+	w.taken, w.row = w.taken+len(w.row), w.row[:0]
+}
+
+func (w *topWriter) end() {
+	w.rowWriter.end()
+	switch {
+	case w.keepAll:
+		w.sendPiece()
+	case w.taken+len(w.row) >= longRowSize:
+		w.sendPiece()
+		value := binary.AppendUvarint(binary.AppendUvarint(w.row, uint64(w.valueStart)), uint64(w.valueEnd))
+		*w.entries = AppendEntry(*w.entries, append(w.rank, longEnd), value)
+	default:
+		w.rank = appendRank(append(w.rank, rankedRow), w.firstValue())
+		cutoff := w.top.best.Cutoff()
+		if cutoff == nil || !bytes.HasPrefix(cutoff, w.rank[:w.top.windowSize]) || bytes.Compare(w.rank, cutoff) < 0 {
+			*w.entries = AppendEntry(*w.entries, w.rank, w.row)
+		}
 	}
 }
 
@@ -75,59 +100,84 @@ func (w *topWriter) end() {
 func appendRank(dst, value []byte) []byte {
 	start := len(dst)
 	rank, err := key.AppendNumber(append(dst, 1), value)
-	if err != nil || len(bytes.TrimSpace(value)) == 0 {
+	if err != nil || len(bytes.TrimSpace(value)) == 0 || len(value) >= longRowSize {
 		rank = key.AppendText(append(dst, 0), value)
 	}
 	key.Invert(rank[start:])
 	return rank
 }
 
-func (t *top) add(rank, row []byte) error {
-	if !bytes.Equal(rank[:t.prefix], t.window) {
+func (t *top) add(head, text []byte) error {
+	if window := head[:t.windowSize]; !bytes.Equal(window, t.window) {
 		if err := t.endWindow(); err != nil {
 			return err
 		}
-		t.window = append(t.window, rank[:t.prefix]...)
+		t.window = append(t.window[:0], window...)
 	}
-	if rank[t.prefix-1] == 1 {
-		return t.print(rank, row)
+	switch head[t.windowSize] {
+	case rankedRow:
+		return t.best.Add(head, text)
+	case keptText:
+		return t.print(text)
+	case longPiece:
+		return t.long.add(text)
 	}
-	t.weight += weightOf(row)
-	if err := t.candidates.Add(rank, row); err != nil || t.weight < t.threshold {
+	src := decoder{rest: text}
+	row := t.long.endRow(int64(src.uvarint()), int64(src.uvarint()))
+	value, err := t.long.valuePiece(nil, row, 0)
+	if err != nil {
 		return err
 	}
-	t.weight = 0
-	err := t.drainBest(func(rank, row []byte) error {
-		t.weight += weightOf(row)
-		return t.spare.Add(rank, row)
-	})
-	t.candidates, t.spare, t.threshold = t.spare, t.candidates, max(leastWeight, 4*t.weight)
-	return err
-}
-
-// weightOf counts long rows for more, so that few of them are held.
-func weightOf(row []byte) int64 { return int64(1 + len(row)/1024) }
-
-func (t *top) drainBest(use func(rank, row []byte) error) error {
-	var place int64
-	return t.candidates.Drain(extsort.Each(func(rank, row []byte) error {
-		if place++; place > t.limit {
-			return nil
-		}
-		if place == t.limit {
-			t.cutoff.Store(new(bytes.Clone(rank)))
-		}
-		return use(rank, row)
-	}))
+	return t.best.Add(appendRank(append(bytes.Clone(t.window), rankedRow), value), row.encode())
 }
 
 func (t *top) endWindow() error {
-	t.window, t.weight, t.threshold = t.window[:0], 0, leastWeight
-	return t.drainBest(t.print)
+	defer t.long.close()
+	t.places = 0
+	var tied []longRow // whose first aggregates start alike, and must be compared in full
+	var tiedRank []byte
+	err := t.best.Drain(func(rank, candidate []byte) error {
+		if len(tied) > 0 && !bytes.Equal(rank, tiedRank) {
+			if err := t.printLong(tied); err != nil {
+				return err
+			}
+			tied = tied[:0]
+		}
+		if row, isLong := decodeLongRow(candidate); isLong && row.hasCutRank() {
+			tied, tiedRank = append(tied, row), append(tiedRank[:0], rank...)
+			return nil
+		} else if isLong {
+			return t.printLong([]longRow{row})
+		}
+		if t.places++; t.places > t.limit {
+			return nil
+		}
+		return t.print(candidate)
+	})
+	if err != nil {
+		return err
+	}
+	return t.printLong(tied)
 }
 
-func (t *top) print(_, row []byte) error {
-	if t.lines = append(t.lines, row...); len(t.lines) < stageSize {
+// printLong prints the best of some rows, as far as there are places left.
+func (t *top) printLong(rows []longRow) error {
+	if err := t.long.sort(rows); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if t.places++; t.places > t.limit {
+			break
+		}
+		if err := t.long.eachPiece(row, t.print); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *top) print(text []byte) error {
+	if t.lines = append(t.lines, text...); len(t.lines) < stageSize {
 		return nil
 	}
 	return t.flush()
@@ -140,9 +190,7 @@ func (t *top) flush() error {
 }
 
 func (t *top) finish() error {
-	defer t.candidates.Close()
-	defer t.spare.Close()
-	defer t.cutoff.Store(nil)
+	defer t.best.Close()
 	if err := t.endWindow(); err != nil {
 		return err
 	}
