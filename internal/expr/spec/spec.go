@@ -1,0 +1,59 @@
+// Package spec holds the expression options as they were typed. A tool that only passes them on needs no
+// more of package expr than this.
+package spec
+
+import (
+	"fmt"
+	"time"
+)
+
+// Step is one --set or --if.
+type Step struct {
+	IsFilter bool // it is an --if
+	Text     string
+}
+
+// Option returns the name of the step's option.
+func (s Step) Option() string {
+	if s.IsFilter {
+		return "--if"
+	}
+	return "--set"
+}
+
+// Options are the values of --where, --set, --if, --var and --tz.
+type Options struct {
+	Where []string
+	Steps []Step   // in the order given
+	Vars  []string // each is NAME=TEXT
+	Zone  string   // "" if it was not given
+}
+
+// IsZero reports whether there is nothing to evaluate.
+func (o Options) IsZero() bool { return len(o.Where)+len(o.Steps) == 0 }
+
+// Args returns arguments that give another tool the same options.
+func (o Options) Args() (args []string) {
+	for _, test := range o.Where {
+		args = append(args, "--where", test)
+	}
+	for _, step := range o.Steps {
+		args = append(args, step.Option(), step.Text)
+	}
+	for _, variable := range o.Vars {
+		args = append(args, "--var", variable)
+	}
+	if o.Zone != "" {
+		args = append(args, "--tz", o.Zone)
+	}
+	return args
+}
+
+// Location returns the zone of --tz, or UTC. A program that calls it should import time/tzdata.
+func (o Options) Location() (*time.Location, error) {
+	location, err := time.LoadLocation(o.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("bad value %q for --tz: want a zone such as UTC, Europe/Oslo or Local", o.Zone)
+	}
+	return location, nil
+}
