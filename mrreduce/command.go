@@ -66,7 +66,7 @@ func (c *commands) feed(key, piece []byte) error {
 	if c.stdin == nil || !bytes.Equal(key, c.key) {
 		c.endInput()
 		c.key = append(c.key[:0], key...)
-		c.start()
+		c.start(piece)
 	}
 	for line := range c.plan.Values(piece) {
 		c.writeLine(line)
@@ -86,7 +86,7 @@ func (c *commands) endInput() {
 	}
 }
 
-func (c *commands) start() {
+func (c *commands) start(head []byte) {
 	output, stdout := io.Pipe()
 	c.outputs <- output
 	stdin, feeder := io.Pipe()
@@ -94,7 +94,7 @@ func (c *commands) start() {
 		c.writeLine(c.inputHeader)
 	}
 	buffered := bufio.NewWriterSize(stdout, commandBuffer)
-	command := shell.Command{Text: c.Command, Args: c.arguments(), Stdin: stdin, Stdout: buffered}
+	command := shell.Command{Text: c.Command, Args: c.arguments(head), Stdin: stdin, Stdout: buffered}
 	_, fields := c.plan.Cut(c.key)
 	name := record.Excerpt(fields)
 	go func() {
@@ -107,9 +107,11 @@ func (c *commands) start() {
 }
 
 // arguments returns the fields that would begin the key's row.
-func (c *commands) arguments() (args []string) {
+func (c *commands) arguments(head []byte) (args []string) {
 	start, fields := c.plan.Cut(c.key)
-	if c.plan.Windowed {
+	if c.plan.Sessions {
+		args = append(args, string(c.appendSessionTime(nil, aggregate.Window(start))), string(c.appendSessionTime(nil, aggregate.LastTime(head))))
+	} else if c.plan.Windowed {
 		args = append(args, string(window.NewCalendar(c.Window).AppendStart(nil, aggregate.Window(start))))
 	}
 	if c.plan.Keyed {

@@ -2,10 +2,9 @@ package mrreduce
 
 import (
 	"slices"
+	"strings"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/record"
-	"mrtools/internal/window"
 )
 
 // wholeLine is the name of a field that is all of a record. No column can have it.
@@ -13,13 +12,15 @@ const wholeLine = "\n"
 
 // fields says where in a record the job's fields are.
 type fields struct {
-	keys    record.List
-	columns map[string]int // by the names that the options give them
-	need    int
+	keys      record.List
+	columns   map[string]int // by the names that the options give them
+	times     []int
+	firstTime []byte // nil unless it is a field of the first record
+	need      int
 }
 
 func findFields(q *query, first *record.Origin) (f fields, err error) {
-	if q.Merge || first.Columns == 0 {
+	if first.Columns == 0 {
 		return f, nil
 	}
 	if q.plan.Keyed {
@@ -28,8 +29,8 @@ func findFields(q *query, first *record.Origin) (f fields, err error) {
 		}
 	}
 	f.columns, f.need = map[string]int{}, f.keys.Need()
-	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields, []string{q.Time}) {
-		if name == "" || name == wholeLine {
+	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields) {
+		if name == wholeLine {
 			continue
 		}
 		if f.columns[name], err = first.ParseColumn(name); err != nil {
@@ -37,18 +38,32 @@ func findFields(q *query, first *record.Origin) (f fields, err error) {
 		}
 		f.need = max(f.need, f.columns[name]+1)
 	}
-	return f, checkFirstTime(q, first, f.columns[q.Time])
+	if q.Time == "" {
+		return f, nil
+	}
+	list, err := first.ParseList(q.Time)
+	f.times, f.need = list.Columns(first.Columns), max(f.need, list.Need())
+	if values := first.Format.Split(first.First); len(f.times) == 1 && f.times[0] < len(values) {
+		f.firstTime = values[f.times[0]]
+	}
+	return f, err
 }
 
-// checkFirstTime refuses dates such as 20240131, which would pass for times in 1970.
-func checkFirstTime(q *query, first *record.Origin, column int) error {
-	values := first.Format.Split(first.First)
-	if q.Time == "" || q.TimeFormat != "" || column >= len(values) {
-		return nil
+func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
+	names := first.Names()
+	if names == nil {
+		return chosen
 	}
-	if format, ok := window.LooksLikeDate(values[column]); ok {
-		return hint.Errorf("give --time-format "+format+" for dates, or --time-format %s for epoch seconds",
-			"%s: %s: %s could be a date or an epoch time", first.Name, first.FieldName(column), record.Excerpt(values[column]))
+	for _, spec := range q.Aggregates {
+		if column, found := f.columns[spec.Field]; found {
+			spec.Field = names[column]
+		}
+		chosen.fields = append(chosen.fields, spec.Field)
 	}
-	return nil
+	var keys []string
+	for _, column := range f.keys.Columns(len(names)) {
+		keys = append(keys, names[column])
+	}
+	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))
+	return chosen
 }

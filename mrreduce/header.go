@@ -1,60 +1,67 @@
 package mrreduce
 
 import (
-	"bytes"
+	"slices"
 	"strings"
 
 	"mrtools/internal/record"
 )
 
-// outputHeader returns the output's first line, or nil if it has none of ours.
-func outputHeader(q *query, first *record.Origin, f *fields) ([]byte, error) {
-	if !q.Input.Header || q.Command != "" || first.Header == nil && !q.printsOneRow() {
-		return nil, nil
-	}
-	separator := string([]byte{q.plan.Separator})
-	keyNames, fieldNames, err := inputNames(q, first, f)
-	if err != nil {
-		return nil, err
-	}
-	if q.Partial {
-		return q.partials.AppendHeader(nil, keyNames, []byte(strings.Join(fieldNames, "\n"))), nil
-	}
-	names, after := q.extraColumns(q.plan.Windowed)
-	if q.plan.Windowed {
-		names = append(names, "window")
-	}
-	if q.plan.Keyed {
-		names = append(names, string(keyNames))
-	}
-	for i, spec := range q.Aggregates {
-		names = append(names, spec.Heading(fieldNames[i]))
-	}
-	names = append(names, after...)
-	return []byte(strings.Join(names, separator) + "\n"), nil
+// inputNames is what an input calls the fields that the output's columns come from.
+type inputNames struct {
+	keys   string   // joined by the separator
+	fields []string // for each aggregate
 }
 
-// inputNames returns the joined names of the key's fields, and the name of each aggregate's field.
-func inputNames(q *query, first *record.Origin, f *fields) (keyNames []byte, fieldNames []string, err error) {
-	fieldNames = make([]string, len(q.Aggregates))
-	if q.Merge && first.Header != nil {
-		keyNames, joined, err := q.partials.NewReader().ParseHeader(first.Header)
-		if err != nil {
-			return nil, nil, first.AtHeader(err)
-		}
-		copy(fieldNames, strings.Split(string(joined), "\n"))
-		return keyNames, fieldNames, nil
+// namesInPartials reads the header that --partial wrote, if there is one.
+func namesInPartials(q *query, first *record.Origin) (inputNames, error) {
+	if first.Header == nil {
+		return inputNames{}, nil
 	}
-	names := first.Names()
+	keys, fields, err := q.partials.NewReader().ParseHeader(first.Header)
+	if err != nil {
+		return inputNames{}, first.AtHeader(err)
+	}
+	return inputNames{string(keys), strings.Split(string(fields), "\n")}, nil
+}
+
+// otherNames replaces the name of a column that we add, if the user's columns have it.
+var otherNames = map[string]string{
+	"window": "window_start", "status": "window_status", "time": "tick_time", "start": "session_start", "end": "session_end",
+}
+
+// outputHeader returns the output's first line, or nil if it has none of ours.
+func outputHeader(q *query, first *record.Origin, input inputNames) []byte {
+	if !q.Input.Header || q.Command != "" || first.Header == nil && !q.printsOneRow() {
+		return nil
+	}
+	if q.Partial {
+		return q.partials.AppendHeader(nil, []byte(input.keys), []byte(strings.Join(input.fields, "\n")))
+	}
+	separator := string([]byte{q.plan.Separator})
+	var own []string
+	if q.plan.Keyed {
+		own = strings.Split(input.keys, separator)
+	}
 	for i, spec := range q.Aggregates {
-		fieldNames[i] = spec.Field
-		if column, found := f.columns[spec.Field]; found {
-			fieldNames[i] = names[column]
+		field := spec.Field
+		if i < len(input.fields) {
+			field = input.fields[i]
+		}
+		own = append(own, spec.Heading(field))
+	}
+	before, after := q.extraColumns(q.plan.Windowed)
+	if q.plan.Sessions {
+		before = append(before, "start", "end")
+	} else if q.plan.Windowed {
+		before = append(before, "window")
+	}
+	for _, added := range [][]string{before, after} {
+		for i, name := range added {
+			if slices.ContainsFunc(own, func(taken string) bool { return strings.EqualFold(taken, name) }) {
+				added[i] = otherNames[name]
+			}
 		}
 	}
-	var chosen [][]byte
-	for _, column := range f.keys.Columns(len(names)) {
-		chosen = append(chosen, []byte(names[column]))
-	}
-	return bytes.Join(chosen, []byte{q.plan.Separator}), fieldNames, nil
+	return []byte(strings.Join(slices.Concat(before, own, after), separator) + "\n")
 }

@@ -11,13 +11,26 @@ import (
 type loader struct {
 	*query
 	fields  fields
+	names   inputNames
 	threads int
 }
 
 func newLoader(q *query, first *record.Origin, threads int) (l *loader, err error) {
 	l = &loader{query: q, threads: threads}
-	l.fields, err = findFields(q, first)
-	return l, err
+	if q.Merge {
+		if l.names, err = namesInPartials(q, first); err != nil {
+			return nil, err
+		}
+		return l, q.expandRanges(widthInPartials(l.names.fields))
+	}
+	if err := q.expandRanges(widthInRecords(first)); err != nil {
+		return nil, err
+	}
+	if l.fields, err = findFields(q, first); err != nil {
+		return nil, err
+	}
+	l.names = l.fields.names(q, first)
+	return l, nil
 }
 
 // blockLoader is one thread's way to bring a block into its table.

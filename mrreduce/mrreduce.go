@@ -56,9 +56,7 @@ func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (e
 	if j.loader, err = newLoader(q, first, j.resources.Threads); err != nil {
 		return err
 	}
-	if j.printer, err = newPrinter(q, first, &j.loader.fields, out); err != nil {
-		return err
-	}
+	j.printer = newPrinter(q, first, j.loader.names, out)
 	if err := reduce(j); err != nil {
 		return err
 	}
@@ -70,7 +68,12 @@ func reduceAll(j *job) error {
 	own, forOutput := j.divideBudget(j.resources)
 	collector := aggregate.NewCollector(j.plan, own, own.Threads)
 	defer collector.Close()
-	if j.printsOneRow() {
+	switch {
+	case j.plan.Sessions && !j.Partial:
+		collector.JoinSessions(j.Session)
+	case j.Fill && !j.usesPanes():
+		collector.Fill(j.Window)
+	case j.printsOneRow():
 		if err := collector.NewTable().Absorb(nil, nil, 1); err != nil {
 			return err
 		}
@@ -88,6 +91,9 @@ func reduceAll(j *job) error {
 func printPanes(j *job, panes *aggregate.Collector, resources memory.Resources) error {
 	merger, buckets := aggregate.NewPaneMerger(j.plan, resources), aggregate.NewBuckets(j.plan, j.Window)
 	defer merger.Close()
+	if j.Fill {
+		merger.Fill(j.Window)
+	}
 	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.Add(buckets.Windows(key), key, piece) }))
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
-	"mrtools/internal/window"
 	"mrtools/mrreduce/aggregate"
 )
 
@@ -43,13 +42,12 @@ type printer struct {
 	inputHeader []byte // with its fields as they are written
 }
 
-func newPrinter(q *query, first *record.Origin, f *fields, out io.Writer) (p *printer, err error) {
-	p = &printer{query: q, out: &headedWriter{out: out}}
+func newPrinter(q *query, first *record.Origin, names inputNames, out io.Writer) *printer {
+	p := &printer{query: q, out: &headedWriter{out: out, header: outputHeader(q, first, names)}}
 	if first.Header != nil {
 		p.inputHeader = []byte(strings.Join(first.Names(), string([]byte{q.plan.Separator})))
 	}
-	p.out.header, err = outputHeader(q, first, f)
-	return p, err
+	return p
 }
 
 // print gives fill the output of a run that is not live, and then finishes that.
@@ -58,8 +56,12 @@ func (p *printer) print(resources memory.Resources, fill func(aggregate.Output) 
 	switch {
 	case p.Command != "":
 		return runCommands(p, resources.Threads, fill)
+	case p.Partial && p.Top != NoLimit && !p.usesPanes() && !p.plan.Sessions: // otherwise a state is not yet a row
+		output = aggregate.TopStates(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.out.write)
 	case p.Partial:
 		output = aggregate.States(p.plan, p.partials.AppendLine, p.out.write)
+	case p.plan.Sessions:
+		output = p.rows(resources, p.sessionMargins)
 	case p.plan.Windowed:
 		output = p.rows(resources, func() aggregate.Margins { return p.windowMargins(nil) })
 	default:
@@ -77,26 +79,4 @@ func (p *printer) rows(resources memory.Resources, newMargins func() aggregate.M
 		return aggregate.Rows(p.plan, format, p.out.write)
 	}
 	return aggregate.Top(p.plan, format, p.Top, resources, p.out.write)
-}
-
-// windowStatus returns the word that ends the rows of a window, and whether --top must keep all of them.
-type windowStatus func(start, end int64) (word string, keepAll bool)
-
-// windowMargins puts each window's start before its rows and, if status is not nil, its status after them.
-func (p *printer) windowMargins(status windowStatus) aggregate.Margins {
-	calendar := window.NewCalendar(p.Window)
-	var current aggregate.Interval
-	var before, after []byte
-	return func(key []byte) ([]byte, []byte, bool) {
-		if start := aggregate.Window(key); before == nil || start != current.Start {
-			current = aggregate.Interval{Start: start, End: calendar.End(start)}
-			before = append(calendar.AppendStart(before[:0], start), p.plan.Separator)
-		}
-		if status == nil {
-			return before, nil, false
-		}
-		word, keepAll := status(current.Start, current.End)
-		after = append(append(after[:0], p.plan.Separator), word...)
-		return before, after, keepAll
-	}
 }

@@ -1,8 +1,10 @@
 package mrreduce
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
@@ -25,7 +27,9 @@ type Config struct {
 	Partial, Merge bool
 
 	Time, TimeFormat string
-	Window           window.Spec // its Size is 0 if there are no windows
+	Window           window.Spec   // its Size is 0 if there are no windows
+	Session          time.Duration // the longest pause within a session, or 0
+	Fill             bool
 
 	Live
 }
@@ -33,11 +37,12 @@ type Config struct {
 // NoLimit as Top keeps every row.
 const NoLimit = -1
 
-// query is a Config with the layout of its states. It does not depend on the input.
+// query is a Config with the layout of its states. Only its ranges of fields depend on the input.
 type query struct {
 	Config
 	plan     *aggregate.Plan
 	partials *aggregate.Partials
+	spelling string
 }
 
 func newQuery(config Config) (q *query, err error) {
@@ -45,25 +50,35 @@ func newQuery(config Config) (q *query, err error) {
 	if q.Command != "" {
 		q.Aggregates = []aggregate.Spec{{Op: "collect", Field: wholeLine}}
 	}
-	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.Keys != "", Windowed: q.Window.Size > 0}
+	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.Keys != "", Windowed: q.Window.Size > 0 || q.Session > 0, Sessions: q.Session > 0}
+	q.spelling = q.spell()
 	q.partials = aggregate.NewPartials(keys, q.meaning())
-	q.plan, err = aggregate.NewPlan(q.Aggregates, keys)
-	return q, err
+	if q.plan, err = aggregate.NewPlan(q.Aggregates, keys); err != nil {
+		return nil, err
+	}
+	if keys.Sessions && q.plan.NeedsOrder() && (q.Partial || q.Merge) {
+		return nil, errors.New("with --session, first, last and collect cannot be used with --partial or --merge")
+	}
+	return q, q.checkRanges()
 }
 
-// meaning spells the options that decide what a state means. Stored states and partials are known by
-// this text, so it must never change.
-func (q *query) meaning() string {
+// meaning spells the options that decide what a state means.
+func (q *query) meaning() string { return q.spelling }
+
+// spell makes the text by which stored states and partials are known, so that must never change.
+func (c *Config) spell() string {
 	var aggregates []string
-	for _, spec := range q.Aggregates {
+	for _, spec := range c.Aggregates {
 		aggregates = append(aggregates, spec.String())
 	}
 	text := "-a " + strings.Join(aggregates, ",")
-	if q.Keys != "" {
-		text = "-k " + q.Keys + " " + text
+	if c.Keys != "" {
+		text = "-k " + c.Keys + " " + text
 	}
-	if w := q.Window; w.Size > 0 {
-		text += fmt.Sprintf(" --window %gs --slide %gs --tz %s", w.Size.Seconds(), w.Slide.Seconds(), w.Zone)
+	if c.Window.Size > 0 {
+		text += " " + c.Window.String()
+	} else if c.Session > 0 {
+		text += fmt.Sprintf(" --session %gs --tz %s", c.Session.Seconds(), c.Window.Zone)
 	}
 	return text
 }

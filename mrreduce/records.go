@@ -1,15 +1,12 @@
 package mrreduce
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
-	"mrtools/internal/window"
 	"mrtools/mrreduce/aggregate"
 )
 
@@ -24,10 +21,8 @@ type recordLoader struct {
 	pieces  [][]aggregate.Span // for each range of the key
 	joined  []byte             // keys that are no single stretch of their line
 
-	times      *window.Parser
-	timeColumn int
-	buckets    *aggregate.Buckets
-	starts     []int64 // of each record's bucket
+	times  *timeReader
+	starts []int64 // of each record's bucket
 }
 
 func newRecordLoader(shared *loader, table *aggregate.Table) blockLoader {
@@ -44,8 +39,7 @@ func newRecordLoader(shared *loader, table *aggregate.Table) blockLoader {
 		l.batch.Texts = append(l.batch.Texts, make([]aggregate.Span, n))
 	}
 	if l.plan.Windowed {
-		l.times, l.timeColumn = window.NewParser(l.TimeFormat, l.Window.Zone, l.Batch.Clock), l.fields.columns[l.Time]
-		l.buckets, l.batch.Times, l.starts = aggregate.NewBuckets(l.plan, l.Window), make([]int64, n), make([]int64, n)
+		l.times, l.batch.Times, l.starts = newTimeReader(l.query, l.fields.times, l.fields.firstTime), make([]int64, n), make([]int64, n)
 	}
 	return l.load
 }
@@ -128,22 +122,19 @@ func (l *recordLoader) readTime(row int) (eventTime int64, buckets []int64, err 
 	if ok, err := t.Accept(row); !ok {
 		return 0, nil, err
 	}
-	text := t.Field(row, l.timeColumn)
-	if eventTime, err = l.times.Parse(text); err != nil {
+	text := t.Field(row, l.times.columns[0])
+	if len(l.times.columns) > 1 {
+		text = l.times.join(func(i int) []byte { return t.Field(row, l.times.columns[i]) })
+	}
+	if eventTime, err = l.times.parser.Parse(text); err != nil {
 		return 0, nil, l.badTime(row, text, err)
 	}
-	return eventTime, l.buckets.Of(eventTime), nil
+	return eventTime, l.times.buckets(eventTime), nil
 }
 
 func (l *recordLoader) badTime(row int, text []byte, err error) error {
 	t := &l.scanned
-	return t.Block.RejectFunc(row, func() error {
-		fault := t.Block.Origin.BadValue(t.Original(row), l.timeColumn, text, err)
-		if errors.Is(err, window.ErrSyntax) && bytes.ContainsAny(text, "0123456789") {
-			return hint.With(fault, "if it is a time in another form, give that, as in --time-format '%d/%m/%Y %H:%M:%S'")
-		}
-		return fault
-	})
+	return l.times.reject(t.Block, row, text, err, func() error { return t.Block.Origin.BadValue(t.Original(row), l.times.columns[0], text, err) })
 }
 
 // readNumbers makes a row's numbers the nth of the batch.

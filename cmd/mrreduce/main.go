@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata" // a host may have no zone files
 
 	"mrtools/internal/cli"
+	"mrtools/internal/window"
 	"mrtools/mrreduce"
 	"mrtools/mrreduce/aggregate"
 )
@@ -51,10 +52,12 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&c.Partial, "--partial", "write states that can be merged later"),
 		cli.Bool(&c.Merge, "--merge", "read what --partial wrote"),
 		cli.Name(&c.Time, "--time FIELD", "the field with the event time"),
-		cli.Parsed(&c.Window.Size, "--window D", "group by windows of this length too", parsePositive),
-		cli.Parsed(&c.Window.Slide, "--slide D", "start a window this often", parsePositive),
+		cli.Parsed(&c.Window.Size, "--window D", "group by windows too, such as 5m or 1mo", parseWindow),
+		cli.Parsed(&c.Session, "--session GAP", "group by runs with no pause over GAP instead", parsePositive),
 	}, live, cli.Briefly(
 		cli.Parsed(&o.listSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT", parseListSeparator),
+		cli.Parsed(&c.Window.Slide, "--slide D", "start a window this often", parseWindow),
+		cli.Bool(&c.Fill, "--fill", "print each key in every window, even with no record"),
 		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
 	), liveBrief, o.Options(cli.AllShared))
@@ -64,6 +67,17 @@ func parsePositive(text string) (time.Duration, error) {
 	length, err := cli.ParseDuration(text)
 	if err == nil && length == 0 {
 		err = errors.New("it must be above zero")
+	}
+	return length, err
+}
+
+func parseWindow(text string) (time.Duration, error) {
+	if months, ok := window.ParseMonths(text); ok {
+		return months, nil
+	}
+	length, err := parsePositive(text)
+	if err != nil {
+		err = errors.New("want a length above zero, such as 500ms, 10s, 5m, 1h, 7d, 1mo or 1y")
 	}
 	return length, err
 }
@@ -103,6 +117,9 @@ func (o *options) run(files []string) (err error) {
 			return cli.Usagef("%w", err)
 		}
 	}
+	if err := window.CheckFormat(c.TimeFormat); err != nil {
+		return cli.Usagef("bad value %q for --time-format: %w", c.TimeFormat, err)
+	}
 	c.ListSeparator, c.Resources = *cmp.Or(o.listSeparator, new(",")), o.Resources()
 	return mrreduce.Run(*c, files, o.Write)
 }
@@ -111,17 +128,24 @@ func (o *options) run(files []string) (err error) {
 func (o *options) check() error {
 	c := &o.config
 	windowed, live, top := c.Window.Size > 0, c.Every > 0 || c.State != "", c.Top != mrreduce.NoLimit
+	timed := windowed || c.Session > 0
 	followed := c.Aggregates // by another column
-	if !windowed || !live {
+	if (!windowed || !live) && !mrreduce.IsRange(followed[len(followed)-1].Field) {
 		followed = followed[:len(followed)-1]
 	}
 	innerList := slices.ContainsFunc(followed, aggregate.Spec.IsList)
 	return firstBroken([]rule{
 		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
 		{c.Partial && top, "a partial result must keep every key: give --top to --merge"},
+		{c.Partial && c.Fill, "a partial result has only the windows with records: give --fill to --merge"},
+		{c.Session > 0 && (windowed || live), "--session cannot be used with --window, --every or --state"},
+		{c.Session%time.Millisecond != 0, "--session must be whole milliseconds"},
+		{c.Fill && live, "--fill cannot be used with --every or --state"},
 		{windowed && c.Time == "" && !c.Merge, "--window needs --time"},
-		{!windowed && (c.Time != "" || c.Window.Slide > 0 || c.TimeFormat != ""), "--time, --time-format and --slide need --window"},
-		{!windowed && c.Window.Zone != nil && !live, "--tz needs --window, --every or --state"},
+		{c.Session > 0 && c.Time == "" && !c.Merge, "--session needs --time"},
+		{!windowed && (c.Window.Slide > 0 || c.Fill), "--slide and --fill need --window"},
+		{!timed && (c.Time != "" || c.TimeFormat != ""), "--time and --time-format need --window or --session"},
+		{!timed && c.Window.Zone != nil && !live, "--tz needs --window, --session, --every or --state"},
 		{o.Separator == "," && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
 	})
 }

@@ -161,10 +161,3 @@ func (p *Parser) local(reading Time) (Time, error) {
 	}
 	return Time{Seconds: p.instant(reading.Seconds*1000) / 1000, Nanos: reading.Nanos}, nil
 }
-
-// LooksLikeDate reports whether text, which would pass for an epoch time, is more likely a date with
-// no punctuation, and returns its format.
-func LooksLikeDate(text []byte) (format string, ok bool) {
-	format = NewParser("", time.UTC, time.Now()).dateFormat(text)
-	return format, format != ""
-}

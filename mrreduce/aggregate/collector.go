@@ -10,6 +10,7 @@ import (
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
+	"mrtools/internal/window"
 )
 
 // Collector gathers the states of several tables, in bounded memory, and merges them in key order.
@@ -19,9 +20,13 @@ type Collector struct {
 	writers   int // how many tables there may be
 	flushes   atomic.Int64
 
-	mu     sync.Mutex
-	tables []*Table
-	sorter *extsort.Sorter
+	sessionGap int64        // or 0
+	fill       *window.Spec // or nil
+
+	mu                      sync.Mutex
+	tables                  []*Table
+	sorter                  *extsort.Sorter
+	firstWindow, lastWindow int64 // under Fill
 }
 
 // NewCollector returns an empty collector for so many tables, which the caller must close.
@@ -48,6 +53,9 @@ func (c *Collector) receive(records *extsort.Batch) error {
 
 // nextChunkSize shrinks from flush to flush, so that a chunk from each of them always fits in memory.
 func (c *Collector) nextChunkSize() int {
+	if c.sessionGap > 0 { // a session may have chunks from any number of buckets, so none may need holding
+		return 0
+	}
 	return int(min(4*memory.KiB, 256*memory.KiB/c.flushes.Add(1)))
 }
 
@@ -67,11 +75,22 @@ func (c *Collector) Drain(output Output) error {
 		return err
 	}
 	defer c.flushes.Store(0)
-	serial := newFolder(c.plan, output)
-	folders := sync.Pool{New: func() any { return newFolder(c.plan, output) }}
+	switch {
+	case c.sessionGap > 0:
+		return c.drainSessions(output)
+	case c.fill != nil:
+		return c.drainFilled(output)
+	}
+	return fold(c.plan, c.sorter, output)
+}
+
+// fold drains a sorter of heads and chunks.
+func fold(plan *Plan, sorter *extsort.Sorter, output Output) error {
+	serial := newFolder(plan, output)
+	folders := sync.Pool{New: func() any { return newFolder(plan, output) }}
 	// A key at either end of some records may go on in their neighbours, so it is folded in turn.
 	// The keys between are folded side by side.
-	err := c.sorter.Drain(extsort.Sink{
+	err := sorter.Drain(extsort.Sink{
 		Encode: func(dst []byte, records extsort.Records) []byte {
 			f, _ := folders.Get().(*folder)
 			defer folders.Put(f)

@@ -13,6 +13,7 @@ type Keys struct {
 	Separator byte
 	Keyed     bool // there are fields
 	Windowed  bool
+	Sessions  bool // the windows are sessions, or the buckets that those are made of
 }
 
 // WindowSize is the length of a window's start in a key.
@@ -54,7 +55,10 @@ const (
 // appendSortable appends a key so that its bytes compare as Compare does.
 func (k Keys) appendSortable(dst, whole []byte) []byte {
 	window, fields := k.Cut(whole)
-	dst = append(dst, window...)
+	return k.appendSortableFields(append(dst, window...), fields)
+}
+
+func (k Keys) appendSortableFields(dst, fields []byte) []byte {
 	for {
 		end := bytes.IndexByte(fields, k.Separator)
 		if end < 0 {

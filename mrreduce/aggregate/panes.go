@@ -136,6 +136,9 @@ func (m *PaneMerger) work() error {
 	return err
 }
 
+// Fill is that of a Collector.
+func (m *PaneMerger) Fill(windows window.Spec) { m.collector.Fill(windows) }
+
 // Drain is that of a Collector.
 func (m *PaneMerger) Drain(output Output) error {
 	if err := m.work(); err != nil {

@@ -68,6 +68,9 @@ func NewPlan(specs []Spec, keys Keys) (*Plan, error) {
 	if keys.Windowed {
 		p.place(cellID{op: "newest"}, 1, func(at int) cell { return newestCell{at} })
 	}
+	if keys.Sessions {
+		p.place(cellID{op: "oldest"}, 1, func(at int) cell { return oldestCell{at} })
+	}
 	for _, lists := range []bool{false, true} { // the lanes of lists come last
 		for i, spec := range specs {
 			if op := findOp(spec.Op); spec.IsList() == lists {

@@ -1,6 +1,10 @@
 package aggregate
 
-import "math"
+import (
+	"math"
+
+	"mrtools/internal/memory"
+)
 
 // RowFormat says what a row has besides its key fields and aggregates.
 type RowFormat struct {
@@ -10,7 +14,8 @@ type RowFormat struct {
 }
 
 // Margins returns what stands before and after the rows of a window, separators included, and whether
-// Top is to keep all of those rows. The window is empty if there are none.
+// Top is to keep all of those rows. The window is empty if there are none. For a session it is the first
+// time and then the last.
 type Margins func(window []byte) (before, after []byte, keepAll bool)
 
 // Rows returns the output that passes lines of text to write.
@@ -44,6 +49,7 @@ type rowWriter struct {
 	readers       []laneReader // for each column, or nil
 
 	state    cellView
+	session  []byte
 	after    []byte
 	keepAll  bool
 	column   int // the next to be printed
@@ -55,7 +61,7 @@ type rowWriter struct {
 }
 
 func newRowWriter(plan *Plan, format RowFormat, out *[]byte) *rowWriter {
-	w := &rowWriter{plan: plan, listSeparator: format.ListSeparator, out: out, readers: make([]laneReader, len(plan.columns))}
+	w := &rowWriter{plan: plan, listSeparator: format.ListSeparator, out: out, session: memory.Scratch(), readers: make([]laneReader, len(plan.columns))}
 	w.progress = make([]laneProgress, len(plan.lanes), maxLanes) // large enough to share no cache line
 	for i, c := range plan.columns {
 		if c.newReader != nil {
@@ -70,6 +76,10 @@ func newRowWriter(plan *Plan, format RowFormat, out *[]byte) *rowWriter {
 
 func (w *rowWriter) begin(key []byte, state cellView) {
 	window, fields := w.plan.Cut(key)
+	if w.plan.Sessions {
+		w.session = AppendWindow(append(w.session[:0], window...), lastTime(state))
+		window = w.session
+	}
 	row := *w.out
 	if w.margins != nil {
 		var before []byte

@@ -12,8 +12,8 @@ import (
 //	head: a 0 byte, and each cell
 //	item: uvarint lane + 1, uvarint length, the value, uvarint count
 //
-// A long state is cut into pieces between items, and only the first has a head. Users store the portable
-// encoding: it must never change.
+// A long state is cut into pieces between items, and only the first has a head, but for
+// sessions. Users store the portable encoding: it must never change.
 const headTag = 0
 
 // item is a value in a lane, and how often it occurred.
@@ -113,18 +113,22 @@ type stateWriter struct {
 	frame      Frame
 	out        *[]byte
 	key, piece []byte
+	state cellView
 }
 
 // pieceSize bounds a piece of a state, unless it holds one long value.
 const pieceSize = 16 << 10
 
 func (w *stateWriter) begin(key []byte, state cellView) {
-	w.key, w.piece = key, w.plan.appendHead(w.piece[:0], state, true)
+	w.key, w.state, w.piece = key, state, w.plan.appendHead(w.piece[:0], state, true)
 }
 
 func (w *stateWriter) item(next *item) {
 	if len(w.piece)+len(next.value) > pieceSize {
 		w.end()
+		if w.plan.Sessions { // pieces may reach different tables, and each needs the times that place it
+			w.piece = w.plan.appendHead(w.piece, onlyTimes(w.plan, w.state), true)
+		}
 	}
 	if w.plan.lanes[next.lane].kind != numberLane {
 		next.count = 1 // only percentiles need more

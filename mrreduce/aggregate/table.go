@@ -160,16 +160,30 @@ func (t *Table) flush() error {
 			return err
 		}
 	}
+	if t.collector.fill != nil {
+		if err := t.emitKeyList(); err != nil {
+			return err
+		}
+	}
 	plan := t.collector.plan
 	for row, key := range t.groups.all() {
 		t.rows.consume(8 * int(row-keyWords))
-		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
+		t.setSortKey(row, key)
 		t.value = plan.appendHead(t.value[:0], cellView{&t.storage, int(row)}, false)
 		if err := t.emit(); err != nil {
 			return err
 		}
 	}
 	return t.collector.receive(&t.records)
+}
+
+func (t *Table) setSortKey(row uint32, key []byte) {
+	plan := t.collector.plan
+	if t.collector.sessionGap == 0 {
+		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
+		return
+	}
+	t.sortKey = AppendWindow(plan.appendSortableFields(t.sortKey[:0], key[WindowSize:]), firstTime(cellView{&t.storage, int(row)}))
 }
 
 // flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
@@ -191,7 +205,7 @@ func (t *Table) flushLanes() error {
 			err = endChunk()
 		}
 		if row != lastRow {
-			t.sortKey = plan.appendSortable(t.sortKey[:0], t.groups.key(row))
+			t.setSortKey(row, t.groups.key(row))
 			keyLength = len(t.sortKey)
 		}
 		if len(t.value) == 0 {

@@ -35,20 +35,25 @@ const (
 // Top is Rows for only the rows of each window with the largest first aggregates, largest first.
 // It can be finished any number of times, and holds nothing in between.
 func Top(plan *Plan, format RowFormat, limit int64, resources memory.Resources, write func([]byte) error) Output {
+	t := newTop(plan, limit, resources, write)
+	return t.output(func(out *[]byte) writer {
+		w := &topWriter{top: t, entries: out, row: memory.Scratch(), rank: memory.Scratch()}
+		w.rowWriter = newRowWriter(plan, format, &w.row)
+		return w
+	})
+}
+
+func newTop(plan *Plan, limit int64, resources memory.Resources, write func([]byte) error) *top {
 	t := &top{limit: limit, write: write, long: longRows{dir: resources.TempDir}}
 	t.best = extsort.NewLimiter(extsort.Config{Resources: resources}, extsort.Limit{Count: limit, Uncounted: hasCutRank})
-	if plan.Windowed {
+	if plan.Windowed && !plan.Sessions {
 		t.windowSize = WindowSize
 	}
-	return Output{
-		newWriter: func(out *[]byte) writer {
-			w := &topWriter{top: t, entries: out, row: memory.Scratch(), rank: memory.Scratch()}
-			w.rowWriter = newRowWriter(plan, format, &w.row)
-			return w
-		},
-		write:  func(entries []byte) error { return EachEntry(entries, t.add) },
-		finish: t.finish,
-	}
+	return t
+}
+
+func (t *top) output(newWriter func(out *[]byte) writer) Output {
+	return Output{newWriter: newWriter, write: func(entries []byte) error { return EachEntry(entries, t.add) }, finish: t.finish}
 }
 
 type topWriter struct {
@@ -88,11 +93,15 @@ func (w *topWriter) end() {
 		value := binary.AppendUvarint(binary.AppendUvarint(w.row, uint64(w.valueStart)), uint64(w.valueEnd))
 		*w.entries = AppendEntry(*w.entries, append(w.rank, longEnd), value)
 	default:
-		w.rank = appendRank(append(w.rank, rankedRow), w.firstValue())
-		cutoff := w.top.best.Cutoff()
-		if cutoff == nil || !bytes.HasPrefix(cutoff, w.rank[:w.top.windowSize]) || bytes.Compare(w.rank, cutoff) < 0 {
-			*w.entries = AppendEntry(*w.entries, w.rank, w.row)
-		}
+		w.sendRanked()
+	}
+}
+
+func (w *topWriter) sendRanked() {
+	w.rank = appendRank(append(w.rank, rankedRow), w.firstValue())
+	cutoff := w.top.best.Cutoff()
+	if cutoff == nil || !bytes.HasPrefix(cutoff, w.rank[:w.top.windowSize]) || bytes.Compare(w.rank, cutoff) < 0 {
+		*w.entries = AppendEntry(*w.entries, w.rank, w.row)
 	}
 }
 
