@@ -47,8 +47,7 @@ func (o *options) table() []cli.Option {
 		cli.Name(&c.Output, "-o, --output DIR", "write the parts into DIR, whole or not at all"),
 		cli.Name(&spec.Each, "--each CMD", "run CMD for each line, with its fields as $1..."),
 		cli.Strings(&c.Files, "--file PATH", "put PATH into each task's working directory"),
-		cli.List(&c.Hosts, "--hosts LIST", "run over ssh on a,4/user@b,: or the hosts of @FILE"),
-		cli.Bool(&c.Slurm, "--slurm", "run on the nodes of the current Slurm allocation"),
+	}, launcherOptions(&c.Where), []cli.Option{
 		cli.Name(&c.Spark, "--spark MASTER", "run on Spark"),
 	}, cli.Briefly(
 		cli.Int(&spec.Top, 1, "--top N", "with -a: only the N largest rows"),
@@ -63,7 +62,7 @@ func (o *options) table() []cli.Option {
 		cli.List(&spec.WithKey, "--with-key LIST", "the key of the second input"),
 		cli.Name(&c.HotFile, "--hot FILE", "spread these keys of a join over all reducers"),
 		cli.Name(&c.Leave, "--leave PATH", "leave the parts on the hosts"),
-		cli.Name(&c.SSH, "--ssh CMD", "use CMD in place of ssh"),
+		cli.Name(&c.Where.SSH, "--ssh CMD", "use CMD in place of ssh"),
 		cli.Int(&c.Retries, 0, "--retries N", "how often to repeat a failed task"),
 		cli.Duration(&c.RetryDelay, "--retry-delay D", "wait before a retry"),
 		cli.Duration(&spec.Timeout, "--timeout D", "fail an attempt that takes longer"),

@@ -53,7 +53,6 @@ var excludes = [][2]string{
 	{"aggregate", "reduce sort combine with"},
 	{"block", "no-split"},
 	{"leave", "top"},
-	{"hosts", "slurm"},
 	{"each", "map key aggregate parts sort combine with block no-split leave skip-bad"},
 	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog parallel"},
 }

@@ -35,8 +35,8 @@ type Config struct {
 	Finally       string // the -r of a task list
 	Tag           bool
 
-	Hosts, SSH, Spark string
-	Slurm             bool
+	Where             launch.Options
+	Spark             string
 	Slots, LocalSlots int // the defaults for other hosts (0 for their CPUs), and for this one
 	Budget            int64
 	TempDir           string
@@ -50,7 +50,7 @@ type Config struct {
 }
 
 // Local reports whether the job is bound to this machine.
-func (c *Config) Local() bool { return c.Hosts == "" && !c.Slurm && c.Spark == "" }
+func (c *Config) Local() bool { return c.Where.Launcher == "" && c.Spark == "" }
 
 // writesParts reports whether each final task makes a part of its own.
 func (c *Config) writesParts() bool { return c.Output != "" && c.Spec.Each == "" && c.Spec.Top == 0 }
@@ -59,7 +59,7 @@ type driver struct {
 	Config
 	plan     *plan.Plan
 	files    *launch.Bundle
-	launcher *launch.Launcher
+	launcher *launch.Starter
 	trust    func() (*wire.Authority, error)
 	journal  *journal // nil without -o
 	outputs  *spool.File
@@ -114,8 +114,11 @@ func (d *driver) prepare() (hosts []launch.Host, err error) {
 	if d.writesParts() {
 		spec.Codec = d.Codec
 	}
-	if hosts, err = d.listHosts(); err != nil {
-		return nil, err
+	d.launcher = &launch.Starter{Launcher: launch.New(d.Where), Timeout: max(2*d.HostTimeout, 10*time.Second)}
+	if d.Spark == "" {
+		if hosts, err = d.launcher.Launcher.Hosts(); err != nil {
+			return nil, err
+		}
 	}
 	if d.files, err = launch.NewBundle(d.Files); err != nil {
 		return nil, err
@@ -157,7 +160,7 @@ func (d *driver) post(event func() error) {
 
 // runOnHosts runs all tasks, and returns once no worker is left.
 func (d *driver) runOnHosts(hosts []launch.Host) error {
-	d.launcher = &launch.Launcher{SSH: d.SSH, Patience: max(2*d.HostTimeout, 10*time.Second), Inherited: d.plan.Descriptors}
+	d.launcher.Inherited = d.plan.Descriptors
 	defer d.launcher.HangUp()
 	d.mu.Lock()
 	for _, host := range hosts {

@@ -126,9 +126,8 @@ func (d *driver) setUp(link *wire.Link, index int, where launch.Host, silence ti
 		Spec: d.Spec, Host: where.Name, Index: index, Remote: link.Remote.Load(), Budget: d.Budget, TempDir: d.TempDir,
 		Files: d.files.Files, Silence: d.HostTimeout, Resume: d.Resume, Leave: d.Leave,
 	}
-	if slots = cmp.Or(where.Slots, d.Slots, greeting.CPUs); d.Slurm {
-		slots = cmp.Or(d.Slots, slots)
-	} else if !setup.Remote {
+	slots = cmp.Or(where.Slots, d.Slots, where.CPUs, greeting.CPUs)
+	if !setup.Remote {
 		slots, setup.Descriptors = cmp.Or(where.Slots, d.LocalSlots), len(d.plan.Descriptors)
 	}
 	if setup.Threads = min(slots, greeting.CPUs); d.journal != nil {

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"mrtools/internal/cli"
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/spool"
 )
@@ -23,31 +22,36 @@ var bootstrapScript string
 var errNoAnswer = errors.New("no answer")
 
 // bootstrap talks to the shell at the other end of p until that has become a worker.
-func bootstrap(p *Process, patience time.Duration) error {
+func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
 	tools, err := Tools()
 	if err != nil {
 		return err
 	}
 	var sizes []string
 	for _, tool := range tools.Files {
-		sizes = append(sizes, fmt.Sprintf("%s:%d", tool.Name, tool.Size))
+		if tool.Name != Mrcat || mrcat {
+			sizes = append(sizes, fmt.Sprintf("%s:%d", tool.Name, tool.Size))
+		}
 	}
-	marker, out := rand.Text(), patientWriter{p.to, patience}
+	marker, out := rand.Text(), deadlineWriter{p.to, timeout}
 	_, _ = fmt.Fprintf(out, "marker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
 		marker, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
 	for {
-		_ = p.from.SetDeadline(time.Now().Add(patience))
+		_ = p.from.SetDeadline(time.Now().Add(timeout))
 		verb, object, err := awaitMarker(p.Reader, marker)
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return fmt.Errorf("%w in %v", errNoAnswer, patience)
+			return fmt.Errorf("%w in %v", errNoAnswer, timeout)
 		case err != nil:
 			return errNoAnswer
 		case verb == "start":
 			return errors.Join(p.from.SetDeadline(time.Time{}), p.to.SetDeadline(time.Time{}))
 		case verb == "foreign":
-			return hint.Errorf("install mrtools "+cli.Version+" there, on PATH or in ~/.local/bin",
+			return hint.Errorf("install mrtools there, in the release that this machine has, on PATH or in ~/.local/bin",
 				"it runs %s, which these tools, built for %s %s, do not", object, runtime.GOOS, runtime.GOARCH)
+		case verb == "unfit":
+			return hint.Errorf("make room there, or set XDG_CACHE_HOME on that host to a directory that has it",
+				"none of these has room for the tools and lets them run: %s", object)
 		case verb != "send":
 			return errors.New(object)
 		}
@@ -75,13 +79,13 @@ func awaitMarker(lines *bufio.Reader, marker string) (verb, object string, err e
 	}
 }
 
-// patientWriter allows a slow transfer, but not one that has stopped.
-type patientWriter struct {
-	file     *os.File
-	patience time.Duration
+// deadlineWriter allows a slow transfer, but not one that has stopped.
+type deadlineWriter struct {
+	file    *os.File
+	timeout time.Duration
 }
 
-func (w patientWriter) Write(p []byte) (int, error) {
-	_ = w.file.SetDeadline(time.Now().Add(w.patience))
+func (w deadlineWriter) Write(p []byte) (int, error) {
+	_ = w.file.SetDeadline(time.Now().Add(w.timeout))
 	return w.file.Write(p)
 }

@@ -4,36 +4,54 @@
 {
 	# Start-up files may have printed anything, with or without a newline.
 	say() { printf '\n%s %s\n' "$marker" "$*"; }
-	private() { mkdir -p "${1%/*}" && { mkdir -m 700 "$1" || :; } && [ -O "$1" ] && [ ! -h "$1" ] && [ -w "$1" ]; } 2>/dev/null
+	ours() { [ -O "$cache" ] && [ ! -h "$cache" ] && [ -w "$cache" ]; }
+	create() { mkdir -p "${cache%/*}" && { mkdir -m 700 "$cache" || :; } && ours; }
+	# -x is false on a file system that is mounted noexec.
+	whole() { [ -x "$1/${tool%:*}" ] && [ $(($(wc -c <"$1/${tool%:*}"))) = "${tool#*:}" ]; }
+	cached() { for tool in $tools; do whole "$dir" || return; done; }
+	# All that was asked for is read, even when the disk is full.
+	receive() {
+		true >"$new/mrrun" && chmod 700 "$new/mrrun" && [ -x "$new/mrrun" ] || return
+		for tool in $tools; do
+			whole "$dir" && continue
+			say send "${tool%:*}"
+			head -c "${tool#*:}" | { cat >"$new/${tool%:*}" || { cat >/dev/null && false; }; } &&
+				chmod 700 "$new/${tool%:*}" && whole "$new" || return
+		done
+	}
+	# Hosts may share the directory. ln replaces nothing that another is running; mv is for a damaged copy.
+	publish() {
+		for tool in $tools; do
+			whole "$dir" || ln "$new/${tool%:*}" "$dir" || whole "$dir" || mv -f "$new/${tool%:*}" "$dir" || return
+		done
+	}
+	install() {
+		create && mkdir -p "$dir" && new=$(mktemp -d "$dir/.XXXXXXXX") || return
+		receive && publish
+		rm -rf "$new"
+		cached
+	}
 	start() {
 		say start
 		MR_CACHE=$cache exec "$1" --worker
 	}
+
 	command -v bash >/dev/null || { say fail "bash is not installed there"; exit; }
-	cache=${XDG_CACHE_HOME:-$HOME/.cache}/mrtools/hosts
-	private "$cache" || { cache=${TMPDIR:-/tmp}/mrtools-$(id -u) && private "$cache"; } ||
-		{ say fail "neither ~/.cache nor $cache can be written"; exit; }
+	user=$(id -u)
+	set -- "${XDG_CACHE_HOME:-$HOME/.cache}/mrtools/hosts" "${TMPDIR:-/tmp}/mrtools-$user" "/var/tmp/mrtools-$user" "/dev/shm/mrtools-$user"
 	found=$(uname -sm)
 	case $found in
 	*\ x86_64) found="${found% *} amd64" ;;
 	*\ aarch64) found="${found% *} arm64" ;;
 	esac
 	if [ "$(echo "$found" | tr '[:upper:]' '[:lower:]')" != "$system" ]; then
-		installed=$(PATH=$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin && command -v mrrun) && start "$installed"
-		say foreign "$found"
-		exit
+		installed=$(PATH=$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin && command -v mrrun) ||
+			{ say foreign "$found"; exit; }
+		for cache; do create 2>/dev/null && start "$installed"; done
+	else
+		for cache; do dir=$cache/tools-$hash && ours && cached && start "$dir/mrrun"; done
+		for cache; do dir=$cache/tools-$hash && install 2>/dev/null && start "$dir/mrrun"; done
 	fi
-	dir=$cache/tools-$hash
-	for tool in $tools; do
-		name=${tool%:*} size=${tool#*:}
-		[ -x "$dir/$name" ] && [ $(($(wc -c <"$dir/$name"))) = "$size" ] && continue
-		if mkdir -p "$dir" && part=$(mktemp "$dir/.XXXXXXXX") && say send "$name" && head -c "$size" >"$part" &&
-			[ $(($(wc -c <"$part"))) = "$size" ] && chmod 700 "$part" && mv -f "$part" "$dir/$name"; then
-			continue
-		fi
-		rm -f "$part"
-		say fail "could not write $dir/$name"
-		exit
-	done
-	start "$dir/mrrun"
+	say unfit "$*"
+	exit
 }

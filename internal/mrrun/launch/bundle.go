@@ -23,6 +23,9 @@ type Bundle struct {
 	paths []string
 }
 
+// Mrcat is larger than all other tools together, so it is shipped only to a job that needs it.
+const Mrcat = "mrcat"
+
 // Tools returns those of the tools that are installed here.
 var Tools = sync.OnceValues(func() (*Bundle, error) {
 	self, err := os.Executable()
@@ -30,7 +33,7 @@ var Tools = sync.OnceValues(func() (*Bundle, error) {
 		return nil, err
 	}
 	b := new(Bundle)
-	for _, name := range []string{"mrjoin", "mrmap", "mrreduce", "mrsort", "mrsplit", "mrtail"} {
+	for _, name := range []string{Mrcat, "mrjoin", "mrmap", "mrreduce", "mrsort", "mrsplit", "mrtail"} {
 		if path, missing := shell.ToolPath(name); missing == nil {
 			err = errors.Join(err, b.add(path, name, 0))
 		}
@@ -61,14 +64,14 @@ func NewBundle(paths []string) (*Bundle, error) {
 }
 
 func (b *Bundle) add(path, name string, depth int) error {
-	const deepest = 30 // a cycle of links ends here
+	const maxDepth = 30 // a cycle of links ends here
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return store.Named(path, err)
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return fmt.Errorf("%s: only regular files and directories can be shipped", path)
-	case depth > deepest:
+	case depth > maxDepth:
 		return fmt.Errorf("%s: directories are nested too deeply", path)
 	}
 	index := len(b.Files)

@@ -1,0 +1,99 @@
+package launch
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mrtools/internal/cleanup"
+)
+
+// Starter starts the workers of one job.
+type Starter struct {
+	Launcher  Launcher
+	Timeout   time.Duration // for each step of a start
+	Inherited []*os.File    // by the worker on this machine
+	Mrcat     bool          // the job needs mrcat on its hosts
+
+	// Ending is set once the workers are being hung up on, after which their end is no news.
+	Ending atomic.Bool
+
+	started   atomic.Int64
+	mu        sync.Mutex
+	processes []*Process
+}
+
+// Start starts a worker, and returns when it is ready to talk. A host that is busy is tried again,
+// until Timeout has passed with no other host getting through.
+func (s *Starter) Start(host Host) (*Process, error) {
+	const firstPause, maxPause = 200 * time.Millisecond, 3 * time.Second
+	started, deadline := s.started.Load(), time.Now().Add(s.Timeout)
+	for pause := firstPause; ; pause = min(2*pause, maxPause) {
+		p, err := s.try(host)
+		if err == nil {
+			s.started.Add(1)
+			p.serving.Store(true)
+			return p, nil
+		}
+		if now := s.started.Load(); now > started {
+			started, deadline = now, time.Now().Add(s.Timeout)
+		}
+		if !s.Launcher.Busy(err.Error()) || time.Now().After(deadline) {
+			return nil, err
+		}
+		time.Sleep(pause/2 + rand.N(pause)) // so that those who were turned away together do not return together
+		if s.Ending.Load() {
+			return nil, err
+		}
+	}
+}
+
+func (s *Starter) try(host Host) (*Process, error) {
+	if host.Name == Local {
+		cmd, err := localWorker(s.Inherited)
+		if err != nil {
+			return nil, err
+		}
+		return s.spawn(cmd)
+	}
+	p, err := s.spawn(s.Launcher.Shell(host))
+	if err != nil {
+		return nil, err
+	}
+	if err := bootstrap(p, s.Timeout, s.Mrcat); err != nil {
+		if stderr := p.Abandon(); stderr != "" && errors.Is(err, errNoAnswer) {
+			return nil, errors.New(stderr)
+		}
+		return nil, err
+	}
+	return p, nil
+}
+
+func (s *Starter) spawn(cmd *exec.Cmd) (*Process, error) {
+	p, err := startProcess(cmd)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	s.processes = append(s.processes, p)
+	s.mu.Unlock()
+	cleanup.Add(s.HangUp) // newer than the action that would only kill the process
+	return p, nil
+}
+
+// HangUp ends all workers, and waits until their tasks are gone.
+func (s *Starter) HangUp() {
+	s.Ending.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var stopping sync.WaitGroup
+	for _, p := range s.processes {
+		stopping.Go(p.stop)
+	}
+	stopping.Wait()
+	s.processes = nil
+}
