@@ -45,7 +45,7 @@ func openSide(path string, options input.Options) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	size, complete := input.StoredSize(in.Paths())
+	size, complete := in.StoredSize()
 	if !complete {
 		size = -1
 	}

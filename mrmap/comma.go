@@ -12,8 +12,8 @@ import (
 )
 
 // decimalCommaStage rewrites the listed fields from 1.234,5 to 1234.5.
-func decimalCommaStage(list record.List) stage {
-	return rowStage(list.Need(), func(out []byte, t *record.Table, row int) ([]byte, error) {
+func decimalCommaStage(list record.List) record.Stage {
+	return record.RowStage(list.Need(), func(out []byte, t *record.Table, row int) ([]byte, error) {
 		origin := t.Block.Origin
 		for column := range t.Width(row) {
 			if column > 0 {

@@ -8,8 +8,10 @@ import (
 	"os"
 	"sync"
 
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
@@ -55,10 +57,10 @@ func (p *plan) runCommands(out io.Writer) error {
 			return err
 		}
 	}
-	return b.fault
+	return b.Fault
 }
 
-func (p *plan) startCommands(ctx context.Context, b *batcher, runs chan<- *commandRun) {
+func (p *plan) startCommands(ctx context.Context, b *pipeline.Batcher, runs chan<- *commandRun) {
 	defer close(runs)
 	idle := make(chan *runner, p.Threads)
 	for range p.Threads {
@@ -73,7 +75,7 @@ func (p *plan) startCommands(ctx context.Context, b *batcher, runs chan<- *comma
 		r, run := <-idle, &commandRun{output: make(chan []byte, mostChunks)}
 		go func() {
 			run.err = r.load(lines)
-			if b.recycle(lines); run.err == nil {
+			if b.Recycle(lines); run.err == nil {
 				run.err = r.run(ctx, run.output)
 			}
 			close(run.output)
@@ -85,9 +87,9 @@ func (p *plan) startCommands(ctx context.Context, b *batcher, runs chan<- *comma
 		select {
 		case <-ctx.Done():
 			return
-		case next, open := <-b.batches:
-			if open || !started && b.fault == nil && p.header() != nil { // only the command knows its header
-				start(next.lines)
+		case next, open := <-b.Batches:
+			if open || !started && b.Fault == nil && p.header() != nil { // only the command knows its header
+				start(next.Lines)
 			}
 			if !open {
 				return
@@ -150,12 +152,19 @@ func (run *commandRun) copyTo(out io.Writer) error {
 
 // writeCommandOutput reads what the commands write as a new input, which only has to be written.
 func (p *plan) writeCommandOutput(out io.Writer) error {
+	if err := p.separate(); err != nil {
+		return err
+	}
 	r, w := io.Pipe()
 	go func() { w.CloseWithError(p.runCommands(w)) }()
 	defer r.Close() //nolint:errcheck // it cannot fail
 	c := p.Config
-	c.From, c.Match, c.DecimalComma, c.Where, c.Fields, c.Command = "", nil, "", nil, "", ""
-	c.Input = input.Options{Format: p.shape.Format, Header: c.Input.Header, Raw: true}
+	c.Match, c.DecimalComma, c.Where, c.Fields, c.Command = nil, "", nil, "", ""
+	to := format.Options{To: c.Input.To}
+	if to.To == format.CSV {
+		to.Separator = c.Input.Separator
+	}
+	c.Input = input.Options{Options: to, Format: p.shape.Format, Header: c.Input.Header, Raw: true}
 	c.Input.Format.Blanks = false
 	return c.run(input.FromStream("the output of -c", r, c.Input), p.live, out)
 }

@@ -14,13 +14,13 @@ func (p *plan) addGroupReader() {
 	for i, name := range p.Match.Names() {
 		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
 	}
-	shape := shapeOf(names, '\t')
-	p.lookUp = func(list string) (record.List, error) { return madeList(shape, list) }
-	p.add(shape, func() stage { return matchStage(p.Match) })
+	shape := record.Made(names, '\t')
+	shape.Nulls, p.fields = p.Input.Nulls, shape
+	p.add(shape, func() record.Stage { return matchStage(p.Match) })
 }
 
 // matchStage keeps the lines that match: their groups, or all of each if the pattern has none.
-func matchStage(pattern *regex.Pattern) stage {
+func matchStage(pattern *regex.Pattern) record.Stage {
 	var lines record.Table
 	matcher, hasGroups := pattern.NewMatcher(), len(pattern.Names()) > 0
 	return func(in, out *record.Block) error {
@@ -29,10 +29,10 @@ func matchStage(pattern *regex.Pattern) stage {
 			line := lines.Line(row)
 			if !hasGroups {
 				if matcher.Match(line) {
-					endLine(out, append(out.Data, line...), row)
+					out.EndLine(append(out.Data, line...), row)
 				}
 			} else if groups, found := matcher.Groups(line); found {
-				endLine(out, appendGroups(out.Data, line, groups), row)
+				out.EndLine(appendGroups(out.Data, line, groups), row)
 			}
 		}
 		return nil
@@ -42,7 +42,7 @@ func matchStage(pattern *regex.Pattern) stage {
 func appendGroups(out, line []byte, groups []int) []byte {
 	for i := 0; i < len(groups); i += 2 {
 		if groups[i] >= 0 {
-			out = appendValue(out, line[groups[i]:groups[i+1]])
+			out = record.AppendValue(out, line[groups[i]:groups[i+1]])
 		}
 		out = append(out, '\t')
 	}

@@ -5,30 +5,20 @@
 package mrmap
 
 import (
+	"context"
 	"io"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
+	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
 )
 
-// Format is the value of --from or --to. The zero value is lines of separated fields.
-type Format string
-
-// The formats.
-const (
-	CSV   Format = "csv"
-	JSON  Format = "json"
-	CLF   Format = "clf"
-	Table Format = "table"
-	Bars  Format = "bars"
-)
-
 // Config names the stages. Zero values leave a stage out.
 type Config struct {
-	From         Format
 	Match        *regex.Pattern
 	DecimalComma string
 	Where        []Condition
@@ -39,16 +29,14 @@ type Config struct {
 	Command   string
 	BlockSize int64
 
-	To    Format
 	Dir   string
 	Parts int
 	Key   string
 	Codec codec.Codec
 
-	Input        input.Options
-	CSVSeparator string // "" is a comma, unless the input suggests otherwise
-	Threads      int
-	TempDir      string
+	Input   input.Options
+	Threads int
+	TempDir string
 }
 
 // Run maps the named inputs to out, or to the directory of parts.
@@ -70,27 +58,50 @@ func (c Config) run(in *input.Reader, live bool, out io.Writer) error {
 	}
 	p.live = live
 	switch {
-	case c.Command != "" && (c.To != "" || c.Dir != ""):
+	case c.Command != "" && (c.Input.To != "" || c.Dir != ""):
 		return p.writeCommandOutput(out)
 	case c.Command != "":
+		if err := p.separate(); err != nil {
+			return err
+		}
 		return p.runCommands(out)
 	case c.Dir != "":
 		return p.writeParts()
-	case c.To == Table || c.To == Bars:
-		return p.writeTable(out)
-	case c.To == CSV:
-		return p.writeCSV(out)
-	case c.To == JSON:
-		return p.writeJSON(out)
 	}
-	return p.writeLines(p.header(), out)
-}
-
-// writeLines writes a header, which may be nil, and then the output of the last stage.
-func (p *plan) writeLines(header []byte, out io.Writer) error {
-	if _, err := out.Write(header); err != nil {
+	encoder, err := p.Input.NewEncoder(p.shape)
+	if err != nil {
 		return err
 	}
+	if encoder.NewStage != nil {
+		p.add(nil, encoder.NewStage)
+	}
+	return encoder.Finish(format.Output{Header: c.Input.Header, Live: live, TempDir: c.TempDir}, out, p.writeLines)
+}
+
+// separate gives the separator of -t to fields that were read in another format.
+func (p *plan) separate() error {
+	lines := p.Input.Options
+	if lines.To == format.CSV {
+		return nil // -t is that of the output
+	}
+	lines.To = ""
+	if !lines.Encodes() {
+		return nil
+	}
+	encoder, err := lines.NewEncoder(p.shape)
+	if err == nil {
+		p.add(record.Made(p.shape.Names(), lines.Separator[0]), encoder.NewStage)
+	}
+	return err
+}
+
+// startBatches runs the plan in the background, until it ends or ctx does.
+func (p *plan) startBatches(ctx context.Context, size int) *pipeline.Batcher {
+	return pipeline.StartBatches(ctx, size, p.Threads, p.live, p.writeLines)
+}
+
+// writeLines writes the output of the last stage.
+func (p *plan) writeLines(out io.Writer) error {
 	return runPlan(p, func() func(*record.Block, *[]byte) error {
 		return func(block *record.Block, lines *[]byte) error {
 			*lines, block.Data = block.Data, *lines
@@ -103,6 +114,9 @@ func (p *plan) writeLines(header []byte, out io.Writer) error {
 }
 
 func (p *plan) writeParts() error {
+	if err := p.separate(); err != nil {
+		return err
+	}
 	key, err := p.outputList(p.Key)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -16,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"mrtools/internal/clitest"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
 )
@@ -34,6 +36,10 @@ func mapText(t *testing.T, c Config, text string) (string, error) {
 		t.Fatalf("a file gives %.200q and %v, but a stream %.200q and %v", &fromFile, err, &fromStream, streamErr)
 	}
 	return fromFile.String(), err
+}
+
+func through(from, to, separator string) Config {
+	return Config{Input: input.Options{Options: format.Options{From: from, To: to, Separator: separator}}}
 }
 
 func expect(t *testing.T, c Config, text, want string) {
@@ -134,9 +140,9 @@ func TestCSVBothWays(t *testing.T) {
 			text.WriteString(strings.Join(saved[:], separator) + ending)
 			table.WriteString(strings.Join(plain[:], "\t") + "\n")
 		}
-		from := Config{From: CSV, CSVSeparator: separator}
+		from := through("csv", "", separator)
 		expect(t, from, text.String(), table.String())
-		written, err := mapText(t, Config{To: CSV, CSVSeparator: separator}, table.String())
+		written, err := mapText(t, through("", "csv", separator), table.String())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -153,14 +159,14 @@ func TestCSVBothWays(t *testing.T) {
 
 func TestACSVValueMaySpanManyBlocks(t *testing.T) {
 	value := strings.Repeat("a,\"\"\n", record.BlockSize)
-	expect(t, Config{From: CSV}, "k,v\n1,\""+value+"\"\n2,x", "k\tv\n1\t"+strings.Repeat("a,\"␊", record.BlockSize)+"\n2\tx\n")
+	expect(t, through("csv", "", ""), "k,v\n1,\""+value+"\"\n2,x", "k\tv\n1\t"+strings.Repeat("a,\"␊", record.BlockSize)+"\n2\tx\n")
 }
 
 func FuzzCSVAgreesWithPackageCSV(f *testing.F) {
 	f.Add("a,\"b\"\"\n,\",\r\n\n5\" disk,\"\"x\n")
 	f.Add("a,\"b\"\"\n,\"\n" + strings.Repeat(`"",`, 30))
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := mapText(t, Config{From: CSV, CSVSeparator: ","}, "k,v\n"+text)
+		got, err := mapText(t, through("csv", "", ","), "k,v\n"+text)
 		oracle := csv.NewReader(strings.NewReader("k,v\n" + text))
 		oracle.FieldsPerRecord = -1
 		rows, wantErr := oracle.ReadAll()
@@ -192,8 +198,13 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 		if strings.Contains(line, "\n") || strings.TrimSpace(line) == "" || !utf8.ValidString(line) {
 			return
 		}
-		_, _ = mapText(t, Config{From: JSON}, line+"\n") // must not crash
-		got, err := mapText(t, Config{From: JSON, Fields: "a"}, `{"a":0}`+"\n"+line+"\n")
+		got, err := mapText(t, Config{Input: through("json", "", "").Input, Fields: "a"}, `{"a":0}`+"\n"+line+"\n")
+		if same, sameErr := mapText(t, through("json", "json", ""), line+"\n"); (err == nil) != (sameErr == nil) || err == nil && same != line+"\n" {
+			t.Fatalf("as JSON again it is %q and %v, but the error with -f is %v", same, sameErr, err)
+		}
+		if all, allErr := mapText(t, through("json", "", ""), line+"\n"); (err == nil) != (allErr == nil) || err == nil && strings.Count(all, "\n") != 1 {
+			t.Fatalf("all fields are %q and %v, but the error with -f is %v", all, allErr, err)
+		}
 		var object map[string]json.RawMessage
 		if valid := json.Unmarshal([]byte(line), &object) == nil && object != nil; valid != (err == nil) {
 			t.Fatalf("valid is %v, but the error is %v", valid, err)
@@ -218,7 +229,7 @@ func TestJSONBothWays(t *testing.T) {
 			values = append(values, randomText(r, 1<<r.IntN(6), "0", "1", ".", "-", "e", "\\", `"`, "\t", "\n", "\x01", "€", "😀"))
 			table.WriteString("k\t" + pictured.Replace(values[len(values)-1]) + "\n")
 		}
-		written, err := mapText(t, Config{To: JSON}, table.String())
+		written, err := mapText(t, through("", "json", ""), table.String())
 		decoder := json.NewDecoder(strings.NewReader(written))
 		decoder.UseNumber()
 		for _, want := range values {
@@ -227,27 +238,42 @@ func TestJSONBothWays(t *testing.T) {
 				t.Fatalf("got %v and %v, want %q", object, err, want)
 			}
 		}
-		expect(t, Config{From: JSON}, written, table.String())
+		expect(t, through("json", "", ""), written, table.String())
 	})
 }
 
 func FuzzLogLinesMakeTwelveFields(f *testing.F) {
 	f.Add(`::1 - a b [10/Oct/2000:13:55:36 -0700] "GET /a?b HTTP/1.0" 200 - "x\"" "y	z" more`)
+	f.Add("::1 - - [10/Oct/2000:13:55:36 -0700] \"-\" 400 0\n\njunk\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		got, _ := mapText(t, Config{From: CLF}, text)
-		if strings.Count(got, "\t") != 11*strings.Count(got, "\n") {
-			t.Errorf("got %q", got)
+		got, err := mapText(t, through("clf", "", ""), text)
+		lines := strings.Split(text, "\n")
+		if placed, ok := errors.AsType[*record.Error](err); ok {
+			lines = lines[:placed.Line-1]
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		records := len(slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }))
+		if strings.Count(got, "\n") != records || strings.Count(got, "\t") != 11*records {
+			t.Errorf("got %q and %v for %d records", got, err, records)
 		}
 	})
 }
 
 func FuzzConditionsRunOrAreRefused(f *testing.F) {
-	for _, seed := range []string{"1 >= 1e-400", "1~'a'", "1<2024-01", `1=="`, "1=~x"} {
+	kept := map[string]string{"1 >= 1e-400": "5\n", "1~'a'": "", "1!~a": "5\n", "1<2024-01": "", `1=="`: "", "1=~x": ""}
+	for seed := range kept {
 		f.Add(seed, "5\n")
 	}
 	f.Fuzz(func(t *testing.T, test, text string) {
 		if condition, err := ParseCondition(test); err == nil {
-			got, _ := mapText(t, Config{Where: []Condition{condition}}, text)
+			got, err := mapText(t, Config{Where: []Condition{condition}}, text)
+			if _, placed := errors.AsType[*record.Error](err); err != nil && !placed && !strings.HasPrefix(err.Error(), "bad field") && !strings.Contains(err.Error(), "single field") {
+				t.Errorf("%v is about neither a line nor the field", err)
+			}
+			if want, known := kept[test]; known && text == "5\n" && (got != want || (err != nil) != (test == "1<2024-01")) {
+				t.Errorf("got %q and %v, want %q", got, err, want)
+			}
 			for line := range strings.Lines(got) {
 				if !strings.Contains("\n"+text+"\n", "\n"+line) {
 					t.Errorf("%q is no line of the input", line)
@@ -271,10 +297,10 @@ func TestDecimalCommas(t *testing.T) {
 }
 
 func TestALongTableIsAlignedAsAWhole(t *testing.T) {
-	const rows = tableMemory / 50
+	const rows = 100_000 // more than a table holds in memory
 	long := strings.Repeat("x", 100)
 	var got bytes.Buffer
-	c := Config{To: Table, Threads: 2, Input: input.Options{Format: record.TSV}}
+	c := Config{Threads: 2, Input: input.Options{Options: format.Options{To: "table"}, Format: record.TSV}}
 	text := io.MultiReader(strings.NewReader(strings.Repeat("a\t"+long+"\n", rows)), strings.NewReader("wider\tb\n"))
 	err := c.run(input.FromStream("text", text, c.Input), false, &got)
 	if err != nil || got.String() != strings.Repeat("a      "+long+"\n", rows)+"wider  b\n" {

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"mrtools/internal/hint"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -15,15 +14,12 @@ import (
 // plan is a Config with its field names looked up.
 type plan struct {
 	Config
-	source     pipeline.Source
-	live       bool
-	steps      []step
-	finalCheck func() error // for what only the whole input can show; may be nil
+	source pipeline.Source
+	live   bool
+	steps  []step
 
-	// lookUp finds fields in the output of the read stage, and tells that stage that they are needed.
-	lookUp func(list string) (record.List, error)
-	// allFields is lookUp for the fields that are kept without -f. nil stands for whole lines.
-	allFields func() record.List
+	// fields is where the options' fields are looked up: the input, or the groups of --match.
+	fields *record.Origin
 	// shape describes the lines that the last step makes.
 	shape *record.Origin
 	// tidy says that every one of those lines is a record.
@@ -31,38 +27,25 @@ type plan struct {
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
-	p := &plan{Config: c, source: in, allFields: func() record.List { return nil }}
+	p := &plan{Config: c, source: in}
 	if err := p.addReader(in); err != nil {
 		return nil, err
 	}
 	if c.DecimalComma != "" {
-		list, err := p.lookUp(c.DecimalComma)
+		list, err := p.lookUp(c.DecimalComma, p.fields.ParseList)
 		if err != nil {
 			return nil, err
 		}
-		p.add(nil, func() stage { return decimalCommaStage(list) })
+		p.add(nil, func() record.Stage { return decimalCommaStage(list) })
 	}
-	if err := p.addSelection(); err != nil {
-		return nil, err
-	}
-	if separator := c.Input.Format.Separator; separator != p.shape.Format.Separator && (c.To == "" || c.Command != "") {
-		p.add(shapeOf(p.shape.Names(), separator), func() stage { return separatorStage(separator) })
-	}
-	return p, nil
+	return p, p.addSelection()
 }
 
 // add appends a stage whose output has the given shape, or nil for that of its input.
-func (p *plan) add(shape *record.Origin, newStage func() stage) {
+func (p *plan) add(shape *record.Origin, newStage func() record.Stage) {
 	if p.steps = append(p.steps, step{newStage, shape}); shape != nil {
 		p.shape = shape
 	}
-}
-
-// shapeOf describes lines that a stage makes. names is nil if the fields have none.
-func shapeOf(names []string, separator byte) *record.Origin {
-	shape := &record.Origin{Format: record.Format{Separator: separator, Terminator: '\n'}, Raw: true}
-	shape.SetNames(names)
-	return shape
 }
 
 // header returns the first line of the output, with its LF, or nil.
@@ -73,46 +56,52 @@ func (p *plan) header() []byte {
 	return append(slices.Clip(p.shape.Header), '\n')
 }
 
-// addReader adds the stage that makes fields of the input, if it has none yet.
+// addReader settles the input's fields, and adds the stage of --match.
 func (p *plan) addReader(in *input.Reader) (err error) {
-	extracts := p.From == JSON || p.From == CLF || p.Match != nil && len(p.Match.Names()) > 0
-	if extracts {
+	hasGroups := p.Match != nil && len(p.Match.Names()) > 0
+	if hasGroups {
+		if separator := in.Format.Separator; separator != '\t' {
+			p.Input.Separator = string([]byte{separator})
+		}
 		in.Format, in.Header = record.TSV, false
 	}
-	if p.From == CSV {
-		in.Format, in.Syntax = record.TSV, &csvHead{csvScanner{separator: p.csvSeparator()}, p.CSVSeparator == ""}
+	if p.Words || p.WordsOf != "" || p.Command != "" || p.DecimalComma != "" {
+		in.To = "" // no field goes straight to the output, so none keeps the input's spelling
 	}
-	first, err := in.First()
-	if err != nil {
+	in.Needs = input.ChosenFields
+	if p.fields, err = in.First(); err != nil {
 		return err
 	}
-	p.shape, p.lookUp, p.tidy = first, first.ParseList, p.From != "" || extracts
-	switch {
-	case p.From == JSON:
-		return p.addJSONReader(first)
-	case p.From == CLF:
-		p.addLogReader()
-	case extracts:
+	p.shape, p.tidy = p.fields, p.Input.From != "" || hasGroups
+	if hasGroups {
 		p.addGroupReader()
-	case first.Columns == 0 && in.Header: // an empty input has no names to look up
-		p.lookUp = func(string) (record.List, error) { return record.List{{End: 1}}, nil }
-	case p.From == CSV:
-		p.addCSVReader(in)
-	case p.Match != nil:
-		p.add(nil, func() stage { return matchStage(p.Match) })
+	} else if p.Match != nil {
+		p.add(nil, func() record.Stage { return matchStage(p.Match) })
 	}
 	return nil
+}
+
+// lookUp finds fields with one of the methods of p.fields.
+func (p *plan) lookUp(text string, parse func(string) (record.List, error)) (record.List, error) {
+	switch {
+	case p.fields.Use == nil:
+		return p.fields.FindMade(text)
+	case p.fields.Columns == 0 && p.Input.Header && p.fields.Maker == nil: // an empty input has no names to look up
+		return record.List{{End: 1}}, nil
+	}
+	return parse(text)
 }
 
 // addSelection adds one stage for --where and -f, with --words-of, or followed by --words.
 func (p *plan) addSelection() (err error) {
 	var s selection
 	if p.Fields != "" {
-		if s.fields, err = p.lookUp(p.Fields); err != nil {
-			return err
-		}
+		s.fields, err = p.lookUp(p.Fields, p.fields.ParseCopied)
 	} else if p.WordsOf == "" {
-		s.fields = p.allFields()
+		s.fields, err = p.fields.ChooseAll(true)
+	}
+	if err != nil {
+		return err
 	}
 	for _, condition := range p.Where {
 		if condition.column, err = p.lookUpOne(condition.field); err != nil {
@@ -128,7 +117,7 @@ func (p *plan) addSelection() (err error) {
 	}
 	if p.Words {
 		separator := p.shape.Format.Separator
-		p.add(p.wordShape("count"), func() stage { return wordsStage(separator) })
+		p.add(p.wordShape("count"), func() record.Stage { return wordsStage(separator) })
 	}
 	return nil
 }
@@ -139,7 +128,7 @@ func (p *plan) keepsAll(s selection) bool {
 		return len(s.conditions) == 0 && (p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks)
 	}
 	whole := record.List{{End: p.shape.Columns}}
-	return len(s.conditions) == 0 && p.tidy && p.From != CSV && slices.Equal(s.fields.Columns(p.shape.Columns), whole.Columns(0))
+	return len(s.conditions) == 0 && p.tidy && p.Input.From != format.CSV && slices.Equal(s.fields.Columns(p.shape.Columns), whole.Columns(0))
 }
 
 func (p *plan) addSelector(s selection) {
@@ -147,8 +136,12 @@ func (p *plan) addSelector(s selection) {
 	if s.fields != nil {
 		names = p.namesOf(s.fields)
 	}
-	s.usesAll = (s.fields == nil || s.fields.IsOpen()) && (p.To != "" || p.Dir != "")
-	p.add(shapeOf(names, p.shape.Format.Separator), s.newStage)
+	s.usesAll = (s.fields == nil || s.fields.IsOpen()) && (p.Input.To != "" || p.Dir != "")
+	shape := record.Made(names, p.shape.Format.Separator)
+	for _, column := range s.fields.Columns(len(p.shape.Kinds)) {
+		shape.Kinds = append(shape.Kinds, p.shape.Kind(column))
+	}
+	p.add(shape, s.newStage)
 }
 
 func (p *plan) addWordsOf(s selection) error {
@@ -156,16 +149,16 @@ func (p *plan) addWordsOf(s selection) error {
 	if err != nil {
 		return err
 	}
-	p.add(p.wordShape(p.namesOf(s.fields)...), func() stage { return newWordsOf(s, column).run })
+	p.add(p.wordShape(p.namesOf(s.fields)...), func() record.Stage { return newWordsOf(s, column).run })
 	return nil
 }
 
 // wordShape describes lines that start with a word. Its field has a name unless the input lacks them.
 func (p *plan) wordShape(others ...string) *record.Origin {
 	if p.shape.Header == nil {
-		return shapeOf(nil, p.shape.Format.Separator)
+		return record.Made(nil, p.shape.Format.Separator)
 	}
-	return shapeOf(append([]string{"word"}, others...), p.shape.Format.Separator)
+	return record.Made(append([]string{"word"}, others...), p.shape.Format.Separator)
 }
 
 func (p *plan) namesOf(fields record.List) (chosen []string) {
@@ -178,7 +171,7 @@ func (p *plan) namesOf(fields record.List) (chosen []string) {
 }
 
 func (p *plan) lookUpOne(field string) (int, error) {
-	list, err := p.lookUp(field)
+	list, err := p.lookUp(field, p.fields.ParseList)
 	if err != nil {
 		return 0, err
 	}
@@ -190,7 +183,10 @@ func (p *plan) outputList(text string) (record.List, error) {
 	if p.Input.Header && p.shape.Header == nil { // the input is empty
 		return nil, nil
 	}
-	list, err := madeList(p.shape, text)
+	list, err := p.shape.FindMade(text)
+	if use := p.shape.Use; use != nil { // the output is the input
+		use.Compared = append(use.Compared, list...)
+	}
 	if err == nil && p.Words && list.Need() > 2 {
 		err = errors.New("--words makes only two fields")
 	}
@@ -199,14 +195,3 @@ func (p *plan) outputList(text string) (record.List, error) {
 	}
 	return list, nil
 }
-
-// madeList looks up fields in lines that a stage makes, whose header is in no file.
-func madeList(shape *record.Origin, text string) (record.List, error) {
-	list, err := shape.ParseList(text)
-	if placed, ok := errors.AsType[*record.Error](err); ok {
-		return nil, hint.With(placed.Err, "the fields are "+strings.Join(shape.Names(), ", "))
-	}
-	return list, err
-}
-
-func (c Config) csvSeparator() byte { return (c.CSVSeparator + ",")[0] }

@@ -1,10 +1,8 @@
 package mrmap
 
 import (
-	"bytes"
 	"slices"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
@@ -33,7 +31,7 @@ func (s selection) newSelector() *selector {
 	return sel
 }
 
-func (s selection) newStage() stage {
+func (s selection) newStage() record.Stage {
 	sel := s.newSelector()
 	return func(in, out *record.Block) (err error) {
 		if out.ParentRows, err = sel.filter(in, out.ParentRows); s.fields == nil {
@@ -61,16 +59,6 @@ func (s *selector) filter(block *record.Block, rows []uint32) ([]uint32, error) 
 		}
 	}
 	return rows, err
-}
-
-// separatorStage changes the TABs between fields to another separator.
-func separatorStage(separator byte) stage {
-	return rowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
-		if bytes.IndexByte(t.Line(row), separator) >= 0 {
-			return nil, hint.Errorf("leave out -t, or use --to csv", "a value holds the separator %q: %s", separator, record.Excerpt(t.Line(row)))
-		}
-		return record.List{{End: record.Open}}.Append(out, t, row, separator), nil
-	})
 }
 
 // appendLines appends whole rows.

@@ -1,7 +1,6 @@
 package mrmap
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -10,23 +9,19 @@ import (
 	"mrtools/internal/record"
 )
 
-// A stage appends what it makes of in to out: the lines to Data, and the row that each came from to
-// ParentRows. If it fails, out holds the records before the fault.
-type stage func(in, out *record.Block) error
-
 // errMore, from a stage, asks for out to be passed on and for the stage to be called again with the same in.
 var errMore = errors.New("there is more output")
 
 // step is a stage in a plan. Each thread makes its own stage from it.
 type step struct {
-	newStage func() stage
+	newStage func() record.Stage
 	origin   *record.Origin // describes the output; nil if the input's does
 }
 
 // chain is one thread's stages, with the block before each and the block after the last.
 type chain[T any] struct {
 	steps  []step
-	stages []stage
+	stages []record.Stage
 	blocks []*record.Block
 	finish func(*record.Block, *T) error
 
@@ -71,7 +66,7 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		fault      error
 		unfinished *chain[T] // output too large to hold is made bit by bit, when its turn has come
 	}
-	err := pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
+	return pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
 		var c *chain[T]
 		return func(block *record.Block, o *outcome) error {
 			if c == nil {
@@ -79,7 +74,8 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 			}
 			c.blocks[0], c.resumeAt, c.fault = block, 0, nil
 			c.advance(&o.result)
-			if o.fault, o.unfinished = c.fault, nil; c.resumeAt >= 0 {
+			o.fault, o.unfinished = c.fault, nil
+			if c.resumeAt >= 0 {
 				o.unfinished, c = c, nil
 			}
 			return nil
@@ -95,52 +91,4 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		}
 		return o.fault
 	})
-	if err == nil && p.finalCheck != nil {
-		return p.finalCheck()
-	}
-	return err
-}
-
-// rowStage returns a stage that calls convert for each record of at least need fields. convert appends one
-// line without its LF, or returns the reason why the record is bad.
-func rowStage(need int, convert func(out []byte, t *record.Table, row int) ([]byte, error)) stage {
-	var t record.Table
-	return func(in, out *record.Block) error {
-		t.Scan(in, need)
-		for row := range t.Len() {
-			if ok, err := t.Accept(row); err != nil {
-				return err
-			} else if !ok {
-				continue
-			}
-			if data, fault := convert(out.Data, &t, row); fault == nil {
-				endLine(out, data, row)
-			} else if err := in.Reject(row, fault); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-// parseLines is the loop of a stage that parses each line that is not blank. parse appends
-// fields, each followed by a TAB, or returns the reason why the line is bad.
-func parseLines(lines *record.Table, in, out *record.Block, parse func(out, line []byte) ([]byte, error)) error {
-	lines.Index(in.Data, '\n', '\n')
-	for row := range lines.Len() {
-		if data, fault := parse(out.Data, lines.Line(row)); fault == nil {
-			endLine(out, data[:max(len(out.Data), len(data)-1)], row)
-		} else if len(bytes.TrimSpace(lines.Line(row))) > 0 {
-			if err := in.Reject(row, fault); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// endLine takes data, which is out's with one more line, and ends that line. It came from the given row.
-func endLine(out *record.Block, data []byte, row int) {
-	data = append(data, '\n')
-	out.Data, out.ParentRows = data, append(out.ParentRows, uint32(row))
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // wordsStage makes a line of each word and a 1. No later stage can find fault with those, so it keeps no rows.
-func wordsStage(separator byte) stage {
+func wordsStage(separator byte) record.Stage {
 	var finder wordFinder
 	one := append(make([]byte, 0, memory.Padding), separator, '1', '\n')
 	return func(in, out *record.Block) error {

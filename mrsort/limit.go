@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-	"sync/atomic"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/input"
@@ -14,43 +13,44 @@ import (
 	"mrtools/internal/record"
 )
 
-// minCandidates is how many lines are gathered before the first are thrown out.
-const minCandidates = 1 << 15
-
-// limiter keeps the first lines of each group, in memory for a few times as many. With no --per,
-// all lines are one group. A candidate's key is its group, then its sort key, and then, if arrival
-// breaks ties across groups, its place in the input.
+// limiter keeps the first lines of each group. With no --per, all lines are one group. A candidate's key is its
+// group, then its sort key, and then, if arrival breaks ties across groups, its place in the input.
 type limiter struct {
 	*job
 	groups     []key.Part
-	config     extsort.Config
-	candidates *extsort.Sorter
-	count      int64
-	threshold  int64
-	cutoff     atomic.Pointer[[]byte] // a key past which no line can be among the first
+	candidates *extsort.Limiter
 }
 
 func (j *job) limit(in *input.Reader, out io.Writer) error {
-	l := &limiter{job: j, threshold: minCandidates}
+	l, limit := &limiter{job: j}, extsort.Limit{Count: j.Limit}
 	if j.Per != "" && j.first.Columns > 0 {
 		list, err := j.first.ParseList(j.Per)
 		if err != nil {
 			return err
 		}
 		l.groups = key.Columns(list.Columns(j.first.Columns), j.Input.Format)
+		limit.GroupLength = l.groupLength
 		j.fields = watchSeparator(j.Config, slices.Concat(j.keys.Parts, l.groups), j.first)
 	}
-	l.config = extsort.Config{Order: extsort.Order{Tie: j.tie}, Resources: j.Resources.Share(2)}
-	l.candidates = extsort.New(l.config)
-	defer func() { l.candidates.Close() }()
-	if err := pipeline.Run(in, j.Resources.Threads, l.newWork, l.add); err != nil {
+	config := extsort.Config{Order: extsort.Order{Tie: j.tie}, Resources: j.Resources}
+	l.candidates = extsort.NewLimiter(config, limit)
+	defer l.candidates.Close()
+	err := pipeline.Run(in, j.Resources.Threads, l.newWork, func(_ *record.Block, batch *extsort.Batch) error {
+		return l.candidates.AddBatch(batch)
+	})
+	if err != nil {
 		return err
 	}
-	if err := l.prune(true); err != nil {
+	config.Resources = config.Share(2)
+	kept := extsort.New(config)
+	defer kept.Close()
+	if err := l.candidates.Drain(func(encoded, line []byte) error { return kept.Add(encoded[l.groupLength(encoded):], line) }); err != nil {
 		return err
 	}
-	return j.write(l.candidates, out)
+	return j.write(kept, out)
 }
+
+func (l *limiter) groupLength(encoded []byte) int { return key.TextLength(encoded, len(l.groups)) }
 
 func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
 	encoder := key.NewEncoder(slices.Concat(l.groups, l.keys.Parts), l.keys.Exact)
@@ -58,7 +58,7 @@ func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
 	return func(block *record.Block, batch *extsort.Batch) error {
 		l.fields.look(block)
 		batch.Reset()
-		cutoff, table := l.cutoff.Load(), encoder.Scan(block)
+		cutoff, table := l.candidates.Cutoff(), encoder.Scan(block)
 		for row := range table.Len() {
 			encoded, ok, err := encoder.Append(scratch[:0], row)
 			if err != nil {
@@ -67,51 +67,13 @@ func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
 			if l.groups != nil && l.tie == extsort.ByArrival {
 				encoded = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(encoded, uint64(block.Seq)), uint32(row))
 			}
-			if scratch = encoded; ok && (cutoff == nil || bytes.Compare(encoded, *cutoff) <= 0) {
+			scratch = encoded
+			if ok && (cutoff == nil || bytes.Compare(encoded, cutoff) <= 0) {
 				batch.Add(encoded, table.Line(row))
 			}
 		}
 		return nil
 	}
-}
-
-func (l *limiter) add(_ *record.Block, batch *extsort.Batch) error {
-	// Long lines weigh more, so that few of them are held.
-	l.count += weight(batch.Len(), batch.Size())
-	if err := l.candidates.AddBatch(batch); err != nil || l.count < l.threshold {
-		return err
-	}
-	return l.prune(false)
-}
-
-func weight(lines, bytes int) int64 { return int64(lines + bytes/256) }
-
-// prune throws out all but the first lines of each group. The last time, it takes the groups off the keys.
-func (l *limiter) prune(last bool) error {
-	all := l.candidates
-	defer all.Close()
-	l.candidates = extsort.New(l.config)
-	var group []byte
-	var rank int64
-	var lines, size int
-	err := all.Drain(extsort.Each(func(encoded, line []byte) error {
-		if rank == 0 || !bytes.HasPrefix(encoded, group) {
-			group, rank = append(group[:0], encoded[:key.TextLength(encoded, len(l.groups))]...), 0
-		}
-		if rank++; rank > l.Limit {
-			return nil
-		}
-		if rank == l.Limit && l.groups == nil {
-			l.cutoff.Store(new(bytes.Clone(encoded)))
-		}
-		if lines, size = lines+1, size+len(encoded)+len(line); last {
-			encoded = encoded[len(group):]
-		}
-		return l.candidates.Add(encoded, line)
-	}))
-	l.count = weight(lines, size)
-	l.threshold = max(minCandidates, 4*l.count) // so that a line is sorted again only a few times
-	return err
 }
 
 // limitSorted sorts or merges first, and limits the result.

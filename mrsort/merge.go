@@ -2,6 +2,7 @@ package mrsort
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync"
 
@@ -12,72 +13,49 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // merge merges sorted files, checking the order of each.
 func merge(config Config, paths []string, out io.Writer) error {
-	paths, err := input.Expand(paths)
+	files, err := source.Resolve(paths...)
 	if err != nil {
 		return err
 	}
-	paths = onceStdin(paths)
 	// The first file with a line gives the header, and stays open, since it may be a pipe.
-	for ; len(paths) > 0; paths = paths[1:] {
-		in, first, err := openOne(paths[0], config.Input)
-		if err != nil {
-			return err
-		}
-		if first.Columns > 0 || len(paths) == 1 {
-			return start(config, in, func(j *job) error { return j.merge(in, paths[1:], out) })
+	for files = onceStdin(files); ; files = files[1:] {
+		in := input.FromInputs(files[:min(1, len(files))], config.Input)
+		if first, err := in.First(); err != nil || first.Name != "" || len(files) <= 1 {
+			if err != nil {
+				return errors.Join(err, in.Close())
+			}
+			return start(config, in, func(j *job) error { return j.merge(in, files[min(1, len(files)):], out) })
 		}
 		if err := in.Close(); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // onceStdin drops a second "-", which would share the first one's lines.
-func onceStdin(paths []string) (kept []string) {
+func onceStdin(files []source.Input) (kept []source.Input) {
 	seen := false
-	for _, path := range paths {
-		if path != input.Stdin || !seen {
-			kept = append(kept, path)
+	for _, file := range files {
+		if file.Path != source.Stdin || !seen {
+			kept = append(kept, file)
 		}
-		seen = seen || path == input.Stdin
+		seen = seen || file.Path == source.Stdin
 	}
 	return kept
 }
 
-func openOne(path string, options input.Options) (*input.Reader, *record.Origin, error) {
-	in, err := input.Open([]string{path}, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	first, err := in.First()
-	if err != nil {
-		_ = in.Close() // nothing is mapped
-		return nil, nil, err
-	}
-	return in, first, nil
-}
-
-func (j *job) merge(firstFile *input.Reader, others []string, out io.Writer) error {
+func (j *job) merge(firstFile *input.Reader, others []source.Input, out io.Writer) error {
 	const batchSize = 4 * record.BlockSize // a block, its keys and items, and a share of a decompressor
 	var settling sync.Mutex
 	inputs := []extsort.Input{{BatchSize: batchSize, Open: func() (extsort.Source, error) { return j.newSortedFile(firstFile, &settling), nil }}}
-	for _, path := range others {
-		inputs = append(inputs, extsort.Input{BatchSize: batchSize, Open: func() (extsort.Source, error) {
-			in, first, err := openOne(path, j.Input)
-			if err != nil {
-				return nil, err
-			}
-			if err := first.CheckHeader(j.first); err != nil {
-				_ = in.Close() // nothing is mapped
-				return nil, err
-			}
-			return j.newSortedFile(in, &settling), nil
-		}})
+	for _, file := range others {
+		in := firstFile.Beside(file)
+		inputs = append(inputs, extsort.Input{BatchSize: batchSize, Open: func() (extsort.Source, error) { return j.newSortedFile(in, &settling), nil }})
 	}
 	if err := j.writeHeader(out); err != nil {
 		return err

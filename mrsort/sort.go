@@ -98,7 +98,7 @@ func Run(config Config, paths []string, out io.Writer) error {
 		return start(config, in, func(j *job) error { return j.limit(in, out) })
 	}
 	// Mapping saves copying the input into fresh memory, but must leave room for the entries.
-	if size, _ := input.StoredSize(in.Paths()); size <= config.Resources.Budget*2/3 {
+	if size, _ := in.StoredSize(); size <= config.Resources.Budget*2/3 {
 		in.MapLimit = size
 		config.Resources.Budget -= size
 	}

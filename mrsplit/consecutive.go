@@ -10,6 +10,8 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
+	"mrtools/internal/temp"
 )
 
 // A cutter returns how many bytes of some whole lines belong to the current part.
@@ -89,12 +91,11 @@ func (s *shares) cut(lines []byte) int {
 func lineEnd(lines []byte, from int) int { return from + bytes.IndexByte(lines[from:], '\n') + 1 }
 
 // evenly needs the decoded size first, so it reads its input twice: files themselves, and streams from a copy.
-func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) error {
-	spool := input.Spool{Dir: c.TempDir}
-	defer spool.Close()
-	keep, reopen := io.Discard, func() (*input.Reader, error) { return input.Open(files, c.Input) }
+func (c Config) evenly(in *input.Reader, files []source.Input, w *partition.Writer) error {
+	copied, keep := temp.Buffer{Dir: c.TempDir}, io.Discard
+	defer copied.Close()
 	if !in.Rereadable() {
-		keep, reopen = &spool, func() (*input.Reader, error) { return spool.Reader(), nil }
+		keep = &copied
 	}
 	s := shares{parts: c.Parts}
 	progress.Phase("measuring")
@@ -107,9 +108,9 @@ func (c Config) evenly(in *input.Reader, files []string, w *partition.Writer) er
 		return err
 	}
 	progress.Phase("writing")
-	again, err := reopen()
-	if err != nil {
-		return err
+	again := input.FromLines("temporary file", copied.Reader(), record.TSV, false)
+	if in.Rereadable() {
+		again = in.Beside(files...)
 	}
 	defer again.Close() //nolint:errcheck // only mapped files can fail here
 	if err := c.consecutive(again, w, s.cut); err != nil {

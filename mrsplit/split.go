@@ -7,6 +7,7 @@ import (
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // Config says how to cut. One of Parts, Lines and Size is set.
@@ -24,13 +25,13 @@ type Config struct {
 
 // Split writes the directory from the named inputs.
 func Split(c Config, paths []string) error {
-	in, err := input.Open(paths, c.Input)
+	files, err := source.Resolve(paths...)
 	if err != nil {
 		return err
 	}
+	in := input.FromInputs(files, c.Input)
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	in.FilesAhead = c.Threads - 1
-	files := in.Paths()
 	first, err := in.First()
 	if err != nil {
 		return err

@@ -6,7 +6,10 @@ import (
 	"io"
 	"slices"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cli"
+	"mrtools/internal/format"
+	"mrtools/internal/record"
 	"mrtools/internal/regex"
 	"mrtools/mrmap"
 )
@@ -24,7 +27,7 @@ func main() {
 		Usage:   []string{"[OPTION]... [FILE]..."},
 		Summary: "Turn each record into zero or more. The stages run in the order of this list.",
 		Options: slices.Concat([]cli.Option{
-			cli.Choice(&c.From, "--from FORMAT", "read csv, json (JSON Lines) or clf (web server logs)", "csv", "json", "clf"),
+			o.Explained("--from"),
 			cli.Func("--match REGEX", "keep lines that match; the groups become fields", o.setMatch),
 			cli.List(&c.DecimalComma, "--decimal-comma LIST", "rewrite 1.234,5 as 1234.5 in these fields"),
 			cli.Func("--where TEST", "keep if FIELD OP VALUE; OP is = != == < <= > >= ~ !~", o.addCondition),
@@ -33,18 +36,19 @@ func main() {
 			cli.Name(&c.WordsOf, "--words-of FIELD", "print each word of FIELD, then the -f fields"),
 			cli.Name(&c.Command, "-c, --command CMD", "pass blocks of lines through CMD, -P at a time"),
 			cli.Size(&c.BlockSize, "--block SIZE", "with -c: the size of a block (default 8M)"),
-			cli.Choice(&c.To, "--to FORMAT", "write csv, json, table or bars", "csv", "json", "table", "bars"),
+			o.Explained("--to"),
 			cli.Name(&c.Dir, "-d, --directory DIR", "with -n N -k LIST: write N parts, as mrsplit does"),
 		}, cli.Briefly(cli.Parts(&c.Parts, "with -d: how many parts"),
 			cli.List(&c.Key, "-k, --key LIST", "with -d: the fields of the output to hash"), cli.Compress(&c.Codec)),
-			o.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")),
+			o.Options("--csv -t -w -H --skip --skip-bad --raw -o -T -P --progress")),
 		Examples: []string{
 			"mrmap --words book.txt | mrreduce -k1 --top 10 | mrmap --to bars",
 			"mrmap --from clf -H -f path,bytes --where 'status>=500' access.log*.gz",
 			"mrmap --from csv -t';' -H --decimal-comma price export.csv",
 			"mrmap --from json -f user.id,req.url --to csv events.jsonl",
 		},
-		Run: o.run,
+		Run:      o.run,
+		Describe: o.describe,
 	})
 }
 
@@ -62,38 +66,48 @@ func (o *options) addCondition(text string) error {
 	return err
 }
 
-func (o *options) run(operands []string) (err error) {
-	c := o.config
-	if c.From == mrmap.CSV || c.To == mrmap.CSV {
-		c.CSVSeparator, o.Separator = o.Separator, ""
-	}
+func (o *options) configure() (c mrmap.Config, err error) {
+	c = o.config
 	if c.Input, err = o.Input(); err != nil {
-		return err
+		return c, err
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
-	if err := o.check(c); err != nil {
+	return c, o.check(c)
+}
+
+func (o *options) describe(operands []string) (caller.Description, error) {
+	c, err := o.configure()
+	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && c.Input.To != format.JSON}
+	d.PerRecord = c.Command == "" && c.Dir == "" && o.Output == "" && c.Input.EncodesEachRecord()
+	if c.Match != nil && len(c.Match.Names()) > 0 {
+		d.Input.Format, d.Input.Header = record.TSV, false
+	}
+	return d, err
+}
+
+func (o *options) run(operands []string) error {
+	c, err := o.configure()
+	if err != nil {
 		return err
 	}
 	if c.Dir != "" {
 		return o.Watch(true, func() error { return mrmap.Run(c, operands, nil) })
 	}
-	return o.Write(func(out io.Writer) error { return mrmap.Run(c, operands, out) })
+	return o.WriteBytes(func(out io.Writer) error { return mrmap.Run(c, operands, out) })
 }
 
 func (o *options) check(c mrmap.Config) error {
 	switch partitioned := cli.Given(c.Dir != "", c.Parts > 0, c.Key != ""); {
-	case c.From != "" && (c.Match != nil || o.Blanks):
-		return cli.Usagef("--from cannot be used with --match or -w")
+	case c.Input.From != "" && c.Match != nil:
+		return cli.Usagef("--from cannot be used with --match")
 	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
 		return cli.Usagef("give only one of --words, --words-of and -c")
 	case c.BlockSize > 0 && c.Command == "":
 		return cli.Usagef("--block needs -c")
 	case partitioned != 3 && (partitioned > 0 || c.Codec != ""):
 		return cli.Usagef("parts need all of -d, -n and -k")
-	case c.Dir != "" && (c.To != "" || o.Output != ""):
+	case c.Dir != "" && (c.Input.To != "" || o.Output != ""):
 		return cli.Usagef("-d cannot be used with --to or -o")
-	case slices.Contains([]string{`"`, "\r", "\n"}, c.CSVSeparator):
-		return cli.Usagef("%q cannot separate the fields of CSV", c.CSVSeparator)
 	}
 	return nil
 }

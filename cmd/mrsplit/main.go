@@ -3,6 +3,7 @@ package main
 
 import (
 	"io"
+	"reflect"
 
 	"mrtools/internal/cli"
 	"mrtools/internal/seglog"
@@ -75,7 +76,7 @@ func (o *options) printPages(operands []string, separator byte) error {
 	switch {
 	case o.pages == nil || o.step == 0:
 		return cli.Usagef("--range and --step need each other")
-	case len(operands) > 0 || o.split != mrsplit.Config{}:
+	case len(operands) > 0 || !reflect.ValueOf(o.split).IsZero():
 		return cli.Usagef("--range reads no input and writes no parts")
 	}
 	return o.Write(func(out io.Writer) error {

@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/codec"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/progress"
@@ -27,18 +29,27 @@ type Shared struct {
 	Skip      int
 	SkipBad   bool
 	Raw       bool
+	From, To  string
 	Output    string
 	Budget    int64 // 0 if -S was not given
 	TempDir   string
 	Threads   int // 0 if -P was not given
 	Progress  bool
 
+	csv   bool
 	skips record.Skips
 }
 
+// tsv names the default format.
+const tsv = "tsv"
+
 // Options returns the shared options that a tool has, chosen by their shortest spellings: "-t -H --skip".
 func (s *Shared) Options(spellings string) []Option {
+	readable, writable := format.Names()
 	all := map[string]Option{
+		"--from":     Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, tsv)...),
+		"--to":       Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, tsv)...),
+		"--csv":      Bool(&s.csv, "--csv", "the same as -H --from csv --to csv"),
 		"-t":         Func("-t, --field-separator SEP", `separate fields by SEP: one byte, or \t`, s.setSeparator),
 		"-w":         Bool(&s.Blanks, "-w, --whitespace", "split fields at runs of blanks"),
 		"-H":         Bool(&s.Header, "-H, --header", "each input starts with a header"),
@@ -56,6 +67,13 @@ func (s *Shared) Options(spellings string) []Option {
 		options = append(options, all[spelling])
 	}
 	return Briefly(options...)
+}
+
+// Explained returns one shared option, for a tool whose --help explains it.
+func (s *Shared) Explained(spelling string) Option {
+	option := s.Options(spelling)[0]
+	option.Brief = false
+	return option
 }
 
 // AllShared chooses every shared option.
@@ -77,14 +95,21 @@ func (s *Shared) setSeparator(value string) error {
 func (s *Shared) Input() (input.Options, error) { return s.InputEndingIn('\n') }
 
 // InputEndingIn is Input for lines with another terminator.
-func (s *Shared) InputEndingIn(terminator byte) (input.Options, error) {
-	options := input.Options{Format: record.TSV, Header: s.Header, Skip: s.Skip, Raw: s.Raw}
-	options.Format.Blanks, options.Format.Terminator = s.Blanks, terminator
+func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err error) {
+	if options.Options, err = s.formats(); err != nil {
+		return options, err
+	}
+	options.Format = record.Format{Separator: '\t', Blanks: s.Blanks, Terminator: terminator}
+	options.Header, options.Skip, options.Raw = s.Header, s.Skip, s.Raw
 	if s.SkipBad {
 		options.Skips = &s.skips
 	}
+	call, _ := caller.Current() // Main has dealt with the error
+	options.Pieces = call.Pieces()
 	switch {
-	case s.Separator == "":
+	case terminator != '\n' && options.From+options.To != "":
+		return options, Usagef("-z cannot be used with --from or --to")
+	case s.Separator == "" || options.Separator != "":
 	case s.Blanks:
 		return options, Usagef("-t and -w cannot be used together")
 	case s.Separator[0] == terminator:
@@ -93,6 +118,34 @@ func (s *Shared) InputEndingIn(terminator byte) (input.Options, error) {
 		options.Format.Separator = s.Separator[0]
 	}
 	return options, nil
+}
+
+func (s *Shared) formats() (format.Options, error) {
+	o := format.Options{From: s.From, To: s.To}
+	if s.csv { // a --from or --to beside it has the last word on its own side
+		o.From, o.To, s.Header = cmp.Or(o.From, format.CSV), cmp.Or(o.To, format.CSV), true
+	}
+	for _, name := range []*string{&o.From, &o.To} {
+		if *name == tsv {
+			*name = ""
+		}
+	}
+	if o.From != "" || o.To == format.CSV {
+		o.Separator = s.Separator
+	}
+	switch {
+	case o.From != "" && s.Blanks:
+		return o, Usagef("--from cannot be used with -w")
+	case o.Separator == "\n", (o.From == format.CSV || o.To == format.CSV) && (o.Separator == `"` || o.Separator == "\r"):
+		return o, Usagef("%q cannot separate the fields", o.Separator)
+	}
+	return o, nil
+}
+
+// Formatted returns how to write lines of fields.
+func (s *Shared) Formatted() (format.Output, error) {
+	in, err := s.Input()
+	return format.Output{Options: in.Options, Format: in.Format, Header: in.Header, Threads: s.Parallel(), TempDir: s.TempDir}, err
 }
 
 // Parallel returns the value of -P, or its default.
@@ -114,8 +167,17 @@ func (s *Shared) Resources() memory.Resources {
 	return memory.Resources{Budget: s.Budget, Threads: s.Parallel(), TempDir: s.TempDir}.Fit()
 }
 
-// Write runs work on the output: stdout, or the file of -o, which appears only if work succeeds.
+// Write runs work on the output, which takes lines of fields and has them written as --to says.
 func (s *Shared) Write(work func(out io.Writer) error) error {
+	formatted, err := s.Formatted()
+	if err != nil && formatted.Encodes() {
+		return err
+	}
+	return s.WriteBytes(func(out io.Writer) error { return formatted.Write(out, work) })
+}
+
+// WriteBytes runs work on the output: stdout, or the file of -o, which appears only if work succeeds.
+func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 	toFile := s.Output != "" && s.Output != "-"
 	return s.Watch(toFile, func() error {
 		open := store.Stdout
@@ -147,8 +209,17 @@ func (s *Shared) Watch(toFile bool, work func() error) error {
 	}
 	err := work()
 	stop()
-	if s.skips.Count > 0 && !errors.Is(err, store.ErrClosedStdout) {
+	call, _ := caller.Current() // Main has dealt with the error
+	if call != nil {
+		call.Report.Skipped, call.Report.FirstSkipped = s.skips.Count, caller.FaultOf(s.skips.First)
+	}
+	if s.skips.Count > 0 && (call == nil || !call.Relay) && !errors.Is(err, store.ErrClosedStdout) {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", s.Tool, &s.skips)
 	}
 	return err
+}
+
+// OnlyStdin reports whether operands stand for stdin alone.
+func OnlyStdin(operands []string) bool {
+	return len(operands) == 0 || len(operands) == 1 && operands[0] == input.Stdin
 }

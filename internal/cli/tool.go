@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/hint"
 	"mrtools/internal/store"
@@ -26,6 +28,9 @@ type Tool struct {
 	Options  []Option
 	Examples []string
 	Run      func(operands []string) error
+
+	// Describe checks the arguments as Run would, and says what Run would do with them. It may be nil.
+	Describe func(operands []string) (caller.Description, error)
 }
 
 // Finding is a result that is no failure but exits with status 1. A nil Err prints nothing.
@@ -42,8 +47,14 @@ func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the tool and exits. It is the only exit, apart from death by a signal.
 func Main(tool *Tool) {
-	err := tool.run(os.Args[1:])
+	call, err := caller.Current()
+	if err == nil {
+		err = tool.run(os.Args[1:], call)
+	}
 	cleanup.Run()
+	if call != nil {
+		err = tool.answer(call, err)
+	}
 	finding, isFinding := errors.AsType[Finding](err)
 	switch {
 	case err == nil:
@@ -59,8 +70,28 @@ func Main(tool *Tool) {
 	os.Exit(2)
 }
 
+// errRelayed is a failure that the tool's caller will show.
+var errRelayed = errors.New("the caller has the fault")
+
+// answer reports to the tool's caller, and returns what is left for the user.
+func (t *Tool) answer(call *caller.Received, err error) error {
+	_, isFinding := errors.AsType[Finding](err)
+	failed := err != nil && !isFinding && !errors.Is(err, store.ErrClosedStdout)
+	call.Report.Tool = t.Name
+	if failed {
+		call.Report.Fault = caller.FaultOf(err)
+		call.Report.Fault.Usage = errors.As(err, new(usageError))
+	}
+	if unsent := call.Send(); unsent != nil {
+		return cmp.Or(err, unsent)
+	} else if failed && call.Relay {
+		return errRelayed
+	}
+	return err
+}
+
 func (t *Tool) report(err error) {
-	if err == nil {
+	if err == nil || errors.Is(err, errRelayed) {
 		return
 	}
 	message := fmt.Sprintf("%s: %v\n", t.Name, err)
@@ -72,7 +103,7 @@ func (t *Tool) report(err error) {
 	fmt.Fprint(os.Stderr, message)
 }
 
-func (t *Tool) run(args []string) error {
+func (t *Tool) run(args []string, call *caller.Received) error {
 	var wantsHelp, wantsVersion bool
 	var shell string
 	options := append(slices.Clip(t.Options),
@@ -86,6 +117,12 @@ func (t *Tool) run(args []string) error {
 	switch {
 	case err != nil:
 		return usageError{err}
+	case call != nil && call.Ask:
+		call.Report.Description = new(caller.Description)
+		if t.Describe != nil && !wantsHelp && !wantsVersion && shell == "" {
+			*call.Report.Description, err = t.Describe(operands)
+		}
+		return err
 	case wantsHelp:
 		return printText(t.help())
 	case wantsVersion:

@@ -3,6 +3,8 @@ package input
 import (
 	"bytes"
 
+	"mrtools/internal/format"
+	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
@@ -10,128 +12,148 @@ import (
 // blankLimit bounds the blank lines held while looking for the first record.
 const blankLimit = memory.MiB
 
-// readHead sets up decoding, consumes the title and the header, and looks at the first record.
-func (s *source) readHead(options Options) error {
-	if !options.Raw && !s.sniffed {
-		if err := s.decode(); err != nil {
+// readHead consumes the title and the header, and looks at the first record.
+func (f *file) readHead(r *Reader) (err error) {
+	origin := f.origin
+	if origin.Skipped, err = f.skipLines(int64(r.Skip)); err != nil || origin.Skipped < int64(r.Skip) {
+		return err
+	}
+	if r.syntax != nil {
+		line, next, err := f.peekLine(0)
+		if err != nil {
+			return err
+		}
+		if r.syntax.Start(origin, line) {
+			f.pending = f.pending[next:]
+			origin.Skipped++
+		}
+	}
+	if r.Header && !r.namesFields() {
+		if err := f.readHeader(r.syntax); err != nil {
 			return err
 		}
 	}
-	origin := s.origin
-	for ; origin.Skipped < int64(options.Skip); origin.Skipped++ {
-		_, next, err := s.peekLine(0)
+	return f.readFirst(r)
+}
+
+// skipLines passes over up to n lines, and returns their number.
+func (f *file) skipLines(n int64) (skipped int64, err error) {
+	before := f.origin.Skipped
+	defer func() { f.origin.Skipped = before }()
+	for ; skipped < n; skipped++ {
+		_, next, err := f.peekLine(0)
+		if err != nil || next == 0 {
+			return skipped, err
+		}
+		f.pending = f.pending[next:]
+		f.origin.Skipped++ // for the place of a fault
+	}
+	return skipped, nil
+}
+
+func (f *file) readHeader(syntax format.Syntax) error {
+	for origin := f.origin; origin.Header == nil; {
+		line, next, err := f.peekRecord(syntax, 0, true)
 		if err != nil || next == 0 {
 			return err
 		}
-		s.pending = s.pending[next:]
+		if !f.isEmptyRow(line) {
+			origin.Header, origin.Columns = bytes.Clone(line), origin.Format.Count(line)
+		}
+		origin.Skipped += max(1, f.linesBefore(next))
+		f.pending = f.pending[next:]
 	}
-	if options.Header {
-		if err := s.readHeader(options.Syntax); err != nil {
+	return nil
+}
+
+// readFirst finds the first record, which says how many columns there are if no header does.
+func (f *file) readFirst(r *Reader) error {
+	origin := f.origin
+	for offset := 0; origin.First == nil && offset < blankLimit; {
+		line, next, err := f.peekRecord(r.syntax, offset, false)
+		if err != nil {
 			return err
+		} else if next == offset {
+			break
+		}
+		offset = next
+		if !record.IsBlank(line) && (origin.Header == nil || !f.isEmptyRow(line)) {
+			origin.First, f.firstEnd = bytes.Clone(line), f.textOffset()+int64(next)
 		}
 	}
-	if err := s.findFirst(options.Syntax); err != nil {
-		return err
-	}
 	if origin.Header != nil {
-		origin.Below = bytes.Clone(s.pending[:min(len(s.pending), memory.KiB)])
+		origin.Below = bytes.Clone(f.pending[:min(len(f.pending), memory.KiB)])
 		return origin.CheckTitle()
 	}
-	if len(s.pending) > 0 {
+	if len(f.pending) > 0 {
 		origin.Columns = max(1, origin.Format.Count(origin.First))
 	}
 	return nil
 }
 
-func (s *source) readHeader(syntax Syntax) error {
-	for origin := s.origin; origin.Header == nil; {
-		line, next, err := s.peekRecord(syntax, 0, true)
-		if err != nil || next == 0 {
-			return err
-		}
-		if !s.isEmptyRow(line) {
-			origin.Header, origin.Columns = bytes.Clone(line), origin.Format.Count(line)
-		}
-		origin.Skipped += max(1, s.linesBefore(next))
-		s.pending = s.pending[next:]
-	}
-	return nil
-}
-
-func (s *source) findFirst(syntax Syntax) error {
-	for offset := 0; s.origin.First == nil && offset < blankLimit; {
-		line, next, err := s.peekRecord(syntax, offset, false)
-		if err != nil || next == offset {
-			return err
-		}
-		if offset = next; !record.IsBlank(line) && (s.origin.Header == nil || !s.isEmptyRow(line)) {
-			s.origin.First = bytes.Clone(line)
-		}
-	}
-	return nil
-}
-
 // peekRecord is peekLine for records, which it converts to lines.
-func (s *source) peekRecord(syntax Syntax, offset int, isHeader bool) (line []byte, next int, err error) {
-	line, next, err = s.peekLine(offset)
+func (f *file) peekRecord(syntax format.Syntax, offset int, isHeader bool) (line []byte, next int, err error) {
+	line, next, err = f.peekLine(offset)
 	if syntax == nil || err != nil || next == offset {
 		return line, next, err
 	}
-	for last := offset; next > last && next-offset <= record.MaxLine && syntax.Continues(line, last > offset); {
+	for last := offset; next > last && next-offset <= record.MaxLine && syntax.WholeRecords(f.origin, f.pending[last:next], last > offset) == 0; {
 		last = next
-		if line, next, err = s.peekLine(last); err != nil {
+		if _, next, err = f.peekLine(last); err != nil {
 			return nil, 0, err
 		}
 	}
-	if line, err = syntax.Convert(s.pending[offset:next], isHeader); err != nil {
-		return nil, 0, s.faultAt(offset, err)
+	if line, err = syntax.Convert(f.origin, f.pending[offset:next], isHeader); err != nil {
+		return nil, 0, f.faultAt(offset, err)
 	}
 	return line, next, nil
 }
 
-func (s *source) linesBefore(offset int) int64 {
-	return int64(bytes.Count(s.pending[:offset], []byte{s.origin.Format.Terminator}))
+func (f *file) linesBefore(offset int) int64 {
+	return int64(bytes.Count(f.pending[:offset], []byte{f.origin.Format.Terminator}))
 }
 
 // faultAt places err on the line at an offset of pending.
-func (s *source) faultAt(offset int, err error) error {
-	return &record.Error{File: s.origin.Name, Line: s.origin.Skipped + s.linesBefore(offset) + 1, Err: err}
+func (f *file) faultAt(offset int, err error) error {
+	return &record.Error{File: f.origin.Name, Line: f.origin.Skipped + f.linesBefore(offset) + 1, Err: err, InHead: true}
 }
 
 // isEmptyRow reports whether a line cannot be a header: a spreadsheet saves a blank row as separators.
-func (s *source) isEmptyRow(line []byte) bool {
-	return len(bytes.Trim(line, " "+string(rune(s.origin.Format.Separator)))) == 0
+func (f *file) isEmptyRow(line []byte) bool {
+	return len(bytes.Trim(line, " "+string(rune(f.origin.Format.Separator)))) == 0
 }
 
 // peekLine returns the line at an offset of pending, and the offset of the next. At the end the two are equal.
-func (s *source) peekLine(offset int) (line []byte, next int, err error) {
-	terminator := s.origin.Format.Terminator
+func (f *file) peekLine(offset int) (line []byte, next int, err error) {
+	terminator := f.origin.Format.Terminator
 	for searched := offset; ; {
-		length := bytes.IndexByte(s.pending[searched:], terminator)
+		length := bytes.IndexByte(f.pending[searched:], terminator)
 		found := length >= 0
 		if found {
-			line, next = s.pending[offset:searched+length], searched+length+1
+			line, next = f.pending[offset:searched+length], searched+length+1
 		} else {
-			line, next, searched = s.pending[offset:], len(s.pending), len(s.pending)
+			line, next, searched = f.pending[offset:], len(f.pending), len(f.pending)
 		}
 		if tooLong(line) {
-			return nil, 0, s.faultAt(offset, errLongLine)
+			return nil, 0, f.faultAt(offset, errLongLine)
 		}
-		if !found && !s.atEOF {
-			if err := s.fill(); err != nil {
+		if !found && !f.atEOF {
+			if err := f.fill(); err != nil {
 				return nil, 0, err
 			}
 			continue
 		}
-		if !found && s.whole && len(line) > 0 {
-			return nil, 0, s.faultAt(offset, ErrUnterminated)
+		if !found && f.whole && len(line) > 0 {
+			return nil, 0, f.faultAt(offset, ErrUnterminated)
 		}
-		if terminator == '\n' && !s.origin.Raw {
+		if terminator == '\n' && !f.origin.Raw {
 			line = bytes.TrimRight(line, "\r")
-			if !found && offset == 0 && s.origin.Skipped == 0 && bytes.IndexByte(line, '\r') >= 0 {
-				return nil, 0, s.faultAt(offset, errOnlyCR)
+			if !found && offset == 0 && f.origin.Skipped == 0 && bytes.IndexByte(line, '\r') >= 0 {
+				return nil, 0, f.faultAt(offset, errOnlyCR)
 			}
 		}
 		return line, next, nil
 	}
 }
+
+var errOnlyCR = hint.Errorf(`convert it with tr '\r' '\n', or keep it as one line with --raw`, "the lines end in CR alone, with no LF")

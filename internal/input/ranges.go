@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -26,24 +26,22 @@ type ranges struct {
 }
 
 // chooseAccess changes a large plain file from a stream to ranges.
-func (s *source) chooseAccess(r *Reader) {
-	if s.decoded { // a decompressor may be moving the offset
+func (f *file) chooseAccess(r *Reader) {
+	if f.stored == nil || !f.text.Verbatim {
 		return
 	}
-	start, end := s.counted.offset-int64(len(s.pending)), s.counted.end
-	if s.whole || end-start <= record.BlockSize {
+	start, end := f.stored.Start+f.text.Start+f.textOffset(), f.stored.End
+	if f.whole || end-start <= record.BlockSize {
 		return
 	}
 	// A line that spans ranges is read twice, by its own range and by those that look for a start in it.
-	if len(s.origin.First) > record.BlockSize/2 && r.MapLimit == 0 {
+	if len(f.origin.First) > record.BlockSize/2 && r.MapLimit == 0 {
 		return
 	}
-	progress.Read(-len(s.pending))
-	s.ranges = &ranges{file: s.file, mapped: r.mapFile(s), start: start, next: start, end: end}
-	s.pending = nil
-	if s.path == Stdin {
-		_, _ = s.file.Seek(end, io.SeekStart) // as reading would have
-	}
+	progress.Read(-len(f.pending))
+	f.ranges = &ranges{file: f.stored.Handle, mapped: r.mapFile(f.stored), start: start, next: start, end: end}
+	f.pending = nil
+	f.stored.Detach()
 }
 
 func (r *ranges) claim(slot *pipeline.Slot) {
@@ -107,20 +105,29 @@ func (r *ranges) extend(slot *pipeline.Slot, data []byte, from, to int64) ([]byt
 }
 
 type mapping struct {
-	path string
-	info fs.FileInfo
+	file *source.File
 	data []byte
 }
 
+// Mapped returns how many bytes of files have been mapped so far.
+func (r *Reader) Mapped() (total int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.mappings {
+		total += int64(len(m.data))
+	}
+	return total
+}
+
 // mapFile returns nil if the file is better copied.
-func (r *Reader) mapFile(s *source) []byte {
+func (r *Reader) mapFile(file *source.File) []byte {
 	const maxMappings = 10000 // well below the system's limit
-	size := s.counted.end
-	if r.Mapped()+size > r.MapLimit {
+	size := file.End
+	if r.parser != nil || r.Mapped()+size > r.MapLimit {
 		return nil
 	}
 	// Under "1<>file" the output would overwrite lines that are yet to be written.
-	if stdout, err := os.Stdout.Stat(); err == nil && os.SameFile(stdout, s.info) {
+	if stdout, err := os.Stdout.Stat(); err == nil && os.SameFile(stdout, file.Info) {
 		return nil
 	}
 	r.mu.Lock()
@@ -128,18 +135,10 @@ func (r *Reader) mapFile(s *source) []byte {
 	if r.closed || len(r.mappings) >= maxMappings {
 		return nil
 	}
-	data, err := memory.MapFile(s.file, int(size))
+	data, err := memory.MapFile(file.Handle, int(size))
 	if err != nil {
 		return nil
 	}
-	r.mappings = append(r.mappings, mapping{s.path, s.info, data})
+	r.mappings = append(r.mappings, mapping{file, data})
 	return data
-}
-
-func (m mapping) release() error {
-	memory.Release(m.data)
-	if now, err := stat(m.path); err == nil && os.SameFile(now, m.info) && now.Size() < m.info.Size() {
-		return store.Named(displayName(m.path), memory.ErrShrank)
-	}
-	return nil
 }

@@ -1,41 +1,22 @@
-// Package input opens files and streams, decodes them, and cuts them into blocks of whole lines.
+// Package input cuts inputs into blocks of records, each a line of fields whatever the stored format.
 package input
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"slices"
 	"sync"
 
+	"mrtools/internal/format"
+	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // Stdin is the operand that stands for the standard input.
-const Stdin = "-"
-
-// Options say how to read.
-type Options struct {
-	Format record.Format
-	Header bool
-	Skip   int
-	Raw    bool
-	Skips  *record.Skips // not nil under --skip-bad
-	Syntax Syntax        // nil if a record is a line
-
-	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
-	WholeStdin bool
-}
-
-// Syntax reads the head of an input whose records may span lines, as those of CSV do. The blocks of such
-// an input are lines as they were stored, CRs included.
-type Syntax interface {
-	// Continues reports whether a record goes on after a line. continued says that it began before it.
-	Continues(line []byte, continued bool) bool
-	// Convert returns a record as a line in Options.Format.
-	Convert(stored []byte, isHeader bool) ([]byte, error)
-}
+const Stdin = source.Stdin
 
 // Reader is a pipeline.Source over several inputs, which it opens one at a time.
 type Reader struct {
@@ -49,36 +30,105 @@ type Reader struct {
 	// 16 MiB and a decompressor's window each.
 	FilesAhead int
 
-	paths            []string
+	inputs           []entry // that have not been opened in their turn
 	live, rereadable bool
-	stream           io.Reader // replaces the file of the only path
-	current          *source
-	early            []*source // the first of paths, already open
-	first            *record.Origin
+	current          *file
+	early            []*file // the first of inputs, already open
 	scratch          []byte
+	synchronous      bool // no goroutine may read ahead
+
+	first  *record.Origin
+	use    *record.Use
+	parser format.Reader // nil for lines of fields
+	syntax format.Syntax // nil if a record is a line
+	turns
+	besideOthers bool // it does not see all of the job's records
+	converters   sync.Pool
 
 	mu       sync.Mutex
 	closed   bool
-	open     map[*source]struct{}
+	open     map[*file]struct{}
 	mappings []mapping
 }
 
-// Open checks that the inputs exist and returns their reader. No paths means stdin.
-func Open(paths []string, options Options) (*Reader, error) {
-	r := &Reader{Options: options}
-	if len(paths) == 0 {
-		paths = []string{Stdin}
-	}
-	if err := r.addPaths(paths); err != nil {
+// entry is an input that is yet to be opened.
+type entry struct {
+	source.Input
+	stream io.Reader // if not nil, it has the stored bytes
+	shape  *Shape
+}
+
+// Open checks that the inputs exist and returns their reader. No operands means stdin.
+func Open(operands []string, options Options) (*Reader, error) {
+	inputs, err := source.Resolve(operands...)
+	if err != nil {
 		return nil, err
 	}
-	r.rereadable = !r.live && !slices.Contains(r.paths, Stdin)
-	return r, nil
+	return FromInputs(inputs, options), nil
+}
+
+// Expand returns the paths of the inputs that operands stand for.
+func Expand(operands []string) (paths []string, err error) {
+	inputs, err := source.Resolve(operands...)
+	for _, in := range inputs {
+		paths = append(paths, in.Path)
+	}
+	return paths, err
+}
+
+// FromInputs is Open for inputs that have been found.
+func FromInputs(inputs []source.Input, options Options) *Reader {
+	r := &Reader{Options: options, rereadable: true}
+	for _, in := range inputs {
+		size, regular := in.Size()
+		progress.Expect(size)
+		r.live, r.rereadable = r.live || !regular, r.rereadable && regular && in.Path != Stdin
+		if in.Path == Stdin && options.Pieces != nil {
+			r.inputs = append(r.inputs, stdinPieces(in, options.Pieces.Shapes)...)
+		} else {
+			r.inputs = append(r.inputs, entry{Input: in})
+		}
+	}
+	if !slices.ContainsFunc(r.inputs, func(e entry) bool { return e.shape != nil }) {
+		r.Pieces = nil
+	}
+	return r
+}
+
+// stdinPieces leaves a last piece to be read as stdin itself is: by all threads, if that is a file.
+func stdinPieces(stdin source.Input, shapes []Shape) []entry {
+	inputs := pieceInputs(source.StdinBytes(), shapes)
+	if last := len(inputs) - 1; last >= 0 && (shapes[last].Size == ToEnd || stdin.Info.Mode().IsRegular()) {
+		stdin.Name = string(shapes[last].Name)
+		inputs[last].Input, inputs[last].stream = stdin, nil
+	}
+	return inputs
 }
 
 // FromStream returns the reader of one stream, which it does not close.
 func FromStream(name string, stream io.Reader, options Options) *Reader {
-	return &Reader{Options: options, paths: []string{name}, stream: stream, live: true}
+	options.Pieces = nil
+	return &Reader{Options: options, inputs: []entry{{Input: source.Input{Name: name, Path: name}, stream: stream}}, live: true}
+}
+
+// FromPieces returns the reader of a stream of pieces, which it does not close. Their findings are in its Pieces.
+func FromPieces(stream io.Reader, shapes []Shape, options Options) *Reader {
+	options.Pieces = &Pieces{Shapes: shapes}
+	return &Reader{Options: options, inputs: pieceInputs(stream, shapes), live: true}
+}
+
+// FromLines returns the reader of lines that this process has made.
+func FromLines(name string, lines io.Reader, lineFormat record.Format, header bool) *Reader {
+	return FromStream(name, lines, Options{Format: lineFormat, Header: header, Raw: true})
+}
+
+// Beside returns a reader of further inputs of the same job, for a tool that reads them side by side.
+// It is called once all fields have been looked up.
+func (r *Reader) Beside(inputs ...source.Input) *Reader {
+	other := FromInputs(inputs, r.Options)
+	other.first, other.use, other.parser, other.syntax = r.first, r.use, r.parser, r.syntax
+	r.besideOthers, other.besideOthers = true, true
+	return other
 }
 
 // Live reports whether an input is a pipe, a terminal or the like, which may pause.
@@ -87,136 +137,222 @@ func (r *Reader) Live() bool { return r.live }
 // Rereadable reports whether the inputs can be opened and read a second time.
 func (r *Reader) Rereadable() bool { return r.rereadable }
 
-// Paths returns the inputs that have not been opened yet.
-func (r *Reader) Paths() []string { return r.paths }
+// StoredSize adds up the sizes of the unopened inputs that are regular files, and reports whether all are.
+func (r *Reader) StoredSize() (total int64, complete bool) {
+	complete = true
+	for _, in := range r.inputs {
+		size, known := in.Size()
+		total, complete = total+size, complete && known
+	}
+	return total, complete
+}
 
-// First describes the first input that holds a line: its header and its width. If none does, the result
-// has no header and no columns. First waits for that line, and is called before any Claim.
+// AffordFilesAhead sets FilesAhead to what an eighth of the budget pays for, and returns what is left.
+func (r *Reader) AffordFilesAhead(resources memory.Resources) memory.Resources {
+	const fileCost = 32 * memory.MiB
+	r.FilesAhead = max(0, min(resources.Threads-1, len(r.inputs)-1, int(resources.Budget/8/fileCost)))
+	resources.Budget -= int64(r.FilesAhead) * fileCost
+	return resources
+}
+
+// First describes the first input that holds a line: the names of its fields, and its width. If none does, the
+// result has no name, and no columns unless the format has its own. First waits for that line, and is called before any Claim.
+// Fields may have names without -H, and then the output gets no header.
 func (r *Reader) First() (*record.Origin, error) {
 	for r.first == nil {
-		if err := r.advance(); errors.Is(err, io.EOF) {
-			r.first = &record.Origin{Format: r.Format}
-		} else if err != nil {
+		err := r.advance()
+		if errors.Is(err, io.EOF) {
+			err = r.settle(r.newOrigin(""))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return r.first, nil
 }
 
+func (r *Reader) newOrigin(name string) *record.Origin {
+	return &record.Origin{Name: name, Format: r.Format, Raw: r.Raw, Nulls: r.Nulls, Use: r.use, Skips: r.Skips}
+}
+
+// start is called before the first input is opened.
+func (r *Reader) start() (err error) {
+	r.use = new(record.Use)
+	r.parser, err = r.NewReader()
+	r.syntax, _ = r.parser.(format.Syntax)
+	return err
+}
+
+// namesFields reports whether the names are the format's, and on no line of the input.
+func (r *Reader) namesFields() bool { return r.parser != nil && r.syntax == nil }
+
+// settle makes an origin the first.
+func (r *Reader) settle(first *record.Origin) error {
+	r.first = first
+	if r.parser != nil {
+		if err := r.parser.Settle(first); err != nil {
+			return err
+		}
+	}
+	if r.Needs == ChosenFields {
+		return nil
+	}
+	_, err := first.ChooseAll(r.Needs == WholeRecords)
+	if len(first.Kinds) > 0 && first.Kinds[0] == record.Untyped { // a name is now found among all, by the usual rules
+		first.Maker = nil
+	}
+	return err
+}
+
 // advance opens the next input.
 func (r *Reader) advance() error {
-	if r.current != nil {
-		r.release(r.current)
-		r.current = nil
+	if r.use == nil {
+		if err := r.start(); err != nil {
+			return err
+		}
 	}
-	if len(r.paths) == 0 {
+	if f := r.current; f != nil {
+		r.current = nil
+		if err := r.release(f); err != nil {
+			return err
+		}
+	}
+	if len(r.inputs) == 0 {
 		return io.EOF
 	}
-	if err := r.openNext(); err != nil {
+	f, err := r.openNext()
+	if err != nil {
 		return err
 	}
-	s := r.current
-	if err := s.readHead(r.Options); err != nil {
+	r.current = f
+	if f.shape != nil && f.shape.Head != nil {
+		err = f.readPieceHead(r)
+	} else {
+		err = f.readHead(r)
+	}
+	if err != nil {
 		return err
 	}
-	if s.decoded {
+	if !f.text.Verbatim {
 		r.openEarly()
 	}
-	r.scratch = s.backing // free by the time that the next input is opened in its turn
-	s.chooseAccess(r)
-	switch origin := s.origin; {
-	case origin.Header == nil && s.exhausted():
+	r.scratch = f.backing // free by the time that the next input is opened in its turn
+	f.chooseAccess(r)
+	return r.adopt(f)
+}
+
+// adopt gives an input the job's columns.
+func (r *Reader) adopt(f *file) error {
+	origin := f.origin
+	if r.Pieces != nil && origin.Header != nil {
+		r.Pieces.TookHeader = true
+	}
+	switch {
+	case origin.Header == nil && origin.First == nil && f.exhausted():
 	case r.first == nil:
-		r.first = origin
+		return r.settle(origin)
+	case r.namesFields():
+		origin.Header, origin.Columns, origin.Kinds, origin.First = r.first.Header, r.first.Columns, r.first.Kinds, nil
 	default:
 		return origin.CheckHeader(r.first)
 	}
 	return nil
 }
 
-func (r *Reader) openNext() (err error) {
-	if len(r.early) > 0 {
-		r.current, r.early = r.early[0], r.early[1:]
-	} else {
-		r.current, err = r.openSource(r.paths[0])
+func (r *Reader) openNext() (*file, error) {
+	next := r.inputs[0]
+	r.inputs = r.inputs[1:]
+	if r.synchronous {
+		return r.openFile(next, 0)
+	} else if len(r.early) == 0 {
+		return r.openFile(next, chunksAhead)
 	}
-	r.paths = r.paths[1:]
-	return err
+	f := r.early[0]
+	r.early = r.early[1:]
+	return f, nil
+}
+
+// How many chunks a decompressor may be ahead of its reader, and of a file whose turn has not come.
+const (
+	chunksAhead = 4
+	chunksEarly = 64
+)
+
+// openEarly starts to decompress the files whose turn is near. A failure is met again in that turn.
+func (r *Reader) openEarly() {
+	const mostFiles = 7
+	for len(r.early) < min(r.FilesAhead, mostFiles, len(r.inputs)) && r.rereadable {
+		f, err := r.openFile(r.inputs[len(r.early)], chunksEarly)
+		if err != nil {
+			return
+		}
+		r.early = append(r.early, f)
+	}
 }
 
 // Claim implements pipeline.Source.
 func (r *Reader) Claim(slot *pipeline.Slot) error {
 	for {
-		if s := r.current; s != nil {
-			slot.Origin = s.origin
-			if s.ranges != nil && !s.exhausted() {
-				s.users.Add(1)
-				s.ranges.claim(slot)
-				slot.File = s
+		if f := r.current; f != nil {
+			slot.Origin = f.origin
+			if err := f.claim(slot); err == nil {
+				f.users.Add(1)
+				slot.File, slot.Ticket = f, r.nextTicket()
 				return nil
+			} else if !errors.Is(err, io.EOF) {
+				return r.afterLoads(slot, err)
 			}
-			if err := s.claimStream(slot); !errors.Is(err, io.EOF) {
+			if err := r.afterLoads(slot, nil); err != nil {
 				return err
 			}
 		}
-		if err := r.advance(); err != nil {
+		if err := r.advance(); errors.Is(err, io.EOF) {
+			return r.finish()
+		} else if err != nil {
 			return err
 		}
 	}
 }
 
-// Load implements pipeline.Source.
-func (r *Reader) Load(slot *pipeline.Slot) error {
-	if s, ok := slot.File.(*source); ok {
-		defer r.release(s)
-		if err := s.ranges.load(slot); err != nil {
-			return err
-		}
+// finish makes the checks that need all records, and returns io.EOF if they pass.
+func (r *Reader) finish() error {
+	keyed, ok := r.parser.(format.Keyed)
+	if !ok {
+		return io.EOF
 	}
-	terminator := r.Format.Terminator
-	if terminator == '\n' && !r.Raw && r.Syntax == nil && bytes.IndexByte(slot.Data, '\r') >= 0 {
-		if slot.Mapped {
-			slot.Buffer = append(enlarge(slot.Buffer[:0], len(slot.Data)), slot.Data...)
-			slot.Data, slot.Mapped = slot.Buffer, false
-		}
-		slot.Data = DropCarriageReturns(slot.Data)
+	r.awaitLoads()
+	unseen, anyRead := keyed.Unseen()
+	if r.Pieces != nil {
+		r.Pieces.AnyRecord, r.Pieces.Unseen, r.Pieces.FirstKeys = anyRead, unseen, keyed.FirstKeys()
+	} else if anyRead && len(unseen) > 0 && !r.besideOthers {
+		return format.UnseenError(unseen[0], keyed.FirstKeys())
 	}
-	slot.Lines = bytes.Count(slot.Data, []byte{terminator})
-	return nil
-}
-
-// Mapped returns how many bytes of files have been mapped so far.
-func (r *Reader) Mapped() (total int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, m := range r.mappings {
-		total += int64(len(m.data))
-	}
-	return total
+	return io.EOF
 }
 
 // release closes an input once it has been passed and its last block is loaded.
-func (r *Reader) release(s *source) {
-	if s.users.Add(-1) > 0 {
-		return
+func (r *Reader) release(f *file) error {
+	if f.users.Add(-1) > 0 {
+		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.open, s)
-	s.close()
+	delete(r.open, f)
+	f.close()
+	return nil
 }
 
-// Close ends the reading, and the life of mapped blocks. It fails if a mapped file has shrunk,
-// since the lost end of its last page reads as zeros.
+// Close ends the reading, and the life of mapped blocks. It fails if a mapped file has changed.
 func (r *Reader) Close() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
-	for s := range r.open {
-		s.close()
+	for f := range r.open {
+		f.close()
 	}
 	for _, m := range r.mappings {
-		err = errors.Join(err, m.release())
+		memory.Release(m.data)
+		err = errors.Join(err, m.file.Unchanged())
 	}
 	r.open, r.mappings = nil, nil
 	return err

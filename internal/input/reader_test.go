@@ -31,10 +31,11 @@ func listing(t *testing.T, r *Reader) (string, error) {
 		if len(block.Data) > 0 && cap(block.Data)-len(block.Data) < memory.Padding {
 			t.Errorf("block %d has no padding", block.Seq)
 		}
-		number := block.FirstLine
+		row := 0
 		for line := range bytes.Lines(block.Data) {
+			_, number := block.Place(row)
 			fmt.Fprintf(&text, "%d:%s", number, line)
-			number++
+			row++
 		}
 		return nil
 	})
@@ -85,7 +86,7 @@ func borderLines(r *rand.Rand) string {
 	var text strings.Builder
 	for range 1 + r.IntN(12) {
 		length := r.IntN(50)
-		if border := []int{0, 0, headSize, record.BlockSize, record.BlockSize, 2 * record.BlockSize}[r.IntN(6)]; border > 0 {
+		if border := []int{0, 0, firstRead, record.BlockSize, record.BlockSize, 2 * record.BlockSize}[r.IntN(6)]; border > 0 {
 			length = max(0, border-text.Len()%border+r.IntN(5)-3+overrun*r.IntN(2))
 		}
 		text.WriteString(strings.Repeat("é\tword.", length/8) + strings.Repeat("x", length%8))
@@ -191,7 +192,7 @@ func TestALineIsDeliveredWhileTheStreamIsOpen(t *testing.T) {
 func TestAFileThatShrinksIsAnError(t *testing.T) {
 	for _, mapLimit := range []int64{0, 1 << 30} {
 		r := openFiles(t, tsv, strings.Repeat("a line\n", record.BlockSize))
-		path := r.Paths()[0]
+		path := r.inputs[0].Path
 		r.MapLimit = mapLimit
 		if _, err := r.First(); errors.Join(err, os.Truncate(path, record.BlockSize)) != nil {
 			t.Fatal("cannot shorten the open file")

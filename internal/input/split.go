@@ -61,11 +61,11 @@ func probe(name string, content Content, block int64, options Options) (header [
 	}
 	r := FromStream(name, io.NewSectionReader(content, 0, math.MaxInt64), options)
 	defer r.Close() //nolint:errcheck // it fails only for mapped files
-	if err := r.advance(); err != nil || r.current.decoded {
+	if err := r.advance(); err != nil || !r.current.text.Verbatim {
 		return nil, -1, err
 	}
-	s := r.current
-	return s.origin.Header, s.counted.offset - int64(len(s.pending)), nil
+	f := r.current
+	return f.origin.Header, f.text.Start + f.textOffset(), nil
 }
 
 // nextLine finds the first line that starts at or after offset and can start a split. A blank one
@@ -107,10 +107,10 @@ func (s Split) Open(name string, stored io.Reader, options Options) *Reader {
 // PlainStart returns where the records of a split start in its file, once First has been called on its
 // reader. ok is false if they are not stored as plain lines.
 func (s Split) PlainStart(r *Reader) (offset int64, ok bool) {
-	if r.current == nil || r.current.decoded {
+	if r.current == nil || !r.current.text.Verbatim {
 		return 0, false
 	} else if s.From > 0 {
 		return s.From, true
 	}
-	return r.current.counted.offset - int64(len(r.current.pending)), true
+	return r.current.text.Start + r.current.textOffset(), true
 }

@@ -22,11 +22,21 @@ type Source interface {
 // Slot is a recycled block, with what its source keeps between Claim and Load.
 type Slot struct {
 	record.Block
-	Buffer   []byte      // backs Data, unless that is mapped
-	File     io.ReaderAt // if not nil, Load is to read the lines that start in From to To
-	From, To int64
+	Buffer []byte   // backs Data, unless that is mapped
+	Rows   []uint32 // backs ParentRows
+	Pending
 
 	shrink int
+}
+
+// Pending is the part of a Slot that lasts for one block.
+type Pending struct {
+	File     io.ReaderAt // if not nil, Load has work to do, such as to read the lines that start in From to To
+	From, To int64
+	Ticket   int64 // the block's place among those of its source, from 1
+
+	// Fault is bad input that follows the block's records. It ends the run once they have been passed on.
+	Fault error
 }
 
 // Size returns about how many bytes Claim should take.

@@ -14,21 +14,22 @@ type Puller struct {
 	// Settling, if not nil, is shared by pullers that run side by side and count bad records in one place.
 	Settling *sync.Mutex
 
-	lines lineCounter
+	lines LineCounter
 	seq   int64
 }
 
 // Next loads the next block into slot and runs use on it, or returns io.EOF.
 func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
-	slot.Block, slot.File = record.Block{Seq: p.seq}, nil
+	slot.Block, slot.Pending = record.Block{Seq: p.seq}, Pending{}
 	slot.shrink = p.lines.shrink()
 	p.seq++
 	err := p.Source.Claim(slot)
 	if err == nil {
 		err = p.Source.Load(slot)
 	}
-	if p.lines.number(&slot.Block); err == nil {
-		err = use(&slot.Block)
+	p.lines.Number(&slot.Block)
+	if err == nil {
+		err = cmp.Or(use(&slot.Block), slot.Fault)
 	}
 	if p.Settling != nil {
 		p.Settling.Lock()
@@ -37,7 +38,8 @@ func (p *Puller) Next(slot *Slot, use func(*record.Block) error) error {
 	return slot.Settle(err)
 }
 
-type lineCounter struct {
+// LineCounter numbers the lines of blocks.
+type LineCounter struct {
 	origin *record.Origin
 	next   int64
 	length atomic.Int64 // of the latest block's average line
@@ -45,15 +47,15 @@ type lineCounter struct {
 
 // shrink returns how much less than usual the next block should hold. Tools keep some tens of bytes for
 // each line of a block, which for very short lines would outgrow both the cache and the budget.
-func (c *lineCounter) shrink() int {
+func (c *LineCounter) shrink() int {
 	const mostLines, guessedLength = 16 << 10, 4
 	return int(max(0, record.BlockSize-mostLines*cmp.Or(c.length.Load(), guessedLength)))
 }
 
-// number sets the FirstLine of each block in turn.
-func (c *lineCounter) number(block *record.Block) {
+// Number sets the FirstLine of each block in turn.
+func (c *LineCounter) Number(block *record.Block) {
 	if block.Origin != c.origin && block.Origin != nil {
-		c.origin, c.next = block.Origin, block.Origin.Skipped+1
+		c.origin, c.next = block.Origin, block.Origin.Skipped+block.Origin.Gap+1
 	}
 	block.FirstLine = c.next
 	if c.next += int64(block.Lines); block.Lines > 0 {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -38,7 +39,7 @@ type run[T any] struct {
 	err      error // ErrStop at the end of the input
 	done     chan struct{}
 
-	lines lineCounter // numbered by the draining thread
+	lines LineCounter // numbered by the draining thread
 }
 
 // startThread needs r.mu. Threads start one by one as blocks arrive, so a small input pays for few.
@@ -71,7 +72,7 @@ func (r *run[T]) claim() *job[T] {
 	if j == nil {
 		return nil
 	}
-	j.Block, j.File = record.Block{Seq: r.claimed}, nil
+	j.Block, j.Pending = record.Block{Seq: r.claimed}, Pending{}
 	j.shrink = r.lines.shrink()
 	r.claimed++
 	if j.err = r.source.Claim(&j.Slot); errors.Is(j.err, io.EOF) {
@@ -144,9 +145,9 @@ func (r *run[T]) drain() {
 }
 
 func (r *run[T]) deliver(j *job[T]) error {
-	r.lines.number(&j.Block)
+	r.lines.Number(&j.Block)
 	if j.err == nil && r.ordered != nil {
 		j.err = memory.Guard(func() error { return r.ordered(&j.Block, &j.result) })
 	}
-	return j.Settle(j.err)
+	return j.Settle(cmp.Or(j.err, j.Fault))
 }

@@ -41,35 +41,21 @@ func (f Format) Count(line []byte) int {
 	return bytes.Count(line, []byte{f.Separator}) + 1
 }
 
-// Origin is one input: what all of its blocks have in common.
-type Origin struct {
-	Name    string
-	Format  Format
-	Raw     bool
-	Header  []byte // without its terminator; nil if there is none
-	First   []byte // the first line after the header that is not blank; nil if there is none
-	Below   []byte // the first bytes after the header, as far as they had arrived; only for hints
-	Columns int    // of the header, or else of First; 0 if there is neither
-	Skipped int64  // lines before the first block
-
-	// Skips receives the bad records under --skip-bad. If it is nil, a bad record is an error.
-	Skips *Skips
-}
-
 // Block is a run of whole lines from one input.
 type Block struct {
 	Origin *Origin
 	Data   []byte // every line has its terminator; memory.Padding bytes beyond may be read
-	Lines  int
-	Mapped bool  // Data is part of a mapped file: read-only, and valid until the input is closed
-	Seq    int64 // the block's place among those of all inputs, from 0
+	Lines  int    // of the input, which may be more than Data has rows
+	Mapped bool   // Data is part of a mapped file: read-only, and valid until the input is closed
+	Stored []byte // the lines before they were converted to Data, if they were and Use asks for them
+	Seq    int64  // the block's place among those of all inputs, from 0
 
-	// FirstLine is the line number of row 0. Blocks are read in parallel, so it is known only
-	// in the pipeline's ordered stage.
+	// FirstLine is the number of the block's first line. Blocks are read in parallel, so it is known only
+	// in the pipeline's ordered stage, unless Use asks for it.
 	FirstLine int64
 
-	// A block that was made from another reports its faults on that one. ParentRows holds the
-	// parent's row for each of its own.
+	// A block that was made from another reports its faults on that one. ParentRows holds the parent's
+	// row for each of its own or, if there is no Parent, the line of the input, counted from FirstLine.
 	Parent     *Block
 	ParentRows []uint32
 
@@ -83,18 +69,39 @@ type Error struct {
 	Line int64
 	Err  error
 
+	InHead bool // the line is the header or above it, and so not in a piece of the input that starts later
+
 	relative bool // Line is still a row of its block
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
+// Source returns the block that was read, and the line of it, from 0, that a row came from.
+func (b *Block) Source(row int) (*Block, int) {
+	for ; b.Parent != nil; b = b.Parent {
+		row = int(b.ParentRows[row])
+	}
+	if row < len(b.ParentRows) {
+		row = int(b.ParentRows[row])
+	}
+	return b, row
+}
+
+// Place returns the input and the line that a row came from, once FirstLine is known.
+func (b *Block) Place(row int) (name string, line int64) {
+	b, row = b.Source(row)
+	return b.Origin.Name, b.FirstLine + int64(row)
+}
+
 // At places err on a row of the block. The pipeline turns the row into a line number.
 func (b *Block) At(row int, err error) error {
-	if b.Parent != nil {
-		return b.Parent.At(int(b.ParentRows[row]), err)
-	}
-	return &Error{File: b.Origin.Name, Line: int64(row), Err: err, relative: true}
+	b, row = b.Source(row)
+	return b.atLine(row, err)
+}
+
+func (b *Block) atLine(line int, err error) error {
+	return &Error{File: b.Origin.Name, Line: int64(line), Err: err, relative: true}
 }
 
 // Reject reports a bad record. Under --skip-bad it is counted, and the result is nil.
@@ -104,14 +111,12 @@ func (b *Block) Reject(row int, err error) error {
 
 // RejectFunc is Reject for a message that is dear to make. Most skipped records need none.
 func (b *Block) RejectFunc(row int, describe func() error) error {
-	if b.Parent != nil {
-		return b.Parent.RejectFunc(int(b.ParentRows[row]), describe)
-	}
+	b, row = b.Source(row)
 	if b.Origin.Skips == nil {
-		return b.At(row, describe())
+		return b.atLine(row, describe())
 	}
 	if b.skips.Count++; b.skips.First == nil || row < b.firstSkipped {
-		b.skips.First, b.firstSkipped = b.At(row, describe()), row
+		b.skips.First, b.firstSkipped = b.atLine(row, describe()), row
 	}
 	return nil
 }

@@ -26,7 +26,12 @@ func Excerpt(text []byte) string {
 }
 
 // AtHeader places err on the header line.
-func (o *Origin) AtHeader(err error) error { return &Error{File: o.Name, Line: o.Skipped, Err: err} }
+func (o *Origin) AtHeader(err error) error {
+	if o.Skipped == 0 || o.Maker != nil { // the names are the format's, and on no line
+		return err
+	}
+	return &Error{File: o.Name, Line: o.Skipped, Err: err, InHead: true}
+}
 
 // FieldName returns how messages refer to a column.
 func (o *Origin) FieldName(column int) string {

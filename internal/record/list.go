@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,14 +23,48 @@ const Open = -1
 // List is a choice of fields, in the user's order.
 type List []Range
 
-// ParseList reads a list such as "3,1", "2-4", "5-" or, if the input has a header, "name,age".
-func (o *Origin) ParseList(text string) (List, error) {
+// ParseList reads a list such as "3,1", "2-4", "5-" or, if the fields have names, "name,age".
+func (o *Origin) ParseList(text string) (List, error) { return o.choose(text, false) }
+
+// ParseCopied is ParseList for fields that are only copied to the output. Their values may be in the input's own
+// spelling, as their Kind says.
+func (o *Origin) ParseCopied(text string) (List, error) { return o.choose(text, true) }
+
+// ChooseAll says that whole records are needed, and returns their columns, or nil if that is all of a line.
+// unchanged says that they are written with no field added, set or left out.
+func (o *Origin) ChooseAll(unchanged bool) (List, error) {
+	if o.Use != nil {
+		o.Use.All = true
+	}
+	if o.Maker == nil {
+		return nil, nil
+	}
+	return o.Maker.All(unchanged)
+}
+
+func (o *Origin) choose(text string, copied bool) (list List, err error) {
+	if o.Maker != nil {
+		list, err = o.Maker.Find(text, copied)
+	} else {
+		list, err = o.FindList(text)
+	}
+	if o.Use != nil && err == nil {
+		o.Use.Chosen = append(o.Use.Chosen, list...)
+		if !copied {
+			o.Use.Compared = append(o.Use.Compared, list...)
+		}
+	}
+	return list, err
+}
+
+// FindList is ParseList among the columns that there are.
+func (o *Origin) FindList(text string) (List, error) {
 	names := o.Names()
 	if column, err := findName(names, text); err == nil && strings.Contains(text, ",") && !isNumeric(text) {
 		return List{{column, column + 1}}, nil
 	}
 	var list List
-	for item := range strings.SplitSeq(text, ",") {
+	for _, item := range SplitList(text) {
 		r, err := o.parseItem(names, item)
 		if err != nil {
 			return nil, err
@@ -37,6 +72,37 @@ func (o *Origin) ParseList(text string) (List, error) {
 		list = append(list, r)
 	}
 	return list, nil
+}
+
+// Find returns the column of a name, if there is one already. It is no look-up: Use and Maker do not hear of it.
+func (o *Origin) Find(name string) (column int, ok bool) {
+	if o.Maker != nil && o.Maker.AnyName() {
+		column = slices.Index(o.Names(), name)
+		return column, column >= 0
+	}
+	column, err := findName(o.Names(), name)
+	return column, err == nil
+}
+
+// FindMade is FindList for lines that a stage makes, whose header is in no file.
+func (o *Origin) FindMade(text string) (List, error) {
+	list, err := o.FindList(text)
+	if placed, ok := errors.AsType[*Error](err); ok {
+		err = placed.Err
+	}
+	if o.Header != nil {
+		err = hint.With(err, "the fields are "+strings.Join(o.Names(), ", "))
+	}
+	return list, err
+}
+
+// SplitList returns the items of a list, in which \, is a comma in a name.
+func SplitList(text string) []string {
+	items := strings.Split(strings.ReplaceAll(text, `\,`, "\n"), ",") // no name holds an LF
+	for i, item := range items {
+		items[i] = strings.ReplaceAll(item, "\n", ",")
+	}
+	return items
 }
 
 // ParseColumn reads the number or name of a single field.
@@ -67,6 +133,9 @@ func (o *Origin) parseItem(names []string, item string) (Range, error) {
 	need := List{r}.Need()
 	switch fits := err == nil && (o.Header == nil || need <= len(names)); {
 	case fits:
+		if o.Use != nil {
+			o.Use.ByPosition = true
+		}
 		return r, nil
 	case nameErr == nil:
 		return named, nil

@@ -26,6 +26,8 @@ type Command struct {
 	Stdin  io.Reader // nil is /dev/null. An *os.File is handed over as it is; so for Stdout and Stderr.
 	Stdout io.Writer
 	Stderr io.Writer // nil is this process's stderr
+
+	ExtraFiles []*os.File // descriptors 3 and on
 }
 
 // StatusError is a command's failure. Status is 128 plus the signal if one ended it.
@@ -69,6 +71,7 @@ func (c Command) Run(ctx context.Context) error {
 	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", c.Text, "bash"}, c.Args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, c.Stdout, c.Stderr
 	cmd.Env, cmd.SysProcAttr = append(append(cmd.Environ(), searchPath()), c.Env...), unorphaned()
+	cmd.ExtraFiles = c.ExtraFiles
 	if c.Stderr == nil {
 		cmd.Stderr = os.Stderr
 	}

@@ -1,6 +1,7 @@
-package mrmap
+package format
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -12,10 +13,10 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/temp"
 )
 
 const (
@@ -26,6 +27,7 @@ const (
 
 // table lines up fields for people to read. On a live input its columns and scale grow as they must.
 type table struct {
+	header    []byte // until it is written
 	separator byte
 	hasBars   bool
 	columns   []tableColumn
@@ -40,39 +42,50 @@ type tableColumn struct {
 	isText bool // numbers stand to the right
 }
 
-func (p *plan) writeTable(out io.Writer) error {
-	t := &table{separator: p.shape.Format.Separator, hasBars: p.To == Bars, cells: runewidth.Condition{StrictEmojiNeutral: true}}
-	if t.hasBars && !p.Words {
-		p.add(nil, checkBarsStage)
+func newTableEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
+	return &Encoder{layOut: newTable(columns, false).layOut}, nil
+}
+
+func newBarsEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
+	return &Encoder{NewStage: checkBarsStage, layOut: newTable(columns, true).layOut}, nil
+}
+
+func newTable(columns *record.Origin, hasBars bool) *table {
+	return &table{header: headerLine(columns), separator: columns.Format.Separator, hasBars: hasBars, cells: runewidth.Condition{StrictEmojiNeutral: true}}
+}
+
+func (t *table) layOut(o Output, out io.Writer, write func(io.Writer) error) error {
+	if !o.Header {
+		t.header = nil
 	}
-	header := p.header()
-	t.measure(header, true)
+	t.measure(t.header, true)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	spool := input.Spool{Dir: p.TempDir}
-	defer spool.Close()
-	b := p.startBatches(ctx, tableMemory)
-	for next := range b.batches {
+	waiting := temp.Buffer{Dir: o.TempDir}
+	defer waiting.Close()
+	b := pipeline.StartBatches(ctx, tableMemory, 1, o.Live, write)
+	for next := range b.Batches {
 		var err error
-		if t.measure(next.lines, false); next.last {
-			err, header = t.flush(out, header, &spool, next.lines), nil
+		t.measure(next.Lines, false)
+		if next.Last {
+			err = t.flush(out, &waiting, next.Lines)
 		} else {
-			_, err = spool.Write(next.lines)
+			_, err = waiting.Write(next.Lines)
 		}
 		if err != nil {
 			return err
 		}
-		b.recycle(next.lines)
+		b.Recycle(next.Lines)
 	}
-	if b.fault != nil {
-		return b.fault
+	if b.Fault != nil {
+		return b.Fault
 	}
-	return t.write(out, header, true)
+	return t.flush(out, &waiting, nil)
 }
 
 // checkBarsStage passes on the records whose last field is a number, or empty.
-func checkBarsStage() stage {
-	return rowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
+func checkBarsStage() record.Stage {
+	return record.RowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
 		last := t.Width(row) - 1
 		if _, err := decimal.Split(t.Field(row, last)); err != nil && !errors.Is(err, decimal.ErrEmpty) {
 			return nil, t.Block.Origin.BadValue(t.Line(row), last, t.Field(row, last), err)
@@ -111,14 +124,28 @@ func (t *table) width(field []byte) int {
 	return len(field)
 }
 
-func (t *table) flush(out io.Writer, header []byte, spool *input.Spool, lines []byte) error {
-	defer spool.Close()
-	if err := t.write(out, header, true); err != nil {
+// flush writes the header if it is still due, the lines that have waited, and then the given ones.
+func (t *table) flush(out io.Writer, waiting *temp.Buffer, lines []byte) error {
+	defer waiting.Close()
+	if err := t.write(out, t.header, true); err != nil {
 		return err
 	}
-	err := pipeline.Each(spool.Reader(), 1, func(block *record.Block) error { return t.write(out, block.Data, false) })
-	if err != nil {
-		return err
+	t.header = nil
+	blocks := bufio.NewScanner(waiting.Reader())
+	blocks.Buffer(make([]byte, min(waiting.Size(), record.BlockSize)), math.MaxInt)
+	blocks.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if whole := bytes.LastIndexByte(data, '\n') + 1; whole > 0 {
+			return whole, data[:whole], nil
+		}
+		return 0, nil, nil
+	})
+	for blocks.Scan() {
+		if err := t.write(out, blocks.Bytes(), false); err != nil {
+			return err
+		}
+	}
+	if err := blocks.Err(); err != nil {
+		return temp.Error(waiting.Dir, err)
 	}
 	return t.write(out, lines, false)
 }

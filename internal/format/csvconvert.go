@@ -1,4 +1,4 @@
-package mrmap
+package format
 
 import (
 	"bytes"
@@ -10,65 +10,6 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
-
-// csvScanner finds what is inside quotes, 64 bytes at a time.
-type csvScanner struct {
-	separator                  byte
-	quotes, separators, breaks record.Bitmap
-	inside                     record.Bitmap // from each opening quote up to its closing one
-}
-
-// scan reads whole lines, and reports whether a quote is open after them. continued says that one was before.
-// A quote in the middle of an unquoted field is text, and is taken out of s.quotes.
-func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
-	s.quotes.Mark(data, '"', '"')
-	s.separators.Mark(data, s.separator, s.separator)
-	s.breaks.Mark(data, '\n', '\n')
-	s.inside = slices.Grow(s.inside[:0], len(s.quotes))[:len(s.quotes)]
-	var state uint64 // all ones inside quotes
-	if continued {
-		state = ^state
-	}
-	mayOpen := uint64(1)
-	for i, quotes := range s.quotes {
-		delimiters := s.separators[i] | s.breaks[i]
-		for {
-			inside := runningParity(quotes) ^ state
-			// Two quotes that stand for one close the field and open it again.
-			before := delimiters | quotes&^inside
-			text := quotes & inside &^ (before<<1 | mayOpen)
-			if text == 0 {
-				s.quotes[i], s.inside[i], mayOpen, state = quotes, inside, before>>63, -(inside >> 63)
-				break
-			}
-			quotes &^= text & -text
-		}
-	}
-	return state != 0
-}
-
-// runningParity sets each bit that has an odd number of set bits at or below it.
-func runningParity(word uint64) uint64 {
-	word ^= word << 1
-	word ^= word << 2
-	word ^= word << 4
-	word ^= word << 8
-	word ^= word << 16
-	return word ^ word<<32
-}
-
-// wholeRecords returns the size of the records that end in data.
-func (s *csvScanner) wholeRecords(data []byte, continued bool) int {
-	if !s.scan(data, continued) {
-		return len(data)
-	}
-	for i, breaks := range slices.Backward(s.breaks) {
-		if ends := breaks &^ s.inside[i]; ends != 0 {
-			return 64*i + bits.Len64(ends)
-		}
-	}
-	return 0
-}
 
 // csvConverter turns whole records of CSV into TSV. It changes the separators in place, marks the bytes to drop
 // and those that need a picture, and then copies the rest.
@@ -85,8 +26,8 @@ type csvRecord struct {
 	stray      int // the offset of text that follows a closing quote, or 0
 }
 
-func (c *csvConverter) run(in, out *record.Block) error {
-	c.data = in.Data
+func (c *csvConverter) convert(in, out *record.Block) error {
+	c.data, c.separator = in.Data, in.Origin.Delimiter
 	c.scan(c.data, false)
 	c.returns.Mark(c.data, '\r', '\r')
 	c.pictures.Mark(c.data, '\t', '\t')
@@ -200,7 +141,7 @@ func (c *csvConverter) appendKept(out []byte, end int) []byte {
 			if drops>>j&1 == 0 && c.pictures[i]>>j&1 == 0 {
 				out = append(out, b)
 			} else if drops>>j&1 == 0 {
-				out = appendByte(out, b)
+				out = record.AppendByte(out, b)
 			}
 		}
 		out = slices.Grow(out, max(0, end-64*i)+2*memory.Padding)

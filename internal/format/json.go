@@ -1,4 +1,4 @@
-package mrmap
+package format
 
 import (
 	"bytes"
@@ -40,73 +40,129 @@ func explainJSON(line []byte) error {
 	return hint.Errorf(remedy, "no JSON object: %s", record.Excerpt(line))
 }
 
-// jsonReader makes fields of the wanted paths.
+// jsonReader reads JSON Lines.
 type jsonReader struct {
-	paths   *jsonPaths
+	keyedFields
+	keepsTypes bool
+}
+
+func newJSONReader(o Options) (Reader, error) { return &jsonReader{keepsTypes: o.To == JSON}, nil }
+
+func (r *jsonReader) Settle(first *record.Origin) error {
+	r.settle(first, leafPaths(first.First), r.NewStage)
+	if r.keepsTypes {
+		r.kindOf = r.kindInFirst
+	}
+	return nil
+}
+
+func (r *jsonReader) kindInFirst(path string) record.Kind {
+	p := newJSONParser([]*keyedColumn{{columnID: columnID{key: path}}}, false)
+	switch _, err := p.appendRecord(nil, r.firstRecord); {
+	case err != nil || p.values[0] == nil || p.values[0][0] == 'n':
+		return record.Untyped
+	case p.values[0][0] == '"':
+		return record.Text
+	}
+	return record.Literal
+}
+
+func (r *jsonReader) NewStage() record.Stage {
+	return r.counting(record.ParseStage(newJSONParser(r.columns, r.closed).appendRecord))
+}
+
+// jsonParser makes fields of the wanted paths, for one thread.
+type jsonParser struct {
+	jsonPaths
+	columns []*keyedColumn
+	slots   []int // by column: where its value is
+	closed  bool
 	decoder jx.Decoder
-	lines   record.Table
 	scratch []byte
 
 	// What the record at hand has.
-	values []jx.Raw // by column; nil if absent
+	values []jx.Raw // nil if absent
 	stray  *string  // a path that no column holds
 }
 
-func newJSONReader(paths *jsonPaths) *jsonReader {
-	return &jsonReader{paths: paths, values: make([]jx.Raw, len(paths.columns))}
-}
-
-func (r *jsonReader) run(in, out *record.Block) error {
-	err := parseLines(&r.lines, in, out, r.appendRecord)
-	if len(out.Data) > 0 {
-		r.paths.anyRead.Store(true)
+func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
+	r := &jsonParser{jsonPaths: jsonPaths{nodes: map[string]*pathNode{}, root: pathNode{slot: -1}}, columns: columns, closed: closed}
+	for _, column := range columns {
+		slot := -1
+		if column.kind != record.JSONRecord {
+			slot = r.slotOf(column.key)
+		}
+		r.slots = append(r.slots, slot)
 	}
-	return err
+	r.values = make([]jx.Raw, r.slotCount)
+	return r
 }
 
-func (r *jsonReader) appendRecord(out, line []byte) ([]byte, error) {
+func (r *jsonParser) appendRecord(out, line []byte) ([]byte, error) {
 	clear(r.values)
 	r.stray = nil
-	if err := readObject(&r.decoder, line, func() error { return r.visit(&r.decoder, &r.paths.root, r.paths.closed) }); err != nil {
+	if err := readObject(&r.decoder, line, func() error { return r.visit(&r.decoder, &r.root, r.closed) }); err != nil {
 		return nil, err
 	}
 	if r.stray != nil {
-		return nil, hint.Errorf("choose the fields with -f", "a field that the first record lacks: %q", *r.stray)
+		return nil, strayKeyError(*r.stray)
 	}
-	for column, value := range r.values {
-		if seen := &r.paths.columns[column].seen; value != nil && !seen.Load() {
-			seen.Store(true)
+	for i, column := range r.columns {
+		switch {
+		case column.kind == record.JSONRecord:
+			column.noteSeen()
+			out = swapBlanks(append(out, line...), len(out), jsonBlanks, hiddenBlanks)
+		case r.values[r.slots[i]] != nil:
+			column.noteSeen()
+			out = r.appendField(out, r.values[r.slots[i]], column.kind)
 		}
-		out = append(r.appendField(out, value), '\t')
+		out = append(out, '\t')
 	}
 	return out, nil
 }
 
+// JSON may have TABs and CRs between its tokens, which would break a field. It never has these other bytes.
+const jsonBlanks, hiddenBlanks = "\t\r", "\x01\x02"
+
+// swapBlanks replaces bytes in text, from start on.
+func swapBlanks(text []byte, start int, from, to string) []byte {
+	for i := range len(from) {
+		for rest := text[start:]; ; {
+			at := bytes.IndexByte(rest, from[i])
+			if at < 0 {
+				break
+			}
+			rest[at], rest = to[i], rest[at+1:]
+		}
+	}
+	return text
+}
+
 // appendField takes a value that has been checked, so only an escape can stand for a TAB or the end of
 // a line. Bytes that are not UTF-8 stay.
-func (r *jsonReader) appendField(out []byte, value jx.Raw) []byte {
+func (r *jsonParser) appendField(out []byte, value jx.Raw, kind record.Kind) []byte {
 	switch {
-	case value == nil, value[0] == 'n':
+	case value[0] == 'n':
 		return out
 	case value[0] == '{', value[0] == '[':
 		compact := bytes.NewBuffer(out)
 		_ = json.Compact(compact, value)
 		return compact.Bytes()
-	case value[0] != '"':
+	case value[0] != '"', kind == record.JSON:
 		return append(out, value...)
 	case bytes.IndexByte(value, '\\') < 0:
 		return append(out, value[1:len(value)-1]...)
 	}
 	r.decoder.ResetBytes(value)
 	r.scratch, _ = r.decoder.StrAppend(r.scratch[:0])
-	return appendValue(out, r.scratch)
+	return record.AppendValue(out, r.scratch)
 }
 
 // visit reads the value at a path, and notes the wanted ones in it. closed says that no other may be there.
-func (r *jsonReader) visit(d *jx.Decoder, node *pathNode, closed bool) error {
-	if node.column >= 0 {
+func (r *jsonParser) visit(d *jx.Decoder, node *pathNode, closed bool) error {
+	if node.slot >= 0 {
 		value, err := d.Raw()
-		if r.values[node.column] = value; err != nil || node.children == nil {
+		if r.values[node.slot] = value; err != nil || node.children == nil {
 			return err
 		}
 		d, closed = jx.DecodeBytes(value), false
@@ -137,7 +193,7 @@ func (r *jsonReader) visit(d *jx.Decoder, node *pathNode, closed bool) error {
 	return d.Skip()
 }
 
-func (r *jsonReader) noteStray(path string) {
+func (r *jsonParser) noteStray(path string) {
 	if r.stray == nil {
 		r.stray = new(path)
 	}

@@ -1,11 +1,10 @@
-package mrmap
+package format
 
 import (
 	"bytes"
 	"time"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
 
@@ -28,54 +27,27 @@ const (
 
 var logNames = [logFields]string{"ip", "ident", "user", "time", "method", "path", "query", "protocol", "status", "bytes", "referer", "agent"}
 
-// addLogReader reads the common and combined log formats. Fields that nothing asks for are left empty.
-func (p *plan) addLogReader() {
-	shape := shapeOf(logNames[:], '\t')
-	var wanted [logFields]bool
-	want := func(list record.List) {
-		for _, column := range list.Columns(logFields) {
-			wanted[column] = true
-		}
-	}
-	p.lookUp = func(text string) (record.List, error) {
-		list, err := madeList(shape, text)
-		want(list)
-		return list, err
-	}
-	p.allFields = func() record.List {
-		want(record.List{{End: logFields}})
-		return nil
-	}
-	p.add(shape, func() stage { return (&logParser{wanted: wanted}).run })
+// clfReader reads the common and combined log formats.
+type clfReader struct{ fixedFields }
+
+func newCLFReader(Options) (Reader, error) { return new(clfReader), nil }
+
+func (r *clfReader) Settle(first *record.Origin) error {
+	r.settle(first, logNames[:], r.NewStage)
+	return nil
+}
+
+func (r *clfReader) NewStage() record.Stage {
+	l := new(logParser)
+	return r.stage("common or combined log line", l.fields[:], l.parse)
 }
 
 type logParser struct {
-	wanted [logFields]bool
-	lines  record.Table
 	fields [logFields][]byte
 
 	// Lines mostly share their day and zone, so those are converted only when they change.
 	day, zone string
 	time      []byte
-}
-
-func (l *logParser) run(in, out *record.Block) error {
-	needsPictures := bytes.IndexByte(in.Data, '\t') >= 0 || bytes.IndexByte(in.Data, '\r') >= 0
-	return parseLines(&l.lines, in, out, func(out, line []byte) ([]byte, error) {
-		if missing := l.parse(line); missing != "" {
-			return nil, hint.Errorf("read other layouts with --match, or leave such lines out with --skip-bad",
-				"not a common or combined log line (%s): %s", missing, record.Excerpt(line))
-		}
-		for i := range l.fields {
-			if l.wanted[i] && needsPictures {
-				out = appendValue(out, l.fields[i])
-			} else if l.wanted[i] {
-				out = append(out, l.fields[i]...)
-			}
-			out = append(out, '\t')
-		}
-		return out, nil
-	})
 }
 
 // parse sets the fields, or says what is wrong with the line.
@@ -210,4 +182,17 @@ func (l *logParser) setRequest(request []byte) {
 		target, f[logQuery] = target[:mark], target[mark+1:]
 	}
 	f[logMethod], f[logPath] = method, target
+}
+
+// fits reports whether text starts like shape, in which a 9 stands for any digit.
+func fits(text []byte, shape string) bool {
+	if len(text) < len(shape) {
+		return false
+	}
+	for i := range len(shape) {
+		if text[i] != shape[i] && (shape[i] != '9' || text[i]-'0' > 9) {
+			return false
+		}
+	}
+	return true
 }

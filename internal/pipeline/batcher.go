@@ -1,8 +1,9 @@
-package mrmap
+package pipeline
 
 import (
 	"bytes"
 	"context"
+	"io"
 	"sync"
 	"time"
 )
@@ -13,21 +14,22 @@ const (
 	longestWait  = 2 * time.Second // for input that trickles without a pause
 )
 
-// A batch is whole lines.
-type batch struct {
-	lines []byte
-	last  bool // the input has ended or paused
+// A Batch is whole lines.
+type Batch struct {
+	Lines []byte
+	Last  bool // the input has ended or paused
 }
 
-// batcher gathers the output of a plan into batches of at most size bytes, or of one longer line.
+// Batcher gathers whole lines into batches of at most size bytes, or of one longer line.
 // Unless the input pauses, they do not depend on how it arrived.
-type batcher struct {
+type Batcher struct {
+	Batches chan Batch
+	Fault   error // of the writer; set before Batches is closed
+
 	size    int
 	live    bool
-	batches chan batch
 	spare   chan []byte
 	stopped context.Context
-	fault   error // set before batches is closed
 
 	mu             sync.Mutex
 	pending        []byte
@@ -35,21 +37,22 @@ type batcher struct {
 	oldest, newest time.Time
 }
 
-// startBatches runs the plan in the background, until it ends or ctx does.
-func (p *plan) startBatches(ctx context.Context, size int) *batcher {
-	b := &batcher{size: size, live: p.live, batches: make(chan batch), spare: make(chan []byte, p.Threads+1), stopped: ctx}
+// StartBatches runs write in the background, until it ends or ctx does. live says that its lines may pause, and
+// threads is how many batches are used at a time.
+func StartBatches(ctx context.Context, size, threads int, live bool, write func(io.Writer) error) *Batcher {
+	b := &Batcher{Batches: make(chan Batch), size: size, live: live, spare: make(chan []byte, threads+1), stopped: ctx}
 	go func() {
-		fault := p.writeLines(nil, b)
+		fault := write(b)
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.send(len(b.pending), true)
-		b.fault = fault
-		close(b.batches)
+		b.Fault = fault
+		close(b.Batches)
 	}()
 	return b
 }
 
-func (b *batcher) Write(lines []byte) (int, error) {
+func (b *Batcher) Write(lines []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	fresh := len(b.pending) == 0
@@ -72,7 +75,7 @@ func (b *batcher) Write(lines []byte) (int, error) {
 	return len(lines), context.Cause(b.stopped)
 }
 
-func (b *batcher) checkPause() {
+func (b *Batcher) checkPause() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if left := min(longestPause-time.Since(b.newest), longestWait-time.Since(b.oldest)); left > 0 {
@@ -84,7 +87,7 @@ func (b *batcher) checkPause() {
 }
 
 // send passes on the first n pending bytes.
-func (b *batcher) send(n int, last bool) {
+func (b *Batcher) send(n int, last bool) {
 	if n == 0 {
 		return
 	}
@@ -100,13 +103,13 @@ func (b *batcher) send(n int, last bool) {
 		b.pending = append(b.pending, rest...)
 	}
 	select {
-	case b.batches <- batch{lines, last}:
+	case b.Batches <- Batch{lines, last}:
 	case <-b.stopped.Done():
 	}
 }
 
-// recycle takes back the lines of a batch.
-func (b *batcher) recycle(lines []byte) {
+// Recycle takes back the lines of a batch.
+func (b *Batcher) Recycle(lines []byte) {
 	select {
 	case b.spare <- lines[:0]:
 	default:

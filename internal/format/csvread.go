@@ -1,0 +1,88 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"sync"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+)
+
+// csvReader is the Reader and the Syntax of CSV.
+type csvReader struct {
+	given    string // -t
+	scanners sync.Pool
+}
+
+func newCSVReader(o Options) (Reader, error) {
+	return &csvReader{given: o.Separator, scanners: sync.Pool{New: func() any { return new(csvScanner) }}}, nil
+}
+
+func csvSeparator(given string) byte { return (given + ",")[0] }
+
+func (r *csvReader) Settle(*record.Origin) error { return nil }
+
+func (r *csvReader) NewStage() record.Stage { return new(csvConverter).convert }
+
+// Start follows a first line such as sep=; which spreadsheets read as the name of the separator.
+func (r *csvReader) Start(origin *record.Origin, firstLine []byte) (consumed bool) {
+	origin.Delimiter = csvSeparator(r.given)
+	named, found := bytes.CutPrefix(bytes.Trim(firstLine, `"`), []byte("sep="))
+	if !found || len(named) != 1 || r.given != "" && named[0] != origin.Delimiter {
+		return false
+	}
+	origin.Delimiter = named[0]
+	return true
+}
+
+func (r *csvReader) WholeRecords(origin *record.Origin, lines []byte, continued bool) int {
+	if !continued && bytes.IndexByte(lines, '"') < 0 {
+		return len(lines)
+	}
+	scanner, _ := r.scanners.Get().(*csvScanner)
+	defer r.scanners.Put(scanner)
+	scanner.separator = origin.Delimiter
+	return scanner.wholeRecords(lines, continued)
+}
+
+func (r *csvReader) Unclosed() error { return errOpenQuote }
+
+func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool) ([]byte, error) {
+	if r.given == "" && origin.Delimiter == ',' {
+		if err := checkComma(stored); err != nil {
+			return nil, err
+		}
+	}
+	in, out := blockOf(&record.Origin{Delimiter: origin.Delimiter}, stored), record.Block{}
+	err := errOpenQuote
+	if r.WholeRecords(origin, in.Data, false) == len(in.Data) {
+		err = errors.Unwrap(new(csvConverter).convert(in, &out))
+	}
+	if !isHeader {
+		err = nil // it comes up again with the record's block, where it can be skipped
+	}
+	return bytes.TrimSuffix(out.Data, []byte{'\n'}), err
+}
+
+// quotedOrDecimal matches what hides or mimics a separator.
+var quotedOrDecimal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\d,\d+(?:[;\t\s]|$)`) })
+
+// checkComma refuses a record that another separator explains better than a comma does.
+func checkComma(stored []byte) error {
+	if !bytes.ContainsAny(stored, ";\t") {
+		return nil
+	}
+	bare := quotedOrDecimal().ReplaceAllFunc(stored, func(match []byte) []byte { return match[len(match)-1:] })
+	name, option := "semicolons", "-t';'"
+	switch {
+	case bytes.IndexByte(bare, ',') >= 0:
+		return nil
+	case bytes.IndexByte(bare, '\t') >= 0:
+		name, option = "TABs", `-t'\t'`
+	case bytes.IndexByte(bare, ';') < 0:
+		return nil
+	}
+	return hint.Errorf("use "+option+"; or, if commas are meant, -t,", "the fields seem to be separated by %s: %s", name, record.Excerpt(bytes.TrimRight(stored, "\r\n")))
+}

@@ -1,0 +1,67 @@
+package format
+
+import (
+	"math/bits"
+	"slices"
+
+	"mrtools/internal/record"
+)
+
+// csvScanner finds what is inside quotes, 64 bytes at a time.
+type csvScanner struct {
+	separator                  byte
+	quotes, separators, breaks record.Bitmap
+	inside                     record.Bitmap // from each opening quote up to its closing one
+}
+
+// scan reads whole lines, and reports whether a quote is open after them. continued says that one was before.
+// A quote in the middle of an unquoted field is text, and is taken out of s.quotes.
+func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
+	s.quotes.Mark(data, '"', '"')
+	s.separators.Mark(data, s.separator, s.separator)
+	s.breaks.Mark(data, '\n', '\n')
+	s.inside = slices.Grow(s.inside[:0], len(s.quotes))[:len(s.quotes)]
+	var state uint64 // all ones inside quotes
+	if continued {
+		state = ^state
+	}
+	mayOpen := uint64(1)
+	for i, quotes := range s.quotes {
+		delimiters := s.separators[i] | s.breaks[i]
+		for {
+			inside := runningParity(quotes) ^ state
+			// Two quotes that stand for one close the field and open it again.
+			before := delimiters | quotes&^inside
+			text := quotes & inside &^ (before<<1 | mayOpen)
+			if text == 0 {
+				s.quotes[i], s.inside[i], mayOpen, state = quotes, inside, before>>63, -(inside >> 63)
+				break
+			}
+			quotes &^= text & -text
+		}
+	}
+	return state != 0
+}
+
+// runningParity sets each bit that has an odd number of set bits at or below it.
+func runningParity(word uint64) uint64 {
+	word ^= word << 1
+	word ^= word << 2
+	word ^= word << 4
+	word ^= word << 8
+	word ^= word << 16
+	return word ^ word<<32
+}
+
+// wholeRecords returns the size of the records that end in data.
+func (s *csvScanner) wholeRecords(data []byte, continued bool) int {
+	if !s.scan(data, continued) {
+		return len(data)
+	}
+	for i, breaks := range slices.Backward(s.breaks) {
+		if ends := breaks &^ s.inside[i]; ends != 0 {
+			return 64*i + bits.Len64(ends)
+		}
+	}
+	return 0
+}

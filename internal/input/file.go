@@ -1,0 +1,115 @@
+package input
+
+import (
+	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+	"mrtools/internal/source"
+	"mrtools/internal/store"
+)
+
+// file is one open input. It starts as a stream of lines; a large plain file then changes to ranges.
+type file struct {
+	origin *record.Origin
+	shape  *Shape       // nil unless it is a piece
+	stored *source.File // nil if the reader was given a stream
+	text   *source.Text
+	users  atomic.Int32 // the reader, and the blocks not yet loaded
+	closed sync.Once
+
+	lines
+	firstEnd int64 // the offset in the text that follows the first record
+	ranges   *ranges
+}
+
+func (r *Reader) openFile(in entry, ahead int) (*file, error) {
+	f := &file{origin: r.newOrigin(in.Name), shape: in.shape}
+	f.users.Store(1)
+	if err := f.open(r, in, ahead); err != nil {
+		f.close()
+		return nil, err
+	}
+	f.lines = lines{stream: f.text, backing: r.scratch, whole: r.WholeStdin && in.Path == Stdin}
+	r.scratch = nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		f.close()
+		return nil, fs.ErrClosed
+	}
+	if r.open == nil {
+		r.open = map[*file]struct{}{}
+	}
+	r.open[f] = struct{}{}
+	return f, nil
+}
+
+func (f *file) open(r *Reader, in entry, ahead int) (err error) {
+	stored := in.stream
+	if stored == nil {
+		if f.stored, err = in.Open(); err != nil {
+			return err
+		}
+		if f.shape != nil && f.shape.Size != ToEnd {
+			f.stored.End = f.stored.Start + f.shape.Size
+		}
+		stored = f.stored
+	}
+	stored = progressReader{stored}
+	if r.Raw || f.shape != nil && f.shape.Decoded {
+		f.text = &source.Text{Reader: stored, Verbatim: true}
+		return nil
+	}
+	f.text, err = source.Decode(stored, source.Decoding{
+		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0, Ahead: ahead,
+	})
+	return store.Named(in.Name, err)
+}
+
+type progressReader struct{ io.Reader }
+
+func (p progressReader) Read(data []byte) (int, error) {
+	n, err := p.Reader.Read(data)
+	progress.Read(n)
+	return n, err
+}
+
+func (f *file) close() {
+	f.closed.Do(func() {
+		if f.text != nil {
+			f.text.Close()
+		}
+		if f.stored != nil {
+			f.stored.Close()
+		}
+	})
+}
+
+// ReadAt lets a slot carry its file.
+func (f *file) ReadAt(p []byte, offset int64) (int, error) { return f.stored.Handle.ReadAt(p, offset) }
+
+func (f *file) exhausted() bool {
+	if f.ranges != nil {
+		return f.ranges.next >= f.ranges.end
+	}
+	return f.atEOF && len(f.pending) == 0
+}
+
+func (f *file) claim(slot *pipeline.Slot) error {
+	switch {
+	case f.exhausted():
+		return io.EOF
+	case f.ranges != nil:
+		f.ranges.claim(slot)
+		return nil
+	}
+	return f.claimLines(slot)
+}
+
+// textOffset returns how much of the text has been passed.
+func (f *file) textOffset() int64 { return f.read - int64(len(f.pending)) }

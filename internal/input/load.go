@@ -1,0 +1,168 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+)
+
+// Load implements pipeline.Source. It does no harm to a block that is already loaded.
+func (r *Reader) Load(slot *pipeline.Slot) (err error) {
+	f, ok := slot.File.(*file)
+	if !ok {
+		return nil
+	}
+	defer func() {
+		slot.File = nil
+		err = cmp.Or(err, r.release(f))
+		r.loading.Done()
+	}()
+	if f.ranges != nil {
+		err = f.ranges.load(slot)
+	}
+	if err == nil {
+		r.prepareLines(slot)
+	}
+	if r.syntax != nil || r.use.LineNumbers {
+		err = r.inTurn(slot, err)
+	}
+	if err == nil && r.parser != nil {
+		r.convert(slot)
+	}
+	return err
+}
+
+func (r *Reader) prepareLines(slot *pipeline.Slot) {
+	terminator := r.Format.Terminator
+	if terminator == '\n' && !r.Raw && r.syntax == nil && bytes.IndexByte(slot.Data, '\r') >= 0 {
+		if slot.Mapped {
+			slot.Buffer = append(enlarge(slot.Buffer[:0], len(slot.Data)), slot.Data...)
+			slot.Data, slot.Mapped = slot.Buffer, false
+		}
+		slot.Data = DropCarriageReturns(slot.Data)
+	}
+	slot.Lines = bytes.Count(slot.Data, []byte{terminator})
+}
+
+// DropCarriageReturns removes the CRs before each LF from whole lines, in place.
+func DropCarriageReturns(lines []byte) []byte {
+	kept := lines[:0]
+	for len(lines) > 0 {
+		end := bytes.IndexByte(lines, '\n')
+		line := lines[:end]
+		for len(line) > 0 && line[len(line)-1] == '\r' {
+			line = line[:len(line)-1]
+		}
+		kept, lines = append(append(kept, line...), '\n'), lines[end+1:]
+	}
+	return kept
+}
+
+// turns is the step of loading for which blocks go in order: one leaves an unfinished record to the next, and
+// the number of its last line.
+type turns struct {
+	issued  int64
+	loading sync.WaitGroup
+
+	turn    sync.Mutex
+	changed sync.Cond
+	served  int64
+	carry   []byte
+	numbers pipeline.LineCounter
+}
+
+func (t *turns) nextTicket() int64 {
+	t.loading.Add(1)
+	t.issued++
+	return t.issued
+}
+
+// awaitLoads waits for all blocks that have been claimed.
+func (t *turns) awaitLoads() { t.loading.Wait() }
+
+// afterLoads ends an input, for the given reason or at its end, where no record may be unfinished.
+func (r *Reader) afterLoads(slot *pipeline.Slot, reason error) error {
+	if r.syntax == nil || reason != nil {
+		return reason
+	}
+	r.awaitLoads()
+	if len(r.carry) > 0 { // it follows the last line that was passed on
+		r.carry = nil
+		return slot.At(0, r.syntax.Unclosed())
+	}
+	return nil
+}
+
+func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
+	var whole int
+	if r.syntax != nil && err == nil {
+		whole = r.syntax.WholeRecords(slot.Origin, slot.Data, false) // nearly always a right guess
+	}
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	r.changed.L = &r.turn
+	for r.served+1 != slot.Ticket {
+		r.changed.Wait()
+	}
+	r.served++
+	r.changed.Broadcast()
+	if r.syntax != nil && err == nil {
+		err = r.completeRecords(slot, whole)
+	}
+	r.numbers.Number(&slot.Block)
+	return err
+}
+
+// completeRecords puts the carry before the slot's whole records, and makes the rest the new carry.
+func (r *Reader) completeRecords(slot *pipeline.Slot, whole int) error {
+	if len(r.carry) > 0 {
+		whole = r.syntax.WholeRecords(slot.Origin, slot.Data, true)
+	}
+	rest := slot.Data[whole:]
+	slot.Data = slot.Data[:whole]
+	slot.Lines -= bytes.Count(rest, []byte{'\n'})
+	if whole > 0 && len(r.carry) > 0 {
+		slot.Lines += bytes.Count(r.carry, []byte{'\n'})
+		slot.Buffer = slices.Grow(append(r.carry, slot.Data...), 2*memory.Padding)
+		slot.Data, r.carry = slot.Buffer, nil
+	}
+	r.carry = append(r.carry, rest...)
+	if len(r.carry) > record.MaxLine {
+		r.carry = nil
+		return slot.At(slot.Lines, hint.With(errLongRecord, hint.Of(r.syntax.Unclosed())))
+	}
+	return nil
+}
+
+var errLongRecord = errors.New("the record does not end within the limit of 256 MiB")
+
+// converter is one thread's stage, and the block that it fills.
+type converter struct {
+	stage record.Stage
+	out   record.Block
+}
+
+// convert replaces a slot's stored records by lines of fields. The two change buffers.
+func (r *Reader) convert(slot *pipeline.Slot) {
+	c, ok := r.converters.Get().(*converter)
+	if !ok {
+		c = &converter{stage: r.parser.NewStage()}
+	}
+	defer r.converters.Put(c)
+	out := &c.out
+	out.Origin, out.Data, out.ParentRows = slot.Origin, out.Data[:0], out.ParentRows[:0]
+	if r.use.StoredLines {
+		slot.Stored = bytes.Clone(slot.Data)
+	}
+	slot.Fault = c.stage(&slot.Block, out)
+	slot.Buffer, out.Data = slices.Grow(out.Data, memory.Padding), slot.Buffer
+	slot.Rows, out.ParentRows = out.ParentRows, slot.Rows
+	slot.Data, slot.ParentRows = slot.Buffer, slot.Rows
+}

@@ -1,0 +1,53 @@
+package record
+
+import "bytes"
+
+// A Stage appends what it makes of in to out: the lines to Data, and the row that each came from to
+// ParentRows. If it fails, out holds the records before the fault. Each thread has its own.
+type Stage func(in, out *Block) error
+
+// RowStage returns a stage that calls convert for each record of at least need fields. convert appends one
+// line without its LF, or returns the reason why the record is bad.
+func RowStage(need int, convert func(out []byte, t *Table, row int) ([]byte, error)) Stage {
+	var t Table
+	return func(in, out *Block) error {
+		t.Scan(in, need)
+		for row := range t.Len() {
+			if ok, err := t.Accept(row); err != nil {
+				return err
+			} else if !ok {
+				continue
+			}
+			if data, fault := convert(out.Data, &t, row); fault == nil {
+				out.EndLine(data, row)
+			} else if err := in.Reject(row, fault); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// ParseStage returns a stage that calls parse for each line that is not blank. parse appends fields, each
+// followed by a TAB, or returns the reason why the line is bad.
+func ParseStage(parse func(out, line []byte) ([]byte, error)) Stage {
+	var lines Table
+	return func(in, out *Block) error {
+		lines.Index(in.Data, '\n', '\n')
+		for row := range lines.Len() {
+			if data, fault := parse(out.Data, lines.Line(row)); fault == nil {
+				out.EndLine(data[:max(len(out.Data), len(data)-1)], row)
+			} else if len(bytes.TrimSpace(lines.Line(row))) > 0 {
+				if err := in.Reject(row, fault); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// EndLine takes data, which is the block's with one more line, and ends that line. It came from the given row.
+func (b *Block) EndLine(data []byte, row int) {
+	b.Data, b.ParentRows = append(data, '\n'), append(b.ParentRows, uint32(row))
+}

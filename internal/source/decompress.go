@@ -1,0 +1,120 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+
+	"mrtools/internal/codec"
+)
+
+// DamageError is a fault in compressed data.
+type DamageError struct {
+	Codec codec.Codec
+	Err   error // io.ErrUnexpectedEOF if the data only ends too soon
+}
+
+func (e *DamageError) Unwrap() error { return e.Err }
+
+func (e *DamageError) Error() string {
+	if errors.Is(e.Err, io.ErrUnexpectedEOF) {
+		return fmt.Sprintf("the %s data is truncated", e.Codec)
+	}
+	return fmt.Sprintf("damaged %s data: %v", e.Codec, e.Err)
+}
+
+func decompress(compression codec.Codec, compressed io.Reader, d Decoding) (content io.Reader, stop func()) {
+	z := &decompressor{codec: compression, compressed: compressed}
+	if d.Ahead == 0 {
+		return z, z.close
+	}
+	r := &aheadReader{full: make(chan []byte, d.Ahead), stop: make(chan struct{}), live: d.Live}
+	go func() {
+		defer close(r.full)
+		defer z.close()
+		r.err = r.produce(z)
+	}()
+	return r, sync.OnceFunc(func() { close(r.stop) })
+}
+
+// decompressor starts at the first Read.
+type decompressor struct {
+	codec      codec.Codec
+	compressed io.Reader
+	content    io.ReadCloser
+	err        error
+}
+
+func (z *decompressor) Read(p []byte) (n int, err error) {
+	if z.content == nil && z.err == nil {
+		z.content, z.err = z.codec.Decompress(z.compressed)
+	}
+	if z.err == nil {
+		n, z.err = z.content.Read(p)
+	}
+	if _, isSystem := errors.AsType[*fs.PathError](z.err); z.err == nil || isSystem || errors.Is(z.err, io.EOF) {
+		return n, z.err
+	}
+	return n, &DamageError{z.codec, z.err}
+}
+
+func (z *decompressor) close() {
+	if z.content != nil {
+		_ = z.content.Close()
+	}
+}
+
+const chunkSize = 256 << 10
+
+type chunk = [chunkSize]byte
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+// aheadReader receives chunks from a goroutine that does nothing but decompress, the slowest serial step.
+type aheadReader struct {
+	full        chan []byte
+	stop        chan struct{}
+	live        bool // a chunk cannot wait until it is full
+	chunk, rest []byte
+	err         error // valid once full is closed
+}
+
+func (r *aheadReader) produce(content io.Reader) (err error) {
+	for err == nil {
+		buffer, _ := chunks.Get().(*chunk)
+		size := 0
+		for more := true; more; more = !r.live && err == nil && size < len(buffer) {
+			var n int
+			n, err = content.Read(buffer[size:])
+			size += n
+		}
+		select {
+		case r.full <- buffer[:size]:
+		case <-r.stop:
+			return io.ErrClosedPipe
+		}
+	}
+	return err
+}
+
+// Read returns all that is ready, and waits only if nothing is.
+func (r *aheadReader) Read(p []byte) (total int, err error) {
+	for total < len(p) && (total == 0 || len(r.rest) > 0 || len(r.full) > 0) {
+		if r.chunk == nil {
+			var open bool
+			if r.chunk, open = <-r.full; !open {
+				return total, r.err
+			}
+			r.rest = r.chunk
+		}
+		n := copy(p[total:], r.rest)
+		r.rest, total = r.rest[n:], total+n
+		if len(r.rest) == 0 {
+			chunks.Put((*chunk)(r.chunk[:chunkSize]))
+			r.chunk = nil
+		}
+	}
+	return total, nil
+}

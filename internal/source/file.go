@@ -1,0 +1,117 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipe"
+	"mrtools/internal/store"
+)
+
+// File is an open input's stored bytes. A regular file ends at the size that it had when it was opened:
+// "tool f >>f" must not read its own output.
+type File struct {
+	Input
+	Handle     *os.File
+	Start, End int64 // of a regular file; End is -1 for a stream
+
+	offset int64
+}
+
+// Open opens the input. Stdin is read from where it stands.
+func (in Input) Open() (*File, error) {
+	if in.Info == nil {
+		return nil, hint.Errorf("read them with mrrun --hosts", "%s: the parts were left on other hosts", filepath.Dir(in.Name))
+	}
+	f := &File{Input: in, Handle: os.Stdin, End: -1}
+	if err := f.open(); err != nil {
+		f.Close()
+		return nil, store.Named(in.Name, err)
+	}
+	return f, nil
+}
+
+func (f *File) open() (err error) {
+	if f.Path != Stdin {
+		if f.Handle, err = openToRead(f.Path); err != nil {
+			return err
+		}
+	}
+	if f.Info, err = f.Handle.Stat(); err != nil {
+		return err
+	}
+	if f.Info.Mode()&fs.ModeNamedPipe != 0 {
+		pipe.Enlarge(f.Handle)
+	}
+	if size, _ := f.Size(); size > 0 { // files under /proc claim to be empty
+		f.End = size
+		if f.Path == Stdin {
+			f.Start, err = f.Handle.Seek(0, io.SeekCurrent)
+		}
+	}
+	f.offset = f.Start
+	return err
+}
+
+// openToRead is os.Open without its five calls to find out that a plain file cannot be polled.
+func openToRead(path string) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return nil, err
+		}
+	}
+}
+
+func (f *File) Read(p []byte) (int, error) {
+	if f.End >= 0 {
+		if f.offset >= f.End {
+			return 0, io.EOF
+		}
+		p = p[:min(int64(len(p)), f.End-f.offset)]
+	}
+	n, err := f.Handle.Read(p)
+	f.offset += int64(n)
+	switch {
+	case err == nil && f.offset == f.End:
+		return n, io.EOF // so that a small file needs no second look
+	case errors.Is(err, io.EOF) && f.End > int64(os.Getpagesize()): // files under /sys all claim to hold one page
+		return n, memory.ErrShrank
+	}
+	return n, err
+}
+
+// Detach says that the rest of a regular file is read at offsets. Stdin is left where reading would have left it.
+func (f *File) Detach() {
+	if f.Path == Stdin {
+		_, _ = f.Handle.Seek(f.End, io.SeekStart) // it has been sought before
+	}
+}
+
+// Close leaves stdin open.
+func (f *File) Close() {
+	if f.Path != Stdin {
+		_ = f.Handle.Close() // it was only read, and may be nil
+	}
+}
+
+// Unchanged checks, once the file has been read, that it is still what was opened, but for lines added since.
+func (f *File) Unchanged() error {
+	if now, err := find(f.Path); err == nil && os.SameFile(now.Info, f.Info) && now.Info.Size() < f.End {
+		return store.Named(f.Name, memory.ErrShrank)
+	}
+	return nil
+}
+
+// StdinBytes returns stdin for a reader that takes a known number of bytes from it, and leaves the rest.
+func StdinBytes() io.Reader {
+	return &File{Input: Input{Name: "stdin", Path: Stdin}, Handle: os.Stdin, End: -1}
+}

@@ -1,0 +1,89 @@
+// Package source turns operands into named bytes, and stored bytes into text. Every tool's input comes
+// through it.
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/store"
+)
+
+// Stdin is the operand that stands for the standard input.
+const Stdin = "-"
+
+// Input is one file or stream.
+type Input struct {
+	Name string      // for messages
+	Path string      // or Stdin
+	Info fs.FileInfo // as it was found; nil for a part that was left on another host
+
+	Part       *store.Part // nil unless it belongs to a parts directory
+	PartNumber int
+}
+
+// Size returns the stored size, which only a regular file has.
+func (in Input) Size() (size int64, known bool) {
+	if in.Info == nil || !in.Info.Mode().IsRegular() {
+		return 0, false
+	}
+	return in.Info.Size(), true
+}
+
+// Resolve finds the inputs that operands stand for: a directory's parts, and stdin if there is no operand.
+// So a missing file is an error now, not after hours of work on the others.
+func Resolve(operands ...string) (inputs []Input, err error) {
+	if len(operands) == 0 {
+		operands = []string{Stdin}
+	}
+	for _, operand := range operands {
+		in, err := find(operand)
+		if err != nil {
+			return nil, err
+		}
+		found := []Input{in}
+		if in.Info.IsDir() && operand != Stdin {
+			if found, err = parts(in); err != nil {
+				return nil, err
+			}
+		}
+		inputs = append(inputs, found...)
+	}
+	return inputs, nil
+}
+
+func find(path string) (in Input, err error) {
+	in = Input{Name: path, Path: path}
+	if path == Stdin {
+		in.Name = "stdin"
+		in.Info, err = os.Stdin.Stat()
+	} else {
+		in.Info, err = os.Stat(path)
+	}
+	return in, store.Named(in.Name, err)
+}
+
+func parts(dir Input) (inputs []Input, err error) {
+	manifest, err := store.ReadManifest(dir.Path)
+	if errors.Is(err, store.ErrNoManifest) {
+		return nil, hint.With(err, "name its files: "+filepath.Join(dir.Path, "*"))
+	} else if err != nil {
+		return nil, err
+	}
+	for number, part := range manifest.Parts {
+		path := strings.TrimSuffix(dir.Path, "/") + "/" + part.Name
+		in := Input{Name: path, Path: path}
+		if part.Host == "" {
+			if in, err = find(path); err != nil {
+				return nil, err
+			}
+		}
+		in.Part, in.PartNumber = &part, number
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
