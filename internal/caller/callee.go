@@ -26,7 +26,7 @@ type Received struct {
 // Current returns the call that is meant for this process, or nil.
 var Current = sync.OnceValues(func() (*Received, error) {
 	value := os.Getenv(variable)
-	if value == "" || value != identifyDescriptor(descriptor)+" "+identifyDescriptor(0) {
+	if value == "" || value != identifyDescriptor(descriptor, false)+" "+identifyDescriptor(0, true) {
 		return nil, nil
 	}
 	unix.CloseOnExec(descriptor) // the tool's own commands are not called

@@ -103,14 +103,14 @@ type Link struct {
 }
 
 // Open prepares a call of the tools that will have the given stdin. Either end of a pipe will do on Linux,
-// but elsewhere only the command's own.
+// but elsewhere only the command's own. A regular file must be at the offset at which they are to start.
 func Open(call Call, stdin *os.File, tempDir string) (*Link, error) {
 	file, err := temp.MemoryFile(tempDir)
 	if err != nil {
 		return nil, err
 	}
 	link := &Link{Files: append(make([]*os.File, descriptor-3), file)}
-	link.Env = fmt.Sprintf("%s=%s %s", variable, identify(file), identify(stdin))
+	link.Env = fmt.Sprintf("%s=%s %s", variable, identify(file, false), identify(stdin, true))
 	_, err = unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_APPEND) // several tools may report
 	if err = errors.Join(err, json.NewEncoder(file).Encode(call)); err != nil {
 		link.Close()
@@ -119,19 +119,24 @@ func Open(call Call, stdin *os.File, tempDir string) (*Link, error) {
 	return link, nil
 }
 
-func identify(file *os.File) (identity string) {
+func identify(file *os.File, withOffset bool) (identity string) {
 	if conn, err := file.SyscallConn(); err == nil { // Fd would make a pipe blocking
-		_ = conn.Control(func(fd uintptr) { identity = identifyDescriptor(int(fd)) })
+		_ = conn.Control(func(fd uintptr) { identity = identifyDescriptor(int(fd), withOffset) })
 	}
 	return identity
 }
 
-func identifyDescriptor(fd int) string {
+// identifyDescriptor can take in a file's offset: once something else has read from stdin, the Shapes no longer fit.
+func identifyDescriptor(fd int, withOffset bool) string {
 	var stat unix.Stat_t
 	if unix.Fstat(fd, &stat) != nil {
 		return "none"
 	}
-	return fmt.Sprintf("%d:%d", stat.Dev, stat.Ino)
+	var offset int64
+	if withOffset && stat.Mode&unix.S_IFMT == unix.S_IFREG {
+		offset, _ = unix.Seek(fd, 0, io.SeekCurrent)
+	}
+	return fmt.Sprintf("%d:%d:%d", stat.Dev, stat.Ino, offset)
 }
 
 // Reports returns those of the tools that have ended, in that order. A tool that a signal ended leaves none.

@@ -89,6 +89,8 @@ type Syntax interface {
 type Keyed interface {
 	// Unseen returns the fields that were looked up but are in no record so far, and whether there was any record.
 	Unseen() (names []string, anyRead bool)
+	// IsRecord reports whether a line is well formed.
+	IsRecord(line []byte) bool
 	// FirstKeys returns the fields of the first record.
 	FirstKeys() []string
 }

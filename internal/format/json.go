@@ -56,6 +56,11 @@ func (r *jsonReader) Settle(first *record.Origin) error {
 	return nil
 }
 
+func (r *jsonReader) IsRecord(line []byte) bool {
+	d := new(jx.Decoder)
+	return readObject(d, line, d.Skip) == nil
+}
+
 func (r *jsonReader) kindInFirst(path string) record.Kind {
 	p := newJSONParser([]*keyedColumn{{columnID: columnID{key: path}}}, false)
 	switch _, err := p.appendRecord(nil, r.firstRecord); {

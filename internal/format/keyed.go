@@ -1,7 +1,6 @@
 package format
 
 import (
-	"errors"
 	"strings"
 	"sync/atomic"
 
@@ -55,9 +54,6 @@ func (k *keyedFields) All(unchanged bool) (record.List, error) {
 	if unchanged && k.kindOf != nil {
 		defer k.describe()
 		return record.List{k.columnOf(columnID{kind: record.JSONRecord})}, nil
-	}
-	if k.firstRecord != nil && k.firstKeys == nil && k.origin.Skips != nil {
-		return nil, errors.New("the first record names no fields; choose them with mrmap -f")
 	}
 	k.closed = true
 	return k.choose(k.firstKeys, true), nil

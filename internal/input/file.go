@@ -16,7 +16,8 @@ import (
 // file is one open input. It starts as a stream of lines; a large plain file then changes to ranges.
 type file struct {
 	origin *record.Origin
-	shape  *Shape       // nil unless it is a piece
+	shape  *Shape // nil unless it is a piece
+	piece  int
 	stored *source.File // nil if the reader was given a stream
 	text   *source.Text
 	users  atomic.Int32 // the reader, and the blocks not yet loaded
@@ -28,7 +29,7 @@ type file struct {
 }
 
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {
-	f := &file{origin: r.newOrigin(in.Name), shape: in.shape}
+	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece}
 	f.users.Store(1)
 	if err := f.open(r, in, ahead); err != nil {
 		f.close()

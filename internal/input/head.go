@@ -77,7 +77,7 @@ func (f *file) readFirst(r *Reader) error {
 			break
 		}
 		offset = next
-		if !record.IsBlank(line) && (origin.Header == nil || !f.isEmptyRow(line)) {
+		if !record.IsBlank(line) && (origin.Header == nil || !f.isEmptyRow(line)) && !f.passesOver(r, line) {
 			origin.First, f.firstEnd = bytes.Clone(line), f.textOffset()+int64(next)
 		}
 	}
@@ -89,6 +89,13 @@ func (f *file) readFirst(r *Reader) error {
 		origin.Columns = max(1, origin.Format.Count(origin.First))
 	}
 	return nil
+}
+
+// passesOver reports whether a line is too bad to name the fields, and may not stop the job: it is skipped, or
+// perhaps not in the piece that is read.
+func (f *file) passesOver(r *Reader, line []byte) bool {
+	keyed, ok := r.parser.(format.Keyed)
+	return ok && (r.Skips != nil || f.shape != nil) && !keyed.IsRecord(line)
 }
 
 // peekRecord is peekLine for records, which it converts to lines.

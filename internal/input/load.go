@@ -87,14 +87,19 @@ func (t *turns) nextTicket() int64 {
 // awaitLoads waits for all blocks that have been claimed.
 func (t *turns) awaitLoads() { t.loading.Wait() }
 
-// afterLoads ends an input, for the given reason or at its end, where no record may be unfinished.
-func (r *Reader) afterLoads(slot *pipeline.Slot, reason error) error {
-	if r.syntax == nil || reason != nil {
-		return reason
+// checkEnd refuses an input that ends within a record.
+func (r *Reader) checkEnd(f *file, slot *pipeline.Slot) error {
+	if r.syntax == nil {
+		return nil
 	}
 	r.awaitLoads()
-	if len(r.carry) > 0 { // it follows the last line that was passed on
-		r.carry = nil
+	unfinished := int64(bytes.Count(r.carry, []byte{'\n'}))
+	r.carry = nil
+	switch {
+	case unfinished == 0:
+	case f.shape != nil && f.shape.Open:
+		r.Pieces.Unfinished = append(r.Pieces.Unfinished, Unfinished{f.piece, unfinished})
+	default: // the record follows the last line that was passed on
 		return slot.At(0, r.syntax.Unclosed())
 	}
 	return nil

@@ -56,6 +56,7 @@ type entry struct {
 	source.Input
 	stream io.Reader // if not nil, it has the stored bytes
 	shape  *Shape
+	piece  int // the index of shape
 }
 
 // Open checks that the inputs exist and returns their reader. No operands means stdin.
@@ -300,9 +301,9 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 				slot.File, slot.Ticket = f, r.nextTicket()
 				return nil
 			} else if !errors.Is(err, io.EOF) {
-				return r.afterLoads(slot, err)
+				return err
 			}
-			if err := r.afterLoads(slot, nil); err != nil {
+			if err := r.checkEnd(f, slot); err != nil {
 				return err
 			}
 		}

@@ -33,6 +33,10 @@ type Shape struct {
 	// Repeated is how many lines the caller has put in front of the piece, to repeat the header.
 	// Size counts them, but Offset and Line do not.
 	Repeated int `json:",omitempty"`
+
+	// Open says that the input may go on after the piece. A last record that is unfinished is then no fault,
+	// but a finding.
+	Open bool `json:",omitempty"`
 }
 
 // ToEnd is the Size of a piece that runs to the end of the stream.
@@ -58,16 +62,24 @@ type Findings struct {
 	// none, and those of the input's first. A field that every piece with records lacks is a format.UnseenError.
 	AnyRecord         bool     `json:",omitempty"`
 	Unseen, FirstKeys []string `json:",omitempty"`
+
+	Unfinished []Unfinished `json:",omitempty"`
+}
+
+// Unfinished is the start of a record at the end of an Open piece. It has not been read.
+type Unfinished struct {
+	Piece int // its index among the Shapes
+	Lines int64
 }
 
 // pieceInputs returns an input for each piece of a stream.
 func pieceInputs(stream io.Reader, shapes []Shape) (inputs []entry) {
-	for _, shape := range shapes {
+	for i, shape := range shapes {
 		stored := stream
 		if shape.Size != ToEnd {
 			stored = &pieceReader{stream, shape.Size}
 		}
-		inputs = append(inputs, entry{Input: source.Input{Name: string(shape.Name)}, stream: stored, shape: &shape})
+		inputs = append(inputs, entry{Input: source.Input{Name: string(shape.Name)}, stream: stored, shape: &shape, piece: i})
 	}
 	return inputs
 }
@@ -93,7 +105,7 @@ func (p *pieceReader) Read(data []byte) (int, error) {
 // readPieceHead is readHead for a piece: it settles the origin from the Head, and passes over what the piece has of that.
 func (f *file) readPieceHead(r *Reader) error {
 	shape, terminator := f.shape, []byte{f.origin.Format.Terminator}
-	head := &file{origin: f.origin, lines: lines{pending: shape.Head, atEOF: true}}
+	head := &file{origin: f.origin, shape: shape, lines: lines{pending: shape.Head, atEOF: true}}
 	if err := head.readHead(r); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package sealed
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 type Format[T any] struct {
 	Name    string
 	Version int
+	Oldest  int // the lowest version that is also read into a T; 0 if there is none
 }
 
 // Encode returns the content of a file that holds value.
@@ -56,10 +58,11 @@ func (s Format[T]) Read(path string) (*T, error) {
 func (s Format[T]) Decode(data []byte) (*T, error) {
 	seal, body, _ := bytes.Cut(data, []byte{'\n'})
 	words := strings.Split(string(seal), " ")
+	version, _ := strconv.Atoi(words[min(1, len(words)-1)])
 	switch {
 	case len(words) != 3 || words[0] != s.Name:
 		return nil, fmt.Errorf("damaged: it does not start with %q", s.Name)
-	case words[1] != strconv.Itoa(s.Version):
+	case version > s.Version || version < cmp.Or(s.Oldest, s.Version):
 		return nil, hint.Errorf("upgrade mrtools", "unknown %s version %q", s.Name, words[1])
 	case words[2] != fmt.Sprintf("%016x", xxhash.Sum64(body)):
 		return nil, errChecksum
