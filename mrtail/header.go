@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/mrtail/follow"
 )
 
 // heading holds the sources of a run to one header.
@@ -43,3 +44,6 @@ func (p *printer) Lines(lines []byte) error {
 	_, err := p.out.Write(lines)
 	return err
 }
+
+// Begin implements follow.Sink.
+func (*heading) Begin(follow.Piece) error { return nil }

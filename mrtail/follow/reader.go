@@ -33,8 +33,11 @@ type Start struct {
 type Options struct {
 	Input    input.Options
 	Start    Start
-	Rotated  bool   // a first run reads the rotated copies too
-	OldDir   string // a further place for copies, relative to the live file's directory
+	Rotated  bool     // a first run reads the rotated copies too
+	OldDir   string   // a further place for copies, relative to the live file's directory
+	Exclude  []string // globs of files that are never read
+	GoneFile string   // where sources that have gone are remembered; "" keeps them in memory
+	Numbered bool     // count lines, for Piece.Line
 	SkipGap  bool
 	Patient  bool  // sources need not exist yet, and files are held open between polls
 	Snapshot bool  // there is no later poll: copies are ignored, and an unterminated last line counts
@@ -42,14 +45,6 @@ type Options struct {
 
 	Outputs []fs.FileInfo // files that must not be read, since what is read goes into them
 	Warn    func(error)
-}
-
-// Sink takes what is read.
-type Sink interface {
-	// Header is called, under -H, before a file's first lines and perhaps again.
-	Header(*record.Origin) error
-	// Lines takes whole lines, which it must not keep.
-	Lines([]byte) error
 }
 
 // Reader follows sources.
@@ -229,6 +224,7 @@ func (r *Reader) Sync() error {
 type Lag struct {
 	Name          string
 	Offset, Bytes int64 // Offset is in the live file
+	Err           error // why the source cannot be read on
 }
 
 // Measure returns the lag of each source. The reader cannot be used afterwards.

@@ -122,6 +122,8 @@ type consumer struct {
 
 func (*consumer) Header(*record.Origin) error { return nil }
 
+func (*consumer) Begin(Piece) error { return nil }
+
 func (c *consumer) Lines(lines []byte) error {
 	_, err := c.Write(lines)
 	return err
