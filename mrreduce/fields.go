@@ -2,6 +2,7 @@ package mrreduce
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mrtools/internal/record"
@@ -20,7 +21,7 @@ type fields struct {
 }
 
 func findFields(q *query, first *record.Origin) (f fields, err error) {
-	if first.Columns == 0 {
+	if first.Columns == 0 && first.Maker == nil {
 		return f, nil
 	}
 	if q.plan.Keyed {
@@ -51,18 +52,25 @@ func findFields(q *query, first *record.Origin) (f fields, err error) {
 
 func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	names := first.Names()
-	if names == nil {
-		return chosen
+	name := func(column int, spelling string) string {
+		if column < len(names) {
+			return names[column]
+		}
+		return spelling
 	}
 	for _, spec := range q.Aggregates {
+		kind := record.Untyped
 		if column, found := f.columns[spec.Field]; found {
-			spec.Field = names[column]
+			spec.Field, kind = name(column, spec.Field), first.Kind(column)
 		}
-		chosen.fields = append(chosen.fields, spec.Field)
+		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)
+	}
+	if f.keys.IsOpen() && names == nil {
+		return chosen
 	}
 	var keys []string
 	for _, column := range f.keys.Columns(len(names)) {
-		keys = append(keys, names[column])
+		keys, chosen.keyKinds = append(keys, name(column, strconv.Itoa(column+1))), append(chosen.keyKinds, first.Kind(column))
 	}
 	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))
 	return chosen

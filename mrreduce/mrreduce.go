@@ -43,7 +43,7 @@ func Run(config Config, paths []string, write func(work func(io.Writer) error) e
 }
 
 func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (err error) {
-	in, err := input.Open(paths, q.Input)
+	in, err := input.Open(paths, q.Reading())
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,25 @@ type Config struct {
 // NoLimit as Top keeps every row.
 const NoLimit = -1
 
+// Check finds the mistakes that Run would find before it opens the input.
+func (c *Config) Check() error {
+	_, err := newQuery(*c)
+	return err
+}
+
+// Reading returns how the input is read. Under --merge, the options that describe records are those of the
+// runs that made the partials, and do not apply.
+func (c *Config) Reading() input.Options {
+	in := c.Input
+	if c.Merge {
+		return input.Options{Format: in.Format, Header: in.Header, Skip: in.Skip, Raw: in.Raw, Skips: in.Skips, Pieces: in.Pieces}
+	}
+	if c.Command == "" {
+		in.Needs = input.ChosenFields
+	}
+	return in
+}
+
 // query is a Config with the layout of its states. Only its ranges of fields depend on the input.
 type query struct {
 	Config

@@ -9,6 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // a host may have no zone files
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/window"
 	"mrtools/mrreduce"
@@ -36,7 +37,8 @@ func main() {
 			"mrreduce -H -k path -a count,sum:bytes,p99:ms requests.tsv.gz",
 			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
 		},
-		Run: o.run,
+		Run:      o.run,
+		Describe: o.describe,
 	})
 }
 
@@ -60,7 +62,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&c.Fill, "--fill", "print each key in every window, even with no record"),
 		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
-	), liveBrief, o.Options(cli.AllShared))
+	), liveBrief, o.Options("--from --to --csv "+cli.AllShared))
 }
 
 func parsePositive(text string) (time.Duration, error) {
@@ -97,7 +99,8 @@ func parseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-func (o *options) run(files []string) (err error) {
+// configure completes o.config, and finds every mistake that does not depend on the input.
+func (o *options) configure() (err error) {
 	c := &o.config
 	if c.Input, err = o.Input(); err != nil {
 		return err
@@ -121,46 +124,20 @@ func (o *options) run(files []string) (err error) {
 		return cli.Usagef("bad value %q for --time-format: %w", c.TimeFormat, err)
 	}
 	c.ListSeparator, c.Resources = *cmp.Or(o.listSeparator, new(",")), o.Resources()
-	return mrreduce.Run(*c, files, o.Write)
+	return c.Check()
 }
 
-// check refuses options that contradict each other, or that would have no effect.
-func (o *options) check() error {
-	c := &o.config
-	windowed, live, top := c.Window.Size > 0, c.Every > 0 || c.State != "", c.Top != mrreduce.NoLimit
-	timed := windowed || c.Session > 0
-	followed := c.Aggregates // by another column
-	if (!windowed || !live) && !mrreduce.IsRange(followed[len(followed)-1].Field) {
-		followed = followed[:len(followed)-1]
+func (o *options) describe(operands []string) (caller.Description, error) {
+	err := o.configure()
+	return caller.Description{Input: o.config.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header}, err
+}
+
+func (o *options) run(operands []string) error {
+	if err := o.configure(); err != nil {
+		return err
 	}
-	innerList := slices.ContainsFunc(followed, aggregate.Spec.IsList)
-	return firstBroken([]rule{
-		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
-		{c.Partial && top, "a partial result must keep every key: give --top to --merge"},
-		{c.Partial && c.Fill, "a partial result has only the windows with records: give --fill to --merge"},
-		{c.Session > 0 && (windowed || live), "--session cannot be used with --window, --every or --state"},
-		{c.Session%time.Millisecond != 0, "--session must be whole milliseconds"},
-		{c.Fill && live, "--fill cannot be used with --every or --state"},
-		{windowed && c.Time == "" && !c.Merge, "--window needs --time"},
-		{c.Session > 0 && c.Time == "" && !c.Merge, "--session needs --time"},
-		{!windowed && (c.Window.Slide > 0 || c.Fill), "--slide and --fill need --window"},
-		{!timed && (c.Time != "" || c.TimeFormat != ""), "--time and --time-format need --window or --session"},
-		{!timed && c.Window.Zone != nil && !live, "--tz needs --window, --session, --every or --state"},
-		{o.Separator == "," && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
-	})
-}
-
-// rule is a way in which options can contradict each other.
-type rule struct {
-	broken  bool
-	message string
-}
-
-func firstBroken(rules []rule) error {
-	for _, r := range rules {
-		if r.broken {
-			return cli.Usagef("%s", r.message)
-		}
+	if o.config.Partial { // --to is for the run that merges
+		return mrreduce.Run(o.config, operands, o.WriteBytes)
 	}
-	return nil
+	return mrreduce.Run(o.config, operands, o.Write)
 }

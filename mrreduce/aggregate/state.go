@@ -113,7 +113,7 @@ type stateWriter struct {
 	frame      Frame
 	out        *[]byte
 	key, piece []byte
-	state cellView
+	state      cellView
 }
 
 // pieceSize bounds a piece of a state, unless it holds one long value.
