@@ -2,6 +2,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,23 +12,23 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/store"
 )
 
 // Command is a user's command. Data reaches it by Stdin, Args or Env, never inside Text.
 type Command struct {
-	Text   string
-	Args   []string // $1 and on
-	Env    []string // NAME=VALUE, on top of this process's environment
-	Dir    string
-	Stdin  io.Reader // nil is /dev/null. An *os.File is handed over as it is; so for Stdout and Stderr.
-	Stdout io.Writer
-	Stderr io.Writer // nil is this process's stderr
-
-	ExtraFiles []*os.File // descriptors 3 and on
+	Text       string
+	Args       []string // $1 and on
+	Env        []string // NAME=VALUE, on top of this process's environment
+	Dir        string
+	Stdin      io.Reader // nil is /dev/null. An *os.File is handed over as it is; so for Stdout and Stderr.
+	Stdout     io.Writer
+	Stderr     io.Writer     // nil is this process's stderr
+	ExtraFiles []*os.File    // descriptors 3 and on
+	CPU        *atomic.Int64 // if set, the nanoseconds that the command has used are added to it
 }
 
 // StatusError is a command's failure. Status is 128 plus the signal if one ended it.
@@ -38,15 +39,6 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	return fmt.Sprintf("command %s failed with status %d", Quote(e.Command), e.Status)
-}
-
-// Failure returns the error for a command's non-zero status, with its remedy.
-func Failure(command string, status int) error {
-	return hint.With(&StatusError{command, status}, map[int]string{
-		1:   "grep exits with 1 when it finds nothing; if that is fine, write { grep PATTERN || [ $? = 1 ]; }",
-		126: "make the program executable, with chmod +x",
-		141: "a command such as head stopped reading early; write sed -n 1,10p in place of head -n 10",
-	}[status])
 }
 
 var findBash = sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })
@@ -60,39 +52,50 @@ var searchPath = sync.OnceValue(func() string {
 	return "PATH=" + path
 })
 
-// Run runs the command to its end. If ctx ends, or a signal ends this process, the command is stopped.
+// Run runs the command to its end, and leaves nothing of its process group. If ctx ends, or a signal ends this process,
+// the command is stopped. So it is if Stdin or Stdout fails, and then that is the error, not what the command made of it.
 // A command may succeed without reading all of its input.
 func (c Command) Run(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	s := &streams{fail: fail}
+	if err := c.run(ctx, s); err != nil {
+		fail(err)
+	}
+	s.wait()
+	return context.Cause(ctx)
+}
+
+func (c Command) run(ctx context.Context, s *streams) error {
 	bash, err := findBash()
 	if err != nil {
 		return hint.With(err, "commands run under bash, which must be on PATH")
 	}
+	greps := watchGreps(c.Text)
+	defer greps.close()
 	// Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
-	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", c.Text, "bash"}, c.Args...)...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, c.Stdin, c.Stdout, c.Stderr
-	cmd.Env, cmd.SysProcAttr = append(append(cmd.Environ(), searchPath()), c.Env...), unorphaned()
-	cmd.ExtraFiles = c.ExtraFiles
-	if c.Stderr == nil {
-		cmd.Stderr = os.Stderr
-	}
-	var stdout *store.WatchedWriter
-	if _, isFile := c.Stdout.(*os.File); !isFile && c.Stdout != nil {
-		stdout = &store.WatchedWriter{Writer: c.Stdout}
-		cmd.Stdout = stdout
-	}
+	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", greps.prelude + c.Text, "bash"}, c.Args...)...)
+	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = c.Dir, greps.addTo(c.ExtraFiles), unorphaned()
+	cmd.Env = append(append(cmd.Environ(), searchPath()), c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.input(c.Stdin), s.output(c.Stdout), s.output(cmp.Or[io.Writer](c.Stderr, os.Stderr))
 	group, err := Start(ctx, cmd)
 	if err != nil {
 		return fmt.Errorf("starting command %s: %w", Quote(c.Text), err)
 	}
-	err = group.Wait()
-	exit, failed := errors.AsType[*exec.ExitError](err)
-	switch {
-	case stdout != nil && stdout.Err != nil: // the cause of the command's SIGPIPE
-		return stdout.Err
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case failed:
-		return Failure(c.Text, statusOf(exit))
+	err = group.wait(func() {
+		// bash does not wait for a >(...), but that ends by itself, and its work is part of the command's.
+		awaited := strings.Contains(c.Text, ">(")
+		if !group.drain(func() bool { return awaited || s.blocked() }) && ctx.Err() == nil {
+			_, _ = fmt.Fprintf(cmd.Stderr, "%s: stopped the idle processes that command %s left in the background\n"+
+				"hint: to let them finish, end the command with wait\n", filepath.Base(os.Args[0]), Quote(c.Text))
+		}
+	})
+	if state := cmd.ProcessState; c.CPU != nil && state != nil {
+		c.CPU.Add(int64(state.UserTime() + state.SystemTime()))
+	}
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		status := statusOf(exit)
+		return hint.With(&StatusError{c.Text, status}, c.remedy(status, greps))
 	}
 	return err
 }
