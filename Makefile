@@ -1,13 +1,15 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 TAGS := urfave_cli_no_docs
+# See internal/pipe/closed.go.
+ENTRY = $(if $(filter linux/amd64 linux/arm64,$(shell go env GOOS)/$(shell go env GOARCH)),-E mrtools_entry)
 SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 
 .PHONY: build demo test test-portable test-race test-install test-cluster lint bench install dist clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w -X mrtools/internal/cli.Version=$(VERSION)' -o $(or $(BIN),bin)/ ./cmd/...
+	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w $(ENTRY) -X mrtools/internal/cli.Version=$(VERSION)' -o $(or $(BIN),bin)/ ./cmd/...
 
 demo: build
 	@PATH="$$PWD/bin:$$PATH" scripts/demo.sh "$${FILE-}"

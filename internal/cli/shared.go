@@ -15,6 +15,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
+	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
 	"mrtools/internal/store"
@@ -179,7 +180,7 @@ func (s *Shared) Write(work func(out io.Writer) error) error {
 // WriteBytes runs work on the output: stdout, or the file of -o, which appears only if work succeeds.
 func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 	toFile := s.Output != "" && s.Output != "-"
-	return s.Watch(toFile, func() error {
+	return s.Watch(toFile && s.Output != "/dev/stdout", func() error {
 		open := store.Stdout
 		if toFile {
 			open = func() (*store.Output, error) { return store.Create(s.Output) }
@@ -203,6 +204,9 @@ func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 // Watch runs work under the status line, and then reports any skipped records.
 // toFile says that the output will not disturb a terminal.
 func (s *Shared) Watch(toFile bool, work func() error) error {
+	if toFile {
+		pipe.UnmarkStdout() // a failure leaves nothing there unfinished
+	}
 	stop := func() {}
 	if s.Progress || toFile && progress.OnTerminal() {
 		stop = progress.Show(progress.Reading(s.Tool))

@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/hint"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 )
 
@@ -47,6 +48,7 @@ func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // Main runs the tool and exits. It is the only exit, apart from death by a signal.
 func Main(tool *Tool) {
+	pipe.MarkStdout()
 	call, err := caller.Current()
 	if err == nil {
 		err = tool.run(os.Args[1:], call)
@@ -58,11 +60,13 @@ func Main(tool *Tool) {
 	finding, isFinding := errors.AsType[Finding](err)
 	switch {
 	case err == nil:
+		pipe.UnmarkStdout()
 		os.Exit(0)
 	case errors.Is(err, store.ErrClosedStdout):
 		_, _ = os.Stdout.WriteString("\n") // Go answers a broken descriptor 1 by dying of SIGPIPE
 		os.Exit(141)
 	case isFinding:
+		pipe.UnmarkStdout()
 		tool.report(finding.Err)
 		os.Exit(1)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -44,6 +45,11 @@ func Bin(t testing.TB) string {
 // Race reports whether the tools are built with the race detector, which multiplies their memory.
 func Race() bool { return buildSetting("-race") == "true" }
 
+// SeesClosedDescriptors reports whether the tools are linked as make links them on Linux.
+func SeesClosedDescriptors() bool {
+	return !Race() && runtime.GOOS == "linux" && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64")
+}
+
 func buildSetting(name string) string {
 	info, _ := debug.ReadBuildInfo()
 	for _, setting := range info.Settings {
@@ -75,7 +81,11 @@ var build = sync.OnceValues(func() (dir string, err error) {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	cmd := exec.Command("go", "build", flag, "-trimpath", tags, "-o", dir+"/", "./cmd/...")
+	linking := "-ldflags=-s -w"
+	if SeesClosedDescriptors() {
+		linking += " -E mrtools_entry"
+	}
+	cmd := exec.Command("go", "build", flag, "-trimpath", tags, linking, "-o", dir+"/", "./cmd/...")
 	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the tools: %w\n%s", err, output)

@@ -77,6 +77,9 @@ func (s *Stream) Write(p []byte) (written int, err error) {
 		} else {
 			s.pieces = append(s.pieces, room)
 		}
+		if err := temp.CheckRoom(int(room.length)); err != nil {
+			return written, temp.Error(s.spill.dir, err)
+		}
 		n, err := s.file.WriteAt(p[written:][:room.length], room.offset)
 		if written += n; err != nil {
 			return written, temp.Error(s.spill.dir, err)

@@ -20,7 +20,7 @@ const overrun = 2 * memory.KiB
 // ranges hands out a plain file as byte ranges, which threads read for themselves.
 // A line belongs to the range in which it starts.
 type ranges struct {
-	file             *os.File
+	file             *source.File
 	mapped           []byte // the whole file, or nil
 	start, next, end int64
 }
@@ -39,7 +39,7 @@ func (f *file) chooseAccess(r *Reader) {
 		return
 	}
 	progress.Read(-len(f.pending))
-	f.ranges = &ranges{file: f.stored.Handle, mapped: r.mapFile(f.stored), start: start, next: start, end: end}
+	f.ranges = &ranges{file: f.stored, mapped: r.mapFile(f.stored), start: start, next: start, end: end}
 	f.pending = nil
 	f.stored.Detach()
 }
@@ -58,6 +58,7 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 	if err != nil {
 		return err
 	}
+	r.file.Saw(data[slot.From-from:slot.To-from], slot.From)
 	begin, last := 0, int(slot.To-from)-1
 	if slot.From > r.start {
 		if begin = bytes.IndexByte(data[:last], terminator) + 1; begin == 0 {
@@ -97,7 +98,7 @@ func (r *ranges) extend(slot *pipeline.Slot, data []byte, from, to int64) ([]byt
 		return r.mapped[from:to], nil
 	}
 	slot.Buffer = enlarge(slot.Buffer[:len(data)], int(to-from))[:to-from]
-	_, err := r.file.ReadAt(slot.Buffer[len(data):], from+int64(len(data)))
+	_, err := r.file.Handle.ReadAt(slot.Buffer[len(data):], from+int64(len(data)))
 	if errors.Is(err, io.EOF) {
 		err = memory.ErrShrank
 	}

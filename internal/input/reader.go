@@ -340,7 +340,10 @@ func (r *Reader) release(f *file) error {
 	defer r.mu.Unlock()
 	delete(r.open, f)
 	f.close()
-	return nil
+	if f.stored == nil || r.closed || !f.exhausted() {
+		return nil
+	}
+	return f.stored.Verify()
 }
 
 // Close ends the reading, and the life of mapped blocks. It fails if a mapped file has changed.
@@ -353,7 +356,7 @@ func (r *Reader) Close() (err error) {
 	}
 	for _, m := range r.mappings {
 		memory.Release(m.data)
-		err = errors.Join(err, m.file.Unchanged())
+		err = errors.Join(err, m.file.Verify())
 	}
 	r.open, r.mappings = nil, nil
 	return err

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -25,10 +26,22 @@ const (
 	ThreadsVariable = "MR_THREADS"
 )
 
-// Allowed returns the least of what the machine, the cgroup and Slurm let this process use.
-func Allowed() int64 {
+// Allowed returns the least of what the machine, the cgroup, Slurm and ulimit let this process use.
+func Allowed() int64 { return least(memlimit.FromSystem, memlimit.FromCgroup, fromSlurm, fromUlimit) }
+
+// Spare returns what the job may keep in files that count as memory, beside its budget.
+func Spare() int64 {
+	allowed := least(memlimit.FromSystem, memlimit.FromCgroup, fromSlurm)
+	budget := min(debug.SetMemoryLimit(-1), allowed) // as Restrain has set it
+	if budget == allowed {
+		budget /= 4
+	}
+	return (allowed - budget) / 2
+}
+
+func least(providers ...memlimit.Provider) int64 {
 	allowed := int64(math.MaxInt64)
-	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, fromSlurm} {
+	for _, provider := range providers {
 		if limit, err := provider(); err == nil && limit > 0 && limit < uint64(allowed) {
 			allowed = int64(limit)
 		}
@@ -48,6 +61,24 @@ func Restrain(budget int64) {
 	if budget < 512*MiB { // the limit does not count regions
 		debug.SetGCPercent(30)
 	}
+}
+
+// fromUlimit returns what is left of the limits on address space and on data. Go's runtime starts with a good part
+// of the first.
+func fromUlimit() (left uint64, _ error) {
+	left = math.MaxUint64
+	for resource, field := range map[int]int{syscall.RLIMIT_AS: 0, syscall.RLIMIT_DATA: 5} {
+		var limit syscall.Rlimit
+		if syscall.Getrlimit(resource, &limit) != nil || limit.Cur >= math.MaxInt64 {
+			continue
+		}
+		var pages uint64
+		if statm, err := os.ReadFile("/proc/self/statm"); err == nil {
+			pages, _ = strconv.ParseUint(strings.Fields(string(statm))[field], 10, 64)
+		}
+		left = min(left, max(limit.Cur-min(limit.Cur, pages*uint64(os.Getpagesize())), 4*MiB))
+	}
+	return left, nil
 }
 
 // fromSlurm reads the allocation's limit, which not every site enforces with a cgroup.

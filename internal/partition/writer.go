@@ -45,6 +45,7 @@ type part struct {
 	buffer  []byte
 	flushed chan struct{} // closed when the latest flush has ended; nil before the first
 	flusher store.Flusher
+	sum     store.Summer
 }
 
 // Write runs fill on a new directory, which appears only if all goes well. open is how many parts fill
@@ -74,7 +75,7 @@ func Write(layout Layout, open, threads int, fill func(*Writer) error) error {
 	}
 	listed := make([]store.Part, len(w.parts))
 	for i, p := range w.parts {
-		listed[i].Name = p.name
+		listed[i] = p.sum.Part(p.name)
 	}
 	return dir.Commit(listed)
 }
@@ -161,6 +162,7 @@ func (p *part) appendTo(path string, data []byte) error {
 		return err
 	}
 	n, err := file.Write(data)
+	_, _ = p.sum.Write(data)
 	p.flusher.Wrote(file, n)
 	return errors.Join(err, file.Close())
 }

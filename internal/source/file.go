@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"mrtools/internal/hint"
@@ -21,7 +22,10 @@ type File struct {
 	Handle     *os.File
 	Start, End int64 // of a regular file; End is -1 for a stream
 
-	offset int64
+	offset  int64 // of the next Read
+	edges   uint64
+	summing sync.Mutex
+	read    store.Summer
 }
 
 // Open opens the input. Stdin is read from where it stands.
@@ -30,9 +34,13 @@ func (in Input) Open() (*File, error) {
 		return nil, hint.Errorf("read them with mrrun --hosts", "%s: the parts were left on other hosts", filepath.Dir(in.Name))
 	}
 	f := &File{Input: in, Handle: os.Stdin, End: -1}
-	if err := f.open(); err != nil {
+	err := store.Named(in.Name, f.open())
+	if in.Part != nil && (errors.Is(err, fs.ErrNotExist) || err == nil && !sameVersion(f.Info, in.Info)) {
+		err = replacedError(filepath.Dir(in.Name))
+	}
+	if err != nil {
 		f.Close()
-		return nil, store.Named(in.Name, err)
+		return nil, err
 	}
 	return f, nil
 }
@@ -51,6 +59,9 @@ func (f *File) open() (err error) {
 	}
 	if size, _ := f.Size(); size > 0 { // files under /proc claim to be empty
 		f.End = size
+		if size >= watchedSize {
+			f.edges = edgesOf(f.Handle, size)
+		}
 		if f.Path == Stdin {
 			f.Start, err = f.Handle.Seek(0, io.SeekCurrent)
 		}
@@ -71,6 +82,9 @@ func openToRead(path string) (*os.File, error) {
 	}
 }
 
+// ErrWriterFailed ends a pipe that another of these tools was writing to.
+var ErrWriterFailed = errors.New("the command that wrote it failed or was killed, so it is not whole")
+
 func (f *File) Read(p []byte) (int, error) {
 	if f.End >= 0 {
 		if f.offset >= f.End {
@@ -79,12 +93,15 @@ func (f *File) Read(p []byte) (int, error) {
 		p = p[:min(int64(len(p)), f.End-f.offset)]
 	}
 	n, err := f.Handle.Read(p)
+	f.sum(p[:n], f.offset)
 	f.offset += int64(n)
 	switch {
 	case err == nil && f.offset == f.End:
 		return n, io.EOF // so that a small file needs no second look
 	case errors.Is(err, io.EOF) && f.End > int64(os.Getpagesize()): // files under /sys all claim to hold one page
 		return n, memory.ErrShrank
+	case errors.Is(err, io.EOF) && f.End < 0 && pipe.WriterFailed(f.Handle):
+		return n, &fs.PathError{Op: "read", Path: f.Name, Err: ErrWriterFailed}
 	}
 	return n, err
 }
@@ -101,14 +118,6 @@ func (f *File) Close() {
 	if f.Path != Stdin {
 		_ = f.Handle.Close() // it was only read, and may be nil
 	}
-}
-
-// Unchanged checks, once the file has been read, that it is still what was opened, but for lines added since.
-func (f *File) Unchanged() error {
-	if now, err := find(f.Path); err == nil && os.SameFile(now.Info, f.Info) && now.Info.Size() < f.End {
-		return store.Named(f.Name, memory.ErrShrank)
-	}
-	return nil
 }
 
 // StdinBytes returns stdin for a reader that takes a known number of bytes from it, and leaves the rest.

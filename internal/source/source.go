@@ -3,13 +3,16 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 )
 
@@ -60,7 +63,9 @@ func find(path string) (in Input, err error) {
 	in = Input{Name: path, Path: path}
 	if path == Stdin {
 		in.Name = "stdin"
-		in.Info, err = os.Stdin.Stat()
+		if in.Info, err = os.Stdin.Stat(); pipe.WasClosed(0) {
+			err = syscall.EBADF
+		}
 	} else {
 		in.Info, err = os.Stat(path)
 	}
@@ -79,11 +84,21 @@ func parts(dir Input) (inputs []Input, err error) {
 		in := Input{Name: path, Path: path}
 		if part.Host == "" {
 			if in, err = find(path); err != nil {
-				return nil, err
+				return nil, cmp.Or(checkSame(dir), err)
+			} else if err := part.CheckSize(path, in.Info.Size()); err != nil {
+				return nil, cmp.Or(checkSame(dir), err)
 			}
 		}
 		in.Part, in.PartNumber = &part, number
 		inputs = append(inputs, in)
 	}
-	return inputs, nil
+	return inputs, checkSame(dir)
+}
+
+// checkSame refuses a directory that another has taken the place of.
+func checkSame(dir Input) error {
+	if now, err := os.Stat(dir.Path); err != nil || !os.SameFile(now, dir.Info) {
+		return replacedError(dir.Name)
+	}
+	return nil
 }

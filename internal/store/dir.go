@@ -2,10 +2,12 @@ package store
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +91,7 @@ func (d *Dir) Name() string { return d.name }
 func (d *Dir) Path(part string) string { return filepath.Join(d.stage, part) }
 
 // Commit makes the parts durable, lists them, and puts the directory in its place.
+// A part that comes without its checksum is read again.
 func (d *Dir) Commit(parts []Part) error {
 	defer d.Abort()
 	if err := d.seal(parts); err != nil {
@@ -105,6 +108,17 @@ func (d *Dir) Commit(parts []Part) error {
 }
 
 func (d *Dir) seal(parts []Part) error {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		if part.Host != "" || part.CRC32 != nil {
+			continue
+		}
+		var sum Summer
+		if err := ReadFile(d.Path(part.Name), func(r io.Reader) error { _, err := io.Copy(&sum, r); return err }); err != nil {
+			return err
+		}
+		parts[i] = sum.Part(part.Name)
+	}
 	manifest, err := encodeManifest(parts)
 	if err != nil {
 		return err

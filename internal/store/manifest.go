@@ -20,7 +20,7 @@ const (
 
 const (
 	manifestFormat  = "mrtools-parts"
-	manifestVersion = 1
+	manifestVersion = 2 // version 1 has no checksums
 )
 
 // ErrNoManifest means that a directory is not one of parts.
@@ -39,6 +39,8 @@ type Part struct {
 	Host string `json:"host,omitempty"`
 	Path string `json:"path,omitempty"`
 	Size int64  `json:"size,omitempty"`
+
+	CRC32 *uint32 `json:"crc32,omitempty"` // of the stored bytes
 }
 
 // PartName returns the file name of the part with the given number.
@@ -59,7 +61,7 @@ func ReadManifest(dir string) (Manifest, error) {
 	if json.Unmarshal(data, &manifest) != nil || manifest.Format != manifestFormat || manifest.Parts == nil {
 		return Manifest{}, fmt.Errorf("%s: damaged manifest", path)
 	}
-	if manifest.Version != manifestVersion {
+	if manifest.Version < 1 || manifest.Version > manifestVersion {
 		return Manifest{}, hint.Errorf("upgrade mrtools", "%s: unknown manifest version %d", path, manifest.Version)
 	}
 	for _, part := range manifest.Parts {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,7 @@ func TestABadManifestIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                       "damaged",
 		`{"format":"mrtools-parts","version":1}`: "damaged",
-		`{"format":"mrtools-parts","version":2,"parts":[]}`:                "version 2",
+		`{"format":"mrtools-parts","version":3,"parts":[]}`:                "version 3",
 		`{"format":"mrtools-parts","version":1,"parts":[{"name":"../x"}]}`: "not in the directory",
 	} {
 		dir := t.TempDir()
@@ -34,4 +35,32 @@ func TestABadManifestIsRefused(t *testing.T) {
 			t.Errorf("%s: the directory would be replaced", text)
 		}
 	}
+}
+
+func TestAStoredManifestChecksItsParts(t *testing.T) {
+	manifest, err := ReadManifest("testdata/parts-v2")
+	if err != nil || len(manifest.Parts) != 1 {
+		t.Fatalf("read %+v, %v", manifest, err)
+	}
+	for content, fault := range map[string]string{"a\t1\n": "<nil>", "a\t2\n": "checksum", "a\t1": "3 bytes, not 4"} {
+		var read Summer
+		_, _ = read.Write([]byte(content))
+		if err := manifest.Parts[0].Check("part", read); !strings.Contains(fmt.Sprint(err), fault) {
+			t.Errorf("%q gave %v", content, err)
+		}
+	}
+}
+
+func FuzzSharesAddUpToTheSum(f *testing.F) {
+	f.Add([]byte(strings.Repeat("some bytes\n", 999)), uint16(4000))
+	f.Fuzz(func(t *testing.T, data []byte, at uint16) {
+		cut := min(int(at), len(data))
+		var whole, shares Summer
+		_, _ = whole.Write(data)
+		shares.Add(SumAt(data[cut:], 0))
+		shares.Add(SumAt(data[:cut], int64(len(data)-cut)))
+		if shares != whole {
+			t.Errorf("got %v, want %v", shares, whole)
+		}
+	})
 }

@@ -36,6 +36,9 @@ type Output struct {
 // process on a broken descriptor 1 before children and temporary files have been dealt with.
 func Stdout() (*Output, error) {
 	fd, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 3)
+	if pipe.WasClosed(1) {
+		err = unix.EBADF
+	}
 	if err != nil {
 		return nil, fmt.Errorf("stdout: %w", err)
 	}

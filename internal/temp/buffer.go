@@ -26,7 +26,9 @@ func (b *Buffer) Write(p []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	n, err = b.file.Write(p)
+	if err = CheckRoom(len(p)); err == nil {
+		n, err = b.file.Write(p)
+	}
 	b.spilled += int64(n)
 	return n, Error(b.Dir, err)
 }

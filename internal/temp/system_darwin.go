@@ -12,3 +12,5 @@ func openNameless(string) (*os.File, error) { return nil, errors.ErrUnsupported 
 
 // Discard does nothing: the space comes back when the file is closed.
 func Discard(*os.File, int64, int64) {}
+
+func isInMemory(string) bool { return false }

@@ -23,3 +23,8 @@ func openNameless(dir string) (*os.File, error) {
 func Discard(file *os.File, offset, length int64) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
 }
+
+func isInMemory(dir string) bool {
+	var system unix.Statfs_t
+	return unix.Statfs(dir, &system) == nil && (system.Type == unix.TMPFS_MAGIC || system.Type == unix.RAMFS_MAGIC)
+}

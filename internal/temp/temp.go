@@ -12,7 +12,7 @@ import (
 // File opens a file in dir ("" for $TMPDIR) that has no name, so that nothing can leave it behind.
 func File(dir string) (*os.File, error) {
 	if dir == "" {
-		dir = os.TempDir()
+		dir = DefaultDir()
 	}
 	file, err := openNameless(dir)
 	if err != nil { // not every file system has nameless files
@@ -27,13 +27,16 @@ func File(dir string) (*os.File, error) {
 			forget()
 		}
 	}
+	if err == nil {
+		watch(dir, file)
+	}
 	return file, Error(dir, err)
 }
 
 // Error words a failure of a temporary file in dir.
 func Error(dir string, err error) error {
 	if dir == "" {
-		dir = os.TempDir()
+		dir = DefaultDir()
 	}
-	return hint.With(store.Named("temporary file in "+dir, err), "choose another directory with -T DIR")
+	return hint.With(store.Named("temporary file in "+dir, err), "choose another directory, on a disk, with -T DIR")
 }
