@@ -28,7 +28,8 @@ func TestSortShorts(t *testing.T) {
 }
 
 func FuzzKeys(f *testing.F) {
-	for _, seed := range [][2]string{{"a", "a,"}, {"a,b", "a!"}, {"a\x00", "a,\x01"}, {"", ","}, {"a,,", "a,\x00"}} {
+	for _, seed := range [][2]string{{"a", "a,"}, {"a,b", "a!"}, {"a\x00", "a,\x01"}, {"", ","}, {"a,,", "a,\x00"},
+{"long,-,\xac,,key,\x02\x01\x03,more", "long,-,\xac,,key,\x03,and,more"}} {
 		f.Add([]byte(seed[0]), []byte(seed[1]))
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {

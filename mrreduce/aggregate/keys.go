@@ -45,12 +45,25 @@ func (k Keys) Compare(a, b []byte) int {
 	return key.CompareJoined(a, b, k.Separator)
 }
 
-// In a sortable key each field is followed by one of these. So keys may differ in their number of
-// fields, and none is a prefix of another.
+// A sortable key ends in endMark, and has separatorMark between its fields. So keys may differ in their number
+// of fields, and none is a prefix of another. A byte that is one of the marks becomes escapeMark and that byte + 1.
 const (
-	lastField  = 0
-	moreFields = 1
+	endMark = iota
+	separatorMark
+	escapeMark
 )
+
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// hasByteBelow reports whether any byte of a word is below limit, which is at most 128.
+func hasByteBelow(word uint64, limit byte) bool { return (word-ones*uint64(limit))&^word&tops != 0 }
+
+// replaceBytes changes each byte of a word that is from.
+func replaceBytes(word uint64, from, to byte) uint64 {
+	differing := word ^ ones*uint64(from)
+	equal := ^(differing&^tops + ^uint64(tops) | differing) & tops >> 7
+	return word ^ equal*uint64(from^to)
+}
 
 // appendSortable appends a key so that its bytes compare as Compare does.
 func (k Keys) appendSortable(dst, whole []byte) []byte {
@@ -59,23 +72,44 @@ func (k Keys) appendSortable(dst, whole []byte) []byte {
 }
 
 func (k Keys) appendSortableFields(dst, fields []byte) []byte {
-	for {
-		end := bytes.IndexByte(fields, k.Separator)
-		if end < 0 {
-			return append(key.AppendText(dst, fields), lastField)
+	for ; len(fields) >= 8; fields = fields[8:] {
+		word := binary.LittleEndian.Uint64(fields)
+		if hasByteBelow(word, escapeMark+1) {
+			break
 		}
-		dst, fields = append(key.AppendText(dst, fields[:end]), moreFields), fields[end+1:]
+		dst = binary.LittleEndian.AppendUint64(dst, replaceBytes(word, k.Separator, separatorMark))
 	}
+	for _, c := range fields {
+		if c == k.Separator {
+			c = separatorMark
+		} else if c <= escapeMark {
+			dst, c = append(dst, escapeMark), c+1
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, endMark)
 }
 
 // appendPlain undoes appendSortable.
 func (k Keys) appendPlain(dst, sortable []byte) []byte {
-	window, rest := k.Cut(sortable)
+	window, rest := k.Cut(sortable[:len(sortable)-1])
 	dst = append(dst, window...)
-	for {
-		if dst, rest = key.CutText(dst, rest); rest[0] == lastField {
-			return dst
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		if hasByteBelow(word^ones*escapeMark, 1) {
+			break
 		}
-		dst, rest = append(dst, k.Separator), rest[1:]
+		dst = binary.LittleEndian.AppendUint64(dst, replaceBytes(word, separatorMark, k.Separator))
 	}
+	for i := 0; i < len(rest); i++ {
+		c := rest[i]
+		if c == separatorMark {
+			c = k.Separator
+		} else if c == escapeMark {
+			i++
+			c = rest[i] - 1
+		}
+		dst = append(dst, c)
+	}
+	return dst
 }
