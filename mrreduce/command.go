@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
@@ -21,8 +22,7 @@ const commandBuffer = 512 * memory.KiB
 // commands runs the command for each key, several at a time, and writes their outputs in key order.
 type commands struct {
 	*printer
-	ctx     context.Context
-	outputs chan *io.PipeReader // of the commands that have started, in order
+	sequence *shell.Sequence
 
 	key   []byte
 	stdin *io.PipeWriter // nil before the first key
@@ -31,35 +31,13 @@ type commands struct {
 
 // runCommands prints the output of -c. A key's state is the list of its records.
 func runCommands(p *printer, parallel int, fill func(aggregate.Output) error) error {
-	ctx, stop := context.WithCancelCause(context.Background())
-	defer stop(nil)
-	c := &commands{printer: p, ctx: ctx, outputs: make(chan *io.PipeReader, parallel-1)}
-	written := make(chan struct{})
-	go func() {
-		defer close(written)
-		c.writeOutputs(stop)
-	}()
+	joined := shell.Joiner{Out: p.out.out, HasHeaders: p.inputHeader != nil}
+	c := &commands{printer: p, sequence: shell.NewSequence(joined, parallel, commandBuffer)}
 	if err := fill(aggregate.Entries(p.plan, c.feed)); err != nil {
-		stop(err)
+		c.sequence.Stop(err)
 	}
 	c.endInput()
-	close(c.outputs)
-	<-written
-	return context.Cause(ctx)
-}
-
-func (c *commands) writeOutputs(stop context.CancelCauseFunc) {
-	joined := shell.Joiner{Out: c.out.out, HasHeaders: c.inputHeader != nil}
-	for output := range c.outputs {
-		if c.ctx.Err() == nil {
-			if _, err := io.Copy(&joined, output); err != nil {
-				stop(err)
-			} else if err := joined.EndOutput(); err != nil {
-				stop(err)
-			}
-		}
-		_, _ = io.Copy(io.Discard, output) // waits for a stopped command's end
-	}
+	return c.sequence.Wait()
 }
 
 func (c *commands) feed(key, piece []byte) error {
@@ -71,7 +49,7 @@ func (c *commands) feed(key, piece []byte) error {
 	for line := range c.plan.Values(piece) {
 		c.writeLine(line)
 	}
-	return context.Cause(c.ctx)
+	return context.Cause(c.sequence.Context())
 }
 
 // writeLine ignores errors: a command need not read all of its input.
@@ -87,23 +65,21 @@ func (c *commands) endInput() {
 }
 
 func (c *commands) start(head []byte) {
-	output, stdout := io.Pipe()
-	c.outputs <- output
 	stdin, feeder := io.Pipe()
-	if c.stdin, c.lines = feeder, bufio.NewWriterSize(feeder, commandBuffer); c.inputHeader != nil {
-		c.writeLine(c.inputHeader)
-	}
-	buffered := bufio.NewWriterSize(stdout, commandBuffer)
-	command := shell.Command{Text: c.Command, Args: c.arguments(head), Stdin: stdin, Stdout: buffered}
 	_, fields := c.plan.Cut(c.key)
 	name := record.Excerpt(fields)
-	go func() {
-		err := command.Run(c.ctx)
+	args := c.arguments(head)
+	c.sequence.Start(func(ctx context.Context, stdout *os.File) error {
+		err := shell.Command{Text: c.Command, Args: args, Stdin: stdin, Stdout: stdout}.Run(ctx)
 		if err != nil && c.plan.Keyed {
 			err = fmt.Errorf("key %s: %w", name, err)
 		}
-		stdout.CloseWithError(cmp.Or(stdin.Close(), buffered.Flush(), err))
-	}()
+		return cmp.Or(err, stdin.Close())
+	})
+	c.stdin, c.lines = feeder, bufio.NewWriterSize(feeder, commandBuffer)
+	if c.inputHeader != nil {
+		c.writeLine(c.inputHeader)
+	}
 }
 
 // arguments returns the fields that would begin the key's row.
