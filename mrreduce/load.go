@@ -46,7 +46,7 @@ func (l *loader) forTable(table *aggregate.Table) blockLoader {
 		return load
 	}
 	return func(block *record.Block, keys *keyRange) error {
-		table.SetHorizon(l.horizon())
+		table.SetHorizon(l.Horizon())
 		return load(block, keys)
 	}
 }

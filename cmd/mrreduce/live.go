@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/batch"
 	"mrtools/internal/cli"
+	"mrtools/internal/window"
 	"mrtools/mrreduce"
 )
 
@@ -25,6 +26,8 @@ func (o *liveOptions) table(c *mrreduce.Live) (explained, brief []cli.Option) {
 			cli.Parsed(&o.grace, "--grace D", "keep a window open this long past its end", parseOptional),
 			cli.Parsed(&c.Idle, "--idle D", "also close windows that ended D ago by the clock", parseOptional),
 			cli.Parsed(&c.TTL, "--ttl D", "forget a key after D without a record", parsePositive),
+			cli.Parsed(&c.Revise, "--revise D", "keep a closed window for D, and print corrected rows", parsePositive),
+			cli.Bool(&c.Convert, "--convert", "carry the state over to other aggregates or expressions"),
 			cli.Bool(&c.Flush, "--flush", "close every window of the state"),
 		)
 }
@@ -41,16 +44,30 @@ func (o *liveOptions) apply(c *mrreduce.Config) (err error) {
 	}
 	windowed, live := c.Window.Size > 0, c.Every > 0 || c.State != ""
 	err = firstBroken([]rule{
-		{c.Partial && (c.State != "" || c.TTL > 0 || c.Idle != nil || o.grace != nil), "--partial keeps nothing: give --state, --ttl, --idle and --grace to --merge"},
+		{c.Partial && (c.State != "" || c.TTL > 0 || c.Idle != nil || o.grace != nil || c.Revise > 0), "--partial keeps nothing: give --state, --ttl, --idle, --grace and --revise to --merge"},
 		{c.Every > 0 && c.State != "", "--every and --state cannot be used together; mrtail -f --every repeats a run with --state"},
-		{(o.grace != nil || c.Idle != nil) && (!windowed || !live), "--grace and --idle need --window, and --every or --state"},
+		{(o.grace != nil || c.Idle != nil || c.Revise > 0) && (!windowed || !live), "--grace, --idle and --revise need --window, and --every or --state"},
 		{c.TTL > 0 && (windowed || !live), "--ttl is for running totals: it needs --every or --state, and no --window"},
-		{c.Flush && c.State == "", "--flush needs --state"},
+		{(c.Flush || c.Convert) && c.State == "", "--flush and --convert need --state"},
 		{windowed && c.Batch.UnderTail() && c.State == "" && !c.Partial, "under mrtail, --window needs --state NAME, or each batch would print its own piece of a window"},
 	})
+	// Times in the wrong zone are hours from the clock, which then holds windows open, or closes them early.
+	if windowed && (live || c.Batch.UnderTail()) && c.Window.Zone == nil && !machineKeepsUTC(c.Batch.Clock) {
+		c.Window.Zone = window.UnknownZone
+	}
 	c.Grace = *cmp.Or(o.grace, new(defaultGrace))
 	if err == nil && c.State != "" {
 		c.State, err = c.Batch.Path(c.State)
 	}
 	return err
+}
+
+// machineKeepsUTC reports whether local time is UTC all year.
+func machineKeepsUTC(now time.Time) bool {
+	for months := 0; months < 12; months += 3 {
+		if _, offset := now.AddDate(0, months, 0).Local().Zone(); offset != 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -59,11 +59,12 @@ func (c *Collector) nextChunkSize() int {
 	return int(min(4*memory.KiB, 256*memory.KiB/c.flushes.Add(1)))
 }
 
-// Newest returns the latest event time added so far, or NoTime. No table may be in use or unsettled.
-func (c *Collector) Newest() int64 {
+// TakeNewest returns the latest event time that was added since the last call, or NoTime. No table may
+// be in use or unsettled.
+func (c *Collector) TakeNewest() int64 {
 	newest := int64(NoTime)
 	for _, t := range c.tables {
-		newest = max(newest, t.newest)
+		newest, t.newest = max(newest, t.newest), NoTime
 	}
 	return newest
 }

@@ -1,13 +1,9 @@
-package mrreduce
+package live
 
 import (
-	"bytes"
-	"io"
 	"sync"
 	"time"
 
-	"mrtools/internal/extsort"
-	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 )
@@ -101,95 +97,5 @@ func (g *gate) awaitCaughtUp(ended <-chan struct{}) {
 		default:
 			spare = max(spare-1, 0)
 		}
-	}
-}
-
-// reduceAtTicks is --every.
-func (j *job) reduceAtTicks(in *input.Reader) error {
-	t := &ticker{live: j.newLive(newMarks())}
-	defer func() { t.held.close() }()
-	g, ended := newGate(in), make(chan struct{})
-	var readErr error
-	go func() {
-		defer close(ended)
-		readErr = j.collect(g, t.fresh, g.loaded)
-		g.update(func() { g.ended = true })
-	}()
-	closesWindows, ticks := j.plan.Windowed && !j.Partial, time.Tick(j.Every)
-	if closesWindows && !in.Live() { // files are a backlog to their end, however slowly they decompress
-		ticks = nil
-	}
-	for {
-		select {
-		case <-ended:
-			defer t.fresh.Close()
-			if readErr != nil {
-				return readErr
-			}
-			return t.tick(moment{clock: time.Now(), caughtUp: true, closing: true}, g.arrived)
-		case <-ticks:
-		}
-		if closesWindows {
-			g.awaitCaughtUp(ended)
-		}
-		if err := g.pause(func(arrived bool) error { return t.tick(moment{clock: time.Now(), caughtUp: true}, arrived) }); err != nil {
-			return err
-		}
-	}
-}
-
-type ticker struct {
-	*live
-	held *overflow // nil before the first tick
-}
-
-func (t *ticker) tick(now moment, arrived bool) error {
-	if t.Partial {
-		return t.withOutput(t.Resources, t.fresh.Drain)
-	}
-	if due := t.policy.begin(now, t.fresh.Newest()); !due && !arrived {
-		return nil
-	}
-	old := new(heldCursor)
-	if t.held != nil {
-		defer t.held.close()
-		old = newHeldCursor(extsort.NewRunReader(t.held.reader()))
-	}
-	t.held = &overflow{spill: extsort.NewSpill(t.Resources.TempDir)}
-	run := extsort.NewRunWriter(t.held, heldExtent)
-	if err := t.join(old, run.Add); err != nil {
-		return err
-	}
-	return run.Close()
-}
-
-// overflow keeps the start of what is written to it in memory, and the rest in a spill.
-type overflow struct {
-	start []byte
-	spill *extsort.Spill
-	rest  *extsort.Stream
-}
-
-func (o *overflow) Write(p []byte) (int, error) {
-	if o.rest == nil && len(o.start)+len(p) <= memory.MiB {
-		o.start = append(o.start, p...)
-		return len(p), nil
-	}
-	if o.rest == nil {
-		o.rest = o.spill.NewStream()
-	}
-	return o.rest.Write(p)
-}
-
-func (o *overflow) reader() io.Reader {
-	if o.rest == nil {
-		return bytes.NewReader(o.start)
-	}
-	return io.MultiReader(bytes.NewReader(o.start), o.rest.Reader())
-}
-
-func (o *overflow) close() {
-	if o != nil {
-		o.spill.Close()
 	}
 }

@@ -1,0 +1,222 @@
+package live
+
+import (
+	"cmp"
+	"slices"
+
+	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/live/lsm"
+)
+
+// closer is the policy with windows. It holds the state of each key in each bucket, stamped with the end
+// of the bucket's last window. Keys start with their bucket, so the windows that close lie together.
+type closer struct {
+	*Job
+	tree     *lsm.Tree
+	marks    *marks
+	before   marks // at the start of the tick
+	flush    bool
+	calendar *window.Calendar
+	buckets  *aggregate.Buckets
+
+	merger    *aggregate.Merger
+	output    aggregate.Output
+	rows      *aggregate.Combiner   // if buckets are windows
+	panes     *aggregate.PaneMerger // if they are not
+	revisions *revisions            // with panes
+
+	held, closing *lsm.Reader // for the keys that have new records, and for those in windows that close
+	fate          fate
+	*keeper
+}
+
+func newCloser(j *Job, tree *lsm.Tree, m *marks) *closer {
+	c := &closer{Job: j, tree: tree, marks: m, calendar: window.NewCalendar(j.Window), buckets: aggregate.NewBuckets(j.Plan, j.Window), merger: newMerger(j)}
+	resources := j.ForOutput
+	if j.Plan.UsesPanes(j.Window) {
+		resources = resources.Share(2)
+		c.panes, c.revisions = aggregate.NewPaneMerger(j.Plan, resources), newRevisions(resources.Share(2))
+	}
+	c.output = j.Rows(resources, func() aggregate.Margins {
+		return j.WindowMargins(func(_, end int64) (word string, keepAll bool) {
+			s := c.status(end)
+			return string(s), s != onTime
+		})
+	})
+	c.rows = aggregate.NewCombiner(j.Plan, c.output)
+	return c
+}
+
+func (c *closer) close() {
+	if c.merger.Close(); c.panes != nil {
+		c.panes.Close()
+		c.revisions.close()
+	}
+}
+
+func (c *closer) begin(now moment) (due bool) {
+	c.marks.rewind(now.clock.UnixMilli())
+	c.before, c.flush, c.fate.known = *c.marks, now.flush, false
+	c.marks.Printed = slices.Clone(c.before.Printed)
+	c.marks.advance(now, &c.Options)
+	return c.isDue()
+}
+
+func (c *closer) isDue() bool { return c.flush || c.marks.NextEnd <= c.marks.Closed }
+
+func (c *closer) join(fresh *aggregate.Collector) error {
+	c.held, c.closing = c.tree.NewReader(), c.tree.NewReader()
+	if c.isDue() {
+		if err := c.closing.Seek(c.firstOpenKey(c.before.Closed)); err != nil {
+			return err
+		}
+	}
+	err := c.tree.Update(func(w *lsm.Writer) error {
+		c.keeper = newKeeper(w)
+		if err := visitFresh(c.Plan, fresh, c); err != nil {
+			return err
+		}
+		return c.closeUpTo(nil)
+	})
+	if err == nil {
+		err = c.print()
+	}
+	if err != nil {
+		return err
+	}
+	m := c.marks
+	if m.Printed = m.Printed.coarsen(m.Closed); c.Revise == 0 {
+		m.Discarded = m.Printed.within(m.Forgotten, never)
+	}
+	if c.tree.Expire(m.Forgotten); c.flush && c.Revise == 0 {
+		c.tree.Expire(never)
+	}
+	m.NextEnd, err = c.findNextEnd()
+	return err
+}
+
+func (c *closer) print() (err error) {
+	if c.panes == nil {
+		err = c.rows.Flush()
+	} else if err = c.revisions.drain(c); err == nil {
+		err = c.panes.Drain(c.output)
+	}
+	if err != nil {
+		return err
+	}
+	return c.output.Finish()
+}
+
+// firstOpenKey returns the least key that can belong to a window that ends after closed.
+func (c *closer) firstOpenKey(closed int64) (key []byte) {
+	if closed == aggregate.NoTime {
+		return nil
+	}
+	for start := range c.calendar.Covering(closed) {
+		key = aggregate.AppendWindow(key[:0], start)
+	}
+	return key
+}
+
+func (c *closer) findNextEnd() (int64, error) {
+	held := c.tree.NewReader()
+	err := held.Seek(c.firstOpenKey(c.marks.Closed))
+	for ; err == nil && held.Valid(); err = held.Seek(aggregate.AppendWindow(nil, aggregate.Window(held.Key())+1)) {
+		for _, w := range slices.Backward(c.buckets.Windows(held.Key())) {
+			if !c.marks.isClosed(w.End) {
+				return w.End, nil
+			}
+		}
+	}
+	return never, err
+}
+
+// closeUpTo prints the held keys of windows that close, up to one that has new records, or all if that is nil.
+func (c *closer) closeUpTo(fresh []byte) error {
+	for c.closing.Valid() {
+		key, order := c.closing.Key(), -1
+		if fresh != nil {
+			order = c.Plan.Compare(key, fresh)
+		}
+		if order > 0 {
+			return nil
+		}
+		if c.judge(key); c.fate.allLater {
+			c.closing = c.tree.NewReader()
+			return nil
+		}
+		if order < 0 && len(c.fate.due) > 0 {
+			if err := c.closeHeld(key); err != nil {
+				return err
+			}
+		}
+		if err := c.closing.Next(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *closer) closeHeld(key []byte) error {
+	if c.key = key; c.panes != nil {
+		return c.closing.Get(key, func(_ int64, piece []byte) error { return c.panes.Add(c.fate.due, key, piece) })
+	}
+	c.merger.Begin(key)
+	if err := c.closing.Get(key, c.addHeld); err != nil {
+		return err
+	}
+	return c.merger.End(nil, c.rows)
+}
+
+func (c *closer) beginKey(key []byte) error {
+	if err := c.closeUpTo(key); err != nil {
+		return err
+	}
+	c.judge(key)
+	c.noteCorrections()
+	c.key, c.stamp = key, c.fate.lastEnd
+	c.merger.Begin(key)
+	if c.panes == nil && len(c.fate.late) > 0 {
+		return nil
+	}
+	if c.panes != nil && len(c.fate.revised) > 0 {
+		if err := c.revisions.add(key); err != nil {
+			return err
+		}
+	}
+	return c.held.Get(key, c.addHeld)
+}
+
+func (c *closer) addHeld(_ int64, piece []byte) (err error) {
+	if c.panes != nil {
+		err = c.panes.Add(c.fate.due, c.key, piece)
+	}
+	if c.panes == nil || c.holds() {
+		err = cmp.Or(err, c.merger.Add(piece))
+	}
+	return err
+}
+
+func (c *closer) addFresh(piece []byte) error {
+	if c.panes != nil {
+		if err := c.panes.Add(c.fate.late, c.key, piece); err != nil {
+			return err
+		}
+	}
+	return c.addHeld(0, piece)
+}
+
+// holds reports whether the present key goes into the tree. Revisions of panes are read from there.
+func (c *closer) holds() bool { return c.fate.needed || c.panes != nil && len(c.fate.revised) > 0 }
+
+func (c *closer) endKey() error {
+	var keep func([]byte) error
+	if c.holds() {
+		keep = c.keep
+	}
+	if f := &c.fate; c.panes != nil || len(f.due)+len(f.late)+len(f.revised) == 0 {
+		return c.merger.End(keep, nil)
+	}
+	return c.merger.End(keep, c.rows)
+}
