@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
@@ -17,7 +18,14 @@ import (
 )
 
 // Append adds the inputs' records to the partitioned log in c.Dir, which it makes if need be.
+// In a batch of mrtail --state they go to the batch's outbox, from which mrtail delivers them once it has committed.
 func Append(c Config, retention seglog.Retention, paths []string) error {
+	// On a full disk, nothing else can be done until this has made room.
+	if log, err := seglog.Open(c.Dir); err == nil && log.Partitions == c.Parts {
+		if err := log.Expire(retention); err != nil {
+			return err
+		}
+	}
 	c.Input.WholeStdin = true
 	in, err := input.Open(paths, c.Input)
 	if err != nil {
@@ -36,21 +44,35 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if outbox := batch.Outbox(); outbox != "" {
+		stager, err := log.NewStager(outbox, retention)
+		if err != nil {
+			return err
+		}
+		if err := c.scatterTo(stager.Append, in, key); err != nil {
+			return err
+		}
+		return stager.Commit()
+	}
 	w := log.NewWriter(retention)
-	err = pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
+	err = c.scatterTo(w.Append, in, key)
+	if errors.Is(err, input.ErrUnterminated) {
+		err = hint.With(err, "the lines before it were appended; if it is whole, end it with LF, as echo does")
+	}
+	return cmp.Or(err, w.Close())
+}
+
+func (c Config) scatterTo(appendLines func(partition int, lines []byte) error, in *input.Reader, key record.List) error {
+	return pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
 		return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}).Scatter
 	}, func(_ *record.Block, block *partition.Scattered) error {
 		for number, lines := range block.All() {
-			if err := w.Append(number, lines); err != nil {
+			if err := appendLines(number, lines); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	if errors.Is(err, input.ErrUnterminated) {
-		err = hint.With(err, "the lines before it were appended; if it is whole, end it with LF, as echo does")
-	}
-	return cmp.Or(err, w.Close())
 }
 
 // openLog refuses a log that others fill differently: one key's lines would no longer share a partition.

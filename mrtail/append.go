@@ -28,9 +28,7 @@ func openAppend(path string) (*os.File, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, store.Named(path, err)
 	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
-	}
+	err = store.Lock(file)
 	info, statErr := file.Stat()
 	if err = cmp.Or(err, statErr); err != nil {
 		return nil, nil, store.Named(path, errors.Join(err, file.Close()))

@@ -1,9 +1,6 @@
 package mrtail
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"mrtools/internal/batch"
-	"mrtools/internal/cleanup"
-	"mrtools/internal/hint"
 	"mrtools/internal/sealed"
-	"mrtools/internal/shell"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
 )
@@ -32,6 +25,8 @@ type pending struct {
 	Header   sealed.Text     `json:"header,omitempty"`
 	Clock    time.Time       `json:"clock"`
 	CaughtUp bool            `json:"caughtUp"`
+
+	failed bool // the command has refused it, and was not just interrupted
 }
 
 // leftover returns the batch that an earlier run left, or nil.
@@ -39,6 +34,7 @@ func (s *state) leftover() (*pending, error) {
 	failed, err := batchFormat.Read(s.path(failedName))
 	switch {
 	case err == nil && failed.Number > s.Batch:
+		failed.failed = true
 		return failed, s.verify(failed.Lines)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, explainDamage(err)
@@ -100,7 +96,7 @@ func (r *runner) setAside(p *pending) error {
 func (r *runner) process(p *pending) (err error) {
 	next, result := r.after(p), p.Lines
 	if r.Command != "" {
-		if next.Files, result, err = r.runCommand(p); err != nil {
+		if result, err = r.runCommand(p, &next); err != nil {
 			return err
 		}
 	}
@@ -110,64 +106,9 @@ func (r *runner) process(p *pending) (err error) {
 	if err := r.commitWithOutput(next, result); err != nil {
 		return err
 	}
+	if err := r.deliverOutbox(); err != nil {
+		return err
+	}
 	r.sweep(false)
 	return r.readWake()
-}
-
-// runCommand gives each attempt a directory of its own, since the command of a killed run may still be at work.
-func (r *runner) runCommand(p *pending) (files tree, result spooled, err error) {
-	work, err := filepath.Abs(r.path(workPrefix + rand.Text()[:10]))
-	if err != nil {
-		return files, result, err
-	}
-	remove := func() { _ = os.RemoveAll(work) }
-	forget, err := cleanup.Make(func() (func(), error) { return remove, os.Mkdir(work, 0o777) })
-	if err != nil {
-		return files, result, store.Named(work, err)
-	}
-	defer forget()
-	defer remove()
-	info := batch.Info{State: work, Number: p.Number, Clock: p.Clock, CaughtUp: p.CaughtUp}
-	if err := r.checkOut(work); err != nil {
-		return files, result, err
-	}
-	if err := info.ServeWakes(); err != nil {
-		return files, result, err
-	}
-	if result, err = r.execute(info); err != nil {
-		return files, result, r.keep(p, err)
-	}
-	if _, err := batch.NextWake(work); err != nil {
-		return files, result, err
-	}
-	files, err = r.checkIn(work, p.Number)
-	return files, result, err
-}
-
-func (r *runner) execute(info batch.Info) (spooled, error) {
-	out, err := r.newSpool(outputName)
-	if err != nil {
-		return spooled{}, err
-	}
-	err = store.ReadFile(r.path(spoolName), func(lines io.Reader) error {
-		return shell.Command{Text: r.Command, Env: info.Env(), Stdin: lines, Stdout: out}.Run(context.Background())
-	})
-	result, closeErr := out.close()
-	return result, cmp.Or(err, closeErr)
-}
-
-// keep returns the command's failure, once the batch is safe.
-func (r *runner) keep(p *pending, failure error) error {
-	if r.State == "" {
-		return failure
-	}
-	_ = os.Remove(r.path(outputName))
-	if err := cmp.Or(r.syncSources(), r.noteFailed(p)); err != nil {
-		return fmt.Errorf("%w; and then %w", failure, err)
-	}
-	remedy := fmt.Sprintf("the next run offers batch %d again; its lines are in %s, and --skip-batch sets it aside", p.Number, r.path(spoolName))
-	if first := hint.Of(failure); first != "" {
-		remedy = first + "\nhint: " + remedy
-	}
-	return hint.With(failure, remedy)
 }

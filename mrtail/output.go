@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
+	"mrtools/internal/seglog"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
 )
@@ -136,6 +137,19 @@ func syncStdout() error {
 func (r *runner) noteDelivered() error {
 	next := r.checkpoint
 	next.Output = nil
+	return r.commit(next)
+}
+
+// deliverOutbox appends what the committed batch gave to mrsplit --append.
+func (r *runner) deliverOutbox() error {
+	if r.Outbox == "" {
+		return nil
+	}
+	if err := seglog.Deliver(r.path(r.Outbox)); err != nil {
+		return hint.With(err, cmp.Or(hint.Of(err), "the batch is committed; the next run appends what is missing"))
+	}
+	next := r.checkpoint
+	next.Outbox = ""
 	return r.commit(next)
 }
 

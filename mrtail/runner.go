@@ -18,7 +18,7 @@ import (
 //  2. The command runs on a copy of the committed files; its output is spooled.
 //  3. The copy, the output and the sources are synced.
 //  4. The checkpoint is replaced. That commits the position, the files and the output together.
-//  5. The output is delivered, and struck from the checkpoint.
+//  5. The output and the outbox are delivered, and struck from the checkpoint.
 type runner struct {
 	Config
 	*state
@@ -71,6 +71,9 @@ func (r *runner) resume() error {
 	if err := r.redeliver(); err != nil {
 		return err
 	}
+	if err := r.deliverOutbox(); err != nil {
+		return err
+	}
 	if r.Append != "" {
 		file, info, err := openAppend(r.Append)
 		if err != nil {
@@ -83,7 +86,7 @@ func (r *runner) resume() error {
 	switch {
 	case err != nil:
 		return err
-	case left != nil && r.SkipBatch:
+	case left != nil && left.failed && r.SkipBatch:
 		err = r.setAside(left)
 	case left != nil:
 		err = r.process(left)

@@ -14,6 +14,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/sealed"
+	"mrtools/internal/seglog"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
 )
@@ -22,9 +23,10 @@ import (
 const (
 	lockName       = "lock"
 	checkpointName = "checkpoint"
-	filesPrefix    = "files-" // $MR_STATE as a batch left it
-	workPrefix     = "work-"  // $MR_STATE while the command runs
-	spoolName      = "batch"  // the lines of the batch in hand
+	filesPrefix    = "files-"  // $MR_STATE as a batch left it
+	workPrefix     = "work-"   // $MR_STATE while the command runs
+	outboxPrefix   = "outbox-" // what mrsplit --append was given in a batch
+	spoolName      = "batch"   // the lines of the batch in hand
 	runningName    = "running"
 	failedName     = "failed" // these two describe that batch
 	outputName     = "output"
@@ -41,6 +43,7 @@ type checkpoint struct {
 	Behind   bool            `json:"behind,omitempty"` // the command was last told that there is more to come
 	Files    tree            `json:"files,omitzero"`
 	Output   *output         `json:"output,omitempty"` // committed, but perhaps not yet delivered
+	Outbox   string          `json:"outbox,omitempty"` // likewise
 }
 
 // state is a state directory.
@@ -58,7 +61,7 @@ func (s *state) filesPath(batch int64) string {
 
 // openState locks the directory, which it makes if need be. Commands do not inherit the lock.
 func openState(dir string) (*state, error) {
-	s := &state{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	s := &state{dir: dir, lock: flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_CREATE|os.O_RDWR))} // NFS locks no file that is only read
 	if err := s.makeDir(); err != nil {
 		return nil, err
 	}
@@ -150,7 +153,10 @@ func (s *state) sweep(keepBatch bool) {
 	for _, entry := range entries {
 		name := entry.Name()
 		switch {
-		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch):
+		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch), name == s.Outbox:
+		case strings.HasPrefix(name, outboxPrefix):
+			_ = seglog.Forget(s.path(name)) // a receipt that stays is a few bytes that nobody reads
+			_ = os.RemoveAll(s.path(name))
 		case name == spoolName, name == runningName, name == failedName:
 			if !keepBatch {
 				_ = os.Remove(s.path(name))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/store"
 )
 
@@ -23,6 +24,7 @@ type tree struct {
 }
 
 // visitor is called on each entry of a tree. It must read all of content: a file's bytes, or a link's target.
+// Directories and immutable files have none.
 type visitor func(name string, info fs.FileInfo, content io.Reader) error
 
 // walkTree returns the checksum of a tree's names, contents and links.
@@ -49,6 +51,9 @@ func walkTree(root string, visit visitor) (uint64, error) {
 			return visit(name, info, strings.NewReader(target))
 		case 0:
 			note("f", name, strconv.FormatInt(info.Size(), 10))
+			if strings.HasSuffix(name, batch.ImmutableSuffix) {
+				return visit(name, info, nil)
+			}
 			return store.ReadFile(path, func(file io.Reader) error { return visit(name, info, io.TeeReader(file, sum)) })
 		}
 		return fmt.Errorf("%s: only files, directories and symbolic links can be kept", path)
@@ -64,12 +69,23 @@ func (s *state) checkOut(work string) error {
 	from := s.filesPath(s.Files.Batch)
 	sum, err := walkTree(from, func(name string, info fs.FileInfo, content io.Reader) error {
 		path := filepath.Join(work, name)
+		if content == nil && !info.IsDir() {
+			return store.Named(path, linkOrCopy(filepath.Join(from, name), path, info))
+		}
 		return store.Named(path, copyEntry(path, info, content))
 	})
 	if err == nil && sum != s.Files.Sum {
 		return explainDamage(fmt.Errorf("%s: damaged: the files are not those that batch %d committed", from, s.Files.Batch))
 	}
 	return err
+}
+
+// linkOrCopy copies on a file system that has no hard links.
+func linkOrCopy(from, to string, info fs.FileInfo) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return store.ReadFile(from, func(content io.Reader) error { return copyEntry(to, info, content) })
 }
 
 func copyEntry(path string, info fs.FileInfo, content io.Reader) error {
@@ -89,18 +105,29 @@ func copyEntry(path string, info fs.FileInfo, content io.Reader) error {
 }
 
 // checkIn makes a command's files durable, under the name that the batch's checkpoint will give.
-func (s *state) checkIn(work string, batch int64) (tree, error) {
+func (s *state) checkIn(work string, number int64) (tree, error) {
 	sum, err := walkTree(work, func(name string, info fs.FileInfo, content io.Reader) (err error) {
 		path := filepath.Join(work, name)
-		if info.IsDir() {
+		if content != nil {
+			_, err = io.Copy(io.Discard, content)
+		}
+		switch {
+		case err != nil:
+		case info.IsDir():
 			err = store.SyncDir(path)
-		} else if _, err = io.Copy(io.Discard, content); err == nil && info.Mode().IsRegular() {
+		case info.Mode().IsRegular() && !s.isCommitted(name, info):
 			err = store.SyncFile(path)
 		}
 		return store.Named(path, err)
 	})
 	if err == nil {
-		err = store.Named(work, os.Rename(work, s.filesPath(batch)))
+		err = store.Named(work, os.Rename(work, s.filesPath(number)))
 	}
-	return tree{batch, sum}, err
+	return tree{number, sum}, err
+}
+
+// isCommitted reports whether a file is a link to one that is durable already.
+func (s *state) isCommitted(name string, info fs.FileInfo) bool {
+	committed, err := os.Lstat(filepath.Join(s.filesPath(s.Files.Batch), name))
+	return err == nil && os.SameFile(committed, info)
 }

@@ -18,7 +18,15 @@ const (
 	NumberVariable   = "MR_BATCH"
 	ClockVariable    = "MR_CLOCK"
 	CaughtUpVariable = "MR_CAUGHT_UP"
+	OutboxVariable   = "MR_OUTBOX"
 )
+
+// ImmutableSuffix ends the name of a file in the state directory that is never changed once its batch has
+// committed. Later batches get a hard link to it, and not a copy.
+const ImmutableSuffix = ".immutable"
+
+// Outbox returns the directory for lines that are to reach a log only if the batch commits, or "".
+func Outbox() string { return os.Getenv(OutboxVariable) }
 
 // Info describes a batch. A batch that is offered again has the same Info.
 type Info struct {

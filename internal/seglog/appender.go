@@ -2,6 +2,7 @@ package seglog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,7 +20,7 @@ type appender struct {
 	start   int64 // of the newest segment, when last seen; -1 before that
 	flusher store.Flusher
 	written bool
-	rolled  bool // this appender has started a segment since expire last ran
+	rolled  bool // this appender has started a segment since Expire last ran
 }
 
 // newest is a partition's newest segment, open under the partition's lock.
@@ -29,24 +30,28 @@ type newest struct {
 	stale bool
 }
 
+func newAppender(p Partition, retention Retention) *appender {
+	return &appender{Partition: p, retention: retention, start: -1}
+}
+
 // append adds whole lines. If it fails, some of them may have been added.
 func (a *appender) append(lines []byte) error {
-	return locked(a.Dir(), func() error {
-		for first := true; first || len(lines) > 0; first = false {
-			segment, err := a.openNewest()
-			if err != nil {
-				return err
-			}
-			lines, err = a.fill(segment, lines)
-			if closeErr := segment.Close(); err == nil {
-				err = closeErr
-			}
-			if err != nil {
-				return store.Named(segment.Name(), err)
-			}
+	return a.exclusively(func(*os.File) error { return a.write(lines) })
+}
+
+// write is append for one who holds the lock.
+func (a *appender) write(lines []byte) error {
+	for first := true; first || len(lines) > 0; first = false {
+		segment, err := a.openNewest()
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		lines, err = a.fill(segment, lines)
+		if err = cmp.Or(err, segment.Close()); err != nil {
+			return store.Named(segment.Name(), err)
+		}
+	}
+	return nil
 }
 
 // fill writes the lines that belong in the segment and returns the others, for which it starts the next.

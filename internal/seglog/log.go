@@ -2,6 +2,7 @@
 //
 //	DIR/.log                          what the log is: see Description
 //	DIR/p0/00000000000000000000.log   a segment, named by the offset of its first byte
+//	DIR/p0/.lock, .receipt-ID         how far an exactly-once producer has got: see receipt.go
 //
 // Producers hold a partition's lock while they change it. Readers take none: only the bytes after
 // the newest segment's last LF ever change, so whatever precedes an LF is final.
@@ -16,8 +17,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/sealed"
@@ -106,7 +105,7 @@ func Create(dir string, description Description) (*Log, error) {
 		return nil, err
 	}
 	var log *Log
-	err := locked(dir, func() (err error) {
+	err := locked(dir, func(*os.File) (err error) {
 		if log, err = Open(dir); errors.Is(err, ErrNotLog) {
 			description.ID = rand.Text()
 			log = &Log{description, dir}
@@ -149,13 +148,4 @@ func (l *Log) lay() error {
 		}
 	}
 	return descriptionFormat.Write(filepath.Join(l.Dir, descriptionName), &l.Description)
-}
-
-// locked runs work while no other producer changes dir. A lock ends with its process.
-func locked(dir string, work func() error) error {
-	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666))
-	if err := lock.Lock(); err != nil {
-		return store.Named(dir, err)
-	}
-	return errors.Join(work(), lock.Unlock())
 }

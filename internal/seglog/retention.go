@@ -3,6 +3,7 @@ package seglog
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 
 // Retention says how much of a log to keep. The zero value keeps all.
 type Retention struct {
-	Age  time.Duration // of a segment's last write
-	Size int64         // of all partitions together
+	Age  time.Duration `json:"age,omitempty"`  // of a segment's last write
+	Size int64         `json:"size,omitempty"` // of all partitions together
 }
 
 // Only whole segments expire, so they are kept to about this fraction of what is retained.
@@ -38,22 +39,34 @@ func (r Retention) stale(modified time.Time) bool {
 	return period > 0 && modified.Before(time.Now().Truncate(period))
 }
 
-// expire deletes the segments that are not to be retained, oldest first. A partition's newest segment
-// stays, since its name holds the partition's offset.
-func (w *Writer) expire() error {
-	if w.retention == (Retention{}) {
+// Expire deletes the segments that are not to be retained, oldest first. A partition's newest segment
+// stays, since its name holds the partition's offset; if it is too old, another is started.
+func (l *Log) Expire(r Retention) error {
+	if r == (Retention{}) {
 		return nil
 	}
-	type candidate struct {
-		Segment
-		dir string
+	// Deleting comes first, since a new segment may need the room.
+	outdated, err := l.deleteExpired(r)
+	if err != nil || len(outdated) == 0 {
+		return err
 	}
-	var candidates []candidate
-	var total int64
-	for _, a := range w.queues {
-		segments, err := a.endIfExpired()
-		if err != nil {
+	for _, p := range outdated {
+		if err := newAppender(p, r).append(nil); err != nil {
 			return err
+		}
+	}
+	_, err = l.deleteExpired(r)
+	return err
+}
+
+// deleteExpired returns the partitions whose newest segments are too old.
+func (l *Log) deleteExpired(r Retention) (outdated []Partition, err error) {
+	var candidates []Segment
+	var total int64
+	for _, p := range l.All() {
+		segments, err := p.Segments()
+		if err != nil {
+			return nil, err
 		}
 		var modified time.Time
 		for i, s := range segments {
@@ -61,37 +74,26 @@ func (w *Writer) expire() error {
 			if s.Modified.After(modified) {
 				modified = s.Modified
 			}
-			if s.Modified, total = modified, total+s.Size; i < len(segments)-1 {
-				candidates = append(candidates, candidate{s, a.Dir()})
+			s.Modified, total = modified, total+s.Size
+			if i < len(segments)-1 {
+				candidates = append(candidates, s)
+			} else if s.Size > 0 && r.tooOld(s) {
+				outdated = append(outdated, p)
 			}
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.Modified.Compare(b.Modified) })
-	for _, c := range candidates {
-		if !w.retention.tooOld(c.Segment) && (w.retention.Size == 0 || total <= w.retention.Size) {
+	slices.SortStableFunc(candidates, func(a, b Segment) int { return a.Modified.Compare(b.Modified) })
+	for _, s := range candidates {
+		if !r.tooOld(s) && (r.Size == 0 || total <= r.Size) {
 			break
 		}
-		if err := locked(c.dir, func() error { return os.Remove(c.Path) }); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return store.Named(c.Path, err)
+		err := locked(filepath.Dir(s.Path), func(*os.File) error { return os.Remove(s.Path) })
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return nil, store.Named(s.Path, err)
 		}
-		total -= c.Size
+		total -= s.Size
 	}
-	return nil
+	return outdated, nil
 }
 
 func (r Retention) tooOld(s Segment) bool { return r.Age > 0 && time.Since(s.Modified) > r.Age }
-
-// endIfExpired starts a new segment if the newest is too old, and returns the segments.
-func (a *appender) endIfExpired() ([]Segment, error) {
-	segments, err := a.Segments()
-	if err != nil {
-		return nil, err
-	}
-	if newest := segments[len(segments)-1]; newest.Size == 0 || !a.retention.tooOld(newest) {
-		return segments, nil
-	}
-	if err := a.append(nil); err != nil {
-		return nil, err
-	}
-	return a.Segments()
-}

@@ -18,12 +18,14 @@ const (
 
 	allBuffers    = 16 * memory.MiB
 	largestBuffer = 512 * memory.KiB
+	mostStretch   = 4 // how far a long line or a frequent key may stretch a buffer that is kept
 	mostFlushes   = 8 // concurrent syncs share journal commits
 	expiryPeriod  = time.Minute
 )
 
 // Writer is one producer. Its methods may be called concurrently.
 type Writer struct {
+	log        *Log
 	retention  Retention
 	bufferSize int
 
@@ -37,20 +39,22 @@ type Writer struct {
 
 // queue gathers a partition's lines while the last ones are being appended.
 type queue struct {
-	appender
+	*appender
 	lines, flushing []byte
 	flushed         chan error // nil if no flush is under way
 }
 
 // NewWriter returns a producer for the log. The caller must Close it.
 func (l *Log) NewWriter(retention Retention) *Writer {
-	w := &Writer{retention: retention, bufferSize: min(allBuffers/l.Partitions, largestBuffer), expired: time.Now()}
+	w := &Writer{log: l, retention: retention, bufferSize: l.bufferSize(), expired: time.Now()}
 	w.flushes.SetLimit(mostFlushes)
 	for _, p := range l.All() {
-		w.queues = append(w.queues, &queue{appender: appender{Partition: p, retention: retention, start: -1}})
+		w.queues = append(w.queues, &queue{appender: newAppender(p, retention)})
 	}
 	return w
 }
+
+func (l *Log) bufferSize() int { return min(allBuffers/l.Partitions, largestBuffer) }
 
 // Append adds whole lines to a partition.
 func (w *Writer) Append(partition int, lines []byte) error {
@@ -88,7 +92,7 @@ func (w *Writer) flush(q *queue) {
 	if w.err != nil {
 		return
 	}
-	if cap(q.flushing) > 4*w.bufferSize { // a long line or a frequent key has stretched it
+	if cap(q.flushing) > mostStretch*w.bufferSize {
 		q.flushing = nil
 	}
 	lines, flushed := q.lines, make(chan error, 1)
@@ -110,9 +114,8 @@ func (w *Writer) awaitAndExpire() {
 		w.await(q)
 		q.rolled = false
 	}
-	if w.expired = time.Now(); w.err == nil {
-		w.err = w.expire()
-	}
+	w.expired = time.Now()
+	w.err = cmp.Or(w.err, w.log.Expire(w.retention))
 }
 
 // Close writes what is left. If it succeeds, every line is on disk.
