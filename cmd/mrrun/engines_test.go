@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"mrtools/internal/clitest"
 	"mrtools/internal/clustertest"
 )
 
@@ -30,6 +31,30 @@ func TestClusterSlurmEqualsLocal(t *testing.T) {
 	r.sh(`cd ..; sbatch --quiet --wait --nodes=2 --ntasks-per-node=1 --mem=800M --output=batch.out --wrap "mrrun --slurm --dispatch=even --each 'echo \$1 \$(hostname) \$MR_MEMORY' list"`)
 	if got := r.read("../batch.out"); got != "a h1 104857600B\nb h2 104857600B\nc h1 104857600B\nd h2 104857600B\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestClusterSlurmAllocations(t *testing.T) {
+	r := newSlurmRig(t)
+	r.write(filepath.Join(r.Dir, "list"), "a\nb\n")
+	// Each node tells its CPUs, its GPUs, and the job's megabytes there, of which one task's tool gets an eighth.
+	const job = ` mrrun --slurm -P1 --dispatch=even --each 'echo $(nproc) ${SLURM_GPUS_ON_NODE-0} $((${MR_MEMORY%B} * 8 >> 20))' list`
+	for allocation, want := range map[string]string{
+		"salloc -Q -N2 --exclusive":                                   "2 2 2000\n2 2 2000\n",
+		"salloc -Q -N2":                                               "1 0 1000\n1 0 1000\n",
+		"salloc -Q -N2 -n3 --mem-per-cpu=400":                         "2 0 800\n1 0 400\n",
+		"salloc -Q -N2 --gpus=3":                                      "1 2 1000\n1 1 1000\n",
+		"salloc -Q -N2 --gpus=2":                                      "1 1 1000\n1 1 1000\n",
+		"salloc -Q -N2 --gpus=2 --mem-per-gpu=600":                    "1 1 600\n1 1 600\n",
+		"salloc -Q -N2 --gpus=4 --ntasks-per-gpu=1":                   "2 2 2000\n2 2 2000\n",
+		"salloc -Q -N2 -n4 --gpus-per-task=1":                         "2 2 2000\n2 2 2000\n",
+		"salloc -Q -N2 -n4 srun -Q -N1 -n1 -c1 --cpu-bind=cores":      "2 0 2000\n2 0 2000\n",
+		"salloc -Q -N2 -n3 srun -Q -N1 -n1 -wh1 --cpu-bind=map_cpu:1": "2 0 2000\n1 0 1000\n",
+		"salloc -Q -N2 env SLURM_LABELIO=1 SRUN_CPUS_PER_TASK=64":     "1 0 1000\n1 0 1000\n",
+	} {
+		if result := clitest.Run(t, r.Command("bash", "-c", "cd ..; "+allocation+job), ""); result.Stdout != want || result.Stderr != "" {
+			t.Errorf("%s gave %q, want %q: %s", allocation, result.Stdout, want, result.Stderr)
+		}
 	}
 }
 
@@ -87,6 +112,21 @@ func TestClusterSparkFailure(t *testing.T) {
 	}
 	r.prefix[2] = "nonsense"
 	r.failed(r.run("-m", "cat", "text"), "spark-submit failed", "Master must")
+}
+
+func TestClusterSparkReadsALargePartOnce(t *testing.T) {
+	r := newSparkRig(t)
+	r.write(filepath.Join(r.Work, "spark-defaults.conf"), "spark.rdd.compress false\nspark.eventLog.enabled true\nspark.eventLog.compress false\nspark.eventLog.dir "+r.Work+"\n")
+	r.write(filepath.Join(r.Work, "counts"), "3\n22000000\n4\n5\n")
+	const size = 187e6 // of the second part: three slices
+	got := r.sh(`SPARK_CONF_DIR=$PWD mrrun --spark 'local[2]' --block=1 -m 'xargs seq' counts | cksum`)
+	if want := r.sh(`xargs -n1 seq <counts | cksum`); got != want {
+		t.Errorf("the output has the sum %s, want %s", got, want)
+	}
+	read, _ := strconv.ParseFloat(strings.TrimSpace(r.sh(`grep -rho '"Input Metrics":{"Bytes Read":[0-9]*' *local-* | mrreduce -t: -a sum:3`)), 64)
+	if read < size/2 || read > 1.5*size {
+		t.Errorf("Spark read %.0f bytes of its stored output", read)
+	}
 }
 
 // executorOf finds the executor above a task's process.

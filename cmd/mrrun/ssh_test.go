@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,12 +109,20 @@ func TestClusterSSHDataStaysOnHosts(t *testing.T) {
 func TestClusterSSHDispatch(t *testing.T) {
 	r := newRig(t)
 	r.prefix[4] = "1/h1,1/h2,1/h3"
-	counts := func(mode string) string {
-		_, wait := r.begin(strings.Repeat("x\n", 12), "--dispatch", mode, "--each", `[ $MR_HOST != h1 ] || sleep 1; hostname`, "-r", "grep -c h1")
-		return r.succeeded(wait())
-	}
-	if even, pull := counts("even"), counts("pull"); even != "4\n" || pull != "1\n" && pull != "2\n" {
-		t.Errorf("the slow host ran %q tasks when even, and %q when pulling", even, pull)
+	// h1 stays in its first task until the others have run all that they can get.
+	for _, row := range []struct {
+		dispatch string
+		others   int
+		onH1     string
+	}{{"even", 8, "4\n"}, {"pull", 11, "1\n"}} {
+		r.sh("rm -f ../at-* ../open")
+		task := fmt.Sprintf(`if [ $MR_HOST = h1 ]; then %[1]sfi; until ls %[2]s/at-*-h1 &>/dev/null; do sleep 0.05; done; touch %[2]s/at-done-$MR_TASK; hostname`, r.gate(), r.Dir)
+		_, wait := r.begin(strings.Repeat("x\n", 12), "--dispatch", row.dispatch, "--each", task, "-r", "grep -c h1")
+		r.awaitAtGate("done-*", row.others)
+		r.openGate()
+		if got := r.succeeded(wait()); got != row.onH1 {
+			t.Errorf("under %s, the slow host ran %q tasks", row.dispatch, got)
+		}
 	}
 }
 
@@ -135,4 +144,81 @@ func TestClusterSSHRefusesUnknownHostKey(t *testing.T) {
 	r := newRig(t)
 	r.write(filepath.Join(r.Dir, "known_hosts"), "")
 	r.failed(r.run("-m", "cat", "hot"), "Host key verification failed", "no host is left")
+}
+
+func TestClusterSSHThirtyHostsBehindOne(t *testing.T) {
+	r := newRig(t)
+	r.succeeded(r.run("-m", "true", "hot")) // ships the tools
+	config := filepath.Join(r.Dir, "ssh_config")
+	r.write(config, "Host behind*\nHostName 192.0.2.12\nProxyJump h1\nHost nowhere\nHostName 192.0.2.13\nPort 1\nProxyJump h1\n"+r.read("../ssh_config"))
+	var hosts []string
+	for i := range 30 {
+		hosts = append(hosts, fmt.Sprint("1/behind", i))
+	}
+	r.prefix[4] = strings.Join(hosts, ",")
+	_, wait := r.begin(strings.Repeat("x\n", 30), "--dispatch=even", "--each", "echo $MR_HOST", "-r", "sort -u | wc -l")
+	if result := wait(); result.Stdout != "30\n" || result.Stderr != "" {
+		t.Errorf("hosts that ran a task: %s%s", result.Stdout, result.Stderr)
+	}
+	if !strings.Contains(r.read("../h1.log"), "MaxStartups") {
+		t.Error("the jump host turned nobody away")
+	}
+
+	// A host that is down is not tried again.
+	logins := func() int { return strings.Count(r.read("../h1.log"), "Accepted") }
+	before := logins()
+	r.prefix[4] = "nowhere"
+	if r.failed(r.run("-m", "cat", "hot"), "cannot use nowhere", "Connection refused"); logins() != before+1 {
+		t.Errorf("it was tried %d times", logins()-before)
+	}
+}
+
+func TestClusterSSHUnfitCache(t *testing.T) {
+	r := newRig(t)
+	r.on("h1", "mkdir .cache; mount -t tmpfs -o noexec cache .cache")
+	r.on("h2", "mkdir .cache; mount -t tmpfs -o size=5m cache .cache; mount -o remount,noexec .")
+	r.on("h3", "for dir in . /var/tmp /dev/shm; do mount -o remount,noexec $dir; done")
+	r.prefix[4] = "h1,h2"
+	for _, most := range []int{1 << 30, 2e5} { // the second run finds the tools
+		before := r.traffic()
+		_, wait := r.begin("a\nb\n", "--dispatch=even", "--each", "command -v mrsort | sed 's/-0.*//'")
+		if got, sent := r.succeeded(wait()), r.traffic()-before; got != r.Disk+"/mrtools\n/var/tmp/mrtools\n" || sent > most {
+			t.Errorf("after %d bytes, the tools are in %q", sent, got)
+		}
+	}
+	if left := r.on("h2", "find .cache -type f"); left != "" {
+		t.Errorf("the full disk keeps %s", left)
+	}
+
+	// Shipped files lie in TMPDIR, which on h2 is noexec.
+	r.write(filepath.Join(r.Work, "map.sh"), "#!/bin/sh\ncat\n")
+	r.sh("chmod +x map.sh")
+	r.prefix[4] = "h2"
+	r.failed(r.run("--file=map.sh", "-m", "./map.sh", "hot"), "noexec; write /bin/sh ./map.sh")
+	r.equalsLocal(r.run("--file=map.sh", "-m", "/bin/sh ./map.sh", "hot"), "-m", "cat", "hot")
+
+	r.prefix[4] = "h3"
+	r.failed(r.run("-m", "cat", "hot"), "cannot use h3", "/var/tmp/mrtools-0", "XDG_CACHE_HOME")
+	r.on("h3", "echo export XDG_CACHE_HOME=/run >.bashrc; mount -o remount,exec /run")
+	r.equalsLocal(r.run("-m", "cat", "hot"), "-m", "cat", "hot")
+}
+
+func TestClusterSSHSharedHome(t *testing.T) {
+	r := newRig(t)
+	for _, host := range hostNames {
+		r.on(host, "mkdir -p .cache ../home; mount --bind ../home .cache")
+	}
+	// Each worker must be running the one copy that stays.
+	_, wait := r.begin("a\nb\nc\n", "--dispatch=even", "--each", "stat -L -c %i /proc/$PPID/exe", "-r", "uniq")
+	if got, want := r.succeeded(wait()), r.sh("stat -c %i ../home/mrtools/hosts/tools-*/mrrun"); got != want {
+		t.Errorf("the workers run the files %q, not %q", got, want)
+	}
+}
+
+func TestClusterSSHBackgroundChildren(t *testing.T) {
+	r := newRig(t)
+	_, wait := r.begin("a\nb\nc\n", "--each", "sleep 600 & sleep 600 &>/dev/null & echo $1")
+	if got, left := r.succeeded(wait()), r.leftovers(); got != "a\nb\nc\n" || left != "" {
+		t.Errorf("got %q, and on the hosts is %q", got, left)
+	}
 }

@@ -12,7 +12,7 @@
 #   hosts.sh left DIR                print the ids of the driver's processes
 #   hosts.sh down DIR                remove it all
 #
-# Each host has its own processes, name, /run, and a disk at DIR/disk that is also its HOME and TMPDIR.
+# Each host has its own processes, name, /run, /var/tmp, /dev/shm, and a disk at DIR/disk that is also its HOME and TMPDIR.
 # DIR/driver is hidden from the hosts; all other files are shared. No packet can leave the namespaces.
 set -euo pipefail
 
@@ -68,7 +68,7 @@ boot() {
 	# shellcheck disable=SC2016
 	setsid nsenter --net="/run/netns/$prefix-$1" unshare --mount --uts --pid --mount-proc --kill-child bash -ec '
 		hostname "$2"
-		for private in "$1/disk" "$1/driver" /run; do mount -t tmpfs -o mode=755 "$2" "$private"; done
+		for private in "$1/disk" "$1/driver" /run /var/tmp /dev/shm; do mount -t tmpfs -o mode=755 "$2" "$private"; done
 		mount --bind "$1/passwd" /etc/passwd
 		mkdir /run/sshd
 		/usr/sbin/sshd -D -e -f "$1/$2.sshd_config" &

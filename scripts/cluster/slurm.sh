@@ -1,5 +1,5 @@
 #!/bin/bash
-# Slurm on the cluster of hosts.sh: the controller on the driver, and a node of two CPUs on each host.
+# Slurm on the cluster of hosts.sh: the controller on the driver, and a node of two CPUs and two make-believe GPUs on each host.
 #
 #   slurm.sh up DIR          then run Slurm's commands with `hosts.sh driver`, and SLURM_CONF=DIR/slurm.conf
 #   slurm.sh node DIR HOST   start a node again, after `hosts.sh boot`
@@ -49,14 +49,17 @@ up)
 		SlurmdLogFile=$dir/slurm/%n.log
 		SlurmdParameters=config_overrides
 		ProctrackType=proctrack/linuxproc
+		TaskPlugin=task/affinity
+		GresTypes=gpu
 		SelectType=select/cons_tres
 		SelectTypeParameters=CR_CPU_Memory
 		DefMemPerCPU=1000
 		ReturnToService=2
 		KillWait=5
-		NodeName=h[1-3] NodeAddr=192.0.2.[11-13] CPUs=2 RealMemory=2000
+		NodeName=h[1-3] NodeAddr=192.0.2.[11-13] CPUs=2 RealMemory=2000 Gres=gpu:2
 		PartitionName=all Nodes=ALL Default=YES
 	END
+	printf 'Name=gpu File=/dev/%s\n' null zero >"$dir/gres.conf"
 	mungekey --create --keyfile="$dir/slurm/munge.key"
 	"$hosts" driver "$dir" munged --key-file="$dir/slurm/munge.key" --socket="$dir/slurm/munge.socket" \
 		--pid-file="$dir/slurm/munged.pid" --log-file="$dir/slurm/munged.log" --seed-file="$dir/slurm/munged.seed"

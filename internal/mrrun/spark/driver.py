@@ -90,25 +90,38 @@ def build(context, maps, reduces):
 
 def fetch(context, output):
     """Yields the output in order, holding little of it at a time."""
-    sizes = output.mapPartitions(lambda payloads: [[len(payload) for payload in payloads]]).collect()
-    batch, held = {}, 0
-    for part, payload_sizes in enumerate(sizes):
-        for index, size in enumerate(payload_sizes):
-            batch[part] = (batch.get(part, (index,))[0], index + 1)
+    sizes = output.mapPartitions(lambda payloads: [sum(map(len, payloads))]).collect()
+    slices, sliced = slice_large_parts(output, sizes)
+    batch, held = [], 0
+    for part, size in enumerate(sizes):
+        if batch and held + size > FETCH_BYTES:
+            yield from context.runJob(output, iter, batch)
+            batch, held = [], 0
+        if part not in slices:
+            batch.append(part)
             held += size
-            if held >= FETCH_BYTES:
-                yield from fetch_slices(context, output, batch)
-                batch, held = {}, 0
+        for number in slices.get(part, ()):
+            yield from (payload for _, (_, payload) in sorted(context.runJob(sliced, iter, [number])))
     if batch:
-        yield from fetch_slices(context, output, batch)
+        yield from context.runJob(output, iter, batch)
 
 
-def fetch_slices(context, output, slices):
-    def cut(payloads):
-        first, end = slices[TaskContext.get().partitionId()]
-        return (payload for index, payload in enumerate(payloads) if first <= index < end)
+def slice_large_parts(output, sizes):
+    """Spark reads a partition only from its start, so those too large for one fetch are shuffled into slices, once."""
+    slices, count = {}, 0
+    for part, size in enumerate(sizes):
+        if size > FETCH_BYTES:
+            slices[part] = range(count, count + size // FETCH_BYTES + 1)
+            count = slices[part].stop
 
-    return context.runJob(output, cut, sorted(slices))
+    def label(part, payloads):
+        offset = 0
+        for payload in payloads if part in slices else ():
+            # A part that had to be made again may have grown. Its checksum tells if two versions were mixed.
+            yield min(slices[part].start + offset // FETCH_BYTES, slices[part][-1]), (offset, payload)
+            offset += len(payload)
+
+    return slices, output.mapPartitionsWithIndex(label).partitionBy(max(count, 1), int)
 
 
 def exit_with(link, directory):

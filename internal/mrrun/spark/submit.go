@@ -41,6 +41,7 @@ type Job struct {
 	Settings
 	Master        string
 	Retries       int
+	Mrcat         bool // the tasks need it
 	Files         *launch.Bundle
 	Maps, Reduces []job.Task
 }
@@ -124,6 +125,9 @@ func (j *Job) pack(w io.Writer) error {
 	j.Modes = map[string]fs.FileMode{}
 	for dir, bundle := range map[string]*launch.Bundle{"bin": tools, "files": j.Files} {
 		for index, file := range bundle.Files {
+			if bundle == tools && file.Name == launch.Mrcat && !j.Mrcat {
+				continue
+			}
 			header := &tar.Header{Name: path.Join(dir, file.Name), Mode: 0o755, Size: file.Size}
 			if j.Modes[header.Name] = file.Mode; file.Mode.IsDir() {
 				header.Typeflag = tar.TypeDir
