@@ -3,6 +3,8 @@ package extsort
 import (
 	"bytes"
 	"sync/atomic"
+
+	"mrtools/internal/memory"
 )
 
 // Limit says which of the sorted records to keep.
@@ -17,29 +19,39 @@ type Limit struct {
 }
 
 // Limiter is a Sorter that keeps only the first records of each group, in memory for a few times as many.
-// Keys must sort by their plain bytes. Only Cutoff is safe for concurrent use.
+// Keys must sort by their plain bytes. Only Cutoff and Sift are safe for concurrent use.
 type Limiter struct {
 	limit             Limit
 	candidates, spare *Sorter
-	weight            int64 // of the candidates
-	kept              int64 // the weight that the last pruning left
-	cutoff            atomic.Pointer[[]byte]
+	weight            int64                   // of the candidates
+	kept              int64                   // the weight that the last pruning left
+	cutoff            atomic.Pointer[[]byte]  // without groups
+	cutoffs           atomic.Pointer[cutoffs] // with groups
+	cutoffsSize       int                     // the most that one set of those may take
 }
 
 // NewLimiter returns an empty limiter, which the caller must close.
 func NewLimiter(config Config, limit Limit) *Limiter {
+	var cutoffsSize int64
+	if limit.GroupLength != nil { // one set is in use while the next grows
+		cutoffsSize = min(config.Budget/16, memory.GiB)
+		config.Budget -= 3 * cutoffsSize
+	}
 	config.Resources = config.Share(2)
-	return &Limiter{limit: limit, candidates: New(config), spare: New(config)}
+	return &Limiter{limit: limit, cutoffsSize: int(cutoffsSize), candidates: New(config), spare: New(config)}
 }
 
-// Cutoff returns a key after which no record can be kept, or nil if none is known yet.
-// Threads use it to leave records out before they add them.
+// Cutoff returns a key after which no record can be kept, or nil if none is known, as with groups.
 func (l *Limiter) Cutoff() []byte {
 	if key := l.cutoff.Load(); key != nil {
 		return *key
 	}
 	return nil
 }
+
+// Sift appends to kept those records of a batch that their groups may yet keep. Threads use it, or Cutoff,
+// to leave records out before they add them.
+func (l *Limiter) Sift(kept, b *Batch) { l.cutoffs.Load().sift(kept, b, l.limit.GroupLength) }
 
 // weightOf counts long records for more, so that few of them are held.
 func weightOf(records, size int) int64 { return int64(records) + int64(size/256) }
@@ -71,17 +83,23 @@ func (l *Limiter) grow(weight int64) error {
 		return nil
 	}
 	var records, size int
-	err := l.eachKept(func(key, value []byte) error {
+	full := new(cutoffs)
+	err := l.eachKept(full, func(key, value []byte) error {
 		records, size = records+1, size+len(key)+len(value)
 		return l.spare.Add(key, value)
 	})
+	if len(full.entries) > 0 {
+		full.index()
+		l.cutoffs.Store(full)
+	}
 	l.candidates, l.spare = l.spare, l.candidates
 	l.weight = weightOf(records, size)
 	l.kept = l.weight
 	return err
 }
 
-func (l *Limiter) eachKept(use func(key, value []byte) error) error {
+// eachKept drains the candidates, and adds the groups that are full to full, if that is not nil.
+func (l *Limiter) eachKept(full *cutoffs, use func(key, value []byte) error) error {
 	var group []byte
 	var places int64 // that the group has used
 	return l.candidates.Drain(Each(func(key, value []byte) error {
@@ -94,8 +112,12 @@ func (l *Limiter) eachKept(use func(key, value []byte) error) error {
 		if l.limit.Uncounted == nil || !l.limit.Uncounted(value) {
 			places++
 		}
-		if places == l.limit.Count && l.limit.GroupLength == nil {
+		switch {
+		case places < l.limit.Count || full == nil:
+		case l.limit.GroupLength == nil:
 			l.cutoff.Store(new(bytes.Clone(key)))
+		case full.size()+len(key) < l.cutoffsSize:
+			full.add(group, key)
 		}
 		return use(key, value)
 	}))
@@ -103,9 +125,10 @@ func (l *Limiter) eachKept(use func(key, value []byte) error) error {
 
 // Drain passes the records that are kept to use, in order, and leaves the limiter empty.
 func (l *Limiter) Drain(use func(key, value []byte) error) error {
-	defer l.cutoff.Store(nil)
+	l.cutoff.Store(nil)
+	l.cutoffs.Store(nil)
 	l.weight, l.kept = 0, 0
-	return l.eachKept(use)
+	return l.eachKept(nil, use)
 }
 
 // Close frees the limiter's memory and its spill files.
