@@ -86,7 +86,7 @@ func (c *closer) join(fresh *aggregate.Collector) error {
 		return err
 	}
 	m := c.marks
-	if m.Printed = m.Printed.coarsen(m.Closed); c.Revise == 0 {
+	if c.coarsenPrinted(); c.Revise == 0 {
 		m.Discarded = m.Printed.within(m.Forgotten, never)
 	}
 	if c.tree.Expire(m.Forgotten); c.flush && c.Revise == 0 {

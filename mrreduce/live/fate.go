@@ -78,7 +78,16 @@ func (c *closer) notePrinted(windows []aggregate.Interval) {
 	const batch = 4096 // a backlog may close any number of windows
 	for _, w := range windows {
 		if c.marks.Printed.add(w.End); len(c.marks.Printed)%batch == 0 {
-			c.marks.Printed = c.marks.Printed.coarsen(c.marks.Closed)
+			c.coarsenPrinted()
 		}
 	}
+}
+
+// coarsenPrinted bounds the marks. It may close more windows, but never one whose records are yet to be printed.
+func (c *closer) coarsenPrinted() {
+	upTo := c.marks.Closed
+	if c.flush {
+		upTo = never
+	}
+	c.marks.Printed = c.marks.Printed.coarsen(upTo)
 }
