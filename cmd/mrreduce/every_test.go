@@ -106,3 +106,21 @@ func TestEveryWaitsForABacklog(t *testing.T) {
 		t.Fatalf("got\n%s", got)
 	}
 }
+
+func TestEveryRevisesOverlappingWindows(t *testing.T) {
+	s := startStream(t, "--time=1", "--window=2m", "--slide=1m", "--revise=1h", "-a", "sum:1")
+	s.send("10\n70\n200\n")
+	s.expect("23:59:00Z\t10\tontime", "00:00:00Z\t80\tontime", "00:01:00Z\t70\tontime")
+	s.send("20\n")
+	s.expect("23:59:00Z\t30\trevised", "00:00:00Z\t100\trevised")
+	s.stdin.Close()
+	s.expect("00:02:00Z\t200\tontime", "00:03:00Z\t200\tontime")
+}
+
+func TestEveryPrintsATableWhileInputIsOpen(t *testing.T) {
+	s := startStream(t, "-H", "--time=at", "--window=1m", "-k", "status", "--to=table")
+	s.send("at\tstatus\n10\t404\n200\t200\n")
+	s.expect("status  count  window_status", "404      1  ontime")
+	s.stdin.Close()
+	s.expect("200      1  ontime")
+}

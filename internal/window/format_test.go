@@ -114,6 +114,14 @@ func TestNumbersThatCouldBeDates(t *testing.T) {
 	}
 }
 
+func TestTheYearFollowsALongRun(t *testing.T) {
+	p := NewParser("", time.UTC, time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC))
+	p.nowSetAt = p.nowSetAt.AddDate(0, -7, 0)
+	if got, err := p.Parse([]byte("Jan  5 09:00:00")); err != nil || got != millis(t, "2027-01-05T09:00:00Z") {
+		t.Errorf("got %v, %v", time.UnixMilli(got).UTC(), err)
+	}
+}
+
 func TestUnknownZoneRefusesOnlyLocalTimes(t *testing.T) {
 	for text, refused := range map[string]bool{"2026-03-01T09:00": true, "Mar  1 09:00:00": true, "2026-03-01T09:00Z": false, "1700000000": false} {
 		if _, err := NewParser("", UnknownZone, time.Now()).Parse([]byte(text)); errors.Is(err, ErrAmbiguous) != refused || !refused && err != nil {

@@ -56,7 +56,8 @@ type Parser struct {
 	format *layout // nil for the usual forms
 	stamp  *layout // the last of the stamps that fitted
 
-	now                      time.Time
+	now, nowSetAt            time.Time
+	lastYearless             int32 // the date of the last time with no year
 	latestSecond, latestYear int64 // of a time with no year
 	onlyEpochs               bool
 	numbersAreEpochs         bool
@@ -69,14 +70,31 @@ type Parser struct {
 // NewParser returns a parser for a strptime format, or for the usual forms if that is empty. Times with
 // no zone are read in location, and those with no year are taken to be recent as of now.
 func NewParser(format string, location *time.Location, now time.Time) *Parser {
-	// A month's allowance lets a January line be read on a clock that still says December.
-	limit := now.In(location).AddDate(0, 1, 0)
-	p := &Parser{zone: zone{location: location}, now: now, latestSecond: limit.Unix(), latestYear: int64(limit.Year()), text: memory.Scratch()}
+	p := &Parser{zone: zone{location: location}, text: memory.Scratch()}
+	p.setNow(now)
 	if p.onlyEpochs = format == epochFormat; format != "" && !p.onlyEpochs {
 		p.format = newLayout(format)
 	}
 	p.numbersAreEpochs = p.onlyEpochs
 	return p
+}
+
+func (p *Parser) setNow(now time.Time) {
+	// A month's allowance lets a January line be read on a clock that still says December.
+	limit := now.In(p.location).AddDate(0, 1, 0)
+	p.now, p.nowSetAt = now, time.Now().Round(0)
+	p.latestSecond, p.latestYear = limit.Unix(), int64(limit.Year())
+}
+
+// noteYearless moves the present on by the day, since a pipe may stay open for years.
+func (p *Parser) noteYearless(date int32) {
+	if date == p.lastYearless {
+		return
+	}
+	p.lastYearless = date
+	if elapsed := time.Since(p.nowSetAt); elapsed > 24*time.Hour {
+		p.setNow(p.now.Add(elapsed))
+	}
 }
 
 // Settle shows the parser the first time of its input. If that is a number that cannot be a date, then

@@ -198,6 +198,7 @@ func (p *Parser) parseAs(l *layout, text []byte) (Time, error) {
 	if l.hasYear {
 		return p.inYear(l, &r, l.year(&r))
 	}
+	p.noteYearless(32*r.values[month] + r.values[dayOfMonth] + r.values[dayOfYear])
 	if t, err := p.inYear(l, &r, p.latestYear); err == nil && t.Seconds <= p.latestSecond {
 		return t, nil
 	}

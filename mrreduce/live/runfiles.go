@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/hint"
 	"mrtools/internal/store"
 	"mrtools/mrreduce/live/lsm"
 )
-
-const runSuffix = ".immutable"
 
 // runFiles is the directory of a state's runs. It exists only while there are any. A file in it counts
 // once the state names it, and no name is used twice, so copies of a state can share files.
@@ -33,7 +32,7 @@ func (f *runFiles) Create() (name string, file *os.File, err error) {
 	if err := store.MakeDir(f.dir); err != nil {
 		return "", nil, err
 	}
-	name, f.created = strings.ToLower(rand.Text())+runSuffix, true
+	name, f.created = strings.ToLower(rand.Text())+batch.ImmutableSuffix, true
 	file, err = os.OpenFile(filepath.Join(f.dir, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	return name, file, err
 }
@@ -70,7 +69,7 @@ func (f *runFiles) keepOnly(runs []*lsm.Run) error {
 		return store.Named(f.dir, err)
 	}
 	unwanted := slices.DeleteFunc(slices.Clone(entries), func(entry fs.DirEntry) bool {
-		return !strings.HasSuffix(entry.Name(), runSuffix) || slices.ContainsFunc(runs, func(run *lsm.Run) bool { return run.File == entry.Name() })
+		return !strings.HasSuffix(entry.Name(), batch.ImmutableSuffix) || slices.ContainsFunc(runs, func(run *lsm.Run) bool { return run.File == entry.Name() })
 	})
 	if len(unwanted) > 0 { // a power cut must not bring back a state that names them
 		err = store.SyncDir(filepath.Dir(f.dir))
