@@ -133,11 +133,8 @@ func forJobs(t *testing.T, test func(t *testing.T, s *site, job string)) {
 
 func TestTooFewDescriptorsOrTooLittleDisk(t *testing.T) {
 	forJobs(t, func(t *testing.T, s *site, job string) {
-		// Of two reducers one may find descriptors and the other not, and mrrun then keeps the first for --resume.
-		whole := strings.Replace(job, "mrrun --retries 0 -n2", "mrrun --retries 0 -n1", 1)
-		starved := newSite(t, whole)
 		// The Go runtime itself needs up to seven descriptors.
-		for limit := 8; starved.expectAllOrNothing(t, fmt.Sprintf("ulimit -n %d; %s", limit, whole)); limit += 1 + limit/16 {
+		for limit := 8; s.expectAllOrNothing(t, fmt.Sprintf("ulimit -n %d; %s", limit, job)); limit += 1 + limit/16 {
 			if limit > 64 {
 				t.Fatal("64 descriptors are not enough")
 			}

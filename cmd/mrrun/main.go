@@ -7,72 +7,129 @@ import (
 	"time"
 
 	"mrtools/internal/cli"
+	"mrtools/internal/expr/spec"
+	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/driver"
+	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
-	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/mrrun/spark"
 	"mrtools/internal/mrrun/worker"
+	"mrtools/internal/progress"
+	"mrtools/internal/source"
 )
+
+type options struct {
+	cli.Shared
+	job job.Options
+}
 
 func main() {
 	tool := &cli.Tool{Name: "mrrun"}
-	roles := map[string]func() error{launch.WorkerOption: worker.Serve, spark.TaskOption: spark.RunTask}
+	roles := map[string]func() error{launch.WorkerOption: func() error { return worker.Serve(cli.Version) }, spark.TaskOption: spark.RunTask}
 	if len(os.Args) == 2 && roles[os.Args[1]] != nil {
 		role := roles[os.Args[1]]
 		os.Args, tool.Run = os.Args[:1], func([]string) error { return role() }
 		cli.Main(tool)
 	}
-	o := &options{Shared: cli.Shared{Tool: tool.Name}, given: map[string]bool{}}
-	o.job = driver.Config{Block: plan.DefaultBlock, HostTimeout: 15 * time.Second}
-	o.job.Spec.ListSeparator = ","
+	o := &options{Shared: cli.Shared{Tool: tool.Name}}
 	tool.Usage = []string{"[-m CMD] [-r CMD | -a AGG,...] [OPTION]... [INPUT]...", "--each CMD [-r CMD] [OPTION]... [LIST]..."}
 	tool.Summary = "Map, shuffle and reduce, or run a task for each line, on many cores or hosts."
-	tool.Options, tool.Run = o.noted(o.table()), o.run
+	tool.Options = o.table()
 	tool.Examples = []string{
 		"mrrun --hosts @hosts.txt -m 'mrmap --words' -a count --top 10 books/*",
 		"mrrun --file map.py --file reduce.py -m ./map.py -r ./reduce.py -o out logs/*",
 		"mrrun -P 8 --retries 2 --each 'curl -fsS \"$1\"' urls.txt",
 	}
+	tool.Run = func(operands []string) error {
+		if err := o.complete(operands); err != nil {
+			return err
+		}
+		return driver.Run(o.job)
+	}
 	cli.Main(tool)
 }
 
+// table lists the options. Those with no target of their own are only passed on, or looked for among those given.
 func (o *options) table() []cli.Option {
-	c, spec := &o.job, &o.job.Spec
-	return slices.Concat([]cli.Option{
-		cli.Name(&spec.Map, "-m, --map CMD", "run CMD on each split of the input"),
-		cli.List(&spec.Key, "-k, --key LIST", "partition and sort by these fields (default 1)"),
-		cli.Name(&spec.Reduce, "-r, --reduce CMD", "run CMD on each sorted part"),
-		cli.List(&spec.Aggregates, "-a, --aggregate AGG,...", "reduce as mrreduce does, combining on the map side"),
-		cli.Parts(&spec.Parts, "how many parts (default 16)"),
-		cli.Name(&c.Output, "-o, --output DIR", "write the parts into DIR, whole or not at all"),
-		cli.Name(&spec.Each, "--each CMD", "run CMD for each line, with its fields as $1..."),
-		cli.Strings(&c.Files, "--file PATH", "put PATH into each task's working directory"),
-	}, launcherOptions(&c.Where), []cli.Option{
-		cli.Name(&c.Spark, "--spark MASTER", "run on Spark"),
-	}, cli.Briefly(
-		cli.Int(&spec.Top, 1, "--top N", "with -a: only the N largest rows"),
-		cli.String(&spec.ListSeparator, "--list-sep SEP", "with -a: what joins the values of a list"),
-		cli.Strings(&spec.Sort, "--sort KEY", "sort the records of each key by KEY, as in mrsort"),
-		cli.Name(&spec.Combine, "--combine CMD", "run CMD on each map's sorted output"),
-		cli.Size(&c.Block, "--block SIZE", "the size of a split"),
-		cli.Bool(&o.noSplit, "--no-split", "make one split of each file"),
-		cli.Bool(&spec.MapHeader, "--map-header", "the input has no header, but the command writes one"),
-		cli.Compress(&c.Codec),
-		cli.Strings(&c.With, "--with INPUT", "a second input, for the reducers to find in $MR_WITH"),
-		cli.List(&spec.WithKey, "--with-key LIST", "the key of the second input"),
-		cli.Name(&c.HotFile, "--hot FILE", "spread these keys of a join over all reducers"),
-		cli.Name(&c.Leave, "--leave PATH", "leave the parts on the hosts"),
-		cli.Name(&c.Where.SSH, "--ssh CMD", "use CMD in place of ssh"),
-		cli.Int(&c.Retries, 0, "--retries N", "how often to repeat a failed task"),
-		cli.Duration(&c.RetryDelay, "--retry-delay D", "wait before a retry"),
-		cli.Duration(&spec.Timeout, "--timeout D", "fail an attempt that takes longer"),
-		cli.Duration(&c.HostTimeout, "--host-timeout D", "give up a host that is silent for longer"),
-		cli.Choice(&o.dispatch, "--dispatch pull|even", "how hosts get their tasks", "pull", "even"),
-		cli.Bool(&c.Resume, "--resume", "keep the finished tasks of a failed run"),
-		cli.Name(&c.JobLog, "--joblog FILE", "write a row for each attempt"),
-		cli.Bool(&c.DryRun, "--dry-run", "print the plan"),
-		cli.Bool(&c.Tag, "--tag", "put the task's line before each line of its output"),
-		cli.Bool(&c.KeepGoing, "--keep-going", "run the other tasks after a failure"),
-		cli.Bool(&c.Failover, "--failover", "run a task again if its host is lost"),
-	), o.Options("-t -w -H --skip --skip-bad --raw -S -T -P --progress"))
+	j := &o.job
+	j.HostTimeout = 15 * time.Second
+	return o.noted(slices.Concat([]cli.Option{
+		cli.Name(&j.Map, "-m, --map CMD", "run CMD on each split of the input"),
+		cli.List(&j.Key, "-k, --key LIST", "partition and sort by these fields (default 1)"),
+		cli.Name(&j.Reduce, "-r, --reduce CMD", "run CMD on each sorted part"),
+		cli.List(&j.Aggregates, "-a, --aggregate AGG,...", "reduce as mrreduce does, combining on the map side"),
+		cli.Parts(&j.Parts, "how many parts (default 16)"),
+		cli.Name(&j.Output, "-o, --output DIR", "write the parts into DIR, whole or not at all"),
+		cli.Name(&j.Each, "--each CMD", "run CMD for each line, with its fields as $1..."),
+		cli.Strings(&j.Files, "--file PATH", "put PATH into each task's working directory"),
+	}, launcherOptions((*launch.Options)(&j.Where)), cli.Briefly(
+		cli.Name(&j.Spark, "--spark MASTER", "run on Spark"),
+		cli.Int(new(0), 1, "--top N", "with -a: only the N largest rows"),
+		cli.String(new(""), "--list-sep SEP", "with -a: what joins the values of a list"),
+		cli.Name(new(""), "--time FIELD", "with -a: the field with the event time"),
+		cli.Name(new(""), "--time-format STRPTIME", "with -a: read times in this format"),
+		cli.Name(new(""), "--window D", "with -a: group by windows of this length too"),
+		cli.Name(new(""), "--slide D", "with -a: start a window this often"),
+		cli.Name(new(""), "--session GAP", "with -a: group by runs with no pause over GAP"),
+		cli.Bool(new(false), "--fill", "with -a: a row for each key in every window"),
+	), cli.Briefly(cli.Expressions(new(spec.Options))...), cli.Briefly(
+		cli.Strings(&j.Sort, "--sort KEY", "sort the records of each key by KEY, as in mrsort"),
+		cli.Name(&j.Combine, "--combine CMD", "run CMD on each map's sorted output"),
+		cli.Size(&j.Block, "--block SIZE", "the size of a split"),
+		cli.Bool(new(false), "--no-split", "make one split of each file"),
+		cli.Bool(&j.MapHeader, "--map-header", "the input has no header, but the command writes one"),
+		cli.Compress(&j.Codec),
+		cli.Strings(&j.With, "--with INPUT", "a second input, for the reducers to find in $MR_WITH"),
+		cli.List(&j.WithKey, "--with-key LIST", "the key of the second input"),
+		cli.Name(&j.HotFile, "--hot FILE", "spread these keys of a join over all reducers"),
+		cli.Name(&j.Leave, "--leave PATH", "leave the parts on the hosts"),
+		cli.Name(&j.Where.SSH, "--ssh CMD", "use CMD in place of ssh"),
+		cli.Int(&j.Retries, 0, "--retries N", "how often to repeat a failed task"),
+		cli.Duration(&j.RetryDelay, "--retry-delay D", "wait before a retry"),
+		cli.Duration(&j.Timeout, "--timeout D", "fail an attempt that takes longer"),
+		cli.Duration(&j.HostTimeout, "--host-timeout D", "give up a host that is silent for longer"),
+		cli.Choice(&j.Dispatch, "--dispatch pull|even", "how hosts get their tasks", "pull", "even"),
+		cli.Bool(&j.Resume, "--resume", "keep the finished tasks of a failed run"),
+		cli.Name(&j.JobLog, "--joblog FILE", "write a row for each attempt"),
+		cli.Bool(&j.DryRun, "--dry-run", "print the plan"),
+		cli.Bool(&j.Tag, "--tag", "put the task's line before each line of its output"),
+		cli.Bool(&j.KeepGoing, "--keep-going", "run the other tasks after a failure"),
+		cli.Bool(&j.Failover, "--failover", "run a task again if its host is lost"),
+	), o.Options("--from --to --csv -t -w -H --skip --skip-bad --raw -S -T -P --progress")))
+}
+
+// noted makes options record that they were given.
+func (o *options) noted(table []cli.Option) []cli.Option {
+	for i, option := range table {
+		table[i].Set = func(value string) error {
+			given := job.Given{Name: option.Long, Arg: "--" + option.Long}
+			if option.Value != "" {
+				given.Arg += "=" + value
+			}
+			o.job.Given = append(o.job.Given, given)
+			return option.Set(value)
+		}
+	}
+	return table
+}
+
+// complete adds the operands and the shared options to the job's, and checks them.
+func (o *options) complete(operands []string) (err error) {
+	j := &o.job
+	if j.Input, err = o.Input(); err != nil {
+		return err
+	}
+	j.Input.Skips, j.Input.Pieces = nil, nil // these are this process's own
+	if j.Inputs = operands; len(operands) == 0 {
+		j.Inputs = []string{source.Stdin}
+	}
+	j.Version, j.TempDir, j.Progress = cli.Version, o.TempDir, o.Progress || progress.OnTerminal()
+	j.Slots, j.LocalSlots, j.Budget = o.Threads, o.Parallel(), o.Budget
+	if j.Budget == 0 && j.Local() {
+		j.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable)) // set if this is itself a task
+	}
+	if err := j.Check(); err != nil {
+		return cli.Usagef("%w", err)
+	}
+	return nil
 }

@@ -68,15 +68,6 @@ func Open(operands []string, options Options) (*Reader, error) {
 	return FromInputs(inputs, options), nil
 }
 
-// Expand returns the paths of the inputs that operands stand for.
-func Expand(operands []string) (paths []string, err error) {
-	inputs, err := source.Resolve(operands...)
-	for _, in := range inputs {
-		paths = append(paths, in.Path)
-	}
-	return paths, err
-}
-
 // FromInputs is Open for inputs that have been found.
 func FromInputs(inputs []source.Input, options Options) *Reader {
 	r := &Reader{Options: options, rereadable: true}

@@ -108,7 +108,7 @@ func TestEveryWayInGivesTheSameLines(t *testing.T) {
 			"stream, EOF":    FromStream("stream", iotest.DataErrReader(strings.NewReader(content)), options),
 			"gzip":           openFiles(t, options, packed(codec.Gzip, content)),
 			"zstd":           FromStream("stream", strings.NewReader(packed(codec.Zstd, content)), options),
-			"UTF-8 mark":     openFiles(t, options, Mark+content),
+			"UTF-8 mark":     openFiles(t, options, utf8Mark+content),
 			"UTF-16":         openFiles(t, options, utf16(t, unicode.LittleEndian, content)),
 			"UTF-16 in gzip": openFiles(t, options, packed(codec.Gzip, utf16(t, unicode.BigEndian, content))),
 		} {
@@ -150,7 +150,7 @@ func TestHeadsAndFaults(t *testing.T) {
 		"a title":               {header, []string{"Sales\n\nk\tv\n"}, "", "--skip 1"},
 		"a spreadsheet's title": {header, []string{"Sales\t\n\t\nk\tv\n"}, "", "--skip 1"},
 		"a skipped title":       {Options{Format: record.TSV, Header: true, Skip: 1}, []string{"Sales\n\nk\tv\na\t1\n"}, "4:a\t1\n", ""},
-		"raw":                   {raw, []string{Mark + "a\r\n\x1f\x8b"}, "1:" + Mark + "a\r\n2:\x1f\x8b\n", ""},
+		"raw":                   {raw, []string{utf8Mark + "a\r\n\x1f\x8b"}, "1:" + utf8Mark + "a\r\n2:\x1f\x8b\n", ""},
 		"CR inside":             {tsv, []string{"a\rb\r\n"}, "1:a\rb\n", ""},
 		"CR alone":              {tsv, []string{"a\rb\r"}, "", "input:1: the lines end in CR alone"},
 		"cut gzip":              {tsv, []string{gzipped[:len(gzipped)-1]}, "1:a\n2:b\n", "input: the gzip data is truncated"},
@@ -236,7 +236,7 @@ func TestTheLongestLine(t *testing.T) {
 }
 
 func FuzzStreamsAgreeHoweverTheyArrive(f *testing.F) {
-	for _, seed := range []string{"k\tv\r\n\na\t1", Mark + "a", "\xff\xfea\x00\n\x00", packed(codec.Gzip, "a\nb"), packed(codec.Zstd, "a\nb")} {
+	for _, seed := range []string{"k\tv\r\n\na\t1", utf8Mark + "a", "\xff\xfea\x00\n\x00", packed(codec.Gzip, "a\nb"), packed(codec.Zstd, "a\nb")} {
 		f.Add(seed, true, uint8(1))
 	}
 	f.Fuzz(func(t *testing.T, content string, header bool, skip uint8) {
@@ -248,3 +248,5 @@ func FuzzStreamsAgreeHoweverTheyArrive(f *testing.F) {
 		}
 	})
 }
+
+const utf8Mark = "\xef\xbb\xbf"

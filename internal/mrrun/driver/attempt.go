@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"os"
 	"strings"
 	"time"
@@ -15,141 +14,112 @@ import (
 	"mrtools/internal/store"
 )
 
-// start makes an attempt at a task, on a host to which the scheduler has given it.
-func (d *driver) start(ctx context.Context, w *work, h *host) {
-	attempt := &job.Attempt{Task: w.Task, ID: rand.Uint64(), Count: w.Attempts - 1, Share: d.scheduler.Share(&w.Entry, h.Host)}
-	if w.Kind == job.Reduce {
-		attempt.Shuffled, attempt.Sources = d.shuffled()
-		for _, peer := range d.hosts {
-			attempt.Peers = append(attempt.Peers, peer.ready.Address)
-		}
-	}
-	d.attempts.Add(1)
-	go func() {
-		o, err := d.attempt(ctx, attempt, h)
-		d.attempts.Done()
-		if ctx.Err() != nil || d.launcher.Ending.Load() {
-			return
-		}
-		if err == nil && o.hostLost { // the loop is to hear of the host first
-			h.link.Close(wire.ErrBroken)
-			select {
-			case <-h.mourned:
-			case <-d.ctx.Done():
-			}
-		}
-		d.post(func() error {
-			if err != nil {
-				return err
-			}
-			return d.settleAttempt(w, h, o)
-		})
-	}()
+// attempt is the driver's side of one try at a task.
+type attempt struct {
+	job.Attempt
+	run     *run
+	outcome *outcome
+	began   time.Time
+
+	hostLost bool
+	unsent   bool // the host was gone before it got the attempt
 }
 
-// attempt returns an error only for a fault of the driver's own.
-func (d *driver) attempt(ctx context.Context, attempt *job.Attempt, h *host) (*outcome, error) {
-	began := time.Now()
-	o := &outcome{Name: attempt.Name(), Line: attempt.Line, Host: h.Name, ID: attempt.ID, Held: d.scheduler.Holds(attempt.Kind)}
-	if d.writesParts() && !o.Held && !h.link.Remote.Load() {
-		attempt.File = d.journal.partPath(attempt.ID)
+func newAttempt(r *run, order job.Attempt, host string) *attempt {
+	o := &outcome{Name: order.Name(), Line: order.Line, Host: host, ID: order.ID, Held: r.Policy.Holds(order.Kind)}
+	return &attempt{Attempt: order, run: r, outcome: o, began: time.Now()}
+}
+
+// runOn has a worker make the attempt. It returns an error only for a fault of the driver's own.
+func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error {
+	r, o := a.run, a.outcome
+	if r.WritesParts && !o.Held && !h.link.Remote.Load() {
+		a.File = r.journal.partPath(a.ID)
 	}
-	stderr := &spool.Writer{File: d.report.messages}
-	defer func() { stderr.File.Discard(stderr.Extents) }()
-	err := d.receive(attempt, o, func(out io.Writer) (err error) {
-		if o.unsent = h.gone(); o.unsent {
+	stderr, spawned := &spool.Writer{File: r.report.messages}, &spool.Writer{File: r.outputs}
+	defer stderr.Discard()
+	err := a.receive(func(out io.Writer) (err error) {
+		if a.unsent = h.gone(); a.unsent {
 			return wire.ErrBroken
 		}
-		o.Result, err = h.run(ctx, attempt, out, stderr)
+		o.Result, err = h.attempt(ctx, &a.Attempt, out, stderr, statusWriter{h}, spawned)
 		return err
 	})
 	switch {
-	case err != nil && (ctx.Err() != nil || d.launcher.Ending.Load()):
+	case err != nil && (ctx.Err() != nil || ending()):
 		o.Result.Fault = &job.Fault{Message: "it was stopped", Status: job.StatusStopped}
 	case errors.Is(err, wire.ErrBroken):
 		o.Result.Fault = &job.Fault{Message: "the host was lost", Status: job.StatusLost, Hint: "if it is safe to run such a task twice, use --failover"}
-		o.hostLost = true
+		a.hostLost = true
 	case err != nil:
-		return nil, err
+		return err
 	}
-	return o, d.record(attempt, o, began, stderr)
+	if err := r.report.log(a); err != nil {
+		return err
+	}
+	if o.Result.Fault != nil {
+		spawned.Discard()
+		o.lastWords = lastLines(stderr.Tail(mostWords))
+		return nil //nolint:nilerr // the task's fault is not the driver's
+	}
+	if o.Spawned = spawned.Extents; len(stderr.Extents) > 0 {
+		r.report.pass(stderr.File.Reader(stderr.Extents))
+	}
+	return r.journal.add(o)
 }
 
-// run has a worker make an attempt, on a stream that an earlier one has left, if there is one.
-func (h *host) run(ctx context.Context, attempt *job.Attempt, out, stderr io.Writer) (result job.Result, err error) {
+// attempt uses a stream that an earlier one has left, if there is one. It passes on each of the worker's channels.
+func (h *host) attempt(ctx context.Context, order *job.Attempt, channels ...io.Writer) (result job.Result, err error) {
 	var s *wire.Stream
 	select {
 	case s = <-h.idle:
-		err = wire.Send(s, attempt)
+		err = wire.Send(s, order)
 	default:
-		s, err = wire.Call(ctx, h.link, wire.OpAttempt, attempt)
+		if s, err = wire.Call(h.link.Context(), h.link, wire.OpAttempt, order); err != nil {
+			return result, err
+		}
 	}
+	unwatch := context.AfterFunc(ctx, s.Close)
 	if err == nil {
-		err = s.Drain(out, stderr, statusWriter{h})
+		err = s.Drain(channels...)
 	}
 	if err == nil {
 		result, err = wire.Receive[job.Result](s)
 	}
-	if err == nil { // any error ends the link, or the job
+	if unwatch() && err == nil {
 		select {
 		case h.idle <- s:
+			return result, nil
 		default:
-			s.Close()
 		}
 	}
+	s.Close()
 	return result, err
 }
 
-// receive has run write an attempt's output to where it waits for the job's end, or for its turn.
-// run sets the result. The output of a failed attempt is dropped.
-func (d *driver) receive(attempt *job.Attempt, o *outcome, run func(io.Writer) error) error {
-	if d.writesParts() && !o.Held && attempt.File == "" {
-		path := d.journal.partPath(attempt.ID)
-		err := store.WritePart(path, run)
+// receive has write put the output where it waits for the job's end, or for its turn. write sets the result.
+// The output of a failed attempt is dropped.
+func (a *attempt) receive(write func(io.Writer) error) error {
+	r, o := a.run, a.outcome
+	if r.WritesParts && !o.Held && a.File == "" {
+		path := r.journal.partPath(a.ID)
+		err := store.WritePart(path, write)
 		if o.Result.Fault != nil {
 			_ = os.Remove(path) // or else it goes with its directory
 		}
 		return err
 	}
-	out := &spool.Writer{File: d.outputs}
-	err := run(out)
+	out := &spool.Writer{File: r.outputs}
+	err := write(out)
 	if err != nil || o.Result.Fault != nil {
-		d.outputs.Discard(out.Extents)
-	} else {
-		o.Extents = out.Extents
+		out.Discard()
 	}
+	o.Extents = out.Extents
 	return err
-}
-
-// record logs an attempt. It passes on the stderr of one that succeeded, and keeps the end of another's.
-func (d *driver) record(attempt *job.Attempt, o *outcome, began time.Time, stderr *spool.Writer) error {
-	if d.JobLog != "" || d.Finally != "" {
-		o.row = logRow(attempt, o, began)
-		if err := d.report.log(o.row); err != nil {
-			return err
-		}
-	}
-	if o.Result.Fault != nil {
-		o.lastWords = lastLines(readEnd(stderr))
-		return nil //nolint:nilerr // the task's fault is not the driver's
-	}
-	if len(stderr.Extents) > 0 {
-		d.report.pass(stderr.File.Reader(stderr.Extents))
-	}
-	return d.journal.add(o)
 }
 
 // mostWords is how many bytes of a failed command's stderr are shown.
 const mostWords = 2000
-
-func readEnd(stderr *spool.Writer) []byte {
-	first, size := len(stderr.Extents), int64(0)
-	for ; first > 0 && size < mostWords; first-- {
-		size += stderr.Extents[first-1].Size
-	}
-	text, _ := io.ReadAll(stderr.File.Reader(stderr.Extents[first:])) // the task's failure matters more
-	return text
-}
 
 // lastLines sets off the end of a command's stderr from the message that it follows.
 func lastLines(stderr []byte) string {

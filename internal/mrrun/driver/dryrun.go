@@ -8,13 +8,12 @@ import (
 	"strconv"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
 )
 
 // printPlan says what would run where. It contacts no host, so the files of one are not listed.
-func (d *driver) printPlan(hosts []launch.Host) error {
+func printPlan(r *run) error {
 	stdout, err := store.Stdout()
 	if err != nil {
 		return err
@@ -26,45 +25,42 @@ func (d *driver) printPlan(hosts []launch.Host) error {
 				_, _ = fmt.Fprintf(out, "%s\t%s\n", name, text)
 			}
 		}
-		for _, host := range hosts {
+		for _, host := range r.listed {
 			row("host", host.Name)
 		}
-		row("spark", d.Spark)
-		for _, path := range d.Files {
+		row("spark", r.Spark)
+		for _, path := range r.Files {
 			row("file", path)
 		}
-		d.printSteps(row)
-		if err := d.printTasks(row); err != nil {
+		for kind, stages := range r.Spec.Stages {
+			for _, stage := range stages {
+				row(job.Kind(kind).String(), stage.String())
+			}
+			if kind == int(job.Each) && stages != nil {
+				row("reduce", r.Reduce)
+			}
+		}
+		if r.Spec.Shuffles() {
+			row("parts", strconv.Itoa(r.Spec.Parts))
+		}
+		if err := printTasks(r, row); err != nil {
 			return err
 		}
-		row("leave", d.Leave)
-		row("output", cmp.Or(d.Output, "stdout"))
+		row("leave", r.Leave)
+		row("output", cmp.Or(r.Output, "stdout"))
 		return out.Flush()
 	})
 }
 
-func (d *driver) printSteps(row func(name, text string)) {
-	spec := &d.Spec
-	row("each", spec.Each)
-	row("map", spec.Map)
-	row("combine", spec.Combine)
-	if spec.Shuffles() {
-		row("key", spec.Key)
-		row("parts", strconv.Itoa(spec.Parts))
+func printTasks(r *run, row func(name, text string)) error {
+	printTask := func(task job.Task) error { row(task.Name(), task.Input()); return nil }
+	if r.Whole {
+		return printTask(job.Task{})
+	} else if r.Each != "" {
+		return feeder{run: r}.eachLine(printTask, func() error { return nil })
 	}
-	for _, key := range spec.Sort {
-		row("sort", key)
-	}
-	row("aggregate", spec.Aggregates)
-	row("reduce", spec.Reduce+d.Finally)
-}
-
-func (d *driver) printTasks(row func(name, text string)) error {
-	if d.Spec.Each != "" {
-		return d.eachLine(func(task job.Task) error { row(task.Name(), task.Input()); return nil }, func() error { return nil })
-	}
-	return d.plan.Tasks(func(host string, listing wire.Listing) ([]job.Task, error) {
+	return r.plan.Tasks(func(host string, listing wire.Listing) ([]job.Task, error) {
 		row(listing.Kind.String()+"-*", host+":"+listing.Glob)
 		return nil, nil
-	}, func(task job.Task) error { row(task.Name(), task.Input()); return nil })
+	}, printTask)
 }

@@ -4,78 +4,71 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
+	"maps"
 
-	"mrtools/internal/cli"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/store"
+	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/script"
 )
+
+// fingerprint sums up all that the tasks' output is known to depend on.
+type fingerprint struct {
+	Job string `json:"job"` // "" if the input cannot be known beforehand
+
+	// Named has the stamps of the files that each word of the commands names.
+	Named map[string]string `json:"named"`
+}
+
+// matches passes over a file that only one of two runs found: it is a marker, or the commands' own work.
+func (f fingerprint) matches(other fingerprint) bool {
+	for word, stamps := range f.Named {
+		if theirs, found := other.Named[word]; found && theirs != stamps {
+			return false
+		}
+	}
+	return f.Job == other.Job
+}
 
 // begin starts the journal, if there is one, before the first task. known says that tasks are all
 // that the input will give, or that each will be matched by its own line.
-func (d *driver) begin(tasks []job.Task, known bool) (err error) {
-	if d.journal == nil {
+func (r *run) begin(tasks []job.Task, known bool) (err error) {
+	if r.journal == nil {
 		return nil
 	}
-	var fingerprint string
+	var current fingerprint
 	if known {
-		if fingerprint, err = d.fingerprint(tasks); err != nil {
+		if current, err = r.fingerprint(tasks); err != nil {
 			return err
 		}
 	}
-	outputs, err := d.journal.begin(fingerprint, !d.writesParts())
-	if err != nil {
-		return err
-	}
+	outputs, err := r.journal.begin(current, !r.WritesParts)
 	if outputs != nil {
-		d.outputs = outputs
+		r.outputs = outputs
 	}
-	d.journal.verify(outputs)
-	return nil
+	return err
 }
 
-// fingerprint sums up all that the tasks' output is known to depend on.
-func (d *driver) fingerprint(tasks []job.Task) (string, error) {
-	spec := d.Spec
+func (r *run) fingerprint(tasks []job.Task) (fingerprint, error) {
+	spec := r.Spec
 	spec.ID, spec.Timeout = "", 0
 	digest := sha256.New()
-	_, _ = fmt.Fprintf(digest, "%q %#v %q %s\n", cli.Version, spec, d.Leave, d.files.Hash())
-	for _, path := range scripts(spec.Map, spec.Combine, spec.Reduce, spec.Each) {
-		_ = store.ReadFile(path, func(script io.Reader) error { // one that cannot be read cannot have run
-			_, err := io.Copy(digest, script)
-			return err
-		})
-	}
+	_, _ = fmt.Fprintf(digest, "%q %#v %q %s\n", r.Version, spec, r.Leave, r.files.Hash())
 	for i := range tasks {
-		if err := d.plan.Identify(digest, &tasks[i]); err != nil {
-			return "", err
+		if err := r.plan.Identify(digest, &tasks[i]); err != nil {
+			return fingerprint{}, err
 		}
 	}
-	return hex.EncodeToString(digest.Sum(nil)), nil
-}
-
-// scripts finds the scripts that commands name on this machine, shipped or not. Other files that they
-// name are left out: those may be logs and markers, which the commands themselves change.
-func scripts(commands ...string) (paths []string) {
-	extensions := strings.Fields(".awk .bash .jl .jq .js .lua .php .pl .py .R .r .rb .sed .sh .sql")
-	words := strings.FieldsFunc(strings.Join(commands, " "), func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"`=", r) })
-	for _, word := range words {
-		if program, err := exec.LookPath(word); err == nil && (strings.Contains(word, "/") || isScript(program)) {
-			paths = append(paths, program)
-		} else if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && slices.Contains(extensions, filepath.Ext(word)) {
-			paths = append(paths, word)
+	files := script.Files(r.Each)
+	if r.Each == "" {
+		for _, command := range []string{r.Map, r.Combine, r.Reduce} {
+			maps.Copy(files, script.Files(command))
 		}
 	}
-	return paths
-}
-
-func isScript(path string) bool {
-	start := make([]byte, 2)
-	err := store.ReadFile(path, func(r io.Reader) error { _, err := io.ReadFull(r, start); return err })
-	return err == nil && string(start) == "#!"
+	named := map[string]string{}
+	for word, paths := range files {
+		for _, path := range paths {
+			named[word] += fmt.Sprint(plan.Stamp(path))
+		}
+	}
+	return fingerprint{hex.EncodeToString(digest.Sum(nil)), named}, nil
 }

@@ -6,26 +6,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"mrtools/internal/cli"
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/wire"
 )
 
+// fleet is the workers of a job: it brings them in, serves them, and tells the scheduler who comes and goes.
+type fleet struct {
+	*run
+	scheduler *job.Scheduler
+	starter   *launch.Starter
+	trust     func() (*wire.Authority, error)
+	hosts     []*host
+	gathered  bool // they have been waited for
+}
+
 // host is one connection to a worker. One that is lost and comes back is a new host.
 type host struct {
 	*job.Host
-	settled chan struct{} // closed once it has joined, or failed to
-	mourned chan struct{} // closed once the loop has heard that it is lost
-	link    *wire.Link    // nil until it has joined
-	ready   wire.Ready
-	idle    chan *wire.Stream
-	status  atomic.Pointer[string] // the last that a task reported
+	settled      chan struct{} // closed once it has joined, or failed to
+	lossReported chan struct{} // closed once the loop has heard that it is lost
+	link         *wire.Link    // nil until it has joined
+	ready        wire.Ready
+	idle         chan *wire.Stream
+	status       atomic.Pointer[string] // the last that a task reported
 }
 
 func (h *host) String() string {
@@ -38,15 +47,52 @@ func (h *host) String() string {
 // gone reports whether the host's link has ended, which the loop may not have heard yet.
 func (h *host) gone() bool { return h.link.Context().Err() != nil }
 
-func (d *driver) addHost(where launch.Host) {
-	h := &host{Host: d.scheduler.NewHost(where.Name), settled: make(chan struct{}), mourned: make(chan struct{})}
-	d.hosts = append(d.hosts, h)
-	go func() {
-		process, err := d.launcher.Start(where)
-		if err == nil {
-			err = d.serve(h, where, process)
+func connect(r *run, scheduler *job.Scheduler) *fleet {
+	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(wire.NewAuthority)}
+	f.starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f.relist(r.listed)
+	go launch.Watch(r.ctx, r.launcher, func(listed []launch.Host, err error) {
+		if err != nil {
+			r.report.warn(err)
+		} else {
+			r.post(func() error { f.relist(listed); return nil })
 		}
-		if d.launcher.Ending.Load() {
+	})
+	return f
+}
+
+func (f *fleet) hangUp() { f.starter.HangUp() }
+
+// ending reports whether the workers are being hung up on, after which their end is no news.
+func (f *fleet) ending() bool { return f.starter.Ending.Load() }
+
+// relist has the listed hosts join, and the others retire.
+func (f *fleet) relist(listed []launch.Host) {
+	for _, h := range f.hosts {
+		if h.link != nil && !h.Lost() {
+			f.scheduler.Retire(h.Host)
+		}
+	}
+	for _, where := range listed {
+		if h := f.scheduler.Named(where.Name); h == nil || h.Lost() {
+			f.add(where)
+		} else if f.hosts[h.Index].link != nil {
+			f.scheduler.Join(h, cmp.Or(where.Slots, h.Slots))
+		}
+	}
+}
+
+func (f *fleet) add(where launch.Host) {
+	h := &host{Host: f.scheduler.NewHost(where.Name), settled: make(chan struct{}), lossReported: make(chan struct{})}
+	f.hosts = append(f.hosts, h)
+	go func() {
+		process, err := f.starter.Start(where)
+		if err == nil {
+			err = f.serve(h, where, process)
+		}
+		if f.ending() {
 			return
 		}
 		if process != nil {
@@ -54,24 +100,24 @@ func (d *driver) addHost(where launch.Host) {
 				err = fmt.Errorf("%w (%s)", err, said)
 			}
 		}
-		d.post(func() error { return d.lose(h, err) })
+		f.post(func() error { return f.lose(h, err) })
 	}()
 }
 
 // serve brings a worker into the job, answers its requests, and returns why it has gone.
-func (d *driver) serve(h *host, where launch.Host, process *launch.Process) error {
-	silence := d.HostTimeout
+func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error {
+	silence := f.HostTimeout
 	if where.Name == launch.Local { // a job that is suspended with Ctrl-Z can go on
 		silence = 0
 	}
 	link := wire.Connect(process, true, silence)
 	link.Remote.Store(where.Name != launch.Local)
 	go link.Serve(wire.Handlers{
-		wire.OpInput: wire.Handle(func(s *wire.Stream, r wire.Range) { send(s, d.plan.Read, r) }),
-		wire.OpFile:  wire.Handle(func(s *wire.Stream, index int) { send(s, d.files.Read, index) }),
-		wire.OpFetch: wire.Handle(d.relay),
+		wire.OpInput: wire.Handle(func(s *wire.Stream, r wire.Range) { send(s, f.plan.Read, r) }),
+		wire.OpFile:  wire.Handle(func(s *wire.Stream, index int) { send(s, f.files.Read, index) }),
+		wire.OpFetch: wire.Handle(f.relay),
 	})
-	slots, ready, err := d.setUp(link, h.Index, where, silence)
+	slots, ready, err := f.setUp(link, h.Index, where, silence)
 	if err != nil {
 		link.Close(err)
 		if errors.Is(err, wire.ErrBroken) {
@@ -79,10 +125,10 @@ func (d *driver) serve(h *host, where launch.Host, process *launch.Process) erro
 		}
 		return job.FaultOf(err).Err()
 	}
-	d.post(func() error {
-		h.link, h.ready, h.idle = link, ready, make(chan *wire.Stream, slots)
-		d.scheduler.Join(h.Host, slots)
-		d.settle(h)
+	f.post(func() error {
+		h.link, h.ready, h.Kept, h.idle = link, ready, ready.Held, make(chan *wire.Stream, slots)
+		f.scheduler.Join(h.Host, slots)
+		f.settle(h)
 		return nil
 	})
 	<-link.Context().Done()
@@ -97,13 +143,13 @@ func send[Key any](s *wire.Stream, read func(Key, func(io.Reader) error) error, 
 }
 
 // relay fetches for a worker that cannot reach another.
-func (d *driver) relay(s *wire.Stream, fetch wire.Fetch) {
+func (f *fleet) relay(s *wire.Stream, fetch wire.Fetch) {
 	var link *wire.Link
-	d.mu.Lock()
-	if fetch.Host >= 0 && fetch.Host < len(d.hosts) {
-		link = d.hosts[fetch.Host].link
+	f.mu.Lock()
+	if fetch.Host >= 0 && fetch.Host < len(f.hosts) {
+		link = f.hosts[fetch.Host].link
 	}
-	d.mu.Unlock()
+	f.mu.Unlock()
 	defer s.Close()
 	if link == nil {
 		return
@@ -113,28 +159,28 @@ func (d *driver) relay(s *wire.Stream, fetch wire.Fetch) {
 	}
 }
 
-func (d *driver) setUp(link *wire.Link, index int, where launch.Host, silence time.Duration) (slots int, ready wire.Ready, err error) {
-	hello := wire.Hello{Silence: silence, WantsKey: d.Spec.Shuffles() && !d.Local()}
+func (f *fleet) setUp(link *wire.Link, index int, where launch.Host, silence time.Duration) (slots int, ready wire.Ready, err error) {
+	hello := wire.Hello{Silence: silence, WantsKey: f.Spec.Shuffles() && !f.Local()}
 	greeting, err := wire.Ask[wire.Greeting](link.Context(), link, wire.OpHello, hello)
 	if err != nil {
 		return 0, ready, err
 	}
-	if greeting.Protocol != wire.Protocol || greeting.Version != cli.Version {
-		return 0, ready, hint.Errorf("install the same release on both", "it has mrtools %s, and this machine %s", greeting.Version, cli.Version)
+	if greeting.Protocol != wire.Protocol || greeting.Version != f.Version {
+		return 0, ready, hint.Errorf("install the same release on both", "it has mrtools %s, and this machine %s", greeting.Version, f.Version)
 	}
 	setup := wire.Setup{
-		Spec: d.Spec, Host: where.Name, Index: index, Remote: link.Remote.Load(), Budget: d.Budget, TempDir: d.TempDir,
-		Files: d.files.Files, Silence: d.HostTimeout, Resume: d.Resume, Leave: d.Leave,
+		Spec: f.Spec, Host: where.Name, Index: index, Remote: link.Remote.Load(), Budget: f.Budget, TempDir: f.TempDir,
+		Files: f.files.Files, Silence: f.HostTimeout, Resume: f.Resume, Leave: f.Leave,
 	}
-	slots = cmp.Or(where.Slots, d.Slots, where.CPUs, greeting.CPUs)
+	slots = cmp.Or(where.Slots, f.Slots, where.CPUs, greeting.CPUs)
 	if !setup.Remote {
-		slots, setup.Descriptors = cmp.Or(where.Slots, d.LocalSlots), len(d.plan.Descriptors)
+		slots, setup.Descriptors = cmp.Or(where.Slots, f.LocalSlots), len(f.plan.Descriptors)
 	}
-	if setup.Threads = min(slots, greeting.CPUs); d.journal != nil {
-		setup.Token = d.journal.token
+	if setup.Threads = min(slots, greeting.CPUs); f.journal != nil {
+		setup.Token = f.journal.token
 	}
 	if hello.WantsKey {
-		authority, err := d.trust()
+		authority, err := f.trust()
 		if err == nil {
 			err = authority.Certify(&setup, index, greeting.PublicKey)
 		}
@@ -148,18 +194,18 @@ func (d *driver) setUp(link *wire.Link, index int, where launch.Host, silence ti
 
 // settle starts the job once all hosts have answered. Where it does not matter which host gets
 // a task, it waits only a little for the slow ones.
-func (d *driver) settle(h *host) {
+func (f *fleet) settle(h *host) {
 	const grace = 2 * time.Second
 	close(h.settled)
-	if d.connecting() == 0 {
-		d.gathered = true
-	} else if !d.gathered && h.link != nil && !d.Even && !d.Resume && d.Leave == "" {
-		time.AfterFunc(grace, func() { d.post(func() error { d.gathered = true; return nil }) })
+	if f.connecting() == 0 {
+		f.gathered = true
+	} else if !f.gathered && h.link != nil && !f.Policy.Even && !f.Resume && f.Leave == "" {
+		time.AfterFunc(grace, func() { f.post(func() error { f.gathered = true; return nil }) })
 	}
 }
 
-func (d *driver) connecting() (n int) {
-	for _, h := range d.hosts {
+func (f *fleet) connecting() (n int) {
+	for _, h := range f.hosts {
 		if h.link == nil && !h.Lost() {
 			n++
 		}
@@ -167,16 +213,16 @@ func (d *driver) connecting() (n int) {
 	return n
 }
 
-func (d *driver) lose(h *host, cause error) error {
-	close(h.mourned)
-	stranded := d.scheduler.Lose(h.Host)
+func (f *fleet) lose(h *host, cause error) error {
+	close(h.lossReported)
+	stranded := f.scheduler.Lose(h.Host)
 	news := fmt.Errorf("lost %v: %w", h, cause)
 	if h.link == nil {
 		news = fmt.Errorf("cannot use %v: %w", h, cause)
-		d.settle(h)
+		f.settle(h)
 	}
-	if working, _ := d.scheduler.Working(); working+d.connecting() == 0 {
-		if len(d.hosts) > 1 {
+	if working, _ := f.scheduler.Working(); working+f.connecting() == 0 {
+		if len(f.hosts) > 1 {
 			news = fmt.Errorf("%w; no host is left", news)
 		}
 		return taskFailure{news}
@@ -184,16 +230,6 @@ func (d *driver) lose(h *host, cause error) error {
 	if stranded != nil {
 		return taskFailure{fmt.Errorf("%w; %w", news, stranded)}
 	}
-	d.report.warn(news)
-	return nil
-}
-
-// hostNamed returns the newest connection to a host, or nil.
-func (d *driver) hostNamed(name string) *host {
-	for _, h := range slices.Backward(d.hosts) {
-		if h.Name == name {
-			return h
-		}
-	}
+	f.report.warn(news)
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"sync"
 
@@ -23,7 +22,7 @@ import (
 	"mrtools/internal/store"
 )
 
-const journalVersion = 1
+const journalVersion = 2
 
 // journal is the hidden directory in which the output of -o is made. Besides the finished tasks' output
 // it holds a list of them, a line of JSON each, from which --resume goes on. Nothing is synced:
@@ -42,10 +41,10 @@ type journal struct {
 }
 
 type journalHead struct {
-	Format      string `json:"format"`
-	Version     int    `json:"version"`
-	Token       string `json:"token"`
-	Fingerprint string `json:"fingerprint"`
+	Format      string      `json:"format"`
+	Version     int         `json:"version"`
+	Token       string      `json:"token"`
+	Fingerprint fingerprint `json:"fingerprint"`
 }
 
 func openJournal(output string, resume bool) (*journal, error) {
@@ -106,7 +105,7 @@ func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
 	lines := bufio.NewReader(file)
 	line, _ := lines.ReadBytes('\n')
 	var head journalHead
-	if json.Unmarshal(line, &head) == nil && head.Version == journalVersion && regexp.MustCompile(`^\w+$`).MatchString(head.Token) {
+	if json.Unmarshal(line, &head) == nil && head.Version == journalVersion && filepath.Base(head.Token) == head.Token {
 		use(head, lines)
 	}
 	return file.Close()
@@ -114,12 +113,12 @@ func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
 
 // begin takes over an earlier run's finished tasks if that had the same fingerprint, and otherwise
 // starts afresh. With no fingerprint, nothing is listed. It returns where joined output is to wait.
-func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, err error) {
+func (j *journal) begin(current fingerprint, joins bool) (outputs *spool.File, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	kept := map[string]*outcome{}
 	err = j.read(func(head journalHead, lines *bufio.Reader) {
-		for more := j.resume && head.Fingerprint == fingerprint; more; {
+		for more := j.resume && head.Fingerprint.matches(current); more; {
 			line, err := lines.ReadBytes('\n')
 			if o := new(outcome); json.Unmarshal(line, o) == nil { // a killed run may leave a torn line
 				kept[o.Name] = o
@@ -129,10 +128,10 @@ func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, er
 	})
 	opening := []byte("\n")
 	if len(kept) == 0 && err == nil {
-		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, fingerprint})
+		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, current})
 		opening, err = append(opening, '\n'), j.clear()
 	}
-	if err != nil || fingerprint == "" {
+	if err != nil || current.Job == "" {
 		return nil, store.Named(j.dir, err)
 	}
 	if joins {
@@ -144,6 +143,7 @@ func (j *journal) begin(fingerprint string, joins bool) (outputs *spool.File, er
 		_, err = j.file.Write(opening)
 	}
 	j.kept, j.resumable = kept, len(kept)
+	j.verify(outputs)
 	return outputs, store.Named(j.dir, err)
 }
 
@@ -166,9 +166,9 @@ func (j *journal) verify(outputs *spool.File) {
 		var sum spool.Summer
 		var err error
 		if outputs != nil {
-			_, err = spool.Copy(&sum, outputs.Reader(o.Extents))
+			err = errors.Join(spool.CopyTo(&sum)(outputs.Reader(o.Extents)), spool.CopyTo(io.Discard)(outputs.Reader(o.Spawned)))
 		} else {
-			err = store.ReadFile(j.partPath(o.ID), func(r io.Reader) error { _, err := spool.Copy(&sum, r); return err })
+			err = store.ReadFile(j.partPath(o.ID), spool.CopyTo(&sum))
 		}
 		if err != nil || sum.Sum() != o.Result.Output {
 			delete(j.kept, name)
@@ -189,9 +189,10 @@ func (j *journal) find(task *job.Task) *outcome {
 	return o
 }
 
-// add lists a finished task. Output that is held on a host outlasts the run only under --resume.
+// add lists a finished task. Output that is held on a host outlasts the run only under --resume, but its sum
+// is needed in any case.
 func (j *journal) add(o *outcome) error {
-	if j == nil || o.Held && !j.resume {
+	if j == nil {
 		return nil
 	}
 	j.mu.Lock()
@@ -199,7 +200,9 @@ func (j *journal) add(o *outcome) error {
 	if j.file == nil {
 		return nil
 	}
-	j.resumable++
+	if j.resume || !o.Held {
+		j.resumable++
+	}
 	return store.Named(j.listPath(), json.NewEncoder(j.file).Encode(o))
 }
 

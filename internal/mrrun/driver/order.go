@@ -1,15 +1,21 @@
 package driver
 
-import "context"
+import (
+	"context"
+	"sync/atomic"
+)
 
-// mostUnwritten is how many lines of a task list may be ahead of the output, which one slow task holds up.
+// mostUnwritten is how many tasks may finish ahead of the output, which one slow task holds up.
 const mostUnwritten = 50_000
 
 // order is the tasks whose output is joined, as a list that the loop extends and the writer follows.
 // A place belongs to the loop until it is filled, and then to the writer.
 type order struct {
 	first, last *place // last is empty: the next task, or the end, takes it
-	unwritten   chan struct{}
+
+	unwritten atomic.Int64
+	awaited   atomic.Pointer[place] // by the writer
+	moved     chan struct{}         // awaited has changed
 }
 
 type place struct {
@@ -20,11 +26,9 @@ type place struct {
 
 func newPlace() *place { return &place{filled: make(chan struct{})} }
 
-func (p *place) fill() { close(p.filled) }
-
 func newOrder() *order {
 	first := newPlace()
-	return &order{first: first, last: first, unwritten: make(chan struct{}, mostUnwritten)}
+	return &order{first: first, last: first, moved: make(chan struct{}, 1)}
 }
 
 func (o *order) append(w *work) {
@@ -38,16 +42,20 @@ func (o *order) insert(w, after *work) {
 	w.place.work, w.place.next, after.place.next = w, after.place.next, w.place
 }
 
-func (o *order) close() { o.last.fill() }
+func (o *order) fill(p *place) {
+	o.unwritten.Add(1)
+	close(p.filled)
+}
 
-// reserve waits until the writer is near enough for another line of the list.
-func (o *order) reserve(ctx context.Context) error {
-	select {
-	case o.unwritten <- struct{}{}:
+func (o *order) close() { o.fill(o.last) }
+
+// full returns nil if more tasks may start, and otherwise what to wait for. The task that the writer needs next may always start.
+func (o *order) full() <-chan struct{} {
+	p := o.awaited.Load()
+	if o.unwritten.Load() < mostUnwritten || p != nil && !p.isFilled() && (p.work == nil || p.work.Running == 0) {
 		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+	return o.moved
 }
 
 // each passes the tasks to use as they finish, in order. It calls pause before it waits.
@@ -58,25 +66,32 @@ func (o *order) each(ctx context.Context, use func(*work) error, pause func() er
 			if err := pause(); err != nil {
 				return err
 			}
-			select {
-			case <-o.first.filled:
-			case <-ctx.Done():
-			}
-			if !o.first.isFilled() {
+			if !o.await(ctx) {
 				return context.Cause(ctx)
 			}
 		}
-		w := o.first.work
-		if w == nil {
+		if o.first.work == nil {
 			return pause()
 		}
-		if err := use(w); err != nil {
+		if err := use(o.first.work); err != nil {
 			return err
 		}
-		if len(w.Lineage) == 1 {
-			<-o.unwritten
-		}
+		o.unwritten.Add(-1)
 	}
+}
+
+func (o *order) await(ctx context.Context) (filled bool) {
+	o.awaited.Store(o.first)
+	defer o.awaited.Store(nil) // it would keep all later places from being collected
+	select {
+	case o.moved <- struct{}{}:
+	default:
+	}
+	select {
+	case <-o.first.filled:
+	case <-ctx.Done():
+	}
+	return o.first.isFilled()
 }
 
 func (p *place) isFilled() bool {

@@ -11,9 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/record"
@@ -22,60 +20,63 @@ import (
 	"mrtools/internal/temp"
 )
 
-// produce runs the tasks, and makes the job's output of theirs.
-func (d *driver) produce(run func() error) error {
-	if d.writesParts() {
-		if err := run(); err != nil {
+// output makes the job's output of the tasks'.
+type output struct{ *board }
+
+// produce has an engine run the tasks, and writes the output beside it or after it.
+func (o output) produce(engine func(*board) error) error {
+	if o.WritesParts {
+		if err := engine(o.board); err != nil {
 			return err
 		}
-		return d.commit(d.placeParts)
+		return o.commit(o.placeParts)
 	}
 	written := make(chan error, 1)
 	go func() {
-		err := d.writeJoined()
+		err := o.writeJoined()
 		if err != nil {
-			d.stop(err)
+			o.stop(err)
 		}
 		written <- err
 	}()
-	if err := run(); err != nil {
-		d.stop(err)
+	if err := engine(o.board); err != nil {
+		o.stop(err)
 		<-written
 		return err
 	}
 	err := <-written
-	if d.failures > 0 && !errors.Is(err, store.ErrClosedStdout) {
-		return errors.Join(err, taskFailure{fmt.Errorf("%d of %d tasks failed", d.failures, d.scheduler.Tallies[job.Each].Total)})
+	if o.failures > 0 && !errors.Is(err, store.ErrClosedStdout) {
+		return errors.Join(err, taskFailure{fmt.Errorf("%d of %d tasks failed", o.failures, o.scheduler.Tallies[job.Each].Total)})
 	}
-	if err != nil || d.Output == "" {
+	if err != nil || o.Output == "" {
 		return err
 	}
-	return d.commit(func(dir *store.Dir) ([]store.Part, error) {
-		name := store.PartName(0, d.Codec)
-		return []store.Part{{Name: name}}, os.Rename(d.journal.joinedPath(), dir.Path(name))
+	return o.commit(func(dir *store.Dir) ([]store.Part, error) {
+		name := store.PartName(0, o.Codec)
+		return []store.Part{{Name: name}}, os.Rename(o.journal.joinedPath(), dir.Path(name))
 	})
 }
 
-func (d *driver) commit(fill func(*store.Dir) ([]store.Part, error)) error {
-	dir, err := store.CreateDir(d.Output)
+func (o output) commit(fill func(*store.Dir) ([]store.Part, error)) error {
+	dir, err := store.CreateDir(o.Output)
 	if err != nil {
 		return err
 	}
 	defer dir.Abort()
 	parts, err := fill(dir)
 	if err != nil {
-		return store.Named(d.Output, err)
+		return store.Named(o.Output, err)
 	}
 	return dir.Commit(parts)
 }
 
-func (d *driver) placeParts(dir *store.Dir) (parts []store.Part, err error) {
-	for _, w := range d.parts {
-		part := store.Part{Name: store.PartName(w.Number, d.Codec)}
-		if d.Leave != "" {
-			h := d.hosts[w.Held.Host]
-			part.Host, part.Path, part.Size = h.Name, filepath.Join(h.ready.Leave, part.Name), w.outcome.Result.Output.Size
-		} else if err := os.Rename(d.journal.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
+func (o output) placeParts(dir *store.Dir) (parts []store.Part, err error) {
+	for _, w := range o.parts {
+		sum := w.outcome.Result.Output
+		part := store.Part{Name: store.PartName(w.Number, o.Codec), Size: sum.Size, CRC32: new(uint32(sum.Hash))}
+		if o.Leave != "" {
+			part.Host, part.Path = w.outcome.Host, filepath.Join(w.outcome.leftIn, part.Name)
+		} else if err := os.Rename(o.journal.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
 			return nil, err
 		}
 		parts = append(parts, part)
@@ -84,15 +85,15 @@ func (d *driver) placeParts(dir *store.Dir) (parts []store.Part, err error) {
 }
 
 // writeJoined writes the tasks' output as one stream: to stdout, or as the only part.
-func (d *driver) writeJoined() error {
-	write := func(out io.Writer) error { return d.concatenate(out, io.Discard) }
-	if d.Finally != "" {
-		write = d.runFinally
-	} else if d.Spec.Aggregates != "" && d.Spec.Parts > 1 {
-		write = d.collate
+func (o output) writeJoined() error {
+	write := func(out io.Writer) error {
+		if o.Each != "" && o.Reduce != "" {
+			return o.convert(out, o.runFinally)
+		}
+		return o.convert(out, func(out io.Writer) error { return o.concatenate(out, io.Discard) })
 	}
-	if d.Output != "" {
-		return store.WritePart(d.journal.joinedPath(), func(out io.Writer) error { return d.Codec.Compress(out, d.LocalSlots, write) })
+	if o.Output != "" {
+		return store.WritePart(o.journal.joinedPath(), func(out io.Writer) error { return o.Codec.Compress(out, o.LocalSlots, write) })
 	}
 	stdout, err := store.Stdout()
 	if err != nil {
@@ -100,7 +101,7 @@ func (d *driver) writeJoined() error {
 	}
 	return stdout.Fill(func(out io.Writer) error {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
-			out = clearingWriter{out, d.report.hideProgress}
+			out = clearingWriter{out, o.report.hideProgress}
 		}
 		return write(out)
 	})
@@ -118,36 +119,36 @@ func (w clearingWriter) Write(p []byte) (int, error) {
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.
-func (d *driver) concatenate(out, rows io.Writer) error {
+func (o output) concatenate(out, rows io.Writer) error {
 	buffered := bufio.NewWriterSize(out, record.BlockSize/4)
 	headed := false
-	return d.order.each(d.ctx, func(w *work) error {
+	return o.order.each(o.ctx, func(w *work) error {
 		if _, err := io.WriteString(rows, w.outcome.row); err != nil {
 			return err
 		}
 		if header := w.outcome.Result.Header; header != nil && !headed && w.outcome.Result.Fault == nil {
 			headed = true
-			if d.Tag {
-				header = append(d.tagHeader(w), header...)
+			if o.Tag {
+				header = append(o.tagHeader(w), header...)
 			}
 			_, _ = buffered.Write(append(header, '\n')) // the buffer keeps the error
 		}
-		if d.Tag {
-			return d.copyRecords(&tagger{out: buffered, tag: d.tagOf(w), atStart: true}, w)
+		if o.Tag {
+			return o.copyRecords(&tagger{out: buffered, tag: o.tagOf(w), atStart: true}, w)
 		}
-		return d.copyRecords(buffered, w)
+		return o.copyRecords(buffered, w)
 	}, buffered.Flush)
 }
 
 // copyRecords writes a task's output but for its header, and frees it.
-func (d *driver) copyRecords(out io.Writer, w *work) error {
-	o := w.outcome
-	if len(o.Extents) == 0 {
+func (o output) copyRecords(out io.Writer, w *work) error {
+	made := w.outcome
+	if len(made.Extents) == 0 {
 		return nil
 	}
-	defer d.outputs.Discard(o.Extents)
-	records := d.outputs.Reader(o.Extents)
-	if header := o.Result.Header; header != nil {
+	defer o.outputs.Discard(made.Extents)
+	records := o.outputs.Reader(made.Extents)
+	if header := made.Result.Header; header != nil {
 		if _, err := io.CopyN(io.Discard, records, int64(len(header))+1); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
@@ -156,14 +157,14 @@ func (d *driver) copyRecords(out io.Writer, w *work) error {
 	return err
 }
 
-func (d *driver) tagOf(w *work) []byte {
-	format := d.Spec.Format
+func (o output) tagOf(w *work) []byte {
+	format := o.Spec.Format
 	return bytes.Join(append(format.Split(w.Line), nil), []byte{format.Separator})
 }
 
-func (d *driver) tagHeader(w *work) (header []byte) {
-	for i := range d.Spec.Format.Count(w.Line) {
-		header = fmt.Appendf(header, "task%d%s", i+1, []byte{d.Spec.Format.Separator})
+func (o output) tagHeader(w *work) (header []byte) {
+	for i := range o.Spec.Format.Count(w.Line) {
+		header = fmt.Appendf(header, "task%d%s", i+1, []byte{o.Spec.Format.Separator})
 	}
 	return header
 }
@@ -188,41 +189,14 @@ func (t *tagger) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// collate makes one table of those of the reducers. It starts when all have finished.
-func (d *driver) collate(out io.Writer) error {
-	var reducers []*work
-	err := d.order.each(d.ctx, func(w *work) error { reducers = append(reducers, w); return nil }, func() error { return nil })
-	if err != nil {
-		return err
-	}
-	first := &reducers[0].outcome.Result
-	if first.Header != nil {
-		if _, err := out.Write(append(first.Header, '\n')); err != nil {
-			return err
-		}
-	}
-	if first.KeyFields == 0 { // there was no record
-		return nil
-	}
-	site := task.NewSite(&d.Spec, launch.Local, memory.Resources{Budget: d.Budget, Threads: d.LocalSlots, TempDir: d.TempDir})
-	return site.Collate(d.ctx, first.KeyFields, func(rows io.Writer) error {
-		for _, w := range reducers {
-			if err := d.copyRecords(rows, w); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, out)
-}
-
 // runFinally runs the -r of a task list, once every task's status is known.
-func (d *driver) runFinally(out io.Writer) error {
-	all, err := temp.File(d.TempDir)
+func (o output) runFinally(out io.Writer) error {
+	all, err := temp.File(o.TempDir)
 	if err != nil {
 		return err
 	}
 	defer all.Close() //nolint:errcheck // it has no name
-	dir, err := task.TempDir(d.TempDir)
+	dir, err := task.TempDir(o.TempDir)
 	if err != nil {
 		return err
 	}
@@ -230,7 +204,7 @@ func (d *driver) runFinally(out io.Writer) error {
 	err = store.WritePart(log, func(file io.Writer) error {
 		rows := bufio.NewWriter(file)
 		_, _ = rows.WriteString(logHeader) // the buffer keeps the error
-		return errors.Join(d.concatenate(all, rows), rows.Flush())
+		return errors.Join(o.concatenate(all, rows), rows.Flush())
 	})
 	if err == nil {
 		_, err = all.Seek(0, io.SeekStart)
@@ -238,8 +212,8 @@ func (d *driver) runFinally(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	d.report.hideProgress()
-	if err := (shell.Command{Text: d.Finally, Env: []string{"MR_JOBLOG=" + log}, Stdin: all, Stdout: out}).Run(d.ctx); errors.As(err, new(*shell.StatusError)) {
+	o.report.hideProgress()
+	if err := (shell.Command{Text: o.Reduce, Env: []string{"MR_JOBLOG=" + log}, Stdin: all, Stdout: out}).Run(o.ctx); errors.As(err, new(*shell.StatusError)) {
 		return taskFailure{err}
 	} else if err != nil {
 		return err

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"math/rand/v2"
 
@@ -10,45 +11,45 @@ import (
 	"mrtools/internal/mrrun/spark"
 )
 
-// runOnSpark leaves the scheduling to Spark, and accepts the results as those of any host.
-func (d *driver) runOnSpark() error {
-	if len(d.plan.Descriptors) > 0 {
+// runOnSpark is the engine that leaves the scheduling to Spark, and accepts the results as those of any host.
+func runOnSpark(b *board) error {
+	if len(b.plan.Descriptors) > 0 {
 		return hint.Errorf("save it in a file that every executor can read", "--spark cannot read stdin or a pipe")
 	}
-	submission := spark.Job{Settings: spark.Settings{Spec: d.Spec, Budget: d.Budget, TempDir: d.TempDir}, Master: d.Spark, Retries: d.Retries, Files: d.files}
-	err := d.plan.Tasks(nil, func(task job.Task) error { submission.Maps = append(submission.Maps, task); return nil })
+	submission := spark.Job{Settings: spark.Settings{Spec: b.Spec, Budget: b.Budget, TempDir: b.TempDir}, Master: b.Spark, Retries: b.Retries, Files: b.files}
+	err := b.plan.Tasks(nil, func(task job.Task) error { submission.Maps = append(submission.Maps, task); return nil })
 	if err == nil {
-		err = d.begin(nil, false)
+		err = b.begin(nil, false)
 	}
 	if err != nil {
 		return err
 	}
-	d.mu.Lock()
-	d.scheduler.Shuffles = false // no host of the driver's holds map output
-	err = d.admit(batch{submission.Maps, true})
+	b.mu.Lock()
+	b.scheduler.Shuffles = false // no host of the driver's holds map output
+	err = b.admit(submission.Maps, true)
 	byName := map[string]*work{}
-	for _, w := range d.works {
+	for _, w := range b.works {
 		byName[w.Name()] = w
 	}
-	d.mu.Unlock()
+	b.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	for part := range d.Spec.Parts {
-		submission.Reduces = append(submission.Reduces, reduceTask(part))
-	}
-	return submission.Run(d.ctx, func(results *spark.Results) (err error) {
+	submission.Reduces = b.Spec.Reducers()
+	return submission.Run(b.ctx, func(results *spark.Results) (err error) {
 		for left := len(byName); left > 0 && err == nil; left-- {
-			err = d.acceptFromSpark(results, byName)
+			err = acceptFromSpark(b, results, byName)
 		}
 		return err
 	})
 }
 
-func (d *driver) acceptFromSpark(results *spark.Results, byName map[string]*work) error {
+func acceptFromSpark(b *board, results *spark.Results, byName map[string]*work) error {
 	var report spark.Report
-	o := &outcome{ID: rand.Uint64()}
-	err := d.receive(&job.Attempt{ID: o.ID}, o, func(out io.Writer) (err error) {
+	a := newAttempt(b.run, job.Attempt{Task: job.Task{Kind: job.Reduce}, ID: rand.Uint64()}, "")
+	o := a.outcome
+	o.Held = false
+	err := a.receive(func(out io.Writer) (err error) {
 		report, err = results.Next(out)
 		o.Result = report.Result
 		return err
@@ -57,12 +58,12 @@ func (d *driver) acceptFromSpark(results *spark.Results, byName map[string]*work
 		return err
 	}
 	w := byName[(&job.Task{Kind: report.Kind, Number: report.Number}).Name()]
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if w.Attempts = report.Count + 1; o.Result.Fault != nil {
 		o.lastWords = lastLines(report.Stderr)
-		return d.giveUp(w, report.Host, o)
+		return taskFailure{b.report.failure(&w.Entry, report.Host, o.Result.Fault, o.lastWords)}
 	}
-	d.report.pass(bytes.NewReader(report.Stderr))
-	return d.accept(w, nil, o)
+	b.report.pass(bytes.NewReader(report.Stderr))
+	return cmp.Or(b.accept(w, nil, o), b.verdict())
 }

@@ -3,9 +3,11 @@ package job
 import (
 	"errors"
 	"strconv"
+	"syscall"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/shell"
+	"mrtools/internal/store"
 )
 
 // Fault is an error in a form that can travel between hosts.
@@ -13,6 +15,8 @@ type Fault struct {
 	Message, Hint string
 	Status        string // for the job log, if there is more to say than "error"
 	Final         bool   // another attempt would fail in the same way
+	Unread        bool   // nobody reads the job's stdout any more
+	Starved       bool   // descriptors ran out
 	Place         *Place // the line that Message is about
 	Lost          *Lost  // the map output that could not be fetched
 }
@@ -25,10 +29,11 @@ const (
 	StatusStopped = "stopped"
 )
 
-// Place is a line of a piece, counted from 1.
+// Place is a line of an input, counted from 1.
 type Place struct {
-	Piece Piece
+	Name  string
 	Line  int64
+	Piece *Piece // if not nil, Line does not yet count the lines before this
 }
 
 // Lost is a failed fetch.
@@ -58,6 +63,8 @@ func FaultOf(err error) *Fault {
 	} else if failed, ok := errors.AsType[*shell.StatusError](err); ok {
 		fault.Status = strconv.Itoa(failed.Status)
 	}
+	fault.Unread = errors.Is(err, store.ErrClosedStdout)
+	fault.Starved = fault.Starved || errors.Is(err, syscall.EMFILE)
 	if fault.Message = err.Error(); fault.Hint == "" {
 		fault.Hint = hint.Of(err)
 	}

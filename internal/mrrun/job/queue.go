@@ -26,14 +26,15 @@ func (q *queue) takeAll() (entries []*Entry) {
 	return entries
 }
 
-func before(a, b *Entry) bool {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Lineage, b.Lineage), cmp.Compare(a.Number, b.Number)) < 0
+// Before reports whether a task comes before another in the output.
+func (t *Task) Before(other *Task) bool {
+	return cmp.Or(cmp.Compare(t.Kind, other.Kind), slices.Compare(t.Lineage, other.Lineage), cmp.Compare(t.Number, other.Number)) < 0
 }
 
 type entryHeap []*Entry
 
 func (h entryHeap) Len() int           { return len(h) }
-func (h entryHeap) Less(i, j int) bool { return before(h[i], h[j]) }
+func (h entryHeap) Less(i, j int) bool { return h[i].Before(&h[j].Task) }
 func (h entryHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
 
 func (h *entryHeap) Push(e any) { *h = append(*h, e.(*Entry)) }

@@ -11,6 +11,7 @@ type Host struct {
 	Name              string
 	Slots             int
 	Running, Finished int
+	Kept              []uint64 // attempts of an earlier run whose output is still there
 
 	state hostState
 	queue queue // what only this host may take
@@ -34,7 +35,9 @@ type Entry struct {
 	Task
 	Pin      *Host // the host that has the input, if only one has
 	Attempts int
+	Running  int
 	Held     Held // where the output is, if it stays on a host
+	Made     *Sum // of the output that was last accepted, in this run or an earlier one
 
 	holder   *Host
 	failedOn []*Host
@@ -55,9 +58,9 @@ type Tally struct{ Finished, Total int }
 // Scheduler is the state machine of a job. It is not safe for concurrent use.
 type Scheduler struct {
 	Policy
-	Tallies [Each + 1]Tally
-	Queued  int
+	Tallies [Kinds]Tally
 
+	queued  int
 	hosts   []*Host
 	working []*Host
 	shared  queue
@@ -69,6 +72,16 @@ type Scheduler struct {
 func (s *Scheduler) NewHost(name string) *Host {
 	s.hosts = append(s.hosts, &Host{Index: len(s.hosts), Name: name})
 	return s.hosts[len(s.hosts)-1]
+}
+
+// Named returns the newest host of a name, or nil.
+func (s *Scheduler) Named(name string) *Host {
+	for _, h := range slices.Backward(s.hosts) {
+		if h.Name == name {
+			return h
+		}
+	}
+	return nil
 }
 
 // Join lets a host take tasks.
@@ -122,7 +135,20 @@ func (s *Scheduler) Working() (hosts, slots int) {
 }
 
 // Add counts a new task, which the caller then passes to Queue or Finish.
-func (s *Scheduler) Add(e *Entry) { s.Tallies[e.Kind].Total++ }
+func (s *Scheduler) Add(e *Entry) {
+	if e.Kind == Each {
+		e.Number = s.Tallies[Each].Total
+	} else if len(e.Pieces) > 0 && e.Pieces[0].Host != "" {
+		e.Pin = s.Named(e.Pieces[0].Host)
+	}
+	s.Tallies[e.Kind].Total++
+}
+
+// Backlogged reports whether so many tasks wait that the input should. Those of a list cost little.
+func (s *Scheduler) Backlogged() bool {
+	_, slots := s.Working()
+	return s.queued >= max(slots, 1)+min(s.Tallies[Each].Total, 1024)
+}
 
 // Close says that all tasks have been added, but for those that others will spawn.
 func (s *Scheduler) Close() { s.closed = true }
@@ -132,7 +158,7 @@ func (s *Scheduler) Queue(e *Entry) error {
 	if e.Pin != nil && e.Pin.Lost() {
 		return e.stranded()
 	}
-	s.Queued++
+	s.queued++
 	s.queueFor(e).push(e)
 	return nil
 }
@@ -178,9 +204,10 @@ func (s *Scheduler) Next() (*Entry, *Host) {
 	}
 	e := from.first()
 	from.pop()
-	s.Queued--
+	s.queued--
 	best.Running++
 	e.Attempts++
+	e.Running++
 	return e, best
 }
 
@@ -196,9 +223,10 @@ func (s *Scheduler) queueOf(h *Host) *queue {
 	return nil
 }
 
-func (s *Scheduler) ready(e *Entry) bool {
-	return e.Kind != Reduce || s.closed && s.unfinished(Map, With) == 0
-}
+func (s *Scheduler) ready(e *Entry) bool { return e.Kind != Reduce || s.Mapped() }
+
+// Mapped reports whether all maps have finished.
+func (s *Scheduler) Mapped() bool { return s.closed && s.unfinished(Map, With) == 0 }
 
 func (s *Scheduler) unfinished(kinds ...Kind) (n int) {
 	for _, kind := range kinds {
@@ -221,7 +249,10 @@ func (s *Scheduler) Share(e *Entry, h *Host) int {
 }
 
 // End frees an attempt's slot.
-func (s *Scheduler) End(h *Host) { h.Running-- }
+func (s *Scheduler) End(e *Entry, h *Host) {
+	h.Running--
+	e.Running--
+}
 
 // Holds reports whether the output of a kind of task stays on its host.
 func (p Policy) Holds(kind Kind) bool { return p.Leaves || p.Shuffles && kind != Reduce }
@@ -262,7 +293,7 @@ func (s *Scheduler) Forget(id uint64) bool {
 func (s *Scheduler) reopen(e *Entry) {
 	delete(s.held, e.Held.ID)
 	s.Tallies[e.Kind].Finished--
-	s.Queued++
+	s.queued++
 	s.queueFor(e).push(e)
 }
 

@@ -45,7 +45,7 @@ func TestSchedulerUnderRandomFaults(t *testing.T) {
 			i := rng.IntN(len(attempts))
 			a := attempts[i]
 			attempts = slices.Delete(attempts, i, i+1)
-			s.End(a.host)
+			s.End(a.Entry, a.host)
 			if a.host.Lost() || rng.IntN(5) == 0 && s.Fail(a.Entry, a.host) {
 				queueAgain(t, s, a.Entry)
 			} else {
@@ -94,21 +94,10 @@ func TestRetriesGoToOtherHosts(t *testing.T) {
 	for again := true; again; {
 		queueAgain(t, s, e)
 		_, h := s.Next()
-		s.End(h)
+		s.End(e, h)
 		tried, again = tried+h.Name, s.Fail(e, h)
 	}
 	if tried != "abca" {
 		t.Errorf("tried %q", tried)
-	}
-}
-
-func TestOnlyBareMrmapHidesSplits(t *testing.T) {
-	for mapper, want := range map[string]bool{
-		"": true, "mrmap --words": true, "mrmap -f2,1 --where '3 > 4'": true,
-		"mrmap --words | head": false, "mrmap -H -f 1": false, "mrmap --words file": false, "mrmap -f $MR_PART": false, "mrmap --skip 1": false,
-	} {
-		if got := (&Spec{Map: mapper, Parts: 1}).HidesSplits(); got != want {
-			t.Errorf("%q: got %v", mapper, got)
-		}
 	}
 }

@@ -1,67 +1,139 @@
-// Package job describes what mrrun is to do, and decides which task runs where and when. It does no I/O.
+// Package job says what mrrun is to do: Compile turns the options into stages, and the Scheduler decides which task
+// runs where and when. It does no I/O.
 package job
 
 import (
-	"regexp"
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/shell"
 )
 
-// Spec is what all tasks of a job have in common.
+// Job is all that has been decided before the input is looked at.
+type Job struct {
+	Options
+	Spec   Spec
+	Policy Policy
+
+	// Whole makes the job one task of the driver's own, which reads all input and writes stdout: the plain
+	// pipeline. On one machine that needs neither splits nor a shuffle to use all cores.
+	Whole bool
+	Stdin string // the input that is that task's stdin, unless its first tool has them as operands
+	// WritesParts says that each final task makes a part. Otherwise their output is joined.
+	WritesParts bool
+}
+
+// Spec is what the hosts are told of a job.
 type Spec struct {
-	ID string
+	ID     string
+	Stages [Kinds][]Stage
+	Cuts   [2]Cut // of each side's inputs
+	Parts  int    // 0 unless there is a shuffle
+	Hot    []string
 
-	Map, Combine, Reduce, Each string // commands
-	Aggregates                 string
-	ListSeparator              string
-	Top                        int
-
-	Key, WithKey string // both "" unless there is a shuffle; WithKey only with a second input
-	Sort         []string
-	Hot          []string // keys, with their fields joined by TAB
-	Parts        int      // 0 unless there is a shuffle
-
-	Format            record.Format
-	Header, MapHeader bool
-	Skip              int
-	SkipBad, Raw      bool
-
-	Codec   codec.Codec // of the tasks' output
-	Timeout time.Duration
+	Format       record.Format // of the lines between stages
+	Raw, SkipBad bool
+	Codec        codec.Codec // of the tasks' output
+	Timeout      time.Duration
 }
 
 // Shuffles reports whether map output is partitioned for reducers.
 func (s *Spec) Shuffles() bool { return s.Parts > 0 }
 
-// Headed reports whether the tasks' output starts with a header.
-func (s *Spec) Headed() bool { return s.MapHeader || s.Header && s.Each == "" }
-
-// Input returns how the input of a kind of task is read.
-func (s *Spec) Input(kind Kind) input.Options {
-	return input.Options{Format: s.Format, Header: s.Header || kind == With && s.MapHeader, Skip: s.Skip, Raw: s.Raw}
-}
-
-// Mapper returns the command that a kind of map task runs, if any.
-func (s *Spec) Mapper(kind Kind) string {
-	if kind == With {
-		return ""
+// Reducers returns the tasks that follow the maps.
+func (s *Spec) Reducers() (tasks []Task) {
+	for part := range s.Parts {
+		tasks = append(tasks, Task{Kind: Reduce, Number: part, Part: part})
 	}
-	return s.Map
+	return tasks
 }
 
-// MapsLineByLine reports whether the mapper is a bare mrmap that treats each line on its own.
-func (s *Spec) MapsLineByLine() bool {
-	const value = `([\w,.-]+|'[^']*')`
-	bare := regexp.MustCompile(`^mrmap( +(--words|-w|-H|-[ft] ?` + value + `|--(words-of|where)[ =]` + value + `))+ *$`)
-	return bare.MatchString(s.Map) && slices.Contains(strings.Fields(s.Map), "-H") == s.Header && !s.MapHeader
+// Cut says how inputs become tasks.
+type Cut struct {
+	Input    input.Options // how the first to read them will
+	Block    int64         // 0 for one split per file
+	Grows    bool          // splits start small, so that a slow mapper uses every slot on a small input too
+	Packs    bool          // small files share a task, since nothing can tell
+	Numbered bool          // each split must know the number of its first line
 }
 
-// HidesSplits reports whether nothing that the user runs or gets can tell how the input was cut.
-func (s *Spec) HidesSplits() bool {
-	return s.Shuffles() && s.Combine == "" && s.Hot == nil && (s.Map == "" || s.MapsLineByLine())
+// Op is what a stage does.
+type Op uint8
+
+// The ops. A task's stages run side by side, each reading what the one before writes.
+const (
+	Pass       Op = iota // writes the task's pieces as they are stored
+	Read                 // writes their records, as Input reads them
+	Gather               // writes a reducer's part of one side's map output, sorted if there is a Key
+	Run                  // runs a user's Command
+	Tool                 // runs one of these tools
+	DropHeader           // leaves out the first line, but with KeepFirst not at the start of the input
+	Sort                 // checks records as Input reads them, and sorts them
+	Scatter              // deals such records to the parts by Key; with none, by all fields but the last
+	Save                 // keeps its input for $MR_WITH; the stages after it are a pipeline of their own
+	Deliver              // passes on the task's output
+)
+
+// Stage is one step of a task. Its Op says which of the other fields count.
+type Stage struct {
+	Op Op
+
+	Option, Command string   // such as -m, and its value
+	Args            []string // of a Tool, from its name on
+	Side            Kind
+	Key             string
+	Order           []string // further keys, as mrsort spells them
+	Input           input.Options
+	Header          bool          // what is read or delivered starts with one
+	Output          format.Output // how it is delivered
+
+	KeepFirst  bool
+	Unasked    bool // nothing is known of any tool in the Command, and mrrun expects no header from it
+	SharesHead bool // what is read differs so little from what is stored that a tool may go by the input's Head
+}
+
+func (s Stage) String() string {
+	order := "by " + strings.Join(append([]string{s.Key}, s.Order...), ", then ")
+	switch s.Op {
+	case Pass:
+		return "pass the stored bytes"
+	case Read:
+		return strings.TrimSpace("read " + s.Input.From)
+	case Gather:
+		if s.Key == "" {
+			return "gather"
+		}
+		return fmt.Sprintf("gather %v output, and sort %s", s.Side, order)
+	case Run:
+		return "run " + s.Command
+	case Tool:
+		return "run " + CommandLine(s.Args)
+	case DropHeader:
+		return "drop the header"
+	case Sort:
+		return "sort " + order
+	case Scatter:
+		return strings.TrimSuffix("scatter "+order, " by ")
+	case Save:
+		return "save as $MR_WITH"
+	}
+	return strings.TrimSpace("write " + s.Output.To)
+}
+
+// CommandLine quotes words for a shell.
+func CommandLine(words []string) string {
+	var quoted []string
+	for _, word := range words {
+		if name, value, found := strings.Cut(word, "="); found && strings.HasPrefix(name, "--") {
+			quoted = append(quoted, shell.Quote(name)+"="+shell.Quote(value))
+		} else {
+			quoted = append(quoted, shell.Quote(word))
+		}
+	}
+	return strings.Join(quoted, " ")
 }

@@ -7,6 +7,8 @@ import (
 
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
+	"mrtools/internal/store"
 )
 
 // Kind is what a task does.
@@ -18,9 +20,11 @@ const (
 	With      // partitions the second input
 	Reduce
 	Each
+	Final // is the driver's: it makes the job's output of the tasks', joined
+	Kinds // is their number
 )
 
-func (k Kind) String() string { return [...]string{"map", "with", "reduce", "task"}[k] }
+func (k Kind) String() string { return [...]string{"map", "with", "reduce", "task", "final"}[k] }
 
 // Task is a unit of work that can be attempted any number of times, anywhere.
 type Task struct {
@@ -28,8 +32,8 @@ type Task struct {
 	Number int // among those of its kind, from 0
 	Part   int // $MR_PART
 
-	Pieces   []Piece  // of a map
-	Operands []string // of a map that is the whole job: the tools read these themselves
+	Pieces []Piece      // of a map; none if it is the whole job
+	Lead   *input.Shape // the first input, if that is not the first piece's
 
 	Line    []byte // of a task list
 	Lineage []int  // the line's number in the list, and then among each parent's subtasks
@@ -47,6 +51,13 @@ func (t *Task) Name() string {
 	return strings.Join(numbers, ".")
 }
 
+func (t *Task) String() string {
+	if t.Kind == Each {
+		return fmt.Sprintf("task %s (%s)", t.Name(), record.Excerpt(t.Line))
+	}
+	return fmt.Sprintf("%s (%s)", t.Name(), t.Input())
+}
+
 // Input describes what the task reads.
 func (t *Task) Input() string {
 	switch {
@@ -54,7 +65,7 @@ func (t *Task) Input() string {
 		return string(t.Line)
 	case t.Kind == Reduce:
 		return "part " + strconv.Itoa(t.Number)
-	case t.Operands != nil:
+	case t.Pieces == nil:
 		return "all input"
 	case len(t.Pieces) > 1:
 		return fmt.Sprintf("%v and %d more, up to %s", t.Pieces[0], len(t.Pieces)-1, t.Pieces[len(t.Pieces)-1].Name)
@@ -64,9 +75,15 @@ func (t *Task) Input() string {
 
 // Piece is a split, and the way to its bytes.
 type Piece struct {
-	input.Split
-	Name string // as the user knows it
-	File int    // by which the driver serves it
+	Name     string // as the user knows it
+	From, To int64  // of the stored bytes
+	Whole    bool   // these are all of them
+	File     int    // by which the driver serves them
+
+	Part *store.Part // what its manifest says, if it has one
+
+	Head         []byte // these three as in a Shape
+	Offset, Line int64
 
 	// A worker reads Path itself if the file lives on its Host, or if it finds the driver's Stamp there.
 	Host, Path string
@@ -76,6 +93,11 @@ type Piece struct {
 }
 
 func (p Piece) String() string { return fmt.Sprintf("%s bytes %d-%d", p.Name, p.From, p.To) }
+
+// Shape describes the stored bytes to the tool that reads them.
+func (p Piece) Shape() input.Shape {
+	return input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
+}
 
 // Stamp tells one version of one file from all others, on any host that mounts it.
 type Stamp struct {
@@ -105,17 +127,13 @@ type Held struct {
 }
 
 // Shuffled is what reducers know of the map output besides its lines.
-type Shuffled struct {
-	Headers   [2][]byte
-	KeyFields int // of partial aggregates
-}
+type Shuffled struct{ Headers [2][]byte }
 
 // Add takes in the result of a map. Headers that agree may still differ in case, so maps are added in order.
 func (s *Shuffled) Add(side Kind, result *Result) {
 	if s.Headers[side] == nil {
 		s.Headers[side] = result.Header
 	}
-	s.KeyFields = max(s.KeyFields, result.KeyFields)
 }
 
 // Sum identifies some bytes.
@@ -128,34 +146,12 @@ type Sum struct {
 type Result struct {
 	Fault *Fault `json:"-"` // nil for success
 
-	Read                int64
-	Output              Sum
-	InputHeader, Header []byte
-	KeyFields           int
-	Spawned             []byte // lines
-	Counters            map[string]int64
+	Read     int64
+	Output   Sum
+	Header   []byte
+	Findings input.Findings
+	Counters map[string]int64
 
 	Skipped      int64
 	FirstSkipped *Fault
-}
-
-// Header is a header line and its source. The zero value agrees with any other.
-type Header struct {
-	Line []byte
-	From string
-}
-
-// Agree adopts the first header, and refuses a later one that names other columns.
-func (h *Header) Agree(other Header, format record.Format) error {
-	if h.Line == nil {
-		*h = other
-	}
-	ours := record.Origin{Header: h.Line, Format: format}
-	if other.Line == nil || ours.SameHeader(&record.Origin{Header: other.Line, Format: format}) {
-		return nil
-	}
-	return &Fault{
-		Message: fmt.Sprintf("%s: the header %s differs from that of %s, %s", other.From, record.Excerpt(other.Line), h.From, record.Excerpt(h.Line)),
-		Final:   true,
-	}
 }

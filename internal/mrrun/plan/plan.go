@@ -8,34 +8,29 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"mrtools/internal/hint"
-	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/launch"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
 
-// DefaultBlock is the size of a split. The output of some jobs depends on it, so it is the same everywhere.
-const DefaultBlock = 64 << 20
-
 // Plan is the inputs of a job.
 type Plan struct {
 	Spec    *job.Spec
-	Block   int64    // 0 for one split per file
 	Hosts   []string // those that an input may name
 	TempDir string
 
 	// Descriptors are the inputs that have no path. The driver's own worker inherits them.
 	Descriptors []*os.File
 
-	inputs []*source
-	whole  []string
+	inputs  []*entry
+	planned [2]int64 // bytes of each side that have been cut
 }
 
-// source is a file, a stream, or files on a host.
-type source struct {
+// entry is a file, a stream, or files on a host.
+type entry struct {
 	job.Piece // all but the split
 	kind      job.Kind
 	part      int // of its parts directory, or -1
@@ -44,88 +39,61 @@ type source struct {
 	stream *stream
 }
 
-// Add checks an operand and appends it to the inputs of one side.
+// Add checks an operand and appends what it stands for to the inputs of one side.
 func (p *Plan) Add(kind job.Kind, operand string) error {
-	if operand == input.Stdin {
-		return p.addStdin(kind)
-	}
-	info, err := os.Stat(operand)
-	if host, pattern, remote := cutHost(operand); err != nil && remote {
-		if host, err = p.findHost(host); err != nil {
-			return fmt.Errorf("%s: no such file, and %w", operand, err)
+	inputs, err := source.Resolve(operand)
+	if err != nil {
+		if host, glob, unknown := launch.CutOperand(operand, p.Hosts); unknown != nil {
+			return fmt.Errorf("%s: no such file, and %w", operand, unknown)
+		} else if host != "" {
+			e := p.append(kind, source.Input{Name: operand})
+			e.Host, e.Path = host, glob
+			return nil
 		}
-		p.append(&source{Piece: job.Piece{Name: operand, Host: host, Path: pattern}, kind: kind, part: -1})
-		return nil
 	}
-	if err == nil && info.IsDir() {
-		return p.addParts(kind, operand)
-	}
-	return p.addFile(kind, operand, -1)
-}
-
-// cutHost reads HOST:GLOB as scp does. The host of ::GLOB is this machine.
-func cutHost(operand string) (host, pattern string, ok bool) {
-	if pattern, ok := strings.CutPrefix(operand, "::"); ok {
-		return ":", pattern, true
-	}
-	host, pattern, ok = strings.Cut(operand, ":")
-	return host, pattern, ok && host != "" && !strings.Contains(host, "/")
-}
-
-// findHost accepts a host's name with or without its user.
-func (p *Plan) findHost(name string) (string, error) {
-	if slices.Contains(p.Hosts, name) {
-		return name, nil
-	}
-	if i := slices.IndexFunc(p.Hosts, func(host string) bool { return strings.HasSuffix(host, "@"+name) }); i >= 0 {
-		return p.Hosts[i], nil
-	}
-	return "", hint.Errorf("to read files on that host, name it in --hosts", "%s is not one of the job's hosts", name)
-}
-
-func (p *Plan) append(s *source) {
-	if s.File = len(p.inputs); s.open != nil {
-		s.Descriptor = 3 + len(p.Descriptors)
-		p.Descriptors = append(p.Descriptors, s.open)
-	}
-	p.inputs = append(p.inputs, s)
-}
-
-func (p *Plan) addParts(kind job.Kind, dir string) error {
-	manifest, err := store.ReadManifest(dir)
-	if errors.Is(err, store.ErrNoManifest) {
-		return hint.With(err, "name its files: "+filepath.Join(dir, "*"))
-	}
-	for number, part := range manifest.Parts {
-		if part.Host == "" {
-			err = p.addFile(kind, filepath.Join(dir, part.Name), number)
-		} else if part.Host, err = p.findHost(part.Host); err == nil {
-			piece := job.Piece{Name: part.Host + ":" + part.Path, Host: part.Host, Path: part.Path, Stamp: job.Stamp{Size: part.Size}}
-			p.append(&source{Piece: piece, kind: kind, part: number})
-		} else {
-			err = fmt.Errorf("%s: %s was left on a host, and %w", dir, part.Name, err)
-		}
-		if err != nil {
-			break
-		}
+	for i := 0; i < len(inputs) && err == nil; i++ {
+		err = p.addInput(kind, inputs[i])
 	}
 	return err
 }
 
-func (p *Plan) addFile(kind job.Kind, name string, part int) (err error) {
-	s := &source{Piece: job.Piece{Name: name}, kind: kind, part: part}
-	if s.Path, err = absolute(name); err != nil {
+func (p *Plan) append(kind job.Kind, in source.Input) *entry {
+	e := &entry{kind: kind, part: -1}
+	if e.Name, e.File = in.Name, len(p.inputs); in.Part != nil {
+		e.part, e.Part = in.PartNumber, in.Part
+	}
+	p.inputs = append(p.inputs, e)
+	return e
+}
+
+func (p *Plan) addInput(kind job.Kind, in source.Input) (err error) {
+	if in.Path == source.Stdin && slices.ContainsFunc(p.inputs, func(e *entry) bool { return e.Name == in.Name && e.Path == "" }) {
+		return errors.New("stdin can be read only once")
+	}
+	e := p.append(kind, in)
+	if part := in.Part; part != nil && part.Host != "" {
+		if e.Host, _, err = launch.CutOperand(part.Host+":", p.Hosts); err != nil {
+			return fmt.Errorf("%s was left on a host, and %w", in.Name, err)
+		}
+		e.Name, e.Path = e.Host+":"+part.Path, part.Path
+		return nil
+	}
+	size, _ := in.Size()
+	at, _ := os.Stdin.Seek(0, io.SeekCurrent)
+	switch {
+	case size > 0 && in.Path == source.Stdin && at == 0:
+		e.open, e.Stamp = os.Stdin, Stamp(in.Path)
+		_, err = os.Stdin.Seek(size, io.SeekStart) // where reading would have left it
+	case in.Path != source.Stdin && (size > 0 || isEmpty(in)):
+		e.Stamp = Stamp(in.Path)
+		e.Path, err = absolute(in.Path)
 		return err
+	default:
+		e.open, err = temp.File(p.TempDir)
+		e.stream = &stream{input: in, copy: e.open, tempDir: p.TempDir}
 	}
-	var regular bool
-	if s.Stamp, regular, err = stampPath(s.Path); err != nil {
-		return store.Named(name, err)
-	}
-	if !regular || s.Stamp.Size == 0 && !isEmpty(name) {
-		return p.addStream(s, func() (*os.File, error) { return os.Open(name) })
-	}
-	p.append(s)
-	return nil
+	e.Descriptor, p.Descriptors = 3+len(p.Descriptors), append(p.Descriptors, e.open)
+	return err
 }
 
 // absolute does not tidy the path: link/.. is not the same as nothing.
@@ -138,49 +106,14 @@ func absolute(name string) (string, error) {
 }
 
 // isEmpty is needed because files under /proc only claim to be.
-func isEmpty(name string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // it is only read
-	n, _ := file.Read(make([]byte, 1))
-	return n == 0
-}
-
-func (p *Plan) addStdin(kind job.Kind) error {
-	s := &source{Piece: job.Piece{Name: "stdin"}, kind: kind, part: -1, open: os.Stdin}
-	if slices.ContainsFunc(p.inputs, func(other *source) bool { return other.Name == s.Name && other.Path == "" }) {
-		return errors.New("stdin can be read only once")
-	}
-	stamp, regular, err := stampFile(os.Stdin)
-	if offset, _ := os.Stdin.Seek(0, io.SeekCurrent); err != nil || !regular || offset != 0 || stamp.Size == 0 {
-		return p.addStream(s, func() (*os.File, error) { return os.Stdin, nil })
-	}
-	s.Stamp = stamp
-	p.append(s)
-	return nil
-}
-
-func (p *Plan) addStream(s *source, open func() (*os.File, error)) (err error) {
-	if s.open, err = temp.File(p.TempDir); err != nil {
+func isEmpty(in source.Input) bool {
+	return in.Info.Mode().IsRegular() && errors.Is(store.ReadFile(in.Path, func(r io.Reader) error {
+		_, err := r.Read(make([]byte, 1))
 		return err
-	}
-	s.Path, s.Stamp, s.stream = "", job.Stamp{}, &stream{name: s.Name, open: open, copy: s.open, tempDir: p.TempDir}
-	p.append(s)
-	return nil
-}
-
-// Whole makes a single task of the operands, if a worker on this machine can open them all. It reports whether it did.
-func (p *Plan) Whole(operands []string) bool {
-	if slices.ContainsFunc(p.inputs, func(s *source) bool { return s.Host != "" || strings.Contains(s.Name, "/fd/") }) {
-		return false
-	}
-	p.whole, p.Descriptors = operands, []*os.File{os.Stdin}
-	return true
+	}), io.EOF)
 }
 
 // HasStreams reports whether Tasks may have to wait for input.
 func (p *Plan) HasStreams() bool {
-	return slices.ContainsFunc(p.inputs, func(s *source) bool { return s.stream != nil })
+	return slices.ContainsFunc(p.inputs, func(e *entry) bool { return e.stream != nil })
 }

@@ -13,30 +13,22 @@ import (
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/pipe"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
 
-func stampOf(stat *unix.Stat_t, err error) (stamp job.Stamp, regular bool, _ error) {
-	stamp = job.Stamp{Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano()}
-	return stamp, stat.Mode&unix.S_IFMT == unix.S_IFREG, err
-}
-
-func stampPath(path string) (stamp job.Stamp, regular bool, err error) {
+// Stamp returns that of the file at path, or the zero Stamp.
+func Stamp(path string) job.Stamp {
 	var stat unix.Stat_t
-	return stampOf(&stat, unix.Stat(path, &stat))
-}
-
-func stampFile(file *os.File) (stamp job.Stamp, regular bool, err error) {
-	var stat unix.Stat_t
-	return stampOf(&stat, unix.Fstat(int(file.Fd()), &stat))
+	if path == source.Stdin && unix.Fstat(0, &stat) != nil || path != source.Stdin && unix.Stat(path, &stat) != nil {
+		return job.Stamp{}
+	}
+	return job.Stamp{Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano()}
 }
 
 // Shared reports whether this host sees the very file that the driver planned, as over NFS.
-func Shared(piece job.Piece) bool {
-	stamp, regular, err := stampPath(piece.Path)
-	return err == nil && regular && stamp == piece.Stamp
-}
+func Shared(piece job.Piece) bool { return piece.Path != "" && Stamp(piece.Path) == piece.Stamp }
 
 // openPlanned opens a file that is still what was planned, but for lines added since.
 func openPlanned(piece job.Piece) (*os.File, error) {
@@ -44,29 +36,25 @@ func openPlanned(piece job.Piece) (*os.File, error) {
 	if err != nil {
 		return nil, store.Named(piece.Name, err)
 	}
-	now, _, err := stampFile(file)
-	if was := piece.Stamp; err == nil && (now.Inode != was.Inode && was.Inode != 0 || now.Size < was.Size || now.Size == was.Size && now.Modified != was.Modified) {
-		err = &job.Fault{Message: "the file changed while the job was running", Final: true}
-	}
-	if err != nil {
+	if was, now := piece.Stamp, Stamp(piece.Path); now.Inode != was.Inode && was.Inode != 0 || now.Size < was.Size || now.Size == was.Size && now.Modified != was.Modified {
 		_ = file.Close()
-		return nil, store.Named(piece.Name, err)
+		return nil, store.Named(piece.Name, &job.Fault{Message: "the file changed while the job was running", Final: true})
 	}
 	return file, nil
 }
 
-func (s *source) file() (file *os.File, release func(), err error) {
-	if s.open != nil {
-		return s.open, func() {}, nil
+func (e *entry) file() (file *os.File, release func(), err error) {
+	if e.open != nil {
+		return e.open, func() {}, nil
 	}
-	file, err = openPlanned(s.Piece)
+	file, err = openPlanned(e.Piece)
 	return file, func() { _ = file.Close() }, err
 }
 
 // ReadPiece passes the stored bytes of a piece to use. They come from open, or from the piece's path
 // if that is nil.
 func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error {
-	file, release, err := (&source{Piece: piece, open: open}).file()
+	file, release, err := (&entry{Piece: piece, open: open}).file()
 	if err != nil {
 		return err
 	}
@@ -79,10 +67,9 @@ func (p *Plan) Read(r wire.Range, use func(io.Reader) error) error {
 	if r.File < 0 || r.File >= len(p.inputs) || p.inputs[r.File].Host != "" || r.From < 0 || r.To < r.From {
 		return errors.New("no such input")
 	}
-	s := p.inputs[r.File]
-	piece := s.Piece
+	piece := p.inputs[r.File].Piece
 	piece.From, piece.To = r.From, r.To
-	return ReadPiece(piece, s.open, use)
+	return ReadPiece(piece, p.inputs[r.File].open, use)
 }
 
 // Release gives back the space of a task's piped input, which will not be read again.
@@ -96,30 +83,27 @@ func (p *Plan) Release(task *job.Task) {
 
 // Describe returns a fault's message, with the file and line that it is about.
 func (p *Plan) Describe(fault *job.Fault) string {
-	if fault.Place == nil {
+	place := fault.Place
+	if place == nil {
 		return fault.Message
 	}
-	piece, line := fault.Place.Piece, fault.Place.Line
-	if before, known := p.linesBefore(piece); known {
-		return fmt.Sprintf("%s:%d: %s", piece.Name, before+line, fault.Message)
+	if piece := place.Piece; piece != nil && piece.Host == "" {
+		Locate(place, p.inputs[piece.File].open)
 	}
-	return fmt.Sprintf("%s: line %d from byte %d: %s", piece.Name, line, piece.From, fault.Message)
+	if place.Piece != nil {
+		return fmt.Sprintf("%s: line %d from byte %d: %s", place.Name, place.Line, place.Piece.From, fault.Message)
+	}
+	return fmt.Sprintf("%s:%d: %s", place.Name, place.Line, fault.Message)
 }
 
-func (p *Plan) linesBefore(piece job.Piece) (lines int64, known bool) {
-	if piece.From == 0 || piece.Host != "" {
-		return 0, piece.From == 0
+// Locate has a place count the lines before its piece, if it can read them as ReadPiece does.
+func Locate(place *job.Place, open *os.File) {
+	before := *place.Piece
+	before.From, before.To = 0, before.From
+	var lines lineCounter
+	if ReadPiece(before, open, spool.CopyTo(&lines)) == nil {
+		place.Line, place.Piece = place.Line+int64(lines), nil
 	}
-	if stream := p.inputs[piece.File].stream; stream != nil {
-		noted, _ := stream.linesBefore.Load(piece.From)
-		lines, known = noted.(int64)
-		return lines, known
-	}
-	err := p.Read(wire.Range{File: piece.File, To: piece.From}, func(r io.Reader) (err error) {
-		lines, err = countLines(r)
-		return err
-	})
-	return lines, err == nil
 }
 
 type lineCounter int64
@@ -127,10 +111,4 @@ type lineCounter int64
 func (c *lineCounter) Write(p []byte) (int, error) {
 	*c += lineCounter(bytes.Count(p, []byte("\n")))
 	return len(p), nil
-}
-
-func countLines(r io.Reader) (int64, error) {
-	var lines lineCounter
-	_, err := spool.Copy(&lines, r)
-	return int64(lines), err
 }

@@ -1,15 +1,12 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"math"
 	"os"
-	"sync"
 
 	"mrtools/internal/memory"
-	"mrtools/internal/pipe"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
@@ -17,59 +14,53 @@ import (
 // stream is a pipe, copied to a temporary file as far as it has been asked for, so that tasks
 // can read it side by side and more than once.
 type stream struct {
-	name    string
-	open    func() (*os.File, error)
+	input   source.Input
 	copy    *os.File
 	tempDir string
 
-	pipe   *os.File
+	pipe   *source.File
 	buffer []byte
 	size   int64
-	lines  int64
-	ended  bool
-
-	linesBefore sync.Map // by a split's start, since the copy may be gone when a message needs them
+	end    error // io.EOF, or the failure
 }
 
-func (s *stream) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.fillTo(offset + int64(len(p))); err != nil {
+// streamReader gives what has arrived, and waits only if that is nothing.
+type streamReader struct {
+	*stream
+	offset int64
+}
+
+func (s *stream) from(offset int64) io.Reader { return &streamReader{s, offset} }
+
+func (r *streamReader) Read(p []byte) (int, error) {
+	if err := r.fillTo(r.offset + 1); err != nil {
 		return 0, err
 	}
-	return s.copy.ReadAt(p, offset)
+	n, err := r.copy.ReadAt(p, r.offset)
+	if r.offset += int64(n); n > 0 {
+		return n, nil
+	}
+	return 0, err
 }
 
-func (s *stream) Length() (int64, error) {
-	err := s.fillTo(math.MaxInt64)
-	return s.size, err
-}
-
-func (s *stream) fillTo(size int64) (err error) {
-	if s.pipe == nil {
-		if s.pipe, err = s.open(); err != nil {
-			return store.Named(s.name, err)
-		}
-		pipe.Enlarge(s.pipe)
+func (s *stream) fillTo(size int64) error {
+	if s.buffer == nil && s.end == nil {
+		s.pipe, s.end = s.input.Open()
 		s.buffer = make([]byte, memory.MiB)
 	}
-	for s.size < size && !s.ended {
+	for s.size < size && s.end == nil {
 		n, err := s.pipe.Read(s.buffer)
-		if s.ended = errors.Is(err, io.EOF); s.ended {
-			s.buffer = nil
-			return store.Named(s.name, s.pipe.Close())
-		} else if err != nil {
-			return store.Named(s.name, err)
-		}
+		s.size, s.end = s.size+int64(n), store.Named(s.input.Name, err)
 		if _, err := s.copy.Write(s.buffer[:n]); err != nil {
-			return temp.Error(s.tempDir, err)
+			s.end = temp.Error(s.tempDir, err)
 		}
-		s.size += int64(n)
-		s.lines += int64(bytes.Count(s.buffer[:n], []byte("\n")))
+		if s.end != nil {
+			s.buffer = nil
+			s.pipe.Close()
+		}
 	}
-	return nil
-}
-
-func (s *stream) noteCut(offset int64) {
-	if after, err := countLines(io.NewSectionReader(s.copy, offset, s.size-offset)); err == nil {
-		s.linesBefore.Store(offset, s.lines-after)
+	if errors.Is(s.end, io.EOF) {
+		return nil
 	}
+	return s.end
 }

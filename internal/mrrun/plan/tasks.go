@@ -1,14 +1,22 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"mrtools/internal/codec"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/source"
+	"mrtools/internal/store"
 )
 
 // Lister asks a host for the result of List.
@@ -16,16 +24,13 @@ type Lister func(host string, listing wire.Listing) ([]job.Task, error)
 
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
 func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
-	if p.whole != nil {
-		return use(job.Task{Operands: p.whole})
-	}
-	packer := &packer{Plan: p, use: use, packs: [2]bool{job.Map: p.Spec.HidesSplits(), job.With: true}}
-	for _, s := range p.inputs {
+	packer := &packer{cuts: p.Spec.Cuts, use: use}
+	for _, e := range p.inputs {
 		var err error
-		if s.Host == "" {
-			err = p.cut(s, packer.add)
+		if e.Host == "" {
+			err = p.cut(e, packer.leads[e.kind] == nil, func(piece job.Piece) error { return packer.add(e.task(piece)) })
 		} else {
-			err = p.listRemote(s, list, packer.add)
+			err = p.listRemote(e, list, packer.add)
 		}
 		if err != nil {
 			return err
@@ -34,62 +39,69 @@ func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
 	return packer.flush()
 }
 
-func (p *Plan) cut(s *source, use func(job.Task) error) error {
-	var content input.Content = s.stream
-	if s.stream == nil {
-		file, release, err := s.file()
-		if err != nil {
-			return err
-		}
-		defer release()
-		content = fixed{io.NewSectionReader(file, 0, s.Stamp.Size)}
-	}
-	block := p.Block
-	if s.part >= 0 {
-		block = 0
-	}
-	for split, err := range input.Cut(s.Name, content, block, p.Spec.Input(s.kind)) {
-		if err != nil {
-			return err
-		}
-		piece := s.Piece
-		if piece.Split = split; s.stream != nil {
-			s.stream.noteCut(split.To)
-		}
-		if err := use(job.Task{Kind: s.kind, Part: s.part, Pieces: []job.Piece{piece}}); err != nil {
-			return err
-		}
-	}
-	return nil
+func (e *entry) task(piece job.Piece) job.Task {
+	return job.Task{Kind: e.kind, Part: e.part, Pieces: []job.Piece{piece}}
 }
 
-type fixed struct{ *io.SectionReader }
-
-func (f fixed) Length() (int64, error) { return f.Size(), nil }
-
-func (p *Plan) listRemote(s *source, list Lister, use func(job.Task) error) error {
-	listing := wire.Listing{Kind: s.kind, Glob: s.Path, Block: p.Block}
-	if listing.Exact = s.part >= 0; listing.Exact {
-		listing.Block = 0
-	}
-	tasks, err := list(s.Host, listing)
+func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error {
+	tasks, err := list(e.Host, wire.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
 	for i := 0; i < len(tasks) && err == nil; i++ {
-		if listing.Exact {
-			if tasks[i].Part = s.part; tasks[i].Pieces[0].To != s.Stamp.Size {
-				return hint.Errorf("run the job that left it again", "%s: the part has changed since it was left", s.Name)
-			}
+		piece := &tasks[i].Pieces[0]
+		if p.planned[e.kind] += piece.To - piece.From; e.Part != nil && piece.To != e.Part.Size {
+			return hint.Errorf("run the job that left it again", "%s: the part has changed since it was left", e.Name)
 		}
+		piece.Part = cmp.Or(e.Part, piece.Part)
 		err = use(tasks[i])
 	}
 	return err
 }
 
-// packer numbers tasks, and joins small ones where that cannot be noticed.
-type packer struct {
-	*Plan
-	use   func(job.Task) error
-	packs [2]bool
+// List plans, on a host, the files that live there. The tasks are neither packed nor numbered.
+func List(spec *job.Spec, host string, listing wire.Listing) (tasks []job.Task, err error) {
+	names := []string{listing.Glob}
+	if listing.Part < 0 {
+		if names, err = source.Glob(ExpandHome(listing.Glob)); names == nil {
+			return nil, fmt.Errorf("%s:%w", host, cmp.Or(err, store.Named(listing.Glob, fs.ErrNotExist)))
+		}
+	}
+	p := &Plan{Spec: spec}
+	p.planned[listing.Kind] = listing.Planned
+	for _, name := range names {
+		if err := p.Add(listing.Kind, name); err != nil {
+			return nil, fmt.Errorf("%s:%w", host, err)
+		}
+	}
+	mayLead := true
+	for _, e := range p.inputs {
+		if e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part); e.stream != nil {
+			return nil, fmt.Errorf("%s: not a regular file", e.Name)
+		}
+		err := p.cut(e, mayLead, func(piece job.Piece) error {
+			tasks, mayLead = append(tasks, e.task(piece)), mayLead && len(piece.Head) == 0
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return tasks, nil
+}
 
+// ExpandHome does for a path on a host what its shell would have done with a leading ~/.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
+}
+
+// packer numbers tasks, tells them of the first input, and joins small files where that cannot be noticed.
+type packer struct {
+	cuts [2]job.Cut
+	use  func(job.Task) error
+
+	leads   [2]*input.Shape
+	inLead  bool // the last piece was of the first input that is not empty
 	pending job.Task
 	weight  int64
 	counts  [2]int
@@ -97,22 +109,32 @@ type packer struct {
 
 func (p *packer) add(task job.Task) error {
 	const mostPieces, compressionRatio = 2000, 8
-	piece := task.Pieces[0]
+	piece, cut := task.Pieces[0], p.cuts[task.Kind]
+	if p.inLead = p.inLead && piece.From > 0; !p.inLead {
+		task.Lead = p.leads[task.Kind]
+	}
+	if p.leads[task.Kind] == nil && len(piece.Head) > 0 {
+		p.leads[task.Kind], p.inLead = new(input.Lead(piece.Name, piece.Head)), true
+	}
 	weight := piece.To - piece.From
 	if codec.OfName(piece.Name) != codec.Plain {
 		weight *= compressionRatio
 	}
+	if piece.Whole {
+		piece.Head = nil
+	}
 	// A part goes alone, so that its task can find a matching file by $MR_PART.
-	packs := p.packs[task.Kind] && task.Part < 0
-	if held := p.pending.Pieces; held != nil && (!packs || p.pending.Kind != task.Kind || held[0].Host != piece.Host || p.weight+weight > p.Block) {
+	packs := cut.Packs && task.Part < 0 && piece.Whole
+	if held := p.pending.Pieces; held != nil && (!packs || p.pending.Kind != task.Kind || held[0].Host != piece.Host || p.weight+weight > cut.Block) {
 		if err := p.flush(); err != nil {
 			return err
 		}
 	}
-	task.Pieces = p.pending.Pieces
-	task.Pieces = append(task.Pieces, piece)
-	p.pending, p.weight = task, p.weight+weight
-	if !packs || p.weight > p.Block/2 || len(task.Pieces) == mostPieces {
+	if p.pending.Pieces == nil {
+		p.pending, p.pending.Pieces = task, nil
+	}
+	p.pending.Pieces, p.weight = append(p.pending.Pieces, piece), p.weight+weight
+	if !packs || p.weight > cut.Block/2 || len(p.pending.Pieces) == mostPieces {
 		return p.flush()
 	}
 	return nil
@@ -135,14 +157,11 @@ func (p *packer) flush() error {
 func (p *Plan) Identify(w io.Writer, task *job.Task) error {
 	for _, piece := range task.Pieces {
 		_, _ = fmt.Fprintf(w, "%d %d %q %q %d %d %v\n", task.Kind, task.Part, piece.Name, piece.Host, piece.From, piece.To, piece.Stamp)
-		if piece.Stamp == (job.Stamp{}) {
-			err := p.Read(wire.Range{File: piece.File, From: piece.From, To: piece.To}, func(r io.Reader) error {
-				_, err := io.Copy(w, r)
-				return err
-			})
-			if err != nil {
-				return err
-			}
+		if piece.Stamp != (job.Stamp{}) {
+			continue
+		}
+		if err := p.Read(wire.Range{File: piece.File, From: piece.From, To: piece.To}, spool.CopyTo(w)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -153,8 +153,8 @@ func (e *executor) send(spec *job.Spec, report Report) error {
 	part, result := 0, &report.Result
 	if result.Fault != nil {
 		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-mostWords):]
-	} else if report.Kind != job.Reduce && (result.Header != nil || result.KeyFields > 0) {
-		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header, KeyFields: result.KeyFields}})
+	} else if report.Kind != job.Reduce && result.Header != nil {
+		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header}})
 		for reducer := range spec.Parts {
 			_ = e.out.record(reducer, e.rank(false), tagShape, shape)
 		}

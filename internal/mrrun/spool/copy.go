@@ -5,10 +5,9 @@ import (
 	"io"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/record"
+	"mrtools/internal/store"
 )
 
 var buffers = sync.Pool{New: func() any { return new([record.BlockSize]byte) }}
@@ -34,25 +33,20 @@ func Copy(w io.Writer, r io.Reader) (total int64, err error) {
 	return total, err
 }
 
-// Summer sums up what is written to it.
-type Summer struct {
-	size   int64
-	digest xxhash.Digest
+// CopyTo returns a function that copies all of a reader to w.
+func CopyTo(w io.Writer) func(io.Reader) error {
+	return func(r io.Reader) error {
+		_, err := Copy(w, r)
+		return err
+	}
 }
 
-func (s *Summer) Write(p []byte) (int, error) {
-	if s.size == 0 {
-		s.digest.Reset()
-	}
-	s.size += int64(len(p))
-	return s.digest.Write(p)
-}
+// Summer sums up what is written to it, as a manifest does for a part.
+type Summer struct{ store.Summer }
 
 // Sum returns the sum so far, and starts again.
-func (s *Summer) Sum() (sum job.Sum) {
-	if s.size > 0 {
-		sum = job.Sum{Size: s.size, Hash: s.digest.Sum64()}
-	}
-	s.size = 0
-	return sum
+func (s *Summer) Sum() job.Sum {
+	part := s.Part("")
+	*s = Summer{}
+	return job.Sum{Size: part.Size, Hash: uint64(*part.CRC32)}
 }

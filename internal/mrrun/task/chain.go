@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"sync"
 	"syscall"
@@ -61,17 +60,12 @@ func interruptOn(ctx context.Context, pipes ...*os.File) (stop func() bool) {
 	})
 }
 
-// source is a first stage. The next one may succeed without reading all of it.
-func source(write func(context.Context, *os.File) error) stage {
+// producer is a first stage. The next one may succeed without reading all of it.
+func producer(write func(context.Context, *os.File) error) stage {
 	return func(ctx context.Context, _, stdout *os.File) error {
 		if err := write(ctx, stdout); !errors.Is(err, syscall.EPIPE) {
 			return err
 		}
 		return nil
 	}
-}
-
-// sink is a last stage.
-func sink(read func(io.Reader) error) stage {
-	return func(_ context.Context, stdin, _ *os.File) error { return read(stdin) }
 }

@@ -2,10 +2,14 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
-	"sort"
+	"slices"
+	"strings"
 
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
@@ -13,114 +17,167 @@ import (
 	"mrtools/internal/pipe"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/store"
 )
 
-// start says where a piece's records begin in what feed writes.
-type start struct {
-	line    int64 // lines written before them
-	skipped int64 // lines of the piece before them
-}
-
-type feeder struct {
-	*attempt
-	w      *os.File
-	lines  int64
-	header job.Header
-}
-
-// feed writes the decoded lines of a map's pieces, under one header.
-func (a *attempt) feed(ctx context.Context, w *os.File) error {
-	if a.Spec.Aggregates != "" && a.Spec.Map == "" && !a.Spec.Raw {
-		if _, err := io.WriteString(w, input.Mark); err != nil {
-			return err
-		}
+// input passes the stored bytes of a piece to use. A part is then checked against its manifest, however much of it use has read.
+func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader) error) error {
+	a.result.Read += piece.To - piece.From
+	if piece.Part == nil || piece.Part.CRC32 == nil {
+		return a.Input(ctx, piece, use)
 	}
-	f := &feeder{attempt: a, w: w}
+	return a.Input(ctx, piece, func(stored io.Reader) error {
+		var summer store.Summer
+		failure := use(io.TeeReader(stored, &summer))
+		if err := spool.CopyTo(&summer)(stored); err != nil {
+			return cmp.Or(failure, err)
+		}
+		if fault := job.FaultOf(piece.Part.Check(piece.Name, summer)); fault != nil {
+			fault.Final = true
+			return fault.Err()
+		}
+		return failure
+	})
+}
+
+// pass writes a map's pieces as they are stored.
+func (a *attempt) pass(ctx context.Context, w *os.File) error {
 	for _, piece := range a.Pieces {
-		a.result.Read += piece.To - piece.From
-		err := a.Input(ctx, piece, func(stored io.Reader) error { return f.feedPiece(piece, stored) })
+		err := a.input(ctx, piece, func(stored io.Reader) error {
+			if section, ok := stored.(*pipe.Section); ok {
+				return section.Splice(w)
+			}
+			return spool.CopyTo(w)(stored)
+		})
 		if err != nil {
-			return located(err, func(line int64, fault *job.Fault) *job.Fault { return at(piece, line, fault) })
+			return err
 		}
 	}
 	return nil
 }
 
-func (f *feeder) feedPiece(piece job.Piece, stored io.Reader) error {
-	reader := piece.Open(piece.Name, stored, f.Spec.Input(f.Kind))
-	defer reader.Close() //nolint:errcheck // it fails only for mapped files
-	origin, err := reader.First()
-	if err != nil {
-		return err
+func (a *attempt) storedShapes() (shapes []input.Shape) {
+	if a.Lead != nil {
+		shapes = append(shapes, *a.Lead)
 	}
-	header := job.Header{Line: origin.Header, From: piece.Name}
-	if piece.From > 0 {
-		header.Line = piece.Header
+	for _, piece := range a.Pieces {
+		shapes = append(shapes, piece.Shape())
 	}
-	if f.header.Line == nil && header.Line != nil {
-		f.result.InputHeader = header.Line
-		f.lines++
-		if err := writeLine(f.w, header.Line); err != nil {
-			return err
-		}
-	}
-	if err := f.header.Agree(header, f.Spec.Format); err != nil {
-		return err
-	}
-	f.mu.Lock()
-	f.starts = append(f.starts, start{f.lines, origin.Skipped})
-	f.mu.Unlock()
-	if section, ok := stored.(*pipe.Section); ok && len(f.Pieces) == 1 {
-		from, plain := piece.PlainStart(reader)
-		if records := (pipe.Section{File: section.File, From: from, To: piece.To}); plain && f.needsNoDecoding(records) {
-			return records.Splice(f.w)
-		}
-	}
-	return pipeline.Each(reader, 1, func(block *record.Block) error {
-		f.lines += int64(block.Lines)
-		_, err := f.w.Write(block.Data)
-		return err
+	return shapes
+}
+
+// read writes the records of a map's only piece, under the input's header.
+func (a *attempt) read(ctx context.Context, s job.Stage, w io.Writer) error {
+	piece := a.Pieces[0]
+	return a.input(ctx, piece, func(stored io.Reader) error {
+		return a.withRecords(stored, a.storedShapes(), s.Input, func(reader *input.Reader, origin *record.Origin) error {
+			var header []byte
+			if s.Input.Header {
+				header = origin.Header
+			}
+			a.mu.Lock()
+			a.headerDue, a.skippedLines = header != nil || piece.To > 0 && !s.Input.Header, origin.Skipped
+			a.mu.Unlock()
+			if err := writeLine(w, header); err != nil {
+				return err
+			}
+			return pipeline.Each(reader, a.threads(), func(block *record.Block) error {
+				_, err := w.Write(block.Data)
+				return err
+			})
+		})
 	})
 }
 
-// needsNoDecoding reports whether records can go to the next stage as they are stored, without a copy.
-func (f *feeder) needsNoDecoding(records pipe.Section) bool {
-	if f.Spec.Aggregates != "" && f.Spec.HidesSplits() { // the tool decodes them
-		return true
+// readShapes describes what read writes, for any of these tools that a script may start on it.
+func (a *attempt) readShapes(s job.Stage) []input.Shape {
+	shapes := a.storedShapes()
+	last := &shapes[len(shapes)-1]
+	last.Size, last.Decoded = input.ToEnd, last.Decoded || !s.Input.Raw
+	if !s.SharesHead {
+		return []input.Shape{{Name: last.Name, Size: input.ToEnd, Decoded: last.Decoded}}
 	}
-	if records.To-records.From > record.MaxLine {
-		return false
+	for i := range shapes {
+		for shape, n := &shapes[i], 0; n < s.Input.Skip && len(shape.Head) > 0; n++ {
+			size := bytes.IndexByte(shape.Head, '\n') + 1
+			shape.Head, shape.Offset = shape.Head[size:], max(0, shape.Offset-int64(size))
+		}
 	}
-	var check cleanLines
-	_, err := spool.Copy(&check, &records)
-	return err == nil && check.ended
+	return shapes
 }
 
-// cleanLines refuses CRs, and notes whether the last line has its LF.
-type cleanLines struct{ ended bool }
-
-func (c *cleanLines) Write(p []byte) (int, error) {
-	if c.ended = p[len(p)-1] == '\n'; bytes.IndexByte(p, '\r') >= 0 {
-		return 0, io.ErrShortWrite
+// withRecords has use read a stream in this process, as a tool would that was told of its shapes.
+func (a *attempt) withRecords(stream io.Reader, shapes []input.Shape, options input.Options, use func(*input.Reader, *record.Origin) error) error {
+	var skips record.Skips
+	if options.Skips = nil; a.Spec.SkipBad {
+		options.Skips = &skips
 	}
-	return len(p), nil
+	reader := input.FromPieces(stream, shapes, options)
+	defer reader.Close() //nolint:errcheck // it fails only for mapped files
+	origin, err := reader.First()
+	if err == nil {
+		err = use(reader, origin)
+	}
+	a.note(reader.Pieces.Findings, skips.Count, a.placed(skips.First, false))
+	return a.placed(err, false)
 }
 
-// inInput locates faults in what feed wrote.
-func (a *attempt) inInput(line int64, fault *job.Fault) *job.Fault {
+// note takes in what a reader has found.
+func (a *attempt) note(findings input.Findings, skipped int64, first error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	i := sort.Search(len(a.starts), func(i int) bool { return a.starts[i].line >= line }) - 1
-	if i < 0 && len(a.starts) > 0 && a.Pieces[0].From == 0 { // the header
-		return at(a.Pieces[0], max(a.starts[0].skipped, 1), fault)
-	} else if i < 0 {
-		fault.Message, fault.Final = a.Pieces[0].Name+": "+fault.Message, true
-		return fault
+	if findings.AnyRecord {
+		a.result.Findings = findings
 	}
-	return at(a.Pieces[i], line-a.starts[i].line+a.starts[i].skipped, fault)
+	a.result.Skipped += skipped
+	a.result.FirstSkipped = cmp.Or(a.result.FirstSkipped, job.FaultOf(first))
 }
 
-func at(piece job.Piece, line int64, fault *job.Fault) *job.Fault {
-	fault.Place, fault.Final = &job.Place{Piece: piece, Line: line}, true
-	return fault
+// placed turns a reader's error about a line into a fault that the user can find. afterRead says that the reader
+// got what read wrote.
+func (a *attempt) placed(err error, afterRead bool) error {
+	at, ok := errors.AsType[*record.Error](err)
+	if !ok {
+		return err
+	}
+	fault := job.FaultOf(at.Err)
+	if strings.HasPrefix(at.File, outputName) {
+		fault.Message = fmt.Sprintf("line %d of %s: %s", at.Line, at.File, fault.Message)
+	}
+	if at.File == "" || strings.HasPrefix(at.File, outputName) {
+		return fault.Err()
+	}
+	place := &job.Place{Name: at.File, Line: at.Line}
+	fault.Place, fault.Final = place, true
+	i := slices.IndexFunc(a.Pieces, func(p job.Piece) bool { return p.Name == at.File })
+	if i < 0 {
+		return fault.Err()
+	}
+	piece := &a.Pieces[i]
+	if afterRead {
+		at.InHead = a.unread(place, piece, at.InHead)
+	}
+	if piece.From > 0 && piece.Line == 0 && !at.InHead {
+		place.Piece = piece
+	}
+	return fault.Err()
+}
+
+// unread corrects a line for those that read has left out or repeated, and reports whether it is in the input's head.
+func (a *attempt) unread(place *job.Place, piece *job.Piece, inHead bool) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	read := a.Spec.Stages[a.Kind][0]
+	if read.Input.Header {
+		place.Line--
+	}
+	if !read.SharesHead {
+		inHead = place.Line == 0
+	}
+	if inHead || piece.From == 0 {
+		place.Line += a.skippedLines
+	} else if !read.SharesHead {
+		place.Line += piece.Line
+	}
+	return inHead
 }

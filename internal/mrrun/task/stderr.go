@@ -37,11 +37,13 @@ func (a *attempt) withStderr(ctx context.Context, work func(context.Context) err
 
 // passMessages acts on Hadoop Streaming's reporter lines, and passes on the others.
 func (a *attempt) passMessages(messages *bufio.Reader) {
+	out := bufio.NewWriterSize(a.Stderr, 64<<10) // each write is kept track of until the task ends
+	defer out.Flush()                            //nolint:errcheck // it fails only with the attempt's connection
 	for atStart := true; ; {
 		text, err := messages.ReadSlice('\n')
 		whole := !errors.Is(err, bufio.ErrBufferFull)
 		if len(text) > 0 && (!atStart || !whole || !a.report(bytes.TrimSpace(text))) {
-			_, _ = a.Stderr.Write(text) // it fails only with the attempt's connection
+			_, _ = out.Write(text)
 		}
 		if atStart = whole; whole && err != nil {
 			return

@@ -13,10 +13,8 @@ import (
 	"sync"
 
 	"mrtools/internal/cleanup"
-	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/shell"
 	"mrtools/internal/temp"
 )
 
@@ -62,9 +60,12 @@ type Ports struct {
 	// Gather copies a reducer's part of one side's map output to w, in input order.
 	Gather func(ctx context.Context, side job.Kind, w io.Writer) error
 
-	Stdin          *os.File // the driver's, for a task with operands
-	Output, Stderr io.Writer
-	Status         func(text []byte)
+	Output, Stderr, Spawn io.Writer
+	Status                func(text []byte)
+
+	// For a task that is the whole job:
+	Stdin, Stdout *os.File
+	StdinName     string // "" for the driver's own
 }
 
 type attempt struct {
@@ -75,10 +76,11 @@ type attempt struct {
 	dir    string // the working directory; "" for this process's own
 	env    []string
 	stderr *os.File
-	starts []start
 
-	mu     sync.Mutex // for result, which the stages share
-	result job.Result
+	mu           sync.Mutex // for what the stages share:
+	result       job.Result
+	headerDue    bool  // the task's output must have one
+	skippedLines int64 // before the input's first record
 }
 
 // Run makes the attempt. What it wrote to the ports counts only if the result has no fault.
@@ -93,6 +95,13 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 	return a.result
 }
 
+// Finish runs the job's final stages on what write writes.
+func (s *Site) Finish(ctx context.Context, write func(io.Writer) error, out io.Writer) error {
+	gather := func(_ context.Context, _ job.Kind, w io.Writer) error { return write(w) }
+	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
+	return a.run(ctx)
+}
+
 func (a *attempt) run(ctx context.Context) (err error) {
 	if len(a.Shipped) > 0 {
 		if a.dir, err = a.scratchPath("work"); err != nil {
@@ -104,7 +113,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		}
 	}
 	a.env = a.variables()
-	return a.withStderr(ctx, [...]func(context.Context) error{job.Map: a.runMap, job.With: a.runMap, job.Reduce: a.runReduce, job.Each: a.runEach}[a.Kind])
+	return a.withStderr(ctx, a.runStages)
 }
 
 // scratchPath returns an unused name for this attempt.
@@ -156,19 +165,4 @@ func (a *attempt) variables() []string {
 			"mapreduce_map_input_length="+strconv.FormatInt(piece.To-piece.From, 10))
 	}
 	return env
-}
-
-// command is the stage that runs a user's command.
-func (a *attempt) command(text string, args ...string) stage {
-	return func(ctx context.Context, stdin, stdout *os.File) error {
-		command := shell.Command{Text: text, Args: args, Env: a.env, Dir: a.dir, Stdout: stdout, Stderr: a.stderr}
-		if stdin != nil {
-			command.Stdin = stdin
-		}
-		err := command.Run(ctx)
-		if failed, ok := errors.AsType[*shell.StatusError](err); ok && failed.Status == 127 {
-			return hint.With(err, "a program was not found; --file PATH puts one into the task's working directory, as ./NAME")
-		}
-		return err
-	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Protocol changes whenever the messages do.
-const Protocol = 1
+const Protocol = 2
 
 // Op is the first byte of a request.
 type Op byte
@@ -85,10 +85,10 @@ type Ready struct {
 
 // Listing asks for the map tasks of files that live on the worker's host.
 type Listing struct {
-	Kind  job.Kind
-	Glob  string
-	Exact bool // Glob is the name of one part
-	Block int64
+	Kind    job.Kind
+	Glob    string
+	Part    int   // if not -1, Glob is the name of that part
+	Planned int64 // bytes of earlier inputs
 }
 
 // Fetch asks for one part of some map outputs on one host.

@@ -91,6 +91,7 @@ const (
 	Data Channel = iota
 	Stderr
 	Status
+	Spawn
 )
 
 // frame announces Size bytes, or ends a transfer. Without the end, a crashed sender would look

@@ -44,7 +44,7 @@ func FuzzDamagedTransferIsNeverTakenForAnother(f *testing.F) {
 // FuzzResultsAreReadOrRefused checks that whatever passes for a worker's answer can be passed on.
 func FuzzResultsAreReadOrRefused(f *testing.F) {
 	var seed bytes.Buffer
-	if err := Send(streamOver(nil, &seed, false), job.Result{Spawned: []byte("a\n")}); err != nil {
+	if err := Send(streamOver(nil, &seed, false), job.Result{Header: []byte("a\n")}); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(seed.Bytes())
@@ -58,7 +58,7 @@ func FuzzResultsAreReadOrRefused(f *testing.F) {
 		if err := Send(streamOver(nil, &again, false), result); err != nil {
 			t.Fatal(err)
 		}
-		if relayed, err := Receive[job.Result](streamOver(again.Bytes(), io.Discard, false)); err != nil || !bytes.Equal(relayed.Spawned, result.Spawned) {
+		if relayed, err := Receive[job.Result](streamOver(again.Bytes(), io.Discard, false)); err != nil || !bytes.Equal(relayed.Header, result.Header) {
 			t.Fatalf("%+v became %+v: %v", result, relayed, err)
 		}
 	})

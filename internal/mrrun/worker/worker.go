@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mrtools/internal/cli"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
@@ -26,8 +25,9 @@ import (
 )
 
 type worker struct {
-	driver *wire.Link
-	key    ed25519.PrivateKey
+	version string
+	driver  *wire.Link
+	key     ed25519.PrivateKey
 
 	// Set by OpSetup, which the driver waits for.
 	setup   wire.Setup
@@ -40,14 +40,14 @@ type worker struct {
 }
 
 // Serve talks to the driver on stdin and stdout, until it hangs up or falls silent.
-func Serve() error {
+func Serve(version string) error {
 	conn, err := takeStdio()
 	if err != nil {
 		return err
 	}
 	// Untouched, this costs no memory, but keeps the collector from running for every few small files.
 	defer runtime.KeepAlive(make([]byte, 8*memory.MiB))
-	w := &worker{driver: wire.Connect(conn, false, time.Minute)}
+	w := &worker{version: version, driver: wire.Connect(conn, false, time.Minute)}
 	w.driver.Serve(wire.Handlers{
 		wire.OpHello:   wire.Answer(w.hello),
 		wire.OpSetup:   wire.Answer(w.prepare),
@@ -76,7 +76,7 @@ func takeStdio() (io.ReadWriteCloser, error) {
 
 func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, error) {
 	w.driver.Tolerate(hello.Silence)
-	greeting := wire.Greeting{Protocol: wire.Protocol, Version: cli.Version, CPUs: runtime.GOMAXPROCS(0)}
+	greeting := wire.Greeting{Protocol: wire.Protocol, Version: w.version, CPUs: runtime.GOMAXPROCS(0)}
 	var err error
 	if hello.WantsKey {
 		greeting.PublicKey, w.key, err = ed25519.GenerateKey(nil)
@@ -120,13 +120,11 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 		},
 		Output: s.Writer(wire.Data),
 		Stderr: s.Writer(wire.Stderr),
+		Spawn:  s.Writer(wire.Spawn),
 		Status: func(text []byte) {
 			_, _ = s.Writer(wire.Status).Write(text) // a broken stream ends the attempt anyway
 			_ = s.Flush()
 		},
-	}
-	if attempt.Operands != nil {
-		ports.Stdin = w.inherited[0]
 	}
 	var result job.Result
 	run := func(out io.Writer) error {
@@ -146,6 +144,9 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 		err = run(ports.Output)
 	}
 	result.Fault = cmp.Or(result.Fault, job.FaultOf(err))
+	if fault := result.Fault; fault != nil && fault.Place != nil && fault.Place.Piece != nil && fault.Place.Piece.Host != "" {
+		plan.Locate(fault.Place, nil)
+	}
 	s.End(nil)
 	_ = wire.Send(s, result) // the driver notices what is missing
 }

@@ -1,0 +1,250 @@
+package driver
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/spool"
+)
+
+// board is the state of all tasks, from their arrival to their accepted result.
+type board struct {
+	*run
+	scheduler job.Scheduler
+	works     map[*job.Entry]*work
+	maps      [2][]*work // of a shuffle
+	parts     []*work    // the final tasks, if each makes a part
+	order     *order     // and otherwise
+	agreement job.Agreement
+	reducing  bool // a reducer has had map output
+	failures  int  // under --keep-going
+
+	bad    *work // the first map that has met bad input
+	badErr func() error
+}
+
+// work is a task as the driver sees it.
+type work struct {
+	job.Entry
+	outcome  *outcome   // once the task has succeeded or been given up
+	place    *place     // in the joined output, if it has one
+	siblings *spawnList // the subtasks after this one, until it starts
+}
+
+// outcome is an attempt that has ended. The exported part is what a journal keeps.
+type outcome struct {
+	Name             string
+	Line             []byte `json:",omitempty"`
+	Host             string
+	ID               uint64
+	Held             bool // the output is on the host
+	Result           job.Result
+	Extents, Spawned []spool.Extent `json:",omitempty"`
+
+	lastWords string // the end of a failed attempt's stderr
+	row       string // in the job log
+	leftIn    string // the directory of --leave on the host
+}
+
+// taskFailure is an end of the job after which finished tasks are worth keeping.
+type taskFailure struct{ error }
+
+func (f taskFailure) Unwrap() error { return f.error }
+
+func newBoard(r *run) *board {
+	b := &board{run: r, works: map[*job.Entry]*work{}, order: newOrder()}
+	b.scheduler.Policy = r.Policy
+	return b
+}
+
+// admit takes new tasks into the job. After the last come the reducers.
+func (b *board) admit(tasks []job.Task, last bool) error {
+	if last {
+		tasks = slices.Concat(tasks, b.Spec.Reducers())
+	}
+	for _, task := range tasks {
+		w := b.add(task)
+		switch {
+		case b.Spec.Shuffles() && w.Kind != job.Reduce:
+			b.maps[w.Kind] = append(b.maps[w.Kind], w)
+		case b.WritesParts:
+			b.parts = append(b.parts, w)
+		default:
+			b.order.append(w)
+		}
+		if err := b.enter(w); err != nil {
+			return err
+		}
+	}
+	if last {
+		b.scheduler.Close()
+		b.order.close()
+	}
+	return nil
+}
+
+func (b *board) add(task job.Task) *work {
+	w := &work{Entry: job.Entry{Task: task}}
+	b.works[&w.Entry] = w
+	b.scheduler.Add(&w.Entry)
+	return w
+}
+
+// enter queues a new task, unless an earlier run has finished it. Then its next sibling is due.
+func (b *board) enter(w *work) error {
+	for w != nil {
+		kept := b.journal.find(&w.Task)
+		if kept == nil {
+			return b.queue(w)
+		}
+		holder := b.scheduler.Named(kept.Host)
+		if !kept.Held {
+			holder = nil
+		} else if holder == nil || holder.Lost() || !slices.Contains(holder.Kept, kept.ID) {
+			w.Made = &kept.Result.Output
+			return b.queue(w)
+		}
+		b.reducing = b.reducing || w.Kind == job.Reduce
+		b.report.resumed(&w.Task, kept)
+		next, err := b.spawn(w.siblings, w)
+		if err = errors.Join(err, b.accept(w, holder, kept)); err != nil {
+			return err
+		}
+		w = next
+	}
+	return nil
+}
+
+func (b *board) queue(w *work) error {
+	if err := b.scheduler.Queue(&w.Entry); err != nil {
+		return taskFailure{fmt.Errorf("lost %s; %w", w.Pin.Name, err)}
+	}
+	return nil
+}
+
+// accept makes an attempt's result the task's.
+func (b *board) accept(w *work, on *job.Host, o *outcome) error {
+	if err := b.agreement.Add(&w.Task, &o.Result, b.Spec.Format); err != nil {
+		return err
+	}
+	if w.Made != nil && *w.Made != o.Result.Output && b.reducing {
+		return hint.Errorf("make the mapper write the same bytes for the same input, and run the job afresh",
+			"%v had to be made again, and its output differs from what reducers have read", &w.Task)
+	}
+	if w.Made = &o.Result.Output; w.outcome == nil { // a map that is made again does not count twice
+		b.report.count(&w.Task, &o.Result)
+	}
+	if !o.Held {
+		b.plan.Release(&w.Task)
+	}
+	var subtasks *spawnList
+	if o.Spawned != nil {
+		subtasks = &spawnList{lines: bufio.NewReader(b.outputs.Reader(o.Spawned)), extents: o.Spawned, parent: w.Lineage}
+	}
+	first, err := b.spawn(subtasks, w)
+	if err != nil {
+		return err
+	}
+	b.finish(w, on, o)
+	return b.enter(first)
+}
+
+func (b *board) finish(w *work, on *job.Host, o *outcome) {
+	w.outcome = o
+	b.scheduler.Finish(&w.Entry, on, o.ID)
+	if !b.scheduler.Holds(w.Kind) {
+		delete(b.works, &w.Entry)
+	}
+	if w.place != nil {
+		b.order.fill(w.place)
+	}
+}
+
+// giveUp ends a task for good, and the job too unless that is to keep going.
+func (b *board) giveUp(w *work, host string, o *outcome) error {
+	fault := o.Result.Fault
+	failure := func() error { return b.report.failure(&w.Entry, host, fault, o.lastWords) }
+	switch {
+	case fault.Starved: // no task is to blame
+		return failure()
+	case fault.Place != nil && w.Kind <= job.With:
+		if b.bad == nil || w.Before(&b.bad.Task) {
+			b.bad, b.badErr = w, failure
+		}
+		return nil
+	case !b.KeepGoing:
+		return taskFailure{failure()}
+	}
+	b.report.warn(failure())
+	b.failures++
+	b.finish(w, nil, o)
+	return nil
+}
+
+// verdict returns what is wrong with the input, as soon as that is what the plain pipeline would have said:
+// the first bad line is known only once the maps before it have finished.
+func (b *board) verdict() error {
+	if b.scheduler.Mapped() {
+		return b.agreement.CheckFields()
+	} else if b.bad == nil {
+		return nil
+	}
+	for _, w := range b.works {
+		if w.outcome == nil && w.Before(&b.bad.Task) {
+			return nil
+		}
+	}
+	return taskFailure{b.badErr()}
+}
+
+// spawnList is the lines that a task wrote to $MR_SPAWN. There may be millions, so each becomes a task only when the
+// one before it starts.
+type spawnList struct {
+	lines   *bufio.Reader
+	extents []spool.Extent
+	parent  []int
+	count   int
+}
+
+// spawn places the next task of a list, which may be nil, right after a task that has not finished.
+func (b *board) spawn(list *spawnList, after *work) (*work, error) {
+	for after.siblings = nil; list != nil; {
+		line, err := list.lines.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if line = bytes.TrimSuffix(line, []byte("\n")); !b.Spec.Raw {
+			line = bytes.TrimRight(line, "\r")
+		}
+		if len(line) > 0 {
+			list.count++
+			w := b.add(job.Task{Kind: job.Each, Line: line, Lineage: append(slices.Clip(list.parent), list.count)})
+			w.siblings = list
+			b.order.insert(w, after)
+			return w, nil
+		} else if err != nil {
+			b.outputs.Discard(list.extents)
+			break
+		}
+	}
+	return nil, nil
+}
+
+// sources returns what a reducer needs to know of the map output, and where that is.
+func (b *board) sources() (shuffled job.Shuffled, sources [2][]job.Held) {
+	b.reducing = true
+	for side, maps := range b.maps {
+		for _, w := range maps {
+			if shuffled.Add(w.Kind, &w.outcome.Result); w.outcome.Result.Output.Size > 0 {
+				sources[side] = append(sources[side], w.Held)
+			}
+		}
+	}
+	return shuffled, sources
+}

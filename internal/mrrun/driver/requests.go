@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/progress"
+	"mrtools/internal/store"
+)
+
+// list is a plan.Lister. It waits for the host to join.
+func (f *fleet) list(name string, listing wire.Listing) ([]job.Task, error) {
+	f.mu.Lock()
+	h := f.hosts[f.scheduler.Named(name).Index]
+	f.mu.Unlock()
+	select {
+	case <-h.settled:
+	case <-f.ctx.Done():
+		return nil, context.Cause(f.ctx)
+	}
+	if h.link != nil {
+		if tasks, err := wire.Ask[[]job.Task](f.ctx, h.link, wire.OpList, listing); !errors.Is(err, wire.ErrBroken) {
+			return tasks, err
+		}
+	}
+	return nil, fmt.Errorf("%s:%s is on a host that cannot be used", name, listing.Glob)
+}
+
+// publish puts the parts of --leave in their place, and has the hosts drop what they kept for --resume.
+func (f *fleet) publish(parts []*work) error {
+	if f.Leave == "" && !f.Resume {
+		return nil
+	}
+	left := make([][]wire.LeftPart, len(f.hosts))
+	if f.Leave != "" {
+		for _, w := range parts {
+			left[w.Held.Host] = append(left[w.Held.Host], wire.LeftPart{ID: w.Held.ID, Name: store.PartName(w.Number, f.Codec)})
+			w.outcome.leftIn = f.hosts[w.Held.Host].ready.Leave
+		}
+		if err := f.tell(wire.OpClear, left); err != nil {
+			return err
+		}
+	}
+	return f.tell(wire.OpFinish, left)
+}
+
+// tell sends each host its parts. One that has none may fail.
+func (f *fleet) tell(op wire.Op, left [][]wire.LeftPart) error {
+	var telling errgroup.Group
+	for i, h := range f.hosts {
+		if h.link != nil && !h.Lost() {
+			telling.Go(func() error {
+				if _, err := wire.Ask[bool](f.ctx, h.link, op, left[i]); err != nil && left[i] != nil {
+					return taskFailure{fmt.Errorf("leaving parts on %v: %w", h, err)}
+				}
+				return nil
+			})
+		}
+	}
+	return telling.Wait()
+}
+
+func (f *fleet) status() (text string) {
+	for _, h := range f.hosts {
+		switch status := h.status.Load(); {
+		case h.Lost():
+			text += fmt.Sprintf("; %v: lost", h)
+		case h.link == nil:
+			text += fmt.Sprintf("; %v: connecting", h)
+		case status != nil:
+			text += fmt.Sprintf("; %v: %d running (%s)", h, h.Running, *status)
+		default:
+			text += fmt.Sprintf("; %v: %d running", h, h.Running)
+		}
+	}
+	return text
+}
+
+func (f *fleet) summary() (lines []string) {
+	for _, h := range f.hosts {
+		if h.link != nil && !f.Local() {
+			lines = append(lines, fmt.Sprintf("%v: %d tasks, %s to and from the driver", h, h.Finished, progress.Bytes(h.link.Traffic())))
+		}
+	}
+	return lines
+}

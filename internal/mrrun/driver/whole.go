@@ -1,0 +1,64 @@
+package driver
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"mrtools/internal/memory"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/launch"
+	"mrtools/internal/mrrun/task"
+	"mrtools/internal/source"
+)
+
+// ownSite is where the driver runs stages itself.
+func (r *run) ownSite() *task.Site {
+	spec := r.Spec
+	spec.Codec = ""
+	return task.NewSite(&spec, launch.Local, memory.Resources{Budget: r.Budget, Threads: r.LocalSlots, TempDir: r.TempDir})
+}
+
+// runWhole is the engine of a job that is the plain pipeline. It has one attempt, since a pipe cannot be read again.
+func runWhole(b *board) error {
+	site, ports := b.ownSite(), task.Ports{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Status: func([]byte) {}}
+	for _, path := range b.Files {
+		absolute, _ := filepath.Abs(path) // the bundle has done the same
+		site.Shipped = append(site.Shipped, absolute)
+	}
+	inputs, err := source.Resolve(b.Inputs...)
+	if err == nil && b.Stdin != "" {
+		var file *source.File
+		if file, err = inputs[0].Open(); err == nil {
+			defer file.Close()
+			ports.Stdin, ports.StdinName = file.Handle, file.Name
+		}
+	}
+	if err != nil {
+		return err
+	}
+	w := b.add(job.Task{})
+	a := newAttempt(b.run, job.Attempt{Task: w.Task, Share: 1}, launch.Local)
+	result := &a.outcome.Result
+	*result = site.Run(b.ctx, &a.Attempt, ports)
+	for _, in := range inputs {
+		size, _ := in.Size()
+		result.Read += size
+	}
+	if err := b.report.log(a); err != nil {
+		return err
+	}
+	if result.Fault != nil {
+		return b.report.ownFailure(result.Fault)
+	}
+	return errors.Join(b.accept(w, nil, a.outcome), b.agreement.CheckFields())
+}
+
+// convert has the job's final stages, if it has any, make out of what write writes.
+func (r *run) convert(out io.Writer, write func(io.Writer) error) error {
+	if r.Spec.Stages[job.Final] == nil {
+		return write(out)
+	}
+	return r.ownSite().Finish(r.ctx, write, out)
+}

@@ -1,0 +1,47 @@
+package job
+
+import (
+	"slices"
+
+	"mrtools/internal/format"
+	"mrtools/internal/hint"
+	"mrtools/internal/input"
+	"mrtools/internal/record"
+)
+
+// Agreement makes the checks that need the results of all tasks.
+type Agreement struct {
+	headers [Kinds]*record.Origin
+	fields  [2]input.Findings
+}
+
+// Add takes in a result. It refuses a header that names other columns than an earlier one.
+func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
+	if found := result.Findings; found.AnyRecord && !a.fields[task.Kind].AnyRecord {
+		a.fields[task.Kind] = found
+	} else if found.AnyRecord {
+		unseen := &a.fields[task.Kind].Unseen
+		*unseen = slices.DeleteFunc(slices.Clone(*unseen), func(name string) bool { return !slices.Contains(found.Unseen, name) })
+	}
+	if result.Header == nil {
+		return nil
+	}
+	origin := &record.Origin{Name: task.String(), Header: result.Header, Format: lines}
+	if first := a.headers[task.Kind]; first == nil {
+		a.headers[task.Kind] = origin
+	} else if !first.SameHeader(origin) {
+		return hint.Errorf("under -H or --map-header each command must write the same header first",
+			"%s: the header %s differs from that of %s, %s", origin.Name, record.Excerpt(origin.Header), first.Name, record.Excerpt(first.Header))
+	}
+	return nil
+}
+
+// CheckFields refuses, once all maps have been added, a field that no record of any had.
+func (a *Agreement) CheckFields() error {
+	for _, found := range a.fields {
+		if len(found.Unseen) > 0 {
+			return format.UnseenError(found.Unseen[0], found.FirstKeys)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"strings"
+
+	"mrtools/internal/format"
+	"mrtools/internal/input"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/record"
+	"mrtools/internal/source"
+)
+
+// cutter finds the splits of one input. They depend on nothing but the bytes of the inputs, so a file and a pipe are cut alike.
+type cutter struct {
+	job.Cut
+	name    string
+	from    func(offset int64) io.Reader // gives the stored bytes
+	planned int64                        // bytes of earlier inputs
+
+	start     *input.Start
+	lines     *bufio.Reader
+	offset    int64 // of lines
+	count     int64 // lines before offset, if all have been read
+	continued bool  // offset is within a record
+}
+
+// mark returns where the split that starts at an offset should end.
+func (c *cutter) mark(offset int64) int64 {
+	const smallest = 64 << 10
+	if !c.Grows {
+		return (offset/c.Block + 1) * c.Block
+	}
+	// So the number of splits and their size grow alike: 1 MB makes 4, 40 MB make 25, and 1 GB makes 128.
+	return offset + min(c.Block, smallest+int64(2*math.Sqrt(smallest*float64(c.planned+offset))))
+}
+
+// begin reads the start of the input, and returns its Head. If the input can be cut, the cutter is then past
+// the header. What is wrong with an input is left for its task to find, and to say.
+func (c *cutter) begin() (head []byte) {
+	options := c.Input
+	// Most readers of such files take quotes as CSV does, and a cut that is passed over does no harm to the others.
+	if options.From == "" && c.Grows && (strings.HasSuffix(c.name, ".csv") || options.Format.Separator == ',') {
+		options.From, options.Separator, options.Format = format.CSV, ",", record.TSV
+	}
+	start, err := input.ReadStart(c.name, c.from(0), options)
+	if err == nil && start.Verbatim {
+		c.start, c.offset, c.count = start, start.Records, start.Origin.Skipped
+		c.lines = bufio.NewReaderSize(c.from(c.offset), input.HeadSize)
+		return start.Head
+	}
+	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n'})
+	if err != nil {
+		return nil
+	}
+	defer text.Close()
+	if start, err = input.ReadStart(c.name, text, options); err != nil {
+		return nil
+	}
+	return start.Head
+}
+
+func isBlank(line []byte) bool { return len(bytes.Trim(line, " \r\n")) == 0 }
+
+// line reads a line. One that is too long for any tool ends the input, as far as cuts go.
+func (c *cutter) line() (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		if len(line) > record.MaxLine {
+			return nil, io.EOF
+		}
+		var more []byte
+		more, err = c.lines.ReadSlice('\n')
+		line = append(line, more...)
+	}
+	if err == nil {
+		c.pass(line)
+	}
+	return line, err
+}
+
+func (c *cutter) pass(lines []byte) {
+	c.offset += int64(len(lines))
+	c.count += int64(bytes.Count(lines, []byte{'\n'}))
+	c.continued = c.start.WholeRecords != nil && c.start.WholeRecords(lines, c.continued) < len(lines)
+}
+
+// scans reports whether all that comes before a cut must be read.
+func (c *cutter) scans() bool { return c.start.WholeRecords != nil || c.Numbered }
+
+// next finds the first record that starts at or after mark, and how many lines come before it, if they are counted.
+// A blank line cannot start a split, nor one with no LF: how these are read depends on what comes before.
+// If there is no such record, the error is io.EOF.
+func (c *cutter) next(mark int64) (offset, before int64, err error) {
+	if !c.scans() && c.offset < mark {
+		c.offset = mark - 1
+		c.lines.Reset(c.from(c.offset))
+	}
+	for {
+		waiting, _ := c.lines.Peek(int(max(0, min(int64(c.lines.Buffered()), mark-c.offset))))
+		if whole := bytes.LastIndexByte(waiting, '\n') + 1; whole > 0 {
+			c.pass(waiting[:whole])
+			_, _ = c.lines.Discard(whole) // they are buffered
+		}
+		starts := c.offset >= mark && !c.continued
+		if offset = c.offset; c.scans() {
+			before = c.count
+		}
+		if line, err := c.line(); err != nil || starts && !isBlank(line) {
+			return offset, before, err
+		}
+	}
+}
+
+// cut passes the pieces of an input to use. The first has a Head if it is not the only one, or if it may be the lead.
+func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
+	c := &cutter{Cut: p.Spec.Cuts[e.kind], name: e.Name, planned: p.planned[e.kind]}
+	if e.stream != nil {
+		c.from, c.Numbered = e.stream.from, true // its bytes may be gone when a message needs them
+	} else {
+		file, release, err := e.file()
+		if err != nil {
+			return err
+		}
+		defer release()
+		c.from = func(offset int64) io.Reader { return io.NewSectionReader(file, offset, max(0, e.Stamp.Size-offset)) }
+	}
+	piece := e.Piece
+	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
+	if cuts || mayLead {
+		piece.Head = c.begin()
+	}
+	for after := c.offset; cuts && c.start != nil; after = piece.From {
+		end, before, err := c.next(c.mark(after))
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		piece.To = end
+		if err := use(piece); err != nil {
+			return err
+		}
+		piece.From, piece.Offset, piece.Line = end, end-c.start.Text, before
+	}
+	if piece.To = e.Stamp.Size; e.stream != nil {
+		if err := e.stream.fillTo(math.MaxInt64); err != nil {
+			return err
+		}
+		piece.To = e.stream.size
+	}
+	piece.Whole = piece.From == 0
+	p.planned[e.kind] += piece.To
+	return use(piece)
+}
