@@ -65,7 +65,10 @@ func shiftedRatio(top, bottom *big.Int, shift int) (quotient *big.Int, inexact b
 func wholeRoot(square *big.Int) (root uint64, exact bool) {
 	var whole [16]byte
 	square.FillBytes(whole[:])
-	high, low := binary.BigEndian.Uint64(whole[:]), binary.BigEndian.Uint64(whole[8:])
+	return rootOfWords(binary.BigEndian.Uint64(whole[:]), binary.BigEndian.Uint64(whole[8:]))
+}
+
+func rootOfWords(high, low uint64) (root uint64, exact bool) {
 	// One Newton step from 52 good bits gives the root, or one more.
 	root = uint64(math.Sqrt(float64(high)*(1<<64) + float64(low)))
 	other, _ := bits.Div64(high, low, root)
