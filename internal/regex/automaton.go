@@ -56,7 +56,23 @@ func (a *automaton) reset() {
 	if a.program.StartCond()&syntax.EmptyBeginText != 0 {
 		start = uint32(a.program.Start)
 	}
-	a.intern(state{threads: []uint32{start}, before: -1})
+	for _, before := range [...]rune{-1, '\n', 'a', ' '} { // in the order of startAfter
+		a.intern(state{threads: []uint32{start}, before: before})
+	}
+}
+
+// startAfter returns the state in which a search starts, if it passes over some bytes.
+func (a *automaton) startAfter(passed []byte) int32 {
+	if len(passed) == 0 {
+		return firstState
+	}
+	row := 3
+	if c := passed[len(passed)-1]; c == '\n' {
+		row = 1
+	} else if syntax.IsWordChar(rune(c)) {
+		row = 2
+	}
+	return int32(firstState + row*len(a.samples))
 }
 
 func (a *automaton) full() bool { return len(a.next)+len(a.links) > mostEntries }

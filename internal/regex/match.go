@@ -9,7 +9,7 @@ import (
 
 // Limits past which package regexp finds the groups.
 const (
-	mostGroups  = 31 // each has two bits in a link
+	mostGroups  = 32 // with the match itself; each has two bits in a link
 	longestText = 4 << 20
 )
 
@@ -23,7 +23,7 @@ type Matcher struct {
 // NewMatcher returns a matcher of the pattern.
 func (p *Pattern) NewMatcher() *Matcher {
 	m := &Matcher{tester: automaton{Pattern: p, anyMatch: true}, finder: automaton{Pattern: p}}
-	m.groups = make([]int, 2*len(p.Names()))
+	m.groups = make([]int, 2+2*len(p.Names()))
 	m.tester.reset()
 	m.finder.reset()
 	return m
@@ -74,29 +74,49 @@ func (a *automaton) stepAt(at int32, text []byte) (step int32, size int) {
 // Groups returns the start and end of each group in the leftmost match, or -1 for a group that took no part.
 // The result is valid until the next call.
 func (m *Matcher) Groups(text []byte) (groups []int, found bool) {
-	a := &m.finder
-	if !bytes.Contains(text, a.required) {
-		return nil, false
+	if match := m.First(text); match != nil {
+		return match[2:], true
 	}
-	if len(m.groups) <= 2*mostGroups && len(text) <= longestText {
-		switch m.walk(text) {
-		case failed:
-			return nil, false
-		case succeeded:
-			m.walkBack()
-			return m.groups, true
-		}
+	return nil, false
+}
+
+// First is Groups with the start and end of the match itself in front. It returns nil if there is none.
+func (m *Matcher) First(text []byte) []int {
+	if !bytes.Contains(text, m.finder.required) {
+		return nil
+	}
+	switch m.find(text, 0) {
+	case failed:
+		return nil
+	case succeeded:
+		return m.groups
+	}
+	return m.finder.plain.FindSubmatchIndex(text)
+}
+
+// find leaves in m.groups the leftmost match that starts at or after from. It returns failed, succeeded,
+// or unknown if package regexp must take over.
+func (m *Matcher) find(text []byte, from int) int32 {
+	a := &m.finder
+	for from < len(text) && !a.canStart[text[from]] {
+		from++
+	}
+	if len(m.groups) > 2*mostGroups || len(text) > longestText {
+		return unknown
+	}
+	outcome := m.walk(text[from:], a.startAfter(text[:from]))
+	switch outcome {
+	case succeeded:
+		m.walkBack(from)
+	case unknown:
 		a.reset()
 	}
-	if groups = a.plain.FindSubmatchIndex(text); groups == nil {
-		return nil, false
-	}
-	return groups[2:], true
+	return outcome
 }
 
 // walk leaves a trail through text, and returns the state in which it ends.
-func (m *Matcher) walk(text []byte) int32 {
-	a, at, i := &m.finder, int32(firstState), 0
+func (m *Matcher) walk(text []byte, at int32) int32 {
+	a, i := &m.finder, 0
 	trail := slices.Grow(m.trail[:0], len(text)+1)[:len(text)+1]
 	for at >= firstState {
 		for next, classes := a.next, &a.byteClass; i < len(text); i++ {
@@ -117,8 +137,8 @@ func (m *Matcher) walk(text []byte) int32 {
 	return at
 }
 
-// walkBack follows the thread of the last match to the start of the trail.
-func (m *Matcher) walkBack() {
+// walkBack follows the thread of the last match to the start of the trail, which lies at offset.
+func (m *Matcher) walkBack(offset int) {
 	trail, links, linkAt := m.trail, m.finder.links, m.finder.linkAt
 	for i := range m.groups {
 		m.groups[i] = -1
@@ -135,7 +155,7 @@ func (m *Matcher) walkBack() {
 			m.trail = trail[:i]
 		}
 		for fresh := link.groups &^ placed; fresh != 0; fresh &= fresh - 1 {
-			m.groups[bits.TrailingZeros64(fresh)-2] = i
+			m.groups[bits.TrailingZeros64(fresh)] = offset + i
 			placed |= fresh
 		}
 	}

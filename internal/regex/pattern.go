@@ -22,6 +22,9 @@ type Pattern struct {
 	program  *syntax.Prog
 	required []byte // is in every match
 
+	canStart [256]bool // the bytes at which a match may start
+	isRun    bool      // the matches are just the longest runs of those bytes
+
 	// Characters that the program cannot tell apart form a class. The first two classes stand for a byte
 	// that must be decoded and for the end of the text.
 	samples     []rune // a character of each class
@@ -43,10 +46,12 @@ func Compile(expression string) (*Pattern, error) {
 		return nil, err
 	}
 	p := &Pattern{plain: plain, required: requiredText(tree)}
-	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
+	tree = tree.Simplify()
+	if p.program, err = syntax.Compile(&syntax.Regexp{Op: syntax.OpCapture, Sub: []*syntax.Regexp{tree}}); err != nil { // group 0
 		return nil, err
 	}
 	p.findClasses()
+	p.findStarts(tree)
 	return p, nil
 }
 

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -26,11 +27,15 @@ func agree(t *testing.T, expression string, texts ...string) {
 		if got, found := m.Groups([]byte(text)); found != (want != nil) || found && !slices.Equal(got, want[2:]) {
 			t.Fatalf("%q on %q: groups %v, want %v", expression, text, got, want)
 		}
+		replaced := oracle.ReplaceAllString(text, `<${0}|${1}\\x>`)
+		if got := m.Replace([]byte("="), []byte(text), []byte(`<\0|\1\\\x>`), math.MaxInt); string(got) != "="+replaced {
+			t.Fatalf("%q on %q: replaced to %q, want %q", expression, text, got, replaced)
+		}
 	}
 }
 
 func randomExpression(r *rand.Rand, depth int) string {
-	atoms := []string{"a", "b", "ab", "é", "K", " ", ".", `\w`, `\d`, `\pL`, "[^a]", "^", "$", `\b`, `\B`, "", `\x{fffd}`, "(?m:^)", "(?i:k)", "(?s:.)"}
+	atoms := []string{"a", "b", "ab", "é", "K", " ", ".", `\w`, `\d`, `\pL`, "[^a]", "^", "$", `\b`, `\B`, "", `\x{fffd}`, "(?m:^)", "(?i:k)", "(?s:.)", "[ab]+"}
 	if depth == 0 {
 		return atoms[r.IntN(len(atoms))]
 	}
@@ -64,8 +69,8 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 func TestPastTheLimits(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	agree(t, "(a)[ab]{20}(c)", randomText(r, 60000, "a", "b")+"a"+strings.Repeat("b", 20)+"c", "abc")
+	agree(t, strings.Repeat("(.)", mostGroups-1), strings.Repeat("x", 40), "x")
 	agree(t, strings.Repeat("(.)", mostGroups), strings.Repeat("x", 40), "x")
-	agree(t, strings.Repeat("(.)", mostGroups+1), strings.Repeat("x", 40), "x")
 	agree(t, "x(y)", strings.Repeat("a", longestText)+"xy")
 }
 

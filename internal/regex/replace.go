@@ -1,0 +1,118 @@
+package regex
+
+import (
+	"bytes"
+	"regexp/syntax"
+	"unicode/utf8"
+)
+
+// findStarts sets canStart and isRun.
+func (p *Pattern) findStarts(tree *syntax.Regexp) {
+	if tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0 {
+		class := tree.Sub[0]
+		p.isRun = class.Op == syntax.OpCharClass && len(class.Rune) > 0 && class.Rune[len(class.Rune)-1] < utf8.RuneSelf
+	}
+	visited := make([]bool, len(p.program.Inst))
+	for pending := []uint32{uint32(p.program.Start)}; len(pending) > 0; {
+		pc := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if visited[pc] {
+			continue
+		}
+		visited[pc] = true
+		switch inst := &p.program.Inst[pc]; inst.Op {
+		case syntax.InstAlt, syntax.InstAltMatch:
+			pending = append(pending, inst.Out, inst.Arg)
+		case syntax.InstNop, syntax.InstCapture, syntax.InstEmptyWidth:
+			pending = append(pending, inst.Out)
+		default:
+			for c := range rune(len(p.canStart)) {
+				if inst.Op == syntax.InstMatch || c >= utf8.RuneSelf && !p.isRun || inst.MatchRune(c) {
+					p.canStart[c] = true
+				}
+			}
+		}
+	}
+}
+
+// Replace appends text with each match replaced. In with, \0 to \9 stand for the match and its groups, and \\ for
+// a backslash. Once dst is longer than limit, it may give up.
+func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
+	a := &m.finder
+	if len(a.required) > 0 && !bytes.Contains(text, a.required) {
+		return append(dst, text...)
+	}
+	start, copied, lastEnd := len(dst), 0, -1
+	for from := 0; from <= len(text) && len(dst) <= limit; {
+		outcome := int32(succeeded)
+		if !a.isRun {
+			outcome = m.find(text, from)
+		} else if !m.findRun(text, from) {
+			break
+		}
+		if outcome == unknown {
+			return m.replacePlainly(dst[:start], text, with, limit)
+		} else if outcome == failed {
+			break
+		}
+		first, end := m.groups[0], m.groups[1]
+		if end > lastEnd { // an empty match right after another does not count
+			dst = expand(append(dst, text[copied:first]...), with, text, m.groups, limit)
+		}
+		copied, lastEnd, from = end, end, end
+		if first == end {
+			_, size := utf8.DecodeRune(text[end:])
+			from += max(size, 1)
+		}
+	}
+	return append(dst, text[copied:]...)
+}
+
+func (m *Matcher) findRun(text []byte, from int) bool {
+	inRun := &m.finder.canStart
+	for from < len(text) && !inRun[text[from]] {
+		from++
+	}
+	end := from
+	for end < len(text) && inRun[text[end]] {
+		end++
+	}
+	m.groups[0], m.groups[1] = from, end
+	return end > from
+}
+
+func (m *Matcher) replacePlainly(dst, text, with []byte, limit int) []byte {
+	copied := 0
+	for _, match := range m.finder.plain.FindAllSubmatchIndex(text, -1) {
+		dst, copied = expand(append(dst, text[copied:match[0]]...), with, text, match, limit), match[1]
+	}
+	return append(dst, text[copied:]...)
+}
+
+func expand(dst, with, text []byte, match []int, limit int) []byte {
+	for i := 0; i < len(with) && len(dst) <= limit; i++ {
+		if with[i] != '\\' || i+1 == len(with) || with[i+1] != '\\' && with[i+1]-'0' > 9 {
+			dst = append(dst, with[i])
+			continue
+		}
+		i++
+		if at := 2 * int(with[i]-'0'); with[i] == '\\' {
+			dst = append(dst, '\\')
+		} else if at < len(match) && match[at] >= 0 {
+			dst = append(dst, text[match[at]:match[at+1]]...)
+		}
+	}
+	return dst
+}
+
+// HighestGroup returns the highest group to which a replacement refers.
+func HighestGroup(with string) (highest int) {
+	for i := 0; i+1 < len(with); i++ {
+		if with[i] == '\\' {
+			if i++; with[i]-'0' <= 9 {
+				highest = max(highest, int(with[i]-'0'))
+			}
+		}
+	}
+	return highest
+}
