@@ -27,6 +27,8 @@ type Options struct {
 	Steps []Step   // in the order given
 	Vars  []string // each is NAME=TEXT
 	Zone  string   // "" if it was not given
+
+	DefaultZone *time.Location `json:"-"` // stands in for --tz; nil is UTC
 }
 
 // IsZero reports whether there is nothing to evaluate.
@@ -49,8 +51,11 @@ func (o Options) Args() (args []string) {
 	return args
 }
 
-// Location returns the zone of --tz, or UTC. A program that calls it should import time/tzdata.
+// Location returns the zone of --tz. A program that calls it should import time/tzdata.
 func (o Options) Location() (*time.Location, error) {
+	if o.Zone == "" && o.DefaultZone != nil {
+		return o.DefaultZone, nil
+	}
 	location, err := time.LoadLocation(o.Zone)
 	if err != nil {
 		return nil, fmt.Errorf("bad value %q for --tz: want a zone such as UTC, Europe/Oslo or Local", o.Zone)
