@@ -9,6 +9,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"mrtools/internal/delegate"
+	"mrtools/internal/hint"
 )
 
 // Codec is a compression format. Data is compressed in independent members, which every reader
@@ -20,6 +23,9 @@ const (
 	Plain Codec = ""
 	Gzip  Codec = "gzip"
 	Zstd  Codec = "zstd"
+	Xz    Codec = "xz"
+	Lz4   Codec = "lz4"
+	Bzip2 Codec = "bzip2" // only read
 )
 
 // MemberSize is the content of one member. It is fixed, so that the bytes do not depend on -P.
@@ -27,7 +33,7 @@ const MemberSize = 1 << 20
 
 // OfName returns the codec that a file name asks for.
 func OfName(path string) Codec {
-	for _, codec := range []Codec{Gzip, Zstd} {
+	for _, codec := range []Codec{Gzip, Zstd, Xz, Lz4, Bzip2} {
 		if strings.HasSuffix(path, codec.Extension()) {
 			return codec
 		}
@@ -37,7 +43,19 @@ func OfName(path string) Codec {
 
 // Extension returns the ending of the codec's file names.
 func (c Codec) Extension() string {
-	return map[Codec]string{Gzip: ".gz", Zstd: ".zst"}[c]
+	return map[Codec]string{Gzip: ".gz", Zstd: ".zst", Xz: ".xz", Lz4: ".lz4", Bzip2: ".bz2"}[c]
+}
+
+// ForOutput is OfName for a file to be written. It refuses a name that promises a format which no tool writes.
+func ForOutput(path string) (Codec, error) {
+	for _, ending := range strings.Fields(".bz2 .br .lzma .lz .lzo .snappy .zip .7z .rar .tar .tgz .tar.gz .tar.zst .tar.xz " +
+		".parquet .orc .avro .arrow .feather .xlsx .ods .pdf .sqlite .sqlite3 .duckdb") {
+		if strings.HasSuffix(strings.ToLower(path), ending) {
+			return Plain, hint.Errorf("write text, under a name such as out.tsv; one that ends in .gz, .zst, .xz or .lz4 is compressed",
+				"%s: cannot write a %s file", path, ending)
+		}
+	}
+	return OfName(path), nil
 }
 
 var (
@@ -49,7 +67,7 @@ var (
 	}}
 )
 
-// AppendMember appends content to dst as one member. It is safe for concurrent use.
+// AppendMember appends content to dst as one member, of gzip or zstd. It is safe for concurrent use.
 func (c Codec) AppendMember(dst, content []byte) []byte {
 	switch c {
 	case Gzip:
@@ -69,10 +87,30 @@ func (c Codec) AppendMember(dst, content []byte) []byte {
 	}
 }
 
+// Delegated reports whether the codec needs mrcat, because its library would slow every tool's start.
+func (c Codec) Delegated() bool { return c == Xz || c == Lz4 }
+
+func (c Codec) pack(dst, content []byte) ([]byte, error) {
+	if !c.Delegated() {
+		return c.AppendMember(dst, content), nil
+	}
+	member, err := delegate.Compress(bytes.NewReader(content), string(c))
+	if err != nil {
+		return nil, err
+	}
+	defer member.Close()
+	buffer := bytes.NewBuffer(dst)
+	_, err = buffer.ReadFrom(member)
+	return buffer.Bytes(), err
+}
+
 // Compress passes what write writes to w, compressing up to threads members at a time.
 func (c Codec) Compress(w io.Writer, threads int, write func(io.Writer) error) error {
-	if c == Plain {
+	switch c {
+	case Plain:
 		return write(w)
+	case Bzip2:
+		return hint.Errorf("write stdout, and pipe it to bzip2", "cannot write bzip2")
 	}
 	z := &compressor{codec: c, out: w, threads: threads, filling: new(member)}
 	if err := write(z); err != nil {
@@ -91,6 +129,7 @@ func (c Codec) Compress(w io.Writer, threads int, write func(io.Writer) error) e
 
 type member struct {
 	content, packed []byte
+	err             error
 	packing         sync.WaitGroup
 }
 
@@ -121,7 +160,7 @@ func (z *compressor) Write(p []byte) (int, error) {
 
 func (z *compressor) submit() {
 	m := z.filling
-	m.packing.Go(func() { m.packed = z.codec.AppendMember(m.packed[:0], m.content) })
+	m.packing.Go(func() { m.packed, m.err = z.codec.pack(m.packed[:0], m.content) })
 	z.queue, z.filling = append(z.queue, m), new(member)
 }
 
@@ -129,6 +168,9 @@ func (z *compressor) submit() {
 func (z *compressor) retire() error {
 	m := z.queue[0]
 	m.packing.Wait()
+	if m.err != nil {
+		return m.err
+	}
 	m.content = m.content[:0]
 	z.queue, z.filling = z.queue[1:], m
 	_, err := z.out.Write(m.packed)

@@ -1,0 +1,65 @@
+package filter
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+
+	"mrtools/internal/hint"
+)
+
+const replacement = "\ufffd"
+
+// Transcode writes text of the named encoding as UTF-8.
+func Transcode(out io.Writer, text io.Reader, name string) error {
+	from, err := htmlindex.Get(name)
+	if err != nil || from == encoding.Replacement {
+		return hint.Errorf("give a name that web pages use, such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le", "unknown encoding %q", name)
+	}
+	// A decoder writes U+FFFD for bytes that mean nothing, which would make different values equal.
+	// Where the encoding has that character, it may be the text's own.
+	if _, err := from.NewEncoder().String(replacement); err != nil {
+		out = &replacementCheck{out: out, encoding: name}
+	}
+	return convert(out, text, from.NewDecoder())
+}
+
+// convert writes whole characters, and at once: a live stream may pause after any line.
+func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error {
+	const mostGrowth = 3
+	source, converted := make([]byte, 0, bufferSize), make([]byte, mostGrowth*bufferSize)
+	for ended := false; !ended; {
+		n, err := text.Read(source[len(source):cap(source)])
+		if ended = err == io.EOF; err != nil && !ended {
+			return err
+		}
+		source = source[:len(source)+n]
+		size, used, err := decoder.Transform(converted, source, ended)
+		if err != nil && (ended || !errors.Is(err, transform.ErrShortSrc)) {
+			return err
+		}
+		if _, err := out.Write(converted[:size]); err != nil {
+			return err
+		}
+		source = append(source[:0], source[used:]...)
+	}
+	return nil
+}
+
+type replacementCheck struct {
+	out      io.Writer
+	encoding string
+	lines    int
+}
+
+func (c *replacementCheck) Write(p []byte) (int, error) {
+	good, _, bad := bytes.Cut(p, []byte(replacement))
+	if c.lines += bytes.Count(good, []byte{'\n'}); bad {
+		return 0, hint.Errorf("give --encoding the one that the file was saved in", "line %d has bytes that are not %s", c.lines+1, c.encoding)
+	}
+	return c.out.Write(p)
+}
