@@ -1,0 +1,122 @@
+// Package parquet turns Parquet files into TSV.
+//
+// parquet-go decodes the metadata and the rarer encodings. Pages are read here, because the speed lies in
+// never making a value: a dictionary is printed once, and text is copied from its page to its line.
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"mrtools/internal/delegate"
+	"mrtools/internal/hint"
+)
+
+// File is an open Parquet file. It is safe for concurrent use.
+type File struct {
+	data   io.ReaderAt
+	size   int64
+	remote bool
+	groups []format.RowGroup
+	fields []*node
+}
+
+var errNotParquet = errors.New("this is not a Parquet file")
+
+func damaged(what string, args ...any) error {
+	return fmt.Errorf("damaged Parquet data: "+what, args...)
+}
+
+// contain makes an error of a panic, which damage may cause in a decoder.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged("%v", cause)
+	}
+}
+
+// Open reads the footer. remote says that a read takes long to start, so that few and large ones are best.
+func Open(data io.ReaderAt, size int64, remote bool) (f *File, err error) {
+	defer contain(&err)
+	f = &File{data: data, size: size, remote: remote}
+	footer, err := f.readFooter()
+	if err != nil {
+		return nil, err
+	}
+	meta, _, err := new(format.FooterDecoder).Decode(footer)
+	if err != nil {
+		return nil, damaged("%v", err)
+	}
+	var leaves int
+	if f.fields, leaves, err = parseSchema(meta.Schema); err != nil {
+		return nil, err
+	}
+	f.groups = meta.RowGroups
+	var rows int64
+	for i := range f.groups {
+		if rows += f.groups[i].NumRows; f.groups[i].NumRows < 0 || len(f.groups[i].Columns) != leaves {
+			return nil, damaged("row group %d does not fit the schema", i+1)
+		}
+	}
+	if rows < meta.NumRows { // some writers leave the total at 0
+		return nil, damaged("the row groups have %d of %d rows", rows, meta.NumRows)
+	}
+	return f, nil
+}
+
+func (f *File) readFooter() ([]byte, error) {
+	const magic, trailer, guess = "PAR1", 8, 64 << 10
+	tail, err := f.read(nil, max(0, f.size-guess), min(f.size, guess))
+	if err != nil {
+		return nil, err
+	}
+	end := len(tail) - trailer
+	switch {
+	case end >= 0 && string(tail[end+4:]) == "PARE":
+		return nil, errEncrypted
+	case end < 0 || string(tail[end+4:]) != magic:
+		if head, _ := f.read(nil, 0, min(f.size, 4)); string(head) == magic {
+			return nil, errors.New("the Parquet file is truncated: it has no footer")
+		}
+		return nil, hint.With(errNotParquet, "give --from parquet only Parquet files, as with *.parquet")
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[end:]))
+	switch {
+	case length > f.size-trailer:
+		return nil, damaged("the footer is longer than the file")
+	case length <= int64(end):
+		return tail[end-int(length) : end], nil
+	}
+	return f.read(nil, f.size-trailer-length, length)
+}
+
+// read appends size bytes of the file to dst.
+func (f *File) read(dst []byte, offset, size int64) ([]byte, error) {
+	start := len(dst)
+	dst = padded(dst, start+int(size))
+	n, err := f.data.ReadAt(dst[start:], offset)
+	if int64(n) == size {
+		return dst, nil
+	} else if errors.Is(err, io.EOF) {
+		err = errors.New("the file shrank while it was read")
+	}
+	return dst[:start], err
+}
+
+// Footer describes the file.
+func (f *File) Footer() (footer delegate.Footer) {
+	for _, field := range f.fields {
+		column := delegate.Column{Name: field.name, Kind: delegate.JSON}
+		if field.shape == scalar {
+			column.Kind = field.leaves[0].kind
+		}
+		footer.Columns = append(footer.Columns, column)
+	}
+	for i := range f.groups {
+		footer.Groups = append(footer.Groups, delegate.RowGroup{Rows: f.groups[i].NumRows, Size: f.groups[i].TotalByteSize})
+	}
+	return footer
+}
