@@ -181,6 +181,10 @@ func (s *Shared) Write(work func(out io.Writer) error) error {
 func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 	toFile := s.Output != "" && s.Output != "-"
 	return s.Watch(toFile && s.Output != "/dev/stdout", func() error {
+		compression, err := codec.ForOutput(s.Output)
+		if err != nil {
+			return err
+		}
 		open := store.Stdout
 		if toFile {
 			open = func() (*store.Output, error) { return store.Create(s.Output) }
@@ -190,7 +194,6 @@ func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 			return err
 		}
 		return out.Fill(func(w io.Writer) error {
-			compression := codec.OfName(s.Output)
 			if compression == codec.Plain {
 				return work(w)
 			}

@@ -67,7 +67,7 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		return nil
 	}
 	f.text, err = source.Decode(stored, source.Decoding{
-		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0, Ahead: ahead,
+		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0 && in.Object == nil, Ahead: ahead,
 	})
 	return store.Named(in.Name, err)
 }

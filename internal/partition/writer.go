@@ -41,11 +41,12 @@ type Writer struct {
 }
 
 type part struct {
-	name    string
-	buffer  []byte
-	flushed chan struct{} // closed when the latest flush has ended; nil before the first
-	flusher store.Flusher
-	sum     store.Summer
+	name     string
+	buffer   []byte
+	flushed  chan struct{} // closed when the latest flush has ended; nil before the first
+	flusher  store.Flusher
+	sum      store.Summer
+	finished bool
 }
 
 // Write runs fill on a new directory, which appears only if all goes well. open is how many parts fill
@@ -128,6 +129,13 @@ func (w *Writer) append(p *part, data []byte) {
 func (w *Writer) finish(p *part) {
 	if len(p.buffer) > 0 || p.flushed == nil {
 		w.flush(p)
+	}
+	if w.dir.Remote() && !p.finished {
+		p.finished = true
+		w.flushes.Go(func() error {
+			<-p.flushed
+			return w.dir.Finished(p.name)
+		})
 	}
 }
 

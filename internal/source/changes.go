@@ -56,7 +56,7 @@ func (f *File) Verify() error {
 		}
 	}
 	size, _ := f.Size()
-	if size < watchedSize {
+	if size < watchedSize || f.Object != nil { // each read of an object names its version
 		return nil
 	}
 	now, changed := f.changed()

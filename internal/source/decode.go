@@ -2,19 +2,23 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/delegate"
 )
 
 // Decoding says how stored bytes are to become text.
 type Decoding struct {
 	Name       string // of the input
 	Terminator byte   // of its lines
+	Encoding   string // of its text, unless a byte order mark says otherwise; "" for UTF-8 or any bytes
 	Live       bool   // it may pause, so what has come cannot wait for more
 
 	// Ahead is how many chunks of 256 KiB a goroutine may decompress before they are asked for.
@@ -31,41 +35,73 @@ type Text struct {
 	Verbatim bool
 	Start    int64
 
-	stop func()
+	decoders []func() // each frees one
 }
 
 // Close frees the decoders. It leaves the stored bytes open.
 func (t *Text) Close() {
-	if t.stop != nil {
-		t.stop()
+	for _, stop := range t.decoders {
+		stop()
 	}
 }
 
-// Decode puts a decompressor and a UTF-16 decoder in front of stored bytes, as their first ones ask, and drops a
-// byte order mark. It waits for those bytes, but not for more than a line, which may be all that a live stream has.
+// Decode puts decoders in front of stored bytes, as their first ones ask, and drops a byte order mark. It refuses
+// binary formats. It waits for those bytes, but not for more than a line, which may be all that a live stream has.
 // Damage in compressed data is a *DamageError, here or from Read.
 func Decode(stored io.Reader, d Decoding) (*Text, error) {
-	start, err := peek(stored, d.Terminator)
+	t := &Text{Verbatim: true}
+	start, err := t.unpack(stored, d)
+	if err == nil {
+		err = codec.Refuse(d.Name, start.head)
+	}
+	if err == nil {
+		err = t.convert(start, d.Encoding)
+	}
 	if err != nil {
+		t.Close()
 		return nil, err
 	}
-	t := &Text{Codec: codec.Sniff(start.head), Verbatim: true}
-	if t.Codec != codec.Plain {
-		var content io.Reader
-		content, t.stop = decompress(t.Codec, start, d)
-		t.Verbatim = false
-		if start, err = peek(content, d.Terminator); err != nil {
-			t.Close()
-			return nil, err
-		}
-	}
-	t.Reader = start
-	if rest, marked := bytes.CutPrefix(start.head, []byte("\xef\xbb\xbf")); marked {
-		t.Start, start.head = int64(len(start.head)-len(rest)), rest
-	} else if bytes.HasPrefix(start.head, []byte("\xff\xfe")) || bytes.HasPrefix(start.head, []byte("\xfe\xff")) {
-		t.Reader, t.Verbatim = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false
-	}
 	return t, nil
+}
+
+// unpack returns the content of stored bytes. A file may have been compressed twice, as by a download.
+func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
+	const mostLayers = 4
+	start, err := peek(stored, d.Terminator)
+	if named := codec.OfName(d.Name); err == nil && named != codec.Plain && start.ended && len(start.head) == 0 {
+		return nil, &DamageError{named, io.ErrUnexpectedEOF}
+	}
+	for err == nil {
+		layer := codec.Sniff(start.head)
+		if layer == codec.Plain {
+			return start, nil
+		} else if len(t.decoders) == mostLayers {
+			return nil, errors.New("the data is compressed more than four times over")
+		}
+		content, stop := decompress(layer, start, d)
+		t.Codec, t.Verbatim, t.decoders = cmp.Or(t.Codec, layer), false, append(t.decoders, stop)
+		start, err = peek(content, d.Terminator)
+	}
+	return nil, err
+}
+
+// convert makes the content UTF-8.
+func (t *Text) convert(start *peeked, encoding string) error {
+	t.Reader = start
+	rest, isUTF8 := bytes.CutPrefix(start.head, []byte("\xef\xbb\xbf"))
+	switch {
+	case isUTF8:
+		t.Start, start.head = int64(len(start.head)-len(rest)), rest
+	case bytes.HasPrefix(start.head, []byte("\xff\xfe")), bytes.HasPrefix(start.head, []byte("\xfe\xff")):
+		t.Reader, t.Verbatim = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false
+	case encoding != "" && !strings.EqualFold(encoding, "utf-8") && !strings.EqualFold(encoding, "utf8"):
+		converted, err := delegate.Transcode(start, encoding)
+		if err != nil {
+			return err
+		}
+		t.Reader, t.Verbatim, t.decoders = converted, false, append(t.decoders, func() { _ = converted.Close() })
+	}
+	return nil
 }
 
 // peeked is a stream whose first bytes have been read.
@@ -78,7 +114,7 @@ type peeked struct {
 func peek(stream io.Reader, terminator byte) (*peeked, error) {
 	const size = 4 << 10
 	p := &peeked{head: make([]byte, 0, size), rest: stream}
-	for len(p.head) < codec.MagicSize && !p.ended && bytes.IndexByte(p.head, terminator) < 0 {
+	for !codec.Enough(p.head) && !p.ended && bytes.IndexByte(p.head, terminator) < 0 {
 		n, err := stream.Read(p.head[len(p.head):size])
 		p.head, p.ended = p.head[:len(p.head)+n], errors.Is(err, io.EOF)
 		if err != nil && !p.ended {

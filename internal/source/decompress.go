@@ -45,9 +45,12 @@ type decompressor struct {
 	compressed io.Reader
 	content    io.ReadCloser
 	err        error
+	reading    sync.Mutex // a decoder behind this one may still be reading it at the close
 }
 
 func (z *decompressor) Read(p []byte) (n int, err error) {
+	z.reading.Lock()
+	defer z.reading.Unlock()
 	if z.content == nil && z.err == nil {
 		z.content, z.err = z.codec.Decompress(z.compressed)
 	}
@@ -61,7 +64,11 @@ func (z *decompressor) Read(p []byte) (n int, err error) {
 }
 
 func (z *decompressor) close() {
-	if z.content != nil {
+	if !z.reading.TryLock() {
+		return
+	}
+	defer z.reading.Unlock()
+	if z.err = fs.ErrClosed; z.content != nil {
 		_ = z.content.Close()
 	}
 }

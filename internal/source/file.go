@@ -19,19 +19,24 @@ import (
 // "tool f >>f" must not read its own output.
 type File struct {
 	Input
-	Handle     *os.File
-	Start, End int64 // of a regular file; End is -1 for a stream
+	Handle     *os.File // nil for an object
+	Start, End int64    // of a regular file; End is -1 for a stream or an object
 
-	offset  int64 // of the next Read
-	edges   uint64
-	summing sync.Mutex
-	read    store.Summer
+	offset   int64 // of the next Read
+	edges    uint64
+	summing  sync.Mutex
+	read     store.Summer
+	download download
+	copied   *os.File // of a stream, for Parquet
 }
 
 // Open opens the input. Stdin is read from where it stands.
 func (in Input) Open() (*File, error) {
 	if in.Info == nil {
 		return nil, hint.Errorf("read them with mrrun --hosts", "%s: the parts were left on other hosts", filepath.Dir(in.Name))
+	}
+	if in.Object != nil {
+		return &File{Input: in, End: -1}, nil
 	}
 	f := &File{Input: in, Handle: os.Stdin, End: -1}
 	err := store.Named(in.Name, f.open())
@@ -86,6 +91,9 @@ func openToRead(path string) (*os.File, error) {
 var ErrWriterFailed = errors.New("the command that wrote it failed or was killed, so it is not whole")
 
 func (f *File) Read(p []byte) (int, error) {
+	if f.Object != nil {
+		return f.readObject(p)
+	}
 	if f.End >= 0 {
 		if f.offset >= f.End {
 			return 0, io.EOF
@@ -106,6 +114,14 @@ func (f *File) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// ReadAt reads a regular file or an object. For an object, each call costs a request.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if f.Object != nil {
+		return f.Object.ReadAt(p, offset)
+	}
+	return f.Handle.ReadAt(p, offset)
+}
+
 // Detach says that the rest of a regular file is read at offsets. Stdin is left where reading would have left it.
 func (f *File) Detach() {
 	if f.Path == Stdin {
@@ -115,6 +131,8 @@ func (f *File) Detach() {
 
 // Close leaves stdin open.
 func (f *File) Close() {
+	f.download.close()
+	_ = f.copied.Close() // it may be nil
 	if f.Path != Stdin {
 		_ = f.Handle.Close() // it was only read, and may be nil
 	}

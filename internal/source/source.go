@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 	"mrtools/internal/pipe"
 	"mrtools/internal/store"
@@ -19,7 +20,7 @@ import (
 // Stdin is the operand that stands for the standard input.
 const Stdin = "-"
 
-// Input is one file or stream.
+// Input is one file, object or stream.
 type Input struct {
 	Name string      // for messages
 	Path string      // or Stdin
@@ -27,6 +28,10 @@ type Input struct {
 
 	Part       *store.Part // nil unless it belongs to a parts directory
 	PartNumber int
+
+	Object *delegate.Object // nil unless it is in an object store
+	queue  *queue
+	place  int // in queue
 }
 
 // Size returns the stored size, which only a regular file has.
@@ -37,26 +42,34 @@ func (in Input) Size() (size int64, known bool) {
 	return in.Info.Size(), true
 }
 
-// Resolve finds the inputs that operands stand for: a directory's parts, and stdin if there is no operand.
+// Resolve finds the inputs that operands stand for: a directory's parts, the objects that match a URL, and stdin if there is no operand.
 // So a missing file is an error now, not after hours of work on the others.
 func Resolve(operands ...string) (inputs []Input, err error) {
 	if len(operands) == 0 {
 		operands = []string{Stdin}
 	}
 	for _, operand := range operands {
-		in, err := find(operand)
+		found, err := resolve(operand)
 		if err != nil {
 			return nil, err
 		}
-		found := []Input{in}
-		if in.Info.IsDir() && operand != Stdin {
-			if found, err = parts(in); err != nil {
-				return nil, err
-			}
-		}
 		inputs = append(inputs, found...)
 	}
+	enqueue(inputs)
 	return inputs, nil
+}
+
+func resolve(operand string) ([]Input, error) {
+	if delegate.IsURL(operand) {
+		return resolveURL(operand)
+	}
+	in, err := find(operand)
+	if err != nil {
+		return nil, err
+	} else if in.Info.IsDir() && operand != Stdin {
+		return parts(in)
+	}
+	return []Input{in}, nil
 }
 
 func find(path string) (in Input, err error) {

@@ -14,19 +14,24 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/cleanup"
+	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 )
 
-// Dir is a parts directory in the making, staged beside its place.
+// Dir is a parts directory in the making, staged beside its place or, for an object store, in $TMPDIR.
 // Callers defer Abort, which does nothing after Commit.
 type Dir struct {
 	name, target, stage string
 	forget              func()
+	remote              *remoteDir // nil for a local directory
 }
 
 // CreateDir starts to write the directory at path. What is there must be empty, or hold
 // only what its own manifest lists.
 func CreateDir(path string) (*Dir, error) {
+	if delegate.IsURL(path) {
+		return createRemoteDir(path)
+	}
 	target, _, err := followLinks(strings.TrimRight(path, "/"))
 	if err == nil {
 		target, err = filepath.Abs(target)
@@ -94,6 +99,9 @@ func (d *Dir) Path(part string) string { return filepath.Join(d.stage, part) }
 // A part that comes without its checksum is read again.
 func (d *Dir) Commit(parts []Part) error {
 	defer d.Abort()
+	if d.Remote() {
+		return d.commitRemote(parts)
+	}
 	if err := d.seal(parts); err != nil {
 		return Named(d.name, err)
 	}
@@ -172,6 +180,10 @@ func (d *Dir) swap(exists bool) error {
 
 // Abort leaves any old directory as it was.
 func (d *Dir) Abort() {
+	if d.Remote() {
+		_ = d.remote.uploads.Wait() // so that none lands after the others are deleted
+		d.remote.Abort()
+	}
 	d.removeStage()
 	d.forget()
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 )
 
@@ -50,13 +51,21 @@ func PartName(number int, compression codec.Codec) string {
 
 // ReadManifest reads the manifest of dir.
 func ReadManifest(dir string) (Manifest, error) {
-	path := filepath.Join(dir, ManifestName)
-	data, err := os.ReadFile(path)
+	path, read := filepath.Join(dir, ManifestName), os.ReadFile
+	if delegate.IsURL(dir) {
+		path, read = dir+"/"+ManifestName, readObject
+	}
+	data, err := read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Manifest{}, fmt.Errorf("%s: %w", dir, ErrNoManifest)
 	} else if err != nil {
 		return Manifest{}, Named(path, err)
 	}
+	return ParseManifest(path, data)
+}
+
+// ParseManifest reads the content of the manifest at path.
+func ParseManifest(path string, data []byte) (Manifest, error) {
 	var manifest Manifest
 	if json.Unmarshal(data, &manifest) != nil || manifest.Format != manifestFormat || manifest.Parts == nil {
 		return Manifest{}, fmt.Errorf("%s: damaged manifest", path)

@@ -15,19 +15,21 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mrtools/internal/cleanup"
+	"mrtools/internal/delegate"
 	"mrtools/internal/pipe"
 )
 
 // ErrClosedStdout means that nobody reads stdout any more. It ends a tool quietly.
 var ErrClosedStdout = errors.New("stdout is closed")
 
-// Output is an unbuffered destination. A regular file takes its place only at Commit.
+// Output is an unbuffered destination. A regular file or an object takes its place only at Commit.
 // Callers defer Abort, which does nothing after Commit.
 type Output struct {
 	name     string
 	file     *os.File
 	isStdout bool
 	pending  *renameio.PendingFile // nil for streams
+	upload   *delegate.Upload      // in place of file
 	forget   func()
 	flusher  Flusher
 }
@@ -47,10 +49,19 @@ func Stdout() (*Output, error) {
 	return &Output{name: "stdout", file: file, isStdout: true}, nil
 }
 
-// Create starts to write path. It writes through symbolic links, FIFOs and devices, and keeps
+// Create starts to write a file or an object. It writes through symbolic links, FIFOs and devices, and keeps
 // an old file's mode and, where permitted, its owner.
 func Create(path string) (*Output, error) {
 	out := &Output{name: path}
+	if delegate.IsURL(path) {
+		err := delegate.CheckURL(path)
+		if err != nil {
+			return nil, err
+		} else if out.upload, err = delegate.Create(path); err != nil {
+			return nil, Named(path, err)
+		}
+		return out, nil
+	}
 	if err := out.open(); err != nil {
 		out.Abort()
 		return nil, Named(path, err)
@@ -134,6 +145,10 @@ func (o *Output) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
+	if o.upload != nil {
+		n, err := o.upload.Write(p)
+		return n, Named(o.name, err)
+	}
 	n, err := o.file.Write(p)
 	if o.isStdout && errors.Is(err, syscall.EPIPE) {
 		return n, ErrClosedStdout
@@ -147,7 +162,9 @@ func (o *Output) Write(p []byte) (int, error) {
 // Commit makes the output durable and puts it in its place.
 func (o *Output) Commit() error {
 	defer o.Abort()
-	if o.pending == nil {
+	if o.upload != nil {
+		return Named(o.name, o.upload.Commit())
+	} else if o.pending == nil {
 		return Named(o.name, o.file.Close())
 	}
 	if err := o.pending.Close(); err != nil {
@@ -158,10 +175,13 @@ func (o *Output) Commit() error {
 
 // Abort leaves any old file as it was.
 func (o *Output) Abort() {
-	if o.pending != nil {
+	switch {
+	case o.upload != nil:
+		o.upload.Abort()
+	case o.pending != nil:
 		_ = o.pending.Cleanup()
 		o.forget()
-	} else if o.file != nil {
+	case o.file != nil:
 		_ = o.file.Close()
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"mrtools/internal/delegate"
 )
 
 // Beside checks that CreateDir could write the directory at path. It returns a hidden name next to it,
@@ -24,6 +26,9 @@ func Beside(path, suffix string) (string, error) {
 // WritePart fills a file of a directory that is not yet in its place, and removes it if write fails.
 // It is not made durable.
 func WritePart(path string, write func(io.Writer) error) error {
+	if delegate.IsURL(path) {
+		return Produce(path, write)
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return Named(path, err)

@@ -1,0 +1,99 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"mrtools/internal/delegate"
+	"mrtools/internal/hint"
+	"mrtools/internal/shell"
+	"mrtools/internal/store"
+)
+
+// resolveURL finds an object, the matches of a pattern, or the parts of a directory.
+func resolveURL(url string) ([]Input, error) {
+	if err := delegate.CheckURL(url); err != nil {
+		return nil, err
+	}
+	object, err := delegate.Stat(url)
+	switch {
+	case err == nil:
+		return []Input{ObjectInput(object)}, nil
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
+		return nil, store.Named(url, err)
+	}
+	if strings.ContainsAny(url, "*?[") {
+		return matchingObjects(url)
+	}
+	return objectParts(url)
+}
+
+func matchingObjects(pattern string) (inputs []Input, err error) {
+	matches, err := delegate.Glob(pattern)
+	if err != nil {
+		return nil, store.Named(pattern, err)
+	} else if len(matches) == 0 {
+		return nil, fmt.Errorf("%s: no object matches", pattern)
+	}
+	for _, match := range matches {
+		found := []Input{ObjectInput(match)}
+		if match.IsDir() {
+			if found, err = objectParts(match.URL); err != nil {
+				return nil, err
+			}
+		}
+		inputs = append(inputs, found...)
+	}
+	return inputs, nil
+}
+
+func objectParts(url string) (inputs []Input, err error) {
+	dir := strings.TrimRight(url, "/")
+	manifest, manifestErr := store.ReadManifest(dir)
+	objects, err := delegate.Glob(strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(dir) + "/*")
+	switch {
+	case err != nil:
+		return nil, store.Named(url, err)
+	case errors.Is(manifestErr, store.ErrNoManifest) && len(objects) == 0:
+		return nil, store.Named(url, &delegate.Fault{Message: "no such object", Missing: true})
+	case errors.Is(manifestErr, store.ErrNoManifest):
+		return nil, hint.With(manifestErr, "name its objects: "+shell.Quote(dir+"/*"))
+	case manifestErr != nil:
+		return nil, manifestErr
+	}
+	byURL := make(map[string]delegate.Object, len(objects))
+	for _, object := range objects {
+		byURL[object.URL] = object
+	}
+	for number, part := range manifest.Parts {
+		object, found := byURL[dir+"/"+part.Name]
+		if !found {
+			return nil, fmt.Errorf("%s: %s is missing, or the parts were replaced just now", dir, part.Name)
+		} else if err := part.CheckSize(object.URL, object.Size); err != nil {
+			return nil, err
+		}
+		in := ObjectInput(object)
+		in.Part, in.PartNumber = &part, number
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// ObjectInput returns the input of an object that has been found.
+func ObjectInput(object delegate.Object) Input {
+	return Input{Name: object.URL, Path: object.URL, Info: objectInfo{object}, Object: &object}
+}
+
+// objectInfo lets an object pass for a regular file, which can be measured and read again.
+type objectInfo struct{ object delegate.Object }
+
+func (o objectInfo) Name() string     { return path.Base(o.object.URL) }
+func (o objectInfo) Size() int64      { return o.object.Size }
+func (objectInfo) Mode() fs.FileMode  { return 0o444 }
+func (objectInfo) ModTime() time.Time { return time.Time{} }
+func (objectInfo) IsDir() bool        { return false }
+func (objectInfo) Sys() any           { return nil }

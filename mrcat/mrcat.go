@@ -1,0 +1,115 @@
+// Package mrcat prints and stores objects and Parquet files. It also serves the other tools, whose start
+// its libraries would slow.
+package mrcat
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"mrtools/internal/input"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
+	"mrtools/internal/record"
+	"mrtools/internal/source"
+	"mrtools/internal/store"
+	"mrtools/mrcat/parquet"
+)
+
+// List prints the name and the stored size of each input.
+func List(out io.Writer, inputs []source.Input, header bool) error {
+	lines := bufio.NewWriter(out)
+	if header {
+		_, _ = lines.WriteString("name\tsize\n") // Flush reports the error
+	}
+	for _, in := range inputs {
+		line := append(parquet.AppendField(lines.AvailableBuffer(), []byte(in.Name)), '\t')
+		if size, known := in.Size(); known {
+			line = fmt.Append(line, size)
+		}
+		_, _ = lines.Write(append(line, '\n'))
+	}
+	return lines.Flush()
+}
+
+// Copy prints the inputs' stored bytes or, unless it is raw, their text, in which the last line of each has an end.
+func Copy(out io.Writer, inputs []source.Input, raw bool, encoding string) error {
+	for _, in := range inputs {
+		size, _ := in.Size()
+		progress.Expect(size)
+	}
+	c := copier{out, raw, encoding, make([]byte, record.BlockSize)}
+	for _, in := range inputs {
+		if err := c.copy(in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type copier struct {
+	out      io.Writer
+	raw      bool
+	encoding string
+	buffer   []byte
+}
+
+func (c copier) copy(in source.Input) error {
+	stored, err := in.Open()
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	content := io.TeeReader(stored, progressWriter{})
+	if !c.raw {
+		text, err := source.Decode(content, source.Decoding{Name: in.Name, Terminator: '\n', Encoding: c.encoding, Live: stored.End < 0, Ahead: 4})
+		if err != nil {
+			return store.Named(in.Name, err)
+		}
+		defer text.Close()
+		content = text
+	}
+	for last := byte('\n'); err == nil; {
+		var n int
+		if n, err = content.Read(c.buffer); n > 0 {
+			last = c.buffer[n-1]
+		}
+		data := c.buffer[:n]
+		if err == io.EOF && last != '\n' && !c.raw {
+			data = append(data, '\n')
+		}
+		if _, err := c.out.Write(data); err != nil {
+			return err
+		}
+	}
+	if err != io.EOF {
+		return store.Named(in.Name, err)
+	}
+	return stored.Verify()
+}
+
+type progressWriter struct{}
+
+func (progressWriter) Write(p []byte) (int, error) {
+	progress.Read(len(p))
+	return len(p), nil
+}
+
+// Records prints the inputs' records, below one header if the options have any.
+func Records(out io.Writer, inputs []source.Input, options input.Options, threads int) error {
+	in := input.FromInputs(inputs, options)
+	defer in.Close() //nolint:errcheck // nothing is mapped
+	first, err := in.First()
+	if err != nil {
+		return err
+	}
+	if options.Header && first.Header != nil {
+		if _, err := fmt.Fprintf(out, "%s\n", first.Header); err != nil {
+			return err
+		}
+	}
+	return pipeline.Each(in, threads, func(block *record.Block) error {
+		_, err := out.Write(block.Data)
+		return err
+	})
+}

@@ -1,0 +1,166 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"golang.org/x/sync/errgroup"
+
+	"mrtools/internal/delegate"
+	"mrtools/internal/store"
+)
+
+// An entry is an object in a directory, or a further directory, whose name ends in a slash.
+type entry struct {
+	delegate.Object
+	name     string
+	modified time.Time
+}
+
+// list returns the entries of a directory whose names have the given start.
+func (s *Store) list(ctx context.Context, dir place, start string) (entries []entry, err error) {
+	s.listings <- struct{}{}
+	defer func() { <-s.listings }()
+	// XML cannot carry every key, so they are asked for in the encoding of URLs.
+	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.key + start), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
+	for {
+		page, err := send(ctx, s, dir, func(o option) (*sdk.ListObjectsV2Output, error) { return s.client.ListObjectsV2(ctx, input, o) })
+		if err != nil {
+			return nil, err
+		}
+		for _, prefix := range page.CommonPrefixes {
+			page.Contents = append(page.Contents, types.Object{Key: prefix.Prefix})
+		}
+		for _, listed := range page.Contents {
+			key := aws.ToString(listed.Key)
+			if page.EncodingType == types.EncodingTypeUrl {
+				if key, err = url.QueryUnescape(key); err != nil {
+					return nil, err
+				}
+			}
+			if name := strings.TrimPrefix(key, dir.key); name != "" { // consoles make an object of the directory itself
+				object := delegate.Object{URL: dir.plus(name).url(), Size: aws.ToInt64(listed.Size), ETag: aws.ToString(listed.ETag)}
+				entries = append(entries, entry{object, name, aws.ToTime(listed.LastModified)})
+			}
+		}
+		if !aws.ToBool(page.IsTruncated) {
+			return entries, nil
+		} else if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(input.ContinuationToken) {
+			return nil, errors.New("the server cut its listing short")
+		}
+		input.ContinuationToken = page.NextContinuationToken
+	}
+}
+
+// search is one run of Glob. It lists a directory at a time, so that a pattern's cost does not grow with what it leaves out.
+type search struct {
+	*Store
+	errgroup.Group
+
+	mu    sync.Mutex
+	found []delegate.Object
+}
+
+// Glob is delegate.Glob.
+func (s *Store) Glob(ctx context.Context, pattern string) ([]delegate.Object, error) {
+	at := parse(pattern)
+	segments := strings.Split(strings.ReplaceAll(strings.TrimSuffix(at.key, "/"), "[!", "[^"), "/")
+	for _, segment := range segments {
+		if _, err := path.Match(segment, ""); err != nil {
+			return nil, err
+		}
+	}
+	if segments[len(segments)-1] == "**" {
+		segments = append(segments, "*")
+	}
+	g := &search{Store: s}
+	g.descend(ctx, place{bucket: at.bucket}, segments)
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	wantsDirs, isDeep := strings.HasSuffix(at.key, "/"), slices.Contains(segments, "**")
+	found := slices.DeleteFunc(g.found, func(o delegate.Object) bool { return o.IsDir() != wantsDirs && (wantsDirs || isDeep) })
+	slices.SortFunc(found, func(a, b delegate.Object) int { return strings.Compare(a.URL, b.URL) })
+	return slices.Compact(found), nil
+}
+
+func (g *search) descend(ctx context.Context, dir place, segments []string) {
+	pattern, rest := segments[0], segments[1:]
+	start, isLiteral := literalStart(pattern)
+	switch {
+	case isLiteral && len(rest) > 0:
+		g.descend(ctx, dir.plus(start+"/"), rest)
+		return
+	case pattern == "**":
+		g.descend(ctx, dir, rest)
+		rest = segments
+	}
+	g.Go(func() error {
+		entries, err := g.list(ctx, dir, start)
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return !matches(pattern, e.name) })
+		if err == nil && len(rest) == 0 {
+			entries, err = g.committed(ctx, dir, pattern, entries)
+		}
+		for _, e := range entries {
+			if len(rest) == 0 {
+				g.mu.Lock()
+				g.found = append(g.found, e.Object)
+				g.mu.Unlock()
+			} else if e.IsDir() {
+				g.descend(ctx, dir.plus(e.name), rest)
+			}
+		}
+		return err
+	})
+}
+
+// literalStart returns the text before a pattern's first wildcard.
+func literalStart(pattern string) (start string, isAll bool) {
+	var text []byte
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '*', '?', '[':
+			return string(text), false
+		case '\\':
+			i++ // path.Match has refused one at the end
+		}
+		text = append(text, pattern[i])
+	}
+	return string(text), true
+}
+
+func matches(pattern, name string) bool {
+	matched, _ := path.Match(pattern, strings.TrimSuffix(name, "/")) // the pattern has been checked
+	return matched && (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, "."))
+}
+
+// committed leaves out the parts of jobs that are running or were killed, and those that were just replaced.
+func (s *Store) committed(ctx context.Context, dir place, pattern string, entries []entry) ([]entry, error) {
+	if !slices.ContainsFunc(entries, func(e entry) bool { return isFresh(e.name) }) {
+		return entries, nil
+	}
+	listed, err := s.listedParts(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return isFresh(e.name) && !listed[e.name] })
+	for _, e := range entries {
+		delete(listed, e.name)
+	}
+	for name := range listed {
+		if matches(pattern, name) {
+			return nil, fmt.Errorf("%s, which %s lists, is missing", name, store.ManifestName)
+		}
+	}
+	return entries, nil
+}

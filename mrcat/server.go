@@ -1,0 +1,143 @@
+package mrcat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"mrtools/internal/codec"
+	"mrtools/internal/delegate"
+	"mrtools/mrcat/filter"
+	"mrtools/mrcat/parquet"
+	"mrtools/mrcat/s3"
+)
+
+// server does the work that package delegate hands over.
+type server struct {
+	connecting sync.Mutex
+	store      *s3.Store
+}
+
+// Serve takes calls from the tool that started this process, until that ends or a signal comes.
+func Serve() error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	return delegate.Serve(ctx, new(server).handle)
+}
+
+func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.Reply, err error) {
+	switch c.Op {
+	case delegate.OpTranscode:
+		return reply, filter.Transcode(c.Out, c.In, c.Format)
+	case delegate.OpDecompress:
+		return reply, filter.Decompress(c.Out, c.In, codec.Codec(c.Format))
+	case delegate.OpCompress:
+		return reply, filter.Compress(c.Out, c.In, codec.Codec(c.Format))
+	case delegate.OpFooter, delegate.OpRows:
+		file, err := s.openParquet(ctx, delegate.Parquet{File: c.In, Object: c.Object})
+		if err != nil {
+			return reply, err
+		} else if c.Op == delegate.OpFooter {
+			return delegate.Reply{Footer: file.Footer()}, nil
+		}
+		return reply, file.WriteRows(ctx, c.Out, c.Selection)
+	case delegate.OpDirectory:
+		defer os.RemoveAll(c.Stage) //nolint:errcheck // the caller has tried too, unless it was killed
+	}
+	store, err := s.connect(ctx)
+	if err != nil {
+		return reply, err
+	}
+	return handleObjects(ctx, store, c)
+}
+
+func handleObjects(ctx context.Context, store *s3.Store, c *delegate.Call) (reply delegate.Reply, err error) {
+	switch c.Op {
+	case delegate.OpStat:
+		object, err := store.Stat(ctx, c.URL)
+		return delegate.Reply{Objects: []delegate.Object{object}}, err
+	case delegate.OpGlob:
+		reply.Objects, err = store.Glob(ctx, c.URL)
+		return reply, err
+	case delegate.OpRead:
+		return reply, store.Read(ctx, c.Out, c.Object, c.From, c.To)
+	case delegate.OpUpload:
+		return reply, upload(ctx, store, c)
+	case delegate.OpDirectory:
+		return reply, writeDirectory(ctx, store, c)
+	}
+	return reply, fmt.Errorf("mrcat knows no call %d", c.Op)
+}
+
+func upload(ctx context.Context, store *s3.Store, c *delegate.Call) error {
+	if err := store.CheckWritable(ctx, c.URL); err != nil {
+		return err
+	}
+	c.Ready(delegate.Reply{})
+	return store.Upload(ctx, c.URL, c.In, func() error {
+		_, err := c.AwaitCommit(ctx)
+		return err
+	})
+}
+
+func writeDirectory(ctx context.Context, store *s3.Store, c *delegate.Call) error {
+	dir, err := store.CreateDirectory(ctx, c.URL)
+	if err != nil {
+		return err
+	}
+	c.Ready(delegate.Reply{Token: dir.Token})
+	commit, err := c.AwaitCommit(ctx)
+	if err != nil {
+		dir.Abort(ctx)
+		return err
+	}
+	return dir.Commit(ctx, commit.Manifest)
+}
+
+// connect keeps only a success, so that a retried task tries again.
+func (s *server) connect(ctx context.Context) (_ *s3.Store, err error) {
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
+	if s.store == nil {
+		s.store, err = s3.Connect(ctx)
+	}
+	return s.store, err
+}
+
+func (s *server) openParquet(ctx context.Context, p delegate.Parquet) (*parquet.File, error) {
+	if p.File == nil {
+		store, err := s.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return parquet.Open(objectReader{ctx, store, p.Object}, p.Object.Size, true)
+	}
+	info, err := p.File.Stat()
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, errors.New("a Parquet file must be a regular file")
+	}
+	return parquet.Open(p.File, info.Size(), false)
+}
+
+type objectReader struct {
+	ctx    context.Context
+	store  *s3.Store
+	object delegate.Object
+}
+
+func (r objectReader) ReadAt(p []byte, offset int64) (int, error) {
+	if offset+int64(len(p)) > r.object.Size {
+		return 0, io.EOF
+	}
+	if err := r.store.ReadAt(r.ctx, r.object, p, offset); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
