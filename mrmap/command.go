@@ -82,8 +82,7 @@ func (p *plan) writeCommandOutput(out io.Writer) error {
 	r, w := io.Pipe()
 	go func() { w.CloseWithError(p.runCommands(w)) }()
 	defer r.Close() //nolint:errcheck // it cannot fail
-	c := p.Config
-	c.Match, c.DecimalComma, c.Where, c.Fields, c.Command = nil, "", nil, "", ""
+	c := Config{Dir: p.Dir, Parts: p.Parts, Key: p.Key, Codec: p.Codec, Input: p.Input, Threads: p.Threads, TempDir: p.TempDir}
 	to := format.Options{To: c.Input.To}
 	if to.To == format.CSV {
 		to.Separator = c.Input.Separator

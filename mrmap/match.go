@@ -8,6 +8,8 @@ import (
 	"mrtools/internal/regex"
 )
 
+func (c Config) hasGroups() bool { return c.Match != nil && len(c.Match.Names()) > 0 }
+
 // addGroupReader makes fields of the groups of --match. One with no name is called by its number.
 func (p *plan) addGroupReader() {
 	var names []string
@@ -15,7 +17,7 @@ func (p *plan) addGroupReader() {
 		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
 	}
 	shape := record.Made(names, '\t')
-	shape.Nulls, p.fields = p.Input.Nulls, shape
+	shape.Nulls, shape.Use, p.fields = p.Input.Nulls, new(record.Use), shape
 	p.add(shape, func() record.Stage { return matchStage(p.Match) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
@@ -19,10 +20,14 @@ import (
 
 // Config names the stages. Zero values leave a stage out.
 type Config struct {
-	Match        *regex.Pattern
-	DecimalComma string
-	Where        []Condition
-	Fields       string
+	Match         *regex.Pattern
+	Explode       []string
+	ListSeparator string
+	DecimalComma  string
+	Thousands     string
+	Expressions   spec.Options
+	Fields        string
+	Drop          string
 
 	Words     bool
 	WordsOf   string

@@ -9,14 +9,16 @@ import (
 	"io"
 	"math/big"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
-	"unicode"
 	"unicode/utf8"
 
 	"mrtools/internal/clitest"
+	"mrtools/internal/expr"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
@@ -59,9 +61,11 @@ func randomText(r *rand.Rand, most int, pieces ...string) string {
 
 var pictured = strings.NewReplacer("\t", "␉", "\n", "␊", "\r", "␍")
 
+var naiveWord = regexp.MustCompile(`\p{Han}[^\PM\p{Han}]*|(?:[^\PL\p{Han}]|[^\PM\p{Han}]|\p{Nd})+`)
+
 func naiveWords(text, suffix string) string {
 	var lines strings.Builder
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) }) {
+	for _, word := range naiveWord.FindAllString(text, -1) {
 		lines.WriteString(strings.ToLower(word) + suffix)
 	}
 	return lines.String()
@@ -107,10 +111,6 @@ func TestFieldsAndNumericConditions(t *testing.T) {
 			return n
 		}
 		operator, limit := []string{"<", "<=", "==", ">=", ">"}[r.IntN(5)], number()
-		condition, err := ParseCondition("2 " + operator + limit)
-		if err != nil {
-			t.Fatal(err)
-		}
 		var text, want strings.Builder
 		for range 1 << r.IntN(14) {
 			row := []string{randomText(r, 80, "x"), number(), "c", randomText(r, 3, "y", "\t")}
@@ -119,7 +119,7 @@ func TestFieldsAndNumericConditions(t *testing.T) {
 				fmt.Fprintf(&want, "%[3]s\t%[4]s\t%[1]s\t%[1]s\t%[2]s\n", row[0], row[1], row[2], row[3])
 			}
 		}
-		expect(t, Config{Where: []Condition{condition}, Fields: "3-,1,1-2"}, text.String(), want.String())
+		expect(t, Config{Expressions: spec.Options{Where: []string{"2 " + operator + limit}}, Fields: "3-,1,1-2"}, text.String(), want.String())
 	})
 }
 
@@ -266,9 +266,9 @@ func FuzzConditionsRunOrAreRefused(f *testing.F) {
 		f.Add(seed, "5\n")
 	}
 	f.Fuzz(func(t *testing.T, test, text string) {
-		if condition, err := ParseCondition(test); err == nil {
-			got, err := mapText(t, Config{Where: []Condition{condition}}, text)
-			if _, placed := errors.AsType[*record.Error](err); err != nil && !placed && !strings.HasPrefix(err.Error(), "bad field") && !strings.Contains(err.Error(), "single field") {
+		if where := (spec.Options{Where: []string{test}}); expr.Check(where) == nil {
+			got, err := mapText(t, Config{Expressions: where}, text)
+			if _, placed := errors.AsType[*record.Error](err); err != nil && !placed && !strings.HasPrefix(err.Error(), "bad ") && !strings.Contains(err.Error(), "single field") {
 				t.Errorf("%v is about neither a line nor the field", err)
 			}
 			if want, known := kept[test]; known && text == "5\n" && (got != want || (err != nil) != (test == "1<2024-01")) {
@@ -289,10 +289,23 @@ func TestDecimalCommas(t *testing.T) {
 		",5": ".5", "1,5E3": "1.5E3", "7": "7", "": "",
 		"1.5": "bad", "1,234.5": "bad", "0.123": "bad", "1234.567": "bad", "1,2,3": "bad", ".123": "bad", "price": "bad", ",": "bad",
 	} {
-		got, ok := appendWithPoint(nil, []byte(field))
-		if ok && string(got) != want || !ok && want != "bad" {
-			t.Errorf("%q: got %q and %v, want %q", field, got, ok, want)
-		}
+		checkStyle(t, decimalComma, field, want)
+	}
+}
+
+func TestThousands(t *testing.T) {
+	for field, want := range map[string]string{
+		"1,234.50": "1234.50", "-12,500": "-12500", "1.234": "1.234", "1 234 567.8": "1234567.8", "12,34,567": "1234567", " 7 ": "7", "": "",
+		"1,5": "bad", "1,23": "bad", "1.234,5": "bad", "0,123": "bad", "1234,567": "bad", ",123": "bad", "1,234,": "bad", "1,234,56,789": "bad", "$1,000": "bad",
+	} {
+		checkStyle(t, thousands, field, want)
+	}
+}
+
+func checkStyle(t *testing.T, s *style, field, want string) {
+	t.Helper()
+	if got, ok := s.appendPlain(nil, []byte(field)); ok && string(got) != want || !ok && want != "bad" {
+		t.Errorf("%q: got %q and %v, want %q", field, got, ok, want)
 	}
 }
 

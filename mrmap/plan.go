@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
@@ -24,21 +25,29 @@ type plan struct {
 	shape *record.Origin
 	// tidy says that every one of those lines is a record.
 	tidy bool
+
+	styled   []styledFields
+	exploded record.List
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
 	p := &plan{Config: c, source: in}
-	if err := p.addReader(in); err != nil {
+	if err := p.settle(in); err != nil {
 		return nil, err
 	}
-	if c.DecimalComma != "" {
-		list, err := p.lookUp(c.DecimalComma, p.fields.ParseList)
-		if err != nil {
+	use := p.shape.Use // of the input itself
+	if p.hasGroups() {
+		p.addGroupReader()
+	} else if p.Match != nil {
+		p.add(nil, func() record.Stage { return matchStage(p.Match) })
+	}
+	for _, add := range []func() error{p.addExplosions, p.addNumerals, p.addSelection} {
+		if err := add(); err != nil {
 			return nil, err
 		}
-		p.add(nil, func() record.Stage { return decimalCommaStage(list) })
 	}
-	return p, p.addSelection()
+	use.LineNumbers, use.StoredLines = p.fields.Use.LineNumbers, p.fields.Use.StoredLines
+	return p, nil
 }
 
 // add appends a stage whose output has the given shape, or nil for that of its input.
@@ -56,64 +65,43 @@ func (p *plan) header() []byte {
 	return append(slices.Clip(p.shape.Header), '\n')
 }
 
-// addReader settles the input's fields, and adds the stage of --match.
-func (p *plan) addReader(in *input.Reader) (err error) {
-	hasGroups := p.Match != nil && len(p.Match.Names()) > 0
-	if hasGroups {
+// settle gives the input its fields.
+func (p *plan) settle(in *input.Reader) (err error) {
+	if p.hasGroups() {
 		if separator := in.Format.Separator; separator != '\t' {
 			p.Input.Separator = string([]byte{separator})
 		}
 		in.Format, in.Header = record.TSV, false
 	}
-	if p.Words || p.WordsOf != "" || p.Command != "" || p.DecimalComma != "" {
+	if p.Words || p.WordsOf != "" || p.Command != "" {
 		in.To = "" // no field goes straight to the output, so none keeps the input's spelling
 	}
+	if p.explodesJSON() {
+		in.Explode = p.Explode
+	}
 	in.Needs = input.ChosenFields
-	if p.fields, err = in.First(); err != nil {
-		return err
-	}
-	p.shape, p.tidy = p.fields, p.Input.From != "" || hasGroups
-	if hasGroups {
-		p.addGroupReader()
-	} else if p.Match != nil {
-		p.add(nil, func() record.Stage { return matchStage(p.Match) })
-	}
-	return nil
+	p.fields, err = in.First()
+	p.shape, p.tidy = p.fields, p.Input.From != "" || p.hasGroups()
+	return err
 }
 
-// lookUp finds fields with one of the methods of p.fields.
-func (p *plan) lookUp(text string, parse func(string) (record.List, error)) (record.List, error) {
-	switch {
-	case p.fields.Use == nil:
-		return p.fields.FindMade(text)
-	case p.fields.Columns == 0 && p.Input.Header && p.fields.Maker == nil: // an empty input has no names to look up
-		return record.List{{End: 1}}, nil
-	}
-	return parse(text)
-}
-
-// addSelection adds one stage for --where and -f, with --words-of, or followed by --words.
-func (p *plan) addSelection() (err error) {
-	var s selection
-	if p.Fields != "" {
-		s.fields, err = p.lookUp(p.Fields, p.fields.ParseCopied)
-	} else if p.WordsOf == "" {
-		s.fields, err = p.fields.ChooseAll(true)
-	}
+// addSelection adds one stage for the expressions and the choice of fields, with --words-of, or followed by --words.
+func (p *plan) addSelection() error {
+	program, err := expr.Compile(p.Expressions, p.fields)
 	if err != nil {
 		return err
 	}
-	for _, condition := range p.Where {
-		if condition.column, err = p.lookUpOne(condition.field); err != nil {
-			return err
-		}
-		s.conditions = append(s.conditions, condition)
+	fields, err := p.chooseFields(program)
+	if err != nil {
+		return err
 	}
 	if p.WordsOf != "" {
-		return p.addWordsOf(s)
+		return p.addWordsOf(program, fields)
 	}
-	if !p.keepsAll(s) {
-		p.addSelector(s)
+	if !p.keepsAll(fields) {
+		s := newSelection(program, fields)
+		s.usesAll = (fields == nil || fields.IsOpen()) && (p.Input.To != "" || p.Dir != "")
+		p.add(p.describe(program, fields), s.newStage)
 	}
 	if p.Words {
 		separator := p.shape.Format.Separator
@@ -123,33 +111,28 @@ func (p *plan) addSelection() (err error) {
 }
 
 // keepsAll reports whether the selection would only copy its input.
-func (p *plan) keepsAll(s selection) bool {
-	if s.fields == nil {
-		return len(s.conditions) == 0 && (p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks)
+func (p *plan) keepsAll(fields record.List) bool {
+	switch whole := (record.List{{End: p.shape.Columns}}); {
+	case !p.Expressions.IsZero() || p.isKeyed() && len(p.styled)+len(p.exploded) > 0:
+		return false
+	case fields == nil:
+		return p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks
+	default:
+		return p.tidy && p.Input.From != format.CSV && slices.Equal(fields.Columns(p.shape.Columns), whole.Columns(0))
 	}
-	whole := record.List{{End: p.shape.Columns}}
-	return len(s.conditions) == 0 && p.tidy && p.Input.From != format.CSV && slices.Equal(s.fields.Columns(p.shape.Columns), whole.Columns(0))
 }
 
-func (p *plan) addSelector(s selection) {
-	names := p.shape.Names()
-	if s.fields != nil {
-		names = p.namesOf(s.fields)
-	}
-	s.usesAll = (s.fields == nil || s.fields.IsOpen()) && (p.Input.To != "" || p.Dir != "")
-	shape := record.Made(names, p.shape.Format.Separator)
-	for _, column := range s.fields.Columns(len(p.shape.Kinds)) {
-		shape.Kinds = append(shape.Kinds, p.shape.Kind(column))
-	}
-	p.add(shape, s.newStage)
-}
-
-func (p *plan) addWordsOf(s selection) error {
-	column, err := p.lookUpOne(p.WordsOf)
+func (p *plan) addWordsOf(program *expr.Program, fields record.List) error {
+	column, err := program.ParseColumn(p.WordsOf)
 	if err != nil {
 		return err
 	}
-	p.add(p.wordShape(p.namesOf(s.fields)...), func() record.Stage { return newWordsOf(s, column).run })
+	var names []string
+	if fields != nil {
+		names = p.describe(program, fields).Names()
+	}
+	s, handle := newSelection(program, fields), program.Texts(column)
+	p.add(p.wordShape(names...), func() record.Stage { return (&wordsOf{selector: s.newSelector(), handle: handle}).run })
 	return nil
 }
 
@@ -159,23 +142,6 @@ func (p *plan) wordShape(others ...string) *record.Origin {
 		return record.Made(nil, p.shape.Format.Separator)
 	}
 	return record.Made(append([]string{"word"}, others...), p.shape.Format.Separator)
-}
-
-func (p *plan) namesOf(fields record.List) (chosen []string) {
-	if names := p.shape.Names(); names != nil {
-		for _, column := range fields.Columns(len(names)) {
-			chosen = append(chosen, names[column])
-		}
-	}
-	return chosen
-}
-
-func (p *plan) lookUpOne(field string) (int, error) {
-	list, err := p.lookUp(field, p.fields.ParseList)
-	if err != nil {
-		return 0, err
-	}
-	return list.Single(field)
 }
 
 // outputList looks up fields in the output of the last stage.

@@ -25,8 +25,8 @@ type chain[T any] struct {
 	blocks []*record.Block
 	finish func(*record.Block, *T) error
 
-	resumeAt int // the stage that has more to give, or -1
-	fault    error
+	paused []int // the stages that have more to give, in order
+	fault  error
 }
 
 func newChain[T any](steps []step, finish func(*record.Block, *T) error) *chain[T] {
@@ -37,10 +37,12 @@ func newChain[T any](steps []step, finish func(*record.Block, *T) error) *chain[
 	return c
 }
 
-// advance runs the stages from resumeAt on. A later stage sees only earlier records, so its fault wins.
+// advance runs the stages from the last that has paused. A later stage sees only earlier records, so its fault wins.
 func (c *chain[T]) advance(result *T) {
-	from := c.resumeAt
-	c.resumeAt = -1
+	from := 0
+	if last := len(c.paused) - 1; last >= 0 {
+		from, c.paused = c.paused[last], c.paused[:last]
+	}
 	for i := from; i < len(c.stages); i++ {
 		in, out := c.blocks[i], c.blocks[i+1]
 		*out = record.Block{Origin: c.steps[i].origin, Parent: in, Data: out.Data[:0], ParentRows: out.ParentRows[:0]}
@@ -48,14 +50,14 @@ func (c *chain[T]) advance(result *T) {
 			out.Origin = in.Origin
 		}
 		if err := c.stages[i](in, out); errors.Is(err, errMore) {
-			c.resumeAt = i
+			c.paused = append(c.paused, i)
 		} else if err != nil {
-			c.resumeAt, c.fault = -1, err
+			c.paused, c.fault = nil, err
 		}
 		out.Data = slices.Grow(out.Data, memory.Padding)
 	}
 	if err := c.finish(c.blocks[len(c.stages)], result); err != nil {
-		c.resumeAt, c.fault = -1, err
+		c.paused, c.fault = nil, err
 	}
 }
 
@@ -72,17 +74,17 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 			if c == nil {
 				c = newChain(p.steps, newFinish())
 			}
-			c.blocks[0], c.resumeAt, c.fault = block, 0, nil
+			c.blocks[0] = block
 			c.advance(&o.result)
 			o.fault, o.unfinished = c.fault, nil
-			if c.resumeAt >= 0 {
+			if len(c.paused) > 0 || c.fault != nil { // after a fault, a stage may be left in the middle of its block
 				o.unfinished, c = c, nil
 			}
 			return nil
 		}
 	}, func(_ *record.Block, o *outcome) error {
 		err := deliver(&o.result)
-		for c := o.unfinished; err == nil && c != nil && c.resumeAt >= 0; {
+		for c := o.unfinished; err == nil && c != nil && len(c.paused) > 0; {
 			c.advance(&o.result)
 			o.fault, err = c.fault, deliver(&o.result)
 		}

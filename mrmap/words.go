@@ -12,7 +12,8 @@ import (
 	"mrtools/internal/record"
 )
 
-// wordFinder cuts text into runs of letters, marks and digits.
+// wordFinder cuts text into runs of letters, marks and digits. Chinese has no spaces, so a Han character is a
+// word by itself, with any marks after it.
 //
 // It first takes every byte outside ASCII for a letter, which lets bitmaps find the runs. Only a run that
 // holds such a byte is then decoded.
@@ -31,7 +32,7 @@ func (f *wordFinder) appendWords(out, text, suffix []byte) []byte {
 func pieceEnd(text []byte, least int) int {
 	for end := least; end < len(text); {
 		r, size := utf8.DecodeRune(text[end:])
-		if utf8.RuneStart(text[end]) && wordRune(r) == 0 {
+		if utf8.RuneStart(text[end]) && wordRune(r) <= 0 {
 			return end
 		}
 		end += size
@@ -100,20 +101,24 @@ func appendRun(out, run, suffix []byte) []byte {
 			return append(binary.LittleEndian.AppendUint64(out, word|lowerCase)[:len(out)+len(run)], suffix...)
 		}
 	}
-	wordStart := len(out)
+	wordStart, afterHan := len(out), false
 	for i := 0; i < len(run); {
-		if c := run[i]; c < utf8.RuneSelf {
+		if c := run[i]; c < utf8.RuneSelf && !afterHan {
 			out = append(out, c|0x20)
 			i++
 			continue
 		}
 		r, size := utf8.DecodeRune(run[i:])
 		i += size
-		if r = wordRune(r); r != 0 {
-			out = utf8.AppendRune(out, r)
-		} else if len(out) > wordStart {
-			out = append(out, suffix...)
-			wordStart = len(out)
+		r = wordRune(r)
+		if r <= 0 || afterHan && !unicode.IsMark(r) {
+			if len(out) > wordStart {
+				out = append(out, suffix...)
+			}
+			wordStart, afterHan = len(out), r < 0
+		}
+		if r != 0 {
+			out = utf8.AppendRune(out, max(r, -r))
 		}
 	}
 	if len(out) > wordStart {
@@ -128,13 +133,15 @@ var runePages [(unicode.MaxRune + 1) / 256]struct {
 	runes *[256]rune
 }
 
-// wordRune returns a letter, mark or digit in lower case, and 0 for anything else.
+// wordRune returns a Han character negated, another letter, mark or digit in lower case, and 0 for anything else.
 func wordRune(r rune) rune {
 	page := &runePages[r/256]
 	page.once.Do(func() {
 		page.runes = new([256]rune)
 		for i := range page.runes {
-			if c := r&^255 | rune(i); unicode.IsLetter(c) || unicode.IsMark(c) || unicode.IsDigit(c) {
+			if c := r&^255 | rune(i); unicode.Is(unicode.Han, c) {
+				page.runes[i] = -c
+			} else if unicode.IsLetter(c) || unicode.IsMark(c) || unicode.IsDigit(c) {
 				page.runes[i] = unicode.ToLower(c)
 			}
 		}

@@ -22,52 +22,49 @@ func wordsStage(separator byte) record.Stage {
 // thousands of times its input, so it stops and goes on.
 type wordsOf struct {
 	*selector
-	column int
+	handle int // of the field, in the program
 	finder wordFinder
 
-	rows   []uint32
-	next   int    // in rows
-	text   []byte // what is left of the row before that
+	rows   []uint32 // of the batch at hand
+	place  int      // of the next in rows
+	text   []byte   // what is left of the row before that
 	suffix []byte
-	fault  error
 }
 
-const wordsAtOnce = 2 * memory.MiB
-
-func newWordsOf(s selection, column int) *wordsOf {
-	w := &wordsOf{selector: s.newSelector(), column: column}
-	w.need = max(w.need, column+1)
-	return w
-}
+func (w *wordsOf) more() bool { return len(w.text) > 0 || w.place < len(w.rows) || len(w.waiting) > 0 }
 
 func (w *wordsOf) run(in, out *record.Block) error {
-	more := func() bool { return w.next < len(w.rows) || len(w.text) > 0 }
-	if !more() {
-		w.rows, w.fault = w.filter(in, w.rows[:0])
-		w.next = 0
+	if !w.more() {
+		w.start(in)
 	}
-	for more() {
-		if len(out.Data) > wordsAtOnce {
+	for w.more() {
+		switch {
+		case len(out.Data) > outputAtOnce:
 			return errMore
-		}
-		if len(w.text) == 0 {
+		case len(w.text) > 0:
+			w.writeWords(out)
+		case w.place < len(w.rows):
 			w.startRow(in.Origin.Format.Separator)
-		}
-		start, end := len(out.Data), pieceEnd(w.text, 1+wordsAtOnce/len(w.suffix))
-		out.Data, w.text = w.finder.appendWords(out.Data, w.text[:end], w.suffix), w.text[end:]
-		for range bytes.Count(out.Data[start:], []byte{'\n'}) {
-			out.ParentRows = append(out.ParentRows, w.rows[w.next-1])
+		default:
+			w.rows, w.place = w.next(), 0
 		}
 	}
 	return w.fault
 }
 
 func (w *wordsOf) startRow(separator byte) {
-	row := int(w.rows[w.next])
-	w.next++
-	w.text, w.suffix = w.table.Field(row, w.column), w.suffix[:0]
-	if w.fields != nil {
-		w.suffix = w.fields.Append(append(w.suffix, separator), &w.table, row, separator)
+	w.text, w.suffix = w.evaluator.Texts(w.handle).At(w.place), append(w.suffix[:0], '\n')
+	if w.place++; w.pieces != nil {
+		w.suffix[0] = separator
+		w.suffix = w.appendFields(w.suffix, w.rows[:w.place], w.place-1)
 	}
-	w.suffix = slices.Grow(append(w.suffix, '\n'), memory.Padding)
+	w.suffix = slices.Grow(w.suffix, memory.Padding)
+}
+
+func (w *wordsOf) writeWords(out *record.Block) {
+	start, end := len(out.Data), pieceEnd(w.text, 1+outputAtOnce/len(w.suffix))
+	out.Data, w.text = w.finder.appendWords(out.Data, w.text[:end], w.suffix), w.text[end:]
+	for range bytes.Count(out.Data[start:], []byte{'\n'}) {
+		out.ParentRows = append(out.ParentRows, w.rows[w.place-1])
+	}
 }

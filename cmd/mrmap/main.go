@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	_ "time/tzdata" // a host may have no zone files
 
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
+	"mrtools/internal/expr"
 	"mrtools/internal/format"
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
@@ -29,23 +31,27 @@ func main() {
 		Options: slices.Concat([]cli.Option{
 			o.Explained("--from"),
 			cli.Func("--match REGEX", "keep lines that match; the groups become fields", o.setMatch),
+			cli.Strings(&c.Explode, "--explode FIELD", "a record for each element of a JSON array or a list"),
 			cli.List(&c.DecimalComma, "--decimal-comma LIST", "rewrite 1.234,5 as 1234.5 in these fields"),
-			cli.Func("--where TEST", "keep if FIELD OP VALUE; OP is = != == < <= > >= ~ !~", o.addCondition),
+			cli.List(&c.Thousands, "--thousands LIST", "rewrite 1,234.5 as 1234.5 in these fields"),
+		}, cli.Expressions(&c.Expressions), []cli.Option{
 			cli.List(&c.Fields, "-f, --fields LIST", "keep these fields, in this order"),
+			cli.List(&c.Drop, "--drop LIST", "leave out these fields"),
 			cli.Bool(&c.Words, "--words", "print each word in lower case, then 1"),
 			cli.Name(&c.WordsOf, "--words-of FIELD", "print each word of FIELD, then the -f fields"),
 			cli.Name(&c.Command, "-c, --command CMD", "pass blocks of lines through CMD, -P at a time"),
-			cli.Size(&c.BlockSize, "--block SIZE", "with -c: the size of a block (default 8M)"),
 			o.Explained("--to"),
 			cli.Name(&c.Dir, "-d, --directory DIR", "with -n N -k LIST: write N parts, as mrsplit does"),
-		}, cli.Briefly(cli.Parts(&c.Parts, "with -d: how many parts"),
+		}, cli.Briefly(cli.Name(&c.ListSeparator, "--list-sep TEXT", "with --explode: what separates the elements"),
+			cli.Size(&c.BlockSize, "--block SIZE", "with -c: the size of a block (default 8M)"),
+			cli.Parts(&c.Parts, "with -d: how many parts"),
 			cli.List(&c.Key, "-k, --key LIST", "with -d: the fields of the output to hash"), cli.Compress(&c.Codec)),
 			o.Options("--csv -t -w -H --skip --skip-bad --raw -o -T -P --progress")),
 		Examples: []string{
 			"mrmap --words book.txt | mrreduce -k1 --top 10 | mrmap --to bars",
 			"mrmap --from clf -H -f path,bytes --where 'status>=500' access.log*.gz",
-			"mrmap --from csv -t';' -H --decimal-comma price export.csv",
-			"mrmap --from json -f user.id,req.url --to csv events.jsonl",
+			`mrmap --csv --set 'total=round(price*qty,2)' --if 'region!="EU"' sales.csv`,
+			"mrmap --from json --explode items -f id,items.sku --to csv orders.jsonl",
 		},
 		Run:      o.run,
 		Describe: o.describe,
@@ -60,24 +66,22 @@ func (o *options) setMatch(expression string) (err error) {
 	return err
 }
 
-func (o *options) addCondition(text string) error {
-	condition, err := mrmap.ParseCondition(text)
-	o.config.Where = append(o.config.Where, condition)
-	return err
-}
-
 func (o *options) configure() (c mrmap.Config, err error) {
 	c = o.config
 	if c.Input, err = o.Input(); err != nil {
 		return c, err
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
-	return c, o.check(c)
+	if err := o.check(c); err != nil {
+		return c, err
+	}
+	return c, expr.Check(c.Expressions)
 }
 
 func (o *options) describe(operands []string) (caller.Description, error) {
 	c, err := o.configure()
 	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && c.Input.To != format.JSON}
+	d.Numbered = expr.UsesLineNumbers(c.Expressions)
 	d.PerRecord = c.Command == "" && c.Dir == "" && o.Output == "" && c.Input.EncodesEachRecord()
 	if c.Match != nil && len(c.Match.Names()) > 0 {
 		d.Input.Format, d.Input.Header = record.TSV, false
@@ -102,6 +106,8 @@ func (o *options) check(c mrmap.Config) error {
 		return cli.Usagef("--from cannot be used with --match")
 	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
 		return cli.Usagef("give only one of --words, --words-of and -c")
+	case c.ListSeparator != "" && c.Explode == nil:
+		return cli.Usagef("--list-sep needs --explode")
 	case c.BlockSize > 0 && c.Command == "":
 		return cli.Usagef("--block needs -c")
 	case partitioned != 3 && (partitioned > 0 || c.Codec != ""):

@@ -93,17 +93,23 @@ func (f *fields) ParseColumn(text string) (int, error) {
 }
 
 // ChooseAll is Origin.ChooseAll for the fields after --set. An open range in the result may have no column.
-func (f *fields) ChooseAll() (list record.List, err error) {
-	if list, err = f.origin.ChooseAll(!f.Sets()); err != nil || !f.Sets() {
+func (f *fields) ChooseAll() (record.List, error) { return f.ChooseAllChanged(false) }
+
+// ChooseAllChanged is ChooseAll for a tool that may change the records in other ways too. If they do change,
+// the result is nil only if there is no field.
+func (f *fields) ChooseAllChanged(changed bool) (list record.List, err error) {
+	changed = changed || f.Sets()
+	if list, err = f.origin.ChooseAll(!changed); err != nil || !changed {
 		f.need = max(f.need, list.Need())
 		return list, err
 	}
 	if list == nil && f.origin.Header != nil {
 		list = record.List{{End: f.origin.Columns}}
-	} else if list == nil && !f.keyed() {
-		list = record.List{{End: record.Open}}
 	}
 	f.need = max(f.need, list.Need())
+	if list == nil && !f.keyed() {
+		list = record.List{{End: record.Open}}
+	}
 	if f.keyed() {
 		names := f.origin.Names()
 		for i, r := range list {

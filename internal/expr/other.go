@@ -148,9 +148,9 @@ func (p *Program) wholeLine() *node {
 }
 
 func indexLines(lines *record.Table, block *record.Block) {
-	data := block.Stored
-	if data == nil {
-		data = block.Data
+	data := block.Data
+	if block.Stored != nil {
+		data = padded(block.Stored)
 	}
 	lines.Index(data, '\n', '\n')
 }
@@ -162,13 +162,25 @@ func findLines(s *step, lines *record.Table) {
 		for ; block.Parent != nil; block = block.Parent {
 			line = int(block.ParentRows[line])
 		}
+		out[i] = Span{lines.Starts[line], lines.Starts[line+1] - 1}
 		if block.Stored != nil {
-			_, line = block.Source(line)
+			out[i] = storedRecord(lines, block, line)
 		}
-		from, text := lines.Starts[line], lines.Line(line)
-		if block.Stored != nil {
-			text = bytes.TrimRight(text, "\r")
-		}
-		out[i] = Span{from, from + uint32(len(text))}
 	}
+}
+
+// storedRecord finds what a row was converted from: a line or, where CSV has a line's end inside quotes, several.
+func storedRecord(lines *record.Table, block *record.Block, row int) Span {
+	_, first := block.Source(row)
+	next := lines.Len()
+	if row+1 < len(block.ParentRows) {
+		_, next = block.Source(row + 1)
+	}
+	last := first
+	if quote := []byte{'"'}; block.Origin.Delimiter != 0 {
+		for quotes := bytes.Count(lines.Line(last), quote); quotes%2 == 1 && last+1 < next; quotes += bytes.Count(lines.Line(last), quote) {
+			last++
+		}
+	}
+	return Span{lines.Starts[first], lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
 }

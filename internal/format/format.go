@@ -53,6 +53,9 @@ type Options struct {
 	// Separator is -t, where that is not the separator of the tools' own lines: it is that of CSV, or else
 	// that of an output with no To. It is "" if -t was not given.
 	Separator string
+
+	// Explode is the paths of arrays in JSON. Each element is read as a record, and stands in its array's place.
+	Explode []string
 }
 
 // Reader turns an input's records into lines of TSV. One serves all inputs of a job.

@@ -46,7 +46,9 @@ type jsonReader struct {
 	keepsTypes bool
 }
 
-func newJSONReader(o Options) (Reader, error) { return &jsonReader{keepsTypes: o.To == JSON}, nil }
+func newJSONReader(o Options) (Reader, error) {
+	return explode(&jsonReader{keepsTypes: o.To == JSON}, o.Explode), nil
+}
 
 func (r *jsonReader) Settle(first *record.Origin) error {
 	r.settle(first, leafPaths(first.First), r.NewStage)
