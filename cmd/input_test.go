@@ -76,7 +76,7 @@ func TestEveryToolKeepsFilesApart(t *testing.T) {
 		if result := run("", "", clitest.TempFile(t, "a\t1"), clitest.TempFile(t, "b\t2")); result.Stdout != "a\t1\nb\t2\n" {
 			t.Errorf("files with no last LF: %+v", result)
 		}
-		kv, vk := clitest.TempFile(t, "k\tv\na\t1\n"), clitest.TempFile(t, "v\tk\n3\tc\n")
+		kv, vk := clitest.TempFile(t, "k\tv\na\t1\n"), clitest.TempFile(t, "w\tk\n3\tc\n")
 		if result := run("", "", "-H", kv, vk); result.Status != 2 || !strings.Contains(result.Stderr, kv) || !strings.Contains(result.Stderr, vk) {
 			t.Errorf("different headers: %+v", result)
 		}

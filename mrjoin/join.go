@@ -2,13 +2,13 @@
 //
 // RIGHT is loaded into a hash table, past which LEFT streams (hash.go). If it does not fit, both sides
 // are cut by hash into parts that do (partitioned.go). Sorted inputs need neither (merge.go).
+// A join on the nearest value has its own way (asof.go).
 package mrjoin
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"mrtools/internal/input"
@@ -30,13 +30,16 @@ const (
 
 // Config is what to join on, and with what.
 type Config struct {
-	Input             input.Options
-	LeftKey, RightKey string
-	Kind              Kind
-	Fill              string
-	MatchEmpty        bool
-	Sorted            bool
-	Resources         memory.Resources
+	Input               input.Options
+	LeftFrom, RightFrom string // in place of Input's
+	SeparatorGiven      bool
+	LeftKey, RightKey   string // "" only with LeftAsof
+	LeftAsof, RightAsof string
+	Kind                Kind
+	Fill                string
+	MatchEmpty          bool
+	Sorted              bool
+	Resources           memory.Resources
 }
 
 type join struct {
@@ -63,12 +66,17 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 		keepsLeft:  config.Kind == Left || config.Kind == Full || config.Kind == Anti,
 		keepsRight: config.Kind == Right || config.Kind == Full,
 	}
+	left, right := config.Input, config.Input
+	left.From, right.From = config.LeftFrom, config.RightFrom
+	if j.filters {
+		left.Needs, right.Needs = input.WholeRecords, input.ChosenFields
+	}
 	var err error
-	if j.left, err = openSide(leftPath, config.Input); err != nil {
+	if j.left, err = openSide(leftPath, left); err != nil {
 		return err
 	}
 	defer j.left.Close() //nolint:errcheck // only mapped files can fail here
-	if j.right, err = openSide(rightPath, config.Input); err != nil {
+	if j.right, err = openSide(rightPath, right); err != nil {
 		return err
 	}
 	defer j.right.Close() //nolint:errcheck // only mapped files can fail here
@@ -76,20 +84,23 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	if err := j.prepare(); err != nil {
 		return err
 	}
-	if _, err := out.Write(j.header()); err != nil {
+	if err := j.writeHeader(out); err != nil {
 		return err
 	}
-	if config.Sorted {
+	switch {
+	case config.LeftAsof != "":
+		return j.asof(out)
+	case config.Sorted:
 		return j.merge(out)
 	}
 	return j.hash(out)
 }
 
 func (j *join) prepare() error {
-	if err := j.right.describe(j.RightKey); err != nil {
+	if err := j.right.describe(j.RightKey, j.RightAsof); err != nil {
 		return err
 	}
-	if err := j.left.describe(j.LeftKey); err != nil {
+	if err := j.left.describe(j.LeftKey, j.LeftAsof); err != nil {
 		return err
 	}
 	if left, right := len(j.left.keys), len(j.right.keys); left != right && j.left.width > 0 && j.right.width > 0 {
@@ -98,43 +109,17 @@ func (j *join) prepare() error {
 	if j.filters {
 		j.left.keepsLine, j.right.others = true, nil
 	}
-	fill := append([]byte{j.Input.Format.Separator}, j.Fill...)
-	j.leftFill, j.rightFill = slices.Repeat(fill, len(j.left.others)), slices.Repeat(fill, len(j.right.others))
-	return nil
-}
-
-func (j *join) header() []byte {
-	if j.filters {
-		if j.left.first.Header == nil {
-			return nil
-		}
-		return append(slices.Clip(j.left.first.Header), '\n')
-	}
-	keyed := j.left
-	if keyed.first.Header == nil {
-		keyed = j.right
-	}
-	if keyed.first.Header == nil {
-		return nil
-	}
-	names := slices.Concat(keyed.names(keyed.keys), j.left.names(j.left.others), j.right.names(j.right.others))
-	given, used := map[string]bool{}, map[string]bool{}
-	for _, name := range names {
-		given[name] = true
-	}
-	for i, name := range names {
-		for n := 2; used[names[i]] || names[i] != name && given[names[i]]; n++ {
-			names[i] = fmt.Sprintf("%s_%d", name, n)
-		}
-		used[names[i]] = true
-	}
-	return []byte(strings.Join(names, string([]byte{j.Input.Format.Separator})) + "\n")
+	j.leftFill, j.rightFill = j.fill(j.left), j.fill(j.right)
+	return j.checkSeparated()
 }
 
 // canMatch reports whether a key is not NULL, which it is if any of its fields is empty.
 func (j *join) canMatch(key []byte) bool {
 	if len(j.left.keys) == 1 || j.MatchEmpty {
 		return len(key) > 0 || j.MatchEmpty
+	}
+	if j.LeftKey == "" {
+		return true
 	}
 	atFieldStart := true
 	for _, c := range key {

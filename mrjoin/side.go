@@ -3,7 +3,6 @@ package mrjoin
 import (
 	"fmt"
 	"hash/maphash"
-	"slices"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
@@ -37,6 +36,7 @@ type side struct {
 
 	width        int
 	keys, others []int
+	asofColumn   int
 	keepsLine    bool
 }
 
@@ -52,33 +52,44 @@ func openSide(path string, options input.Options) (*side, error) {
 	return &side{Reader: in, size: size}, nil
 }
 
-// describe reads the first line, and finds the key's columns in it.
-func (s *side) describe(keyList string) (err error) {
-	if s.first, err = s.First(); err != nil || s.Header && s.first.Header == nil {
+// describe reads the first line, and finds in it the columns of the key and of --asof, either of which may be "".
+func (s *side) describe(keyList, asof string) (err error) {
+	if s.first, err = s.First(); err != nil || s.first.Columns == 0 && (s.Header || s.From != "") {
 		return err
 	}
-	list, err := s.first.ParseList(keyList)
-	if err != nil {
-		return err
+	stored := s.first.Columns // look-ups may add columns that are only for comparing
+	var list record.List
+	if keyList != "" {
+		if list, err = s.first.ParseList(keyList); err != nil {
+			return err
+		}
+	}
+	need := list.Need()
+	if asof != "" {
+		if s.asofColumn, err = s.first.ParseColumn(asof); err != nil {
+			return err
+		}
+		need = max(need, s.asofColumn+1)
 	}
 	s.keys = list.Columns(s.first.Columns)
 	if s.first.Columns > 0 {
-		s.width = max(s.first.Columns, list.Need())
+		s.width = max(s.first.Columns, need)
 	}
-	for column := range s.width {
-		if !slices.Contains(s.keys, column) {
+	if s.first.Maker == nil {
+		stored = s.width
+	}
+	isKey, keyNames, names := map[int]bool{}, map[string]bool{}, s.first.Names()
+	for _, column := range s.keys {
+		if isKey[column] = true; column >= stored && names != nil {
+			keyNames[names[column]] = true
+		}
+	}
+	for column := range min(stored, s.width) {
+		if !isKey[column] && (names == nil || !keyNames[names[column]]) {
 			s.others = append(s.others, column)
 		}
 	}
 	return nil
-}
-
-func (s *side) names(columns []int) (chosen []string) {
-	names := s.first.Names()
-	for _, column := range columns {
-		chosen = append(chosen, names[column])
-	}
-	return chosen
 }
 
 // rows is a block's records. They point into the block, or into buffer.
@@ -98,7 +109,8 @@ type parser struct {
 
 func (s *side) newParser() *parser {
 	p := &parser{side: s, keys: ranges(s.keys), others: ranges(s.others)}
-	p.inPlace = len(p.keys) == 1 && p.keys[0].First == 0 && !s.keepsLine && !s.Format.Blanks
+	p.inPlace = len(p.keys) == 1 && p.keys[0].First == 0 && !s.keepsLine && !s.Format.Blanks &&
+		(len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
 	return p
 }
 
@@ -115,11 +127,11 @@ func ranges(columns []int) (joined []record.Range) {
 
 func (p *parser) parse(block *record.Block, r *rows) error {
 	t := &p.table
-	t.Scan(block, p.width)
+	t.ScanAll(block, p.width)
 	r.list, r.places, r.buffer = r.list[:0], r.places[:0], r.buffer[:0]
 	for i := range t.Len() {
 		ok, err := t.Accept(i)
-		if ok && t.Width(i) > p.width {
+		if ok && t.Width(i) > p.width && (p.first.Header == nil || !t.EmptyFrom(i, p.width)) {
 			ok, err = false, block.Reject(i, p.tooWide(i))
 		}
 		if err != nil {
@@ -143,7 +155,7 @@ func (p *parser) rearrange(i int, r *rows) row {
 	for _, columns := range p.keys {
 		buffer = append(append(buffer, t.Fields(i, columns.First, columns.End)...), separator)
 	}
-	buffer = buffer[:len(buffer)-1]
+	buffer = buffer[:max(start, len(buffer)-1)]
 	keyLen := len(buffer) - start
 	if p.keepsLine {
 		buffer = append(buffer, t.Original(i)...)

@@ -59,6 +59,7 @@ func (c *orderCheck) follow(block *record.Block, batch *extsort.Batch, disordere
 
 // Check returns an error that wraps a *Disorder if the lines of the files are not in order.
 func Check(config Config, paths []string) error {
+	config = config.reading()
 	in, err := input.Open(paths, config.Input)
 	if err != nil {
 		return err

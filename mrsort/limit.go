@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mrtools/internal/extsort"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/key"
 	"mrtools/internal/pipeline"
@@ -17,20 +18,13 @@ import (
 // group, then its sort key, and then, if arrival breaks ties across groups, its place in the input.
 type limiter struct {
 	*job
-	groups     []key.Part
 	candidates *extsort.Limiter
 }
 
 func (j *job) limit(in *input.Reader, out io.Writer) error {
 	l, limit := &limiter{job: j}, extsort.Limit{Count: j.Limit}
-	if j.Per != "" && j.first.Columns > 0 {
-		list, err := j.first.ParseList(j.Per)
-		if err != nil {
-			return err
-		}
-		l.groups = key.Columns(list.Columns(j.first.Columns), j.Input.Format)
+	if j.groups != nil {
 		limit.GroupLength = l.groupLength
-		j.fields = watchSeparator(j.Config, slices.Concat(j.keys.Parts, l.groups), j.first)
 	}
 	config := extsort.Config{Order: extsort.Order{Tie: j.tie}, Resources: j.Resources}
 	l.candidates = extsort.NewLimiter(config, limit)
@@ -55,9 +49,16 @@ func (l *limiter) groupLength(encoded []byte) int { return key.TextLength(encode
 func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
 	encoder := key.NewEncoder(slices.Concat(l.groups, l.keys.Parts), l.keys.Exact)
 	var scratch []byte
-	return func(block *record.Block, batch *extsort.Batch) error {
+	var unsifted extsort.Batch
+	return func(block *record.Block, kept *extsort.Batch) error {
 		l.fields.look(block)
-		batch.Reset()
+		kept.Reset()
+		batch := kept
+		if l.groups != nil {
+			batch = &unsifted
+			batch.Reset()
+			defer l.candidates.Sift(kept, batch)
+		}
 		cutoff, table := l.candidates.Cutoff(), encoder.Scan(block)
 		for row := range table.Len() {
 			encoded, ok, err := encoder.Append(scratch[:0], row)
@@ -80,13 +81,14 @@ func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
 func limitSorted(config Config, paths []string, out io.Writer) error {
 	config.Resources = config.Resources.Share(2)
 	sorting := config
-	sorting.Limit = NoLimit
+	sorting.Limit, sorting.headed = NoLimit, config.Input.Header || config.Input.From != "" && config.Input.From != format.CSV
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }() // ends the writer, and cannot fail
-	go func() { writer.CloseWithError(Run(sorting, paths, writer)) }()
+	go func() { writer.CloseWithError(run(sorting, paths, writer)) }()
 
 	config.Merge, config.Unique, config.Stable = false, false, true
-	config.Input = input.Options{Format: config.Input.Format, Header: config.Input.Header, Raw: true}
+	config.Input = input.Options{Format: config.Input.Format, Header: sorting.headed, Raw: true, Nulls: config.Input.Nulls}
+	config.destination = nil
 	in := input.FromStream("sorted lines", reader, config.Input)
 	return start(config, in, func(j *job) error { return j.limit(in, out) })
 }

@@ -24,7 +24,7 @@ func watchSeparator(config Config, parts []key.Part, first *record.Origin) *sepa
 	for _, part := range parts {
 		w.field = max(w.field, part.StartField)
 	}
-	w.clear.Store(w.field == 0 || config.SeparatorGiven || config.Input.Format.Blanks || config.Input.Header)
+	w.clear.Store(w.field == 0 || config.SeparatorGiven || config.Input.Format.Blanks || config.Input.Header || config.Input.From != "")
 	return w
 }
 

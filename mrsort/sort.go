@@ -3,8 +3,10 @@ package mrsort
 
 import (
 	"io"
+	"slices"
 
 	"mrtools/internal/extsort"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
@@ -26,7 +28,11 @@ type Config struct {
 	Merge          bool
 	Limit          int64
 	Per            string
+	Seed           uint64 // of the order of -R
 	Resources      memory.Resources
+
+	headed      bool      // the output starts with the names of the fields, if they have any
+	destination io.Writer // what format.Describe is told of them; nil if it has been
 }
 
 // job is a Config applied to an input's header.
@@ -34,20 +40,33 @@ type job struct {
 	Config
 	first  *record.Origin
 	keys   extsort.LineKeys
+	groups []key.Part // of --per
 	tie    extsort.Tie
 	fields *separatorWatch
 }
 
 // newJob returns nil if there is nothing to do: no header to find names in means no lines either.
 func newJob(config Config, first *record.Origin) (*job, error) {
-	if config.Input.Header && first.Header == nil {
+	if (config.Input.Header || config.Input.From != "") && first.Columns == 0 {
 		return nil, nil
 	}
 	parts, err := key.Parse(config.Keys, config.Flags, first)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: config.Input.Header}}
+	for i := range parts {
+		if parts[i].Random {
+			parts[i].Seed = config.Seed
+		}
+	}
+	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: first.Header != nil}}
+	if j.Per != "" && first.Columns > 0 {
+		list, err := first.ParseList(j.Per)
+		if err != nil {
+			return nil, err
+		}
+		j.groups = key.Columns(list.Columns(first.Columns), j.Input.Format)
+	}
 	switch {
 	case config.Unique:
 		j.tie = extsort.FirstOnly
@@ -58,7 +77,7 @@ func newJob(config Config, first *record.Origin) (*job, error) {
 	default:
 		j.tie = extsort.ByValue
 	}
-	j.fields = watchSeparator(config, parts, first)
+	j.fields = watchSeparator(config, slices.Concat(parts, j.groups), first)
 	return j, nil
 }
 
@@ -82,6 +101,19 @@ func start(config Config, in *input.Reader, work func(*job) error) (err error) {
 
 // Run writes the lines of the files to out, in order.
 func Run(config Config, paths []string, out io.Writer) error {
+	config.headed, config.destination = config.Input.Header, out
+	return run(config.reading(), paths, out)
+}
+
+// reading has a table's lines checked for being whole records. Plain lines are sorted whatever they hold, as by sort.
+func (c Config) reading() Config {
+	if c.Input.Header || c.Input.From != "" {
+		c.Input.Needs = input.WholeRecords
+	}
+	return c
+}
+
+func run(config Config, paths []string, out io.Writer) error {
 	// Repeats must go, and disorder be found, before groups are counted.
 	if config.Limit != NoLimit && (config.Merge || config.Unique && config.Per != "") {
 		return limitSorted(config, paths, out)
@@ -138,7 +170,8 @@ func (j *job) write(sorter *extsort.Sorter, out io.Writer) error {
 }
 
 func (j *job) writeHeader(out io.Writer) error {
-	if j.first.Header == nil {
+	format.Describe(j.destination, j.first.Names(), j.first.Kinds, false)
+	if j.first.Header == nil || !j.headed {
 		return nil
 	}
 	_, err := out.Write(append([]byte(string(j.first.Header)), j.Input.Format.Terminator))

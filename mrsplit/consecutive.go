@@ -18,14 +18,14 @@ import (
 // If that is not all of them, the part ends there.
 type cutter func(lines []byte) int
 
-func (c Config) consecutive(in pipeline.Source, w *partition.Writer, cut cutter) error {
-	return pipeline.Each(in, c.Threads, func(block *record.Block) error {
-		for rest := block.Data; len(rest) > 0; {
-			n := cut(rest)
-			if err := w.Append(rest[:n]); err != nil {
+func (s *splitter) consecutive(in pipeline.Source, w *partition.Writer, cut cutter) error {
+	return s.eachEncoded(in, func(_ *record.Block, e *encoded) error {
+		for done := 0; done < len(e.data); {
+			n := cut(e.lines[done:])
+			if err := w.Append(e.data[done : done+n]); err != nil {
 				return err
 			}
-			if rest = rest[n:]; len(rest) > 0 {
+			if done += n; done < len(e.data) {
 				w.Next()
 			}
 		}
@@ -91,16 +91,16 @@ func (s *shares) cut(lines []byte) int {
 func lineEnd(lines []byte, from int) int { return from + bytes.IndexByte(lines[from:], '\n') + 1 }
 
 // evenly needs the decoded size first, so it reads its input twice: files themselves, and streams from a copy.
-func (c Config) evenly(in *input.Reader, files []source.Input, w *partition.Writer) error {
-	copied, keep := temp.Buffer{Dir: c.TempDir}, io.Discard
+func (s *splitter) evenly(in *input.Reader, files []source.Input, w *partition.Writer) error {
+	copied, keep := temp.Buffer{Dir: s.TempDir}, io.Discard
 	defer copied.Close()
 	if !in.Rereadable() {
 		keep = &copied
 	}
-	s := shares{parts: c.Parts}
+	shares := shares{parts: s.Parts}
 	progress.Phase("measuring")
-	err := pipeline.Each(in, c.Threads, func(block *record.Block) error {
-		s.total += int64(len(block.Data))
+	err := s.eachEncoded(in, func(block *record.Block, e *encoded) error {
+		shares.total += int64(len(e.data))
 		_, err := keep.Write(block.Data)
 		return err
 	})
@@ -108,15 +108,18 @@ func (c Config) evenly(in *input.Reader, files []source.Input, w *partition.Writ
 		return err
 	}
 	progress.Phase("writing")
-	again := input.FromLines("temporary file", copied.Reader(), record.TSV, false)
+	again := input.FromLines("temporary file", copied.Reader(), s.Input.Format, false)
 	if in.Rereadable() {
 		again = in.Beside(files...)
 	}
+	if s.Input.Skips != nil {
+		again.Skips = new(record.Skips) // they have been counted
+	}
 	defer again.Close() //nolint:errcheck // only mapped files can fail here
-	if err := c.consecutive(again, w, s.cut); err != nil {
+	if err := s.consecutive(again, w, shares.cut); err != nil {
 		return err
 	}
-	for ; s.ended < s.parts-1; s.ended++ {
+	for ; shares.ended < shares.parts-1; shares.ended++ {
 		w.Next()
 	}
 	return nil

@@ -3,6 +3,7 @@ package mrsplit
 
 import (
 	"mrtools/internal/codec"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
@@ -23,12 +24,19 @@ type Config struct {
 	TempDir string
 }
 
+// splitter is a Config applied to an input's columns.
+type splitter struct {
+	Config
+	encoder *format.Encoder
+}
+
 // Split writes the directory from the named inputs.
 func Split(c Config, paths []string) error {
 	files, err := source.Resolve(paths...)
 	if err != nil {
 		return err
 	}
+	c.Input.Needs = input.WholeRecords
 	in := input.FromInputs(files, c.Input)
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	in.FilesAhead = c.Threads - 1
@@ -36,34 +44,44 @@ func Split(c Config, paths []string) error {
 	if err != nil {
 		return err
 	}
-	layout := partition.Layout{Dir: c.Dir, Header: first.Header, Codec: c.Codec}
-	if c.Key != "" {
-		return c.byHash(in, first, layout)
-	}
-	return partition.Write(layout, 1, c.Threads, func(w *partition.Writer) error {
-		switch {
-		case c.Lines > 0:
-			return c.consecutive(in, w, byLines(c.Lines))
-		case c.Size > 0 && first.Header != nil:
-			return c.consecutive(in, w, bySize(c.Size-int64(len(first.Header))-1))
-		case c.Size > 0:
-			return c.consecutive(in, w, bySize(c.Size))
-		}
-		return c.evenly(in, files, w)
-	})
-}
-
-func (c Config) byHash(in *input.Reader, first *record.Origin, layout partition.Layout) error {
 	var key record.List
-	if first.Columns > 0 || !c.Input.Header { // an empty input has no names to look up
-		var err error
+	if c.Key != "" && (first.Columns > 0 || !c.Input.Header && c.Input.From == "") { // an empty input has no names to look up
 		if key, err = first.ParseList(c.Key); err != nil {
 			return err
 		}
 	}
-	return partition.Write(layout, c.Parts, c.Threads, func(w *partition.Writer) error {
-		return pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
-			return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}).Scatter
+	s := &splitter{Config: c}
+	if s.encoder, err = c.Input.NewEncoder(first); err != nil {
+		return err
+	}
+	layout, header := partition.Layout{Dir: c.Dir, Codec: c.Codec}, s.encoder.Header
+	if c.Input.Header && header != nil {
+		layout.Header = header[:len(header)-1]
+	} else {
+		header = nil
+	}
+	if c.Key != "" {
+		return s.byHash(in, key, layout)
+	}
+	return partition.Write(layout, 1, c.Threads, func(w *partition.Writer) error {
+		switch {
+		case c.Lines > 0:
+			return s.consecutive(in, w, byLines(c.Lines))
+		case c.Size > 0:
+			return s.consecutive(in, w, bySize(c.Size-int64(len(header))))
+		}
+		return s.evenly(in, files, w)
+	})
+}
+
+func (s *splitter) byHash(in *input.Reader, key record.List, layout partition.Layout) error {
+	return partition.Write(layout, s.Parts, s.Threads, func(w *partition.Writer) error {
+		return pipeline.Run(in, s.Threads, func() pipeline.Work[partition.Scattered] {
+			scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: s.Parts}}
+			if s.encoder.NewStage != nil {
+				scatterer.Encode = s.encoder.NewStage()
+			}
+			return scatterer.Scatter
 		}, func(_ *record.Block, lines *partition.Scattered) error { return w.Distribute(lines) })
 	})
 }

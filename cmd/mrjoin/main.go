@@ -3,18 +3,25 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cli"
+	"mrtools/internal/format"
+	"mrtools/internal/input"
+	"mrtools/internal/record"
 	"mrtools/mrjoin"
 )
 
 type options struct {
 	cli.Shared
-	config mrjoin.Config
-	key    string
+	config    mrjoin.Config
+	key, asof string
+	formats   []string // of --from
 }
 
 func main() {
@@ -36,13 +43,17 @@ func main() {
 			cli.String(&c.Fill, "-e, --fill TEXT", "what stands for each field of a missing side"),
 			cli.Bool(&c.MatchEmpty, "--match-empty", "let empty keys match each other"),
 			cli.Bool(&c.Sorted, "--sorted", "merge inputs that are in key order, and check it"),
-		}, o.Options(cli.AllShared)),
+			cli.List(&o.asof, "--asof FIELD", "match RIGHT's latest row that is not after LEFT's"),
+			o.from(),
+		}, o.Options(strings.TrimPrefix(cli.FormatOptions, "--from")+cli.AllShared)),
 		Examples: []string{
 			"mrjoin -H -k user events.tsv.zst users.tsv",
 			"mrjoin -1 3 -2 1 --left -e NA orders.tsv prices.tsv",
 			"mrjoin --anti today.txt seen.txt",
+			"mrjoin --csv -k currency --asof time trades.csv rates.csv",
 		},
-		Run: o.run,
+		Run:      o.run,
+		Describe: o.describe,
 	})
 }
 
@@ -56,14 +67,62 @@ func (o *options) kind(kind mrjoin.Kind, help string) cli.Option {
 	})
 }
 
-func (o *options) run(files []string) (err error) {
-	if len(files) != 2 {
-		return cli.Usagef("want two inputs, LEFT and RIGHT, not %d; - is stdin", len(files))
+// from makes --from take a format for each input.
+func (o *options) from() cli.Option {
+	option := o.Options("--from")[0]
+	option.Brief, option.Help = false, "the format of both inputs, or LEFT's,RIGHT's"
+	option.Set = func(value string) error {
+		o.formats = strings.Split(value, ",")
+		for _, name := range o.formats {
+			if !slices.Contains(option.Choices, name) || len(o.formats) > 2 {
+				return errors.New("want one or two of " + strings.Join(option.Choices, ", "))
+			}
+			if o.From == "" || o.From == "tsv" || name == format.CSV { // that decides what -t is for
+				o.From = name
+			}
+		}
+		return nil
 	}
-	config := o.config
-	config.LeftKey, config.RightKey = cmp.Or(config.LeftKey, o.key, "1"), cmp.Or(config.RightKey, o.key, "1")
-	config.Resources = o.Resources()
-	if config.Input, err = o.Input(); err != nil {
+	return option
+}
+
+func (o *options) configure(files []string) (config mrjoin.Config, err error) {
+	config, key := o.config, cmp.Or(o.key, "1")
+	if fields := record.SplitList(o.asof); len(files) != 2 {
+		return config, cli.Usagef("want two inputs, LEFT and RIGHT, not %d; - is stdin", len(files))
+	} else if len(fields) > 2 || o.asof != "" && config.Sorted {
+		return config, cli.Usagef("--asof takes one field, or LEFT's,RIGHT's, and needs no --sorted")
+	} else if o.asof != "" {
+		escape := strings.NewReplacer(",", `\,`).Replace
+		config.LeftAsof, config.RightAsof, key = escape(fields[0]), escape(fields[len(fields)-1]), o.key
+		if config.LeftKey+config.RightKey != "" {
+			key = cmp.Or(key, "1")
+		}
+	}
+	config.LeftKey, config.RightKey = cmp.Or(config.LeftKey, key), cmp.Or(config.RightKey, key)
+	config.Resources, config.SeparatorGiven = o.Resources(), o.Separator != ""
+	config.Input, err = o.Input()
+	config.LeftFrom, config.RightFrom = config.Input.From, config.Input.From
+	if len(o.formats) == 2 {
+		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], "tsv"), strings.TrimPrefix(o.formats[1], "tsv")
+	}
+	return config, err
+}
+
+func (o *options) describe(files []string) (caller.Description, error) {
+	c, err := o.configure(files)
+	if err != nil {
+		return caller.Description{}, err
+	}
+	d := caller.Description{Input: c.Input, Stdin: files[0] == input.Stdin, WritesHeader: c.Input.Header && c.Input.To != format.JSON}
+	d.Input.From = c.LeftFrom
+	d.PerRecord = c.Kind != mrjoin.Right && c.Kind != mrjoin.Full && !c.Sorted && o.Output == "" && c.Input.EncodesEachRecord()
+	return d, nil
+}
+
+func (o *options) run(files []string) error {
+	config, err := o.configure(files)
+	if err != nil {
 		return err
 	}
 	return o.Write(func(out io.Writer) error { return mrjoin.Run(config, files[0], files[1], out) })

@@ -62,7 +62,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&c.Fill, "--fill", "print each key in every window, even with no record"),
 		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
-	), liveBrief, o.Options("--from --to --csv "+cli.AllShared))
+	), liveBrief, o.Options(cli.FormatOptions+cli.AllShared))
 }
 
 func parsePositive(text string) (time.Duration, error) {

@@ -4,10 +4,15 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"mrtools/internal/cli"
+	"mrtools/internal/store"
 	"mrtools/mrsort"
 )
 
@@ -19,7 +24,7 @@ type options struct {
 }
 
 func main() {
-	o := &options{Shared: cli.Shared{Tool: "mrsort"}, config: mrsort.Config{Limit: mrsort.NoLimit}}
+	o := &options{Shared: cli.Shared{Tool: "mrsort"}, config: mrsort.Config{Limit: mrsort.NoLimit, Seed: rand.Uint64()}}
 	cli.Main(&cli.Tool{
 		Name:    o.Tool,
 		Usage:   []string{"[OPTION]... [FILE]..."},
@@ -27,7 +32,7 @@ func main() {
 		Options: o.table(),
 		Examples: []string{
 			"mrsort -k2,2nr -k1,1 counts.tsv",
-			"mrsort -H -k city,price:nr -o sorted.tsv.zst sales.tsv.gz",
+			"mrsort --csv -k city,price:nr -o sorted.csv.zst sales.csv.gz",
 			"mrsort -H -k time:r --limit 1 --per user events.tsv",
 		},
 		Run: o.run,
@@ -43,7 +48,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&flags.Numeric, "-n, --numeric-sort", "compare decimal numbers"),
 		cli.Bool(&flags.General, "-g, --general-numeric-sort", "compare floating-point numbers"),
 		cli.Bool(&flags.Human, "-h, --human-numeric-sort", "compare sizes such as 2K and 1G"),
-		cli.Bool(&flags.Version, "-V, --version-sort", "compare version numbers"),
+		cli.Bool(&flags.Random, "-R, --random-sort", "shuffle, but keep equal keys together"),
 		cli.Bool(&flags.Fold, "-f, --ignore-case", "compare ASCII letters as upper case"),
 		cli.Bool(&flags.Reverse, "-r, --reverse", "reverse the order"),
 		cli.Bool(&c.Unique, "-u, --unique", "keep only the first line of each key"),
@@ -53,14 +58,16 @@ func (o *options) table() []cli.Option {
 		cli.Int(&c.Limit, 0, "--limit N", "keep only the first N lines"),
 		cli.List(&c.Per, "--per LIST", "apply --limit to each value of these fields"),
 	}, cli.Briefly(
+		cli.Bool(&flags.Version, "-V, --version-sort", "compare version numbers"),
+		cli.Func("--random-source FILE", "take the order of -R from the first bytes of FILE", o.setSeed),
 		cli.Bool(&flags.Month, "-M, --month-sort", "compare month names"),
 		cli.Bool(&flags.SkipStartBlanks, "-b, --ignore-leading-blanks", "ignore blanks at the start of keys"),
 		cli.Bool(&flags.Dictionary, "-d, --dictionary-order", "compare only letters, digits and blanks"),
 		cli.Bool(&flags.Printable, "-i, --ignore-nonprinting", "compare only printable ASCII"),
 		cli.Func("-C, --check-quietly", "as -c, with no message", func(string) error { return o.setCheck("quiet") }),
 		cli.Bool(&o.zero, "-z, --zero-terminated", "lines end in NUL"),
-		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month or version", o.setKind),
-	), o.Options(cli.AllShared))
+		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month, random or version", o.setKind),
+	), o.Options(cli.FormatOptions+cli.AllShared))
 }
 
 func (o *options) setCheck(mode string) error {
@@ -70,10 +77,21 @@ func (o *options) setCheck(mode string) error {
 	return nil
 }
 
+func (o *options) setSeed(path string) error {
+	return store.ReadFile(path, func(r io.Reader) error {
+		seed := make([]byte, 16) // as many as sort takes
+		if _, err := io.ReadFull(r, seed); err != nil {
+			return fmt.Errorf("want at least %d bytes: %w", len(seed), err)
+		}
+		o.config.Seed = xxhash.Sum64(seed)
+		return nil
+	})
+}
+
 func (o *options) setKind(word string) error {
-	letters := map[string]byte{"numeric": 'n', "general-numeric": 'g', "human-numeric": 'h', "month": 'M', "version": 'V'}
+	letters := map[string]byte{"numeric": 'n', "general-numeric": 'g', "human-numeric": 'h', "month": 'M', "random": 'R', "version": 'V'}
 	if !o.config.Flags.Set(letters[word]) {
-		return errors.New("want numeric, general-numeric, human-numeric, month or version")
+		return errors.New("want numeric, general-numeric, human-numeric, month, random or version")
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func main() {
 			cli.Func("--retain LIMIT", "with --append: delete lines beyond 7d, say, or 10G", o.addRetention),
 			cli.Parsed(&o.pages, "--range FIRST:LAST", "print the start and end of pages that cover a range", mrsplit.ParseRange),
 			cli.Int(&o.step, 1, "--step N", "with --range: how many numbers a page has"),
-		}, o.Options("-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
+		}, o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
 		Examples: []string{
 			"mrsplit -d parts -C 100M --compress zstd big.log",
 			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
@@ -58,6 +58,8 @@ func (o *options) run(operands []string) (err error) {
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
 	switch {
+	case !c.Input.EncodesEachRecord() && o.pages == nil || c.Input.Encodes() && o.log != "":
+		return cli.Usagef("parts can be TSV, CSV or JSON, and a log only TSV")
 	case o.log != "" || o.retention != seglog.Retention{}:
 		return o.appendToLog(c, operands)
 	case o.pages != nil || o.step > 0:

@@ -12,6 +12,7 @@ import (
 
 	"mrtools/internal/caller"
 	"mrtools/internal/codec"
+	"mrtools/internal/decimal"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
@@ -37,8 +38,9 @@ type Shared struct {
 	Threads   int // 0 if -P was not given
 	Progress  bool
 
-	csv   bool
-	skips record.Skips
+	reading input.Options // those that no tool looks at before Input
+	csv     bool
+	skips   record.Skips
 }
 
 // tsv names the default format.
@@ -48,20 +50,25 @@ const tsv = "tsv"
 func (s *Shared) Options(spellings string) []Option {
 	readable, writable := format.Names()
 	all := map[string]Option{
-		"--from":     Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, tsv)...),
-		"--to":       Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, tsv)...),
-		"--csv":      Bool(&s.csv, "--csv", "the same as -H --from csv --to csv"),
-		"-t":         Func("-t, --field-separator SEP", `separate fields by SEP: one byte, or \t`, s.setSeparator),
-		"-w":         Bool(&s.Blanks, "-w, --whitespace", "split fields at runs of blanks"),
-		"-H":         Bool(&s.Header, "-H, --header", "each input starts with a header"),
-		"--skip":     Int(&s.Skip, 0, "--skip N", "ignore the first N lines of each input"),
-		"--skip-bad": Bool(&s.SkipBad, "--skip-bad", "leave out bad records, and count them"),
-		"--raw":      Bool(&s.Raw, "--raw", "no decompression, byte order mark or CR handling"),
-		"-o":         Name(&s.Output, "-o, --output FILE", "write FILE, whole or not at all"),
-		"-S":         Parsed(&s.Budget, "-S, --buffer-size SIZE", "the memory budget", memory.ParseBudget),
-		"-T":         Name(&s.TempDir, "-T, --temporary-directory DIR", "where to spill"),
-		"-P":         Int(&s.Threads, 1, "-P, --parallel N", "how many threads or processes"),
-		"--progress": Bool(&s.Progress, "--progress", "show a status line on stderr"),
+		"--from":       Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, tsv)...),
+		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, tsv)...),
+		"--log-format": Name(&s.reading.LogFormat, "--log-format TEXT", "read a layout in the syntax of nginx's log_format"),
+		"--null":       Func("--null LIST", "texts such as NA that are missing numbers or times", s.addNulls),
+		"--comment":    Name(&s.reading.Comment, "--comment PREFIX", "leave out the lines that start with PREFIX"),
+		"--pad":        Bool(&s.reading.Pad, "--pad", "give short rows empty fields"),
+		"--encoding":   Name(&s.reading.Encoding, "--encoding NAME", "the input's encoding, such as windows-1252"),
+		"--csv":        Bool(&s.csv, "--csv", "the same as -H --from csv --to csv"),
+		"-t":           Func("-t, --field-separator SEP", `separate fields by SEP: one byte, or \t`, s.setSeparator),
+		"-w":           Bool(&s.Blanks, "-w, --whitespace", "split fields at runs of blanks"),
+		"-H":           Bool(&s.Header, "-H, --header", "each input starts with a header"),
+		"--skip":       Int(&s.Skip, 0, "--skip N", "ignore the first N lines of each input"),
+		"--skip-bad":   Bool(&s.SkipBad, "--skip-bad", "leave out bad records, and count them"),
+		"--raw":        Bool(&s.Raw, "--raw", "no decompression, byte order mark or CR handling"),
+		"-o":           Name(&s.Output, "-o, --output FILE", "write FILE, whole or not at all"),
+		"-S":           Parsed(&s.Budget, "-S, --buffer-size SIZE", "the memory budget", memory.ParseBudget),
+		"-T":           Name(&s.TempDir, "-T, --temporary-directory DIR", "where to spill"),
+		"-P":           Int(&s.Threads, 1, "-P, --parallel N", "how many threads or processes"),
+		"--progress":   Bool(&s.Progress, "--progress", "show a status line on stderr"),
 	}
 	var options []Option
 	for _, spelling := range strings.Fields(spellings) {
@@ -77,7 +84,10 @@ func (s *Shared) Explained(spelling string) Option {
 	return option
 }
 
-// AllShared chooses every shared option.
+// FormatOptions chooses the options for files that are not plain TSV.
+const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding "
+
+// AllShared chooses every other shared option.
 const AllShared = "-t -w -H --skip --skip-bad --raw -o -S -T -P --progress"
 
 func (s *Shared) setSeparator(value string) error {
@@ -97,6 +107,7 @@ func (s *Shared) Input() (input.Options, error) { return s.InputEndingIn('\n') }
 
 // InputEndingIn is Input for lines with another terminator.
 func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err error) {
+	options = s.reading
 	if options.Options, err = s.formats(); err != nil {
 		return options, err
 	}
@@ -110,6 +121,10 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 	switch {
 	case terminator != '\n' && options.From+options.To != "":
 		return options, Usagef("-z cannot be used with --from or --to")
+	case options.Pad && (s.Blanks || terminator != '\n'):
+		return options, Usagef("--pad cannot be used with -w or -z")
+	case options.Encoding != "" && s.Raw:
+		return options, Usagef("--encoding cannot be used with --raw")
 	case s.Separator == "" || options.Separator != "":
 	case s.Blanks:
 		return options, Usagef("-t and -w cannot be used together")
@@ -122,7 +137,12 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 }
 
 func (s *Shared) formats() (format.Options, error) {
-	o := format.Options{From: s.From, To: s.To}
+	o := format.Options{From: s.From, To: s.To, LogFormat: s.reading.LogFormat}
+	if o.LogFormat != "" {
+		if o.From = format.Layout; s.From != "" {
+			return o, Usagef("--log-format cannot be used with --from")
+		}
+	}
 	if s.csv { // a --from or --to beside it has the last word on its own side
 		o.From, o.To, s.Header = cmp.Or(o.From, format.CSV), cmp.Or(o.To, format.CSV), true
 	}
@@ -140,7 +160,17 @@ func (s *Shared) formats() (format.Options, error) {
 	case o.Separator == "\n", (o.From == format.CSV || o.To == format.CSV) && (o.Separator == `"` || o.Separator == "\r"):
 		return o, Usagef("%q cannot separate the fields", o.Separator)
 	}
-	return o, nil
+	_, err := o.NewReader()
+	return o, err
+}
+
+func (s *Shared) addNulls(list string) error {
+	nulls := &s.reading.Nulls
+	for _, text := range record.SplitList(list) {
+		_, notNumber := decimal.Split([]byte(text))
+		nulls.Texts, nulls.HasNumber = append(nulls.Texts, strings.Trim(text, " ")), nulls.HasNumber || notNumber == nil
+	}
+	return nil
 }
 
 // Formatted returns how to write lines of fields.

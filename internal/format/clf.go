@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
 
@@ -34,7 +35,20 @@ func newCLFReader(Options) (Reader, error) { return new(clfReader), nil }
 
 func (r *clfReader) Settle(first *record.Origin) error {
 	r.settle(first, logNames[:], r.NewStage)
+	first.Maker = r
 	return nil
+}
+
+// Find implements record.Maker.
+func (r *clfReader) Find(text string, copied bool) (record.List, error) {
+	list, err := r.fixedFields.Find(text, copied)
+	for _, name := range record.SplitList(text) {
+		if _, unknown := r.origin.FindList(name); unknown != nil {
+			return nil, hint.With(err, hint.Of(err)+`; for one that follows these, give in place of --from clf: --log-format `+
+				hint.Quote(`$ip $ident $user [$time_local] "$request" $status $bytes "$referer" "$agent" $`+name))
+		}
+	}
+	return list, err
 }
 
 func (r *clfReader) NewStage() record.Stage {
@@ -63,9 +77,13 @@ func (l *logParser) parse(line []byte) (fault string) {
 	}
 	// A user's name may hold spaces, but so would a further field in front.
 	if f[logUser], rest = rest[:end], rest[end+1:]; string(f[logIdent]) != "-" && bytes.IndexByte(f[logUser], ' ') >= 0 {
-		return "more than three fields before the time"
+		if isAddress(f[logIP]) || !isAddress(f[logIdent]) {
+			return "more than three fields before the time"
+		}
+		f[logIP] = f[logIdent] // the first was a virtual host
+		f[logIdent], f[logUser] = cutWord(f[logUser])
 	}
-	if !l.setTime(rest[1:timeSize]) {
+	if rest[timeSize-1] != ']' || !l.setTime(rest[1:timeSize-1]) {
 		return "a bad time"
 	}
 	request, rest, ok := cutQuoted(rest[timeSize:])
@@ -88,16 +106,14 @@ func (l *logParser) parse(line []byte) (fault string) {
 	return ""
 }
 
-var zero = []byte("0")
-
-func cutWord(text []byte) (word, rest []byte) {
-	for i, c := range text {
-		if c == ' ' {
-			return text[:i], text[i+1:]
-		}
+func isAddress(text []byte) bool {
+	if bytes.Count(text, []byte(":")) >= 2 {
+		return len(bytes.Trim(text, "0123456789abcdefABCDEF:.")) == 0
 	}
-	return text, nil
+	return bytes.Count(text, []byte(".")) == 3 && len(bytes.Trim(text, "0123456789.")) == 0
 }
+
+var zero = []byte("0")
 
 // indexTime finds the space before the time. Clients choose the user's name, which may hold a bracket too.
 func indexTime(text []byte) int {
@@ -115,20 +131,12 @@ func cutQuoted(text []byte) (quoted, rest []byte, ok bool) {
 	if len(text) < 2 || string(text[:2]) != ` "` {
 		return nil, nil, false
 	}
-	for end := 2; ; end++ {
-		length := bytes.IndexByte(text[end:], '"')
-		if length < 0 {
-			return nil, nil, false
-		}
-		end += length
-		backslashes := 0
-		for text[end-1-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 && (end+1 == len(text) || text[end+1] <= ' ') {
+	for end := closingQuote(text, 2); end >= 0; end = closingQuote(text, end+1) {
+		if end+1 == len(text) || text[end+1] <= ' ' {
 			return text[2:end], text[end+1:], true
 		}
 	}
+	return nil, nil, false
 }
 
 // cutCount reads a space and then digits, or a hyphen, which stands for absent.
@@ -144,11 +152,14 @@ func cutCount(text, absent []byte) (count, rest []byte, ok bool) {
 	return count, rest, ok && (len(rest) == 0 || rest[0] <= ' ')
 }
 
-// setTime converts a time such as 10/Oct/2000:13:55:36 -0700, followed by its bracket.
+// setTime converts a time such as 10/Oct/2000:13:55:36 -0700.
 func (l *logParser) setTime(text []byte) bool {
+	if len(text) != len("10/Oct/2000:13:55:36 -0700") {
+		return false
+	}
 	day, clock, zone := text[:12], text[12:20], text[20:]
 	if string(day) != l.day || string(zone) != l.zone {
-		parsed, err := time.Parse("02/Jan/2006:15:04:05 -0700]", string(day)+"00:00:00"+string(zone))
+		parsed, err := time.Parse("02/Jan/2006:15:04:05 -0700", string(day)+"00:00:00"+string(zone))
 		if err != nil {
 			return false
 		}
@@ -182,17 +193,4 @@ func (l *logParser) setRequest(request []byte) {
 		target, f[logQuery] = target[:mark], target[mark+1:]
 	}
 	f[logMethod], f[logPath] = method, target
-}
-
-// fits reports whether text starts like shape, in which a 9 stands for any digit.
-func fits(text []byte, shape string) bool {
-	if len(text) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '9' || text[i]-'0' > 9) {
-			return false
-		}
-	}
-	return true
 }

@@ -88,7 +88,7 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 	case r.stray > 0:
 		fault = strayText(c.data[r.stray:end])
 	case isTable && r.separators >= columns:
-		fault = tooWide(r.separators+1, columns, "a value that holds the separator must be in quotes")
+		fault = in.Origin.TooWide(bytes.ReplaceAll(text, []byte{'\t'}, []byte{c.separator}), r.separators+1)
 	case columns > 1 && (r.separators == 0 && record.IsBlank(text) || isTable && r.separators == len(text)):
 	default:
 		c.drop(end, lineFeed)
@@ -99,13 +99,6 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 		return in.Reject(r.row, fault)
 	}
 	return nil
-}
-
-func tooWide(width, columns int, remedy string) error {
-	if columns == 1 {
-		remedy = "if a title stands above the header, leave it out with --skip N"
-	}
-	return hint.Errorf(remedy, "the record has %d fields, but the header has %d", width, columns)
 }
 
 func strayText(text []byte) error {

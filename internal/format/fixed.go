@@ -50,6 +50,9 @@ func (f *fixedFields) want(list record.List) {
 func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []byte) (fault string)) record.Stage {
 	var needsPictures bool
 	parseLines := record.ParseStage(func(out, line []byte) ([]byte, error) {
+		for len(line) > 0 && line[0] == ' ' {
+			line = line[1:]
+		}
 		if fault := parse(line); fault != "" {
 			return nil, hint.Errorf("describe another layout with --log-format, or leave such lines out with --skip-bad",
 				"not a %s (%s): %s", layout, fault, record.Excerpt(line))

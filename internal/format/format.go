@@ -10,8 +10,9 @@ import (
 
 // The names that other packages need to know.
 const (
-	CSV  = "csv"
-	JSON = "json"
+	CSV    = "csv"
+	JSON   = "json"
+	Layout = "log-format" // it is chosen by that option, not by name
 )
 
 type format struct {
@@ -25,6 +26,9 @@ var formats = []format{
 	{name: CSV, newReader: newCSVReader, newEncoder: newCSVEncoder},
 	{name: JSON, newReader: newJSONReader, newEncoder: newJSONEncoder},
 	{name: "clf", newReader: newCLFReader},
+	{name: "logfmt", newReader: newLogfmtReader},
+	{name: "syslog", newReader: newSyslogReader},
+	{name: Layout, newReader: newLayoutReader},
 	{name: "table", newEncoder: newTableEncoder, aligned: true},
 	{name: "bars", newEncoder: newBarsEncoder, aligned: true},
 }
@@ -36,7 +40,7 @@ func find(name string) format {
 // Names returns the values of --from, and those of --to.
 func Names() (readable, writable []string) {
 	for _, f := range formats {
-		if f.newReader != nil {
+		if f.newReader != nil && f.name != Layout {
 			readable = append(readable, f.name)
 		}
 		if f.newEncoder != nil {
@@ -48,7 +52,8 @@ func Names() (readable, writable []string) {
 
 // Options are the formats of a job. With neither From nor To, lines are read and written as they are.
 type Options struct {
-	From, To string
+	From, To  string
+	LogFormat string // if From is Layout
 
 	// Separator is -t, where that is not the separator of the tools' own lines: it is that of CSV, or else
 	// that of an output with no To. It is "" if -t was not given.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 
@@ -22,10 +23,13 @@ type jsonEncoder struct {
 func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 	if whole := slices.Index(columns.Kinds, record.JSONRecord); whole >= 0 {
 		return &Encoder{NewStage: func() record.Stage {
-			return record.RowStage(whole+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
+			return inUTF8(record.RowStage(whole+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
 				return swapBlanks(append(out, t.Field(row, whole)...), len(out), hiddenBlanks, jsonBlanks), nil
-			})
+			}))
 		}}, nil
+	}
+	if !utf8.Valid(columns.Header) {
+		return nil, hint.Errorf(record.EncodingRemedy, "JSON cannot hold the names %s", record.Excerpt(columns.Header))
 	}
 	e, taken := &jsonEncoder{columns: columns}, map[string]bool{}
 	for _, name := range columns.Names() {
@@ -34,13 +38,36 @@ func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 		}
 		e.keys, taken[name] = append(e.keys, append(appendJSONString(nil, []byte(name)), ':')), true
 	}
-	return &Encoder{NewStage: func() record.Stage { return record.RowStage(len(e.keys), e.appendObject) }}, nil
+	return &Encoder{NewStage: func() record.Stage { return inUTF8(record.RowStage(len(e.keys), e.appendObject)) }}, nil
+}
+
+// inUTF8 stops at a line that no reader of JSON would take. The record is good, so --skip-bad does not drop it.
+func inUTF8(stage record.Stage) record.Stage {
+	return func(in, out *record.Block) error {
+		err := stage(in, out)
+		if utf8.Valid(out.Data) {
+			return err
+		}
+		row, size := 0, 0
+		for line := range bytes.Lines(out.Data) {
+			if !utf8.Valid(line) {
+				err = in.At(int(out.ParentRows[row]), hint.Errorf(record.EncodingRemedy, "JSON cannot hold %s", record.Excerpt(line[:len(line)-1])))
+				break
+			}
+			row, size = row+1, size+len(line)
+		}
+		out.Data, out.ParentRows = out.Data[:size], out.ParentRows[:row]
+		return err
+	}
 }
 
 func (e *jsonEncoder) appendObject(out []byte, t *record.Table, row int) ([]byte, error) {
 	width := t.Width(row)
 	if len(e.keys) > 0 && width > len(e.keys) {
-		return nil, tooWide(width, len(e.keys), "choose the fields with mrmap -f")
+		if !t.EmptyFrom(row, len(e.keys)) {
+			return nil, t.Block.Origin.TooWide(t.Line(row), width)
+		}
+		width = len(e.keys)
 	}
 	out = append(out, '{')
 	for column := range width {

@@ -83,10 +83,20 @@ func (t *table) layOut(o Output, out io.Writer, write func(io.Writer) error) err
 	return t.flush(out, &waiting, nil)
 }
 
-// checkBarsStage passes on the records whose last field is a number, or empty.
+// barColumn is a row's last field or, where that is the status of one of mrreduce's live rows, the one before.
+func barColumn(t *record.Table, row int) int {
+	last := t.Width(row) - 1
+	switch string(t.Field(row, last)) {
+	case "ontime", "late", "revised":
+		return max(last-1, 0)
+	}
+	return last
+}
+
+// checkBarsStage passes on the records whose field for the bar is a number, or empty.
 func checkBarsStage() record.Stage {
 	return record.RowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
-		last := t.Width(row) - 1
+		last := barColumn(t, row)
 		if _, err := decimal.Split(t.Field(row, last)); err != nil && !errors.Is(err, decimal.ErrEmpty) {
 			return nil, t.Block.Origin.BadValue(t.Line(row), last, t.Field(row, last), err)
 		}
@@ -110,7 +120,7 @@ func (t *table) measure(lines []byte, isHeader bool) {
 			}
 		}
 		if t.hasBars && !isHeader {
-			t.largest = max(t.largest, math.Abs(barValue(t.fields.Field(row, width-1))))
+			t.largest = max(t.largest, math.Abs(barValue(t.fields.Field(row, barColumn(&t.fields, row)))))
 		}
 	}
 }
@@ -171,9 +181,8 @@ func (t *table) appendRow(out []byte, row int, withBar bool) []byte {
 		}
 		out = append(out, text...)
 	}
-	var field []byte
 	for i, column := range t.columns[:t.fields.Width(row)] {
-		field = t.fields.Field(row, i)
+		field := t.fields.Field(row, i)
 		slack := max(0, column.width-t.width(field))
 		if !column.isText {
 			owed, slack = owed+slack, 0
@@ -182,7 +191,7 @@ func (t *table) appendRow(out []byte, row int, withBar bool) []byte {
 		owed += slack + 2
 	}
 	if withBar {
-		put([]byte(bar(barValue(field), t.largest)))
+		put([]byte(bar(barValue(t.fields.Field(row, barColumn(&t.fields, row))), t.largest)))
 	}
 	return append(out, '\n')
 }

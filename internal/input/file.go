@@ -25,7 +25,16 @@ type file struct {
 
 	lines
 	firstEnd int64 // the offset in the text that follows the first record
-	ranges   *ranges
+
+	// If its columns are in another order than the first input's: their places, and what it was before that was hidden.
+	order     []int
+	unaligned *record.Origin
+
+	steps      []step
+	planned    bool
+	converters sync.Pool
+
+	ranges *ranges
 }
 
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {

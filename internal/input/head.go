@@ -29,7 +29,7 @@ func (f *file) readHead(r *Reader) (err error) {
 		}
 	}
 	if r.Header && !r.namesFields() {
-		if err := f.readHeader(r.syntax); err != nil {
+		if err := f.readHeader(r); err != nil {
 			return err
 		}
 	}
@@ -51,9 +51,9 @@ func (f *file) skipLines(n int64) (skipped int64, err error) {
 	return skipped, nil
 }
 
-func (f *file) readHeader(syntax format.Syntax) error {
+func (f *file) readHeader(r *Reader) error {
 	for origin := f.origin; origin.Header == nil; {
-		line, next, err := f.peekRecord(syntax, 0, true)
+		line, next, err := f.peekRecord(r, 0, true)
 		if err != nil || next == 0 {
 			return err
 		}
@@ -70,7 +70,7 @@ func (f *file) readHeader(syntax format.Syntax) error {
 func (f *file) readFirst(r *Reader) error {
 	origin := f.origin
 	for offset := 0; origin.First == nil && offset < blankLimit; {
-		line, next, err := f.peekRecord(r.syntax, offset, false)
+		line, next, err := f.peekRecord(r, offset, false)
 		if err != nil {
 			return err
 		} else if next == offset {
@@ -98,9 +98,13 @@ func (f *file) passesOver(r *Reader, line []byte) bool {
 	return ok && (r.Skips != nil || f.shape != nil) && !keyed.IsRecord(line)
 }
 
-// peekRecord is peekLine for records, which it converts to lines.
-func (f *file) peekRecord(syntax format.Syntax, offset int, isHeader bool) (line []byte, next int, err error) {
+// peekRecord is peekLine for records, which it converts to lines. A comment is an empty line.
+func (f *file) peekRecord(r *Reader, offset int, isHeader bool) (line []byte, next int, err error) {
+	syntax := r.syntax
 	line, next, err = f.peekLine(offset)
+	if r.isComment(line) {
+		return nil, next, nil
+	}
 	if syntax == nil || err != nil || next == offset {
 		return line, next, err
 	}

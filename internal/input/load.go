@@ -3,7 +3,7 @@ package input
 import (
 	"bytes"
 	"cmp"
-	"errors"
+	"io"
 	"slices"
 	"sync"
 
@@ -24,17 +24,17 @@ func (r *Reader) Load(slot *pipeline.Slot) (err error) {
 		err = cmp.Or(err, r.release(f))
 		r.loading.Done()
 	}()
-	if f.ranges != nil {
+	if f.ranges != nil && slot.To > slot.From {
 		err = f.ranges.load(slot)
 	}
 	if err == nil {
 		r.prepareLines(slot)
 	}
-	if r.syntax != nil || r.use.LineNumbers {
+	if r.syntax != nil || r.StartsRecord != nil || r.use.LineNumbers {
 		err = r.inTurn(slot, err)
 	}
-	if err == nil && r.parser != nil {
-		r.convert(slot)
+	if err == nil && f.steps != nil {
+		r.convert(f, slot)
 	}
 	return err
 }
@@ -75,6 +75,7 @@ type turns struct {
 	changed sync.Cond
 	served  int64
 	carry   []byte
+	starts  func(line []byte) bool
 	numbers pipeline.LineCounter
 }
 
@@ -108,7 +109,7 @@ func (r *Reader) checkEnd(f *file, slot *pipeline.Slot) error {
 func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 	var whole int
 	if r.syntax != nil && err == nil {
-		whole = r.syntax.WholeRecords(slot.Origin, slot.Data, false) // nearly always a right guess
+		whole = r.wholeRecords(slot.Origin, slot.Data, false) // nearly always a right guess
 	}
 	r.turn.Lock()
 	defer r.turn.Unlock()
@@ -118,56 +119,52 @@ func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 	}
 	r.served++
 	r.changed.Broadcast()
-	if r.syntax != nil && err == nil {
-		err = r.completeRecords(slot, whole)
+	switch {
+	case err != nil:
+	case r.syntax != nil:
+		if len(r.carry) > 0 {
+			whole = r.wholeRecords(slot.Origin, slot.Data, true)
+		}
+		err = r.completeRecords(slot, whole, whole > 0)
+	case r.StartsRecord != nil && slot.To >= 0:
+		if r.starts == nil {
+			r.starts = r.StartsRecord()
+		}
+		whole = lastStart(slot.Data, r.starts)
+		err = r.completeRecords(slot, max(whole, 0), whole >= 0)
 	}
 	r.numbers.Number(&slot.Block)
 	return err
 }
 
-// completeRecords puts the carry before the slot's whole records, and makes the rest the new carry.
-func (r *Reader) completeRecords(slot *pipeline.Slot, whole int) error {
-	if len(r.carry) > 0 {
-		whole = r.syntax.WholeRecords(slot.Origin, slot.Data, true)
+// claimLastRecord gives the slot the record that only the end of its input could complete.
+func (r *Reader) claimLastRecord(slot *pipeline.Slot) error {
+	r.awaitLoads()
+	if len(r.carry) == 0 {
+		return io.EOF
 	}
+	slot.Buffer, r.carry = slices.Grow(r.carry, 2*memory.Padding), nil
+	slot.Data, slot.To = slot.Buffer, -1
+	return nil
+}
+
+// completeRecords makes what follows a slot's whole records the new carry. If the old one has ended, it goes before them.
+func (r *Reader) completeRecords(slot *pipeline.Slot, whole int, carryEnded bool) error {
 	rest := slot.Data[whole:]
 	slot.Data = slot.Data[:whole]
 	slot.Lines -= bytes.Count(rest, []byte{'\n'})
-	if whole > 0 && len(r.carry) > 0 {
+	if carryEnded && len(r.carry) > 0 {
 		slot.Lines += bytes.Count(r.carry, []byte{'\n'})
 		slot.Buffer = slices.Grow(append(r.carry, slot.Data...), 2*memory.Padding)
-		slot.Data, r.carry = slot.Buffer, nil
+		slot.Data, slot.Mapped, r.carry = slot.Buffer, false, nil
 	}
 	r.carry = append(r.carry, rest...)
 	if len(r.carry) > record.MaxLine {
 		r.carry = nil
-		return slot.At(slot.Lines, hint.With(errLongRecord, hint.Of(r.syntax.Unclosed())))
+		return slot.At(slot.Lines, errLongRecord)
 	}
 	return nil
 }
 
-var errLongRecord = errors.New("the record does not end within the limit of 256 MiB")
-
-// converter is one thread's stage, and the block that it fills.
-type converter struct {
-	stage record.Stage
-	out   record.Block
-}
-
-// convert replaces a slot's stored records by lines of fields. The two change buffers.
-func (r *Reader) convert(slot *pipeline.Slot) {
-	c, ok := r.converters.Get().(*converter)
-	if !ok {
-		c = &converter{stage: r.parser.NewStage()}
-	}
-	defer r.converters.Put(c)
-	out := &c.out
-	out.Origin, out.Data, out.ParentRows = slot.Origin, out.Data[:0], out.ParentRows[:0]
-	if r.use.StoredLines {
-		slot.Stored = bytes.Clone(slot.Data)
-	}
-	slot.Fault = c.stage(&slot.Block, out)
-	slot.Buffer, out.Data = slices.Grow(out.Data, memory.Padding), slot.Buffer
-	slot.Rows, out.ParentRows = out.ParentRows, slot.Rows
-	slot.Data, slot.ParentRows = slot.Buffer, slot.Rows
-}
+var errLongRecord = hint.Errorf("look for a quote that is never closed, or a --record-start that no line matches",
+	"the record does not end within the limit of 256 MiB")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mrtools/internal/format"
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
 
@@ -17,6 +18,13 @@ type Options struct {
 	Raw    bool
 	Nulls  record.Nulls
 	Needs  Needs
+
+	Encoding string // "" unless --encoding names it
+	Comment  string // lines that start with it are left out
+	Pad      bool
+
+	// StartsRecord, if not nil, returns one thread's test of a line. One that fails it belongs to the record before.
+	StartsRecord func() func(line []byte) bool `json:"-"`
 
 	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
 	WholeStdin bool
@@ -46,12 +54,34 @@ func (o Options) Args() (args []string) {
 	if o.Format.Separator != '\t' {
 		separator = string([]byte{o.Format.Separator})
 	}
-	add(o.From != "", "--from="+o.From)
+	add(o.From != "" && o.LogFormat == "", "--from="+o.From)
+	add(o.LogFormat != "", "--log-format="+o.LogFormat)
+	add(o.Encoding != "", "--encoding="+o.Encoding)
+	add(o.Comment != "", "--comment="+o.Comment)
+	add(o.Pad, "--pad")
+	for _, text := range o.Nulls.Texts {
+		add(true, "--null="+strings.ReplaceAll(text, ",", `\,`))
+	}
 	add(separator != "" && (o.From == format.CSV || o.Separator == ""), "--field-separator="+strings.ReplaceAll(separator, "\x00", `\0`))
 	add(o.Format.Blanks, "-w")
 	add(o.Header, "-H")
 	add(o.Skip > 0, "--skip="+strconv.Itoa(o.Skip))
 	add(o.Raw, "--raw")
 	add(o.Skips != nil, "--skip-bad")
+	return args
+}
+
+// rewriting returns the options with which mrmap turns the input into one that these options still read.
+func (o Options) rewriting() (args []string) {
+	o.Skips, o.Nulls = nil, record.Nulls{}
+	for _, arg := range o.Args() {
+		if name, value, hasValue := strings.Cut(arg, "="); hasValue {
+			arg = strings.Replace(name, "--field-separator", "-t", 1) + " " + hint.Quote(value)
+		}
+		args = append(args, arg)
+	}
+	if o.From == format.CSV || o.From == format.JSON {
+		args = append(args, "--to "+o.From)
+	}
 	return args
 }

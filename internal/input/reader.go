@@ -43,7 +43,6 @@ type Reader struct {
 	syntax format.Syntax // nil if a record is a line
 	turns
 	besideOthers bool // it does not see all of the job's records
-	converters   sync.Pool
 
 	mu       sync.Mutex
 	closed   bool
@@ -164,7 +163,7 @@ func (r *Reader) First() (*record.Origin, error) {
 }
 
 func (r *Reader) newOrigin(name string) *record.Origin {
-	return &record.Origin{Name: name, Format: r.Format, Raw: r.Raw, Nulls: r.Nulls, Use: r.use, Skips: r.Skips}
+	return &record.Origin{Name: name, Format: r.Format, Raw: r.Raw, Nulls: r.Nulls, Rewriting: r.rewriting(), Use: r.use, Skips: r.Skips}
 }
 
 // start is called before the first input is opened.
@@ -191,7 +190,7 @@ func (r *Reader) settle(first *record.Origin) error {
 	}
 	_, err := first.ChooseAll(r.Needs == WholeRecords)
 	if len(first.Kinds) > 0 && first.Kinds[0] == record.Untyped { // a name is now found among all, by the usual rules
-		first.Maker = nil
+		first.Maker, first.Raw = nil, true
 	}
 	return err
 }
@@ -245,9 +244,25 @@ func (r *Reader) adopt(f *file) error {
 		return r.settle(origin)
 	case r.namesFields():
 		origin.Header, origin.Columns, origin.Kinds, origin.First = r.first.Header, r.first.Columns, r.first.Kinds, nil
+		origin.Maker = r.first.Maker
 	default:
-		return origin.CheckHeader(r.first)
+		return f.align(r.first)
 	}
+	return nil
+}
+
+// align has an input whose columns are in another order look like the first.
+func (f *file) align(first *record.Origin) (err error) {
+	if f.order, err = f.origin.Align(first); f.order == nil {
+		return err
+	}
+	own := *f.origin
+	own.Use = new(record.Use)
+	for _, column := range first.Use.Compared.Columns(len(f.order)) {
+		own.Use.Note(record.List{{First: f.order[column], End: f.order[column] + 1}}, true)
+	}
+	f.unaligned = &own
+	f.origin.Header, f.origin.Columns, f.origin.First, f.origin.Below = first.Header, first.Columns, nil, nil
 	return nil
 }
 
@@ -287,7 +302,14 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 	for {
 		if f := r.current; f != nil {
 			slot.Origin = f.origin
-			if err := f.claim(slot); err == nil {
+			err := f.claim(slot)
+			if errors.Is(err, io.EOF) && r.StartsRecord != nil {
+				err = r.claimLastRecord(slot)
+			}
+			if err == nil {
+				if !f.planned {
+					f.steps, f.planned = r.stepsOf(f), true
+				}
 				f.users.Add(1)
 				slot.File, slot.Ticket = f, r.nextTicket()
 				return nil

@@ -146,7 +146,8 @@ func TestHeadsAndFaults(t *testing.T) {
 	}{
 		"no last LF":            {tsv, []string{"a\t1", "", "b\t2"}, "1:a\t1\n1:b\t2\n", ""},
 		"headers":               {header, []string{"", "k\tv\na\t1\n", "K\t v", "\r\n\t\nk\tv\r\nb\t2\r\n"}, "2:a\t1\n4:b\t2\n", ""},
-		"headers that differ":   {header, []string{"k\tv\na\t1\n", "v\tk\n3\tc\n"}, "2:a\t1\n", `input:1: the header "v\tk" differs from that of /`},
+		"headers that differ":   {header, []string{"k\tv\na\t1\n", "w\tk\n3\tc\n"}, "2:a\t1\n", `input:1: the header "w\tk" differs from that of /`},
+		"another order":         {header, []string{"k\tv\na\t1\n", "v\tk\n\n3\tc\n"}, "2:a\t1\n3:c\t3\n", ""},
 		"a title":               {header, []string{"Sales\n\nk\tv\n"}, "", "--skip 1"},
 		"a spreadsheet's title": {header, []string{"Sales\t\n\t\nk\tv\n"}, "", "--skip 1"},
 		"a skipped title":       {Options{Format: record.TSV, Header: true, Skip: 1}, []string{"Sales\n\nk\tv\na\t1\n"}, "4:a\t1\n", ""},

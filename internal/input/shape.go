@@ -156,7 +156,7 @@ func ReadStart(name string, stored io.Reader, options Options) (*Start, error) {
 	f := r.current
 	start := &Start{Origin: f.origin, Verbatim: f.text.Verbatim, Text: f.text.Start, Records: f.text.Start + f.textOffset()}
 	if r.syntax != nil {
-		start.WholeRecords = func(lines []byte, continued bool) int { return r.syntax.WholeRecords(f.origin, lines, continued) }
+		start.WholeRecords = func(lines []byte, continued bool) int { return r.wholeRecords(f.origin, lines, continued) }
 	}
 	if !start.Verbatim {
 		return start, nil

@@ -2,7 +2,10 @@ package key
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/record"
 )
@@ -16,6 +19,7 @@ type Encoder struct {
 	block    *record.Block
 	table    record.Table
 	filtered []byte
+	hash     xxhash.Digest
 }
 
 // NewEncoder returns an encoder of the given parts. If exact is set, a numeric part must be empty or
@@ -94,11 +98,14 @@ func (e *Encoder) Append(dst []byte, row int) (encoded []byte, ok bool, err erro
 		text := e.table.Data[start:end]
 		if p.Numeric && e.exact {
 			text = e.firstField(text)
+			if nulls := &e.block.Origin.Nulls; nulls.Texts != nil && nulls.Has(text) {
+				text = nil
+			}
 			if encoded, err = AppendNumber(encoded, text); err != nil {
 				return dst, false, e.block.Reject(row, e.block.Origin.BadValue(e.table.Line(row), p.StartField, text, err))
 			}
 		} else {
-			encoded = e.appendPart(encoded, &p.Flags, text)
+			encoded = e.appendPart(encoded, p, text)
 		}
 		if p.Reverse {
 			Invert(encoded[mark:])
@@ -116,12 +123,16 @@ func (e *Encoder) firstField(text []byte) []byte {
 	return field
 }
 
-func (e *Encoder) appendPart(dst []byte, f *Flags, text []byte) []byte {
+func (e *Encoder) appendPart(dst []byte, f *Part, text []byte) []byte {
 	if f.Fold || f.Dictionary || f.Printable {
 		e.filtered = f.filter(e.filtered[:0], text)
 		text = e.filtered
 	}
 	switch {
+	case f.Random: // the text keeps apart the few keys with one hash
+		e.hash.ResetWithSeed(f.Seed)
+		_, _ = e.hash.Write(text)
+		dst = binary.BigEndian.AppendUint64(dst, e.hash.Sum64())
 	case f.Numeric:
 		dst, _ = appendLeading(dst, text)
 		return dst

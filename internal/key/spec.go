@@ -17,9 +17,9 @@ import (
 
 // Flags are sort's ordering options.
 type Flags struct {
-	Numeric, General, Human, Month, Version bool
-	Reverse, Fold, Dictionary, Printable    bool
-	SkipStartBlanks, SkipEndBlanks          bool
+	Numeric, General, Human, Month, Version, Random bool
+	Reverse, Fold, Dictionary, Printable            bool
+	SkipStartBlanks, SkipEndBlanks                  bool
 }
 
 // Part is one key, as sort's -k describes it. Fields and characters count from 0.
@@ -28,6 +28,8 @@ type Part struct {
 	StartField, StartChar int
 	EndField              int // LineEnd, or the last field of the key
 	EndChar               int // how many characters of EndField belong to the key; 0 means all
+
+	Seed uint64 // of a Random order
 }
 
 // LineEnd is the EndField of a key that runs to the end of the line.
@@ -48,8 +50,8 @@ func Columns(columns []int, format record.Format) []Part {
 
 // Set turns on the option with the given letter, and reports whether there is one.
 func (f *Flags) Set(letter byte) bool {
-	flags := [...]*bool{&f.Numeric, &f.General, &f.Human, &f.Month, &f.Version, &f.Reverse, &f.Fold, &f.Dictionary, &f.Printable, &f.SkipStartBlanks}
-	i := strings.IndexByte("nghMVrfdib", letter)
+	flags := [...]*bool{&f.Numeric, &f.General, &f.Human, &f.Month, &f.Version, &f.Reverse, &f.Fold, &f.Dictionary, &f.Printable, &f.SkipStartBlanks, &f.Random}
+	i := strings.IndexByte("nghMVrfdibR", letter)
 	if i >= 0 {
 		*flags[i] = true
 	}
@@ -58,9 +60,11 @@ func (f *Flags) Set(letter byte) bool {
 
 func (f *Flags) check() error {
 	letters := ""
-	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Version, !f.Version && f.Dictionary, !f.Version && !f.Dictionary && f.Printable} {
+	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Version, f.Random, f.Dictionary, f.Printable} {
 		if on {
-			letters += "nghMVdi"[i : i+1]
+			if letters += "nghMVRdi"[i : i+1]; i >= 4 { // these last go together
+				break
+			}
 		}
 	}
 	if len(letters) > 1 {
@@ -105,9 +109,15 @@ type parsedPart struct {
 func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	part, err := parsePositions(spec)
 	switch {
+	case origin.Maker != nil && origin.Maker.AnyName():
+		return parseAnyNames(spec, origin)
 	case origin.Header == nil && err != nil:
 		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
 	case origin.Header == nil, err == nil && part.StartField < origin.Columns && !isNameWithLetters(spec, origin):
+		if origin.Use != nil {
+			origin.Use.ByPosition = true
+			origin.Use.Note(record.List{{First: part.StartField, End: min(max(part.StartField, part.EndField), record.MaxFields) + 1}}, true)
+		}
 		return []parsedPart{{Part: part}}, nil
 	}
 	parts, nameErr := parseNames(spec, origin)
@@ -117,10 +127,27 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	return parts, nameErr
 }
 
-// isNameWithLetters reports whether a spec such as "1d", which reads as a position with a flag, names a column.
+// isNameWithLetters reports whether a spec such as "1d" or "03", which reads as a position, names a column.
 func isNameWithLetters(spec string, origin *record.Origin) bool {
-	_, err := origin.ParseColumn(spec)
-	return err == nil && strings.Trim(spec, "0123456789") != ""
+	_, isName := origin.Find(spec)
+	return isName && (strings.Trim(spec, "0123456789") != "" || spec[0] == '0')
+}
+
+// parseAnyNames is for input where no name can be tried out, since all are fields.
+func parseAnyNames(spec string, origin *record.Origin) (parts []parsedPart, err error) {
+	for _, name := range record.SplitList(spec) {
+		var flags Flags
+		if colon := strings.LastIndexByte(name, ':'); colon >= 0 && cutFlags(name[colon+1:], new(Flags)) == "" {
+			cutFlags(name[colon+1:], &flags)
+			name = name[:colon]
+		}
+		column, err := origin.ParseColumn(strings.ReplaceAll(name, ",", `\,`))
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, parsedPart{Part{Flags: flags, StartField: column, EndField: column}, true})
+	}
+	return parts, nil
 }
 
 func parseNames(spec string, origin *record.Origin) ([]parsedPart, error) {
@@ -130,8 +157,8 @@ func parseNames(spec string, origin *record.Origin) ([]parsedPart, error) {
 		}
 	}
 	var all []parsedPart
-	for item := range strings.SplitSeq(spec, ",") {
-		parts, err := parseName(item, origin)
+	for _, item := range record.SplitList(spec) {
+		parts, err := parseName(strings.ReplaceAll(item, ",", `\,`), origin)
 		if err != nil {
 			return nil, err
 		}
@@ -145,7 +172,7 @@ func parseName(item string, origin *record.Origin) (parts []parsedPart, err erro
 	list, err := origin.ParseList(item)
 	if colon := strings.LastIndexByte(item, ':'); err != nil && colon >= 0 { // a name may hold a colon
 		if list, err = origin.ParseList(item[:colon]); err == nil && cutFlags(item[colon+1:], &flags) != "" {
-			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n r V", item)
+			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n R r V", item)
 		}
 	}
 	if err != nil {

@@ -121,6 +121,13 @@ func (b *Block) RejectFunc(row int, describe func() error) error {
 	return nil
 }
 
+func (b *Block) skippedCount() int64 {
+	for b.Parent != nil {
+		b = b.Parent
+	}
+	return b.skips.Count
+}
+
 // Settle gives err, if it came from At, its line number, and passes on the block's skipped records.
 // FirstLine must be set, and blocks must be settled in order.
 func (b *Block) Settle(err error) error {

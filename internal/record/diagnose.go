@@ -2,18 +2,21 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 )
 
 const (
-	csvRemedy   = "quotes mean nothing here; read CSV with mrmap --from csv, or pass quotes through with --raw"
-	titleRemedy = "if this line is a title above the header, leave it out with --skip "
+	skipBadRemedy = "correct the line, or leave such lines out with --skip-bad"
+	digits        = "0123456789"
 )
 
 // Excerpt quotes the start of text for a message.
@@ -35,84 +38,205 @@ func (o *Origin) AtHeader(err error) error {
 
 // FieldName returns how messages refer to a column.
 func (o *Origin) FieldName(column int) string {
-	if names := o.Names(); column < len(names) {
-		return fmt.Sprintf("field %d (%s)", column+1, names[column])
+	names := o.Names()
+	switch {
+	case column >= len(names):
+		return fmt.Sprintf("field %d", column+1)
+	case o.Maker != nil && o.Maker.AnyName():
+		return "field " + names[column]
 	}
-	return fmt.Sprintf("field %d", column+1)
+	return fmt.Sprintf("field %d (%s)", column+1, names[column])
 }
 
 // spelling returns how a command line can refer to a column.
 func (o *Origin) spelling(column int) string {
-	if names := o.Names(); column < len(names) && !isNumeric(names[column]) && !strings.ContainsAny(names[column], " ,;'\"()$&|<>*?#\\`") {
-		return names[column]
+	if names := o.Names(); column < len(names) && !isNumeric(names[column]) {
+		if _, unique := o.Find(names[column]); unique {
+			return hint.Quote(strings.ReplaceAll(names[column], ",", `\,`))
+		}
 	}
 	return strconv.Itoa(column + 1)
 }
 
+func (o *Origin) csvRemedy() string {
+	return "quotes mean nothing here; if the input is CSV, read it with " + o.csvOptions() + "; if they are only text, give --raw"
+}
+
+// csvOptions are those that have quotes understood, and leave the output as it is.
+func (o *Origin) csvOptions() string {
+	options := "--from csv --to csv"
+	if o.Header != nil {
+		options = "--csv"
+	}
+	switch o.Format.Separator {
+	case ',':
+	case '\t':
+		options += ` -t'\t'`
+	default:
+		options += " -t" + hint.Quote(string(rune(o.Format.Separator)))
+	}
+	return options
+}
+
 // MissingField describes a line that has width fields where need are needed.
 func (o *Origin) MissingField(line []byte, width, need int) error {
-	remedy := "correct the line, or leave such lines out with --skip-bad"
-	if width == 1 && o.Columns <= 1 {
+	remedy := "give short rows empty fields with --pad, or leave them out with --skip-bad"
+	switch {
+	case width == 1 && o.Columns <= 1:
 		remedy = o.SeparatorRemedy(line)
 		if remedy == "" || o.Header == nil && !bytes.ContainsAny(line, ",;\t") {
-			remedy = strings.TrimPrefix(remedy+"; if this line is a title, leave it out with --skip 1", "; ")
+			remedy = strings.TrimPrefix(remedy+"; if this line is a title, leave it out with --skip "+strconv.FormatInt(o.Skipped+1, 10), "; ")
 		}
-	} else if o.Header != nil && bytes.Equal(line, o.Header) {
+	case o.Header != nil && bytes.Equal(line, o.Header):
 		remedy = ""
 	}
-	return hint.Errorf(remedy, "%s is missing: the line has only %d: %s", o.FieldName(need-1), width, Excerpt(line))
+	return hint.Errorf(cmp.Or(commentRemedy(line), remedy), "%s is missing: the line has only %d: %s", o.FieldName(need-1), width, Excerpt(line))
+}
+
+func commentRemedy(line []byte) string {
+	for _, prefix := range []string{"##", "#", "//"} {
+		if bytes.HasPrefix(line, []byte(prefix)) {
+			return "if this line is a comment, leave such lines out with --comment '" + prefix + "'"
+		}
+	}
+	return ""
+}
+
+// TooWide describes a line that has more fields than the header.
+func (o *Origin) TooWide(line []byte, width int) error {
+	remedy := "correct the line, or leave such lines out with --skip-bad"
+	if o.Delimiter != 0 {
+		remedy = "a value that holds the separator must be in quotes; " + remedy
+	}
+	switch header := o.lineOfNames(width); {
+	case commentRemedy(line) != "" && header == 0:
+		remedy = commentRemedy(line)
+	case header > 0:
+		remedy = fmt.Sprintf("if line %d is the header, leave out what is above it with --skip %d", header, header-1)
+	case o.Format.Blanks:
+		remedy = fmt.Sprintf("if a value holds blanks or the first column has no name, give --skip %d in place of -H, and fields by their numbers", o.Skipped)
+	case width == o.Columns+1 && o.Format.Count(o.First) == width:
+		remedy = fmt.Sprintf("if the first column has no name, as R writes tables, give it one with sed %s",
+			hint.Quote(fmt.Sprintf("%ds/^/row%s/", o.Skipped, strings.ReplaceAll(string(rune(cmp.Or(o.Delimiter, o.Format.Separator))), "/", `\/`))))
+	}
+	return hint.Errorf(remedy, "the record has %d fields, but the header has %d: %s", width, o.Columns, Excerpt(line))
+}
+
+// lineOfNames returns the number of the first line shortly below the header that is wider than it, if that has the
+// given width and no number; else 0.
+func (o *Origin) lineOfNames(width int) int64 {
+	number, separator := o.Skipped, []byte{cmp.Or(o.Delimiter, o.Format.Separator)}
+	for line := range bytes.Lines(o.Below) {
+		number++
+		fields := bytes.Split(bytes.TrimRight(line, "\r\n"), separator)
+		hasNumber := slices.ContainsFunc(fields, func(field []byte) bool { _, err := decimal.Split(field); return err == nil })
+		switch {
+		case len(fields) <= o.Columns && (o.Columns == 1 || !hasNumber):
+			continue
+		case len(fields) == width && (o.Columns == 1 || !hasNumber && (width > o.Columns+1 || number > o.Skipped+1)):
+			return number
+		}
+		break
+	}
+	return 0
 }
 
 // SeparatorRemedy guesses what separates the fields of a line that lacks the expected separator.
 func (o *Origin) SeparatorRemedy(line []byte) string {
 	expected := "TAB"
-	if o.Format.Separator != '\t' {
-		expected = strconv.Quote(string(o.Format.Separator))
+	if separator := cmp.Or(o.Delimiter, o.Format.Separator); separator != '\t' {
+		expected = strconv.Quote(string(separator))
+	}
+	asCSV := "--from csv"
+	if o.Header != nil {
+		asCSV = "--csv"
 	}
 	has := func(c byte) int { return bytes.Count(line, []byte{c}) }
 	switch {
 	case has(0) > len(line)/3:
-		return "the line is full of NUL bytes; if it is UTF-16 with no byte order mark, convert it with iconv"
+		return "the line is full of NUL bytes; if it is UTF-16 with no byte order mark, give --encoding utf-16le"
+	case bytes.HasPrefix(line, []byte(`{"`)):
+		return "if these are JSON Lines, read them with --from json"
 	case has('\t') > 0 && o.Format.Separator != '\t':
 		return "the line has TABs but no " + expected + "; leave out -t"
 	case has(';') > 0:
-		return "the line has semicolons but no " + expected + "; use -t';', or mrmap --from csv -t';'"
+		return "the line has semicolons but no " + expected + "; use " + asCSV + " -t';'"
 	case has(',') > 0:
-		return "the line has commas but no " + expected + "; use -t, or mrmap --from csv"
+		return "the line has commas but no " + expected + "; use " + asCSV
 	case has('|') > 0:
 		return "the line has bars but no " + expected + "; use -t'|'"
-	case has(' ') > 0 && !o.Format.Blanks:
+	case has(' ') > 0 && !o.Format.Blanks && o.Delimiter == 0:
 		return "the line has spaces but no " + expected + "; use -w to split at blanks"
 	}
 	return ""
 }
 
-// BadValue describes a field that should be a number or a time. The cause reads on from the value.
+// ValueError is a field that should be a number or a time.
+type ValueError struct {
+	Column int
+	Value  []byte
+	Field  string // as FieldName gives it
+	Cause  error  // it reads on from the value
+}
+
+func (e *ValueError) Error() string {
+	return fmt.Sprintf("%s: %s %v", e.Field, Excerpt(e.Value), e.Cause)
+}
+func (e *ValueError) Unwrap() error { return e.Cause }
+
+// IsNullWord reports whether a value is one that programs write for a missing one.
+func IsNullWord(value []byte) bool {
+	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "nil", "none", "missing", `\n`, "-", "--", "?", "."}, fold(string(value)))
+}
+
+// BadValue returns a ValueError with its remedy.
 func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) error {
-	remedy := "correct the line, or leave such lines out with --skip-bad"
-	const digits = "0123456789"
-	isNumeral := bytes.ContainsAny(value, digits) && len(bytes.Trim(value, digits+"+-., ")) == 0
-	commas := bytes.Count(value, []byte(","))
+	nullRemedy := "if it stands for a missing value, give --null " + hint.Quote(strings.ReplaceAll(string(bytes.Trim(value, " ")), ",", `\,`))
+	remedy, hasDigits := skipBadRemedy, bytes.ContainsAny(value, digits)
+	if !hasDigits && len(value) <= 20 {
+		remedy = nullRemedy + "; else " + remedy
+	}
 	switch {
-	case isNumeral && o.Columns != 1 && (commas > 1 || commas == 1 && bytes.IndexByte(value, ',') < bytes.IndexByte(value, '.')):
-		remedy = "numbers cannot have commas between thousands; save the file without them"
-	case isNumeral && commas == 1:
-		remedy = "if that is a decimal comma, convert it with mrmap --decimal-comma " + o.spelling(column)
-		if o.Columns == 1 {
-			remedy += "; if it separates fields, use -t,"
-		}
+	case IsNullWord(value):
+		remedy = nullRemedy
+	case hasDigits && len(bytes.Trim(value, digits+"+-.,' \u00a0\u202f")) == 0 && bytes.ContainsAny(value, ",' \u00a0\u202f"):
+		remedy = cmp.Or(o.numeralRemedy(column, bytes.Trim(value, " ")), remedy)
 	case o.Columns == 1 && bytes.ContainsAny(value, ",;\t"):
 		remedy = o.SeparatorRemedy(line)
-	case o.Header == nil && bytes.Equal(line, o.First) && !errors.Is(cause, decimal.ErrRange):
+	case commentRemedy(line) != "" && o.Header != nil:
+		remedy = commentRemedy(line)
+	case o.Maker != nil:
+	case o.Header == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
-	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First):
-		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d", o.Skipped)
+	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First) && o.Columns > 1:
+		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; %s", o.Skipped, nullRemedy)
 	case o.Header != nil && bytes.Equal(line, o.Header):
 		remedy = "the header is repeated here; give the files one by one, not joined by cat"
-	case quotesMatter(o) && bytes.ContainsRune(value, '"'):
-		remedy = csvRemedy
+	case o.quotesMatter() && bytes.ContainsRune(value, '"'):
+		remedy = o.csvRemedy()
 	}
-	return hint.Errorf(remedy, "%s: %s %w", o.FieldName(column), Excerpt(value), cause)
+	return hint.With(&ValueError{column, bytes.Clone(value), o.FieldName(column), cause}, remedy)
+}
+
+// numeralRemedy names each reading of a number with marks that only mrmap can take out.
+func (o *Origin) numeralRemedy(column int, value []byte) string {
+	convert := func(option string) string {
+		return "pass the input through " + strings.Join(slices.Concat([]string{"mrmap"}, o.Rewriting, []string{option, o.spelling(column)}), " ")
+	}
+	commas, lastComma, point := bytes.Count(value, []byte(",")), bytes.LastIndexByte(value, ','), bytes.LastIndexByte(value, '.')
+	whole, _, _ := bytes.Cut(value, []byte("."))
+	unsigned := bytes.TrimLeft(value, "+-")
+	var readings []string
+	if commas == 0 && bytes.Count(value, []byte(".")) <= 1 || len(whole)-lastComma == 4 && bytes.IndexByte(unsigned, ',') <= 3 && unsigned[0] != '0' {
+		readings = append(readings, "if the marks stand between thousands, "+convert("--thousands"))
+	}
+	if commas == 1 && point < lastComma {
+		readings = append(readings, "if that is a decimal comma, "+convert("--decimal-comma"))
+	}
+	if commas > 0 && o.Columns == 1 && o.Delimiter == 0 && o.Maker == nil {
+		readings = append(readings, "if it separates fields, use -t,")
+	}
+	return strings.Join(readings, "; ")
 }
 
 func (o *Origin) explainName(name string, err error) error {
@@ -120,22 +244,31 @@ func (o *Origin) explainName(name string, err error) error {
 	case err == nil:
 		return nil
 	case o.Header == nil:
-		return hint.Errorf("fields have names only under -H; otherwise they count from 1", "bad field %q", name)
+		remedy := "fields have names only under -H; otherwise they count from 1"
+		if bytes.HasPrefix(o.First, []byte(`{"`)) {
+			remedy = o.SeparatorRemedy(o.First)
+		}
+		return hint.Errorf(remedy, "bad field %q", name)
 	case errors.Is(err, errManyNames):
 		return o.AtHeader(hint.Errorf("choose one by its number", "%w %q", err, name))
 	}
 	remedy := "the header is " + Excerpt(o.Header)
 	if line := o.lineNaming(name); line > 0 {
 		remedy = fmt.Sprintf("if line %d is the header, leave out the title above it with --skip %d", line, line-1)
-	} else if _, err := findName(o.Names(), `"`+name+`"`); err == nil {
-		remedy = "the names are in quotes; read CSV with mrmap --from csv"
+	} else if _, quoted := o.Find(`"` + name + `"`); quoted {
+		remedy = "the names are in quotes; read the input with " + o.csvOptions()
 	} else if guess := o.SeparatorRemedy(o.Header); o.Columns == 1 && guess != "" {
 		remedy = guess
+	} else if !utf8.Valid(o.Header) {
+		remedy = EncodingRemedy
 	} else if o.Columns > 1 && len(o.Header) < 500 {
 		remedy = "the columns are " + strings.Join(o.Names(), ", ")
 	}
 	return o.AtHeader(hint.Errorf(remedy, "%w %q", err, name))
 }
+
+// EncodingRemedy is for text that is not UTF-8.
+const EncodingRemedy = "the input is not UTF-8; name its encoding, as in --encoding windows-1252"
 
 // lineNaming returns the number of a line shortly below the header that has a field of this name, or 0.
 func (o *Origin) lineNaming(name string) int64 {
@@ -144,7 +277,7 @@ func (o *Origin) lineNaming(name string) int64 {
 		number++
 		// The line is as it was stored, so it may be CSV.
 		for field := range bytes.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("\t,;\"", r) || r == rune(o.Format.Separator) }) {
-			if similar(string(field), name) {
+			if fold(string(field)) == fold(name) {
 				return number
 			}
 		}
@@ -165,41 +298,9 @@ func (o *Origin) CheckTitle() error {
 	if filled(o.Header) != 1 || IsBlank(o.Format.Split(o.Header)[0]) || filled(o.First) < 2 || o.Raw {
 		return nil
 	}
-	if quotesMatter(o) && bytes.ContainsRune(o.First, '"') { // perhaps one quoted column
+	if o.quotesMatter() && bytes.ContainsRune(o.First, '"') { // perhaps one quoted column
 		return nil
 	}
-	return o.AtHeader(hint.Errorf(titleRemedy+strconv.FormatInt(o.Skipped, 10),
-		"the header %s names one column, but the next line has %d", Excerpt(o.Header), len(o.Format.Split(o.First))))
-}
-
-// quotesMatter reports whether the input may be CSV, whose quoted separators would shift the fields.
-func quotesMatter(o *Origin) bool {
-	return (o.Format.Separator == ',' || o.Format.Separator == ';') && !o.Raw
-}
-
-// checkQuotes refuses a line in which CSV quotes hide a line end, or a separator in the needed fields.
-func (o *Origin) checkQuotes(line []byte, need int) error {
-	if !quotesMatter(o) {
-		return nil
-	}
-	column, opened, atStart := 0, -1, true
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '"' && opened >= 0 && i+1 < len(line) && line[i+1] == '"':
-			i++
-		case c == '"' && opened >= 0:
-			opened = -1
-		case c == '"' && atStart:
-			opened = column
-		case c == o.Format.Separator && opened >= 0 && opened < need:
-			return hint.Errorf(csvRemedy, "field %d has a separator inside quotes: %s", opened+1, Excerpt(line))
-		case c == o.Format.Separator:
-			column++
-		}
-		atStart = line[i] == o.Format.Separator
-	}
-	if opened >= 0 {
-		return hint.Errorf(csvRemedy, "field %d opens a quote that the line does not close: %s", opened+1, Excerpt(line))
-	}
-	return nil
+	return o.AtHeader(hint.Errorf("if this line is a title above the header, leave it out with --skip "+strconv.FormatInt(o.Skipped, 10),
+		"the header %s names one column, but the next line has %d", Excerpt(o.Header), o.Format.Count(o.First)))
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,14 +10,18 @@ import (
 	"mrtools/internal/hint"
 )
 
-// maxColumn bounds field numbers, so that a typing error cannot ask for a huge list.
-const maxColumn = 1 << 20
+// MaxFields bounds field numbers, so that a typing error cannot ask for a huge list, and what a line of nothing but
+// separators costs.
+const MaxFields = 1 << 20
 
 // Range is the columns from First up to End, counted from 0. An End of Open means the row's end.
 type Range struct{ First, End int }
 
 // Open is the End of a range such as "5-".
 const Open = -1
+
+// Has reports whether a column is in the range.
+func (r Range) Has(column int) bool { return column >= r.First && (column < r.End || r.End == Open) }
 
 // List is a choice of fields, in the user's order.
 type List []Range
@@ -48,19 +51,14 @@ func (o *Origin) choose(text string, copied bool) (list List, err error) {
 	} else {
 		list, err = o.FindList(text)
 	}
-	if o.Use != nil && err == nil {
-		o.Use.Chosen = append(o.Use.Chosen, list...)
-		if !copied {
-			o.Use.Compared = append(o.Use.Compared, list...)
-		}
-	}
+	o.Use.Note(list, !copied)
 	return list, err
 }
 
 // FindList is ParseList among the columns that there are.
 func (o *Origin) FindList(text string) (List, error) {
-	names := o.Names()
-	if column, err := findName(names, text); err == nil && strings.Contains(text, ",") && !isNumeric(text) {
+	names := newNameIndex(o.Names())
+	if column, err := names.find(text); err == nil && strings.Contains(text, ",") && !isNumeric(text) {
 		return List{{column, column + 1}}, nil
 	}
 	var list List
@@ -80,7 +78,7 @@ func (o *Origin) Find(name string) (column int, ok bool) {
 		column = slices.Index(o.Names(), name)
 		return column, column >= 0
 	}
-	column, err := findName(o.Names(), name)
+	column, err := newNameIndex(o.Names()).find(name)
 	return column, err == nil
 }
 
@@ -122,17 +120,17 @@ func (l List) Single(text string) (int, error) {
 	return l[0].First, nil
 }
 
-func (o *Origin) parseItem(names []string, item string) (Range, error) {
-	column, nameErr := findName(names, item)
+func (o *Origin) parseItem(names *nameIndex, item string) (Range, error) {
+	column, nameErr := names.find(item)
 	named := Range{column, column + 1}
 	if !isNumeric(item) {
 		return named, o.explainName(item, nameErr)
 	}
-	// A number is a position, unless only a column's name fits: a year, say.
+	// A number is a position, unless only a column's name fits: a year, say, or a month such as 03.
 	r, err := parseRange(strings.TrimSpace(item))
 	need := List{r}.Need()
-	switch fits := err == nil && (o.Header == nil || need <= len(names)); {
-	case fits:
+	switch fits := err == nil && (o.Header == nil || need <= len(names.names)); {
+	case fits && (nameErr != nil || !strings.HasPrefix(item, "0")):
 		if o.Use != nil {
 			o.Use.ByPosition = true
 		}
@@ -142,7 +140,7 @@ func (o *Origin) parseItem(names []string, item string) (Range, error) {
 	case err != nil:
 		return r, err
 	}
-	return r, o.AtHeader(o.MissingField(o.Header, len(names), need))
+	return r, o.AtHeader(o.MissingField(o.Header, len(names.names), need))
 }
 
 func isNumeric(item string) bool { return strings.Trim(item, "0123456789-, ") == "" }
@@ -157,77 +155,14 @@ func parseRange(item string) (Range, error) {
 	first, firstErr := strconv.Atoi(from)
 	last, lastErr := strconv.Atoi(to)
 	switch {
-	case firstErr == nil && (first > maxColumn || last > maxColumn):
-		return Range{}, fmt.Errorf("bad field %q: the highest field number is %d", item, maxColumn)
+	case firstErr == nil && (first > MaxFields || last > MaxFields):
+		return Range{}, fmt.Errorf("bad field %q: the highest field number is %d", item, MaxFields)
 	case firstErr == nil && first > 0 && to == "":
 		return Range{first - 1, Open}, nil
 	case firstErr != nil || lastErr != nil || first < 1 || last < first:
 		return Range{}, hint.Errorf("fields count from 1, in a list such as 3,1 or 2-4 or 5-", "bad field %q", item)
 	}
 	return Range{first - 1, last}, nil
-}
-
-var (
-	errNoName    = errors.New("no column is named")
-	errManyNames = errors.New("several columns are named")
-)
-
-// findName matches exactly, or else ignoring case and outer spaces.
-func findName(names []string, want string) (int, error) {
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, similar} {
-		found := -1
-		for column, name := range names {
-			if same(name, want) {
-				if found >= 0 {
-					return 0, errManyNames
-				}
-				found = column
-			}
-		}
-		if found >= 0 {
-			return found, nil
-		}
-	}
-	return 0, errNoName
-}
-
-func similar(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
-
-// Names returns the header's column names, or nil.
-func (o *Origin) Names() []string {
-	if o.Header == nil {
-		return nil
-	}
-	var names []string
-	for _, name := range o.Format.Split(o.Header) {
-		names = append(names, string(name))
-	}
-	return names
-}
-
-// SetNames gives the origin a header of these names, unless there are none.
-func (o *Origin) SetNames(names []string) {
-	if len(names) > 0 {
-		o.Header, o.Columns = append([]byte{}, strings.Join(names, string([]byte{o.Format.Separator}))...), len(names)
-	}
-}
-
-// SameHeader reports whether two inputs name the same columns, ignoring case and outer spaces.
-func (o *Origin) SameHeader(other *Origin) bool {
-	if bytes.Equal(o.Header, other.Header) {
-		return true
-	}
-	ours, theirs := o.Names(), other.Names()
-	for column, name := range ours {
-		if len(ours) != len(theirs) {
-			return false
-		}
-		// Names that differ only by case could have changed places.
-		if found, err := findName(theirs, name); name != theirs[column] && (err != nil || found != column) {
-			return false
-		}
-	}
-	return len(ours) == len(theirs)
 }
 
 // Need returns how many fields a record must have.

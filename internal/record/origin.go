@@ -24,6 +24,9 @@ type Origin struct {
 	Kinds     []Kind // by column; those that are missing are Untyped
 	Nulls     Nulls
 
+	// Rewriting is the options with which mrmap reads this input and writes its like; only for hints.
+	Rewriting []string
+
 	// Maker is set if the format makes only the fields that are looked up. A look-up may then add a column.
 	Maker Maker
 	// Use notes the look-ups, if it is not nil. All inputs of a job share one.
@@ -79,6 +82,16 @@ type Use struct {
 
 	LineNumbers bool // each block must know its FirstLine as soon as it is loaded
 	StoredLines bool // each block that was converted from another format must have Stored
+}
+
+// Note adds columns to those that are chosen. u may be nil.
+func (u *Use) Note(columns List, compared bool) {
+	if u == nil {
+		return
+	}
+	if u.Chosen = append(u.Chosen, columns...); compared {
+		u.Compared = append(u.Compared, columns...)
+	}
 }
 
 // Nulls are the texts of --null, which count as empty where a number or a time is needed.

@@ -1,17 +1,23 @@
 package record
 
-import "bytes"
+import (
+	"bytes"
+	"errors"
+)
 
 // A Stage appends what it makes of in to out: the lines to Data, and the row that each came from to
 // ParentRows. If it fails, out holds the records before the fault. Each thread has its own.
 type Stage func(in, out *Block) error
+
+// ErrUnchanged, from a stage that knows its caller to allow it, says that in is its own result.
+var ErrUnchanged = errors.New("the block is unchanged")
 
 // RowStage returns a stage that calls convert for each record of at least need fields. convert appends one
 // line without its LF, or returns the reason why the record is bad.
 func RowStage(need int, convert func(out []byte, t *Table, row int) ([]byte, error)) Stage {
 	var t Table
 	return func(in, out *Block) error {
-		t.Scan(in, need)
+		t.ScanAll(in, need)
 		for row := range t.Len() {
 			if ok, err := t.Accept(row); err != nil {
 				return err

@@ -29,22 +29,30 @@ type Table struct {
 	Starts []uint32
 	Rows   []uint32
 
-	need      int
-	used      int // how many fields the caller looks at
-	sureWidth int // rows this wide need no closer look
-	squeezed  []byte
-	original  *Table
+	need   int
+	used   int  // how many fields the caller looks at
+	quoted bool // the block has quotes that may matter
+
+	// Rows of sureWidth up to sureWidth+sureSpan fields need no closer look.
+	sureWidth int
+	sureSpan  uint
+
+	squeezed []byte
+	original *Table
 }
 
 // Scan finds the fields of a block whose records must have at least need of them.
 func (t *Table) Scan(b *Block, need int) {
 	format := b.Origin.Format
-	t.Block, t.need, t.used, t.sureWidth = b, need, need, need
-	if b.Origin.Columns > 1 {
-		t.sureWidth = max(need, 2)
+	t.Block, t.need, t.used = b, need, need
+	least, most := max(need, min(b.Origin.Columns, 2)), MaxFields
+	if b.Origin.isTable() {
+		least, most = max(need, b.Origin.Columns), b.Origin.Columns
 	}
-	if quotesMatter(b.Origin) && bytes.IndexByte(b.Data, '"') >= 0 {
-		t.sureWidth = math.MaxInt
+	t.quoted = b.Origin.quotesMatter() && bytes.IndexByte(b.Data, '"') >= 0
+	t.sureWidth, t.sureSpan = least, uint(most-least)
+	if t.quoted || least > most {
+		t.sureWidth, t.sureSpan = math.MaxInt, 0
 	}
 	if !format.Blanks {
 		t.original = nil
@@ -66,14 +74,17 @@ func (t *Table) ScanAll(b *Block, need int) {
 }
 
 // Index is the bare search behind Scan, for data that ends in the terminator. With the terminator
-// as the separator it finds lines alone.
+// as the separator it finds lines alone. Somewhere beyond MaxFields, the rest of a line becomes its last field.
 func (t *Table) Index(data []byte, separator, terminator byte) {
 	// Working piece by piece keeps the lists near their real size.
 	const piece = 16 * memory.KiB
 	t.Data = data
 	t.Starts, t.Rows = append(t.Starts[:0], 0), append(t.Rows[:0], 0)
-	for from := 0; from < len(data); from += piece {
-		to := min(from+piece, len(data))
+	for from, to := 0, 0; from < len(data); from = to {
+		if len(t.Starts)-int(t.Rows[len(t.Rows)-1]) > MaxFields+1 {
+			from += bytes.IndexByte(data[from:], terminator)
+		}
+		to = min(from+piece, len(data))
 		room := to - from + memory.Padding
 		t.Starts, t.Rows = findDelimiters(data[:to], from, separator, terminator, grow(t.Starts, room), grow(t.Rows, room))
 	}
@@ -120,7 +131,7 @@ func (t *Table) Original(row int) []byte {
 // Accept reports whether a row is a record with the fields that Scan was told to expect.
 // It passes over blank lines in a table of several columns, and bad records under --skip-bad.
 func (t *Table) Accept(row int) (bool, error) {
-	if int(t.Rows[row+1]-t.Rows[row]) >= t.sureWidth {
+	if t.Sure(row) {
 		return true, nil
 	}
 	return t.inspect(row)
@@ -128,11 +139,11 @@ func (t *Table) Accept(row int) (bool, error) {
 
 // AppendAccepted appends the rows that Accept accepts, up to the first error.
 func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
-	n, sureWidth, first := len(rows), t.sureWidth, t.Rows[0]
+	n, sureWidth, sureSpan, first := len(rows), t.sureWidth, t.sureSpan, t.Rows[0]
 	rows = slices.Grow(rows, t.Len())[:n+t.Len()]
 	for row, end := range t.Rows[1:] {
 		width := int(end - first)
-		if first = end; width < sureWidth {
+		if first = end; uint(width-sureWidth) > sureSpan {
 			if ok, err := t.inspect(row); err != nil {
 				return rows[:n], err
 			} else if !ok {
@@ -143,20 +154,6 @@ func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
 		n++
 	}
 	return rows[:n], nil
-}
-
-func (t *Table) inspect(row int) (bool, error) {
-	origin, line, width := t.Block.Origin, t.Line(row), t.Width(row)
-	if width == 1 && origin.Columns > 1 && IsBlank(line) {
-		return false, nil
-	}
-	if err := origin.checkQuotes(line, t.used); err != nil {
-		return false, t.Block.Reject(row, err)
-	}
-	if width < t.need {
-		return false, t.Block.RejectFunc(row, func() error { return origin.MissingField(line, width, t.need) })
-	}
-	return true, nil
 }
 
 // BadNumber rejects a row whose field should be a number. The cause comes from package decimal.
@@ -195,4 +192,4 @@ func squeezeBlanks(dst, data []byte, terminator byte) []byte {
 }
 
 // Sure reports whether Accept would accept a row at a glance. Unlike Accept, it is inlined.
-func (t *Table) Sure(row int) bool { return int(t.Rows[row+1]-t.Rows[row]) >= t.sureWidth }
+func (t *Table) Sure(row int) bool { return uint(t.Width(row)-t.sureWidth) <= t.sureSpan }

@@ -55,7 +55,7 @@ func TestWhichLinesAreRecords(t *testing.T) {
 		{TSV, "a\tb\n\n  \n\t\nc\td\te\n", 2, "a|b/|/c|d|e/", ""},
 		{TSV, "a\n\nb\n", 1, "a//b/", ""},
 		{TSV, "\"a\t1\nc\"\t3\n", 2, "\"a|1/c\"|3/", ""},
-		{TSV, "a\tb\nc\n", 2, "a|b/", "in:2: field 2 is missing: the line has only 1: \"c\" / correct the line"},
+		{TSV, "a\tb\nc\n", 2, "a|b/", "in:2: field 2 is missing: the line has only 1: \"c\" / give short rows empty fields with --pad"},
 		{TSV, "a,b\n", 2, "", "commas but no TAB"},
 		{TSV, "a;1,5\n", 2, "", "semicolons but no TAB"},
 		{TSV, "a b\n", 2, "", "use -w"},
@@ -63,7 +63,7 @@ func TestWhichLinesAreRecords(t *testing.T) {
 		{commas, "a\tb\n", 2, "", "leave out -t"},
 		{commas, "a,5\" disk,\"x,y\"\n", 2, "a|5\" disk|\"x|y\"/", ""},
 		{commas, "a,b\n\"x,y\",c\n", 2, "a|b/", "in:2: field 1 has a separator inside quotes"},
-		{commas, "a,\"b\nc\"\n", 1, "", "mrmap --from csv"},
+		{commas, "a,\"b\nc\"\n", 1, "", "--from csv --to csv"},
 		{blanks, "  a \t b\n \t\nc d  \n", 2, "a|b/c|d/", ""},
 	} {
 		got, err := accepted(c.format, c.text, c.need, nil)
@@ -97,11 +97,11 @@ func TestHintsForABadValue(t *testing.T) {
 		{"", "a\t1", "b\t1.234,5", "--decimal-comma 2"},
 		{"k\tv", "a\t1", "b\t1,5", "--decimal-comma v"},
 		{"", "a\t1", "b\t1,234.5", "between thousands"},
-		{"k\tv", "a1\tNaN", "a1\tNaN", "correct the line"},
+		{"k\tv", "a1\tNaN", "a1\tNaN", "--null NaN"},
 		{"", "k\tv", "k\tv", "use -H"},
 		{"k\tv", "a\t1", "k\tv", "the header is repeated"},
 		{"Sales\t2024", "k\tv", "k\tv", "--skip 1"},
-		{"k\tv", "a\t1", "b\tN.A.", `field 2 (v): "N.A." is junk / correct the line`},
+		{"k\tv", "a\t1", "b\tN.A.", `field 2 (v): "N.A." is junk / if it stands for a missing value, give --null N.A.`},
 	} {
 		value := TSV.Split([]byte(c.line))[1]
 		if got := message(originOf(TSV, c.header, c.first).BadValue([]byte(c.line), 1, value, errors.New("is junk"))); !strings.Contains(got, c.want) {

@@ -108,10 +108,4 @@ func statusOf(exit *exec.ExitError) int {
 }
 
 // Quote returns text as one word for a POSIX shell.
-func Quote(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
-	if text != "" && strings.Trim(text, safe) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
+func Quote(text string) string { return hint.Quote(text) }

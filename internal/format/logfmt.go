@@ -1,0 +1,146 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"unicode/utf8"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+// logfmtReader reads lines of key=value pairs.
+type logfmtReader struct{ keyedFields }
+
+func newLogfmtReader(Options) (Reader, error) { return new(logfmtReader), nil }
+
+func (r *logfmtReader) Settle(first *record.Origin) error {
+	var keys []string
+	seen := map[string]bool{}
+	p := logfmtParser{other: func(key []byte) {
+		if !seen[string(key)] {
+			keys, seen[string(key)] = append(keys, string(key)), true
+		}
+	}}
+	_ = p.split(blockOf(nil, first.First).Data) // a fault comes up again with its block
+	r.settle(first, keys, r.NewStage)
+	return nil
+}
+
+func (r *logfmtReader) IsRecord(line []byte) bool {
+	return new(logfmtParser).split(blockOf(nil, line).Data) == nil
+}
+
+func (r *logfmtReader) NewStage() record.Stage {
+	p := &logfmtParser{columns: r.columns, values: make([][]byte, len(r.columns))}
+	for i, column := range r.columns {
+		p.byLength[len(column.key)%len(p.byLength)] = append(p.byLength[len(column.key)%len(p.byLength)], i)
+	}
+	if r.closed {
+		p.other = func(key []byte) { p.stray = new(string(key)) }
+	}
+	return r.counting(record.ParseStage(p.appendRecord))
+}
+
+type logfmtParser struct {
+	columns  []*keyedColumn
+	byLength [32][]int    // the columns, by the length of their keys
+	other    func([]byte) // if not nil, it gets the keys that no column has
+	scratch  []byte
+
+	// What the record at hand has.
+	values [][]byte // as stored, quotes included; nil if absent
+	stray  *string
+}
+
+var (
+	errNoPair      = errors.New("no key=value")
+	errNoKey       = errors.New("no key before = or a quote")
+	errOpenValue   = errors.New("a quote is not closed")
+	errAfterValue  = errors.New("no space after a closing quote")
+	valueOfBareKey = []byte("true")
+)
+
+func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
+	clear(p.values)
+	p.stray = nil
+	if err := p.split(line); err != nil {
+		return nil, hint.Errorf("correct the line, or leave such lines out with --skip-bad", "not logfmt (%w): %s", err, record.Excerpt(line))
+	} else if p.stray != nil {
+		return nil, strayKeyError(*p.stray)
+	}
+	for i, value := range p.values {
+		if value != nil {
+			p.columns[i].noteSeen()
+		}
+		if len(value) > 0 && value[0] == '"' {
+			value = p.unquote(value[1 : len(value)-1])
+		}
+		out = append(record.AppendValue(out, value), '\t')
+	}
+	return out, nil
+}
+
+// split notes the values of a line, which must be followed by padding.
+func (p *logfmtParser) split(line []byte) error {
+	err := errNoPair
+	for at := 0; at < len(line); at++ {
+		if line[at] <= ' ' {
+			continue
+		}
+		start := at
+		at = wordEnd(line, at, '=')
+		key, value := line[start:at], valueOfBareKey
+		if len(key) == 0 || key[0] == '"' {
+			return errNoKey
+		}
+		if at < len(line) && line[at] == '=' {
+			start, err = at+1, nil
+			if start == len(line) || line[start] != '"' {
+				at = wordEnd(line, start, ' ')
+			} else if at = closingQuote(line, start+1) + 1; at == 0 {
+				return errOpenValue
+			} else if at < len(line) && line[at] > ' ' {
+				return errAfterValue
+			}
+			value = line[start:at]
+		}
+		p.note(key, value)
+	}
+	return err
+}
+
+func (p *logfmtParser) note(key, value []byte) {
+	for _, column := range p.byLength[len(key)%len(p.byLength)] {
+		if wanted := p.columns[column].key; wanted == string(key) {
+			p.values[column] = value
+			return
+		}
+	}
+	if p.other != nil {
+		p.other(key)
+	}
+}
+
+// unquote reads the escapes of Go's strings, which most writers of logfmt use. Other backslashes are text.
+func (p *logfmtParser) unquote(text []byte) []byte {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text
+	}
+	plain := p.scratch[:0]
+	for rest := memory.String(text); rest != ""; {
+		if rest[0] != '\\' {
+			plain, rest = append(plain, rest[0]), rest[1:]
+		} else if r, multibyte, tail, err := strconv.UnquoteChar(rest, '"'); err != nil {
+			plain, rest = append(plain, '\\'), rest[1:]
+		} else if rest = tail; multibyte {
+			plain = utf8.AppendRune(plain, r)
+		} else {
+			plain = append(plain, byte(r))
+		}
+	}
+	p.scratch = plain
+	return plain
+}

@@ -1,0 +1,84 @@
+package format
+
+import (
+	"bytes"
+	"math/bits"
+
+	"mrtools/internal/memory"
+)
+
+// The fields of a log are short, so these searches start a word at a time: a call costs more than that. They read up
+// to a word past the end of their text, which blocks allow.
+
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+// firstBelow marks the bytes of a word that are below limit, at most 128. Only the lowest mark is sure to be right.
+func firstBelow(word uint64, limit byte) uint64 { return (word - ones*uint64(limit)) &^ word & tops }
+
+func firstEqual(word uint64, c byte) uint64 { return firstBelow(word^ones*uint64(c), 1) }
+
+// indexNear is bytes.IndexByte for a byte that is likely to be near.
+func indexNear(text []byte, c byte) int {
+	const near = 16
+	at := bits.TrailingZeros64(firstEqual(memory.Word(text, 0), c)) / 8
+	if at == 8 {
+		at += bits.TrailingZeros64(firstEqual(memory.Word(text, 8), c)) / 8
+	}
+	if at >= len(text) {
+		return -1
+	} else if at < near {
+		return at
+	}
+	return bytes.IndexByte(text, c)
+}
+
+// wordEnd returns the offset, from at on, of the first blank, control character or stop byte, or else the end.
+func wordEnd(text []byte, at int, stop byte) int {
+	for ; at < len(text); at += 8 {
+		word := memory.Word(text, at)
+		if found := firstBelow(word, ' '+1) | firstEqual(word, stop); found != 0 {
+			return min(at+bits.TrailingZeros64(found)/8, len(text))
+		}
+	}
+	return len(text)
+}
+
+func cutWord(text []byte) (word, rest []byte) {
+	if at := indexNear(text, ' '); at >= 0 {
+		return text[:at], text[at+1:]
+	}
+	return text, text[len(text):]
+}
+
+// closingQuote returns the offset, from at on, of the first quote that no backslash protects, or -1.
+func closingQuote(text []byte, at int) int {
+	for ; ; at++ {
+		length := indexNear(text[at:], '"')
+		if length < 0 {
+			return -1
+		}
+		if at += length; !isEscaped(text, at) {
+			return at
+		}
+	}
+}
+
+func isEscaped(text []byte, at int) (escaped bool) {
+	for ; at > 0 && text[at-1] == '\\'; at-- {
+		escaped = !escaped
+	}
+	return escaped
+}
+
+// fits reports whether text starts like shape, in which a 9 stands for any digit.
+func fits(text []byte, shape string) bool {
+	if len(text) < len(shape) {
+		return false
+	}
+	for i := range len(shape) {
+		if text[i] != shape[i] && (shape[i] != '9' || text[i]-'0' > 9) {
+			return false
+		}
+	}
+	return true
+}

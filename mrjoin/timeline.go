@@ -1,0 +1,217 @@
+package mrjoin
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sort"
+	"sync/atomic"
+
+	"mrtools/internal/extsort"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+)
+
+// timeline is RIGHT in memory, in the order of key and value.
+type timeline struct {
+	data     []byte   // each row's value and then its text, followed by its ordinal
+	entries  []entry  // with one more, for the end
+	prefixes []uint64 // the first bytes of each value: all that most searches touch
+	matched  []atomic.Bool
+	spans    []keySpan // an open-addressed table of the keys
+}
+
+type entry struct {
+	start            int64
+	keyLen, valueLen uint32
+}
+
+// keySpan is the entries of one key. It is free if that is none.
+type keySpan struct{ hash, from, to uint32 }
+
+func timelineCost(rows, bytes int64) int64 {
+	const perRow, mostRows = 16 + 8 + 4 + 4*12, 1<<32 - 1
+	if rows >= mostRows {
+		return 1 << 62
+	}
+	return bytes + rows*perRow
+}
+
+func prefixOf(value []byte) uint64 {
+	var first [8]byte
+	copy(first[:], value)
+	return binary.BigEndian.Uint64(first[:])
+}
+
+func (t *timeline) value(i uint32) []byte { return t.data[t.entries[i].start:][:t.entries[i].valueLen] }
+
+func (t *timeline) row(i uint32) row {
+	e := t.entries[i]
+	return row{text: t.data[e.start+int64(e.valueLen) : t.entries[i+1].start-ordinalSize], keyLen: e.keyLen}
+}
+
+func (a *asofJoin) newTimeline() (*timeline, error) {
+	t := &timeline{data: make([]byte, 0, a.bytes), entries: make([]entry, 0, a.rows+1), prefixes: make([]uint64, 0, a.rows)}
+	var keys []keySpan
+	var lastKey []byte
+	err := a.sorter.Drain(extsort.Each(func(sortKey, stored []byte) error {
+		r, i := parseSorted(sortKey, stored), uint32(len(t.entries))
+		t.entries, t.prefixes = append(t.entries, entry{int64(len(t.data)), r.keyLen, uint32(len(r.value))}), append(t.prefixes, prefixOf(r.value))
+		t.data = append(append(t.data, r.value...), r.text[:len(r.text)+ordinalSize]...)
+		if isMissing(r.value) {
+			return nil
+		}
+		if keys == nil || !bytes.Equal(r.key(), lastKey) {
+			keys, lastKey = append(keys, keySpan{hash: newRow(r.text, int(r.keyLen)).hash, from: i}), append(lastKey[:0], r.key()...)
+		}
+		keys[len(keys)-1].to = i + 1
+		return nil
+	}))
+	t.entries, t.spans = append(t.entries, entry{start: int64(len(t.data))}), make([]keySpan, 1<<bits.Len(uint(len(keys)*3/2)))
+	for _, span := range keys {
+		at := span.hash
+		for t.span(at).to != 0 {
+			at++
+		}
+		*t.span(at) = span
+	}
+	if a.keepsRight {
+		t.matched = make([]atomic.Bool, a.rows)
+	}
+	return t, err
+}
+
+func (t *timeline) span(at uint32) *keySpan { return &t.spans[int(at)&(len(t.spans)-1)] }
+
+// search is the state of one row's search: its match is among the count entries from base on, if anywhere.
+type search struct {
+	prefix            uint64
+	from, base, count uint32
+}
+
+// searchAll finds the last entries whose prefixes are not above those of some rows. The searches go in step, so
+// that their cache misses overlap.
+func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []search) {
+	var touched, longest uint32
+	for i := range searches {
+		touched += t.span(v.list[first+i].hash).to
+	}
+	for i := range searches {
+		left := &v.list[first+i]
+		searches[i] = search{prefix: prefixOf(v.value(first + i))}
+		for at := left.hash; t.span(at).to != 0 && a.canMatch(left.key()); at++ {
+			if span := t.span(at); span.hash == left.hash {
+				if right := t.row(span.from); string(right.key()) == string(left.key()) {
+					searches[i].from, searches[i].base, searches[i].count = span.from, span.from, span.to-span.from
+					longest = max(longest, span.to-span.from)
+					break
+				}
+			}
+		}
+	}
+	for prefixes := t.prefixes; longest > 1; longest -= longest / 2 {
+		for i := range searches {
+			s := &searches[i]
+			half := s.count / 2
+			_, above := bits.Sub64(s.prefix, prefixes[s.base+half], 0)
+			s.base, s.count = s.base+half&uint32(above-1), s.count-half
+		}
+	}
+	for _, s := range searches {
+		if s.count > 0 {
+			touched += t.entries[s.base].keyLen
+		}
+	}
+	for _, s := range searches {
+		if s.count > 0 {
+			touched += uint32(t.data[t.entries[s.base].start]) + uint32(t.data[t.entries[s.base+1].start-1])
+		}
+	}
+	runtime.KeepAlive(touched)
+}
+
+// match ends a search by the whole value.
+func (t *timeline) match(s search, value []byte) (entry uint32, found bool) {
+	if s.count == 0 || t.prefixes[s.base] > s.prefix {
+		return 0, false
+	}
+	if t.prefixes[s.base] < s.prefix || bytes.Compare(t.value(s.base), value) <= 0 {
+		return s.base, true
+	}
+	n := sort.Search(int(s.base-s.from), func(i int) bool { return bytes.Compare(t.value(s.from+uint32(i)), value) > 0 })
+	return s.from + uint32(n) - 1, n > 0
+}
+
+func (a *asofJoin) streamLeft(out io.Writer) error {
+	t, err := a.newTimeline()
+	if err != nil {
+		return err
+	}
+	type joined struct {
+		valuedRows
+		done  int
+		lines []byte
+	}
+	advance := func(b *joined) {
+		var searches [probeGroup]search
+		for b.lines = b.lines[:0]; b.done < len(b.list) && len(b.lines) <= outputLimit; {
+			group := searches[:min(probeGroup, len(b.list)-b.done)]
+			a.searchAll(t, &b.valuedRows, b.done, group)
+			for i := 0; i < len(group) && len(b.lines) <= outputLimit; i, b.done = i+1, b.done+1 {
+				var match *row
+				if entry, found := t.match(group[i], b.value(b.done)); found {
+					right := t.row(entry)
+					if match = &right; a.keepsRight {
+						t.matched[entry].Store(true)
+					}
+				}
+				b.lines = a.appendResult(b.lines, &b.list[b.done], match)
+			}
+		}
+	}
+	err = pipeline.Run(a.left, a.Resources.Threads, func() pipeline.Work[joined] {
+		parser := a.left.newValueParser()
+		return func(block *record.Block, b *joined) error {
+			err := parser.parse(block, &b.valuedRows)
+			b.done = 0
+			advance(b)
+			return err
+		}
+	}, func(block *record.Block, b *joined) error {
+		if err := a.checkKind(block, &b.valuedRows); err != nil {
+			return err
+		}
+		for ; ; advance(b) {
+			if _, err := out.Write(b.lines); err != nil || b.done == len(b.list) {
+				return err
+			}
+		}
+	})
+	if err != nil || !a.keepsRight {
+		return err
+	}
+	return a.writeUnmatched(t, out)
+}
+
+// writeUnmatched puts the rows back into RIGHT's order.
+func (a *asofJoin) writeUnmatched(t *timeline, out io.Writer) error {
+	var unmatched []uint32
+	for i := range t.matched {
+		if !t.matched[i].Load() {
+			unmatched = append(unmatched, uint32(i))
+		}
+	}
+	slices.SortFunc(unmatched, func(x, y uint32) int { return bytes.Compare(ordinalOf(t.row(x).text), ordinalOf(t.row(y).text)) })
+	buffered := bufio.NewWriterSize(out, record.BlockSize)
+	for _, i := range unmatched {
+		right := t.row(i)
+		if _, err := buffered.Write(a.appendRightAlone(buffered.AvailableBuffer(), &right)); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}
