@@ -113,6 +113,7 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 	}
 	options.Format = record.Format{Separator: '\t', Blanks: s.Blanks, Terminator: terminator}
 	options.Header, options.Skip, options.Raw = s.Header, s.Skip, s.Raw
+	options.Threads, options.TempDir = s.Parallel(), s.TempDir
 	if s.SkipBad {
 		options.Skips = &s.skips
 	}
@@ -123,6 +124,8 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 		return options, Usagef("-z cannot be used with --from or --to")
 	case options.Pad && (s.Blanks || terminator != '\n'):
 		return options, Usagef("--pad cannot be used with -w or -z")
+	case options.From == format.Parquet && (s.Skip > 0 || options.Comment+options.Encoding != ""):
+		return options, Usagef("Parquet has no lines for --skip, --comment or --encoding")
 	case options.Encoding != "" && s.Raw:
 		return options, Usagef("--encoding cannot be used with --raw")
 	case s.Separator == "" || options.Separator != "":

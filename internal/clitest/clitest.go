@@ -96,7 +96,7 @@ var build = sync.OnceValues(func() (dir string, err error) {
 // Env returns the variables that put the built tools, and the C locale, in force.
 func Env(t testing.TB) []string {
 	t.Helper()
-	return []string{"PATH=" + Bin(t) + ":" + os.Getenv("PATH"), "LC_ALL=C", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
+	return []string{"PATH=" + Bin(t) + ":" + filepath.Join(Root(t), "scripts", "sources") + ":" + os.Getenv("PATH"), "LC_ALL=C", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 }
 
 // Command prepares one of the tools, or any program on PATH.

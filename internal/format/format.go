@@ -10,9 +10,10 @@ import (
 
 // The names that other packages need to know.
 const (
-	CSV    = "csv"
-	JSON   = "json"
-	Layout = "log-format" // it is chosen by that option, not by name
+	CSV     = "csv"
+	JSON    = "json"
+	Parquet = "parquet"
+	Layout  = "log-format" // it is chosen by that option, not by name
 )
 
 type format struct {
@@ -28,6 +29,7 @@ var formats = []format{
 	{name: "clf", newReader: newCLFReader},
 	{name: "logfmt", newReader: newLogfmtReader},
 	{name: "syslog", newReader: newSyslogReader},
+	{name: Parquet, newReader: newParquetReader},
 	{name: Layout, newReader: newLayoutReader},
 	{name: "table", newEncoder: newTableEncoder, aligned: true},
 	{name: "bars", newEncoder: newBarsEncoder, aligned: true},

@@ -39,7 +39,7 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 	add(r.Comment != "", own, func() record.Stage { return r.dropComments })
 	add(r.StartsRecord != nil, own, r.newJoiner)
 	add(r.To == format.JSON && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
-	add(r.parser != nil, own, func() record.Stage { return r.parser.NewStage() })
+	add(r.parser != nil && f.columnar == nil, own, func() record.Stage { return r.parser.NewStage() })
 	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Columns, own.Use.Chosen.Need())) })
 	add(r.Needs == WholeRecords && own.NeedsWholeCheck(), own, record.NewWholeCheck)
 	add(f.order != nil, own, func() record.Stage { return newAligner(f.order) })

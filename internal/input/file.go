@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"mrtools/internal/format"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
@@ -34,7 +35,8 @@ type file struct {
 	planned    bool
 	converters sync.Pool
 
-	ranges *ranges
+	ranges   *ranges
+	columnar *columnarRows
 }
 
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {
@@ -60,6 +62,9 @@ func (r *Reader) openFile(in entry, ahead int) (*file, error) {
 }
 
 func (f *file) open(r *Reader, in entry, ahead int) (err error) {
+	if columnar, ok := r.parser.(format.Columnar); ok {
+		return f.openColumnar(r, columnar, in)
+	}
 	stored := in.stream
 	if stored == nil {
 		if f.stored, err = in.Open(); err != nil {
@@ -77,6 +82,7 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 	}
 	f.text, err = source.Decode(stored, source.Decoding{
 		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0 && in.Object == nil, Ahead: ahead,
+		Encoding: r.Encoding,
 	})
 	return store.Named(in.Name, err)
 }
@@ -93,6 +99,9 @@ func (f *file) close() {
 	f.closed.Do(func() {
 		if f.text != nil {
 			f.text.Close()
+		}
+		if f.columnar != nil {
+			f.columnar.close()
 		}
 		if f.stored != nil {
 			f.stored.Close()

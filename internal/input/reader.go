@@ -189,7 +189,7 @@ func (r *Reader) settle(first *record.Origin) error {
 		return nil
 	}
 	_, err := first.ChooseAll(r.Needs == WholeRecords)
-	if len(first.Kinds) > 0 && first.Kinds[0] == record.Untyped { // a name is now found among all, by the usual rules
+	if len(first.Kinds) > 0 && first.Kinds[0] < record.JSON { // a name is now found among all, by the usual rules
 		first.Maker, first.Raw = nil, true
 	}
 	return err
@@ -216,9 +216,12 @@ func (r *Reader) advance() error {
 		return err
 	}
 	r.current = f
-	if f.shape != nil && f.shape.Head != nil {
+	switch {
+	case f.columnar != nil:
+		return r.adopt(f)
+	case f.shape != nil && f.shape.Head != nil:
 		err = f.readPieceHead(r)
-	} else {
+	default:
 		err = f.readHead(r)
 	}
 	if err != nil {
@@ -235,7 +238,7 @@ func (r *Reader) advance() error {
 // adopt gives an input the job's columns.
 func (r *Reader) adopt(f *file) error {
 	origin := f.origin
-	if r.Pieces != nil && origin.Header != nil {
+	if r.Pieces != nil && origin.Header != nil && !r.namesFields() {
 		r.Pieces.TookHeader = true
 	}
 	switch {
@@ -353,7 +356,7 @@ func (r *Reader) release(f *file) error {
 	defer r.mu.Unlock()
 	delete(r.open, f)
 	f.close()
-	if f.stored == nil || r.closed || !f.exhausted() {
+	if f.stored == nil || f.columnar != nil || r.closed || !f.exhausted() {
 		return nil
 	}
 	return f.stored.Verify()

@@ -34,6 +34,9 @@ type Shape struct {
 	// Size counts them, but Offset and Line do not.
 	Repeated int `json:",omitempty"`
 
+	// Parquet, if not nil, is the piece. Line then counts rows.
+	Parquet *RowGroups `json:",omitempty"`
+
 	// Open says that the input may go on after the piece. A last record that is unfinished is then no fault,
 	// but a finding.
 	Open bool `json:",omitempty"`
