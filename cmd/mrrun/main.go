@@ -74,6 +74,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(new(false), "--fill", "with -a: a row for each key in every window"),
 	), cli.Briefly(cli.Expressions(new(spec.Options))...), cli.Briefly(
 		cli.Strings(&j.Sort, "--sort KEY", "sort the records of each key by KEY, as in mrsort"),
+		cli.Bool(new(false), "--ordered", "make the parts ranges of the key"),
 		cli.Name(&j.Combine, "--combine CMD", "run CMD on each map's sorted output"),
 		cli.Size(&j.Block, "--block SIZE", "the size of a split"),
 		cli.Bool(new(false), "--no-split", "make one split of each file"),
@@ -91,6 +92,9 @@ func (o *options) table() []cli.Option {
 		cli.Choice(&j.Dispatch, "--dispatch pull|even", "how hosts get their tasks", "pull", "even"),
 		cli.Bool(&j.Resume, "--resume", "keep the finished tasks of a failed run"),
 		cli.Name(&j.JobLog, "--joblog FILE", "write a row for each attempt"),
+		cli.Name(&j.Trace, "--trace FILE", "write the timeline, as SVG for .svg and else as JSON"),
+		cli.Name(&j.Only, "--only TASK", "run one task, and print what it writes"),
+		cli.Bool(new(false), "--no-race", "give no slow task a second attempt"),
 		cli.Bool(&j.DryRun, "--dry-run", "print the plan"),
 		cli.Bool(&j.Tag, "--tag", "put the task's line before each line of its output"),
 		cli.Bool(&j.KeepGoing, "--keep-going", "run the other tasks after a failure"),

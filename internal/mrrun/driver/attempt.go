@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mrtools/internal/mrrun/job"
@@ -20,6 +21,7 @@ type attempt struct {
 	run     *run
 	outcome *outcome
 	began   time.Time
+	won     *atomic.Bool // by this attempt, or by one that races it
 
 	hostLost bool
 	unsent   bool // the host was gone before it got the attempt
@@ -27,14 +29,17 @@ type attempt struct {
 
 func newAttempt(r *run, order job.Attempt, host string) *attempt {
 	o := &outcome{Name: order.Name(), Line: order.Line, Host: host, ID: order.ID, Held: r.Policy.Holds(order.Kind)}
-	return &attempt{Attempt: order, run: r, outcome: o, began: time.Now()}
+	return &attempt{Attempt: order, run: r, outcome: o, began: time.Now(), won: new(atomic.Bool)}
 }
 
 // runOn has a worker make the attempt. It returns an error only for a fault of the driver's own.
 func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error {
 	r, o := a.run, a.outcome
-	if r.WritesParts && !o.Held && !h.link.Remote.Load() {
-		a.File = r.journal.partPath(a.ID)
+	if r.WritesParts && !o.Held && r.objects != nil {
+		o.object = r.objects.FreshName(store.PartName(a.Number, r.Codec))
+		a.File = r.objects.URL(o.object)
+	} else if r.WritesParts && !o.Held && !h.link.Remote.Load() {
+		a.File = r.partPath(a.ID)
 	}
 	stderr, spawned := &spool.Writer{File: r.report.messages}, &spool.Writer{File: r.outputs}
 	defer stderr.Discard()
@@ -46,7 +51,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 		return err
 	})
 	switch {
-	case err != nil && (ctx.Err() != nil || ending()):
+	case err != nil && (ctx.Err() != nil || ending()), err == nil && o.Result.Fault == nil && a.won.Swap(true):
 		o.Result.Fault = &job.Fault{Message: "it was stopped", Status: job.StatusStopped}
 	case errors.Is(err, wire.ErrBroken):
 		o.Result.Fault = &job.Fault{Message: "the host was lost", Status: job.StatusLost, Hint: "if it is safe to run such a task twice, use --failover"}
@@ -102,7 +107,7 @@ func (h *host) attempt(ctx context.Context, order *job.Attempt, channels ...io.W
 func (a *attempt) receive(write func(io.Writer) error) error {
 	r, o := a.run, a.outcome
 	if r.WritesParts && !o.Held && a.File == "" {
-		path := r.journal.partPath(a.ID)
+		path := r.partPath(a.ID)
 		err := store.WritePart(path, write)
 		if o.Result.Fault != nil {
 			_ = os.Remove(path) // or else it goes with its directory

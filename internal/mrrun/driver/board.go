@@ -22,8 +22,9 @@ type board struct {
 	parts     []*work    // the final tasks, if each makes a part
 	order     *order     // and otherwise
 	agreement job.Agreement
-	reducing  bool // a reducer has had map output
-	failures  int  // under --keep-going
+	reducing  bool     // a reducer has had map output
+	bounds    [][]byte // under --ordered
+	failures  int      // under --keep-going
 
 	bad    *work // the first map that has met bad input
 	badErr func() error
@@ -50,6 +51,7 @@ type outcome struct {
 	lastWords string // the end of a failed attempt's stderr
 	row       string // in the job log
 	leftIn    string // the directory of --leave on the host
+	object    string // the name of the part, if its host has put it into an object store
 }
 
 // taskFailure is an end of the job after which finished tasks are worth keeping.
@@ -69,6 +71,9 @@ func (b *board) admit(tasks []job.Task, last bool) error {
 		tasks = slices.Concat(tasks, b.Spec.Reducers())
 	}
 	for _, task := range tasks {
+		if !b.Runs(task) {
+			continue
+		}
 		w := b.add(task)
 		switch {
 		case b.Spec.Shuffles() && w.Kind != job.Reduce:
@@ -82,7 +87,9 @@ func (b *board) admit(tasks []job.Task, last bool) error {
 			return err
 		}
 	}
-	if last {
+	if tallies := b.scheduler.Tallies; last && b.Only != "" && tallies[job.Map].Total+tallies[job.With].Total == 0 {
+		return b.NoSuchTask()
+	} else if last {
 		b.scheduler.Close()
 		b.order.close()
 	}
@@ -238,13 +245,18 @@ func (b *board) spawn(list *spawnList, after *work) (*work, error) {
 
 // sources returns what a reducer needs to know of the map output, and where that is.
 func (b *board) sources() (shuffled job.Shuffled, sources [2][]job.Held) {
-	b.reducing = true
+	var samples []job.Sample
 	for side, maps := range b.maps {
 		for _, w := range maps {
 			if shuffled.Add(w.Kind, &w.outcome.Result); w.outcome.Result.Output.Size > 0 {
 				sources[side] = append(sources[side], w.Held)
 			}
+			samples, w.outcome.Result.Samples = append(samples, w.outcome.Result.Samples...), nil
 		}
 	}
+	if b.bounds == nil { // maps that are made again change nothing
+		b.bounds = append([][]byte{}, job.Bounds(samples, b.Spec.Parts)...)
+	}
+	b.reducing, shuffled.Bounds = true, b.bounds
 	return shuffled, sources
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,12 +17,21 @@ import (
 type dispatcher struct {
 	*board
 	fleet    *fleet
+	running  map[*work][]*try // one attempt at each, or two that race
 	attempts sync.WaitGroup
+}
+
+// try is a running attempt.
+type try struct {
+	*attempt
+	job.Try
+	cancel  context.CancelFunc
+	crowded bool // its host had several slots
 }
 
 // runOnHosts runs all tasks, and returns once no worker is left.
 func runOnHosts(b *board) error {
-	d := &dispatcher{board: b, fleet: connect(b.run, &b.scheduler)}
+	d := &dispatcher{board: b, fleet: connect(b.run, &b.scheduler), running: map[*work][]*try{}}
 	defer d.fleet.hangUp()
 	d.report.show(d.status)
 	arrivals := make(chan batch)
@@ -39,12 +49,16 @@ func runOnHosts(b *board) error {
 }
 
 func (d *dispatcher) loop(attempts context.Context, arrivals <-chan batch) error {
+	var ticks <-chan time.Time // to look for slow tasks
+	if d.Races {
+		ticks = time.Tick(50 * time.Millisecond)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for !d.scheduler.Done() {
 		room := d.order.full()
 		if room == nil {
-			if entry, on := d.scheduler.Next(); entry != nil {
+			if entry, on := d.next(); entry != nil {
 				if err := d.start(attempts, d.works[entry], d.fleet.hosts[on.Index]); err != nil {
 					return err
 				}
@@ -59,6 +73,7 @@ func (d *dispatcher) loop(attempts context.Context, arrivals <-chan batch) error
 		d.mu.Unlock()
 		select {
 		case <-room:
+		case <-ticks:
 		case event = <-d.events:
 		case next := <-wanted:
 			event = func() error { return d.admit(next.tasks, next.last) }
@@ -73,6 +88,19 @@ func (d *dispatcher) loop(attempts context.Context, arrivals <-chan batch) error
 	return nil
 }
 
+// next picks a task that waits or, with none, one that is slow.
+func (d *dispatcher) next() (*job.Entry, *job.Host) {
+	entry, on := d.scheduler.Next()
+	if entry != nil || !d.Races {
+		return entry, on
+	}
+	var tries []job.Try
+	for _, running := range d.running {
+		tries = append(tries, running[0].Try)
+	}
+	return d.scheduler.Race(tries, time.Now())
+}
+
 // start makes an attempt at a task, on a host to which the scheduler has given it.
 func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 	a := newAttempt(d.run, job.Attempt{Task: w.Task, ID: rand.Uint64(), Count: w.Attempts - 1, Share: d.scheduler.Share(&w.Entry, h.Host)}, h.Name)
@@ -82,15 +110,18 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 			a.Peers = append(a.Peers, peer.ready.Address)
 		}
 	}
-	crowded := h.Slots > 1
+	t := &try{attempt: a, Try: job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, crowded: h.Slots > 1}
+	if ctx, t.cancel = context.WithCancel(ctx); len(d.running[w]) > 0 {
+		rival := d.running[w][0]
+		a.won = rival.won
+		d.report.note(fmt.Sprintf("%s is slow on %s, and is raced on %v", w.Name(), hostName(rival.Host.Name), h))
+	}
+	d.running[w] = append(d.running[w], t)
 	d.attempts.Add(1)
 	go func() {
+		defer t.cancel()
 		err := a.runOn(ctx, h, d.fleet.ending)
-		d.attempts.Done()
-		if ctx.Err() != nil || d.fleet.ending() {
-			return
-		} else if err != nil {
-			d.post(func() error { return err })
+		if d.attempts.Done(); ctx.Err() != nil || d.fleet.ending() {
 			return
 		}
 		if a.hostLost { // the loop is to hear of the host first
@@ -100,7 +131,12 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 			case <-d.ctx.Done():
 			}
 		}
-		d.post(func() error { return d.settle(w, h, a, crowded) })
+		d.post(func() error {
+			if err != nil {
+				return err
+			}
+			return d.settle(w, h, t)
+		})
 	}()
 	sibling, err := d.spawn(w.siblings, w)
 	if err != nil {
@@ -109,21 +145,43 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 	return d.enter(sibling)
 }
 
+// end frees an attempt's slot, and reports whether it was still running. One that decides its task stops any rival.
+func (d *dispatcher) end(w *work, t *try) (wasRunning bool) {
+	if !slices.Contains(d.running[w], t) {
+		return false
+	}
+	fault := t.outcome.Result.Fault
+	d.running[w] = slices.DeleteFunc(d.running[w], func(other *try) bool {
+		ends := other == t || fault == nil || fault.Final
+		if ends {
+			other.cancel()
+			d.scheduler.End(&w.Entry, other.Host)
+		}
+		return ends
+	})
+	if w.Running == 0 {
+		delete(d.running, w)
+	}
+	return true
+}
+
 // settle decides what follows from an attempt's end.
-func (d *dispatcher) settle(w *work, h *host, a *attempt, crowded bool) error {
-	d.scheduler.End(&w.Entry, h.Host)
-	o, fault := a.outcome, a.outcome.Result.Fault
+func (d *dispatcher) settle(w *work, h *host, t *try) error {
+	o, fault := t.outcome, t.outcome.Result.Fault
 	switch {
+	case !d.end(w, t) || w.Running > 0: // its rival decides
+		return nil
 	case fault == nil && (!h.Lost() || !o.Held):
+		t.Succeeded(time.Now())
 		return d.accept(w, h.Host, o)
-	case fault == nil, a.hostLost && (w.Kind != job.Each || d.Failover || a.unsent):
+	case fault == nil, t.hostLost && (w.Kind != job.Each || d.Failover || t.unsent):
 		return d.queue(w)
 	case fault.Lost != nil && (fault.Lost.Direct || d.fleet.hosts[fault.Lost.Host].gone() || d.scheduler.Forget(fault.Lost.ID)):
 		return d.queue(w)
-	case fault.Starved && crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
+	case fault.Starved && t.crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
 		h.Slots = max(1, h.Slots-1)
 		return d.queue(w)
-	case a.hostLost || fault.Lost != nil || fault.Final || !d.scheduler.Fail(&w.Entry, h.Host):
+	case t.hostLost || fault.Lost != nil || fault.Final || !d.scheduler.Fail(&w.Entry, h.Host):
 		return d.giveUp(w, h.String(), o)
 	}
 	d.report.note(fmt.Sprintf("%s failed on %v, and will be tried again: %s", w.Name(), h, fault.Message))

@@ -12,10 +12,12 @@ import (
 	"sync"
 	"time"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/store"
 )
 
 // run is what the parts of the driver share.
@@ -25,7 +27,8 @@ type run struct {
 	listed   []launch.Host
 	plan     *plan.Plan
 	files    *launch.Bundle
-	journal  *journal    // nil without -o
+	journal  *journal    // if -o is on a disk
+	objects  *store.Dir  // if it is in an object store
 	outputs  *spool.File // where the tasks' output waits, unless it makes parts
 	report   *report
 
@@ -54,7 +57,9 @@ func Run(options job.Options) error {
 	r.ctx, r.stop = context.WithCancelCause(context.Background())
 	defer r.stop(errDone)
 	b := newBoard(r)
-	err = r.open()
+	if err = r.open(); r.objects != nil {
+		defer r.objects.Abort()
+	}
 	switch {
 	case err != nil:
 	case r.Whole:
@@ -86,12 +91,23 @@ func (r *run) prepare() (err error) {
 }
 
 func (r *run) open() (err error) {
-	if r.Output != "" {
-		if r.journal, err = openJournal(r.Output, r.Resume); err != nil {
-			return err
-		}
+	if delegate.IsURL(r.Output) {
+		r.objects, err = store.CreateDir(r.Output)
+	} else if r.Output != "" {
+		r.journal, err = openJournal(r.Output, r.Resume)
+	}
+	if err != nil {
+		return err
 	}
 	return r.report.open()
+}
+
+// partPath is where a part waits that has come to the driver: that of an attempt, or with joinedID the only one.
+func (r *run) partPath(id uint64) string {
+	if r.objects != nil {
+		return r.objects.Path(partFile(id))
+	}
+	return r.journal.partPath(id)
 }
 
 // post has the loop run event, whose error ends the job. After the job's end it does nothing.

@@ -37,11 +37,13 @@ type host struct {
 	status       atomic.Pointer[string] // the last that a task reported
 }
 
-func (h *host) String() string {
-	if h.Name == launch.Local {
+func (h *host) String() string { return hostName(h.Name) }
+
+func hostName(name string) string {
+	if name == launch.Local {
 		return "this machine"
 	}
-	return h.Name
+	return name
 }
 
 // gone reports whether the host's link has ended, which the loop may not have heard yet.
@@ -49,7 +51,7 @@ func (h *host) gone() bool { return h.link.Context().Err() != nil }
 
 func connect(r *run, scheduler *job.Scheduler) *fleet {
 	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(wire.NewAuthority)}
-	f.starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors}
+	f.starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f.relist(r.listed)

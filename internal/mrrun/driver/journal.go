@@ -83,16 +83,20 @@ func (j *journal) remove() {
 		if os.RemoveAll(j.dir) == nil {
 			return
 		}
-		for _, path := range []string{j.lock.Path(), j.listPath(), j.joinedPath(), j.outputsPath(), j.dir} {
+		for _, path := range []string{j.lock.Path(), j.listPath(), j.partPath(joinedID), j.outputsPath(), j.dir} {
 			_ = os.Remove(path) // which works when descriptors have run out
 		}
 	}
 }
 
 func (j *journal) listPath() string          { return filepath.Join(j.dir, "journal") }
-func (j *journal) joinedPath() string        { return filepath.Join(j.dir, "joined") }
 func (j *journal) outputsPath() string       { return filepath.Join(j.dir, "outputs") }
-func (j *journal) partPath(id uint64) string { return filepath.Join(j.dir, strconv.FormatUint(id, 10)) }
+func (j *journal) partPath(id uint64) string { return filepath.Join(j.dir, partFile(id)) }
+
+// joinedID stands for an attempt's in the name of the part that joins all output.
+const joinedID = 0
+
+func partFile(id uint64) string { return strconv.FormatUint(id, 10) }
 
 // read calls use if there is a list that this release understands.
 func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
@@ -150,7 +154,7 @@ func (j *journal) begin(current fingerprint, joins bool) (outputs *spool.File, e
 func (j *journal) clear() error {
 	entries, err := os.ReadDir(j.dir)
 	for _, entry := range entries {
-		if entry.Name() != "lock" && entry.Name() != filepath.Base(j.joinedPath()) { // which is already open
+		if entry.Name() != "lock" && entry.Name() != partFile(joinedID) { // which is already open
 			err = errors.Join(err, os.RemoveAll(filepath.Join(j.dir, entry.Name())))
 		}
 	}

@@ -53,16 +53,18 @@ func (o output) produce(engine func(*board) error) error {
 	}
 	return o.commit(func(dir *store.Dir) ([]store.Part, error) {
 		name := store.PartName(0, o.Codec)
-		return []store.Part{{Name: name}}, os.Rename(o.journal.joinedPath(), dir.Path(name))
+		return []store.Part{{Name: name}}, os.Rename(o.partPath(joinedID), dir.Path(name))
 	})
 }
 
-func (o output) commit(fill func(*store.Dir) ([]store.Part, error)) error {
-	dir, err := store.CreateDir(o.Output)
-	if err != nil {
-		return err
+func (o output) commit(fill func(*store.Dir) ([]store.Part, error)) (err error) {
+	dir := o.objects
+	if dir == nil {
+		if dir, err = store.CreateDir(o.Output); err != nil {
+			return err
+		}
+		defer dir.Abort()
 	}
-	defer dir.Abort()
 	parts, err := fill(dir)
 	if err != nil {
 		return store.Named(o.Output, err)
@@ -76,7 +78,9 @@ func (o output) placeParts(dir *store.Dir) (parts []store.Part, err error) {
 		part := store.Part{Name: store.PartName(w.Number, o.Codec), Size: sum.Size, CRC32: new(uint32(sum.Hash))}
 		if o.Leave != "" {
 			part.Host, part.Path = w.outcome.Host, filepath.Join(w.outcome.leftIn, part.Name)
-		} else if err := os.Rename(o.journal.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
+		} else if w.outcome.object != "" {
+			part.Name = w.outcome.object
+		} else if err := os.Rename(o.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
 			return nil, err
 		}
 		parts = append(parts, part)
@@ -93,7 +97,7 @@ func (o output) writeJoined() error {
 		return o.convert(out, func(out io.Writer) error { return o.concatenate(out, io.Discard) })
 	}
 	if o.Output != "" {
-		return store.WritePart(o.journal.joinedPath(), func(out io.Writer) error { return o.Codec.Compress(out, o.LocalSlots, write) })
+		return store.WritePart(o.partPath(joinedID), func(out io.Writer) error { return o.Codec.Compress(out, o.LocalSlots, write) })
 	}
 	stdout, err := store.Stdout()
 	if err != nil {

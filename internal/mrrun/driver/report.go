@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/mrrun/trace"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
 	"mrtools/internal/store"
@@ -24,32 +23,34 @@ import (
 // report is all that a job says besides its output. Unless somebody is watching, that is only
 // what the commands say, and what went wrong.
 type report struct {
-	job          *job.Job
+	summary
 	plan         *plan.Plan
 	messages     *spool.File // the stderr of running attempts
-	began        time.Time
 	hideProgress func()
 
-	mu      sync.Mutex // for stderr
-	logFile *os.File
+	mu        sync.Mutex // for stderr, and what attempts add
+	logFile   *os.File
+	traceFile *store.Output
+	spans     []trace.Span
 
-	// The loop's:
-	kept          int // tasks from an earlier run
-	read, written [job.Kinds]int64
-	counters      map[string]int64
-	skipped       int64
-	firstSkipped  *job.Fault
-	skippedIn     job.Task
-	hosts         []string // a line for each
+	skipped      int64
+	firstSkipped *job.Fault
+	skippedIn    job.Task
 }
 
 const logHeader = "task\tattempt\thost\tstart\tseconds\tstatus\tbytes_in\tbytes_out\tcounters\tinput\n"
 
 func newReport(j *job.Job, inputs *plan.Plan) *report {
-	return &report{job: j, plan: inputs, messages: spool.Temp(j.TempDir), began: time.Now(), counters: map[string]int64{}, hideProgress: func() {}}
+	totals := summary{job: j, began: time.Now(), counters: map[string]int64{}}
+	return &report{summary: totals, plan: inputs, messages: spool.Temp(j.TempDir), hideProgress: func() {}}
 }
 
 func (r *report) open() (err error) {
+	if r.job.Trace != "" {
+		if r.traceFile, err = store.Create(r.job.Trace); err != nil {
+			return err
+		}
+	}
 	if r.job.JobLog != "" {
 		if r.logFile, err = os.Create(r.job.JobLog); err == nil {
 			_, err = r.logFile.WriteString(logHeader)
@@ -64,53 +65,61 @@ func (r *report) show(status func() string) {
 	}
 }
 
-// log gives an attempt its row in the job log. That keeps each field free of TABs, so that it is a table.
+// log notes the end of an attempt.
 func (r *report) log(a *attempt) error {
-	if r.logFile == nil && (r.job.Each == "" || r.job.Reduce == "") {
-		return nil
-	}
 	o, result := a.outcome, &a.outcome.Result
-	status, start, seconds := "0", "", ""
+	span := trace.Span{
+		Host: o.Host, Task: o.Name, Phase: a.Kind.String(), Input: a.Input(), Status: "0", Attempt: a.Count,
+		Start: a.began.Sub(r.began), End: time.Since(r.began), CPU: result.CPU, Read: result.Read, Written: result.Output.Size,
+	}
 	if result.Fault != nil {
-		status = cmp.Or(result.Fault.Status, job.StatusError)
+		span.Status = cmp.Or(result.Fault.Status, job.StatusError)
 	}
-	if !a.began.IsZero() {
-		start, seconds = a.began.UTC().Format("2006-01-02T15:04:05.000Z"), fmt.Sprintf("%.3f", time.Since(a.began).Seconds())
+	r.setRow(o, span, fmt.Sprintf("%s\t%.3f", a.began.UTC().Format("2006-01-02T15:04:05.000Z"), (span.End-span.Start).Seconds()))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.addAttempt(a.Kind, span); r.traceFile != nil {
+		r.spans = append(r.spans, span)
 	}
-	visible := strings.NewReplacer("\t", "␉", "\n", "␊", "\r", "␍").Replace
-	o.row = fmt.Sprintf("%s\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s\n", o.Name, a.Count, o.Host, start, seconds, status,
-		result.Read, result.Output.Size, visible(strings.Join(listCounters(result.Counters), ";")), visible(a.Input()))
-	if r.logFile == nil || a.began.IsZero() {
+	if r.logFile == nil {
 		return nil
 	}
 	_, err := r.logFile.WriteString(o.row)
 	return store.Named(r.logFile.Name(), err)
 }
 
+// setRow keeps each field free of TABs, so that the job log is a table.
+func (r *report) setRow(o *outcome, span trace.Span, times string) {
+	if r.logFile != nil || r.job.Each != "" && r.job.Reduce != "" {
+		visible := strings.NewReplacer("\t", "␉", "\n", "␊", "\r", "␍").Replace
+		o.row = fmt.Sprintf("%s\t%d\t%s\t%s\t%s\t%d\t%d\t%s\t%s\n", o.Name, span.Attempt, o.Host, times, span.Status,
+			o.Result.Read, o.Result.Output.Size, visible(strings.Join(listCounters(o.Result.Counters), ";")), visible(span.Input))
+	}
+}
+
 // resumed notes a task that an earlier run has finished.
 func (r *report) resumed(task *job.Task, o *outcome) {
 	r.kept++
-	_ = r.log(&attempt{Attempt: job.Attempt{Task: *task}, outcome: o}) // it only makes the row
+	r.setRow(o, trace.Span{Status: "0", Input: task.Input()}, "\t")
 }
 
-func listCounters(counters map[string]int64) (list []string) {
-	for _, name := range slices.Sorted(maps.Keys(counters)) {
-		list = append(list, fmt.Sprintf("%s=%d", name, counters[name]))
-	}
-	return list
-}
-
-// failure says why a task has been given up.
+// failure says why a task has been given up. Bad input needs no more words than the plain pipeline has for it.
 func (r *report) failure(e *job.Entry, host string, fault *job.Fault, lastWords string) error {
-	err := errors.New(r.plan.Describe(fault))
+	text := r.plan.Describe(fault)
 	if !fault.Final || fault.Place == nil && e.Kind == job.Each {
 		tries := ""
 		if e.Attempts > 1 {
 			tries = fmt.Sprintf(" after %d attempts", e.Attempts)
 		}
-		err = fmt.Errorf("%v failed on %s%s: %w%s", &e.Task, host, tries, err, lastWords)
+		text = fmt.Sprintf("%v failed on %s%s: %s%s", &e.Task, host, tries, text, lastWords)
 	}
-	return hint.With(err, fault.Hint)
+	if fault.Start != nil {
+		text += "\nits input starts at " + r.plan.Where(fault.Start)
+	}
+	if !fault.Final && r.job.Only == "" {
+		text += "\nto run it alone: " + r.job.CommandFor(&e.Task)
+	}
+	return hint.With(errors.New(text), fault.Hint)
 }
 
 // ownFailure is failure for the only task.
@@ -151,58 +160,25 @@ func (r *report) warn(err error) {
 
 // count adds a task's result to the totals.
 func (r *report) count(task *job.Task, result *job.Result) {
-	r.read[task.Kind] += result.Read
-	r.written[task.Kind] += result.Output.Size
-	for name, amount := range result.Counters {
-		r.counters[name] += amount
-	}
+	r.addResult(task.Kind, result)
 	if r.skipped += result.Skipped; result.Skipped > 0 && (r.firstSkipped == nil || task.Before(&r.skippedIn)) {
 		r.firstSkipped, r.skippedIn = result.FirstSkipped, *task
 	}
 }
 
-func (r *report) close(succeeded bool, tallies [job.Kinds]job.Tally) error {
+func (r *report) close(succeeded bool, tallies [job.Kinds]job.Tally) (err error) {
 	r.hideProgress()
 	if r.skipped > 0 {
 		r.say((&record.Skips{Count: r.skipped, First: errors.New(r.plan.Describe(r.firstSkipped))}).String())
 	}
 	if succeeded {
-		r.note(strings.Join(slices.Concat([]string{"finished " + r.progress(tallies, 0) + r.totals()}, r.hosts, listCounters(r.counters)), "\n  "))
+		r.note(r.text(tallies))
 	}
-	if r.logFile == nil {
-		return nil
+	if r.traceFile != nil { // that of a failed job is wanted most
+		err = r.traceFile.Fill(func(w io.Writer) error { return trace.Write(w, strings.HasSuffix(r.job.Trace, ".svg"), r.spans) })
 	}
-	return store.Named(r.logFile.Name(), r.logFile.Close())
-}
-
-// progress describes how far each kind of task has come.
-func (r *report) progress(tallies [job.Kinds]job.Tally, failures int) string {
-	var phases []string
-	for kind, tally := range tallies {
-		if tally.Total > 0 {
-			phases = append(phases, fmt.Sprintf("%v %d/%d", job.Kind(kind), tally.Finished, tally.Total))
-		}
+	if r.logFile != nil {
+		err = errors.Join(err, store.Named(r.logFile.Name(), r.logFile.Close()))
 	}
-	if failures > 0 {
-		phases = append(phases, fmt.Sprintf("%d failed", failures))
-	}
-	return cmp.Or(strings.Join(phases, ", "), "no task") + fmt.Sprintf(" in %.1fs", time.Since(r.began).Seconds())
-}
-
-func (r *report) totals() (text string) {
-	if r.kept > 0 {
-		text = fmt.Sprintf(" (%d from an earlier run)", r.kept)
-	}
-	written := r.written[job.Map] + r.written[job.With] + r.written[job.Each]
-	if r.job.Each == "" {
-		text += "; read " + progress.Bytes(r.read[job.Map]+r.read[job.With])
-	}
-	if r.job.Spec.Shuffles() {
-		text += "; shuffled " + progress.Bytes(written)
-		written = r.written[job.Reduce]
-	}
-	if r.job.Whole { // its output does not pass through the driver
-		return text
-	}
-	return text + "; wrote " + progress.Bytes(written)
+	return err
 }

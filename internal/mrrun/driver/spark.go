@@ -16,7 +16,7 @@ func runOnSpark(b *board) error {
 	if len(b.plan.Descriptors) > 0 {
 		return hint.Errorf("save it in a file that every executor can read", "--spark cannot read stdin or a pipe")
 	}
-	submission := spark.Job{Settings: spark.Settings{Spec: b.Spec, Budget: b.Budget, TempDir: b.TempDir}, Master: b.Spark, Retries: b.Retries, Files: b.files}
+	submission := spark.Job{Settings: spark.Settings{Spec: b.Spec, Budget: b.Budget, TempDir: b.TempDir}, Master: b.Spark, Retries: b.Retries, Files: b.files, Mrcat: b.needsMrcat()}
 	err := b.plan.Tasks(nil, func(task job.Task) error { submission.Maps = append(submission.Maps, task); return nil })
 	if err == nil {
 		err = b.begin(nil, false)

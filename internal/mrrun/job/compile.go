@@ -40,7 +40,8 @@ type compiler struct {
 func Compile(o Options, facts Facts) (*Job, error) {
 	const defaultRetries = 2
 	c := &compiler{Job: Job{Options: o}, Facts: facts, headed: o.MapHeader || o.Input.Header && o.Each == ""}
-	c.Spec = Spec{Format: o.Input.Format, Raw: o.Input.Raw, SkipBad: o.has("skip-bad"), Timeout: o.Timeout}
+	c.Spec = Spec{Format: o.Input.Format, Raw: o.Input.Raw, SkipBad: o.has("skip-bad"), Timeout: o.Timeout, Ordered: o.has("ordered")}
+	c.Races = o.Where.Launcher != "" && o.Each == "" && !o.has("no-race") && o.Only == ""
 	if !o.has("retries") && o.Each == "" {
 		c.Retries = defaultRetries
 	}
@@ -48,7 +49,10 @@ func Compile(o Options, facts Facts) (*Job, error) {
 		c.Spec.Codec = o.Codec
 	}
 	err := c.compileStages()
-	c.Policy = Policy{Retries: c.Retries, Even: o.Dispatch == "even", Shuffles: c.Spec.Shuffles(), Leaves: o.Leave != ""}
+	if err == nil && o.Only != "" {
+		err = c.narrow()
+	}
+	c.Policy = Policy{Retries: c.Retries, Even: o.Dispatch == "even", Shuffles: c.Spec.Shuffles(), Leaves: c.Leave != ""}
 	return &c.Job, err
 }
 
@@ -65,6 +69,8 @@ func (c *compiler) compileStages() error {
 	if c.has("reduce aggregate key") {
 		c.Key, c.Spec.Parts = cmp.Or(c.Key, "1"), cmp.Or(c.Parts, defaultParts)
 	}
+	// One table is in key order anyway, and --top in none.
+	c.Spec.Ordered = c.Spec.Ordered && (c.Aggregates == "" || c.WritesParts)
 	if err := c.read(); err != nil {
 		return err
 	}
@@ -141,7 +147,7 @@ func (c *compiler) fitHeader(tool *caller.Description) {
 
 // compileWhole makes the job the plain pipeline, if nobody can tell. It reports whether it did.
 func (c *compiler) compileWhole() bool {
-	if !c.Local() || !c.Here || c.has("block no-split parts output") || !c.mapsEachRecord() ||
+	if !c.Local() || !c.Here || c.has("block no-split parts output only") || !c.mapsEachRecord() ||
 		c.Aggregates == "" && (c.Spec.Shuffles() || c.Input.Encodes() || c.Map == "") {
 		return false
 	}

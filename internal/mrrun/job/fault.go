@@ -18,6 +18,7 @@ type Fault struct {
 	Unread        bool   // nobody reads the job's stdout any more
 	Starved       bool   // descriptors ran out
 	Place         *Place // the line that Message is about
+	Start         *Place // or else, where the task's input starts
 	Lost          *Lost  // the map output that could not be fetched
 }
 

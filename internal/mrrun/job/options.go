@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mrtools/internal/codec"
+	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
 )
@@ -39,7 +40,7 @@ type Options struct {
 
 	Retries                          int
 	Timeout, RetryDelay, HostTimeout time.Duration
-	Dispatch, JobLog                 string
+	Dispatch, JobLog, Trace, Only    string
 	Tag, KeepGoing, Failover         bool
 	Resume, DryRun, Progress         bool
 }
@@ -72,7 +73,7 @@ const (
 // Each option on the left needs one of those on the right.
 var needs = [][2]string{
 	{grouping + ranking, "aggregate"},
-	{"parts sort combine", "reduce aggregate key"},
+	{"parts sort combine ordered", "reduce aggregate key"},
 	{"with", "reduce"},
 	{"with-key hot", "with"},
 	{"leave resume compress", "output"},
@@ -86,8 +87,9 @@ var excludes = [][2]string{
 	{"aggregate", "reduce sort combine with"},
 	{"block", "no-split"},
 	{"leave", ranking},
-	{"each", "map key aggregate parts sort combine with block no-split leave skip-bad"},
-	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog parallel"},
+	{"ordered", "hot window session top"},
+	{"each", "map key aggregate parts sort combine with block no-split leave skip-bad ordered only"},
+	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog trace only ordered parallel"},
 }
 
 // Check refuses options that contradict each other, or that would have no effect.
@@ -109,6 +111,8 @@ func (o *Options) Check() error {
 	switch {
 	case !o.has("map reduce aggregate key each"):
 		return errors.New("give at least one of -m, -r, -a, -k and --each")
+	case delegate.IsURL(o.Leave) || delegate.IsURL(o.Output) && o.has("leave resume"):
+		return errors.New("--leave and --resume keep parts on disks: they cannot be used with an output in s3://")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
 	case unresolved != nil && !o.Input.Header && !o.has("map-header from log-format set"):

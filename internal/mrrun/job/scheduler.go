@@ -15,6 +15,7 @@ type Host struct {
 
 	state hostState
 	queue queue // what only this host may take
+	paces [Kinds]pace
 }
 
 type hostState uint8
@@ -29,8 +30,8 @@ const (
 // Lost reports whether the host, and all that it held, is gone.
 func (h *Host) Lost() bool { return h.state == lost }
 
-// Entry is a task and its progress. It is in one place at a time: a queue, a running attempt, the
-// driver's hands between attempts, or finished. So only one attempt at a task can be accepted.
+// Entry is a task and its progress. It is in one place at a time: a queue, a running attempt or
+// two that race, the driver's hands between attempts, or finished.
 type Entry struct {
 	Task
 	Pin      *Host // the host that has the input, if only one has
@@ -205,10 +206,14 @@ func (s *Scheduler) Next() (*Entry, *Host) {
 	e := from.first()
 	from.pop()
 	s.queued--
-	best.Running++
+	return s.begin(e, best)
+}
+
+func (s *Scheduler) begin(e *Entry, h *Host) (*Entry, *Host) {
+	h.Running++
 	e.Attempts++
 	e.Running++
-	return e, best
+	return e, h
 }
 
 // queueOf returns the queue with the host's next task, or nil.
@@ -248,7 +253,7 @@ func (s *Scheduler) Share(e *Entry, h *Host) int {
 	return min(h.Slots, max(h.Running, (left*h.Slots+slots-1)/max(slots, 1)))
 }
 
-// End frees an attempt's slot.
+// End frees an attempt's slot. The winner of a race ends the loser too.
 func (s *Scheduler) End(e *Entry, h *Host) {
 	h.Running--
 	e.Running--

@@ -26,6 +26,8 @@ type Job struct {
 	Stdin string // the input that is that task's stdin, unless its first tool has them as operands
 	// WritesParts says that each final task makes a part. Otherwise their output is joined.
 	WritesParts bool
+	// Races says that a slow task may get a second attempt beside the first.
+	Races bool
 }
 
 // Spec is what the hosts are told of a job.
@@ -35,6 +37,11 @@ type Spec struct {
 	Cuts   [2]Cut // of each side's inputs
 	Parts  int    // 0 unless there is a shuffle
 	Hot    []string
+
+	// Ordered makes parts ranges of the key. A map's output then stays undivided until the reducers bring the bounds,
+	// unless those are Known beforehand.
+	Ordered bool
+	Known   *Shuffled
 
 	Format       record.Format // of the lines between stages
 	Raw, SkipBad bool

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
@@ -73,6 +75,14 @@ func (t *Task) Input() string {
 	return t.Pieces[0].String()
 }
 
+// Size is that of a map's input, as it is stored.
+func (t *Task) Size() (size int64) {
+	for _, piece := range t.Pieces {
+		size += piece.To - piece.From
+	}
+	return size
+}
+
 // Piece is a split, and the way to its bytes.
 type Piece struct {
 	Name     string // as the user knows it
@@ -88,6 +98,7 @@ type Piece struct {
 	// A worker reads Path itself if the file lives on its Host, or if it finds the driver's Stamp there.
 	Host, Path string
 	Stamp      Stamp
+	Object     *delegate.Object // if not nil, each host reads that instead
 	// Descriptor, if not 0, is where the driver's own worker has the file open.
 	Descriptor int
 }
@@ -97,6 +108,14 @@ func (p Piece) String() string { return fmt.Sprintf("%s bytes %d-%d", p.Name, p.
 // Shape describes the stored bytes to the tool that reads them.
 func (p Piece) Shape() input.Shape {
 	return input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
+}
+
+// Place returns that of a line, which is counted from the input's start if the piece knows its own, and else from the piece's.
+func (p *Piece) Place(line int64) *Place {
+	if p.From > 0 && p.Line == 0 {
+		return &Place{Name: p.Name, Line: line, Piece: p}
+	}
+	return &Place{Name: p.Name, Line: line}
 }
 
 // Stamp tells one version of one file from all others, on any host that mounts it.
@@ -112,7 +131,7 @@ type Attempt struct {
 	Count int    // earlier attempts
 	Share int    // how many tasks are expected to share the host
 
-	File string // if set, the worker writes the output here
+	File string // if set, the worker writes the output to this path or URL
 
 	// For a reducer:
 	Shuffled Shuffled
@@ -127,7 +146,10 @@ type Held struct {
 }
 
 // Shuffled is what reducers know of the map output besides its lines.
-type Shuffled struct{ Headers [2][]byte }
+type Shuffled struct {
+	Headers [2][]byte
+	Bounds  [][]byte // under --ordered
+}
 
 // Add takes in the result of a map. Headers that agree may still differ in case, so maps are added in order.
 func (s *Shuffled) Add(side Kind, result *Result) {
@@ -150,6 +172,8 @@ type Result struct {
 	Output   Sum
 	Header   []byte
 	Findings input.Findings
+	Samples  []Sample      `json:",omitempty"` // under --ordered
+	CPU      time.Duration // of its commands and tools
 	Counters map[string]int64
 
 	Skipped      int64

@@ -50,8 +50,12 @@ func (c *cutter) begin() (head []byte) {
 	start, err := input.ReadStart(c.name, c.from(0), options)
 	if err == nil && start.Verbatim {
 		c.start, c.offset, c.count = start, start.Records, start.Origin.Skipped
-		c.lines = bufio.NewReaderSize(c.from(c.offset), input.HeadSize)
-		return start.Head
+		size := 2 * shortHead // each read of an object is a request
+		if c.scans() {
+			size = record.BlockSize
+		}
+		c.lines = bufio.NewReaderSize(c.from(c.offset), size)
+		return shorten(start)
 	}
 	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n'})
 	if err != nil {
@@ -60,6 +64,19 @@ func (c *cutter) begin() (head []byte) {
 	defer text.Close()
 	if start, err = input.ReadStart(c.name, text, options); err != nil {
 		return nil
+	}
+	return shorten(start)
+}
+
+const shortHead = 4 << 10
+
+// shorten ends a Head with the first record that starts past shortHead, since it travels with every task.
+func shorten(start *input.Start) []byte {
+	c := &cutter{start: start, offset: start.Records - start.Text, Cut: job.Cut{Numbered: true}}
+	c.lines = bufio.NewReader(bytes.NewReader(start.Head[min(c.offset, int64(len(start.Head))):]))
+	_, _, _ = c.next(shortHead) // at the end, there is no next either
+	if end, _, err := c.next(c.offset); err == nil {
+		return bytes.Clone(start.Head[:end])
 	}
 	return start.Head
 }
@@ -118,22 +135,20 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 // cut passes the pieces of an input to use. The first has a Head if it is not the only one, or if it may be the lead.
 func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 	c := &cutter{Cut: p.Spec.Cuts[e.kind], name: e.Name, planned: p.planned[e.kind]}
-	if e.stream != nil {
-		c.from, c.Numbered = e.stream.from, true // its bytes may be gone when a message needs them
-	} else {
-		file, release, err := e.file()
-		if err != nil {
-			return err
-		}
-		defer release()
-		c.from = func(offset int64) io.Reader { return io.NewSectionReader(file, offset, max(0, e.Stamp.Size-offset)) }
+	from, release, err := e.reader()
+	if err != nil {
+		return err
 	}
+	defer release()
+	// The bytes of a pipe may be gone when a message needs them.
+	c.from, c.Numbered = from, c.Numbered || e.stream != nil
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
 	if cuts || mayLead {
 		piece.Head = c.begin()
 	}
-	for after := c.offset; cuts && c.start != nil; after = piece.From {
+	cuts = cuts && c.start != nil && (e.Object == nil || !c.scans()) // an object is not downloaded to be cut
+	for after := c.offset; cuts; after = piece.From {
 		end, before, err := c.next(c.mark(after))
 		if errors.Is(err, io.EOF) {
 			break

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/source"
@@ -43,7 +44,7 @@ type entry struct {
 func (p *Plan) Add(kind job.Kind, operand string) error {
 	inputs, err := source.Resolve(operand)
 	if err != nil {
-		if host, glob, unknown := launch.CutOperand(operand, p.Hosts); unknown != nil {
+		if host, glob, unknown := launch.CutOperand(operand, p.Hosts); unknown != nil && !delegate.IsURL(operand) {
 			return fmt.Errorf("%s: no such file, and %w", operand, unknown)
 		} else if host != "" {
 			e := p.append(kind, source.Input{Name: operand})
@@ -67,7 +68,7 @@ func (p *Plan) append(kind job.Kind, in source.Input) *entry {
 }
 
 func (p *Plan) addInput(kind job.Kind, in source.Input) (err error) {
-	if in.Path == source.Stdin && slices.ContainsFunc(p.inputs, func(e *entry) bool { return e.Name == in.Name && e.Path == "" }) {
+	if in.Path == source.Stdin && slices.ContainsFunc(p.inputs, func(e *entry) bool { return e.Name == in.Name && e.Descriptor != 0 }) {
 		return errors.New("stdin can be read only once")
 	}
 	e := p.append(kind, in)
@@ -81,6 +82,9 @@ func (p *Plan) addInput(kind job.Kind, in source.Input) (err error) {
 	size, _ := in.Size()
 	at, _ := os.Stdin.Seek(0, io.SeekCurrent)
 	switch {
+	case in.Object != nil:
+		e.Object, e.Stamp.Size = in.Object, size
+		return nil
 	case size > 0 && in.Path == source.Stdin && at == 0:
 		e.open, e.Stamp = os.Stdin, Stamp(in.Path)
 		_, err = os.Stdin.Seek(size, io.SeekStart) // where reading would have left it

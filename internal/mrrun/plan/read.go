@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
@@ -51,9 +54,48 @@ func (e *entry) file() (file *os.File, release func(), err error) {
 	return file, func() { _ = file.Close() }, err
 }
 
+// reader returns a way to read an input from any offset on.
+func (e *entry) reader() (from func(offset int64) io.Reader, release func(), err error) {
+	var content io.ReaderAt
+	switch release = func() {}; {
+	case e.stream != nil:
+		return e.stream.from, release, nil
+	case e.Object != nil:
+		content = e.Object
+	default:
+		content, release, err = e.file()
+	}
+	return func(offset int64) io.Reader { return io.NewSectionReader(content, offset, max(0, e.Stamp.Size-offset)) }, release, err
+}
+
+// MayNeedMrcat reports whether an input is compressed in a way that only mrcat reads, or may be for all that its name says.
+// It waits for the start of a first pipe.
+func (p *Plan) MayNeedMrcat() bool {
+	return slices.ContainsFunc(p.inputs, func(e *entry) bool {
+		if e.Host != "" || e.stream != nil && e.File > 0 {
+			return e.stream != nil || strings.HasSuffix(e.Path, "*") || codec.OfName(e.Path).Delegated()
+		}
+		from, release, err := e.reader()
+		if err != nil {
+			return false
+		}
+		defer release()
+		magic, _ := io.ReadAll(io.LimitReader(from(0), codec.MagicSize)) // a failure is met again
+		return codec.Sniff(magic).Delegated()
+	})
+}
+
 // ReadPiece passes the stored bytes of a piece to use. They come from open, or from the piece's path
 // if that is nil.
 func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error {
+	if piece.Object != nil {
+		content, err := piece.Object.Open(piece.From, piece.To)
+		if err != nil {
+			return store.Named(piece.Name, err)
+		}
+		defer content.Close() //nolint:errcheck // it is only read
+		return use(content)
+	}
 	file, release, err := (&entry{Piece: piece, open: open}).file()
 	if err != nil {
 		return err
@@ -83,21 +125,29 @@ func (p *Plan) Release(task *job.Task) {
 
 // Describe returns a fault's message, with the file and line that it is about.
 func (p *Plan) Describe(fault *job.Fault) string {
-	place := fault.Place
-	if place == nil {
+	if fault.Place == nil {
 		return fault.Message
 	}
+	return p.Where(fault.Place) + ": " + fault.Message
+}
+
+// Where names a place by its file and line.
+func (p *Plan) Where(place *job.Place) string {
 	if piece := place.Piece; piece != nil && piece.Host == "" {
 		Locate(place, p.inputs[piece.File].open)
 	}
 	if place.Piece != nil {
-		return fmt.Sprintf("%s: line %d from byte %d: %s", place.Name, place.Line, place.Piece.From, fault.Message)
+		return fmt.Sprintf("%s: line %d from byte %d", place.Name, place.Line, place.Piece.From)
 	}
-	return fmt.Sprintf("%s:%d: %s", place.Name, place.Line, fault.Message)
+	return fmt.Sprintf("%s:%d", place.Name, place.Line)
 }
 
-// Locate has a place count the lines before its piece, if it can read them as ReadPiece does.
+// Locate has a place, which may be nil, count the lines before its piece, if it can read them as ReadPiece does.
 func Locate(place *job.Place, open *os.File) {
+	const mostDownloaded = 4 << 30
+	if place == nil || place.Piece == nil || place.Piece.Object != nil && place.Piece.From > mostDownloaded {
+		return
+	}
 	before := *place.Piece
 	before.From, before.To = 0, before.From
 	var lines lineCounter

@@ -156,8 +156,8 @@ func (p *packer) flush() error {
 // Identify writes what tells a task's input from any other: stamps, or the bytes of what has none.
 func (p *Plan) Identify(w io.Writer, task *job.Task) error {
 	for _, piece := range task.Pieces {
-		_, _ = fmt.Fprintf(w, "%d %d %q %q %d %d %v\n", task.Kind, task.Part, piece.Name, piece.Host, piece.From, piece.To, piece.Stamp)
-		if piece.Stamp != (job.Stamp{}) {
+		_, _ = fmt.Fprintf(w, "%d %d %q %q %d %d %v %v\n", task.Kind, task.Part, piece.Name, piece.Host, piece.From, piece.To, piece.Stamp, piece.Object)
+		if piece.Stamp != (job.Stamp{}) || piece.To == 0 {
 			continue
 		}
 		if err := p.Read(wire.Range{File: piece.File, From: piece.From, To: piece.To}, spool.CopyTo(w)); err != nil {

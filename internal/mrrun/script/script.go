@@ -36,7 +36,11 @@ func words(from ...*syntax.Word) (fields []string, known bool) {
 			}
 			return os.Getenv(name)
 		}),
-		CmdSubst:  func(w io.Writer, _ *syntax.CmdSubst) error { known = false; _, err := io.WriteString(w, "*"); return err },
+		CmdSubst: func(w io.Writer, _ *syntax.CmdSubst) error {
+			known = false
+			_, err := io.WriteString(w, "*")
+			return err
+		},
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { known = false; return "*", nil },
 	}
 	fields, err := expand.Fields(config, from...)

@@ -124,7 +124,7 @@ func (e *executor) receiveTask(cpus int) (err error) {
 }
 
 func readInput(_ context.Context, piece job.Piece, use func(io.Reader) error) error {
-	if _, err := os.Stat(piece.Path); err != nil {
+	if _, err := os.Stat(piece.Path); err != nil && piece.Object == nil {
 		return hint.With(store.Named(piece.Path, err), "under --spark, every executor must find the input at the same path")
 	}
 	piece.Stamp.Inode = 0 // a copy will do

@@ -157,8 +157,8 @@ func (a *attempt) placed(err error, afterRead bool) error {
 	if afterRead {
 		at.InHead = a.unread(place, piece, at.InHead)
 	}
-	if piece.From > 0 && piece.Line == 0 && !at.InHead {
-		place.Piece = piece
+	if !at.InHead {
+		fault.Place = piece.Place(place.Line)
 	}
 	return fault.Err()
 }

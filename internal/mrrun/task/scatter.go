@@ -22,7 +22,7 @@ import (
 type keyed struct {
 	reader *input.Reader
 	header []byte
-	key    record.List // nil for all fields but the last
+	key    record.List // nil for all fields but the last, which is the state of aggregates
 }
 
 // withKeys passes the records of a stream to use, unless it has no line at all.
@@ -68,14 +68,16 @@ func (r *keyed) inOrder(use func(table *record.Table, row int), flush func() err
 func (a *attempt) scatter(s job.Stage, shapes []input.Shape) stage {
 	return func(ctx context.Context, stdin, _ *os.File) error {
 		return a.withKeys(stdin, shapes, s, func(r *keyed) (err error) {
-			parts := a.Spec.Parts
-			b := &buckets{store: a.Scatter, parts: make([][]byte, parts), sums: make([]uint32, parts)}
-			b.limit = min(a.budget()/2, max(2*memory.MiB, int64(parts)*64*memory.KiB))
+			b := newBuckets(a.Spec.Parts, a.budget(), a.Scatter)
 			switch {
-			case r.key == nil:
-				err = r.scatterStates(b)
-			case len(a.Spec.Hot) > 0:
-				err = r.scatterHot(b, a.Spec.Hot, &a.Task)
+			case a.Spec.Known != nil:
+				err = r.scatterByRange(b, a.Spec.Known.Bounds)
+			case a.Spec.Ordered:
+				sampler := newSampler(a.Spec.Parts, a.Number)
+				err = r.sample(b, sampler)
+				a.result.Samples = sampler.summary(b.total + b.size)
+			case r.key == nil || len(a.Spec.Hot) > 0:
+				err = r.scatterEach(b, a.Spec.Hot, &a.Task)
 			default:
 				err = r.scatterByHash(b, a.threads())
 			}
@@ -100,26 +102,34 @@ func (r *keyed) scatterByHash(b *buckets, threads int) error {
 	})
 }
 
-// scatterStates takes all fields but the last, which is the state of the aggregates, for the key.
-func (r *keyed) scatterStates(b *buckets) error {
-	hasher := partition.Hasher{Key: make(record.List, 1), Parts: len(b.parts)}
-	return r.inOrder(func(table *record.Table, row int) {
-		hasher.Key[0].End = table.Width(row) - 1
-		line := table.Line(row)
-		b.add(hasher.Part(table, row), line[:len(line)+1])
+// eachLine passes each record to use, with its LF, and a way to join its key's fields.
+func (r *keyed) eachLine(b *buckets, use func(line []byte, key func(separator byte) []byte)) error {
+	var table *record.Table
+	var row int
+	var joined []byte
+	key := func(separator byte) []byte {
+		list := r.key
+		if list == nil {
+			list = record.List{{End: table.Width(row) - 1}}
+		}
+		joined = list.Append(joined[:0], table, row, separator)
+		return joined
+	}
+	return r.inOrder(func(t *record.Table, i int) {
+		line := t.Original(i)
+		table, row = t, i
+		use(line[:len(line)+1], key)
 	}, func() error { return b.err })
 }
 
-// scatterHot deals the records of each hot key to the parts in turn, or copies those of --with to all.
-func (r *keyed) scatterHot(b *buckets, hot []string, task *job.Task) error {
+// scatterEach hashes keys one by one. It deals the records of each hot key to the parts in turn, or copies those of --with to all.
+func (r *keyed) scatterEach(b *buckets, hot []string, task *job.Task) error {
 	turns := make(map[string]*int, len(hot))
 	for i, key := range hot {
 		turns[key] = new(task.Number + i)
 	}
-	var key []byte
-	return r.inOrder(func(table *record.Table, row int) {
-		line := table.Original(row)
-		key, line = r.key.Append(key[:0], table, row, '\t'), line[:len(line)+1]
+	return r.eachLine(b, func(line []byte, findKey func(byte) []byte) {
+		key := findKey('\t')
 		switch turn := turns[string(key)]; {
 		case turn == nil:
 			b.add(partition.Of(key, len(b.parts)), line)
@@ -131,7 +141,7 @@ func (r *keyed) scatterHot(b *buckets, hot []string, task *job.Task) error {
 				b.add(part, line)
 			}
 		}
-	}, func() error { return b.err })
+	})
 }
 
 // buckets gather the lines of each part, so that these are stored in large extents.
@@ -141,6 +151,11 @@ type buckets struct {
 	sums               []uint32 // of each part so far, however its lines were flushed
 	size, limit, total int64
 	err                error // the first of store
+}
+
+func newBuckets(parts int, budget int64, store func(part int, lines []byte) error) *buckets {
+	limit := min(budget/2, max(2*memory.MiB, int64(parts)*64*memory.KiB))
+	return &buckets{store: store, parts: make([][]byte, parts), sums: make([]uint32, parts), limit: limit}
 }
 
 func (b *buckets) add(part int, lines []byte) {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"mrtools/internal/cleanup"
 	"mrtools/internal/memory"
@@ -76,6 +78,7 @@ type attempt struct {
 	dir    string // the working directory; "" for this process's own
 	env    []string
 	stderr *os.File
+	cpu    atomic.Int64
 
 	mu           sync.Mutex // for what the stages share:
 	result       job.Result
@@ -92,6 +95,10 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 		defer cancel()
 	}
 	a.result.Fault = job.FaultOf(a.run(ctx))
+	if fault := a.result.Fault; fault != nil && !fault.Final && len(a.Pieces) == 1 && a.Pieces[0].From > 0 {
+		fault.Start = a.Pieces[0].Place(a.Pieces[0].Line + 1)
+	}
+	a.result.CPU = time.Duration(a.cpu.Load())
 	return a.result
 }
 

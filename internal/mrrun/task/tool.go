@@ -20,7 +20,7 @@ import (
 // command is the stage that runs a user's command.
 func (a *attempt) command(s job.Stage, shapes []input.Shape) stage {
 	return func(ctx context.Context, stdin, stdout *os.File) error {
-		command := shell.Command{Text: s.Command, Env: a.env, Dir: a.dir, Stdout: stdout, Stderr: a.stderr}
+		command := shell.Command{Text: s.Command, Env: a.env, Dir: a.dir, Stdout: stdout, Stderr: a.stderr, CPU: &a.cpu}
 		run := func() error {
 			err := command.Run(ctx)
 			if failed, ok := errors.AsType[*shell.StatusError](err); ok && failed.Status == 127 && hint.Of(err) == "" {
@@ -59,7 +59,10 @@ func (a *attempt) tool(args []string, shapes []input.Shape) stage {
 			if err != nil {
 				return err
 			}
-			if err = group.Wait(); err == nil {
+			if err = group.Wait(); cmd.ProcessState == nil {
+				return err
+			}
+			if a.cpu.Add(int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())); err == nil {
 				return nil
 			}
 			status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)

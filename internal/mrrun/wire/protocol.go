@@ -95,6 +95,8 @@ type Listing struct {
 type Fetch struct {
 	Host, Part int
 	IDs        []uint64
+	Side       job.Kind
+	Shuffled   job.Shuffled // for dividing them, under --ordered
 }
 
 // Range is some bytes of one of the driver's inputs.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sync/errgroup"
+
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
@@ -14,7 +16,7 @@ import (
 // supplier is a host from which a reducer fetches. One stream brings all of its map outputs, in order.
 type supplier struct {
 	wire.Fetch
-	direct func() *wire.Link
+	direct func() *wire.Link // nil for this host
 	link   *wire.Link
 	stream *wire.Stream
 }
@@ -25,27 +27,32 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 	defer closeStreams()
 	suppliers := map[int]*supplier{}
 	for _, held := range attempt.Sources[side] {
-		if held.Host == w.setup.Index {
-			continue
+		from := suppliers[held.Host]
+		if from == nil {
+			from = &supplier{Fetch: wire.Fetch{Host: held.Host, Part: attempt.Number, Side: side, Shuffled: attempt.Shuffled}}
+			if suppliers[held.Host] = from; held.Host != w.setup.Index {
+				from.direct = w.peers.link(held.Host, attempt.Peers[held.Host])
+			}
 		}
-		if suppliers[held.Host] == nil {
-			suppliers[held.Host] = &supplier{Fetch: wire.Fetch{Host: held.Host, Part: attempt.Number}, direct: w.peers.link(held.Host, attempt.Peers[held.Host])}
-		}
-		suppliers[held.Host].IDs = append(suppliers[held.Host].IDs, held.ID)
+		from.IDs = append(from.IDs, held.ID)
+	}
+	if own := suppliers[w.setup.Index]; own != nil {
+		w.prepareParts(own.Fetch)
 	}
 	watched := &store.WatchedWriter{Writer: out}
 	for _, held := range attempt.Sources[side] {
+		var part io.Reader
 		var err error
 		from := suppliers[held.Host]
-		if from == nil {
-			err = w.copyOwn(watched, held.ID, attempt.Number)
-		} else {
+		if from.direct != nil {
 			err = from.next(ctx, w.driver, watched)
+		} else if part, err = w.part(held.ID, &from.Fetch); err == nil {
+			_, err = spool.Copy(watched, part)
 		}
 		if watched.Err != nil {
 			return watched.Err
 		} else if err != nil {
-			lost := &job.Lost{Held: held, Direct: from != nil && from.link != w.driver && errors.Is(err, wire.ErrBroken)}
+			lost := &job.Lost{Held: held, Direct: from.direct != nil && from.link != w.driver && errors.Is(err, wire.ErrBroken)}
 			if lost.Direct && ctx.Err() == nil {
 				from.link.Close(err) // so that the next attempt goes through the driver
 			}
@@ -55,12 +62,54 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 	return nil
 }
 
-func (w *worker) copyOwn(out io.Writer, id uint64, part int) error {
-	kept, err := w.outputs.find(id)
-	if err == nil {
-		_, err = spool.Copy(out, kept.spool.Reader(kept.Parts[part]))
+// part returns the reducer's part of a map output that is held here. The first to ask for an undivided one divides it.
+func (w *worker) part(id uint64, fetch *wire.Fetch) (io.Reader, error) {
+	kept := w.outputs.find(id)
+	if kept == nil {
+		return nil, errors.New("the map output is not there")
 	}
-	return err
+	if w.setup.Spec.Ordered {
+		kept.dividing.Lock()
+		defer kept.dividing.Unlock()
+		if kept.divided == nil {
+			divided := &output{spool: w.divided}
+			if err := w.site.Divide(fetch.Side, fetch.Shuffled, kept.spool.Reader(kept.Parts[0]), divided.add); err != nil {
+				return nil, divided.end(id, err)
+			}
+			kept.divided = divided
+			kept.spool.Discard(kept.Parts[0])
+		}
+		kept = kept.divided
+	}
+	return kept.spool.Reader(kept.Parts[fetch.Part]), nil
+}
+
+// prepareParts starts to divide map outputs on all of the host's threads. Reducers ask for them in one order, and would wait for each other.
+func (w *worker) prepareParts(fetch wire.Fetch) {
+	if !w.setup.Spec.Ordered {
+		return
+	}
+	w.preparing[fetch.Side].Do(func() {
+		go func() {
+			var dividing errgroup.Group
+			dividing.SetLimit(w.setup.Threads)
+			for _, id := range fetch.IDs {
+				dividing.Go(func() error { _, err := w.part(id, &fetch); return err }) // a failure comes again for the reducer
+			}
+		}()
+	})
+}
+
+func (w *worker) serve(s *wire.Stream, fetch wire.Fetch) {
+	w.prepareParts(fetch)
+	for _, id := range fetch.IDs {
+		if part, err := w.part(id, &fetch); err != nil {
+			s.End(err)
+			return
+		} else if !s.Transfer(part) {
+			return
+		}
+	}
 }
 
 func (s *supplier) next(ctx context.Context, driver *wire.Link, out io.Writer) (err error) {

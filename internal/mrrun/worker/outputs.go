@@ -39,6 +39,9 @@ type output struct {
 
 	owner *outputs
 	spool *spool.File
+
+	dividing sync.Mutex
+	divided  *output // under --ordered, once a reducer has brought the bounds
 }
 
 // privateName tells this job on this host from all others that may share the disk.
@@ -137,24 +140,8 @@ func (k *output) end(id uint64, failure error) error {
 	return store.Named(o.index.Name(), json.NewEncoder(o.index).Encode(k))
 }
 
-func (o *outputs) find(id uint64) (*output, error) {
+func (o *outputs) find(id uint64) *output {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if kept := o.byID[id]; kept != nil {
-		return kept, nil
-	}
-	return nil, errors.New("the map output is not there")
-}
-
-func (o *outputs) serve(s *wire.Stream, fetch wire.Fetch) {
-	for _, id := range fetch.IDs {
-		kept, err := o.find(id)
-		if err != nil {
-			s.End(err)
-			return
-		}
-		if !s.Transfer(kept.spool.Reader(kept.Parts[fetch.Part])) {
-			return
-		}
-	}
+	return o.byID[id]
 }

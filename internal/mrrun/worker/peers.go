@@ -27,7 +27,7 @@ type peers struct {
 
 // meetPeers starts to serve map output to the job's other workers, and returns the address for that.
 // A host that cannot listen is still reached through the driver.
-func meetPeers(setup *wire.Setup, key ed25519.PrivateKey, outputs *outputs) (p *peers, address string, err error) {
+func meetPeers(setup *wire.Setup, key ed25519.PrivateKey, serve func(*wire.Stream, wire.Fetch)) (p *peers, address string, err error) {
 	p = &peers{silence: setup.Silence, links: map[int]func() *wire.Link{}}
 	if setup.Certificate == nil {
 		return p, "", nil
@@ -37,7 +37,7 @@ func meetPeers(setup *wire.Setup, key ed25519.PrivateKey, outputs *outputs) (p *
 	}
 	if own := ownAddress(); own != "" {
 		if listener, unavailable := net.Listen("tcp", net.JoinHostPort(own, "0")); unavailable == nil {
-			go p.accept(listener, wire.Handlers{wire.OpFetch: wire.Handle(outputs.serve)})
+			go p.accept(listener, wire.Handlers{wire.OpFetch: wire.Handle(serve)})
 			address = listener.Addr().String()
 		}
 	}

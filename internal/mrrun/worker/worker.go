@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
@@ -35,6 +37,9 @@ type worker struct {
 	outputs *outputs
 	left    *left
 	peers   *peers
+	divided *spool.File // map output, under --ordered
+
+	preparing [2]sync.Once
 
 	inherited []*os.File // inputs that have no path, from descriptor 3 on
 }
@@ -52,7 +57,7 @@ func Serve(version string) error {
 		wire.OpHello:   wire.Answer(w.hello),
 		wire.OpSetup:   wire.Answer(w.prepare),
 		wire.OpAttempt: wire.Handle(w.attempt),
-		wire.OpFetch:   wire.Handle(func(s *wire.Stream, fetch wire.Fetch) { w.outputs.serve(s, fetch) }),
+		wire.OpFetch:   wire.Handle(w.serve),
 		wire.OpList: wire.Answer(func(_ context.Context, listing wire.Listing) ([]job.Task, error) {
 			return plan.List(&w.setup.Spec, w.setup.Host, listing)
 		}),
@@ -85,7 +90,7 @@ func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, erro
 }
 
 func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Ready, err error) {
-	w.setup = setup
+	w.setup, w.divided = setup, spool.Temp(setup.TempDir)
 	w.driver.Remote.Store(setup.Remote)
 	for fd := range setup.Descriptors {
 		syscall.CloseOnExec(3 + fd)
@@ -106,7 +111,7 @@ func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Read
 		}
 		ready.Leave, ready.Held = w.left.dir, append(ready.Held, w.left.ids()...)
 	}
-	w.peers, ready.Address, err = meetPeers(&setup, w.key, w.outputs)
+	w.peers, ready.Address, err = meetPeers(&setup, w.key, w.serve)
 	return ready, err
 }
 
@@ -144,8 +149,8 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 		err = run(ports.Output)
 	}
 	result.Fault = cmp.Or(result.Fault, job.FaultOf(err))
-	if fault := result.Fault; fault != nil && fault.Place != nil && fault.Place.Piece != nil && fault.Place.Piece.Host != "" {
-		plan.Locate(fault.Place, nil)
+	if fault := result.Fault; fault != nil && s.Context().Err() == nil && attempt.Pieces != nil && attempt.Pieces[0].Host != "" {
+		plan.Locate(cmp.Or(fault.Place, fault.Start), nil) // the driver cannot read that file
 	}
 	s.End(nil)
 	_ = wire.Send(s, result) // the driver notices what is missing
@@ -155,7 +160,7 @@ func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader)
 	switch {
 	case piece.Descriptor != 0 && !w.setup.Remote:
 		return plan.ReadPiece(piece, w.inherited[piece.Descriptor-3], use)
-	case piece.Host != "" || plan.Shared(piece):
+	case piece.Host != "" || piece.Object != nil || plan.Shared(piece):
 		return plan.ReadPiece(piece, nil, use)
 	}
 	s, err := wire.Call(ctx, w.driver, wire.OpInput, wire.Range{File: piece.File, From: piece.From, To: piece.To})
