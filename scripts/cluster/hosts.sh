@@ -4,6 +4,7 @@
 #   hosts.sh up DIR                  make the cluster; DIR is new or empty, and its last name is unique on this machine
 #   hosts.sh driver DIR CMD...       run CMD as the driver, where `ssh -F DIR/ssh_config h1` works
 #   hosts.sh on DIR HOST CMD...      run CMD inside a host, with or without its network
+#   hosts.sh store DIR CMD...        run CMD at 192.0.2.20, an address for a server that all can reach
 #   hosts.sh cable DIR HOST up|down  plug or pull a host's cable
 #   hosts.sh isolate DIR on|off      let the hosts reach only the driver
 #   hosts.sh crash DIR HOST          end all of a host's processes, and lose its disk
@@ -41,12 +42,16 @@ add_namespace() {
 	ip -n "$prefix-$1" link set lo up
 }
 
-add_host() {
+connect() {
 	add_namespace "$1"
 	ip -n "$prefix-driver" link add "to-$1" type veth peer name eth0 netns "$prefix-$1"
 	ip -n "$prefix-driver" link set "to-$1" master switch up
-	ip -n "$prefix-$1" address add "$(address "$1")/24" dev eth0
+	ip -n "$prefix-$1" address add "$2/24" dev eth0
 	ip -n "$prefix-$1" link set eth0 up
+}
+
+add_host() {
+	connect "$1" "$(address "$1")"
 	ssh-keygen -q -t ed25519 -N '' -f "$dir/$1.key"
 	echo "$(address "$1") $(cat "$dir/$1.key.pub")" >>"$dir/known_hosts"
 	printf 'Host %s\n\tHostName %s\n' "$1" "$(address "$1")" >>"$dir/ssh_config"
@@ -58,7 +63,7 @@ add_host() {
 		StrictModes no
 		UsePAM no
 		PidFile none
-		SetEnv TMPDIR=$dir/disk
+		SetEnv TMPDIR=$dir/disk AWS_EC2_METADATA_DISABLED=true
 	END
 }
 
@@ -100,6 +105,7 @@ up() {
 	ip -n "$prefix-driver" link add switch address 02:00:00:00:00:01 type bridge
 	ip -n "$prefix-driver" address add 192.0.2.1/24 dev switch
 	ip -n "$prefix-driver" link set switch up
+	connect store 192.0.2.20
 	for host in "${hosts[@]}"; do
 		add_host "$host"
 		boot "$host"
@@ -124,7 +130,7 @@ down() {
 	[ -d "$dir/driver" ] || { echo "hosts.sh: $dir is not a cluster" >&2; return 1; }
 	for host in "${hosts[@]}"; do crash "$host"; done
 	await none_left || true # a Spark that is shutting down still writes to the directory
-	for name in "${hosts[@]}" driver; do
+	for name in "${hosts[@]}" store driver; do
 		[ ! -e "/run/netns/$prefix-$name" ] || ip netns delete "$prefix-$name"
 	done
 	rm -rf "$dir"
@@ -132,7 +138,7 @@ down() {
 
 case $action in
 up | down | boot | crash | left) "$action" "$@" ;;
-driver) exec nsenter --net="/run/netns/$prefix-driver" "$@" ;;
+driver | store) exec nsenter --net="/run/netns/$prefix-$action" "$@" ;;
 on) exec nsenter --target "$(init_of "$1")" --net --mount --uts --pid env -C "$dir/disk" HOME="$dir/disk" TMPDIR="$dir/disk" "${@:2}" ;;
 cable) ip -n "$prefix-driver" link set "to-$1" "$2" ;;
 isolate) for host in "${hosts[@]}"; do enter driver bridge link set dev "to-$host" isolated "$1"; done ;;
