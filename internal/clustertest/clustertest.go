@@ -63,6 +63,12 @@ func (c *Cluster) Command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// StoreAddress is for a server that the driver and all hosts can reach.
+const StoreAddress = "192.0.2.20"
+
+// StoreWrapper returns the words that run a command at StoreAddress.
+func (c *Cluster) StoreWrapper() []string { return []string{c.script("hosts.sh"), "store", c.Dir} }
+
 // Slurm makes the hosts the nodes of a Slurm cluster, or skips the test.
 func (c *Cluster) Slurm() {
 	c.t.Helper()
