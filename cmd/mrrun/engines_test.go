@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -156,6 +157,22 @@ func TestClusterSparkExecutorIsLost(t *testing.T) {
 	}
 	r.openGate()
 	r.equalsLocal(wait(), job...)
+}
+
+func TestClusterSparkRefusesMixedRunsOfAMapper(t *testing.T) {
+	r := newSparkRig(t)
+	// Parts 0 and 1 are done, one on each executor, when one executor is lost with its half of the maps.
+	r.write(filepath.Join(r.Work, "two"), "a\nb\n")
+	mapper := fmt.Sprintf(`touch %[1]s/map$MR_PART; until [ -e %[1]s/map0 -a -e %[1]s/map1 ]; do sleep 0.05; done; shuf -i 1-1000000 -n 1000`, r.Work)
+	reducer := fmt.Sprintf(`echo $$ >%s/task$MR_PART; if [ $MR_PART -ge 2 ]; then %sfi; until [ -e %[1]s/task0 -a -e %[1]s/task1 ]; do sleep 0.05; done; cat`, r.Work, r.gate())
+	_, wait := r.begin("", "--block=1", "-n4", "-m", mapper, "-r", reducer, "-o", "out", "two")
+	r.awaitAtGate("reduce-*", 2)
+	if err := syscall.Kill(executorOf(t, strings.TrimSpace(r.read("task2"))), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	r.openGate()
+	r.failed(wait(), "came out differently")
+	r.sh("test ! -e out")
 }
 
 func TestClusterSparkDriverIsKilled(t *testing.T) {

@@ -1,7 +1,6 @@
 """mrrun's Spark application. It moves opaque records between runs of mrrun, and reads none of them."""
 
 import base64
-import itertools
 import os
 import re
 import shutil
@@ -32,10 +31,9 @@ def read_records(stream):
         yield part, rank, stream.read(size)
 
 
-def write_records(stream, payloads):
-    for payload in payloads:
-        stream.write(struct.pack(HEAD, 0, 0, len(payload)))
-        stream.write(payload)
+def write_record(stream, payload, rank=0):
+    stream.write(struct.pack(HEAD, 0, rank, len(payload)))
+    stream.write(payload)
 
 
 def end_records(stream):
@@ -53,7 +51,9 @@ def attempt(task, inputs=()):
 
     def feed():
         try:
-            write_records(process.stdin, itertools.chain([task], inputs))
+            write_record(process.stdin, task)
+            for (_, rank, _), payload in inputs:
+                write_record(process.stdin, payload, rank)
             end_records(process.stdin)
         except BrokenPipeError:
             pass
@@ -82,9 +82,7 @@ def build(context, maps, reduces):
     records = context.parallelize(maps, max(len(maps), 1)).flatMap(lambda task: attempt(task))
     if reduces:
         records = records.repartitionAndSortWithinPartitions(len(reduces), lambda key: key[0])
-        records = records.mapPartitionsWithIndex(
-            lambda part, shuffled: attempt(reduces[part], (payload for _, payload in shuffled))
-        )
+        records = records.mapPartitionsWithIndex(lambda part, shuffled: attempt(reduces[part], shuffled))
     return records.values().persist(StorageLevel.DISK_ONLY)
 
 
@@ -141,12 +139,13 @@ def main(directory):
     try:
         context = SparkContext()
         context.addArchive(os.path.join(directory, ARCHIVE))
-        write_records(to_mrrun, fetch(context, build(context, maps, reduces)))
+        for payload in fetch(context, build(context, maps, reduces)):
+            write_record(to_mrrun, payload)
     except Exception as error:
         failure = re.search(r"mrrun-failure<([\w+/=]+)>", str(error))
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
         message = b"x" + "\n".join(lines[:3] + lines[3:][-3:]).encode()
-        write_records(to_mrrun, [base64.b64decode(failure.group(1)) if failure else message])
+        write_record(to_mrrun, base64.b64decode(failure.group(1)) if failure else message)
     end_records(to_mrrun)
     watcher.join()
 

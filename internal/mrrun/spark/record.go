@@ -38,8 +38,8 @@ const (
 	tagMap     = '0' // and the next for lines of the second input
 )
 
-// mostData keeps records small, because pyspark holds thousands at a time.
-const mostData = 32 << 10
+// maxData keeps records small, because pyspark holds thousands at a time.
+const maxData = 32 << 10
 
 // Report is how an attempt ended.
 type Report struct {
@@ -49,6 +49,9 @@ type Report struct {
 	Host          string
 	Result        job.Result
 	Stderr        []byte
+	// Balance is the checksums of what a map gave each part, added up; for a reducer, minus those of what each map gave it.
+	// Spark runs a map again when its output is lost. Over a job the balances add up to 0 only if all reducers saw the same run.
+	Balance uint64
 }
 
 type writer struct{ *bufio.Writer } // it keeps the first error
@@ -61,7 +64,7 @@ func (w writer) record(part int, rank int64, tag byte, data []byte) error {
 }
 
 func (w writer) data(part int, rank int64, tag byte, data []byte) (err error) {
-	for chunk := range slices.Chunk(data, mostData) {
+	for chunk := range slices.Chunk(data, maxData) {
 		err = w.record(part, rank, tag, chunk)
 	}
 	return err
@@ -76,6 +79,7 @@ func (w writer) end() error {
 type reader struct {
 	in   *bufio.Reader
 	tag  byte
+	rank int64
 	data []byte
 }
 
@@ -89,6 +93,7 @@ func (r *reader) next() error {
 	if r.tag = 0; h.Part == end {
 		return nil
 	}
+	r.rank = h.Rank
 	r.tag, _ = r.in.ReadByte()
 	// The buffer grows only as data arrives, so a damaged size cannot claim gigabytes.
 	data := bytes.NewBuffer(r.data[:0])

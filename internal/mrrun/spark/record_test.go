@@ -18,7 +18,7 @@ func readOutput(stored []byte) (output []byte, ended bool, err error) {
 
 func FuzzRecordsAreWholeOrCut(f *testing.F) {
 	f.Add([]byte("a\r\n\xff\x00"), uint(5))
-	f.Add(bytes.Repeat([]byte("x"), 2*mostData+1), uint(mostData+17))
+	f.Add(bytes.Repeat([]byte("x"), 2*maxData+1), uint(maxData+17))
 	f.Add([]byte("\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\xff\xff\xff\xffo"), uint(0))
 	f.Fuzz(func(t *testing.T, data []byte, cut uint) {
 		var stored bytes.Buffer

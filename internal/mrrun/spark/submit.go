@@ -47,7 +47,10 @@ type Job struct {
 }
 
 // Results are the reports of all tasks, and the output of the final ones, in order.
-type Results struct{ reader }
+type Results struct {
+	reader
+	balance uint64
+}
 
 // Run submits the job, and passes its results to use. These come once all tasks have ended.
 func (j *Job) Run(ctx context.Context, use func(*Results) error) error {
@@ -160,11 +163,15 @@ func (j *Job) talk(listener net.Listener, use func(*Results) error) error {
 		}
 		_ = out.end() // a failure shows as no results
 	}
-	results := &Results{reader{in: bufio.NewReader(link)}}
+	results := &Results{reader: reader{in: bufio.NewReader(link)}}
 	if err := results.next(); err != nil {
 		return err
 	}
-	return use(results)
+	if err := use(results); err != nil || results.balance == 0 {
+		return err
+	}
+	return hint.Errorf("make the mapper deterministic, as with a fixed seed, or run the job again",
+		"Spark made lost map output again, and it came out differently: records would be missing or repeated")
 }
 
 // Next writes any output of the next task to out, and returns the task's report.
@@ -179,6 +186,7 @@ func (r *Results) Next(out io.Writer) (Report, error) {
 		return Report{}, errCut
 	}
 	report, err := decode[Report](r.data)
+	r.balance += report.Balance
 	if got := sum.Sum(); err == nil && report.Result.Fault == nil && report.Final && got != report.Result.Output {
 		err = errors.New("a task's output was damaged on its way through Spark")
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -35,6 +36,7 @@ type executor struct {
 	in      reader
 	out     writer
 	attempt job.Attempt
+	sums    map[int64]uint32 // of the shuffled lines: a map's by part, a reducer's by map
 }
 
 // RunTask makes the attempt. Its failure is no error here, but a record.
@@ -47,7 +49,7 @@ func RunTask() error {
 	if err != nil {
 		return err
 	}
-	e := &executor{in: reader{in: bufio.NewReaderSize(os.Stdin, 2*mostData)}, out: writer{bufio.NewWriterSize(stdout, 2*mostData)}}
+	e := &executor{sums: map[int64]uint32{}, in: reader{in: bufio.NewReaderSize(os.Stdin, 2*maxData)}, out: writer{bufio.NewWriterSize(stdout, 2*maxData)}}
 	if err := e.receiveTask(site.Threads); err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func RunTask() error {
 		Input: readInput, Scatter: e.scatter, Output: e, Stderr: stderr, Status: func([]byte) {},
 		Gather: func(_ context.Context, side job.Kind, w io.Writer) error {
 			unread := e.in.tag != 0
-			err := e.in.copy(w, tagMap+byte(side))
+			err := e.in.copy(io.MultiWriter(w, receivedSum{e}), tagMap+byte(side))
 			if unread && e.in.tag == 0 {
 				watch()
 			}
@@ -141,7 +143,15 @@ func (e *executor) rank(isData bool) int64 {
 }
 
 func (e *executor) scatter(part int, lines []byte) error {
+	e.sums[int64(part)] = crc32.Update(e.sums[int64(part)], crc32.IEEETable, lines)
 	return e.out.data(part, e.rank(true), tagMap+byte(e.attempt.Kind), lines)
+}
+
+type receivedSum struct{ *executor }
+
+func (r receivedSum) Write(lines []byte) (int, error) {
+	r.sums[r.in.rank] = crc32.Update(r.sums[r.in.rank], crc32.IEEETable, lines)
+	return len(lines), nil
 }
 
 func (e *executor) Write(output []byte) (int, error) {
@@ -149,10 +159,16 @@ func (e *executor) Write(output []byte) (int, error) {
 }
 
 func (e *executor) send(spec *job.Spec, report Report) error {
-	const mostWords = 4000 // a failure travels in an exception's text
+	const maxStderr = 4000 // a failure travels in an exception's text
+	for _, sum := range e.sums {
+		report.Balance += uint64(sum)
+	}
+	if report.Kind == job.Reduce {
+		report.Balance = -report.Balance
+	}
 	part, result := 0, &report.Result
 	if result.Fault != nil {
-		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-mostWords):]
+		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-maxStderr):]
 	} else if report.Kind != job.Reduce && result.Header != nil {
 		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header}})
 		for reducer := range spec.Parts {
