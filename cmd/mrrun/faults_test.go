@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"mrtools/internal/clitest"
 )
@@ -110,6 +111,25 @@ func TestClusterNothingOutlivesTheDriver(t *testing.T) {
 			r.awaitClean()
 		})
 	}
+}
+
+func TestClusterDriverIsSuspended(t *testing.T) {
+	r := newRig(t)
+	job := []string{"--block=20K", "-m", r.gate() + "mrmap --words", "-r", "uniq -c", "text"}
+	suspend := func(signal syscall.Signal, meanwhile func()) clitest.Result {
+		r.sh("rm -f ../at-* ../open")
+		cmd, wait := r.begin("", append(job, "--host-timeout=2s", "--dispatch=even")...)
+		r.awaitAtGate("*", 6)
+		_ = cmd.Process.Signal(signal)
+		eventually(t, "the driver has stopped", func() bool { return r.sh(fmt.Sprint("ps -o state= ", cmd.Process.Pid)) == "T\n" })
+		meanwhile()
+		_ = cmd.Process.Signal(syscall.SIGCONT)
+		r.openGate()
+		return wait()
+	}
+	r.equalsLocal(suspend(syscall.SIGTSTP, func() { time.Sleep(4 * time.Second) }), job...) // twice what the hosts would bear
+	// Of this signal, as of a laptop's sleep, the driver cannot warn them.
+	r.failed(suspend(syscall.SIGSTOP, r.awaitClean), "gave up on the driver, which may have been stopped", "no host is left")
 }
 
 // Each seed strikes twice, at a random task of the job, and never at h1.

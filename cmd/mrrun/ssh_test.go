@@ -222,3 +222,20 @@ func TestClusterSSHBackgroundChildren(t *testing.T) {
 		t.Errorf("got %q, and on the hosts is %q", got, left)
 	}
 }
+
+func TestClusterSSHPortsAndIPv6(t *testing.T) {
+	r := newRig(t)
+	r.sh("ip address add 2001:db8::1/64 dev switch nodad")
+	for _, host := range hostNames {
+		address := "2001:db8::1" + host[1:]
+		r.on(host, fmt.Sprintf(`echo %[1]s >mine; ip address add %[2]s/64 dev eth0 nodad
+			sed 's/^Listen.*/ListenAddress [%[2]s]:22\nListenAddress 192.0.2.1%[3]s:2222\nListenAddress [%[2]s]:2222/' ../%[1]s.sshd_config >config
+			/usr/sbin/sshd -f $PWD/config`, host, address, host[1:]))
+		r.sh(fmt.Sprintf(`echo "%[1]s,[%[1]s]:2222,[192.0.2.1%[2]s]:2222 $(cat ../%[3]s.key.pub)" >>../known_hosts`, address, host[1:], host))
+	}
+	r.prefix[4] = "2001:db8::11,h2:2222,2/ssh://root@[2001:db8::13]:2222"
+	got := r.succeeded(r.run("-n1", "-k1", "-m", `sed "s/$/ ${SSH_CONNECTION#* * }/"`, "[2001:db8::11]:mine", "h2:2222:m*", "[2001:db8::13]:2222:~/mine"))
+	if got != "h1 2001:db8::11 22\nh2 192.0.2.12 2222\nh3 2001:db8::13 2222\n" {
+		t.Errorf("got %q", got)
+	}
+}

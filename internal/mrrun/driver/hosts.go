@@ -55,6 +55,7 @@ func connect(r *run, scheduler *job.Scheduler) *fleet {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f.relist(r.listed)
+	f.surviveSuspension()
 	go launch.Watch(r.ctx, r.launcher, func(listed []launch.Host, err error) {
 		if err != nil {
 			r.report.warn(err)
@@ -98,8 +99,8 @@ func (f *fleet) add(where launch.Host) {
 			return
 		}
 		if process != nil {
-			if said := process.Abandon(); said != "" && !errors.As(err, new(*job.Fault)) {
-				err = fmt.Errorf("%w (%s)", err, said)
+			if stderr := process.Abandon(); stderr != "" && !errors.As(err, new(*job.Fault)) {
+				err = fmt.Errorf("%w (%s)", err, stderr)
 			}
 		}
 		f.post(func() error { return f.lose(h, err) })

@@ -18,6 +18,9 @@ import (
 // errClosed is why a link ends when either side hangs up.
 var errClosed = errors.New("the connection was closed")
 
+// ErrSilent is why a link ends when the other side has not been heard for too long.
+var ErrSilent = errors.New("it was silent")
+
 // Link is one connection, on which either side can make requests.
 type Link struct {
 	Remote atomic.Bool // the other side is another host, so data is worth compressing
@@ -85,7 +88,7 @@ func (l *Link) watch() {
 			heard, quiet = l.conn.read.Load(), 0
 		}
 		if limit > 0 && quiet > limit {
-			l.Close(fmt.Errorf("it was silent for %v", limit))
+			l.Close(fmt.Errorf("%w for %v", ErrSilent, limit))
 		} else if unpinged += tick; limit > 0 && unpinged >= limit/8 {
 			unpinged = 0
 			go l.session.Ping() //nolint:errcheck // any answer counts as heard

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -64,6 +65,9 @@ func Serve(version string) error {
 		wire.OpClear:  wire.Answer(func(context.Context, []wire.LeftPart) (bool, error) { return true, w.left.clear() }),
 		wire.OpFinish: wire.Answer(w.finish),
 	})
+	if cause := context.Cause(w.driver.Context()); errors.Is(cause, wire.ErrSilent) { // ssh shows this to a driver that wakes up
+		return fmt.Errorf("this host gave up on the driver, which may have been stopped or asleep: %w", cause)
+	}
 	return nil
 }
 
