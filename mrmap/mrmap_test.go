@@ -304,7 +304,7 @@ func TestThousands(t *testing.T) {
 
 func checkStyle(t *testing.T, s *style, field, want string) {
 	t.Helper()
-	if got, ok := s.appendPlain(nil, []byte(field)); ok && string(got) != want || !ok && want != "bad" {
+	if got, ok := s.AppendPlain(nil, []byte(field)); ok && string(got) != want || !ok && want != "bad" {
 		t.Errorf("%q: got %q and %v, want %q", field, got, ok, want)
 	}
 }

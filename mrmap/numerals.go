@@ -4,63 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
 
-// style is a way to write numbers.
+// style is one of the options that rewrite numbers.
 type style struct {
+	decimal.Style
 	option, description string
-	point               byte
-	groupMark           rune
-	allowsLakhs         bool // all groups but the last may have two digits, as in India
 }
 
 var (
-	decimalComma = &style{option: "--decimal-comma", description: "with a decimal comma", point: ',', groupMark: '.'}
-	thousands    = &style{option: "--thousands", description: "with commas between thousands", point: '.', groupMark: ',', allowsLakhs: true}
+	decimalComma = &style{decimal.DecimalComma, "--decimal-comma", "with a decimal comma"}
+	thousands    = &style{decimal.Thousands, "--thousands", "with commas between thousands"}
 )
-
-// sharedMarks stand between thousands in either style: an apostrophe, or a space that may be a no-break or thin one.
-const sharedMarks = "'\u2019 \u00a0\u202f\u2009"
-
-// appendPlain appends a number of the style as a plain one. An empty value stays empty.
-func (s *style) appendPlain(out, field []byte) (_ []byte, ok bool) {
-	if field = bytes.Trim(field, " "); len(field) == 0 {
-		return out, true
-	}
-	start := len(out)
-	_, unsigned := decimal.CutSign(field)
-	leading, rest := decimal.CutDigits(unsigned)
-	out = append(out, field[:len(field)-len(rest)]...)
-	groups, pairs, last := 0, 0, 0
-	for len(rest) > 0 && rest[0] != s.point {
-		mark, size := utf8.DecodeRune(rest)
-		if mark != s.groupMark && !strings.ContainsRune(sharedMarks, mark) {
-			break
-		}
-		var group []byte
-		if group, rest = decimal.CutDigits(rest[size:]); len(group) == 2 && s.allowsLakhs && len(leading) <= 2 {
-			pairs++
-		} else if len(group) != 3 {
-			return out, false
-		}
-		out, groups, last = append(out, group...), groups+1, len(group)
-	}
-	if groups > 0 && (last != 3 || pairs != 0 && pairs != groups-1 || len(leading) == 0 || len(leading) > 3 || leading[0] == '0') {
-		return out, false
-	}
-	if len(rest) > 0 && rest[0] == s.point {
-		out, rest = append(out, '.'), rest[1:]
-	}
-	out = append(out, rest...)
-	_, err := decimal.Split(out[start:])
-	return out, err == nil
-}
 
 // styledFields is a list of fields, and how their numbers are written.
 type styledFields struct {
@@ -70,7 +29,7 @@ type styledFields struct {
 
 // addNumerals adds the stage of --decimal-comma and --thousands.
 func (p *plan) addNumerals() error {
-	for style, text := range map[*style]string{decimalComma: p.DecimalComma, thousands: p.Thousands} {
+	for i, text := range []string{p.DecimalComma, p.Thousands} {
 		if text == "" {
 			continue
 		}
@@ -78,12 +37,12 @@ func (p *plan) addNumerals() error {
 		if err != nil {
 			return err
 		}
-		p.styled = append(p.styled, styledFields{list, style})
+		p.styled = append(p.styled, styledFields{list, []*style{decimalComma, thousands}[i]})
 	}
 	if len(p.styled) == 0 {
 		return nil
 	}
-	if len(p.styled) == 2 && p.fields.Columns > 0 {
+	if len(p.styled) == 2 && !p.isEmpty() {
 		first, second := p.styled[0].list, p.styled[1].list
 		if width := max(first.Need(), second.Need()); slices.ContainsFunc(first.Columns(width), func(column int) bool { return covers(second, column) }) {
 			return errors.New("a field cannot be in both --decimal-comma and --thousands")
@@ -122,7 +81,7 @@ func (p *plan) newNumeralStage() record.Stage {
 			field, style, ok := t.Field(row, column), styles[min(column, len(styles)-1)], false
 			if start := len(out); style != nil {
 				field = p.unquoted(field, column)
-				if out, ok = style.appendPlain(out, field); !ok && !origin.Nulls.Has(field) {
+				if out, ok = style.AppendPlain(out, field); !ok && !origin.Nulls.Has(field) {
 					return nil, style.refuse(t, row, column, field)
 				} else if !ok {
 					out = out[:start]
@@ -144,7 +103,7 @@ func (s *style) refuse(t *record.Table, row, column int, field []byte) error {
 	if s == other {
 		other = thousands
 	}
-	switch _, fitsOther := other.appendPlain(nil, field); {
+	switch _, fitsOther := other.AppendPlain(nil, field); {
 	case fitsOther && s == decimalComma && !bytes.ContainsRune(field, ','):
 		return hint.With(err, "if its point is a decimal point, leave the field out of --decimal-comma")
 	case fitsOther:

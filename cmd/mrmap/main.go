@@ -18,7 +18,8 @@ import (
 
 type options struct {
 	cli.Shared
-	config mrmap.Config
+	config      mrmap.Config
+	recordStart *regex.Pattern
 }
 
 func main() {
@@ -29,8 +30,9 @@ func main() {
 		Usage:   []string{"[OPTION]... [FILE]..."},
 		Summary: "Turn each record into zero or more. The stages run in the order of this list.",
 		Options: slices.Concat([]cli.Option{
+			patternOption(&o.recordStart, "--record-start REGEX", "a line that does not match joins the record before"),
 			o.Explained("--from"),
-			cli.Func("--match REGEX", "keep lines that match; the groups become fields", o.setMatch),
+			patternOption(&c.Match, "--match REGEX", "keep lines that match; the groups become fields"),
 			cli.Strings(&c.Explode, "--explode FIELD", "a record for each element of a JSON array or a list"),
 			cli.List(&c.DecimalComma, "--decimal-comma LIST", "rewrite 1.234,5 as 1234.5 in these fields"),
 			cli.List(&c.Thousands, "--thousands LIST", "rewrite 1,234.5 as 1234.5 in these fields"),
@@ -58,18 +60,22 @@ func main() {
 	})
 }
 
-func (o *options) setMatch(expression string) (err error) {
-	if o.config.Match != nil {
-		return errors.New("the option was already given")
-	}
-	o.config.Match, err = regex.Compile(expression)
-	return err
+func patternOption(target **regex.Pattern, spelling, help string) cli.Option {
+	return cli.Parsed(target, spelling, help, func(expression string) (*regex.Pattern, error) {
+		if *target != nil {
+			return nil, errors.New("the option was already given")
+		}
+		return regex.Compile(expression)
+	})
 }
 
 func (o *options) configure() (c mrmap.Config, err error) {
 	c = o.config
 	if c.Input, err = o.Input(); err != nil {
 		return c, err
+	}
+	if o.recordStart != nil {
+		c.Input.StartsRecord = func() func([]byte) bool { return o.recordStart.NewMatcher().Match }
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
 	if err := o.check(c); err != nil {
@@ -81,7 +87,7 @@ func (o *options) configure() (c mrmap.Config, err error) {
 func (o *options) describe(operands []string) (caller.Description, error) {
 	c, err := o.configure()
 	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && c.Input.To != format.JSON}
-	d.Numbered = expr.UsesLineNumbers(c.Expressions)
+	d.Numbered, d.Whole = expr.UsesLineNumbers(c.Expressions), o.recordStart != nil
 	d.PerRecord = c.Command == "" && c.Dir == "" && o.Output == "" && c.Input.EncodesEachRecord()
 	if c.Match != nil && len(c.Match.Names()) > 0 {
 		d.Input.Format, d.Input.Header = record.TSV, false
@@ -104,6 +110,8 @@ func (o *options) check(c mrmap.Config) error {
 	switch partitioned := cli.Given(c.Dir != "", c.Parts > 0, c.Key != ""); {
 	case c.Input.From != "" && c.Match != nil:
 		return cli.Usagef("--from cannot be used with --match")
+	case o.recordStart != nil && (c.Input.From == format.CSV || c.Input.From == format.Parquet):
+		return cli.Usagef("--record-start cannot be used with --from %s", c.Input.From)
 	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
 		return cli.Usagef("give only one of --words, --words-of and -c")
 	case c.ListSeparator != "" && c.Explode == nil:

@@ -31,7 +31,9 @@ func (n Number) AppendDecimals(dst []byte, least int) []byte {
 const PrintRoom = 48
 
 // Printable reports whether Print can take units up to this size.
-func Printable(size uint64, scale, least int) bool { return size < 1e16 && scale < 16 && uint(least) <= 8 }
+func Printable(size uint64, scale, least int) bool {
+	return size < 1e16 && scale < 16 && uint(least) <= 8
+}
 
 // Print is AppendDecimals for units / 10^scale, with no loop. It returns the length.
 func Print(dst *[PrintRoom]byte, units int64, scale, least int) int {

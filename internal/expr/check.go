@@ -40,7 +40,7 @@ func (p *Program) addIf(text string) error {
 	if err != nil {
 		return err
 	}
-	if _, level := tree.binary(); level == comparisonLevel && len(tree.args) == 2 {
+	if tree.isComparison() && len(tree.args) == 2 {
 		left, right := tree.args[0], tree.args[1]
 		if isPosition(left.source) && (right.kind == numberToken || right.kind == textToken) && left.source != right.source {
 			return mistakef(left.start, "field "+left.source+" is $"+left.source, "this test is the same for every record")

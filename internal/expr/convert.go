@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
@@ -92,13 +93,13 @@ func (s *step) numberRemedy(spelling string, text []byte) string {
 	if !s.node.inExpression || !bytes.ContainsAny(text, digits) {
 		return ""
 	}
-	const compare = `; to compare it with a day, write that as time("2026-03-01")`
+	const compare = `; in --if, a day to compare it with is time("2026-03-01")`
 	parser := window.NewParser("", s.zone, s.now)
 	_, err := parser.ParseTime(text)
 	if err == nil {
-		return "read a time with time(" + spelling + ")" + compare
+		return "to read it as a time, give time(" + spelling + ")" + compare
 	} else if len(window.GuessFormats(text)) > 0 {
-		return parser.Remedy(text, err, spellTime(spelling)) + compare
+		return "to read it as a time, " + parser.Remedy(text, err, spellTime(spelling)) + compare
 	}
 	return ""
 }
@@ -192,9 +193,7 @@ func asField(s *step) {
 	}
 	for i := 0; separator != '\t' && i < len(texts.Spans); i++ {
 		if bytes.IndexByte(s.out.texts.At(i), separator) >= 0 {
-			s.failOnText(i, 0, errors.New("holds the separator"), func(string, []byte) string {
-				return "read and write the file as CSV, with --from csv --to csv"
-			})
+			s.fail(i, hint.Errorf("read and write the file as CSV, with --from csv --to csv", "holds the separator: %s", record.Excerpt(texts.At(i))))
 		}
 	}
 }

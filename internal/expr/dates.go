@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
 )
@@ -118,7 +119,7 @@ func (d *dateTest) look(s *step, parser *window.Parser, i int, text []byte) uint
 // remedy shows the --if for a field that holds times in another form.
 func (d *dateTest) remedy(parser *window.Parser, spelling string, text []byte) string {
 	spell := func(left string) string {
-		return "--if " + forShell(left+d.operator+"time("+quote(string(d.text))+")")
+		return "--if " + hint.Quote(left+d.operator+"time("+quote(string(d.text))+")")
 	}
 	_, err := parser.ParseTime(text)
 	if err == nil {

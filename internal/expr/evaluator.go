@@ -189,7 +189,10 @@ func (s *step) failOnText(i, arg int, cause error, remedy func(spelling string, 
 			}
 			err = origin.BadValue(s.table.Original(int(row)), from.column, text, cause)
 		} else {
-			err = hint.Errorf("leave such records out with --if or --skip-bad", "%s: %s %w", cmp.Or(s.node.label, spelling), record.Excerpt(text), cause)
+			err = fmt.Errorf("%s: %s %w", cmp.Or(spelling, s.node.label), record.Excerpt(text), cause)
+			if err = hint.With(err, "leave such records out with --if or --skip-bad"); record.IsNullWord(text) {
+				err = hint.With(err, "if it stands for a missing value, give --null "+hint.Quote(string(text)))
+			}
 		}
 		if remedy != nil {
 			err = hint.With(err, remedy(cmp.Or(spelling, s.node.label), text))

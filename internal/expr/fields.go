@@ -146,6 +146,9 @@ func (f *fields) choose(text string, inInput func(string) (record.List, error)) 
 		}
 		list = append(list, found...)
 	}
+	if f.origin.Header != nil && len(list) > 0 && list[:len(list)-1].IsOpen() { // a short row would misplace what follows
+		f.need = max(f.need, f.origin.Columns)
+	}
 	return f.isolate(list), nil
 }
 

@@ -78,6 +78,3 @@ func spellField(name string) string {
 	}
 	return "${" + strings.ReplaceAll(name, `\,`, ",") + "}"
 }
-
-// forShell spells an option's value for a hint.
-func forShell(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -46,6 +46,11 @@ func (t token) binary() (name string, level int) {
 
 func (t token) is(sign string) bool { return t.kind == signToken && t.text == sign }
 
+func (s *syntax) isComparison() bool {
+	_, level := s.binary()
+	return s.isCall && level == comparisonLevel && s.text != "not"
+}
+
 // parser keeps its first error, after which every token is the end.
 type parser struct {
 	source string

@@ -22,11 +22,14 @@ func (p *Program) translate(text string) (expression string, several bool) {
 			return expression, several
 		}
 		expression, several, text = expression+" "+connector+" ", true, rest
+		if !p.startsTest(rest, true, true) {
+			return expression + strings.TrimSpace(rest), true
+		}
 	}
 }
 
 // cutConnector splits text before its second test. A value can well hold a comma and then a=b, as a query does,
-// so marks like that count only before the name of a field.
+// so after text, marks like that count only before the name of a field.
 func (p *Program) cutConnector(text string) (first, connector, rest string) {
 	connectors := [...]struct {
 		spelling, meaning string
@@ -38,6 +41,8 @@ func (p *Program) cutConnector(text string) (first, connector, rest string) {
 	from := strings.IndexAny(text, "=<>~")
 	from = len(text) - len(strings.TrimLeft(text[max(from, 0):], "=<>~ "))
 	limit := len(text)
+	t, _ := cutTest(text)
+	afterText := t.byBytes() || t.isPattern()
 	if from < len(text) && isQuote(text[from]) { // a second test can start only right after the closing quote
 		from += 2 + strings.IndexByte(text[from+1:], text[from])
 		limit = min(limit, len(text)-len(strings.TrimLeft(text[from:], ") "))+1)
@@ -45,7 +50,10 @@ func (p *Program) cutConnector(text string) (first, connector, rest string) {
 	for i := from; i < limit; i++ {
 		for _, c := range connectors {
 			end := i + len(c.spelling)
-			if end <= len(text) && strings.EqualFold(text[i:end], c.spelling) && p.startsTest(text[end:], c.isSure) {
+			if end > len(text) || !strings.EqualFold(text[i:end], c.spelling) {
+				continue
+			}
+			if p.startsTest(text[end:], c.isSure || !afterText, c.isSure && !afterText) || c.isSure && startsExpression(text[end:]) {
 				return strings.TrimRight(text[:i], " "), c.meaning, text[end:]
 			}
 		}
@@ -53,12 +61,30 @@ func (p *Program) cutConnector(text string) (first, connector, rest string) {
 	return text, "", ""
 }
 
-func (p *Program) startsTest(text string, anyField bool) bool {
+// startsTest reports whether text starts with a field and an operator. The field may be one that the input lacks
+// if anyName is set, and that name may then have spaces if anySpaces is.
+func (p *Program) startsTest(text string, anyName, anySpaces bool) bool {
 	const longestName = 200
 	t, ok := cutTest(strings.TrimLeft(text[:min(len(text), longestName)], "( "))
 	_, isField := p.exactColumn(t.field)
-	name := strings.TrimPrefix(t.field, "$")
-	return ok && name != "" && (isField || anyField && nameLength(strings.ReplaceAll(name, "-", "_")) == len(name))
+	name := strings.ReplaceAll(strings.TrimPrefix(t.field, "$"), "-", "_")
+	if anySpaces && !startsExpression(text) {
+		name = strings.ReplaceAll(name, " ", "_")
+	}
+	return ok && name != "" && (isField || anyName && nameLength(name) == len(name))
+}
+
+// startsExpression reports whether text is an expression whose first test is a comparison or a call.
+func startsExpression(text string) bool {
+	tree, err := parse(text, 0)
+	if err != nil {
+		return false
+	}
+	for tree.isCall && tree.kind == signToken && (tree.text == "and" || tree.text == "or" || tree.text == "not") {
+		tree = tree.args[0]
+	}
+	_, isFunction := findFunction(tree.text)
+	return tree.isComparison() || tree.isCall && tree.kind == wordToken && isFunction
 }
 
 // spellTest spells one test for --if, with this for its field.

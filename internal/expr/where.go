@@ -41,7 +41,7 @@ func (t test) isPattern() bool { return strings.HasSuffix(t.operator, "~") }
 func (t test) byBytes() bool   { return t.isQuoted || t.operator == "=" || t.operator == "!=" }
 
 // quoted spells the test with its value in quotes.
-func (t test) quoted() string { return "--where " + forShell(t.field+t.operator+`"`+t.value+`"`) }
+func (t test) quoted() string { return "--where " + hint.Quote(t.field+t.operator+`"`+t.value+`"`) }
 
 func (p *Program) addWhere(text string) error {
 	t, err := p.parseWhere(text)
@@ -51,7 +51,7 @@ func (p *Program) addWhere(text string) error {
 	column, err := p.ParseColumn(t.field)
 	if err != nil {
 		if tree, notExpression := parse(t.field, 0); notExpression == nil && (tree.isCall || tree.kind == fieldToken) && hint.Of(err) != "" {
-			err = hint.With(err, "an expression needs --if "+forShell(t.field+p.spellTest(t, ""))+"; otherwise "+hint.Of(err))
+			err = hint.With(err, "an expression needs --if "+hint.Quote(t.field+p.spellTest(t, ""))+"; otherwise "+hint.Of(err))
 		}
 		return err
 	}
@@ -69,7 +69,7 @@ func (p *Program) parseWhere(text string) (test, error) {
 	if !ok {
 		remedy := operatorList
 		if tree, err := parse(text, 0); err == nil && tree.isCall {
-			remedy = "an expression needs --if " + forShell(text)
+			remedy = "an expression needs --if " + hint.Quote(text)
 		}
 		return t, hint.Errorf(remedy, "want FIELD OP VALUE")
 	}
@@ -82,14 +82,14 @@ func (p *Program) parseWhere(text string) (test, error) {
 		}
 	}
 	if expression, several := p.translate(text); several {
-		remedy := "write --if " + forShell(expression)
+		remedy := "write --if " + hint.Quote(expression)
 		if !t.isQuoted && (t.byBytes() || t.isPattern()) {
 			remedy += "; if it is all one value, write " + t.quoted()
 		}
 		return t, hint.Errorf(remedy, "it goes on with another test")
 	}
 	if p.namesField(t) {
-		return t, hint.Errorf("to compare with that field, write --if "+forShell(p.spellTest(t, t.field))+"; to compare with the text, "+t.quoted(),
+		return t, hint.Errorf("to compare with that field, write --if "+hint.Quote(p.spellTest(t, t.field))+"; to compare with the text, "+t.quoted(),
 			"%s is the name of a field", strings.TrimSpace(t.value))
 	}
 	return t, nil
@@ -141,24 +141,26 @@ func (p *Program) valueRemedy(t test) string {
 		if format != "" {
 			format = "," + quote(format)
 		}
-		return "--if " + forShell("time("+spellField(t.field)+format+")"+t.operator+"time("+quote(string(text))+format+")")
+		return "--if " + hint.Quote("time("+spellField(t.field)+format+")"+t.operator+"time("+quote(string(text))+format+")")
 	}
 	parser := window.NewParser("", p.zone, p.now)
 	_, noTime := parser.ParseTime(text)
 	tree, noExpression := parse(t.value, 0)
 	switch asBytes := "to compare bytes, put the value in quotes: " + t.quoted(); {
 	case len(text) == 0:
-		return "to find empty fields, write --where " + forShell(t.field+"=")
+		return "to find empty fields, write --where " + hint.Quote(t.field+"=")
 	case noTime == nil:
 		return "to compare times, write " + spell("")
 	case len(window.GuessFormats(text)) > 0:
-		return parser.Remedy(text, noTime, spell)
-	case isDigit(text[len(text)-1]) && len(bytes.Trim(text, digits+"+-., '_")) == 0 && (noExpression != nil || !tree.isCall):
-		return "write the number with a point before its decimals and nothing between its thousands, as in 1234.5"
+		return "if the field's dates are like 2026-03-31, write the value so; otherwise " + parser.Remedy(text, noTime, spell)
+	case noExpression == nil && tree.isComparison():
+		return "give each test a --where of its own, with its field first"
+	case noExpression != nil && bytes.ContainsAny(text, digits):
+		return "write a plain number, with no unit and nothing between its thousands, as in 1234.5; " + asBytes
 	case noExpression == nil && tree.isCall:
-		return "an expression needs --if " + forShell(spellField(t.field)+t.operator+t.value) + "; " + asBytes
+		return "an expression needs --if " + hint.Quote(spellField(t.field)+t.operator+t.value) + "; " + asBytes
 	case noExpression == nil:
-		return "if it is a field, write --if " + forShell(spellField(t.field)+t.operator+t.value) + "; " + asBytes
+		return "if it is a field, write --if " + hint.Quote(spellField(t.field)+t.operator+t.value) + "; " + asBytes
 	default:
 		return asBytes
 	}

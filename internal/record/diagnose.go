@@ -199,7 +199,7 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 	switch {
 	case IsNullWord(value):
 		remedy = nullRemedy
-	case hasDigits && len(bytes.Trim(value, digits+"+-.,' \u00a0\u202f")) == 0 && bytes.ContainsAny(value, ",' \u00a0\u202f"):
+	case hasDigits && len(bytes.Trim(value, digits+"+-.,' \u00a0\u202f")) == 0 && bytes.ContainsAny(value, ".,' \u00a0\u202f"):
 		remedy = cmp.Or(o.numeralRemedy(column, bytes.Trim(value, " ")), remedy)
 	case o.Columns == 1 && bytes.ContainsAny(value, ",;\t"):
 		remedy = o.SeparatorRemedy(line)
@@ -223,15 +223,16 @@ func (o *Origin) numeralRemedy(column int, value []byte) string {
 	convert := func(option string) string {
 		return "pass the input through " + strings.Join(slices.Concat([]string{"mrmap"}, o.Rewriting, []string{option, o.spelling(column)}), " ")
 	}
-	commas, lastComma, point := bytes.Count(value, []byte(",")), bytes.LastIndexByte(value, ','), bytes.LastIndexByte(value, '.')
-	whole, _, _ := bytes.Cut(value, []byte("."))
-	unsigned := bytes.TrimLeft(value, "+-")
 	var readings []string
-	if commas == 0 && bytes.Count(value, []byte(".")) <= 1 || len(whole)-lastComma == 4 && bytes.IndexByte(unsigned, ',') <= 3 && unsigned[0] != '0' {
+	grouped, isGrouped := decimal.Thousands.AppendPlain(nil, value)
+	if isGrouped {
 		readings = append(readings, "if the marks stand between thousands, "+convert("--thousands"))
 	}
-	if commas == 1 && point < lastComma {
+	commas := bytes.Count(value, []byte(","))
+	if plain, fits := decimal.DecimalComma.AppendPlain(nil, value); fits && commas > 0 {
 		readings = append(readings, "if that is a decimal comma, "+convert("--decimal-comma"))
+	} else if fits && !bytes.Equal(plain, grouped) {
+		readings = append(readings, "if the points stand between thousands, "+convert("--decimal-comma"))
 	}
 	if commas > 0 && o.Columns == 1 && o.Delimiter == 0 && o.Maker == nil {
 		readings = append(readings, "if it separates fields, use -t,")
