@@ -66,7 +66,9 @@ func stateIdentity(q *query) live.Identity {
 	if q.plan.Windowed {
 		grouping += " " + q.Window.String()
 	}
-	if q.Input.From != "" {
+	if q.Input.LogFormat != "" {
+		rest += fmt.Sprintf(" --log-format %q", q.Input.LogFormat)
+	} else if q.Input.From != "" {
 		rest += " --from " + q.Input.From
 	}
 	return live.Identity{All: sealed.Text(q.meaning() + rest), Grouping: sealed.Text(grouping)}

@@ -110,7 +110,7 @@ func newStep(flags string, verb byte) (s step, ok bool) {
 		return s, len(flags) <= 1 && s.width >= 1 && s.width <= 9
 	case verb == 'z':
 		s.colons = len(flags)
-		return s, strings.HasPrefix("::", flags)
+		return s, flags == "" || flags == ":" || flags == "::"
 	}
 	return s, flags == "" && (s.unit != noUnit || strings.IndexByte("aAbBpPsZ", verb) >= 0)
 }
