@@ -2,7 +2,9 @@ package mrreduce
 
 import (
 	"fmt"
+	"slices"
 
+	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live"
@@ -49,6 +51,14 @@ func newLiveJob(j *job) *live.Job {
 	}
 	if j.Input.Header {
 		l.Header = &j.printer.out.header
+	}
+	names := j.loader.names
+	l.Kinds = slices.Concat(names.keyKinds, names.fieldKinds)
+	l.SetKinds = func(kinds []record.Kind) {
+		first, _ := j.in.First() // it has succeeded before
+		keys := len(names.keyKinds)
+		names.keyKinds, names.fieldKinds = kinds[:keys], kinds[keys:]
+		describeOutput(j.printer.out.out, j.query, first, names)
 	}
 	return l
 }

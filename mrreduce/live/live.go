@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
 	"mrtools/internal/window"
 	"mrtools/mrreduce/aggregate"
 )
@@ -60,4 +61,8 @@ type Job struct {
 	PrintPartials func(*aggregate.Collector) error
 	// Header is nil without -H, and points to nil if the input is empty.
 	Header *[]byte
+	// Kinds are the types that the input gives the key's fields, and then the aggregates' fields.
+	// SetKinds gives the output others, before its first row.
+	Kinds    []record.Kind
+	SetKinds func([]record.Kind)
 }

@@ -91,6 +91,9 @@ func (s *state) tick(j *Job, id Identity, files *runFiles, saved io.Writer) erro
 	if err := s.adapt(j, id, tree); err != nil {
 		return err
 	}
+	if err := s.shareKinds(j); err != nil {
+		return err
+	}
 	if s.version1 != "" {
 		if err := importVersion1(s.version1, j, tree); err != nil {
 			return err
@@ -129,7 +132,7 @@ func (s *state) adapt(j *Job, id Identity, tree *lsm.Tree) error {
 	case s.All == id.All:
 		return hint.Errorf("give the input the header that it had", "%s: the state was made when a range in -a stood for other fields", j.State)
 	default:
-		s.Leaders = nil
+		s.Leaders, s.Kinds = nil, ""
 		if err := convert(old, j, tree); err != nil {
 			return err
 		}
@@ -139,6 +142,19 @@ func (s *state) adapt(j *Job, id Identity, tree *lsm.Tree) error {
 		s.Header = *j.Header
 	}
 	return nil
+}
+
+// shareKinds lets a run with no records print the types that the last records had.
+func (s *state) shareKinds(j *Job) error {
+	first, err := j.In.First()
+	switch {
+	case err != nil:
+	case first.First != nil:
+		s.Kinds = storedKinds(j.Kinds)
+	case len(s.Kinds) == len(j.Kinds):
+		j.SetKinds(s.kinds())
+	}
+	return err
 }
 
 // convert rewrites every state for the job's aggregates.

@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
@@ -35,6 +36,7 @@ type state struct {
 	Identity
 	Aggregates []storedSpec `json:"aggregates"`       // with their ranges expanded
 	Header     []byte       `json:"header,omitempty"` // of the output, for a run whose input has none
+	Kinds      string       `json:"kinds,omitempty"`  // likewise, in kindLetters
 	progress
 	Runs []*lsm.Run `json:"runs"`
 
@@ -58,6 +60,23 @@ func (s *state) specs() (specs []aggregate.Spec) {
 		specs = append(specs, aggregate.Spec{Op: stored.Op, Field: string(stored.Field)})
 	}
 	return specs
+}
+
+// kindLetters spells each record.Kind, at its index.
+const kindLetters = "utljr"
+
+func storedKinds(kinds []record.Kind) (letters string) {
+	for _, kind := range kinds {
+		letters += kindLetters[kind : kind+1]
+	}
+	return letters
+}
+
+func (s *state) kinds() (kinds []record.Kind) {
+	for _, letter := range s.Kinds {
+		kinds = append(kinds, record.Kind(max(strings.IndexRune(kindLetters, letter), 0)))
+	}
+	return kinds
 }
 
 func firstLine(body []byte) string { return fmt.Sprintf("%s%016x\n", stateMagic, xxhash.Sum64(body)) }
