@@ -5,73 +5,142 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/record"
 )
 
 // wholeLine is the name of a field that is all of a record. No column can have it.
 const wholeLine = "\n"
 
-// fields says where in a record the job's fields are.
+// fields says where the values that a job needs come from.
 type fields struct {
-	keys      record.List
-	columns   map[string]int // by the names that the options give them
-	times     []int
-	firstTime []byte // nil unless it is a field of the first record
-	need      int
+	program *expr.Program
+	columns map[string]int // of the aggregates' fields, by the names that the options give them
+	keyList record.List
+	isOpen  bool // every field of a record may be used
+
+	keys    choice
+	texts   []choice // for each of the plan's TextFields
+	numbers []int    // the program's handle for each of the plan's NumberFields
+
+	times      []choice // several hold a date and a time of day
+	timeColumn int      // the first of them
+	firstTime  []byte   // nil unless it is a field of the first record
 }
 
-func findFields(q *query, first *record.Origin) (f fields, err error) {
-	if first.Columns == 0 && first.Maker == nil {
-		return f, nil
-	}
+// findFields looks up all that the plan needs, and declares it to the program.
+func findFields(q *query, first *record.Origin, program *expr.Program) (f *fields, err error) {
+	f = &fields{program: program, columns: map[string]int{}}
 	if q.plan.Keyed {
-		if f.keys, err = first.ParseList(q.Keys); err != nil {
-			return f, err
+		if f.keyList, err = program.ParseList(q.Keys); err != nil {
+			return nil, err
 		}
+		f.keys = f.choose(f.keyList)
 	}
-	f.columns, f.need = map[string]int{}, f.keys.Need()
 	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields) {
 		if name == wholeLine {
 			continue
 		}
-		if f.columns[name], err = first.ParseColumn(name); err != nil {
-			return f, err
+		if f.columns[name], err = program.ParseColumn(name); err != nil {
+			return nil, err
 		}
-		f.need = max(f.need, f.columns[name]+1)
 	}
-	if q.Time == "" {
-		return f, nil
+	for _, name := range q.plan.NumberFields {
+		f.numbers = append(f.numbers, program.Numbers(f.columns[name]))
 	}
-	list, err := first.ParseList(q.Time)
-	f.times, f.need = list.Columns(first.Columns), max(f.need, list.Need())
-	if values := first.Format.Split(first.First); len(f.times) == 1 && f.times[0] < len(values) {
-		f.firstTime = values[f.times[0]]
+	for _, name := range q.plan.TextFields {
+		list := record.List{{First: f.columns[name], End: f.columns[name] + 1}}
+		if name == wholeLine {
+			if list, err = wholeRecord(program); err != nil {
+				return nil, err
+			}
+		}
+		f.texts = append(f.texts, f.choose(list))
+	}
+	if q.Time != "" {
+		err = f.findTime(q.Time, first)
 	}
 	return f, err
 }
 
-func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
-	names := first.Names()
-	name := func(column int, spelling string) string {
-		if column < len(names) {
-			return names[column]
-		}
-		return spelling
+// wholeRecord returns all fields, those of --set included.
+func wholeRecord(program *expr.Program) (record.List, error) {
+	list, err := program.ChooseAll()
+	if list == nil {
+		list = record.List{{End: record.Open}}
 	}
+	return list, err
+}
+
+func (f *fields) findTime(spelling string, first *record.Origin) error {
+	list, err := f.program.ParseList(spelling)
+	if err != nil {
+		return err
+	}
+	for _, column := range list.Columns(first.Columns) {
+		f.times = append(f.times, f.choose(record.List{{First: column, End: column + 1}}))
+	}
+	f.timeColumn = list[0].First
+	values := first.Format.Split(first.First)
+	if len(f.times) == 1 && f.timeColumn < len(values) && !f.program.Computed(f.timeColumn) {
+		f.firstTime = values[f.timeColumn]
+	}
+	return nil
+}
+
+// choose joins neighbouring fields of the input into one part, so that they need not be copied.
+func (f *fields) choose(list record.List) (c choice) {
+	f.isOpen = f.isOpen || list.IsOpen()
+	for _, r := range list {
+		switch last := len(c) - 1; {
+		case f.program.Computed(r.First):
+			c = append(c, part{computed: true, handle: f.program.Texts(r.First)})
+		case last >= 0 && !c[last].computed && c[last].End == r.First:
+			c[last].End = r.End
+		default:
+			c = append(c, part{Range: r})
+		}
+	}
+	return c
+}
+
+// name returns what the input or --set calls a column, or else its spelling.
+func (f *fields) name(first *record.Origin, column int, spelling string) string {
+	if name := f.program.Name(column); name != "" || first.Header != nil {
+		return name
+	}
+	return spelling
+}
+
+func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	for _, spec := range q.Aggregates {
 		kind := record.Untyped
 		if column, found := f.columns[spec.Field]; found {
-			spec.Field, kind = name(column, spec.Field), first.Kind(column)
+			spec.Field, kind = f.name(first, column, spec.Field), f.program.Kind(column)
 		}
 		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)
 	}
-	if f.keys.IsOpen() && names == nil {
+	if f.keyList.IsOpen() && first.Header == nil {
 		return chosen
 	}
 	var keys []string
-	for _, column := range f.keys.Columns(len(names)) {
-		keys, chosen.keyKinds = append(keys, name(column, strconv.Itoa(column+1))), append(chosen.keyKinds, first.Kind(column))
+	for _, column := range f.keyList.Columns(first.Columns) {
+		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, f.program.Kind(column))
 	}
 	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))
 	return chosen
+}
+
+// recordNames returns the names of a whole record's fields, or "" for each that has none.
+func recordNames(program *expr.Program, first *record.Origin) (names []string, err error) {
+	list, err := wholeRecord(program)
+	for _, r := range list {
+		if r.End == record.Open {
+			r.End = first.Columns
+		}
+		for column := r.First; column < r.End; column++ {
+			names = append(names, program.Name(column))
+		}
+	}
+	return names, err
 }

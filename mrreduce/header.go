@@ -13,6 +13,7 @@ import (
 type inputNames struct {
 	keys   string   // joined by the separator
 	fields []string // for each aggregate
+	record []string // of all fields, for -c under -H
 
 	keyKinds, fieldKinds []record.Kind // nil where they are not known
 }

@@ -1,6 +1,7 @@
 package mrreduce
 
 import (
+	"mrtools/internal/expr"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/mrreduce/aggregate"
@@ -10,7 +11,7 @@ import (
 // (partials.go).
 type loader struct {
 	*query
-	fields  fields
+	fields  *fields // nil under --merge
 	names   inputNames
 	threads int
 }
@@ -23,14 +24,21 @@ func newLoader(q *query, first *record.Origin, threads int) (l *loader, err erro
 		}
 		return l, q.expandRanges(widthInPartials(l.names.fields))
 	}
-	if err := q.expandRanges(widthInRecords(first)); err != nil {
+	program, err := expr.Compile(q.Expressions, first)
+	if err != nil {
 		return nil, err
 	}
-	if l.fields, err = findFields(q, first); err != nil {
+	if err := q.expandRanges(widthInRecords(program, first)); err != nil {
+		return nil, err
+	}
+	if l.fields, err = findFields(q, first, program); err != nil {
 		return nil, err
 	}
 	l.names = l.fields.names(q, first)
-	return l, nil
+	if q.Command != "" && q.Input.Header && first.Header != nil {
+		l.names.record, err = recordNames(program, first)
+	}
+	return l, err
 }
 
 // blockLoader is one thread's way to bring a block into its table.

@@ -18,8 +18,8 @@ import (
 // job is the parts of a run whose input and output are open.
 type job struct {
 	*query
-	*loader
-	*printer
+	loader    *loader
+	printer   *printer
 	in        *input.Reader
 	resources memory.Resources // what the reader has left of the query's
 }
@@ -52,6 +52,9 @@ func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (e
 	first, err := in.First()
 	if err != nil {
 		return err
+	}
+	if q.Describe {
+		return describe(q, in, first, j.resources, out)
 	}
 	if j.loader, err = newLoader(q, first, j.resources.Threads); err != nil {
 		return err

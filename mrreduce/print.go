@@ -45,8 +45,8 @@ type printer struct {
 func newPrinter(q *query, first *record.Origin, names inputNames, out io.Writer) *printer {
 	p := &printer{query: q, out: &headedWriter{out: out, header: outputHeader(q, first, names)}}
 	describeOutput(out, q, first, names)
-	if q.Input.Header && first.Header != nil {
-		p.inputHeader = []byte(strings.Join(first.Names(), string([]byte{q.plan.Separator})))
+	if names.record != nil {
+		p.inputHeader = []byte(strings.Join(names.record, string([]byte{q.plan.Separator})))
 	}
 	return p
 }

@@ -1,11 +1,15 @@
 package mrreduce
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
+	"mrtools/internal/expr"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
@@ -16,6 +20,9 @@ import (
 type Config struct {
 	Input     input.Options
 	Resources memory.Resources
+
+	Expressions spec.Options
+	Describe    bool // replaces all of the following
 
 	Keys          string // "" makes all input one group
 	Aggregates    []aggregate.Spec
@@ -40,7 +47,7 @@ const NoLimit = -1
 // Check finds the mistakes that Run would find before it opens the input.
 func (c *Config) Check() error {
 	_, err := newQuery(*c)
-	return err
+	return cmp.Or(err, expr.Check(c.Expressions))
 }
 
 // Reading returns how the input is read. Under --merge, the options that describe records are those of the
@@ -50,7 +57,9 @@ func (c *Config) Reading() input.Options {
 	if c.Merge {
 		return input.Options{Format: in.Format, Header: in.Header, Skip: in.Skip, Raw: in.Raw, Skips: in.Skips, Pieces: in.Pieces}
 	}
-	if c.Command == "" {
+	if c.Command != "" || c.Describe {
+		in.To = "" // whole records are wanted as their fields, and not in the spelling of the output
+	} else {
 		in.Needs = input.ChosenFields
 	}
 	return in
@@ -87,8 +96,8 @@ func (q *query) meaning() string { return q.spelling }
 // spell makes the text by which stored states and partials are known, so that must never change.
 func (c *Config) spell() string {
 	var aggregates []string
-	for _, spec := range c.Aggregates {
-		aggregates = append(aggregates, spec.String())
+	for _, a := range c.Aggregates {
+		aggregates = append(aggregates, a.String())
 	}
 	text := "-a " + strings.Join(aggregates, ",")
 	if c.Keys != "" {
@@ -98,6 +107,13 @@ func (c *Config) spell() string {
 		text += " " + c.Window.String()
 	} else if c.Session > 0 {
 		text += fmt.Sprintf(" --session %gs --tz %s", c.Session.Seconds(), c.Window.Zone)
+	}
+	// The values of --var are data, as those of fields are, so they may differ from run to run.
+	for _, arg := range (spec.Options{Where: c.Expressions.Where, Steps: c.Expressions.Steps}).Args() {
+		if !strings.HasPrefix(arg, "--") {
+			arg = strconv.Quote(arg)
+		}
+		text += " " + arg
 	}
 	return text
 }

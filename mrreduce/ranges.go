@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/mrreduce/aggregate"
@@ -70,12 +71,12 @@ func (q *query) expandRanges(width func(field string, r record.Range, position i
 }
 
 // widthInRecords is for expandRanges.
-func widthInRecords(first *record.Origin) func(string, record.Range, int) (int, error) {
+func widthInRecords(program *expr.Program, first *record.Origin) func(string, record.Range, int) (int, error) {
 	return func(field string, r record.Range, _ int) (int, error) {
 		if first.Columns == 0 {
 			return max(r.End-r.First, 1), nil
 		}
-		list, err := first.ParseList(field)
+		list, err := program.ParseList(field)
 		if columns := list.Columns(first.Columns); len(columns) > 1 {
 			return len(columns), nil
 		} else if err == nil && columns[0] == r.First {

@@ -2,6 +2,7 @@ package mrreduce
 
 import (
 	"bytes"
+	"slices"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/key"
@@ -52,12 +53,15 @@ func (c *orderCheck) follow(block *record.Block, keys *keyRange) error {
 }
 
 func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
-	keys := l.fields.keys
-	if l.Merge {
-		keys = record.List{{End: bytes.Count(fields, []byte{l.plan.Separator}) + 1}}
+	keys := record.List{{End: bytes.Count(fields, []byte{l.plan.Separator}) + 1}}
+	if !l.Merge {
+		keys = l.fields.keyList
 	}
-	return hint.Errorf("leave out --sorted, or sort the input with: "+key.SortCommand(origin, keys.Columns(origin.Columns))+" -s",
-		"the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
+	remedy := "leave out --sorted"
+	if l.Merge || l.Input.From == "" && !slices.ContainsFunc(l.fields.keys, func(p part) bool { return p.computed }) {
+		remedy += ", or sort the input with: " + key.SortCommand(origin, keys.Columns(origin.Columns)) + " -s"
+	}
+	return hint.Errorf(remedy, "the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
 }
 
 // sortedBlock is what a thread makes of a block.

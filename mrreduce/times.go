@@ -3,7 +3,10 @@ package mrreduce
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"slices"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
@@ -13,35 +16,87 @@ import (
 
 // timeReader finds the time of each record, and the buckets in which it is counted. Each thread needs its own.
 type timeReader struct {
+	scanner *scanner
 	parser  *window.Parser
-	columns []int // several hold a date and a time of day
+	parts   []*chooser // several hold a date and a time of day
+	texts   []expr.Texts
 	joined  []byte
 
 	windows *aggregate.Buckets // nil for sessions
 	gap     int64
 	bucket  [1]int64
+
+	// An entry is a record in one of its buckets.
+	records       []uint32 // each entry's index in the batch
+	times, starts []int64
+	selector      aggregate.Selector
+	keys          expr.Texts
+	entries       aggregate.Batch
 }
 
-func newTimeReader(q *query, columns []int, firstTime []byte) *timeReader {
-	r := &timeReader{parser: window.NewParser(q.TimeFormat, q.Window.Zone, q.Batch.Clock), columns: columns, joined: memory.Scratch()}
-	r.parser.Settle(firstTime)
+func newTimeReader(q *query, s *scanner) *timeReader {
+	r := &timeReader{scanner: s, parser: window.NewParser(q.TimeFormat, q.Window.Zone, q.Batch.Clock), joined: memory.Scratch()}
+	r.parser.Settle(s.fields.firstTime)
+	for _, c := range s.fields.times {
+		r.parts = append(r.parts, newChooser(s, c))
+	}
+	r.texts = make([]expr.Texts, len(r.parts))
 	if r.gap = q.Session.Milliseconds(); r.gap == 0 {
 		r.windows = aggregate.NewBuckets(q.plan, q.Window)
 	}
 	return r
 }
 
-// join puts together a time that has several fields.
-func (r *timeReader) join(field func(i int) []byte) []byte {
-	r.joined = append(r.joined[:0], bytes.Trim(field(0), " ")...)
-	for i := 1; i < len(r.columns); i++ {
-		part := bytes.Trim(field(i), " ")
-		if len(part) == 0 || len(r.joined) == 0 { // a date alone would pass for its midnight
+// enterBuckets passes on each record of a batch once for each of its buckets, with that in front of its key.
+func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch) error) error {
+	for i, part := range r.parts {
+		r.texts[i] = part.texts(b.Rows)
+	}
+	oneEach, copied := true, 0
+	for i, row := range b.Rows {
+		text := r.text(i)
+		t, err := r.parser.Parse(text)
+		if err != nil {
+			if oneEach, err = false, r.reject(int(row), text, err); err != nil {
+				if earlier := r.pass(b, false, add); earlier != nil {
+					return earlier
+				}
+				return err
+			}
+			continue
+		}
+		starts := r.buckets(t)
+		for _, start := range starts {
+			r.records, r.times, r.starts = append(r.records, uint32(i)), append(r.times, t), append(r.starts, start)
+			if oneEach = oneEach && len(starts) == 1; oneEach {
+				continue
+			}
+			// A key is copied for each entry, so few long ones make a batch.
+			if copied += len(b.Keys.At(i)); len(r.records) == aggregate.BatchRows || copied > record.BlockSize {
+				if err := r.pass(b, false, add); err != nil {
+					return err
+				}
+				copied = 0
+			}
+		}
+	}
+	return r.pass(b, oneEach, add)
+}
+
+// text puts together a time that has several fields.
+func (r *timeReader) text(i int) []byte {
+	if len(r.texts) == 1 {
+		return r.texts[0].At(i)
+	}
+	r.joined = r.joined[:0]
+	for p := range r.texts {
+		part := bytes.Trim(r.texts[p].At(i), " ")
+		if len(part) == 0 { // a date alone would pass for its midnight
 			return nil
 		}
-		r.joined = append(append(r.joined, ' '), part...)
+		r.joined = append(append(r.joined, part...), ' ')
 	}
-	return r.joined
+	return r.joined[:len(r.joined)-1]
 }
 
 // buckets returns the starts of a time's buckets, valid until the next call.
@@ -55,11 +110,39 @@ func (r *timeReader) buckets(t int64) []int64 {
 	return r.bucket[:]
 }
 
-// reject reports a row whose time gave an error. The function describe words that for a field.
-func (r *timeReader) reject(block *record.Block, row int, text []byte, cause error, describe func() error) error {
-	explain := func() error { return hint.With(describe(), r.parser.Remedy(text, cause, window.AsOption)) }
-	if errors.Is(cause, window.ErrAmbiguous) { // the record is good, so it must not be skipped
-		return block.At(row, explain())
+// pass adds the entries so far. oneEach says that they are the batch's records.
+func (r *timeReader) pass(b *aggregate.Batch, oneEach bool, add func(*aggregate.Batch) error) error {
+	if r.entries = *b; !oneEach {
+		r.entries = r.selector.Select(b, r.records)
 	}
-	return block.RejectFunc(row, explain)
+	data, spans := r.keys.Data[:0], r.keys.Spans[:0]
+	for i, key := range r.entries.Keys.Spans {
+		from := len(data)
+		data = appendPadded(aggregate.AppendWindow(data, r.starts[i]), r.entries.Keys.Data, key)
+		spans = append(spans, expr.Span{From: uint32(from), To: uint32(len(data))})
+	}
+	r.keys = expr.Texts{Data: slices.Grow(data, memory.Padding), Spans: spans}
+	r.entries.Keys, r.entries.Times = r.keys, r.times
+	r.records, r.times, r.starts = r.records[:0], r.times[:0], r.starts[:0]
+	return add(&r.entries)
+}
+
+func (r *timeReader) reject(row int, text []byte, cause error) error {
+	t, f := &r.scanner.table, r.scanner.fields
+	describe := func() error {
+		var err error
+		if f.program.Computed(f.timeColumn) {
+			err = fmt.Errorf("the time from --set, %s, %w", record.Excerpt(text), cause)
+		} else {
+			err = t.Block.Origin.BadValue(t.Original(row), f.timeColumn, text, cause)
+		}
+		if record.IsBlank(text) || t.Block.Origin.Nulls.Has(text) || record.IsNullWord(text) {
+			return hint.With(err, "a record with no time is in no window; leave such records out with --skip-bad")
+		}
+		return hint.With(err, r.parser.Remedy(text, cause, window.AsOption))
+	}
+	if errors.Is(cause, window.ErrAmbiguous) { // the record is good, so it must not be skipped
+		return t.Block.At(row, describe())
+	}
+	return t.Block.RejectFunc(row, describe)
 }

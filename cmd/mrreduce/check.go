@@ -24,6 +24,7 @@ func (o *options) check() error {
 	holdsWholeKeys := c.Merge && call != nil // as a reducer of mrrun does
 	return firstBroken([]rule{
 		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
+		{c.Describe && (c.Keys+o.aggregates+c.Command != "" || top || timed || live || c.Sorted || c.Partial || c.Merge), "--describe is a report of its own: it takes no keys, aggregates, windows, --top, --sorted, partials or ticks"},
 		{c.Partial && top && !holdsWholeKeys, "a partial result must keep every key: give --top to --merge"},
 		{c.Partial && c.Fill, "a partial result has only the windows with records: give --fill to --merge"},
 		{c.Session > 0 && (windowed || live), "--session cannot be used with --window, --every or --state"},
@@ -33,7 +34,7 @@ func (o *options) check() error {
 		{c.Session > 0 && c.Time == "" && !c.Merge, "--session needs --time"},
 		{!windowed && (c.Window.Slide > 0 || c.Fill), "--slide and --fill need --window"},
 		{!timed && (c.Time != "" || c.TimeFormat != ""), "--time and --time-format need --window or --session"},
-		{!timed && c.Window.Zone != nil && !live, "--tz needs --window, --session, --every or --state"},
+		{!timed && c.Window.Zone != nil && !live && c.Expressions.IsZero() && !c.Describe, "--tz needs windows, sessions, ticks or expressions"},
 		{c.Input.Format.Separator == ',' && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
 	})
 }

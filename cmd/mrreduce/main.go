@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
+	"mrtools/internal/expr"
 	"mrtools/internal/window"
 	"mrtools/mrreduce"
 	"mrtools/mrreduce/aggregate"
@@ -30,11 +32,11 @@ func main() {
 		Name:  o.Tool,
 		Usage: []string{"[-k LIST] [-a AGG,...] [OPTION]... [FILE]..."},
 		Summary: "Print one row for each key, in key order, from input of any order and size.\n" +
-			"AGG is count, or [NAME=]OP:FIELD, where OP is one of\n" + aggregate.FieldOps(),
+			wrapOnce("AGG is count, or [NAME=]OP:FIELD. OP is one of "+aggregate.FieldOps()+"."),
 		Options: o.table(),
 		Examples: []string{
 			"mrmap --words book.txt | mrreduce -k1 --top 10",
-			"mrreduce -H -k path -a count,sum:bytes,p99:ms requests.tsv.gz",
+			"mrreduce --csv --set 'total=price*qty' -k city -a count,sum:total big.csv.gz",
 			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
 		},
 		Run:      o.run,
@@ -42,25 +44,34 @@ func main() {
 	})
 }
 
+// wrapOnce breaks a text of two lines at the width of --help.
+func wrapOnce(text string) string {
+	space := strings.LastIndexByte(text[:80], ' ')
+	return text[:space] + "\n" + text[space+1:]
+}
+
 func (o *options) table() []cli.Option {
 	c := &o.config
 	live, liveBrief := o.live.table(&c.Live)
+	expressions := cli.Expressions(&c.Expressions)
+	expressions[0].Brief = true
 	return slices.Concat([]cli.Option{
 		cli.List(&c.Keys, "-k, --key LIST", "group by these fields (default: one group)"),
 		cli.List(&o.aggregates, "-a, --aggregate AGG,...", "what to compute (default: count)"),
 		cli.Int(&c.Top, 0, "--top N", "only the N largest, by the first aggregate"),
-		cli.Bool(&c.Sorted, "--sorted", "the input is in key order: use constant memory"),
+	}, expressions, []cli.Option{
+		cli.Bool(&c.Describe, "--describe", "print a summary of each column instead"),
 		cli.Name(&c.Command, "-c, --command CMD", "run CMD on each key's records, in place of -a"),
-		cli.Bool(&c.Partial, "--partial", "write states that can be merged later"),
-		cli.Bool(&c.Merge, "--merge", "read what --partial wrote"),
 		cli.Name(&c.Time, "--time FIELD", "the field with the event time"),
 		cli.Parsed(&c.Window.Size, "--window D", "group by windows too, such as 5m or 1mo", parseWindow),
 		cli.Parsed(&c.Session, "--session GAP", "group by runs with no pause over GAP instead", parsePositive),
 	}, live, cli.Briefly(
+		cli.Bool(&c.Sorted, "--sorted", "the input is in key order: use constant memory"),
+		cli.Bool(&c.Partial, "--partial", "write states that can be merged later"),
+		cli.Bool(&c.Merge, "--merge", "read what --partial wrote"),
 		cli.Parsed(&o.listSeparator, "--list-sep TEXT", "join the values of collect and unique by TEXT", parseListSeparator),
 		cli.Parsed(&c.Window.Slide, "--slide D", "start a window this often", parseWindow),
 		cli.Bool(&c.Fill, "--fill", "print each key in every window, even with no record"),
-		cli.Parsed(&c.Window.Zone, "--tz ZONE", "align windows, and read local times, in ZONE", parseZone),
 		cli.Name(&c.TimeFormat, "--time-format STRPTIME", "read times in this format"),
 	), liveBrief, o.Options(cli.FormatOptions+cli.AllShared))
 }
@@ -91,14 +102,6 @@ func parseListSeparator(text string) (*string, error) {
 	return new(cmp.Or(map[string]string{`\t`: "\t"}[text], text)), nil
 }
 
-func parseZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		return nil, errors.New("want a zone such as UTC, Europe/Berlin or Local")
-	}
-	return zone, nil
-}
-
 // configure completes o.config, and finds every mistake that does not depend on the input.
 func (o *options) configure() (err error) {
 	c := &o.config
@@ -108,6 +111,11 @@ func (o *options) configure() (err error) {
 	if c.Aggregates, err = aggregate.ParseSpecs(cmp.Or(o.aggregates, "count")); err != nil {
 		return err
 	}
+	if c.Expressions.Zone != "" {
+		if c.Window.Zone, err = c.Expressions.Location(); err != nil {
+			return cli.Usagef("%w", err)
+		}
+	}
 	if err := o.check(); err != nil {
 		return err
 	}
@@ -115,6 +123,7 @@ func (o *options) configure() (err error) {
 		return err
 	}
 	c.Window.Slide, c.Window.Zone = cmp.Or(c.Window.Slide, c.Window.Size), cmp.Or(c.Window.Zone, time.UTC)
+	c.Expressions.DefaultZone = c.Window.Zone
 	if c.Window.Size > 0 {
 		if err := c.Window.Check(); err != nil {
 			return cli.Usagef("%w", err)
@@ -129,7 +138,11 @@ func (o *options) configure() (err error) {
 
 func (o *options) describe(operands []string) (caller.Description, error) {
 	err := o.configure()
-	return caller.Description{Input: o.config.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header}, err
+	c := &o.config
+	return caller.Description{
+		Input: c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe,
+		Numbered: !c.Merge && expr.UsesLineNumbers(c.Expressions),
+	}, err
 }
 
 func (o *options) run(operands []string) error {
@@ -139,5 +152,12 @@ func (o *options) run(operands []string) error {
 	if o.config.Partial { // --to is for the run that merges
 		return mrreduce.Run(o.config, operands, o.WriteBytes)
 	}
-	return mrreduce.Run(o.config, operands, o.Write)
+	formatted, err := o.Formatted()
+	if err != nil {
+		return err
+	}
+	formatted.Header = formatted.Header || o.config.Describe
+	return mrreduce.Run(o.config, operands, func(work func(io.Writer) error) error {
+		return o.WriteBytes(func(out io.Writer) error { return formatted.Write(out, work) })
+	})
 }

@@ -29,7 +29,7 @@ func TestSortShorts(t *testing.T) {
 
 func FuzzKeys(f *testing.F) {
 	for _, seed := range [][2]string{{"a", "a,"}, {"a,b", "a!"}, {"a\x00", "a,\x01"}, {"", ","}, {"a,,", "a,\x00"},
-{"long,-,\xac,,key,\x02\x01\x03,more", "long,-,\xac,,key,\x03,and,more"}} {
+		{"long,-,\xac,,key,\x02\x01\x03,more", "long,-,\xac,,key,\x03,and,more"}} {
 		f.Add([]byte(seed[0]), []byte(seed[1]))
 	}
 	f.Fuzz(func(t *testing.T, a, b []byte) {
@@ -100,4 +100,21 @@ func FuzzState(f *testing.F) {
 		combiner := NewCombiner(plan, output)
 		check(cmp.Or(combiner.Write(nil, state, state), combiner.Flush()))
 	})
+}
+
+func TestSelectIndex(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		units, spread := make([]int64, 1+rng.IntN(300)), int64(1)<<rng.IntN(12)
+		for i := range units {
+			units[i] = rng.Int64N(spread) - spread/2
+		}
+		want, index := slices.Sorted(slices.Values(units)), rng.IntN(len(units))
+		selectIndex(units, index)
+		slices.Sort(units[:index])
+		slices.Sort(units[index+1:])
+		if !slices.Equal(units, want) {
+			t.Fatalf("at %d: %v", index, units)
+		}
+	}
 }

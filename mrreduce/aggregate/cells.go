@@ -8,27 +8,6 @@ import (
 	"mrtools/internal/decimal"
 )
 
-// Batch is some records, column by column. Padding must follow both buffers.
-type Batch struct {
-	KeyData []byte
-	Keys    []Span
-
-	Data    []byte
-	Texts   [][]Span
-	Numbers [][]Value
-	Times   []int64
-
-	// A record's ordinal, its place in the input, is Base plus its entry in Rows. Ordinals start at 1.
-	Base uint64
-	Rows []uint32
-}
-
-// Value is a number in a record.
-type Value struct {
-	decimal.Number
-	Empty bool
-}
-
 // cell is a fixed part of a state. Its words are all zero until it has seen a value.
 type cell interface {
 	// add counts the records of a batch, each in the row given for it.
@@ -41,10 +20,11 @@ type cell interface {
 
 // storage is the memory behind some states.
 type storage struct {
-	rows   *arena
-	extras arena // texts, and numbers too wide for their cells
-	adder  decimal.Adder
-	places []uint32
+	rows    *arena
+	extras  arena // texts, and numbers too wide for their cells
+	adder   decimal.Adder
+	places  []uint32
+	squares []int64
 
 	newest, horizon int64 // the latest time seen that is not past the horizon
 }

@@ -72,7 +72,16 @@ func (c *Collector) TakeNewest() int64 {
 // Drain passes the merged states to output, in key order, but does not finish that. No table may be
 // in use. Afterwards the collector and its tables are empty.
 func (c *Collector) Drain(output Output) error {
-	if err := c.flushTables(); err != nil {
+	for _, t := range c.tables {
+		if err := t.Settle(); err != nil {
+			return err
+		}
+	}
+	var scales []int
+	if output.onlyRows && c.sessionGap == 0 && c.fill == nil && c.plan.picksNumbers() {
+		scales = c.alignUnsorted()
+	}
+	if err := c.flushTables(scales != nil); err != nil {
 		return err
 	}
 	defer c.flushes.Store(0)
@@ -82,13 +91,20 @@ func (c *Collector) Drain(output Output) error {
 	case c.fill != nil:
 		return c.drainFilled(output)
 	}
-	return fold(c.plan, c.sorter, output)
+	return fold(c.plan, c.sorter, output, scales)
 }
 
-// fold drains a sorter of heads and chunks.
-func fold(plan *Plan, sorter *extsort.Sorter, output Output) error {
-	serial := newFolder(plan, output)
-	folders := sync.Pool{New: func() any { return newFolder(plan, output) }}
+// fold drains a sorter of heads and chunks. If scales is not nil, numbers are unsorted, and it has the scale of each lane.
+func fold(plan *Plan, sorter *extsort.Sorter, output Output, scales []int) error {
+	makeFolder := func() *folder {
+		f := newFolder(plan, output)
+		if scales != nil {
+			f.picker = &picker{plan: plan, scales: scales}
+		}
+		return f
+	}
+	serial := makeFolder()
+	folders := sync.Pool{New: func() any { return makeFolder() }}
 	// A key at either end of some records may go on in their neighbours, so it is folded in turn.
 	// The keys between are folded side by side.
 	err := sorter.Drain(extsort.Sink{
@@ -112,15 +128,15 @@ func fold(plan *Plan, sorter *extsort.Sorter, output Output) error {
 	return serial.writeTo(output, 0)
 }
 
-func (c *Collector) flushTables() error {
+func (c *Collector) flushTables(unsorted bool) error {
 	var flushing errgroup.Group
 	for _, t := range c.tables {
 		flushing.Go(func() error {
-			if err := t.Settle(); err != nil || t.groups.count == 0 {
-				return err
+			if t.groups.count == 0 {
+				return nil
 			}
 			defer t.empty()
-			return t.flush()
+			return t.flush(unsorted)
 		})
 	}
 	return flushing.Wait()

@@ -20,6 +20,7 @@ type Output struct {
 	newWriter func(out *[]byte) writer
 	write     func([]byte) error
 	finish    func() error // may be nil
+	onlyRows  bool         // no writer needs more of a state than its row shows
 }
 
 // Then returns the output with a further step after its last state.
@@ -57,7 +58,8 @@ type folder struct {
 	begun        bool
 	open         []*chunk // a heap
 	spare        []*chunk
-	pending      ranked // the last value, until it is known that no more of it will come
+	picker       *picker // nil unless numbers come unsorted
+	pending      ranked  // the last value, until it is known that no more of it will come
 }
 
 type chunk struct {
@@ -128,6 +130,15 @@ func (f *folder) addChunk() {
 	f.begin()
 	var first ranked
 	first.read(f.plan, &f.src)
+	if f.picker != nil && f.picker.lane != first.lane {
+		f.picker.passTo(f.writer)
+	}
+	if f.picker != nil && f.plan.lanes[first.lane].kind == numberLane {
+		f.passOpen(nil)
+		f.passPending()
+		f.picker.gather(&first.item, f.state)
+		return
+	}
 	f.passOpen(&first)
 	f.pass(&first)
 	if len(f.src.rest) == 0 {
@@ -198,6 +209,9 @@ func (f *folder) end() {
 		return
 	}
 	f.begin()
+	if f.picker != nil {
+		f.picker.passTo(f.writer)
+	}
 	if len(f.plan.lanes) > 0 {
 		f.passOpen(nil)
 		f.passPending()

@@ -6,14 +6,11 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 )
 
-// Span is a stretch of a buffer.
-type Span struct{ Start, End uint32 }
-
-// In returns the span's bytes.
-func (s Span) In(buffer []byte) []byte { return buffer[s.Start:s.End] }
+func within(data []byte, span expr.Span) []byte { return data[span.From:span.To] }
 
 // hashTable gives each key a row of words, which is known by its offset in the arena.
 //
@@ -94,7 +91,7 @@ func (h *hashTable) resize(slots int) {
 }
 
 // find sets rows to those of the keys, which it makes if they are new. Padding must follow data.
-func (h *hashTable) find(rows []uint32, data []byte, keys []Span) {
+func (h *hashTable) find(rows []uint32, data []byte, keys []expr.Span) {
 	if slots := h.slotsFor(len(keys)); slots > len(h.slots) {
 		h.resize(slots)
 	}
@@ -139,10 +136,10 @@ func (h *hashTable) guess(probes []probe, rows []uint32) {
 }
 
 // prefetchRows takes one key's length for that of all.
-func (h *hashTable) prefetchRows(rows []uint32, sample Span) {
+func (h *hashTable) prefetchRows(rows []uint32, sample expr.Span) {
 	const lineWords, mostWords = 8, 32
 	end := h.width
-	if length := int(sample.End - sample.Start); length > shortKey {
+	if length := int(sample.To - sample.From); length > shortKey {
 		end += length/8 + 2
 	}
 	for offset := -keyWords; offset < min(end, mostWords)-1; offset += lineWords {
@@ -152,29 +149,29 @@ func (h *hashTable) prefetchRows(rows []uint32, sample Span) {
 }
 
 // confirm keeps the guesses that are right, and searches for the other keys.
-func (h *hashTable) confirm(probes []probe, rows []uint32, data []byte, keys []Span, shift int) {
+func (h *hashTable) confirm(probes []probe, rows []uint32, data []byte, keys []expr.Span, shift int) {
 	words := h.rows.words
 	for i, row := range rows[:len(probes)] {
 		p := &probes[i]
-		if row == 0 || words[row-1] != p.high || words[row-keyWords] != p.low || p.high >= longMark && string(h.key(row)) != string(keys[i].In(data)) {
-			rows[i] = h.search(p, int(p.hash>>shift), keys[i].In(data))
+		if row == 0 || words[row-1] != p.high || words[row-keyWords] != p.low || p.high >= longMark && string(h.key(row)) != string(within(data, keys[i])) {
+			rows[i] = h.search(p, int(p.hash>>shift), within(data, keys[i]))
 			words = h.rows.words
 		}
 	}
 }
 
 // hashKeys fills in the probes, and each one's first slot.
-func hashKeys(probes []probe, firstSlots []uint32, data []byte, keys []Span, shift int) {
+func hashKeys(probes []probe, firstSlots []uint32, data []byte, keys []expr.Span, shift int) {
 	firstSlots = firstSlots[:len(probes)]
 	for i, key := range keys[:len(probes)] {
-		n := uint64(key.End - key.Start)
+		n := uint64(key.To - key.From)
 		if n > shortKey {
-			hash := maphash.Bytes(longSeed, key.In(data))
+			hash := maphash.Bytes(longSeed, within(data, key))
 			probes[i], firstSlots[i] = probe{hash, longMark | n, hash}, uint32(hash>>(shift&63))
 			continue
 		}
-		low := memory.Word(data, int(key.Start)) & keyMasks[n][0]
-		high := memory.Word(data, int(key.Start)+8)&keyMasks[n][1] | n<<56
+		low := memory.Word(data, int(key.From)) & keyMasks[n][0]
+		high := memory.Word(data, int(key.From)+8)&keyMasks[n][1] | n<<56
 		upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
 		hash := (upper ^ lower) * 0x9e3779b97f4a7c15
 		probes[i], firstSlots[i] = probe{low, high, hash}, uint32(hash>>(shift&63))

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"mrtools/internal/decimal"
+	"mrtools/internal/expr"
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
 )
@@ -19,11 +21,14 @@ type laneValues struct {
 	budget int
 	size   int // of what the sorter and the lists hold
 
+	unsorted     []unsortedList // for each lane
+	sortsNumbers bool           // some numbers are not in those
+
 	lists   []shortList // for each lane
 	scratch arena       // for sorting them
 
 	data   []byte
-	staged []Span
+	staged []expr.Span
 	counts []uint64
 	found  []uint32
 	number []byte
@@ -43,8 +48,10 @@ func newLaneValues(lanes []lane, resources memory.Resources) *laneValues {
 		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget), scratch: newArena(int(resources.Budget)),
 		sorter: extsort.New(extsort.Config{Resources: resources}), lists: make([]shortList, len(lanes)), number: memory.Scratch(),
 	}
+	v.unsorted = make([]unsortedList, len(lanes))
 	for i := range v.lists {
-		v.lists[i].arena = arena{most: v.budget, huge: v.budget/len(lanes) >= 16*hugePage}
+		empty := arena{most: v.budget, huge: v.budget/len(lanes) >= 16*hugePage}
+		v.lists[i].arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
 	}
 	return v
 }
@@ -54,29 +61,55 @@ func (v *laneValues) release() {
 	v.scratch.release()
 	for i := range v.lists {
 		v.lists[i].release()
+		v.unsorted[i].release()
 	}
 }
 
 func (v *laneValues) full() bool { return v.size > max(v.budget-2*recentSize, 0) }
 
-func (v *laneValues) addBatch(rows []uint32, b *Batch) error {
+// addBatch is told how many keys the table has.
+func (v *laneValues) addBatch(rows []uint32, b *Batch, keys int) (err error) {
 	for index, lane := range v.lanes {
-		for i, row := range rows {
-			next := item{lane: index, count: 1}
-			if lane.kind != numberLane {
-				next.value = b.Texts[lane.input][i].In(b.Data)
-			} else if value := &b.Numbers[lane.input][i]; !value.Empty {
-				v.number = value.AppendOrdered(v.number[:0])
-				next.value = v.number
-			} else {
-				continue
-			}
-			if err := v.add(row, &next, b.Base+uint64(b.Rows[i]), 0); err != nil {
-				return err
-			}
+		if lane.kind == numberLane {
+			err = v.addNumbers(rows, index, &b.Numbers[lane.input], keys)
+		} else {
+			err = v.addTexts(rows, index, b)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (v *laneValues) addTexts(rows []uint32, lane int, b *Batch) error {
+	texts := &b.Texts[v.lanes[lane].input]
+	for i, row := range rows {
+		if err := v.add(row, &item{lane, texts.At(i), 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *laneValues) addNumbers(rows []uint32, lane int, numbers *expr.Numbers, keys int) error {
+	list := &v.unsorted[lane]
+	if before := list.count; !v.sortsNumbers && !list.mustRepeat(keys) && list.add(rows, numbers) {
+		v.size += unsortedCost * (list.count - before)
+		return nil
+	}
+	err := v.startSorting()
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if !isEmpty(numbers.Empty, i) {
+			err = v.addNumber(rows[i], lane, numbers.At(i))
+		}
+	}
+	return err
+}
+
+func (v *laneValues) addNumber(row uint32, lane int, n decimal.Number) error {
+	v.number = n.AppendOrdered(v.number[:0])
+	return v.add(row, &item{lane, v.number, 1}, 0, 0)
 }
 
 func (v *laneValues) add(row uint32, next *item, ordinal uint64, index uint32) error {
@@ -91,7 +124,7 @@ func (v *laneValues) add(row uint32, next *item, ordinal uint64, index uint32) e
 		v.data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(v.data, ordinal), index)
 	}
 	v.data = append(v.data, next.value...)
-	v.staged, v.counts = append(v.staged, Span{uint32(start), uint32(len(v.data))}), append(v.counts, next.count)
+	v.staged, v.counts = append(v.staged, expr.Span{From: uint32(start), To: uint32(len(v.data))}), append(v.counts, next.count)
 	if len(v.staged) < BatchRows && len(v.data) < stageSize {
 		return nil
 	}

@@ -17,13 +17,6 @@ func layoutDeviation(p *Plan, spec Spec) column {
 	return column{print: deviation{sum, squares}.print}
 }
 
-func layoutExtreme(sign int) func(*Plan, Spec) column {
-	return func(p *Plan, spec Spec) column {
-		c := placeNumber(p, cellID{spec.Op, spec.Field}, func(c numberCell) cell { return extremeCell{c, sign} })
-		return column{print: c.print}
-	}
-}
-
 func placeSum(p *Plan, field string) numberCell {
 	return placeNumber(p, cellID{"sum", field}, func(c numberCell) cell { return sumCell{c} })
 }
@@ -145,21 +138,46 @@ type sumCell struct{ numberCell }
 
 func (c sumCell) add(s *storage, rows []uint32, b *Batch) {
 	c.prefetchTotals(s, rows)
-	words, values := s.rows.words[c.at:], b.Numbers[c.input][:len(rows)]
+	values := &b.Numbers[c.input]
+	if values.Wide == nil {
+		c.addUnits(s, rows, values.Units, values.Scale, values.Empty)
+		return
+	}
 	for i, row := range rows {
-		value := &values[i]
-		if value.Empty {
-			continue
-		}
-		cell := (*[numberWords]uint64)(words[row:])
-		units, scale, small := value.Small()
-		before := int64(cell[0])
-		if sum := before + units; small && uint64(scale) == cell[1]&wideScale && (sum^before)&(sum^units) >= 0 {
-			cell[0], cell[1] = uint64(sum), cell[1]+1<<scaleBits
-		} else {
-			c.include(cellView{s, int(row)}, value.Number, 1)
+		if !isEmpty(values.Empty, i) {
+			c.include(cellView{s, int(row)}, values.Wide[i], 1)
 		}
 	}
+}
+
+func (c sumCell) addUnits(s *storage, rows []uint32, units []int64, scale int, empty []bool) {
+	words := s.rows.words[c.at:]
+	for i := 0; i < len(rows); i++ {
+		if empty == nil {
+			i += addSmall(words, rows[i:], units[i:], scale)
+		} else if empty[i] || addSmall(words, rows[i:i+1], units[i:], scale) > 0 {
+			continue
+		}
+		if i < len(rows) {
+			c.include(cellView{s, int(rows[i])}, decimal.New(units[i], scale), 1)
+		}
+	}
+}
+
+// addSmall adds units until it meets a cell of another scale, or one that would overflow, and returns how
+// many it has added. With no call in it, the loop keeps all that it needs in registers.
+func addSmall(words []uint64, rows []uint32, units []int64, scale int) int {
+	units = units[:len(rows)]
+	for i, row := range rows {
+		cell := words[row:][:numberWords]
+		before := int64(cell[0])
+		sum := before + units[i]
+		if uint16(cell[1]) != uint16(scale) || (sum^before)&(sum^units[i]) < 0 {
+			return i
+		}
+		cell[0], cell[1] = uint64(sum), cell[1]+1<<scaleBits
+	}
+	return len(rows)
 }
 
 func (c sumCell) include(state cellView, n decimal.Number, count uint64) {
@@ -184,17 +202,26 @@ type squaresCell struct{ sumCell }
 
 func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
 	c.prefetchTotals(s, rows)
+	values := &b.Numbers[c.input]
+	if values.Wide == nil && values.Bound < 1<<31 {
+		s.squares = s.squares[:0]
+		for _, units := range values.Units {
+			s.squares = append(s.squares, units*units)
+		}
+		c.addUnits(s, rows, s.squares, 2*values.Scale, values.Empty)
+		return
+	}
 	for i, row := range rows {
-		state, value := cellView{s, int(row)}, &b.Numbers[c.input][i]
-		if value.Empty {
+		if isEmpty(values.Empty, i) {
 			continue
 		}
-		if square, ok := value.MulSmall(value.Number); ok {
+		state, value := cellView{s, int(row)}, values.At(i)
+		if square, ok := value.MulSmall(value); ok {
 			c.include(state, square, 1)
 			continue
 		}
 		c.words(state)[1] += 1 << scaleBits
-		c.addWide(state, value.Number, value.Number)
+		c.addWide(state, value, value)
 	}
 }
 
@@ -213,40 +240,4 @@ func (d deviation) print(dst []byte, state cellView) []byte {
 		return append(dst, '0')
 	}
 	return spread.RootOfRatio(n.Mul(decimal.New(int64(count)-1, 0))).Append(dst)
-}
-
-// extremeCell keeps the least number, if sign is -1, or the greatest. Its count stops at 1.
-type extremeCell struct {
-	numberCell
-	sign int
-}
-
-func (c extremeCell) add(s *storage, rows []uint32, b *Batch) {
-	words, values := s.rows.words[c.at:], b.Numbers[c.input][:len(rows)]
-	for i, row := range rows {
-		value, cell := &values[i], (*[numberWords]uint64)(words[row:])
-		units, scale, small := value.Small()
-		switch {
-		case value.Empty:
-		case !small || cell[1] != 1<<scaleBits|uint64(scale):
-			c.offer(cellView{s, int(row)}, value.Number)
-		case c.sign < 0:
-			cell[0] = uint64(min(int64(cell[0]), units))
-		default:
-			cell[0] = uint64(max(int64(cell[0]), units))
-		}
-	}
-}
-
-func (c extremeCell) offer(state cellView, n decimal.Number) {
-	if best, count := c.get(state); count == 0 || n.Compare(best) == c.sign {
-		c.words(state)[1] |= 1 << scaleBits
-		c.set(state, n)
-	}
-}
-
-func (c extremeCell) merge(state cellView, src *decoder, _ uint64) {
-	if n, count := decodeNumber(src); count > 0 {
-		c.offer(state, n)
-	}
 }

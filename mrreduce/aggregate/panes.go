@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
 )
@@ -83,7 +84,7 @@ type PaneMerger struct {
 // paneTask is a piece of a pane's state that is to be merged into a window.
 type paneTask struct {
 	windowStart   int64
-	fields, piece Span
+	fields, piece expr.Span
 }
 
 // NewPaneMerger returns an empty merger, which the caller must close.
@@ -100,9 +101,9 @@ func (m *PaneMerger) Add(windows []Interval, paneKey, piece []byte) error {
 	if len(windows) == 0 || len(piece) == 0 {
 		return nil
 	}
-	keep := func(text []byte) Span {
+	keep := func(text []byte) expr.Span {
 		m.data = append(m.data, text...)
-		return Span{Start: uint32(len(m.data) - len(text)), End: uint32(len(m.data))}
+		return expr.Span{From: uint32(len(m.data) - len(text)), To: uint32(len(m.data))}
 	}
 	task := paneTask{fields: keep(paneKey[WindowSize:]), piece: keep(piece)}
 	for _, w := range windows {
@@ -122,8 +123,8 @@ func (m *PaneMerger) work() error {
 		threads.Go(func() error {
 			key := memory.Scratch()
 			for _, task := range m.queues[thread] {
-				key = append(AppendWindow(key[:0], task.windowStart), task.fields.In(m.data)...)
-				if err := table.Absorb(key, task.piece.In(m.data), 1); err != nil { // with panes, order does not matter
+				key = append(AppendWindow(key[:0], task.windowStart), within(m.data, task.fields)...)
+				if err := table.Absorb(key, within(m.data, task.piece), 1); err != nil { // with panes, order does not matter
 					return err
 				}
 			}

@@ -35,7 +35,7 @@ var (
 	errNotPartial = hint.Errorf("--merge reads what mrreduce --partial writes", "the line is not a partial result")
 	errVersion    = hint.Errorf("upgrade mrtools", "the partial result has an unknown version")
 	errChecksum   = errors.New("the partial result is damaged")
-	errOptions    = hint.Errorf("give --merge the same -k, -a, --window, --slide and --tz as --partial, spelled the same way",
+	errOptions    = hint.Errorf("give --merge the same -k, -a, --where, --set, --if, --window, --slide, --session and --tz as --partial, spelled the same way",
 		"the partial result was made with other options")
 	errHeader   = hint.Errorf("use -H, and give the files one by one", "the line is the header of a partial result")
 	errNoHeader = hint.Errorf("give -H to both --partial and --merge, or to neither", "the partial result has no header")

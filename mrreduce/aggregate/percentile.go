@@ -23,10 +23,21 @@ func layoutPercentile(p *Plan, spec Spec) column {
 	return column{
 		lane:      indexOf(&p.lanes, lane{numberLane, indexOf(&p.NumberFields, spec.Field), tally}),
 		newReader: func() laneReader { return &percentile{share: share, tally: tally} },
+		appendIndexes: func(indexes []uint64, count uint64) []uint64 {
+			index, _ := percentilePlace(share, count)
+			return append(indexes, index, index+1)
+		},
 	}
 }
 
-// percentile follows R's type 7: it stands at (n - 1) × share among the sorted values, counting from 0.
+// percentilePlace follows R's type 7: a percentile stands at (count - 1) × share among the sorted values,
+// counting from 0.
+func percentilePlace(share decimal.Number, count uint64) (index uint64, part decimal.Number) {
+	place := share.Mul(decimal.New(int64(count)-1, 0))
+	whole, _ := place.Floor()
+	return uint64(whole), place.Sub(decimal.New(whole, 0))
+}
+
 type percentile struct {
 	share decimal.Number
 	tally int
@@ -37,9 +48,7 @@ type percentile struct {
 }
 
 func (p *percentile) begin(state cellView) {
-	place := p.share.Mul(decimal.New(int64(*state.word(p.tally))-1, 0))
-	index, _ := place.Floor()
-	p.index, p.part = uint64(index), place.Sub(decimal.New(index, 0))
+	p.index, p.part = percentilePlace(p.share, *state.word(p.tally))
 	p.low, p.high = decimal.Number{}, decimal.Number{}
 }
 

@@ -60,6 +60,8 @@ type column struct {
 	print     func(dst []byte, state cellView) []byte
 	lane      int
 	newReader func() laneReader
+	// appendIndexes, if not nil, names the only values that the reader needs of a lane that has so many.
+	appendIndexes func(indexes []uint64, count uint64) []uint64
 }
 
 // NewPlan returns the plan for some aggregates.
@@ -100,6 +102,13 @@ func indexOf[T comparable](list *[]T, item T) int {
 		*list = append(*list, item)
 	}
 	return slices.Index(*list, item)
+}
+
+// picksNumbers reports whether a row needs only a few values of each lane of numbers.
+func (p *Plan) picksNumbers() bool {
+	return !slices.ContainsFunc(p.columns, func(c column) bool {
+		return c.newReader != nil && p.lanes[c.lane].kind == numberLane && c.appendIndexes == nil
+	})
 }
 
 // NeedsOrder reports whether any aggregate depends on the order of the input.

@@ -20,7 +20,7 @@ type Margins func(window []byte) (before, after []byte, keepAll bool)
 
 // Rows returns the output that passes lines of text to write.
 func Rows(plan *Plan, format RowFormat, write func([]byte) error) Output {
-	return Output{write: write, newWriter: func(out *[]byte) writer { return newRowWriter(plan, format, out) }}
+	return Output{write: write, onlyRows: true, newWriter: func(out *[]byte) writer { return newRowWriter(plan, format, out) }}
 }
 
 // laneReader works out one column from a lane's values, which stream by in order.

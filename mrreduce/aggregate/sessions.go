@@ -92,5 +92,5 @@ func (c *Collector) drainSessions(output Output) error {
 		return err
 	}
 	c.sorter.Close()
-	return fold(c.plan, byStart, output)
+	return fold(c.plan, byStart, output, nil)
 }

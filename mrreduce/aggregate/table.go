@@ -5,12 +5,13 @@ import (
 	"errors"
 	"slices"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
 )
 
 // BatchRows is how many records a batch should hold: enough for cache misses to overlap.
-const BatchRows = 512
+const BatchRows = expr.BatchRows
 
 // stageSize is how many bytes are gathered before they are handed on.
 const stageSize = 64 * memory.KiB
@@ -31,7 +32,7 @@ type Table struct {
 
 	absorbed struct {
 		data         []byte
-		keys, states []Span
+		keys, states []expr.Span
 		ordinals     []uint64
 		src          decoder
 	}
@@ -56,7 +57,7 @@ func (t *Table) SetHorizon(horizon int64) { t.horizon = horizon }
 
 // Add counts a batch of records.
 func (t *Table) Add(b *Batch) error {
-	rows, err := t.find(b.KeyData, b.Keys)
+	rows, err := t.find(b.Keys.Data, b.Keys.Spans)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
@@ -64,12 +65,12 @@ func (t *Table) Add(b *Batch) error {
 		cell.add(&t.storage, rows, b)
 	}
 	if t.values != nil {
-		return t.values.addBatch(rows, b)
+		return t.values.addBatch(rows, b, t.groups.count)
 	}
 	return nil
 }
 
-func (t *Table) find(data []byte, keys []Span) ([]uint32, error) {
+func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 	if err := t.makeRoom(len(keys)); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func (t *Table) makeRoom(n int) error {
 	if count == 0 || !full && (t.passing <= 0 || count < cachedSlots/4) {
 		return nil
 	}
-	if err := t.flush(); err != nil {
+	if err := t.flush(false); err != nil {
 		return err
 	}
 	if t.passing -= count; !full {
@@ -107,7 +108,7 @@ func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 	start := uint32(len(a.data))
 	middle := start + uint32(len(key))
 	a.data = append(append(a.data, key...), state...)
-	a.keys, a.states = append(a.keys, Span{start, middle}), append(a.states, Span{middle, uint32(len(a.data))})
+	a.keys, a.states = append(a.keys, expr.Span{From: start, To: middle}), append(a.states, expr.Span{From: middle, To: uint32(len(a.data))})
 	if a.ordinals = append(a.ordinals, ordinal); len(a.keys) < BatchRows && len(a.data) < stageSize {
 		return nil
 	}
@@ -124,7 +125,7 @@ func (t *Table) Settle() error {
 	rows, err := t.find(a.data, a.keys)
 	src := &a.src
 	for i := 0; i < len(rows) && err == nil; i++ {
-		src.rest = a.states[i].In(a.data)
+		src.rest = within(a.data, a.states[i])
 		err = t.absorb(rows[i], src, a.ordinals[i])
 	}
 	a.data, a.keys, a.states, a.ordinals = a.data[:0], a.keys[:0], a.states[:0], a.ordinals[:0]
@@ -139,6 +140,7 @@ func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 		if next.decode(plan, src); src.bad {
 			break
 		}
+		t.values.sortsNumbers = true
 		if err := t.values.add(row, &next, ordinal, i); err != nil {
 			return err
 		}
@@ -150,13 +152,14 @@ func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 }
 
 // flush passes every state to the collector. Lanes go first, as they fill in the tallies.
-func (t *Table) flush() error {
+// unsorted says that numbers are to go as they are.
+func (t *Table) flush(unsorted bool) error {
 	t.added = 0
 	if len(t.groups.slots) > cachedSlots {
 		t.groups.releaseIndex() // the sorter can have its pages
 	}
 	if t.values != nil {
-		if err := t.flushLanes(); err != nil {
+		if err := t.flushLanes(unsorted); err != nil {
 			return err
 		}
 	}
@@ -188,7 +191,15 @@ func (t *Table) setSortKey(row uint32, key []byte) {
 
 // flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
 // value. It holds the length of that key, and then its items.
-func (t *Table) flushLanes() error {
+func (t *Table) flushLanes(unsorted bool) error {
+	for lane := 0; unsorted && lane < len(t.values.lanes); lane++ {
+		if err := t.flushUnsorted(lane); err != nil {
+			return err
+		}
+	}
+	if err := t.values.startSorting(); err != nil {
+		return err
+	}
 	plan, chunkSize := t.collector.plan, t.collector.nextChunkSize()
 	var lastRow uint32
 	var lastLane, keyLength int

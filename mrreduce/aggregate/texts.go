@@ -78,9 +78,9 @@ func (c textCell) offer(state cellView, text []byte, ordinal uint64) {
 }
 
 func (c textCell) add(s *storage, rows []uint32, b *Batch) {
-	texts := b.Texts[c.input]
+	texts := &b.Texts[c.input]
 	for i, row := range rows {
-		c.offer(cellView{s, int(row)}, texts[i].In(b.Data), b.Base+uint64(b.Rows[i]))
+		c.offer(cellView{s, int(row)}, texts.At(i), b.Base+uint64(b.Rows[i]))
 	}
 }
 

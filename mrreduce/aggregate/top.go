@@ -36,11 +36,13 @@ const (
 // It can be finished any number of times, and holds nothing in between.
 func Top(plan *Plan, format RowFormat, limit int64, resources memory.Resources, write func([]byte) error) Output {
 	t := newTop(plan, limit, resources, write)
-	return t.output(func(out *[]byte) writer {
+	output := t.output(func(out *[]byte) writer {
 		w := &topWriter{top: t, entries: out, row: memory.Scratch(), rank: memory.Scratch()}
 		w.rowWriter = newRowWriter(plan, format, &w.row)
 		return w
 	})
+	output.onlyRows = true
+	return output
 }
 
 func newTop(plan *Plan, limit int64, resources memory.Resources, write func([]byte) error) *top {

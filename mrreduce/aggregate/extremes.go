@@ -1,0 +1,60 @@
+package aggregate
+
+import "mrtools/internal/decimal"
+
+func layoutExtreme(sign int) func(*Plan, Spec) column {
+	return func(p *Plan, spec Spec) column {
+		c := placeNumber(p, cellID{spec.Op, spec.Field}, func(c numberCell) cell { return extremeCell{c, sign} })
+		return column{print: c.print}
+	}
+}
+
+// extremeCell keeps the least number, if sign is -1, or the greatest. Its count stops at 1.
+type extremeCell struct {
+	numberCell
+	sign int
+}
+
+func (c extremeCell) add(s *storage, rows []uint32, b *Batch) {
+	words, values := s.rows.words[c.at:], &b.Numbers[c.input]
+	for i := 0; i < len(rows); i++ {
+		if values.Wide == nil {
+			i += skipNoBetter(words, rows[i:], values.Units[i:], values.Scale, c.sign)
+		}
+		if i < len(rows) && !isEmpty(values.Empty, i) {
+			c.offer(cellView{s, int(rows[i])}, values.At(i))
+		}
+	}
+}
+
+// skipNoBetter returns how many units are, at a glance, no better than those of their cells.
+func skipNoBetter(words []uint64, rows []uint32, units []int64, scale, sign int) int {
+	units = units[:len(rows)]
+	filled, flip := 1<<scaleBits|uint64(scale), int64(sign>>1) // inverted numbers are in reverse order
+	for i, row := range rows {
+		if cell := words[row:][:numberWords]; cell[1] != filled || units[i]^flip > int64(cell[0])^flip {
+			return i
+		}
+	}
+	return len(rows)
+}
+
+func (c extremeCell) offer(state cellView, n decimal.Number) {
+	best, count := c.get(state)
+	if count == 0 || n.Compare(best) == c.sign {
+		c.words(state)[1] |= 1 << scaleBits
+		c.set(state, n)
+		return
+	}
+	// Later numbers are likely to have this one's scale, and compare faster if the cell has it too.
+	_, scale, _ := n.Small()
+	if same, ok := best.AddSmall(decimal.New(0, scale)); ok {
+		c.set(state, same)
+	}
+}
+
+func (c extremeCell) merge(state cellView, src *decoder, _ uint64) {
+	if n, count := decodeNumber(src); count > 0 {
+		c.offer(state, n)
+	}
+}

@@ -1,0 +1,175 @@
+package mrreduce
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"mrtools/internal/expr"
+	"mrtools/internal/format"
+	"mrtools/internal/input"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
+	"mrtools/internal/window"
+	"mrtools/mrreduce/aggregate"
+)
+
+// --describe counts each value of each column as a key, and then works out each column's row from its
+// distinct values, which arrive in byte order. A key starts with its column, in bytes that are no separator.
+const columnBytes = 4
+
+func appendColumn(dst []byte, column int) []byte {
+	return append(dst, byte(column>>21)|0x80, byte(column>>14)|0x80, byte(column>>7)|0x80, byte(column)|0x80)
+}
+
+func columnOf(key []byte) (column int) {
+	for _, c := range key[:columnBytes] {
+		column = column<<7 | int(c&0x7f)
+	}
+	return column
+}
+
+func describe(q *query, in *input.Reader, first *record.Origin, resources memory.Resources, out io.Writer) error {
+	program, err := expr.Compile(q.Expressions, first)
+	if err != nil {
+		return err
+	}
+	names, err := recordNames(program, first)
+	if err != nil {
+		return err
+	}
+	list, err := wholeRecord(program)
+	if err != nil {
+		return err
+	}
+	f := &fields{program: program}
+	whole := f.choose(list)
+	plan, err := aggregate.NewPlan([]aggregate.Spec{{Op: "count"}}, aggregate.Keys{Separator: '\n', Keyed: true})
+	if err != nil {
+		return err
+	}
+	collector := aggregate.NewCollector(plan, resources, resources.Threads)
+	defer collector.Close()
+	var records atomic.Uint64
+	err = pipeline.Run(in, resources.Threads, func() pipeline.Work[struct{}] {
+		s := newScanner(f)
+		counter := &valueCounter{lines: newChooser(s, whole), table: collector.NewTable(), origin: first}
+		return func(block *record.Block, _ *struct{}) error {
+			return s.eachBatch(block, func(rows []uint32) error {
+				records.Add(uint64(len(rows)))
+				return counter.add(rows)
+			})
+		}
+	}, nil)
+	if err != nil {
+		return err
+	}
+	text, number := record.Text, record.JSON
+	format.Describe(out, nil, []record.Kind{text, text, number, number, number, record.Untyped, record.Untyped, number}, false)
+	d := &describer{
+		out: out, separator: string([]byte{q.plan.Separator}), names: names, records: records.Load(),
+		times: window.NewParser("", cmp.Or(q.Window.Zone, time.UTC), q.Batch.Clock),
+	}
+	return d.print(plan, collector)
+}
+
+// valueCounter counts the values that are not empty. Each thread needs its own.
+type valueCounter struct {
+	lines  *chooser
+	table  *aggregate.Table
+	origin *record.Origin
+	batch  aggregate.Batch
+}
+
+func (c *valueCounter) add(rows []uint32) error {
+	lines, keys := c.lines.texts(rows), &c.batch.Keys
+	for i := range rows {
+		column := 0
+		for value := range bytes.SplitSeq(lines.At(i), []byte{c.origin.Format.Separator}) {
+			if column++; record.IsBlank(value) || len(c.origin.Nulls.Texts) > 0 && c.origin.Nulls.Has(value) {
+				continue
+			}
+			from := len(keys.Data)
+			keys.Data = append(appendColumn(keys.Data, column-1), value...)
+			keys.Spans = append(keys.Spans, expr.Span{From: uint32(from), To: uint32(len(keys.Data))})
+			if len(keys.Spans) < aggregate.BatchRows {
+				continue
+			}
+			if err := c.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return c.flush()
+}
+
+func (c *valueCounter) flush() error {
+	keys := &c.batch.Keys
+	keys.Data = slices.Grow(keys.Data, memory.Padding)
+	err := c.table.Add(&c.batch)
+	keys.Data, keys.Spans = keys.Data[:0], keys.Spans[:0]
+	return err
+}
+
+// describer prints a row for each column.
+type describer struct {
+	out       io.Writer
+	separator string
+	names     []string
+	records   uint64
+	times     *window.Parser
+
+	column  int
+	summary summary
+}
+
+func (d *describer) print(plan *aggregate.Plan, collector *aggregate.Collector) error {
+	if err := d.printRow(strings.Fields("field type count empty distinct min max mean top")); err != nil {
+		return err
+	}
+	err := collector.Drain(aggregate.Rows(plan, aggregate.RowFormat{}, func(rows []byte) error {
+		for len(rows) > 0 {
+			key, rest, _ := bytes.Cut(rows, []byte{'\n'})
+			digits, rest, _ := bytes.Cut(rest, []byte{'\n'})
+			count, _ := strconv.ParseUint(memory.String(digits), 10, 64)
+			if err := d.printUpTo(columnOf(key)); err != nil {
+				return err
+			}
+			d.summary.add(key[columnBytes:], count, d.times)
+			rows = rest
+		}
+		return nil
+	}))
+	if err != nil {
+		return err
+	}
+	if d.summary.count > 0 {
+		return d.printUpTo(max(len(d.names), d.column+1))
+	}
+	return d.printUpTo(len(d.names))
+}
+
+func (d *describer) printUpTo(end int) error {
+	for ; d.column < end; d.column++ {
+		name := strconv.Itoa(d.column + 1)
+		if d.column < len(d.names) {
+			name = cmp.Or(d.names[d.column], name)
+		}
+		if err := d.printRow(d.summary.row(name, d.records)); err != nil {
+			return err
+		}
+		d.summary = summary{}
+	}
+	return nil
+}
+
+func (d *describer) printRow(row []string) error {
+	_, err := io.WriteString(d.out, strings.Join(row, d.separator)+"\n")
+	return err
+}

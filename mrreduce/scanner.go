@@ -1,0 +1,130 @@
+package mrreduce
+
+import (
+	"slices"
+
+	"mrtools/internal/expr"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+// scanner finds the records of blocks, and runs the expressions on them. Each thread needs its own.
+type scanner struct {
+	fields    *fields
+	table     record.Table
+	evaluator *expr.Evaluator
+	accepted  []uint32
+}
+
+func newScanner(f *fields) *scanner { return &scanner{fields: f, evaluator: f.program.NewEvaluator()} }
+
+// eachBatch passes on the rows of the records that are kept, a few hundred at a time. Those before a bad
+// record come before its error, since they may have an earlier one.
+func (s *scanner) eachBatch(block *record.Block, use func(rows []uint32) error) error {
+	if s.fields.isOpen {
+		s.table.ScanAll(block, s.fields.program.Need())
+	} else {
+		s.table.Scan(block, s.fields.program.Need())
+	}
+	var badRow error
+	s.accepted, badRow = s.table.AppendAccepted(s.accepted[:0])
+	for rest := s.accepted; len(rest) > 0; {
+		kept, later, badValue := s.evaluator.Run(&s.table, rest)
+		if len(kept) > 0 {
+			if err := use(kept); err != nil {
+				return err
+			}
+		}
+		if badValue != nil {
+			return badValue
+		}
+		rest = later
+	}
+	return badRow
+}
+
+// choice is some fields of a record, in order.
+type choice []part
+
+// part is a range of the input's fields, or one that --set has made.
+type part struct {
+	record.Range
+	computed bool
+	handle   int // of a computed field's texts
+}
+
+// chooser gives a choice as one text for each row of a batch, with separators between its fields.
+type chooser struct {
+	*scanner
+	choice choice
+	parts  []expr.Texts
+	spans  [][]expr.Span // for each part, and for the whole
+	joined []byte
+}
+
+func newChooser(s *scanner, c choice) *chooser {
+	h := &chooser{scanner: s, choice: c, parts: make([]expr.Texts, len(c))}
+	for range len(c) + 1 {
+		h.spans = append(h.spans, make([]expr.Span, expr.BatchRows))
+	}
+	return h
+}
+
+// texts is valid until the scanner's next batch.
+func (h *chooser) texts(rows []uint32) expr.Texts {
+	for i, p := range h.choice {
+		if p.computed {
+			h.parts[i] = *h.evaluator.Texts(p.handle)
+		} else {
+			h.parts[i] = h.locate(h.spans[i][:len(rows)], rows, p.Range)
+		}
+	}
+	switch len(h.parts) {
+	case 0:
+		return expr.Texts{Data: h.table.Data, Spans: h.spans[0][:len(rows)]}
+	case 1:
+		return h.parts[0]
+	}
+	return h.join(h.spans[len(h.parts)][:len(rows)])
+}
+
+func (h *chooser) locate(spans []expr.Span, rows []uint32, fields record.Range) expr.Texts {
+	starts, firsts := h.table.Starts, h.table.Rows
+	if fields.End == record.Open {
+		for i, row := range rows[:len(spans)] {
+			spans[i] = expr.Span{From: starts[int(firsts[row])+fields.First], To: starts[firsts[row+1]] - 1}
+		}
+	} else {
+		for i, row := range rows[:len(spans)] {
+			first := int(firsts[row])
+			spans[i] = expr.Span{From: starts[first+fields.First], To: starts[first+fields.End] - 1}
+		}
+	}
+	return expr.Texts{Data: h.table.Data, Spans: spans}
+}
+
+func (h *chooser) join(spans []expr.Span) expr.Texts {
+	joined, separator := h.joined[:0], h.table.Block.Origin.Format.Separator
+	for i := range spans {
+		start := len(joined)
+		for p := range h.parts {
+			// An open range that starts past a row's end has no field, and ends before its start.
+			if span := h.parts[p].Spans[i]; span.From <= span.To {
+				joined = append(appendPadded(joined, h.parts[p].Data, span), separator)
+			}
+		}
+		spans[i] = expr.Span{From: uint32(start), To: uint32(len(joined) - 1)}
+	}
+	h.joined = slices.Grow(joined, memory.Padding)
+	return expr.Texts{Data: h.joined, Spans: spans}
+}
+
+// appendPadded copies a short span with no call. Padding must follow data.
+func appendPadded(dst, data []byte, span expr.Span) []byte {
+	length := int(span.To - span.From)
+	if length > 32 || cap(dst)-len(dst) < 32 {
+		return append(dst, data[span.From:span.To]...)
+	}
+	memory.Move32(dst, len(dst), data, int(span.From))
+	return dst[:len(dst)+length]
+}
