@@ -128,6 +128,7 @@ func (r *rig) checkJobs() {
 		"join":     {"-n3", "-H", "--with", "users", "--hot", "hot", "-r", `mrjoin -H --sorted - "$MR_WITH"`, "events"},
 		"python":   {"-n3", "--file", streaming + "/map.py", "--file", streaming + "/reduce.py", "-m", "./map.py", "-r", "./reduce.py", "text"},
 		"raw":      {"-n3", "--raw", "-m", "cat", "-r", "cat", "binary"},
+		"ordered":  {"-n3", "--ordered", "-H", "-k2", "-r", "awk 'NR == 1; END { print }'", "events"},
 		"map-only": {"-m", "cat", "binary"},
 	} {
 		r.t.Run(name, func(t *testing.T) {

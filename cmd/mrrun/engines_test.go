@@ -64,7 +64,7 @@ func TestClusterSlurmShufflesDirectly(t *testing.T) {
 	for _, host := range hostNames {
 		r.on(host, `head -c 9000000 /dev/urandom | base64 >mine`)
 	}
-	r.succeeded(r.run("-m", "true", "hot")) // ships the tools
+	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools
 	before := r.traffic()
 	got := r.succeeded(r.run("-n1", "-r", "wc -c", "h1:"+r.Disk+"/mine", "h2:"+r.Disk+"/mine", "h3:"+r.Disk+"/mine"))
 	if passed := r.traffic() - before; got != "36473685\n" || passed > 1e6 {
@@ -107,7 +107,7 @@ func TestClusterSparkEqualsLocal(t *testing.T) { newSparkRig(t).checkJobs() }
 func TestClusterSparkFailure(t *testing.T) {
 	r := newSparkRig(t)
 	r.prefix[2] = "local[2]"
-	r.failed(r.run("-o", "out", "-m", "cat; echo last words >&2; exit 3", "-k1", "text"), "map-0 (text bytes 0-", "after 3 attempts", "status 3", "| last words")
+	r.failed(r.run("--no-split", "-o", "out", "-m", "cat; echo last words >&2; exit 3", "-k1", "text"), "map-0 (text bytes 0-", "after 3 attempts", "status 3", "| last words")
 	if found := r.sh("ls -A | grep out || :"); found != "" {
 		t.Errorf("left behind: %s", found)
 	}

@@ -180,3 +180,21 @@ func TestClusterResumeKeepsMapsOnHosts(t *testing.T) {
 	r.equalsLocal(r.run("-m", "cat", "out"), "-m", "mrmap --words", "-r", "uniq -c", "text")
 	r.awaitClean()
 }
+
+// checkRace has one host stay in every task that it gets, for good.
+func (r *rig) checkRace() {
+	r.t.Helper()
+	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools, so that no host joins late
+	const stuck = `if [ $MR_HOST = h3 ]; then sleep 600; fi; `
+	job := []string{"--block=20K", "-n12", "--ordered", "--joblog=log", "--trace=trace.json", "-m", stuck + "mrmap --words", "-r", stuck + "uniq -c", "text"}
+	result := r.run(job...)
+	if log, trace := r.read("log"), r.read("trace.json"); !strings.Contains(log, "\tstopped\t") || !strings.Contains(trace, `"stopped"`) {
+		r.t.Errorf("no attempt lost a race:\n%s", log)
+	}
+	r.equalsLocal(result, job...)
+	r.awaitClean()
+}
+
+func TestClusterSlowHostIsRaced(t *testing.T) { newRig(t).checkRace() }
+
+func TestClusterSlurmSlowNodeIsRaced(t *testing.T) { newSlurmRig(t).checkRace() }

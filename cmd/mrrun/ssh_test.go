@@ -74,7 +74,7 @@ func TestClusterSSHDataStaysOnHosts(t *testing.T) {
 	inputs := []string{"h1:*.log*", "h2:~/*.log*", "h3:" + r.Disk + "/?.log*"}
 	leave := append([]string{"-k1", "-n6", "--block=4M", "--leave", "sorted", "-o", "index"}, inputs...)
 	want := r.sh(`for host in h1 h2 h3; do ` + r.SSH() + ` $host 'zcat -f *.log*'; done | mrrun -k1 -n6 | cksum`)
-	r.succeeded(r.run("-m", "true", "hot")) // ships the tools
+	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools
 	throughDriver := func() int {
 		before := r.traffic()
 		r.succeeded(r.run(leave...))
@@ -148,7 +148,7 @@ func TestClusterSSHRefusesUnknownHostKey(t *testing.T) {
 
 func TestClusterSSHThirtyHostsBehindOne(t *testing.T) {
 	r := newRig(t)
-	r.succeeded(r.run("-m", "true", "hot")) // ships the tools
+	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools
 	config := filepath.Join(r.Dir, "ssh_config")
 	r.write(config, "Host behind*\nHostName 192.0.2.12\nProxyJump h1\nHost nowhere\nHostName 192.0.2.13\nPort 1\nProxyJump h1\n"+r.read("../ssh_config"))
 	var hosts []string

@@ -21,6 +21,7 @@ type attempt struct {
 	run     *run
 	outcome *outcome
 	began   time.Time
+	ended   time.Time    // if that was before the driver heard of it
 	won     *atomic.Bool // by this attempt, or by one that races it
 
 	hostLost bool

@@ -70,7 +70,7 @@ func (r *report) log(a *attempt) error {
 	o, result := a.outcome, &a.outcome.Result
 	span := trace.Span{
 		Host: o.Host, Task: o.Name, Phase: a.Kind.String(), Input: a.Input(), Status: "0", Attempt: a.Count,
-		Start: a.began.Sub(r.began), End: time.Since(r.began), CPU: result.CPU, Read: result.Read, Written: result.Output.Size,
+		Start: a.began.Sub(r.began), End: cmp.Or(a.ended, time.Now()).Sub(r.began), CPU: result.CPU, Read: result.Read, Written: result.Output.Size,
 	}
 	if result.Fault != nil {
 		span.Status = cmp.Or(result.Fault.Status, job.StatusError)

@@ -16,7 +16,7 @@ func (j *Job) CommandFor(task *Task) string {
 	}
 	args := []string{"mrrun", "--only=" + task.Name()}
 	for _, given := range j.Given {
-		if !slices.Contains([]string{"only", "joblog", "trace"}, given.Name) {
+		if !slices.Contains([]string{"only", "joblog", "trace", "spark"}, given.Name) {
 			args = append(args, given.Arg)
 		}
 	}

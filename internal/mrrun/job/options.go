@@ -89,7 +89,7 @@ var excludes = [][2]string{
 	{"leave", ranking},
 	{"ordered", "hot window session top"},
 	{"each", "map key aggregate parts sort combine with block no-split leave skip-bad ordered only"},
-	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog trace only ordered parallel"},
+	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog only parallel"},
 }
 
 // Check refuses options that contradict each other, or that would have no effect.

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import queue
 import re
 import shutil
 import socket
@@ -41,16 +42,18 @@ def end_records(stream):
     stream.flush()
 
 
-def attempt(task, inputs=()):
+def attempt(settings, task, inputs=()):
     """Runs a task on an executor. Its stdin stays open, so that it stops if this process dies."""
     mrrun = os.path.join(SparkFiles.get(ARCHIVE), "bin", "mrrun")
     os.chmod(mrrun, 0o755)
-    env = dict(os.environ, MR_ATTEMPT=str(TaskContext.get().attemptNumber()))
+    context = TaskContext.get()
+    env = dict(os.environ, MR_ATTEMPT=str(context.attemptNumber()), MR_SPARK_ATTEMPT_ID=str(context.taskAttemptId()))
     process = subprocess.Popen([mrrun, "--spark-task"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
     unfed = []
 
     def feed():
         try:
+            write_record(process.stdin, settings)
             write_record(process.stdin, task)
             for (_, rank, _), payload in inputs:
                 write_record(process.stdin, payload, rank)
@@ -77,12 +80,12 @@ def attempt(task, inputs=()):
             raise unfed[0]
 
 
-def build(context, maps, reduces):
+def build(context, settings, maps, reduces):
     """Returns the records for the driver, in a partition for each final task."""
-    records = context.parallelize(maps, max(len(maps), 1)).flatMap(lambda task: attempt(task))
+    records = context.parallelize(maps, max(len(maps), 1)).flatMap(lambda task: attempt(settings, task))
     if reduces:
         records = records.repartitionAndSortWithinPartitions(len(reduces), lambda key: key[0])
-        records = records.mapPartitionsWithIndex(lambda part, shuffled: attempt(reduces[part], shuffled))
+        records = records.mapPartitionsWithIndex(lambda part, shuffled: attempt(settings, reduces[part], shuffled))
     return records.values().persist(StorageLevel.DISK_ONLY)
 
 
@@ -122,32 +125,36 @@ def slice_large_parts(output, sizes):
     return slices, output.mapPartitionsWithIndex(label).partitionBy(max(count, 1), int)
 
 
-def exit_with(link, directory):
+def receive_jobs(link, jobs, directory):
     """Ends the application, and so its executors, when mrrun has gone."""
-    link.read()
-    shutil.rmtree(directory, ignore_errors=True)
-    os._exit(0)
+    try:
+        while True:
+            [settings], maps, reduces = [[payload for _, _, payload in read_records(link)] for _ in range(3)]
+            jobs.put((settings, maps, reduces))
+    finally:
+        shutil.rmtree(directory, ignore_errors=True)
+        os._exit(0)
 
 
 def main(directory):
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(os.path.join(directory, "link"))
-    from_mrrun, to_mrrun = connection.makefile("rb"), connection.makefile("wb")
-    maps, reduces = [[payload for _, _, payload in read_records(from_mrrun)] for _ in range(2)]
-    watcher = threading.Thread(target=exit_with, args=(from_mrrun, directory))
-    watcher.start()
+    jobs, to_mrrun = queue.Queue(), connection.makefile("wb")
+    threading.Thread(target=receive_jobs, args=(connection.makefile("rb"), jobs, directory)).start()
     try:
         context = SparkContext()
         context.addArchive(os.path.join(directory, ARCHIVE))
-        for payload in fetch(context, build(context, maps, reduces)):
-            write_record(to_mrrun, payload)
+        while True:
+            for payload in fetch(context, build(context, *jobs.get())):
+                write_record(to_mrrun, payload)
+            end_records(to_mrrun)
     except Exception as error:
         failure = re.search(r"mrrun-failure<([\w+/=]+)>", str(error))
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
         message = b"x" + "\n".join(lines[:3] + lines[3:][-3:]).encode()
         write_record(to_mrrun, base64.b64decode(failure.group(1)) if failure else message)
-    end_records(to_mrrun)
-    watcher.join()
+        end_records(to_mrrun)
+        threading.Event().wait()
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"mrtools/internal/mrrun/job"
 )
@@ -30,12 +31,13 @@ const (
 
 // A record's first byte says what follows it.
 const (
-	tagTask    = 't' // job.Task
-	tagShape   = 's' // a Report with only what reducers need
-	tagReport  = 'r'
-	tagMessage = 'x' // why Spark failed
-	tagOutput  = 'o'
-	tagMap     = '0' // and the next for lines of the second input
+	tagSettings = 'c'
+	tagTask     = 't' // job.Attempt
+	tagShape    = 's' // a Report with only what reducers need
+	tagReport   = 'r'
+	tagMessage  = 'x' // why Spark failed
+	tagOutput   = 'o'
+	tagMap      = '0' // and the next for lines of the second input
 )
 
 // maxData keeps records small, because pyspark holds thousands at a time.
@@ -45,7 +47,9 @@ const maxData = 32 << 10
 type Report struct {
 	Kind          job.Kind
 	Number, Count int
-	Final         bool // the task makes some of the job's output
+	Sent          bool   // its output comes before the report
+	Object        string // or else, the name of that in an object store
+	Began, Ended  time.Time
 	Host          string
 	Result        job.Result
 	Stderr        []byte

@@ -2,7 +2,6 @@ package spark
 
 import (
 	"archive/tar"
-	"bufio"
 	"context"
 	_ "embed"
 	"errors"
@@ -20,7 +19,6 @@ import (
 	"time"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
@@ -31,29 +29,16 @@ import (
 //go:embed driver.py
 var driverProgram []byte
 
-const (
-	settingsName = "settings"
-	archiveName  = "mrrun.tar"
-)
-
-// Job is all that Spark is given.
-type Job struct {
-	Settings
-	Master        string
-	Retries       int
-	Mrcat         bool // the tasks need it
-	Files         *launch.Bundle
-	Maps, Reduces []job.Task
+// Application is one run of spark-submit, which can serve several jobs.
+type Application struct {
+	Master  string
+	Retries int
+	Files   *launch.Bundle
+	Mrcat   bool // the tasks need it
 }
 
-// Results are the reports of all tasks, and the output of the final ones, in order.
-type Results struct {
-	reader
-	balance uint64
-}
-
-// Run submits the job, and passes its results to use. These come once all tasks have ended.
-func (j *Job) Run(ctx context.Context, use func(*Results) error) error {
+// Run starts Spark, and stops it when use returns.
+func (a *Application) Run(ctx context.Context, use func(*Session) error) error {
 	submit, err := findSubmit()
 	if err != nil {
 		return err
@@ -63,7 +48,9 @@ func (j *Job) Run(ctx context.Context, use func(*Results) error) error {
 		return err
 	}
 	program := filepath.Join(dir, "driver.py")
-	if err := errors.Join(os.WriteFile(program, driverProgram, 0o600), store.WritePart(filepath.Join(dir, archiveName), j.pack)); err != nil {
+	s := &Session{modes: map[string]fs.FileMode{}}
+	pack := func(w io.Writer) error { return a.pack(w, s.modes) }
+	if err := errors.Join(os.WriteFile(program, driverProgram, 0o600), store.WritePart(filepath.Join(dir, "mrrun.tar"), pack)); err != nil {
 		return err
 	}
 	listener, err := net.Listen("unix", filepath.Join(dir, "link"))
@@ -71,7 +58,7 @@ func (j *Job) Run(ctx context.Context, use func(*Results) error) error {
 		return err
 	}
 	log := &shell.Tail{Most: 1500}
-	cmd := exec.Command(submit, append(j.options(), program, dir)...)
+	cmd := exec.Command(submit, append(a.options(), program, dir)...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = log, log, time.Second
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -84,7 +71,7 @@ func (j *Job) Run(ctx context.Context, use func(*Results) error) error {
 		_, _ = group.Wait(), listener.Close() // the results tell whether it did its job
 		close(exited)
 	}()
-	err = j.talk(listener, use)
+	err = s.serve(listener, use)
 	defer time.AfterFunc(10*time.Second, stop).Stop()
 	if <-exited; errors.Is(err, errCut) {
 		return fmt.Errorf("spark-submit failed: %s", log.Line())
@@ -100,10 +87,10 @@ func findSubmit() (string, error) {
 	return submit, hint.With(err, "--spark needs spark-submit, on PATH or under $SPARK_HOME")
 }
 
-func (j *Job) options() []string {
-	attempts := strconv.Itoa(j.Retries + 1)
+func (a *Application) options() []string {
+	attempts := strconv.Itoa(a.Retries + 1)
 	// A local master ignores spark.task.maxFailures, and takes it in its name.
-	master := regexp.MustCompile(`^local\[([\d*]+)\]$`).ReplaceAllString(j.Master, "local[$1,"+attempts+"]")
+	master := regexp.MustCompile(`^local\[([\d*]+)\]$`).ReplaceAllString(a.Master, "local[$1,"+attempts+"]")
 	if master == "local" {
 		master = "local[1," + attempts + "]"
 	}
@@ -118,21 +105,21 @@ func (j *Job) options() []string {
 	return options
 }
 
-// pack writes the archive that Spark unpacks on each executor.
-func (j *Job) pack(w io.Writer) error {
+// pack writes the archive that Spark unpacks on each executor, and notes the modes that this loses.
+func (a *Application) pack(w io.Writer, modes map[string]fs.FileMode) error {
 	tools, err := launch.Tools()
 	if err != nil {
 		return err
 	}
-	archive := tar.NewWriter(w) // it keeps the first error
-	j.Modes = map[string]fs.FileMode{}
-	for dir, bundle := range map[string]*launch.Bundle{"bin": tools, "files": j.Files} {
+	archive := tar.NewWriter(w)
+	for dir, bundle := range map[string]*launch.Bundle{"bin": tools, "files": a.Files} {
 		for index, file := range bundle.Files {
-			if bundle == tools && file.Name == launch.Mrcat && !j.Mrcat {
+			if bundle == tools && file.Name == launch.Mrcat && !a.Mrcat {
 				continue
 			}
 			header := &tar.Header{Name: path.Join(dir, file.Name), Mode: 0o755, Size: file.Size}
-			if j.Modes[header.Name] = file.Mode; file.Mode.IsDir() {
+			modes[header.Name] = file.Mode
+			if file.Mode.IsDir() {
 				header.Typeflag = tar.TypeDir
 			}
 			if err = archive.WriteHeader(header); err == nil && !file.Mode.IsDir() {
@@ -143,52 +130,5 @@ func (j *Job) pack(w io.Writer) error {
 			}
 		}
 	}
-	settings := encode(j.Settings)
-	_ = archive.WriteHeader(&tar.Header{Name: settingsName, Mode: 0o644, Size: int64(len(settings))})
-	_, _ = archive.Write(settings)
 	return archive.Close()
-}
-
-// talk hangs up at its end, which tells driver.py to go.
-func (j *Job) talk(listener net.Listener, use func(*Results) error) error {
-	link, err := listener.Accept()
-	if err != nil {
-		return errCut
-	}
-	defer link.Close() //nolint:errcheck // all has been said
-	out := writer{bufio.NewWriter(link)}
-	for _, tasks := range [][]job.Task{j.Maps, j.Reduces} {
-		for _, task := range tasks {
-			_ = out.record(0, 0, tagTask, encode(task))
-		}
-		_ = out.end() // a failure shows as no results
-	}
-	results := &Results{reader: reader{in: bufio.NewReader(link)}}
-	if err := results.next(); err != nil {
-		return err
-	}
-	if err := use(results); err != nil || results.balance == 0 {
-		return err
-	}
-	return hint.Errorf("make the mapper deterministic, as with a fixed seed, or run the job again",
-		"Spark made lost map output again, and it came out differently: records would be missing or repeated")
-}
-
-// Next writes any output of the next task to out, and returns the task's report.
-func (r *Results) Next(out io.Writer) (Report, error) {
-	var sum spool.Summer
-	if err := r.copy(io.MultiWriter(out, &sum), tagOutput); err != nil {
-		return Report{}, err
-	}
-	if r.tag == tagMessage {
-		return Report{}, fmt.Errorf("the Spark job failed: %s", r.data)
-	} else if r.tag != tagReport {
-		return Report{}, errCut
-	}
-	report, err := decode[Report](r.data)
-	r.balance += report.Balance
-	if got := sum.Sum(); err == nil && report.Result.Fault == nil && report.Final && got != report.Result.Output {
-		err = errors.New("a task's output was damaged on its way through Spark")
-	}
-	return report, errors.Join(err, r.next())
 }

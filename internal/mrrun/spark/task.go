@@ -8,9 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
+	"time"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
@@ -24,7 +27,7 @@ import (
 // TaskOption makes mrrun one attempt on an executor, which talks to driver.py on stdin and stdout.
 const TaskOption = "--spark-task"
 
-// Settings are what the tasks of a job have in common. They travel with the tools.
+// Settings are what the tasks of a job have in common.
 type Settings struct {
 	Spec    job.Spec
 	Budget  int64
@@ -33,26 +36,49 @@ type Settings struct {
 }
 
 type executor struct {
-	in      reader
-	out     writer
-	attempt job.Attempt
-	sums    map[int64]uint32 // of the shuffled lines: a map's by part, a reducer's by map
+	in       reader
+	out      writer
+	settings Settings
+	attempt  job.Attempt
+	sums     map[int64]uint32 // of the shuffled lines: a map's by part, a reducer's by map
 }
 
 // RunTask makes the attempt. Its failure is no error here, but a record.
 func RunTask() error {
-	site, err := openSite()
-	if err != nil {
-		return err
-	}
 	stdout, err := store.Stdout()
 	if err != nil {
 		return err
 	}
 	e := &executor{sums: map[int64]uint32{}, in: reader{in: bufio.NewReaderSize(os.Stdin, 2*maxData)}, out: writer{bufio.NewWriterSize(stdout, 2*maxData)}}
-	if err := e.receiveTask(site.Threads); err != nil {
+	if err := e.receiveTask(); err != nil {
 		return err
 	}
+	site, err := e.openSite()
+	if err != nil {
+		return err
+	}
+	a := &e.attempt
+	a.Count, _ = strconv.Atoi(os.Getenv("MR_ATTEMPT"))
+	a.Share = site.Threads // Spark gives a task one core
+	report := Report{Kind: a.Kind, Number: a.Number, Count: a.Count, Host: site.Host, Began: time.Now()}
+	run := func(output io.Writer) error {
+		report.Result, report.Stderr = e.run(site, output)
+		return report.Result.Fault.Err()
+	}
+	if a.File == "" {
+		report.Sent = a.Kind == job.Reduce || !site.Spec.Shuffles()
+		_ = run(e) // the report has the fault
+	} else { // no other attempt may have the same name
+		extension := path.Ext(a.File)
+		url := strings.TrimSuffix(a.File, extension) + "-" + os.Getenv("MR_SPARK_ATTEMPT_ID") + extension
+		err := store.WritePart(url, run)
+		report.Object, report.Result.Fault = path.Base(url), cmp.Or(report.Result.Fault, job.FaultOf(err))
+	}
+	report.Ended = time.Now()
+	return e.send(report)
+}
+
+func (e *executor) run(site *task.Site, output io.Writer) (_ job.Result, stderr []byte) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	// Once all input is read, the end of stdin means that the executor has gone.
@@ -60,10 +86,9 @@ func RunTask() error {
 	if e.in.tag == 0 {
 		watch()
 	}
-	stderr := &shell.Tail{Most: memory.MiB}
-	a := &e.attempt
-	result := site.Run(ctx, a, task.Ports{
-		Input: readInput, Scatter: e.scatter, Output: e, Stderr: stderr, Status: func([]byte) {},
+	messages := &shell.Tail{Most: memory.MiB}
+	result := site.Run(ctx, &e.attempt, task.Ports{
+		Input: readInput, Scatter: e.scatter, Output: output, Stderr: messages, Status: func([]byte) {},
 		Gather: func(_ context.Context, side job.Kind, w io.Writer) error {
 			unread := e.in.tag != 0
 			err := e.in.copy(io.MultiWriter(w, receivedSum{e}), tagMap+byte(side))
@@ -73,26 +98,18 @@ func RunTask() error {
 			return err
 		},
 	})
-	return e.send(site.Spec, Report{Kind: a.Kind, Number: a.Number, Count: a.Count, Final: a.Kind == job.Reduce || !site.Spec.Shuffles(), Host: site.Host, Result: result, Stderr: stderr.Bytes()})
+	return result, messages.Bytes()
 }
 
-// openSite reads what was unpacked around this program.
-func openSite() (*task.Site, error) {
+// openSite finds what was unpacked around this program.
+func (e *executor) openSite() (*task.Site, error) {
 	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	root := filepath.Dir(filepath.Dir(self))
-	data, err := os.ReadFile(filepath.Join(root, settingsName))
-	if err != nil {
-		return nil, err
-	}
-	settings, err := decode[Settings](data)
-	for name, mode := range settings.Modes {
+	for name, mode := range e.settings.Modes {
 		err = cmp.Or(err, os.Chmod(filepath.Join(root, name), mode))
 	}
 	host, _ := os.Hostname()
-	site := task.NewSite(&settings.Spec, host, memory.Resources{Budget: settings.Budget, Threads: runtime.GOMAXPROCS(0), TempDir: settings.TempDir})
+	site := task.NewSite(&e.settings.Spec, host, memory.Resources{Budget: e.settings.Budget, Threads: runtime.GOMAXPROCS(0), TempDir: e.settings.TempDir})
 	shipped, _ := os.ReadDir(filepath.Join(root, "files")) // it is there only with --file
 	for _, entry := range shipped {
 		site.Shipped = append(site.Shipped, filepath.Join(root, "files", entry.Name()))
@@ -101,29 +118,31 @@ func openSite() (*task.Site, error) {
 }
 
 // receiveTask reads up to the first shuffled lines. Reports of maps are passed on to the driver.
-func (e *executor) receiveTask(cpus int) (err error) {
-	a := &e.attempt
-	a.Count, _ = strconv.Atoi(os.Getenv("MR_ATTEMPT"))
-	a.Share = cpus // Spark gives a task one core
+func (e *executor) receiveTask() (err error) {
 	for err == nil {
 		if err = e.in.next(); err != nil {
 			break
 		}
 		switch e.in.tag {
+		case tagSettings:
+			e.settings, err = decode[Settings](e.in.data)
 		case tagTask:
-			a.Task, err = decode[job.Task](e.in.data)
+			e.attempt, err = decode[job.Attempt](e.in.data)
 		case tagReport:
 			err = e.out.record(0, 0, tagReport, e.in.data)
 		case tagShape:
 			var shape Report
 			shape, err = decode[Report](e.in.data)
-			a.Shuffled.Add(shape.Kind, &shape.Result)
+			e.attempt.Shuffled.Add(shape.Kind, &shape.Result)
 		default:
 			return nil
 		}
 	}
 	return err
 }
+
+// sampling reports whether this run of a map is only to find the bounds of --ordered.
+func (e *executor) sampling() bool { return e.settings.Spec.Ordered && e.settings.Spec.Known == nil }
 
 func readInput(_ context.Context, piece job.Piece, use func(io.Reader) error) error {
 	if _, err := os.Stat(piece.Path); err != nil && piece.Object == nil {
@@ -143,6 +162,9 @@ func (e *executor) rank(isData bool) int64 {
 }
 
 func (e *executor) scatter(part int, lines []byte) error {
+	if e.sampling() {
+		return nil
+	}
 	e.sums[int64(part)] = crc32.Update(e.sums[int64(part)], crc32.IEEETable, lines)
 	return e.out.data(part, e.rank(true), tagMap+byte(e.attempt.Kind), lines)
 }
@@ -158,7 +180,7 @@ func (e *executor) Write(output []byte) (int, error) {
 	return len(output), e.out.data(0, 0, tagOutput, output)
 }
 
-func (e *executor) send(spec *job.Spec, report Report) error {
+func (e *executor) send(report Report) error {
 	const maxStderr = 4000 // a failure travels in an exception's text
 	for _, sum := range e.sums {
 		report.Balance += uint64(sum)
@@ -169,9 +191,9 @@ func (e *executor) send(spec *job.Spec, report Report) error {
 	part, result := 0, &report.Result
 	if result.Fault != nil {
 		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-maxStderr):]
-	} else if report.Kind != job.Reduce && result.Header != nil {
+	} else if report.Kind != job.Reduce && result.Header != nil && !e.sampling() {
 		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header}})
-		for reducer := range spec.Parts {
+		for reducer := range e.settings.Spec.Parts {
 			_ = e.out.record(reducer, e.rank(false), tagShape, shape)
 		}
 	}

@@ -119,7 +119,7 @@ func (p picture) lane(l lane, y int) {
 	drawnTo := map[string]float64{}
 	for _, s := range l.spans {
 		// Of the attempts within one pixel, one of each colour is enough. So a million tasks make a small file.
-		from, to := p.x(s.Start), p.x(s.End)
+		from, to := p.x(max(s.Start, 0)), p.x(s.End)
 		if to <= drawnTo[s.class()] {
 			continue
 		}
