@@ -7,27 +7,27 @@ import (
 	"os"
 	"slices"
 
-	"mrtools/internal/codec"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/seglog"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
 )
 
 // printEnds is plain tail: it prints the end of each source in turn.
 func (c Config) printEnds(p *printer) error {
-	c.Read.Snapshot, c.Read.Patient = true, false
+	c.Read.Patient = false
 	var names []string
-	for _, source := range c.Sources {
-		matches := []string{source}
-		if follow.IsGlob(source) {
+	for _, operand := range c.Sources {
+		matches := []string{operand}
+		if source.IsGlob(operand) {
 			var err error
-			if matches, err = follow.Glob(source); err != nil {
+			if matches, err = source.Glob(operand); err != nil {
 				return err
 			} else if len(matches) == 0 {
-				return fmt.Errorf("%s: no file matches", source)
+				return fmt.Errorf("%s: no file matches", operand)
 			}
 		}
 		names = append(names, matches...)
@@ -57,7 +57,7 @@ func isSeekable(name string) bool {
 		_, err := seglog.Find(name)
 		return !errors.Is(err, seglog.ErrNotLog)
 	}
-	return info.Mode().IsRegular() && info.Size() > record.BlockSize && codec.OfName(name) == codec.Plain
+	return false
 }
 
 // allStreams reports whether the sources are pipes and the like, which end by themselves.

@@ -40,7 +40,12 @@ func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
 
 func (w *world) add(text string) {
 	w.Helper()
-	file, err := os.OpenFile(w.path("app.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	w.addTo("app.log", text)
+}
+
+func (w *world) addTo(name, text string) {
+	w.Helper()
+	file, err := os.OpenFile(w.path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	w.must(err)
 	_, err = file.WriteString(text)
 	w.must(err)
@@ -111,7 +116,7 @@ func (w *world) start(cmd *exec.Cmd) (kill func() (succeeded bool)) {
 		_ = os.Remove(stderr.Name())
 		status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 		// A child that is between fork and exec still holds its killed parent's lock.
-		if !status.Signaled() && status.ExitStatus() != 0 && !bytes.Contains(said, []byte("busy")) || bytes.Contains(said, []byte("truncated")) {
+		if !status.Signaled() && status.ExitStatus() != 0 && !bytes.Contains(said, []byte("busy")) {
 			w.Errorf("%v: %v: %s", cmd.Args, cmd.ProcessState, said)
 		}
 		return cmd.ProcessState.Success()

@@ -21,6 +21,7 @@ type content struct {
 	io.ReaderAt
 	name        string
 	floor, size int64 // what lies between them can be read
+	raw         bool  // a live file is not decoded, and a copy only decompressed
 	segments    bool  // it is a partition: raw, and with a start that expires
 	probe       Mark  // the end, when it was opened: while that holds, it has not been truncated
 }
@@ -59,12 +60,6 @@ func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
 
 // holds reports whether the content has the bytes that the mark was made from.
 func (c *content) holds(mark Mark) (bool, error) {
-	if c.size == unknownSize && mark.Offset > markWindow {
-		// Most files are ruled out by their head, with no need to decompress up to the offset.
-		if start, _, err := c.tryMark(markWindow); err != nil || start.Head != mark.Head {
-			return false, err
-		}
-	}
 	found, reaches, err := c.tryMark(mark.Offset)
 	return reaches && (found == mark || c.segments && (found.Tail == 0 || mark.Tail == 0)), err
 }

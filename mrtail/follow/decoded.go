@@ -2,93 +2,83 @@ package follow
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"mrtools/internal/codec"
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
 // errGrowing means that a compressed file is still being written. The rest of it is left for a later scan.
 var errGrowing = errors.New("the file is still being written")
 
-// damagedError is a fault in compressed data.
-type damagedError struct{ error }
-
-// decoded reads compressed or UTF-16 content at offsets. Going back further than a mark's window
-// decodes the file again from its start.
+// decoded reads a file's text at offsets. Going back further than a mark's window decodes the file again
+// from its start.
 type decoded struct {
-	file        *os.File
-	stamp       Stamp
-	compression codec.Codec
-	utf16       bool
+	name  string
+	file  *os.File
+	stamp Stamp
 
-	stream       io.Reader
-	decompressor io.Closer
-	head         []byte // the first bytes, which every mark needs
-	buffer       []byte // the bytes from start on that the stream has given
-	start        int64
-	err          error // what ended the stream
+	text   *source.Text
+	stream io.Reader // nil until it has been started
+	head   []byte    // the first bytes, which every mark needs
+	buffer []byte    // the bytes from start on that the stream has given
+	start  int64
+	err    error // what ended the stream
 }
 
-// decode puts decoders in front of the file, as its first bytes ask.
+// decode gives the open file its content. Damage shows only when that is read.
 func (f *file) decode() error {
-	magic := make([]byte, codec.MagicSize)
-	sniff := func() error {
-		n, err := f.ReadAt(magic, 0)
-		if magic = magic[:n]; errors.Is(err, io.EOF) {
-			return nil
-		}
-		return store.Named(f.name, err)
+	named := isNamedCompressed(f.path)
+	if hasUnreadableEnding(f.path) {
+		return hint.Errorf("unpack it", "%s: is compressed in a way that cannot be read", f.name)
 	}
-	if err := sniff(); err != nil {
-		return err
+	f.ReaderAt, f.size, f.compressed = f.handle, f.stamp.Size, false
+	if !named && f.size == 0 || f.raw && f.pattern == "" {
+		return nil
 	}
-	if compression := codec.Sniff(magic); compression != codec.Plain {
-		f.ReaderAt, f.size, f.compressed = &decoded{file: f.handle, stamp: f.stamp, compression: compression}, unknownSize, true
-		if err := sniff(); err != nil {
-			return err
-		}
+	d := &decoded{name: f.name, file: f.handle, stamp: f.stamp}
+	if d.restart(); named && f.size < codec.MagicSize && d.err == nil && d.text.Codec == codec.Plain {
+		d.stream, d.err = strings.NewReader(""), d.explain(&source.DamageError{Codec: codec.OfName(f.path), Err: io.ErrUnexpectedEOF})
 	}
-	if mark := string(magic[:min(2, len(magic))]); mark == "\xff\xfe" || mark == "\xfe\xff" {
-		d := &decoded{file: f.handle, stamp: f.stamp, utf16: true}
-		if outer, ok := f.ReaderAt.(*decoded); ok {
-			d.compression = outer.compression
-			outer.close()
-		}
-		f.ReaderAt, f.size = d, unknownSize
+	_, damaged := errors.AsType[*source.DamageError](d.err)
+	switch {
+	case d.err != nil && !damaged:
+		f.ReaderAt = nil
+		return store.Named(f.name, d.err)
+	case damaged || d.text.Codec != codec.Plain:
+		f.compressed = true
+	case d.text.Verbatim || f.raw:
+		d.close()
+		return nil
 	}
+	f.ReaderAt, f.size = d, unknownSize
 	return nil
 }
 
 func (d *decoded) restart() {
 	d.close()
-	d.stream, d.buffer, d.start, d.err = io.NewSectionReader(d.file, 0, d.stamp.Size), d.buffer[:0], 0, nil
-	if d.compression != codec.Plain {
-		decompressor, err := d.compression.Decompress(d.stream)
-		if err != nil {
-			d.err = d.explain(err)
-			return
-		}
-		d.stream, d.decompressor = decompressor, decompressor
+	d.stream, d.buffer, d.start = strings.NewReader(""), d.buffer[:0], 0
+	d.text, d.err = source.Decode(io.NewSectionReader(d.file, 0, d.stamp.Size), source.Decoding{Name: d.name, Terminator: '\n'})
+	if d.err != nil {
+		d.err = d.explain(d.err)
+		return
 	}
-	if d.utf16 {
-		d.stream = transform.NewReader(d.stream, unicode.BOMOverride(transform.Nop))
-	}
+	// Offsets count a UTF-8 byte order mark, so that they stay the same when a plain file is compressed.
+	d.stream = io.MultiReader(strings.NewReader(byteOrderMark[:d.text.Start]), d.text)
 }
 
 func (d *decoded) close() {
-	if d.decompressor != nil {
-		_ = d.decompressor.Close()
+	if d.text != nil {
+		d.text.Close()
 	}
-	d.stream, d.decompressor = nil, nil
+	d.text, d.stream = nil, nil
 }
 
 // ReadAt implements io.ReaderAt.
@@ -151,21 +141,17 @@ func (d *decoded) fill(most int) {
 	}
 }
 
+// explain tells a file that was cut short from one whose compressor is still at work.
 func (d *decoded) explain(err error) error {
-	switch {
-	case d.compression == codec.Plain:
-		return err
-	case !errors.Is(err, io.ErrUnexpectedEOF):
-		return damagedError{fmt.Errorf("damaged %s data: %w", d.compression, err)}
-	}
 	const longestPause = time.Second // between two writes of a compressor
-	for {
+	for errors.Is(err, io.ErrUnexpectedEOF) {
 		if info, err := d.file.Stat(); err == nil && info.Size() != d.stamp.Size {
 			return errGrowing
 		}
-		if time.Since(time.Unix(0, d.stamp.Modified)).Abs() > longestPause {
-			return damagedError{fmt.Errorf("the %s data is truncated", d.compression)}
+		if d.stamp.age().Abs() > longestPause {
+			break
 		}
 		time.Sleep(longestPause / 50)
 	}
+	return err
 }

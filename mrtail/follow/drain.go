@@ -1,51 +1,57 @@
 package follow
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"time"
 
 	"mrtools/internal/input"
-	"mrtools/internal/store"
+	"mrtools/internal/sealed"
 )
 
 // drain passes the lines after a cursor to the sink, and moves the cursor with each run.
 // final says that an unterminated last line will never be finished.
-func (r *Reader) drain(c *content, cursor *Cursor, final bool, t *tally) error {
+func (t *tracked) drain(c *content, cursor *Cursor, modified time.Time, final bool) error {
+	r := t.reader
 	if r.sink == nil {
 		length, err := c.length(unknownSize)
-		t.lag += length - cursor.Offset
+		t.lag += max(0, length-cursor.Offset)
 		return err
 	}
 	length, err := c.length(cursor.Offset + 1)
 	if cursor.Unread = err != nil && cursor.Unread || length > cursor.Offset; err != nil || !cursor.Unread {
 		return err
 	}
+	cursor.Unfinished = Unfinished{}
 	walk := r.walk(c, cursor.Offset, final)
-	if !c.segments && (cursor.Offset == 0 || r.Input.Header && !t.headed) {
-		body, complete, err := r.body(c, final)
+	if id := (fileID{cursor.Stamp.Inode, cursor.Birth}); cursor.Offset == 0 || t.titleOf != id {
+		t.titleOf = fileID{}
+		body, complete, err := t.body(c, final)
 		if err != nil || !complete && cursor.Offset == 0 {
-			r.explainWait(body, t)
-			cursor.Unread = cursor.Unread && (err != nil || !body.atEnd)
+			t.explainWait(body)
+			cursor.Unread = err != nil || body.onlyCR // a part of a header is no loss
 			return err
 		}
-		walk.offset, t.headed = max(walk.offset, body.offset), true
+		walk.offset, t.title, t.titleOf = max(walk.offset, body.offset), body.passed, id
 	}
+	piece := &Piece{Source: string(t.Name), File: c.name, Modified: modified, Header: t.header, Title: t.title}
 	for r.room > 0 {
+		start := walk.offset
 		run, err := walk.next(r.room)
 		if err != nil {
 			return err
 		}
 		// A cursor that has passed no more than a hole stays at 0, where it cannot be mistaken.
 		if len(run) > 0 || walk.offset > cursor.Offset && (r.Input.Header || r.Input.Skip > 0) {
-			if err := r.deliver(c, cursor, run, walk.offset); err != nil {
+			if err := t.deliver(walk, cursor, piece, start, run); err != nil {
 				return err
 			}
 		}
 		if cursor.Unread = !walk.atEnd; walk.atEnd || len(run) == 0 {
-			r.explainWait(walk, t)
-			return nil
+			t.explainWait(walk)
+			return t.keepUnfinished(walk, cursor)
 		}
 	}
 	r.behind = true
@@ -53,108 +59,125 @@ func (r *Reader) drain(c *content, cursor *Cursor, final bool, t *tally) error {
 }
 
 // explainWait gives no error, since the first line may also be a progress bar that has yet to end.
-func (r *Reader) explainWait(walk *lines, t *tally) {
-	if walk.onlyCR && !t.warned && !r.Input.Raw {
-		t.warned = true
-		r.Warn(fmt.Errorf("%s: its lines seem to end in CR alone; they are held back until an LF comes", walk.name))
+func (t *tracked) explainWait(walk *lines) {
+	if walk.onlyCR && !t.warnedOfCR && !t.reader.Input.Raw {
+		t.warnedOfCR = true
+		t.reader.Warn(fmt.Errorf("%s: its lines seem to end in CR alone; they are held back until an LF comes", walk.name))
 	}
 }
 
-// deliver passes on a run that ends at the given offset, unless the file was truncated while it was read.
-func (r *Reader) deliver(c *content, cursor *Cursor, run []byte, end int64) error {
-	mark, err := c.markAt(end)
+func (t *tracked) keepUnfinished(walk *lines, cursor *Cursor) error {
+	if n := len(walk.unfinished); n == 0 || n > longestUnfinished || walk.segments || walk.onlyCR {
+		return nil
+	}
+	kept := Unfinished{Text: sealed.Text(walk.unfinished)}
+	if t.header != nil {
+		kept.Header = sealed.Text(t.header.Header)
+	}
+	end, err := walk.markAt(walk.offset + int64(len(kept.Text)))
+	if err == nil {
+		err = walk.checkIntact()
+	}
+	if err == nil {
+		cursor.Ahead, cursor.Unfinished = end, kept
+	}
+	return err
+}
+
+// deliver passes on the run that a walk has just made from start, unless the file was truncated meanwhile.
+func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64, run []byte) error {
+	r := t.reader
+	mark, err := walk.markAt(walk.offset)
 	if err != nil {
 		return err
 	}
-	if err := c.checkIntact(); err != nil {
-		return err
-	}
-	run, passed := AfterLines(run, cursor.Pass)
-	if r.room -= int64(len(run)); !c.segments && !r.Input.Raw {
-		run = input.DropCarriageReturns(run)
-	}
-	if len(run) > 0 {
-		if err := r.sink.Lines(run); err != nil {
-			return sinkError{err}
+	before, after := int64(-1), int64(0)
+	if r.Numbered {
+		if before, err = linesBefore(walk.content, cursor, start); err != nil {
+			return err
+		} else if before >= 0 {
+			after = before + int64(bytes.Count(run, []byte{'\n'}))
 		}
 	}
-	cursor.Mark, cursor.Ahead, cursor.Pass = mark, Mark{}, cursor.Pass-passed
+	if err := walk.checkIntact(); err != nil {
+		return err
+	}
+	rest, passed := AfterLines(run, cursor.Pass)
+	if len(rest) > 0 && piece.Head == nil {
+		piece.Offset, piece.Line = start+int64(len(run)-len(rest)), before
+		if before >= 0 {
+			piece.Line += passed
+		}
+		piece.Head = func(limit int) ([]byte, error) { return r.firstLines(walk.content, walk.final, limit) }
+		if err := r.sink.Begin(*piece); err != nil {
+			return beginError(err)
+		}
+	}
+	if err := t.pass(rest, walk.segments); err != nil {
+		return err
+	}
+	cursor.Mark, cursor.Ahead, cursor.Lines, cursor.Pass = mark, Mark{}, after, cursor.Pass-passed
+	t.advanced = true
 	return nil
 }
 
-// sinkError keeps a failure to write from being taken for one to read, which is tried again.
+func (t *tracked) pass(run []byte, verbatim bool) error {
+	r := t.reader
+	if len(run) == 0 {
+		return nil
+	}
+	if r.room -= int64(len(run)); !verbatim && !r.Input.Raw && bytes.IndexByte(run, '\r') >= 0 {
+		run = input.DropCarriageReturns(run)
+	}
+	if err := r.sink.Lines(run); err != nil {
+		return sinkError{err}
+	}
+	return nil
+}
+
+// deliverUnfinished ends the last line of a file that has gone, and moves the cursor past it.
+func (t *tracked) deliverUnfinished(c *Cursor) error {
+	r, line := t.reader, []byte(c.Unfinished.Text+"\n")
+	if r.sink == nil {
+		t.lag += int64(len(line)) - 1
+		return nil
+	}
+	piece := Piece{Source: string(t.Name), File: t.shown(string(c.Path)), Offset: c.Offset, Line: -1, Modified: time.Unix(0, c.Stamp.Modified)}
+	head := bytes.Clone(line)
+	if header := string(c.Unfinished.Header); r.Input.Header && header != "" {
+		t.titleOf = fileID{}
+		if err := t.offerStoredHeader(piece.File, header); err != nil {
+			return err
+		}
+		piece.Header, piece.Title, head = t.header, 1, append([]byte(header+"\n"), line...)
+	}
+	piece.Head = func(int) ([]byte, error) { return head, nil }
+	if c.Pass == 0 {
+		if err := r.sink.Begin(piece); err != nil {
+			return beginError(err)
+		}
+		if err := t.pass(line, false); err != nil {
+			return err
+		}
+	}
+	c.Mark, c.Ahead, c.Unfinished, c.Unread, c.Lines = c.Ahead, Mark{}, Unfinished{}, false, 0
+	t.advanced = true
+	return nil
+}
+
+// sinkError keeps a failure to write from being taken for the fault of one source.
 type sinkError struct{ error }
 
 func (e sinkError) Unwrap() error { return e.error }
 
+// beginError leaves the source's own troubles, which Piece.Head may have met, to the source.
+func beginError(err error) error {
+	if errors.Is(err, ErrLater) || errors.Is(err, errChanged) || errors.Is(err, errGrowing) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	return sinkError{err}
+}
+
 func (r *Reader) walk(c *content, offset int64, final bool) *lines {
 	return &lines{content: c, offset: offset, final: final, buffer: &r.buffer}
-}
-
-// body returns a walk that starts at the first record, and gives the sink the header.
-// It is not complete while the title or the header is still to be written.
-func (r *Reader) body(c *content, final bool) (walk *lines, complete bool, err error) {
-	walk = r.walk(c, c.floor, final)
-	if c.segments {
-		return walk, true, nil
-	}
-	if !r.Input.Raw {
-		if err := walk.passHole(); err != nil {
-			return walk, false, err
-		}
-	}
-	title := int64(r.Input.Skip)
-	if r.Input.Header {
-		ahead := *walk
-		in := input.FromStream(c.name, &ahead, r.Input)
-		origin, err := in.First()
-		if err = errors.Join(err, in.Close()); err != nil || origin.Header == nil {
-			return &ahead, false, err
-		}
-		if title = origin.Skipped; r.sink != nil {
-			if err := r.sink.Header(origin); err != nil {
-				return walk, false, sinkError{err}
-			}
-		}
-	}
-	passed, err := walk.pass(title)
-	return walk, passed == title, err
-}
-
-// place returns the cursor with which a first run starts.
-func (r *Reader) place(c *content, final bool) (cursor Cursor, err error) {
-	offset := c.floor
-	if !r.Start.FromEnd {
-		cursor.Pass = r.Start.Lines
-	} else if offset, cursor.Pass, err = r.lastLines(c, final); err != nil {
-		return cursor, err
-	}
-	cursor.Mark, err = c.markAt(offset)
-	return cursor, err
-}
-
-// lastLines finds the last Start.Lines records: at an offset, after so many lines.
-func (r *Reader) lastLines(c *content, final bool) (offset, pass int64, err error) {
-	body, complete, err := r.body(c, final)
-	if err != nil || !complete {
-		return c.floor, 0, err
-	}
-	if c.size == unknownSize {
-		count, err := body.pass(math.MaxInt64)
-		return 0, max(0, count-r.Start.Lines), err
-	}
-	end, back := c.size, min(r.Start.Lines, c.size)+1
-	if final { // the last byte ends a line, whatever it is
-		end, back = end-1, back-1
-	}
-	if back == 0 {
-		return c.size, 0, nil
-	}
-	if offset, err = store.LinesBack(c, body.offset, end, back); errors.Is(err, io.EOF) {
-		return 0, 0, c.changed()
-	}
-	if offset == body.offset {
-		offset = c.floor
-	}
-	return offset, 0, store.Named(c.name, err)
 }

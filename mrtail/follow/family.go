@@ -1,37 +1,51 @@
 package follow
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/store"
 )
 
 // family is a live file and its rotated copies.
 type family struct {
-	tally
+	tracked
 
 	// For a source that is yet to be placed:
-	since  time.Time       // when its operand was first given
-	wanted map[string]bool // the copies that the user named
+	wanted []string // the copies that the user named
+	replay bool     // all copies are to be read
 
-	target string // Path, with its symbolic links followed
-	held   *file  // the latest live file, kept open so that it can be finished even if it is deleted
+	target   string   // Path, with its symbolic links followed
+	held     *file    // the latest live file, kept open so that it can be finished even if it is deleted
+	owned    []string // its keys in Reader.owners
+	absorbed bool     // an operand matches one of its copies
+	finished bool     // the name has gone, and nothing more is expected in any file that had it
+	searched time.Time
+	ring     *ring // nil until it is needed
 
 	// What the last scan saw. While quiet is set and these stay as they are, there is nothing to read.
 	quiet  bool
 	stamps map[string]Stamp
-	listed []string
+	listed []listedFile
 }
 
 func (f *family) poll() error {
 	if unchanged, err := f.unchanged(); unchanged || err != nil {
 		return err
 	}
-	f.quiet, f.lag = false, 0
+	f.quiet, f.finished, f.lag = false, false, 0
 	started := time.Now()
 	s := &survey{}
 	defer f.release(s)
 	if err := f.look(s); err != nil {
+		return err
+	}
+	if claimed, err := f.yieldToOwner(s); claimed || err != nil {
 		return err
 	}
 	if err := f.match(s); err != nil {
@@ -41,7 +55,7 @@ func (f *family) poll() error {
 		return err
 	}
 	f.remember(s, started)
-	return nil
+	return f.checkFound()
 }
 
 func (f *family) unchanged() (bool, error) {
@@ -57,42 +71,81 @@ func (f *family) unchanged() (bool, error) {
 			return false, nil
 		}
 	}
-	paths, err := f.listCopies(f.reader.pollStart)
-	return slices.Equal(paths, f.listed), err
+	listed, err := f.listCopies(f.reader.pollStart)
+	return slices.EqualFunc(listed, f.listed, func(a, b listedFile) bool { return a.path == b.path }), err
+}
+
+// checkFound reports, at the start of a run, a name that stands for no file, live or rotated.
+func (f *family) checkFound() error {
+	r := f.reader
+	if f.operand.isGlob || f.Missing.IsZero() || r.sink == nil || !r.tidied.IsZero() {
+		return nil
+	}
+	return r.absent(string(f.Name), syscall.ENOENT)
 }
 
 // read drains the files in order.
 func (f *family) read(s *survey) error {
-	r, files := f.reader, s.all()
+	files := s.all()
+	s.abandoned = f.isAbandoned(s)
 	for i, current := range files {
 		c := current.cursor
-		if current != s.live && !current.isDue() {
+		if !current.isDue() && (current != s.live || current.compressed) {
 			continue
 		}
-		if err := current.takeUp(); err != nil {
-			return err
-		}
 		// A writer that has begun a newer file will not finish its line in this one.
-		final := r.Snapshot || current.compressed || slices.ContainsFunc(files[i+1:], func(newer *file) bool {
+		final := s.abandoned && current == s.nameless || slices.ContainsFunc(files[i+1:], func(newer *file) bool {
 			return newer.stamp.Size > 0 && (newer == s.live || newer.isDue())
 		})
 		before := c.Offset
-		if before == 0 {
-			f.headed = false
+		err := current.reopen()
+		if err == nil {
+			err = f.drain(&current.content, c, time.Unix(0, current.stamp.Modified), final || current.compressed)
 		}
-		if err := r.drain(&current.content, c, final, &f.tally); err != nil {
+		if c.Offset != before {
+			f.reader.noteRead(current.path, time.Unix(0, current.stamp.Modified))
+		}
+		if isUnreadable(err) {
+			if err = f.reader.unreadable(err); err == nil {
+				c.Role, c.Unread = roleSkipped, false
+			}
+		}
+		if err != nil {
 			return err
 		}
-		if c.Stamp, c.Birth = current.stamp, current.birth; c.Offset != before {
-			r.noteRead(current.path, time.Unix(0, current.stamp.Modified))
-		}
-		f.putDown(s, current)
+		c.Stamp, c.Birth, c.Compressed = current.stamp, current.birth, current.compressed
+		f.closeCopy(s, current)
 	}
 	return nil
 }
 
-// putDown closes a copy until it is needed again, as there may be more of them than descriptors.
-func (f *family) putDown(s *survey, current *file) {
+// isAbandoned reports whether no more lines are expected in the files that have left the source's name.
+// Only a few sources may wait for them, or thousands of deleted files would slow every poll.
+func (f *family) isAbandoned(s *survey) bool {
+	const longestWait, mostWaiting = time.Minute, 64
+	r := f.reader
+	recent := func(current *file) bool { return current.stamp.age() < longestWait }
+	if s.live != nil {
+		delete(r.lingering, f)
+		return s.nameless != nil && !recent(s.nameless)
+	}
+	if slices.ContainsFunc(s.all(), recent) && !f.hasNamedCopy(s) && (r.lingering[f] || len(r.lingering) < mostWaiting) {
+		r.lingering[f] = true
+		return false
+	}
+	delete(r.lingering, f)
+	return s.nameless == nil || !recent(s.nameless) || !f.hasNamedCopy(s)
+}
+
+// hasNamedCopy reports whether an operand stands for the source by way of one of its copies.
+func (f *family) hasNamedCopy(s *survey) bool {
+	return slices.ContainsFunc(s.copies, func(c *file) bool {
+		return f.absorbed || filepath.Dir(c.path) == filepath.Dir(f.target) && slices.Contains(usualBases(filepath.Base(c.path)), filepath.Base(f.target))
+	})
+}
+
+// closeCopy closes a copy until it is needed again, as there may be more of them than descriptors.
+func (f *family) closeCopy(s *survey, current *file) {
 	if current != s.live && current != f.held {
 		current.close()
 	}
@@ -100,31 +153,32 @@ func (f *family) putDown(s *survey, current *file) {
 
 // remember notes what has to change before the next scan is needed.
 func (f *family) remember(s *survey, started time.Time) {
-	f.quiet, f.stamps = !f.reader.behind, map[string]Stamp{string(f.Path): {}}
+	r := f.reader
+	f.finished = s.live == nil && !s.twin && s.abandoned && !f.hasNamedCopy(s) &&
+		!slices.ContainsFunc(f.Cursors, func(c Cursor) bool { return c.Unread })
+	// No name tells when a held file grows.
+	f.quiet = !r.behind && s.nameless == nil && !r.lingering[f]
+	f.stamps = map[string]Stamp{string(f.Path): {}}
 	for _, current := range s.all() {
 		path := current.path
-		switch {
-		case current == s.live:
+		if current == s.live {
 			path = string(f.Path)
 			f.quiet = f.quiet && started.After(current.stamp.settledAt())
-		case current == f.held:
-			f.quiet = false // no name tells when it grows
-		case isNamedCompressed(path):
-			continue
 		}
 		f.stamps[path] = current.stamp
-		f.reader.byPath[current.path] = f
+		r.byPath[current.path] = f
 	}
 }
 
 // release closes the survey's files, but for the one that is worth holding.
 func (f *family) release(s *survey) {
-	const longestHold = time.Minute // of a deleted file, which still takes up its space
 	keep := f.held
 	switch {
-	case s.live != nil && s.live.cursor != nil && (s.live.stamp.Size > 0 || !slices.Contains(s.strays, f.held)):
+	case !f.reader.isActive(f):
+		keep = nil
+	case s.live != nil && s.live.cursor != nil && (s.live.stamp.Size > 0 || s.nameless == nil):
 		keep = s.live
-	case keep != nil && keep.cursor != nil && !keep.cursor.Unread && time.Since(time.Unix(0, keep.stamp.Modified)) > longestHold:
+	case s.abandoned && (s.nameless == nil || !s.nameless.cursor.Unread): // a deleted file still takes up its space
 		keep = nil
 	}
 	f.hold(keep)
@@ -146,5 +200,27 @@ func (f *family) hold(keep *file) {
 		f.reader.holdable--
 		f.held = keep
 		keep.rewind()
+		keep.head, keep.cursor = nil, nil
+	} else if keep != nil {
+		keep.close()
 	}
+}
+
+// openLive names the way on, since no other run will fare better.
+func (f *family) openLive(live *file) error {
+	live.name, live.raw = string(f.Name), f.reader.Input.Raw
+	err := live.open()
+	if isFileFault(err) && f.operand.isGlob {
+		return hint.With(err, "to go on without it, name it with --exclude")
+	}
+	if err == nil && f.reader.isOutput(live) {
+		return sinkError{hint.With(store.Named(live.name, errIsOutput), "write the output where no source or glob names it")}
+	}
+	return err
+}
+
+var errIsOutput = errors.New("is the output too, so it would grow for ever")
+
+func (r *Reader) isOutput(f *file) bool {
+	return slices.ContainsFunc(r.Outputs, func(output os.FileInfo) bool { return os.SameFile(f.info, output) })
 }

@@ -2,28 +2,45 @@ package follow
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/store"
 )
 
+// listedFile is a file's path, and what its name says of its place among the rotated copies.
+type listedFile struct {
+	path    string
+	pattern string // of the whole path
+	serial  []string
+	usual   bool // it is listed only because it has a usual name
+}
+
 // file is a candidate for a cursor. It is opened only if its stamp does not settle the matter.
 type file struct {
 	content
-	path       string
+	listedFile
 	info       fs.FileInfo
 	stamp      Stamp
-	birth      int64
+	birth      int64 // 0 until it has been opened, or if the system does not keep it
 	handle     *os.File
 	compressed bool
-	foreign    bool    // its name says that it is compressed in a way that cannot be read here
+	head       []byte  // its first bytes; nil until they are needed
+	fault      error   // why it could not be compared with a mark
 	cursor     *Cursor // the one that has claimed it
+	isBackup   bool
+}
 
-	needsIdentity bool // its name is no reason to think that it belongs to the family
+func newFile(path string, info fs.FileInfo) *file {
+	return &file{
+		content: content{name: path}, listedFile: listedFile{path: path},
+		info: info, stamp: stampOf(info), compressed: isNamedCompressed(path),
+	}
 }
 
 // statFile returns nil if there is no regular file at path.
@@ -34,20 +51,28 @@ func statFile(path string) (*file, error) {
 	} else if err != nil {
 		return nil, store.Named(path, err)
 	}
-	return &file{content: content{name: path}, path: path, info: info, stamp: stampOf(info)}, nil
+	return newFile(path, info), nil
 }
 
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// isFileFault reports whether an error lies in a file and will last, unlike a race or a want of descriptors.
+func isFileFault(err error) bool {
+	_, isSystem := errors.AsType[syscall.Errno](err)
+	return err != nil && !errors.Is(err, errChanged) && !errors.Is(err, errGrowing) && (!isSystem || errors.Is(err, fs.ErrPermission))
+}
+
 // open makes the content readable. It fails with errChanged if the name now stands for another file.
-func (f *file) open(raw bool) (err error) {
+func (f *file) open() (err error) {
 	if f.ReaderAt != nil {
 		return nil
 	}
 	if f.handle == nil {
-		if f.handle, err = os.Open(f.path); isAbsent(err) {
+		f.handle, err = os.Open(f.path)
+		// A rotator gives a new file its permissions a moment after it has made it.
+		if isAbsent(err) || errors.Is(err, fs.ErrPermission) && f.stamp.age().Abs() < time.Second {
 			return f.changed()
 		} else if err != nil {
 			return store.Named(f.name, err)
@@ -62,11 +87,8 @@ func (f *file) open(raw bool) (err error) {
 		return f.changed()
 	}
 	f.stamp, f.birth = stampOf(info), birth
-	f.ReaderAt, f.size = f.handle, info.Size()
-	if !raw {
-		if err := f.decode(); err != nil || f.size == unknownSize {
-			return err
-		}
+	if err := f.decode(); err != nil || f.size == unknownSize {
+		return err
 	}
 	f.probe, err = f.markAt(f.size)
 	return err
@@ -77,15 +99,14 @@ func (f *file) rewind() {
 	if d, ok := f.ReaderAt.(*decoded); ok {
 		d.close()
 	}
-	f.content, f.cursor = content{name: f.name}, nil
+	f.content = content{name: f.name, raw: f.raw}
 }
 
 func (f *file) close() {
-	cursor := f.cursor
 	if f.rewind(); f.handle != nil {
 		_ = f.handle.Close() // it was only read
 	}
-	f.handle, f.cursor = nil, cursor
+	f.handle = nil
 }
 
 // is reports whether the open file is the very one in which the cursor was made, as far as the system tells.
@@ -93,37 +114,90 @@ func (f *file) is(c *Cursor) bool {
 	return f.stamp.Inode == c.Stamp.Inode && (f.birth == c.Birth || f.birth == 0 || c.Birth == 0)
 }
 
-// fits reports whether the file has the content that the cursor was made in.
-func (f *file) fits(c *Cursor) (bool, error) {
-	if f.foreign {
-		return false, nil
+// isBackdated reports whether the open file was given the time of another, as by gzip, rsync -t or cp -p.
+func (f *file) isBackdated() bool { return f.stamp.Modified < f.birth }
+
+// hasOwnTime reports whether the open file's time is that of its last line, and not that of its compression.
+func (f *file) hasOwnTime() bool { return !f.compressed || f.isBackdated() }
+
+func (f *file) loadHead() error {
+	if f.head != nil {
+		return nil
 	}
-	if err := f.open(false); err != nil {
+	if err := f.open(); err != nil {
+		return err
+	}
+	head := make([]byte, markWindow)
+	n, err := f.ReadAt(head[:min(markWindow, f.size)], 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return store.Named(f.name, err)
+	}
+	f.head = head[:n]
+	return nil
+}
+
+// hasMark is holds for a file that may be closed. Most files are ruled out by their head, which is read only once.
+func (f *file) hasMark(mark Mark) (bool, error) {
+	if err := f.loadHead(); err != nil {
 		return false, err
 	}
-	holds, err := f.holds(c.evidence())
+	if n := min(mark.Offset, markWindow); n > int64(len(f.head)) || n > 0 && xxhash.Sum64(f.head[:n]) != mark.Head {
+		return false, nil
+	}
+	if err := f.open(); err != nil {
+		return false, err
+	}
+	return f.holds(mark)
+}
+
+// endsAt reports whether the open file has nothing beyond an offset.
+func (f *file) endsAt(offset int64) (bool, error) {
+	length, err := f.length(offset + 1)
+	return length == offset, err
+}
+
+// fits reports whether the file has the content that the cursor was made in.
+func (f *file) fits(c *Cursor) (bool, error) {
+	holds, err := f.hasMark(c.evidence())
 	if !holds || c.Role != roleCopy {
 		return holds, err
 	}
-	length, err := f.length(c.Offset + 1)
-	return length == c.Offset, err
+	return f.endsAt(c.Offset)
+}
+
+// isPrefixOf reports whether another file starts with all that this one has, and if so where that ends.
+func (f *file) isPrefixOf(other *file) (end Mark, isPrefix bool, err error) {
+	if err := errors.Join(f.loadHead(), other.loadHead()); err != nil {
+		return end, false, err
+	}
+	if len(f.head) > len(other.head) || string(f.head) != string(other.head[:len(f.head)]) {
+		return end, false, nil
+	}
+	if err = f.open(); err == nil {
+		end, err = f.endMark(unknownSize)
+	}
+	if err == nil {
+		isPrefix, err = other.hasMark(end)
+	}
+	return end, isPrefix, err
 }
 
 // isDue reports whether a file that has its cursor may have more to read.
 func (f *file) isDue() bool {
-	return f.cursor.Role != roleCopy && f.cursor.Role != roleSkipped && (f.cursor.Unread || f.cursor.Stamp != f.stamp)
+	return f.cursor.Role.isRead() && (f.cursor.Unread || f.cursor.Stamp != f.stamp)
 }
 
-// takeUp opens a file that has its cursor. By now another may have its name, and even its inode.
-func (f *file) takeUp() error {
+// reopen opens a file that has its cursor. By now another may have its name, and even its inode.
+func (f *file) reopen() error {
 	if f.ReaderAt != nil {
 		return nil
 	}
-	fits, err := f.fits(f.cursor)
-	if err == nil && !fits {
+	if err := f.open(); err != nil {
+		return err
+	}
+	holds, err := f.holds(f.cursor.evidence())
+	if err == nil && !holds {
 		return f.changed()
 	}
 	return err
 }
-
-func (f *file) isReadable() bool { return unix.Access(f.path, unix.R_OK) == nil }

@@ -23,6 +23,9 @@ type lines struct {
 	atEnd  bool   // the latest run reached the content's end
 	onlyCR bool   // the content has no LF, but CRs where lines might end
 	rest   []byte // for Read
+
+	unfinished []byte // the last line, if the latest run was empty for want of its LF
+	passed     int64  // the lines of the title and the header, once the walk is past them
 }
 
 // next returns a run of at most limit bytes, or one longer line. It is valid until the next call.
@@ -35,6 +38,9 @@ func (l *lines) next(limit int64) ([]byte, error) {
 		}
 		n, err := l.ReadAt((*l.buffer)[:want], l.offset)
 		data := (*l.buffer)[:n]
+		if errors.Is(err, io.ErrUnexpectedEOF) && bytes.IndexByte(data, '\n') >= 0 {
+			err = nil // the lines before a cut are sound, and the next run meets it again
+		}
 		switch {
 		case errors.Is(err, io.EOF) && l.size != unknownSize:
 			return nil, l.changed()
@@ -55,6 +61,9 @@ func (l *lines) next(limit int64) ([]byte, error) {
 			return append(data, '\n'), nil
 		case whole == 0 && l.offset <= int64(len(byteOrderMark)) && bytes.Contains(bytes.TrimRight(data, "\r"), []byte{'\r'}):
 			l.onlyCR = true
+		}
+		if whole == 0 {
+			l.unfinished = data
 		}
 		l.offset, l.atEnd = l.offset+int64(whole), last && whole == n
 		return data[:whole], nil

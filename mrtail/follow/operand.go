@@ -12,54 +12,49 @@ import (
 
 	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
 // operand is a file, a log, or a glob of them.
 type operand struct {
-	text     string
-	rank     int // its place on the command line
-	isGlob   bool
-	first    bool // no poll, in this run or an earlier one, has had it
-	since    time.Time
-	polled   bool
-	names    map[string]bool // those that have been dealt with, and are still there
-	waiting  bool            // some have not
-	listedAt time.Time       // when the directory that a glob was matched in was listed
+	text       string
+	relativeTo string // the directory that was put before text, and that names are shown without
+	rank       int    // its place on the command line
+	isGlob     bool
+	first      bool      // no poll has had it: for a glob, not in an earlier run either
+	since      time.Time // a copy from before then is old, if its source is new
+	polled     bool
+	names      map[string]bool // those that are there, and whether each has been dealt with
+	waiting    bool            // some have not
+	listings   []time.Time     // when the directories that a glob was matched in were listed
 }
-
-// IsGlob reports whether an operand is a pattern rather than a name.
-func IsGlob(text string) bool {
-	if !strings.ContainsAny(text, "*?[") {
-		return false
-	}
-	_, err := os.Lstat(text)
-	return err != nil
-}
-
-// Glob returns the names that a pattern matches. As in the shell, a leading dot must be spelled out.
-func Glob(pattern string) ([]string, error) {
-	names, err := filepath.Glob(goPattern(pattern))
-	if err != nil {
-		return nil, store.Named(pattern, err)
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		return filepath.Base(name)[0] == '.' && filepath.Base(pattern)[0] != '.'
-	}), nil
-}
-
-func goPattern(pattern string) string { return filepath.Clean(strings.ReplaceAll(pattern, "[!", "[^")) }
 
 func (r *Reader) setOperands(texts []string) {
-	since := map[string]time.Time{}
-	for _, known := range r.known.Operands {
-		since[string(known.Text)] = known.Since
+	p, now := &r.position, time.Now().UTC()
+	r.firstRun = p.Since.IsZero() && len(p.Operands) == 0
+	if r.lastRun = cmp.Or(p.Polled, now); p.Since.IsZero() {
+		p.Since, r.changed = now, true
+		if len(p.Operands) > 0 {
+			p.Since = p.Operands[0].Since
+		}
 	}
+	if len(texts) > 0 {
+		p.Exclude = nil
+		for _, glob := range r.Exclude {
+			p.Exclude = append(p.Exclude, sealed.Text(glob))
+		}
+	}
+	dir, _ := os.Getwd()
 	for rank, text := range texts {
-		o := &operand{text: text, rank: rank, since: since[text], isGlob: IsGlob(text) && r.stored[r.absolute(text)] == nil}
-		if o.first = o.since.IsZero(); o.first {
-			o.since, r.changed = time.Now().UTC(), true
-			r.known.Operands = append(r.known.Operands, Operand{sealed.Text(text), o.since})
+		o := &operand{text: text, rank: rank, first: true, since: r.lastRun}
+		if o.isGlob = source.IsGlob(text) && r.stored[r.absolute(text)] == nil; o.isGlob {
+			at := slices.IndexFunc(p.Operands, func(known Operand) bool { return string(known.Text) == text })
+			if o.first = at < 0; o.first {
+				at, p.Operands = len(p.Operands), append(p.Operands, Operand{Text: sealed.Text(text), Since: now})
+			}
+			r.changed = r.changed || string(p.Operands[at].Dir) != dir
+			o.since, p.Operands[at].Dir = p.Operands[at].Since, sealed.Text(dir)
 		}
 		r.operands = append(r.operands, o)
 	}
@@ -68,7 +63,10 @@ func (r *Reader) setOperands(texts []string) {
 // absolute returns the one spelling of a name. A last element that is a link stays, as it may be pointed elsewhere.
 func (r *Reader) absolute(name string) string {
 	name = filepath.Clean(name)
-	given := filepath.Dir(name)
+	return filepath.Join(r.resolve(filepath.Dir(name)), filepath.Base(name))
+}
+
+func (r *Reader) resolve(given string) string {
 	if r.resolved[given] == "" {
 		dir, _ := filepath.Abs(given)
 		if target, err := filepath.EvalSymlinks(dir); err == nil {
@@ -76,13 +74,14 @@ func (r *Reader) absolute(name string) string {
 		}
 		r.resolved[given] = cmp.Or(dir, given)
 	}
-	return filepath.Join(r.resolved[given], filepath.Base(name))
+	return r.resolved[given]
 }
 
 // found is a file's name that no source stands for yet.
 type found struct {
 	*operand
 	name, path string
+	inode      uint64 // 0 if it is not there
 }
 
 // expand adds the sources that have appeared since the last poll.
@@ -99,21 +98,25 @@ func (r *Reader) expand() error {
 		o.waiting = false
 		dealt := make(map[string]bool, len(names))
 		for _, name := range names {
-			if dealt[name] = o.names[name]; dealt[name] {
+			if dealt[name] = o.names[name] || r.Excludes(name); dealt[name] {
 				continue
 			}
-			isFile, err := r.classify(o, name, dealt)
+			f := found{operand: o, name: name, path: r.absolute(name)}
+			isFile, err := r.classify(&f, dealt)
 			if err != nil {
 				return err
 			}
 			if o.waiting = o.waiting || !dealt[name]; isFile {
-				files = append(files, found{o, name, r.absolute(name)})
+				files = append(files, f)
 			}
 		}
 		o.names = dealt
 	}
-	if r.addFamilies(files); len(r.sources) > known {
-		slices.SortStableFunc(r.sources, func(a, b source) int { return a.state().rank - b.state().rank })
+	if err := r.addFamilies(files); err != nil {
+		return err
+	}
+	if len(r.sources) > known {
+		slices.SortStableFunc(r.sources, func(a, b poller) int { return a.state().operand.rank - b.state().operand.rank })
 	}
 	for _, o := range r.operands {
 		o.first, o.polled = false, true
@@ -126,27 +129,66 @@ func (r *Reader) namesOf(o *operand) (names []string, changed bool, err error) {
 	if !o.isGlob {
 		return []string{o.text}, !o.polled || o.waiting, nil
 	}
-	if dir := filepath.Dir(o.text); !IsGlob(dir) {
-		d, err := r.list(filepath.Dir(r.absolute(o.text)), r.pollStart)
-		if err != nil || o.polled && d.listedAt.Equal(o.listedAt) && !o.waiting {
+	dirs := []string{filepath.Dir(o.text)}
+	if strings.ContainsAny(dirs[0], `*?[\`) {
+		if dirs, err = source.Glob(dirs[0]); err != nil {
 			return nil, false, err
 		}
-		o.listedAt = d.listedAt
 	}
-	if names, err = Glob(o.text); err != nil || o.polled {
-		return names, true, err
+	listed, listings := make([]*directory, len(dirs)), make([]time.Time, len(dirs))
+	for i, dir := range dirs {
+		if listed[i], err = r.list(r.resolve(dir), r.pollStart); err != nil {
+			return nil, false, err
+		}
+		listings[i] = listed[i].listedAt
 	}
-	for _, s := range r.known.Sources {
-		if matches, _ := filepath.Match(goPattern(o.text), string(s.Name)); matches && s.Log == "" {
-			names = append(names, string(s.Name))
+	if o.polled && !o.waiting && slices.Equal(listings, o.listings) {
+		return nil, false, nil
+	}
+	o.listings = listings
+	for i, dir := range dirs {
+		names = append(names, r.matchesIn(o, dir, listed[i])...)
+	}
+	if !o.polled {
+		for _, s := range r.position.Sources {
+			if s.Log == "" && source.Match(o.text, string(s.Name)) {
+				names = append(names, string(s.Name))
+			}
 		}
 	}
 	slices.Sort(names)
-	names = slices.Compact(names)
-	if len(names) == 0 && o.first {
+	if names = slices.Compact(names); len(names) == 0 && o.first {
+		if _, err := source.Glob(o.text); err != nil {
+			return nil, false, err
+		}
 		return nil, true, r.absent(o.text, errors.New("no file matches"))
 	}
 	return names, true, nil
+}
+
+// matchesIn includes the names of which only copies are left: they were rotated or compressed before any poll saw them.
+func (r *Reader) matchesIn(o *operand, dir string, d *directory) (names []string) {
+	glob := filepath.Base(o.text)
+	for _, name := range d.names {
+		if source.Match(glob, name) {
+			names = append(names, filepath.Join(dir, name))
+			continue
+		}
+		for _, base := range slices.Backward(d.basesOf(name)) {
+			if source.Match(glob, base) {
+				if given := filepath.Join(dir, base); !d.has(base) && (o.names[given] || r.isNewCopy(o, filepath.Join(d.path, name))) {
+					names = append(names, given)
+				}
+				break
+			}
+		}
+	}
+	return names
+}
+
+func (r *Reader) isNewCopy(o *operand, path string) bool {
+	copied, _ := statFile(path)
+	return copied != nil && !r.Excludes(path) && (o.first && r.Rotated || !copied.stamp.settledAt().Before(o.since))
 }
 
 // absent is an error, unless the reader can wait.
@@ -161,36 +203,39 @@ func (r *Reader) absent(name string, cause error) error {
 
 // classify adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
 // become a log's is left undealt.
-func (r *Reader) classify(o *operand, name string, dealt map[string]bool) (isFile bool, err error) {
-	info, err := os.Stat(name)
+func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err error) {
+	info, err := os.Stat(f.name)
 	switch {
 	case isAbsent(err):
-		_, seen := o.names[name]
-		if s := r.stored[r.absolute(name)]; s != nil && s.Log != "" && !seen {
-			return false, r.absent(name, err)
+		_, seen := f.names[f.name]
+		if s := r.stored[f.path]; s != nil && s.Log != "" && !seen && r.sink != nil {
+			return false, r.absent(f.name, err)
 		}
-		dealt[name] = o.isGlob
+		dealt[f.name] = f.isGlob
 		return !seen, nil
-	case err != nil:
-		return false, store.Named(name, err)
-	case info.Mode().IsRegular():
-		dealt[name] = true
+	case err != nil: // its scan meets the same error, which then stops no other source
+		dealt[f.name] = true
 		return true, nil
-	case !info.IsDir() && !o.isGlob:
-		return false, fmt.Errorf("%s: is not a regular file, so it has no place to keep", name)
+	case info.Mode().IsRegular():
+		dealt[f.name], f.inode = true, stampOf(info).Inode
+		return true, nil
+	case !info.IsDir() && !f.isGlob:
+		return false, fmt.Errorf("%s: is not a regular file, so it has no place to keep", f.name)
 	case !info.IsDir():
 		return false, nil
 	}
-	partitions, err := seglog.Find(name)
-	if errors.Is(err, seglog.ErrNotLog) && (o.isGlob || r.Patient) {
-		if r.watch(r.absolute(name)); !o.polled && !o.isGlob {
-			return false, r.absent(name, seglog.ErrNotLog)
+	partitions, err := seglog.Find(f.name)
+	if errors.Is(err, seglog.ErrNotLog) && (f.isGlob || r.Patient) {
+		if r.watch(f.path); !f.polled && !f.isGlob {
+			return false, r.absent(f.name, seglog.ErrNotLog)
 		}
 		return false, nil
 	}
 	for _, p := range partitions {
-		r.addPartition(o, p)
+		if err := r.addPartition(f.operand, p); err != nil {
+			return false, err
+		}
 	}
-	dealt[name] = true
+	dealt[f.name] = true
 	return false, err
 }

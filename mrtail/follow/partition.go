@@ -9,14 +9,13 @@ import (
 	"sort"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/record"
 	"mrtools/internal/seglog"
 	"mrtools/internal/store"
 )
 
 // partition follows one partition of a log. Its one cursor counts from the partition's first byte ever.
 type partition struct {
-	tally
+	tracked
 	files seglog.Partition
 
 	newest seglog.Segment // at the last scan, if that left nothing unread
@@ -47,12 +46,12 @@ func (p *partition) poll() error {
 	if err := p.locate(c); err != nil {
 		return err
 	}
-	if err := p.offerHeader(); err != nil {
+	if err := p.offerLogHeader(); err != nil {
 		return err
 	}
 	cursor := &p.Cursors[0]
 	before := cursor.Offset
-	if err := p.reader.drain(c, cursor, false, &p.tally); err != nil {
+	if err := p.drain(c, cursor, newest.Modified, false); err != nil {
 		return err
 	}
 	if cursor.Offset != before {
@@ -88,7 +87,7 @@ func (p *partition) locate(c *content) error {
 	cursor := Cursor{Mark: Mark{Offset: c.floor}}
 	switch {
 	case !p.placed && p.first:
-		cursor, err = r.place(c, false)
+		cursor, err = p.startIn(c, false)
 	case !p.placed:
 		err = p.checkExpiry(0, c.floor)
 	case p.Log != logOf(p.files):
@@ -117,7 +116,7 @@ func (p *partition) checkExpiry(offset, floor int64) error {
 	return p.reader.gap("", "%s: unread data has gone: the lines from offset %d to %d have expired", p.Name, offset, floor)
 }
 
-func (p *partition) offerHeader() error {
+func (p *partition) offerLogHeader() error {
 	r, log := p.reader, p.files.Log
 	switch {
 	case !r.Input.Header || r.sink == nil:
@@ -125,10 +124,7 @@ func (p *partition) offerHeader() error {
 	case log.Header == "":
 		return hint.Errorf("leave out -H", "%s: the log has no header", log.Dir)
 	}
-	if err := r.sink.Header(&record.Origin{Name: log.Dir, Format: r.Input.Format, Header: []byte(log.Header), Skipped: 1}); err != nil {
-		return sinkError{err}
-	}
-	return nil
+	return p.offerStoredHeader(log.Dir, string(log.Header))
 }
 
 // segments reads a partition's files as one.

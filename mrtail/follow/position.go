@@ -8,16 +8,20 @@ import (
 	"mrtools/internal/sealed"
 )
 
-// Position is how far every source has been read. Users store it, so its JSON cannot change.
+// Position is how far every source has been read. Users store it, so its JSON may only gain optional fields.
 type Position struct {
-	Operands []Operand `json:"operands,omitempty"`
-	Sources  []*Source `json:"sources,omitempty"`
+	Since    time.Time     `json:"since,omitzero"`  // of the first run
+	Polled   time.Time     `json:"polled,omitzero"` // when the poll that led here began
+	Exclude  []sealed.Text `json:"exclude,omitempty"`
+	Operands []Operand     `json:"operands,omitempty"`
+	Sources  []*Source     `json:"sources,omitempty"`
 }
 
-// Operand is a file, glob or log that some run was given.
+// Operand is a glob that some run was given. Version 1 also has the other operands.
 type Operand struct {
 	Text  sealed.Text `json:"text"`
 	Since time.Time   `json:"since"`
+	Dir   sealed.Text `json:"dir,omitempty"` // the working directory of the latest run
 }
 
 // Source is a file with its rotated copies, or a partition of a log.
@@ -27,32 +31,13 @@ type Source struct {
 	Log     string      `json:"log,omitempty"`    // for a partition, its log's ID and its number
 	Missing time.Time   `json:"missing,omitzero"` // since when none of its files has been found
 	Cursors []Cursor    `json:"cursors"`          // one for each file, oldest first
+
+	// Patterns are the names that its files were seen to be rotated to, relative to Path's directory.
+	Patterns []sealed.Text `json:"patterns,omitempty"`
+	// A copy that turns up later is old if it was last written before one of these times.
+	Since   int64 `json:"since,omitempty"`   // by this machine's clock: the source's first poll
+	Horizon int64 `json:"horizon,omitempty"` // by the files' own clock: the last write to a known copy
 }
-
-// Cursor is the place in one file.
-type Cursor struct {
-	Mark
-	Role   role  `json:"role"`
-	Pass   int64 `json:"pass,omitempty"`   // lines still to be passed over, for -n +N
-	Unread bool  `json:"unread,omitempty"` // there were bytes beyond the offset
-	Ahead  Mark  `json:"ahead,omitzero"`   // in those bytes, if the offset is 0 and so tells nothing
-
-	// The rest is only a help in finding the file again: its content decides.
-	Path  sealed.Text `json:"path,omitempty"`
-	Birth int64       `json:"birth,omitempty"`
-	Stamp Stamp       `json:"stamp,omitzero"`
-}
-
-// evidence returns the mark by which the cursor's file is known.
-func (c *Cursor) evidence() Mark {
-	if c.Offset == 0 {
-		return c.Ahead
-	}
-	return c.Mark
-}
-
-// isWaiting reports whether the cursor's file is a rotated copy with content, none of which has been read.
-func (c *Cursor) isWaiting() bool { return c.Role == roleRotated && c.Unread && c.Offset == 0 }
 
 // Mark is an offset in a file's decoded content, with hashes that tell that content from another.
 type Mark struct {
@@ -64,20 +49,8 @@ type Mark struct {
 // markWindow is how many bytes each hash of a mark covers, at most.
 const markWindow = 1024
 
-// distinctive is an offset at which no two logs are still alike.
-const distinctive = 64 * markWindow
-
-type role string
-
-const (
-	roleLive    role = "live"    // the file had the source's name
-	roleRenamed role = "renamed" // the same, but it was another source's file before
-	roleRotated role = "rotated"
-	roleCopy    role = "copy"    // a rotated copy of lines that the live file still had
-	roleSkipped role = "skipped" // an old compressed copy, which is never read
-)
-
-func (r role) isLive() bool { return r == roleLive || r == roleRenamed }
+// uniqueLength is an offset at which no two logs are still alike.
+const uniqueLength = 64 * markWindow
 
 // Stamp changes whenever its file does.
 type Stamp struct {
@@ -94,6 +67,8 @@ func stampOf(info fs.FileInfo) Stamp {
 	return stamp
 }
 
+func (s Stamp) age() time.Duration { return time.Since(time.Unix(0, s.Modified)) }
+
 // settledAt returns the time after which a further change is sure to give another stamp.
 // File times come from a coarse clock, and some file systems keep only every other second.
 func (s Stamp) settledAt() time.Time {
@@ -101,4 +76,18 @@ func (s Stamp) settledAt() time.Time {
 		return time.Unix(0, s.Modified).Add(2 * time.Second)
 	}
 	return time.Unix(0, s.Modified).Add(20 * time.Millisecond)
+}
+
+// compareTimes takes two file times for the same if the earlier is the later one cut to a coarser unit,
+// as some programs cut the time that they give to a copy.
+func compareTimes(a, b int64) int {
+	for _, unit := range []int64{1, 1e3, 1e6, 1e9} {
+		if later := max(a, b); min(a, b) == later-later%unit {
+			return 0
+		}
+	}
+	if a < b {
+		return -1
+	}
+	return 1
 }

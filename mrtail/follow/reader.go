@@ -1,33 +1,34 @@
 // Package follow reads the new lines of files that rotate, and of partitioned logs.
 //
-// A source is a name. It has a cursor for each file that has borne that name and still exists, so a
-// writer may go on adding to an old one. A scan lists the files, finds each cursor's file by its
-// content (match.go), and reads them from the oldest. Cursors move only past lines that the sink
-// has taken, so a scan that a rotation disturbs can simply be made again.
+// A source is a name. It has a cursor (cursor.go) for each file that has borne that name and still exists, so a
+// writer may go on adding to an old one. A scan of such a family of files has these steps:
+//
+//  1. List the live file and its copies: those with usual names, and those of the known patterns (survey.go).
+//  2. Find each cursor's file among them, by its content (match.go).
+//  3. If one is not there, look around for it. Its new name shows a new pattern: start again (search.go).
+//  4. Stop if lines may have gone (gaps.go), and give the other files cursors (place.go).
+//  5. Read them from the oldest (family.go).
+//
+// Cursors move only past lines that the sink has taken, so a scan that a rotation disturbs can simply be made again.
 package follow
 
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"math"
-	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
-
-// Start is where a first run begins in each file or partition.
-type Start struct {
-	Lines   int64 // how many records to pass over or, with FromEnd, to read
-	FromEnd bool
-}
 
 // Options say what to read.
 type Options struct {
@@ -40,27 +41,45 @@ type Options struct {
 	Numbered bool     // count lines, for Piece.Line
 	SkipGap  bool
 	Patient  bool  // sources need not exist yet, and files are held open between polls
-	Snapshot bool  // there is no later poll: copies are ignored, and an unterminated last line counts
 	Limit    int64 // about how many bytes one poll reads at most; 0 is no limit
 
 	Outputs []fs.FileInfo // files that must not be read, since what is read goes into them
 	Warn    func(error)
 }
 
+// Excludes reports whether a glob of Exclude matches a file's name, its last element or its absolute path.
+func (o *Options) Excludes(name string) bool {
+	return slices.ContainsFunc(o.Exclude, func(glob string) bool {
+		if source.Match(glob, name) || source.Match(glob, filepath.Base(name)) {
+			return true
+		}
+		absoluteGlob, _ := filepath.Abs(glob)
+		path, _ := filepath.Abs(name)
+		return source.Match(absoluteGlob, path)
+	})
+}
+
 // Reader follows sources.
 type Reader struct {
 	Options
 	operands []*operand
-	known    Position
-	changed  bool
+	position Position
+	firstRun bool
+	lastRun  time.Time // when the position was made
+	changed  bool      // the position, since it was last asked for
 	tidied   time.Time
+	gone     goneSources
 
-	sources     []source          // those that the operands stand for, in the order of reading
-	active      map[string]source // the same, by Path
-	stored      map[string]*Source
+	sources     []poller           // those that the operands stand for, in the order of reading
+	active      map[string]poller  // the same, by Path
+	stored      map[string]*Source // by Path; any other in position or sources has been dropped
+	anyDropped  bool
 	byAlias     map[string]*Source // by Log or else Name
 	byInode     map[uint64]*Source
-	byPath      map[string]source // by the files that they wait on
+	newcomers   map[uint64]*family // those that this poll has found, by the inodes of their live files
+	owners      map[string]*family // by the plainName of each of their files
+	byPath      map[string]poller  // by the files that they wait on
+	lingering   map[*family]bool   // those that wait for more lines in a file that has left its name
 	directories map[string]*directory
 	resolved    map[string]string // directories as they were given, and their absolute paths
 	watcher     *watcher          // nil unless Stream is running
@@ -75,33 +94,16 @@ type Reader struct {
 	buffer    []byte
 }
 
-// source is a family or a partition.
-type source interface {
-	poll() error
-	state() *tally
-}
-
-// tally is what every source has.
-type tally struct {
-	*Source
-	reader *Reader
-	rank   int  // of its operand
-	placed bool // it has cursors, or had no files when it was scanned
-	first  bool // the run's Start applies to it
-	headed bool // the sink has had its header
-	warned bool
-	lag    int64
-}
-
-func (t *tally) state() *tally { return t }
-
 // New returns a reader of the operands that goes on from a position, which it then owns.
 func New(operands []string, position Position, options Options) *Reader {
 	r := &Reader{
-		Options: options, known: position,
-		active: map[string]source{}, stored: map[string]*Source{},
-		byPath: map[string]source{}, directories: map[string]*directory{}, unsynced: map[string]bool{},
-		resolved: map[string]string{},
+		Options: options, position: position, gone: goneSources{path: options.GoneFile},
+		active: map[string]poller{}, stored: map[string]*Source{}, owners: map[string]*family{},
+		byPath: map[string]poller{}, lingering: map[*family]bool{}, directories: map[string]*directory{},
+		unsynced: map[string]bool{}, resolved: map[string]string{},
+	}
+	for _, s := range position.Sources {
+		r.stored[string(s.Path)] = s
 	}
 	r.index()
 	r.setOperands(operands)
@@ -114,31 +116,47 @@ func New(operands []string, position Position, options Options) *Reader {
 }
 
 // Poll passes the new lines of every source to sink, and reports whether it read all to their ends.
-// If it fails, the position is past the lines that the sink did take.
+// If it fails, the position is past the lines that the sink did take. That position must be committed,
+// if it ever is, before the next poll.
 func (r *Reader) Poll(sink Sink) (caughtUp bool, err error) {
 	r.begin(sink)
+	r.position.Polled = r.pollStart.UTC()
 	if err := r.expand(); err != nil {
 		return false, err
 	}
-	resumeAt := 0
-	for i, s := range r.sources {
+	// New names come last, as they may turn out to be copies of a known source.
+	var known, added []poller
+	for _, s := range r.sources {
+		if t := s.state(); t.placed {
+			known = append(known, s)
+		} else {
+			added = append(added, s)
+		}
+		s.state().advanced = false
+	}
+	var lastServed poller
+	for _, s := range append(known, added...) {
 		hadRoom := r.room > 0
 		if err := r.pollSource(s); err != nil {
 			return false, err
 		}
 		if hadRoom && r.room <= 0 {
-			resumeAt = i + 1
+			lastServed = s
 		}
 	}
 	// Under a limit, the sources take turns at being first.
-	r.sources = slices.Concat(r.sources[resumeAt:], r.sources[:resumeAt])
-	if r.tidied.IsZero() {
-		err = r.checkFound()
+	if next := slices.Index(r.sources, lastServed) + 1; next > 0 {
+		r.sources = slices.Concat(r.sources[next:], r.sources[:next])
 	}
-	if time.Since(r.tidied) > time.Hour {
-		r.tidy()
+	if r.changed {
+		r.markSuperseded()
 	}
-	return !r.behind, err
+	if err := r.tidy(); err != nil {
+		return false, err
+	}
+	maps.DeleteFunc(r.directories, func(_ string, d *directory) bool { return r.pollStart.Sub(d.validAt) > time.Minute })
+	err = r.faults()
+	return !r.behind && err == nil, err
 }
 
 func (r *Reader) begin(sink Sink) {
@@ -152,26 +170,17 @@ func (r *Reader) begin(sink Sink) {
 	}
 }
 
-// pollSource waits out a rotation in progress, during which a new file may not have its permissions yet.
-func (r *Reader) pollSource(s source) error {
-	t := s.state()
-	before, placed, missing := slices.Clone(t.Cursors), t.placed, t.Missing
-	defer func() {
-		r.changed = r.changed || placed != t.placed || !missing.Equal(t.Missing) || !slices.Equal(before, t.Cursors)
-	}()
-	for pause := time.Millisecond; ; pause *= 2 {
-		err := s.poll()
-		passing := errors.Is(err, errChanged) || errors.Is(err, fs.ErrPermission) && !r.Snapshot
-		switch {
-		case errors.Is(err, errGrowing) && !r.Snapshot:
-			r.behind = true
-			return nil
-		case !passing || pause > time.Second || errors.As(err, new(sinkError)):
-			return err
+func (r *Reader) faults() error {
+	var faults []error
+	for _, s := range r.sources {
+		if fault := s.state().fault; fault != nil {
+			faults = append(faults, fault)
 		}
-		time.Sleep(pause)
-		r.pollStart = time.Now()
 	}
+	if faults == nil {
+		return nil
+	}
+	return &SourceError{Faults: faults, All: len(faults) == len(r.sources)}
 }
 
 // Close closes the files that are held open.
@@ -186,8 +195,9 @@ func (r *Reader) Close() {
 // Position returns how far the sources have been read, and whether that has changed since the last call.
 // It is valid until the next poll.
 func (r *Reader) Position() (position Position, changed bool) {
+	r.compact()
 	changed, r.changed = r.changed, false
-	position = r.known
+	position = r.position
 	position.Sources = slices.DeleteFunc(slices.Clone(position.Sources), func(s *Source) bool {
 		active := r.active[string(s.Path)]
 		return active != nil && !active.state().placed
@@ -218,39 +228,4 @@ func (r *Reader) Sync() error {
 	}
 	clear(r.unsynced)
 	return syncing.Wait()
-}
-
-// Lag is how much of a source is unread.
-type Lag struct {
-	Name          string
-	Offset, Bytes int64 // Offset is in the live file
-	Err           error // why the source cannot be read on
-}
-
-// Measure returns the lag of each source. The reader cannot be used afterwards.
-func (r *Reader) Measure() ([]Lag, error) {
-	if _, err := r.Poll(nil); err != nil {
-		return nil, err
-	}
-	var lags []Lag
-	for _, s := range r.sources {
-		t := s.state()
-		lag := Lag{Name: string(t.Name), Bytes: t.lag}
-		if n := len(t.Cursors); n > 0 {
-			lag.Offset = t.Cursors[n-1].Offset
-		}
-		lags = append(lags, lag)
-	}
-	return lags, nil
-}
-
-func (r *Reader) isOutput(f *file) bool {
-	return slices.ContainsFunc(r.Outputs, func(output fs.FileInfo) bool { return os.SameFile(f.info, output) })
-}
-
-func (r *Reader) refuseOutput(f *file) error {
-	if !r.isOutput(f) {
-		return nil
-	}
-	return hint.Errorf("write the output where no source or glob names it", "%s: is the output too, so it would grow for ever", f.name)
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -27,6 +29,13 @@ type rotator struct {
 	pause   func()
 	endings []string // of the copies, from .1 on
 	written bytes.Buffer
+	lock    sync.Mutex // of written
+}
+
+func (r *rotator) text() string {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.written.String()
 }
 
 func (r *rotator) step(err error) {
@@ -56,7 +65,9 @@ func (r *rotator) log() {
 	}
 	for range r.rng.IntN(4) {
 		line := fmt.Sprintf("%d%s\n", r.written.Len(), strings.Repeat(".", r.rng.IntN(2)*r.rng.IntN(900)))
+		r.lock.Lock()
 		r.written.WriteString(line)
+		r.lock.Unlock()
 		text = append(text, line...)
 	}
 	r.writeSlowly(r.path, text)
@@ -159,9 +170,12 @@ func checkRotation(t *testing.T, seed uint64, racing bool) {
 	c.reader = New([]string{c.path}, Position{}, c.options)
 	defer func() { c.reader.Close() }()
 	poll := func() bool {
+		before, _ := c.reader.Position()
+		stored, _ := json.Marshal(before)
 		caughtUp, err := c.poll()
-		if err != nil {
-			t.Errorf("seed %d: %v", seed, err)
+		if err != nil || !strings.HasPrefix(r.text(), c.String()) {
+			listing, _ := exec.Command("ls", "-li", "--full-time", filepath.Dir(r.path)).Output()
+			t.Errorf("seed %d: %v, from\n%s\n%s", seed, err, bytes.ReplaceAll(stored, []byte(`{"offset"`), []byte("\n{\"offset\"")), listing)
 		}
 		return caughtUp || t.Failed()
 	}

@@ -26,6 +26,7 @@ type Piece struct {
 	File     string // its present name: app.log.1
 	Offset   int64  // how much text comes before the piece, title and header included
 	Line     int64  // how many lines that is; -1 if it is not known
+	Title    int64  // how many of the first lines are title and header, which Lines never gives
 	Modified time.Time
 	Header   *record.Origin // the file's own, under -H
 

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -21,24 +22,38 @@ func (r *Reader) sweepPeriod() time.Duration {
 	return max(time.Second, time.Duration(len(r.sources))*2*time.Millisecond)
 }
 
-// Stream passes lines to sink as they are written, until that fails or nobody reads stdout any more.
+// Stream passes lines to sink as they are written, until that fails, every source has stopped,
+// or nobody reads stdout any more.
 func (r *Reader) Stream(sink Sink) error {
 	r.watcher = newWatcher()
 	defer r.watcher.close()
 	var nextSweep time.Time
 	for news := (news{}); ; {
+		var err error
 		if news.names || !time.Now().Before(nextSweep) {
-			if _, err := r.Poll(sink); err != nil {
-				return err
-			}
+			_, err = r.Poll(sink)
 			nextSweep = time.Now().Add(r.sweepPeriod())
-		} else if err := r.pollWritten(sink, news.written); err != nil {
+		} else {
+			err = r.pollWritten(sink, news.written)
+		}
+		if stopped, ok := errors.AsType[*SourceError](err); ok && !stopped.All {
+			r.warnOfFaults()
+		} else if err != nil {
 			return err
 		}
 		clear(r.unsynced)
 		time.Sleep(leastPause)
 		if news = r.watcher.wait(time.Until(nextSweep)); news.closedStdout {
 			return store.ErrClosedStdout
+		}
+	}
+}
+
+func (r *Reader) warnOfFaults() {
+	for _, s := range r.sources {
+		if t := s.state(); t.fault != nil && t.fault.Error() != t.reported {
+			t.reported = t.fault.Error()
+			r.Warn(t.fault)
 		}
 	}
 }
@@ -54,7 +69,7 @@ func (r *Reader) pollWritten(sink Sink, paths []string) error {
 	r.begin(sink)
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		if s := r.byPath[path]; s != nil && r.active[string(s.state().Path)] == s {
+		if s := r.byPath[path]; s != nil && r.isActive(s) {
 			if err := r.pollSource(s); err != nil {
 				return err
 			}

@@ -11,14 +11,19 @@ import (
 
 // survey is a family's files at one time.
 type survey struct {
-	live   *file   // nil if there is none
-	copies []*file // oldest first
-	strays []*file // files under other names that cursors were traced to
+	live     *file   // nil if there is none
+	copies   []*file // oldest first
+	nameless *file   // the file that is held open, if only its descriptor leads to it
+
+	twin      bool // the name is a hard link to another source's live file, and so live is nil
+	abandoned bool // no more lines are expected in the files that have left the name
 }
 
-func (s *survey) all() []*file {
-	files := slices.Concat(s.strays, s.copies)
-	if s.live != nil {
+func (s *survey) all() (files []*file) {
+	if s.nameless != nil {
+		files = append(files, s.nameless)
+	}
+	if files = append(files, s.copies...); s.live != nil {
 		files = append(files, s.live)
 	}
 	return files
@@ -45,47 +50,66 @@ func (f *family) look(s *survey) (err error) {
 	r := f.reader
 	if f.target = targetOf(string(f.Path)); f.target != string(f.Path) {
 		r.watch(filepath.Dir(string(f.Path)))
+		f.learnFromLink()
 	}
 	if s.live, err = statFile(f.target); err != nil {
 		return err
 	}
 	asOf := r.pollStart
 	if s.live != nil {
-		s.live.name = string(f.Name)
-		if err := s.live.open(r.Input.Raw); err != nil {
-			return err
-		}
-		if err := r.refuseOutput(s.live); err != nil {
+		if err := f.openLive(s.live); err != nil {
 			return err
 		}
 		if settled := s.live.stamp.settledAt(); settled.After(asOf) {
 			asOf = time.Now()
 		}
 	}
-	s.copies, err = f.statCopies(s.live, asOf)
+	if s.copies, err = f.statCopies(s.live, asOf); err == nil {
+		f.own(f.listed)
+	}
 	return err
 }
 
-func (f *family) listCopies(asOf time.Time) (paths []string, err error) {
-	if f.reader.Snapshot {
-		return nil, nil
-	}
+// homes returns the directories in which usual copies are looked for.
+func (f *family) homes() []string {
 	dirs := []string{filepath.Dir(f.target)}
 	if old := f.reader.OldDir; filepath.IsAbs(old) {
-		dirs = []string{filepath.Clean(old), dirs[0]}
+		dirs = append(dirs, filepath.Clean(old))
 	} else if old != "" {
-		dirs = []string{filepath.Join(dirs[0], old), dirs[0]}
+		dirs = append(dirs, filepath.Join(dirs[0], old))
 	}
-	for _, dir := range slices.Compact(dirs) {
-		d, err := f.reader.list(dir, asOf)
+	return slices.Compact(dirs)
+}
+
+// listCopies returns each file once, under the latest pattern that it has.
+func (f *family) listCopies(asOf time.Time) (listed []listedFile, err error) {
+	r, live := f.reader, filepath.Base(f.target)
+	for _, pattern := range slices.Backward(f.Patterns) {
+		found, err := r.listPattern(f.expand(pattern), asOf)
 		if err != nil {
 			return nil, err
 		}
-		for _, rotated := range d.copies[filepath.Base(f.target)] {
-			paths = append(paths, filepath.Join(dir, rotated.name))
+		listed = append(listed, found...)
+	}
+	for _, dir := range f.homes() {
+		d, err := r.list(dir, asOf)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range d.usualCopies()[live] {
+			parsed := parseName(name, numbersOf(live))
+			listed = append(listed, listedFile{filepath.Join(dir, name), filepath.Join(dir, parsed.pattern), parsed.serial, true})
 		}
 	}
-	return paths, nil
+	if len(listed) == 0 {
+		return nil, nil
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(listed, func(l listedFile) bool {
+		again := seen[l.path]
+		seen[l.path] = true
+		return again || r.Excludes(l.path)
+	}), nil
 }
 
 // statCopies leaves out the live file, which may have been renamed since it was opened.
@@ -93,30 +117,43 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	if f.listed, err = f.listCopies(asOf); err != nil {
 		return nil, err
 	}
-	for _, path := range f.listed {
-		found, err := statFile(path)
+	inodes := map[uint64]*file{}
+	if live != nil {
+		inodes[live.stamp.Inode] = live
+	}
+	for _, listed := range f.listed {
+		found, err := statFile(listed.path)
 		if err != nil {
 			return nil, err
 		}
 		if found == nil {
-			if _, err := os.Lstat(path); isAbsent(err) {
-				return nil, store.Named(path, errChanged)
+			if _, err := os.Lstat(listed.path); isAbsent(err) {
+				return nil, store.Named(listed.path, errChanged)
 			}
-		} else if !f.reader.isOutput(found) && (live == nil || !os.SameFile(found.info, live.info)) {
-			found.foreign = isForeign(path)
+			continue
+		}
+		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
+			found.listedFile, found.name, found.raw = listed, f.shown(listed.path), f.reader.Input.Raw
+			inodes[found.stamp.Inode] = found
 			copies = append(copies, found)
 		}
 	}
-	return copies, nil
+	return oldestFirst(copies, !f.placed), nil
 }
 
 // confirm fails if the names have changed since the survey, which may then have missed a file on the move.
 func (f *family) confirm(s *survey) error {
+	if s.twin {
+		return nil
+	}
 	copies, err := f.statCopies(s.live, time.Now())
 	if err != nil {
 		return err
 	}
 	live, err := statFile(f.target)
+	if err != nil {
+		return err
+	}
 	same := func(now, then *file) bool {
 		if now == nil || then == nil {
 			return now == then
@@ -125,11 +162,11 @@ func (f *family) confirm(s *survey) error {
 		mayGrow := then == s.live || then.cursor != nil && (then.cursor.Role == roleCopy || then.is(then.cursor))
 		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (mayGrow || now.stamp == then.stamp)
 	}
-	if err == nil && (!same(live, s.live) || !slices.EqualFunc(copies, s.copies, same)) {
+	if !same(live, s.live) || !slices.EqualFunc(copies, s.copies, same) {
 		return store.Named(string(f.Name), errChanged)
 	}
-	if err == nil && live != nil {
-		err = s.live.checkIntact()
+	if live != nil {
+		return s.live.checkIntact()
 	}
-	return err
+	return nil
 }

@@ -1,7 +1,9 @@
 package follow
 
 import (
+	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +16,12 @@ func birthOf(file *os.File) int64 {
 		return 0
 	}
 	return max(stat.Btim.Nano(), 0)
+}
+
+// wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
+func wasTouched(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Atimespec == stat.Mtimespec
 }
 
 // watcher sees nothing, so the sources are polled.

@@ -3,8 +3,10 @@ package follow
 import (
 	"bytes"
 	"encoding/binary"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,6 +19,12 @@ func birthOf(file *os.File) int64 {
 		return 0
 	}
 	return stat.Btime.Sec*int64(time.Second) + int64(stat.Btime.Nsec)
+}
+
+// wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
+func wasTouched(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Atim == stat.Mtim
 }
 
 // watcher learns of changes in directories from inotify.

@@ -1,0 +1,55 @@
+package follow
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// Lag is how much of a source is unread.
+type Lag struct {
+	Name          string
+	Offset, Bytes int64 // Offset is in the live file
+	Err           error // why the source cannot be read on
+}
+
+// Measure returns the lag of each source, and changes no file. With no operands it takes all that the position
+// knows. The reader cannot be used afterwards.
+func (r *Reader) Measure() ([]Lag, error) {
+	if len(r.operands) == 0 {
+		r.recallOperands()
+	}
+	r.SkipGap = false
+	if _, err := r.Poll(nil); err != nil && r.faults() == nil {
+		return nil, err
+	}
+	var lags []Lag
+	for _, s := range r.sources {
+		t := s.state()
+		lag := Lag{Name: string(t.Name), Bytes: t.lag, Err: t.fault}
+		if n := len(t.Cursors); n > 0 {
+			lag.Offset = t.Cursors[n-1].Offset
+		}
+		lags = append(lags, lag)
+	}
+	return lags, nil
+}
+
+func (r *Reader) recallOperands() {
+	for _, s := range r.position.Sources {
+		r.operands = append(r.operands, &operand{text: string(s.Path), rank: len(r.operands), since: r.lastRun})
+	}
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	for _, glob := range r.position.Operands {
+		if glob.Dir == "" {
+			continue // version 1 does not say what it is relative to
+		}
+		o := &operand{text: string(glob.Text), rank: len(r.operands), isGlob: true, since: glob.Since}
+		if !filepath.IsAbs(o.text) {
+			o.text, o.relativeTo = filepath.Join(literal.Replace(string(glob.Dir)), o.text), string(glob.Dir)
+		}
+		r.operands = append(r.operands, o)
+	}
+	for _, glob := range r.position.Exclude {
+		r.Exclude = append(r.Exclude, string(glob))
+	}
+}
