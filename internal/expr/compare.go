@@ -140,15 +140,12 @@ type orderer struct {
 	holds        orders
 	mayBeNumbers bool
 	sides        [2]*step // for their numbers
-	scales       []uint8
 	times        [2]*window.Parser
 }
 
 func (o *orderer) run() {
 	a, b, out := &o.in[0].texts, &o.in[1].texts, o.newTests()
-	scales := resize(&o.scales, len(out))
-	if left, right := o.sides[0], o.sides[1]; o.mayBeNumbers &&
-		left.readPlain(a, left.newUnits(0, 0), scales) && right.readPlain(b, right.newUnits(0, 0), scales) {
+	if left, right := o.sides[0], o.sides[1]; o.mayBeNumbers && left.readPlain(a) && right.readPlain(b) {
 		compareNumbers(out, &left.out.numbers, o.holds, &right.out.numbers)
 		return
 	}

@@ -21,55 +21,54 @@ func readColumn(s *step) {
 	}
 }
 
-func startReading(s *step) func() {
-	var scales []uint8
-	return func() {
-		texts := &s.in[0].texts
-		out := s.newUnits(0, 0)
-		if !s.readPlain(texts, out, resize(&scales, len(out))) {
-			s.readAny(texts)
-		}
+func readNumbers(s *step) {
+	if !s.readPlain(&s.in[0].texts) {
+		s.readAny(&s.in[0].texts)
 	}
 }
 
 // readPlain is the fast path of reading numbers. It gives up on a batch that does not fit units at one scale, or
 // that has junk.
-func (s *step) readPlain(texts *Texts, out []int64, scales []uint8) (ok bool) {
-	var bound uint64
-	lowest, highest := uint8(maxScale), uint8(0)
-	for i, span := range texts.Spans {
-		length := int(span.To - span.From)
-		units, scale, ok := decimal.ParseWord(memory.Word(texts.Data, int(span.From)), length)
-		if !ok || uint(length-1) >= 8 {
-			if units, scale, ok = s.readOdd(texts.At(i), i, int(highest)); !ok {
+func (s *step) readPlain(texts *Texts) (ok bool) {
+	out := s.newUnits(0, 0)
+	scales, seen := resize(&s.scales, len(out)), shortSummary{everyScale: -1}
+	readShort(texts.Data, texts.Spans, out, scales, &seen)
+	if seen.anyScale == seen.everyScale && seen.anyScale != notShort {
+		s.out.numbers.Scale, s.out.numbers.Bound = int(seen.anyScale), seen.bound
+		return true
+	}
+	lowest, highest := int64(maxScale), int64(0)
+	for i, scale := range scales {
+		if scale == notShort {
+			if out[i], scale, ok = s.readOdd(texts.At(i), i); !ok {
 				return false
 			}
+			scales[i], seen.bound = max(scale, 0), seen.bound|magnitude(out[i])
 		}
-		out[i], scales[i], bound = units, uint8(scale), bound|magnitude(units)
-		lowest, highest = min(lowest, uint8(scale)), max(highest, uint8(scale))
+		lowest, highest = int64(min(uint64(lowest), uint64(scale))), max(highest, scale) // an empty number is neither
 	}
 	if lowest < highest {
-		if _, ok := boundOfProduct(bound, uint64(decimal.Power(int(highest-lowest)))); !ok {
+		if _, ok := boundOfProduct(seen.bound, uint64(decimal.Power(int(highest-lowest)))); !ok {
 			return false
 		}
-		bound = 0
+		seen.bound = 0
 		for i, scale := range scales {
 			out[i] *= decimal.Power(int(highest - scale))
-			bound |= magnitude(out[i])
+			seen.bound |= magnitude(out[i])
 		}
 	}
-	s.out.numbers.Scale, s.out.numbers.Bound = int(highest), bound
-	return bound < maxBound
+	s.out.numbers.Scale, s.out.numbers.Bound = int(highest), seen.bound
+	return true
 }
 
-// readOdd reads what is not a short number with no sign. An empty one gets the usual scale.
-func (s *step) readOdd(text []byte, i, usualScale int) (units int64, scale int, ok bool) {
-	if units, scale, ok = decimal.ParseSmall(text); ok {
-		return units, scale, true
+// readOdd reads a number that is not short. An empty one has a scale of -1.
+func (s *step) readOdd(text []byte, i int) (units, scale int64, ok bool) {
+	if units, scale, ok := decimal.ParseSmall(text); ok {
+		return units, int64(scale), true
 	}
 	if s.isMissing(text) {
 		s.empties()[i] = true
-		return 0, usualScale, true
+		return 0, -1, true
 	}
 	return 0, 0, false
 }

@@ -33,7 +33,8 @@ type Evaluator struct {
 	all     *scope
 	kept    *scope // has passed the filters, and has no fault
 	outputs []*vector
-	size    int // of the next batch
+	size    int     // of the next batch
+	scales  []int64 // scratch for reading numbers
 
 	// Of the batch at hand.
 	table  *record.Table
@@ -202,4 +203,6 @@ func (s *step) failOnText(i, arg int, cause error, remedy func(spelling string, 
 }
 
 // isMissing reports whether a text that could not be read counts as empty.
-func (s *step) isMissing(text []byte) bool { return record.IsBlank(text) || s.origin.Nulls.Has(text) }
+func (s *step) isMissing(text []byte) bool {
+	return len(text) == 0 || record.IsBlank(text) || s.origin.Nulls.Has(text)
+}

@@ -125,7 +125,7 @@ func (p *Program) convertToNumber(v *value, levels int) *node {
 	case b != nil:
 		return p.choose(numberForm, b.numberTest, p.numberInside(b.yes, levels), p.numberInside(b.no, levels))
 	case v.set != nil || v.node.form == textForm:
-		return p.node(operation{name: "number", form: numberForm, label: v.label, start: startReading}, p.ready(p.text(v)))
+		return p.node(operation{name: "number", form: numberForm, label: v.label, run: readNumbers}, p.ready(p.text(v)))
 	case v.node.form == testForm:
 		return p.node(operation{name: "1 or 0", form: numberForm, run: countTests}, v.node)
 	}
