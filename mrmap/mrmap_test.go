@@ -133,7 +133,7 @@ func TestCSVBothWays(t *testing.T) {
 			for i := range saved {
 				saved[i] = randomText(r, 1<<r.IntN(8), pieces...)
 				plain[i] = pictured.Replace(saved[i])
-				if strings.ContainsAny(saved[i], separator+"\r\n") || strings.HasPrefix(saved[i], `"`) || r.IntN(4) == 0 {
+				if strings.ContainsAny(saved[i], separator+"\r\n") || strings.HasPrefix(strings.TrimLeft(saved[i], " "), `"`) || r.IntN(4) == 0 {
 					saved[i] = `"` + strings.ReplaceAll(saved[i], `"`, `""`) + `"`
 				}
 			}
@@ -170,7 +170,7 @@ func FuzzCSVAgreesWithPackageCSV(f *testing.F) {
 		oracle := csv.NewReader(strings.NewReader("k,v\n" + text))
 		oracle.FieldsPerRecord = -1
 		rows, wantErr := oracle.ReadAll()
-		if strings.Contains(text, "\r") || errors.Is(wantErr, csv.ErrBareQuote) { // where we mean to differ
+		if strings.Contains(text, "\r") || errors.Is(wantErr, csv.ErrBareQuote) || wantErr != nil && strings.Contains(text, `" `) { // where we mean to differ
 			return
 		}
 		var want strings.Builder

@@ -17,6 +17,7 @@ type csvConverter struct {
 	csvScanner
 	returns, pictures, drops record.Bitmap
 	data                     []byte
+	trailing                 []int // where spaces may follow a closing quote
 }
 
 // csvRecord is what has been found out about the record at hand.
@@ -32,7 +33,14 @@ func (c *csvConverter) convert(in, out *record.Block) error {
 	c.returns.Mark(c.data, '\r', '\r')
 	c.pictures.Mark(c.data, '\t', '\t')
 	c.drops = slices.Grow(c.drops[:0], len(c.quotes))[:len(c.quotes)]
+	c.trailing = c.trailing[:0]
 	end, err := c.markRecords(in, out)
+	for _, quote := range c.spaced {
+		c.drop(len(bytes.TrimRight(c.data[:quote], " ")), quote)
+	}
+	for _, spaces := range c.trailing {
+		c.drop(spaces, len(c.data)-len(bytes.TrimLeft(c.data[spaces:], " ")))
+	}
 	out.Data = c.appendKept(out.Data, end)
 	return err
 }
@@ -56,7 +64,10 @@ func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
 		for events := breaks&^inside | afterClosing&^(quotes|separators); events != 0; events &= events - 1 {
 			at, upToHere := 64*i+bits.TrailingZeros64(events), events^(events-1)
 			if c.data[at] != '\n' {
-				if r.stray == 0 && (c.data[at] != '\r' || bytes.TrimLeft(c.data[at:], "\r")[0] != '\n') {
+				next := len(c.data) - len(bytes.TrimLeft(c.data[at:], " "))
+				if c.isSeparator(next) || bytes.TrimLeft(c.data[next:], "\r")[0] == '\n' {
+					c.trailing = append(c.trailing, at)
+				} else if r.stray == 0 {
 					r.stray = at
 				}
 				continue

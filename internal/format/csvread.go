@@ -24,7 +24,17 @@ func csvSeparator(given string) byte { return (given + ",")[0] }
 
 func (r *csvReader) Settle(*record.Origin) error { return nil }
 
-func (r *csvReader) NewStage() record.Stage { return new(csvConverter).convert }
+func (r *csvReader) NewStage() record.Stage {
+	c := new(csvConverter)
+	return func(in, out *record.Block) error {
+		// Whoever picks fields from the rows also checks their widths.
+		if origin := in.Origin; !origin.Use.All && record.IsPlainCSV(in.Data, origin.Delimiter) {
+			record.Replace(in.Data, origin.Delimiter, '\t')
+			return record.ErrUnchanged
+		}
+		return c.convert(in, out)
+	}
+}
 
 // Start follows a first line such as sep=; which spreadsheets read as the name of the separator.
 func (r *csvReader) Start(origin *record.Origin, firstLine []byte) (consumed bool) {

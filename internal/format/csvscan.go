@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 
@@ -12,6 +13,7 @@ type csvScanner struct {
 	separator                  byte
 	quotes, separators, breaks record.Bitmap
 	inside                     record.Bitmap // from each opening quote up to its closing one
+	spaced                     []int         // the opening quotes that follow spaces
 }
 
 // scan reads whole lines, and reports whether a quote is open after them. continued says that one was before.
@@ -26,21 +28,45 @@ func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
 		state = ^state
 	}
 	mayOpen := uint64(1)
+	s.spaced = s.spaced[:0]
 	for i, quotes := range s.quotes {
-		delimiters := s.separators[i] | s.breaks[i]
+		delimiters, spaced := s.separators[i]|s.breaks[i], uint64(0)
 		for {
 			inside := runningParity(quotes) ^ state
 			// Two quotes that stand for one close the field and open it again.
 			before := delimiters | quotes&^inside
-			text := quotes & inside &^ (before<<1 | mayOpen)
+			text := quotes & inside &^ (before<<1 | mayOpen | spaced)
 			if text == 0 {
 				s.quotes[i], s.inside[i], mayOpen, state = quotes, inside, before>>63, -(inside >> 63)
 				break
 			}
-			quotes &^= text & -text
+			if first := text & -text; followsSpaces(data, 64*i+bits.TrailingZeros64(first), s.separator) {
+				spaced, s.spaced = spaced|first, append(s.spaced, 64*i+bits.TrailingZeros64(first))
+			} else {
+				quotes &^= first
+			}
 		}
 	}
 	return state != 0
+}
+
+// followsSpaces reports whether a quote has only spaces before it in its field, and starts a value that closes on its
+// line with only spaces after it. People type CSV like that, and then the quotes are not text.
+func followsSpaces(data []byte, quote int, separator byte) bool {
+	before := bytes.TrimRight(data[:quote], " ")
+	if len(before) == quote || len(before) > 0 && before[len(before)-1] != separator && before[len(before)-1] != '\n' {
+		return false
+	}
+	for at := quote + 1; at < len(data) && data[at] != '\n'; at++ {
+		if data[at] != '"' {
+			continue
+		}
+		if at++; at == len(data) || data[at] != '"' {
+			after := bytes.TrimLeft(data[at:], " \r")
+			return len(after) == 0 || after[0] == separator || after[0] == '\n'
+		}
+	}
+	return false
 }
 
 // runningParity sets each bit that has an odd number of set bits at or below it.

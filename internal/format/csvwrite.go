@@ -1,70 +1,105 @@
 package format
 
 import (
+	"slices"
+
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
 
-// byteSet tells at one look-up whether a byte needs care.
-type byteSet [256]bool
-
-func (s *byteSet) holdsAny(text []byte) bool {
-	for _, c := range text {
-		if s[c] {
-			return true
-		}
-	}
-	return false
-}
-
 func newCSVEncoder(o Options, columns *record.Origin) (*Encoder, error) {
-	e := &csvEncoder{separator: csvSeparator(o.Separator)}
-	for _, c := range []byte{e.separator, '"', '\r', record.PicturePrefix[0]} {
-		e.special[c] = true
-	}
-	encoder := &Encoder{NewStage: func() record.Stage {
-		return record.RowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) { return e.appendRecord(out, t, row), nil })
-	}}
+	encoder := &Encoder{NewStage: func() record.Stage { return (&csvEncoder{separator: csvSeparator(o.Separator)}).encode }}
 	if line := headerLine(columns); line != nil {
-		var t record.Table
-		t.Index(line, columns.Format.Separator, '\n')
-		encoder.Header = append(e.appendRecord(nil, &t, 0), '\n')
+		var out record.Block
+		if err := encoder.NewStage()(blockOf(record.Made(nil, columns.Format.Separator), line), &out); err != nil {
+			return nil, err
+		}
+		encoder.Header = out.Data
 	}
 	return encoder, nil
 }
 
+// csvEncoder changes the separators of a whole block at once, and then copies it but for the fields that need care.
 type csvEncoder struct {
 	separator byte
-	special   byteSet
+	table     record.Table
+	rows      []uint32
+	text      []byte // the block with the new separators
+
+	escaped record.Bitmap // quotes, and what may start a picture
+	special record.Bitmap // those, and all else that needs quotes around it
+	marks   record.Bitmap
 }
 
-func (e *csvEncoder) appendRecord(out []byte, t *record.Table, row int) []byte {
-	line, width := t.Line(row), t.Width(row)
-	if len(line) == width-1 { // readers take a record of empty values for a blank row
-		out = append(out, `""`...)
+func (e *csvEncoder) encode(in, out *record.Block) (err error) {
+	t := &e.table
+	t.ScanAll(in, 0)
+	e.rows, err = t.AppendAccepted(e.rows[:0])
+	e.escaped.Mark(t.Data, '"', '"')
+	e.escaped.Add(t.Data, record.PicturePrefix[0], &e.marks)
+	e.special = append(e.special[:0], e.escaped...)
+	e.special.Add(t.Data, '\r', &e.marks)
+	e.text = append(slices.Grow(e.text[:0], len(t.Data)+memory.Padding), t.Data...)
+	if between := in.Origin.Format.Separator; between != e.separator {
+		e.special.Add(t.Data, e.separator, &e.marks)
+		record.Replace(e.text, between, e.separator)
 	}
-	for column := range width {
-		if field := t.Field(row, column); e.special.holdsAny(field) {
-			out = e.appendSpecial(out, field)
-		} else {
-			out = append(out, field...)
+	out.ParentRows = append(out.ParentRows, e.rows...)
+	isEmpty := func(row uint32) bool { return len(t.Line(int(row))) == t.Width(int(row))-1 }
+	for rows := e.rows; len(rows) > 0; {
+		if isEmpty(rows[0]) { // readers would take it for a blank row
+			out.Data = append(out.Data, `""`...)
 		}
-		out = append(out, e.separator)
+		n := 1
+		for n < len(rows) && rows[n] == rows[n-1]+1 && !isEmpty(rows[n]) {
+			n++
+		}
+		out.Data, rows = e.appendFields(out.Data, t.Starts[t.Rows[rows[0]]:t.Rows[rows[n-1]+1]+1]), rows[n:]
 	}
-	return out[:len(out)-1]
+	return err
 }
 
-func (e *csvEncoder) appendSpecial(out, field []byte) []byte {
-	start, needsQuotes := len(out), false
-	out = append(out, '"')
-	for len(field) > 0 {
-		c, size := record.NextByte(field)
-		if out, field = append(out, c), field[size:]; c == '"' {
+// appendFields appends neighbouring fields, each with what follows it. starts has their offsets, and that of the end.
+func (e *csvEncoder) appendFields(out []byte, starts []uint32) []byte {
+	from, end := int(starts[0]), int(starts[len(starts)-1])
+	for at := e.special.Next(from, end); at < end; at = e.special.Next(from, end) {
+		for int(starts[1]) <= at {
+			starts = starts[1:]
+		}
+		start, stop := int(starts[0]), int(starts[1])-1
+		out = append(e.appendText(out, from, start), '"')
+		if e.escaped.Next(at, stop) == stop {
+			out = append(e.appendText(out, start, stop), '"')
+		} else {
+			out = e.appendEscaped(out, start, stop)
+		}
+		from = stop
+	}
+	return append(out, e.text[from:end]...)
+}
+
+// appendText copies a short text without a call.
+func (e *csvEncoder) appendText(out []byte, from, to int) []byte {
+	if to-from > 64 || cap(out)-len(out) < 64 {
+		return append(out, e.text[from:to]...)
+	}
+	memory.Move32(out, len(out), e.text, from)
+	memory.Move32(out, len(out)+32, e.text, from+32)
+	return out[:len(out)+to-from]
+}
+
+// appendEscaped goes on after an opening quote, which it takes back if there is no need for it.
+func (e *csvEncoder) appendEscaped(out []byte, from, stop int) []byte {
+	opening, needsQuotes := len(out)-1, false
+	for at := e.special.Next(from, stop); at < stop; at = e.special.Next(from, stop) {
+		c, size := record.NextByte(e.text[at:stop])
+		if out = append(e.appendText(out, from, at), c); c == '"' {
 			out = append(out, c)
 		}
-		needsQuotes = needsQuotes || c == e.separator || c == '"' || c == '\n' || c == '\r'
+		from, needsQuotes = at+size, needsQuotes || c == e.separator || c == '"' || c == '\n' || c == '\r'
 	}
-	if needsQuotes {
+	if out = e.appendText(out, from, stop); needsQuotes {
 		return append(out, '"')
 	}
-	return append(out[:start], out[start+1:]...)
+	return slices.Delete(out, opening, opening+1)
 }

@@ -75,7 +75,7 @@ func (r *jsonReader) kindInFirst(path string) record.Kind {
 }
 
 func (r *jsonReader) NewStage() record.Stage {
-	return r.counting(record.ParseStage(newJSONParser(r.columns, r.closed).appendRecord))
+	return r.counting(newJSONParser(r.columns, r.closed).convert)
 }
 
 // jsonParser makes fields of the wanted paths, for one thread.
@@ -85,6 +85,7 @@ type jsonParser struct {
 	slots   []int // by column: where its value is
 	closed  bool
 	decoder jx.Decoder
+	known   skeleton
 	scratch []byte
 
 	// What the record at hand has.
@@ -101,10 +102,36 @@ func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
 		}
 		r.slots = append(r.slots, slot)
 	}
-	r.values = make([]jx.Raw, r.slotCount)
+	r.values, r.known.first.object = make([]jx.Raw, r.slotCount), &r.known.outside
 	return r
 }
 
+func (r *jsonParser) convert(in, out *record.Block) error {
+	data := in.Data
+	r.known.startBlock(data)
+	for row, start := 0, 0; start < len(data); row++ {
+		clear(r.values)
+		r.stray = nil
+		if next := r.known.match(r, data, start); next > 0 && r.stray == nil {
+			out.EndLine(r.appendValues(out.Data, data[start:next-1]), row)
+			start = next
+			continue
+		}
+		line := data[start : start+bytes.IndexByte(data[start:], '\n')]
+		start += len(line) + 1
+		if fields, fault := r.appendRecord(out.Data, line); fault == nil {
+			out.EndLine(fields, row)
+			r.known.learn(r, line)
+		} else if len(bytes.TrimSpace(line)) > 0 {
+			if err := in.Reject(row, fault); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// appendRecord reads any line.
 func (r *jsonParser) appendRecord(out, line []byte) ([]byte, error) {
 	clear(r.values)
 	r.stray = nil
@@ -114,7 +141,14 @@ func (r *jsonParser) appendRecord(out, line []byte) ([]byte, error) {
 	if r.stray != nil {
 		return nil, strayKeyError(*r.stray)
 	}
+	return r.appendValues(out, line), nil
+}
+
+func (r *jsonParser) appendValues(out, line []byte) []byte {
 	for i, column := range r.columns {
+		if i > 0 {
+			out = append(out, '\t')
+		}
 		switch {
 		case column.kind == record.JSONRecord:
 			column.noteSeen()
@@ -123,9 +157,8 @@ func (r *jsonParser) appendRecord(out, line []byte) ([]byte, error) {
 			column.noteSeen()
 			out = r.appendField(out, r.values[r.slots[i]], column.kind)
 		}
-		out = append(out, '\t')
 	}
-	return out, nil
+	return out
 }
 
 // JSON may have TABs and CRs between its tokens, which would break a field. It never has these other bytes.
@@ -163,6 +196,11 @@ func (r *jsonParser) appendField(out []byte, value jx.Raw, kind record.Kind) []b
 	r.decoder.ResetBytes(value)
 	r.scratch, _ = r.decoder.StrAppend(r.scratch[:0])
 	return record.AppendValue(out, r.scratch)
+}
+
+func (r *jsonParser) visitValue(value []byte, node *pathNode) error {
+	r.decoder.ResetBytes(value)
+	return r.visit(&r.decoder, node, r.closed)
 }
 
 // visit reads the value at a path, and notes the wanted ones in it. closed says that no other may be there.

@@ -1,7 +1,9 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -19,6 +21,28 @@ func (b *Bitmap) Mark(data []byte, low, high byte) {
 	markChunks(words[whole:], last[:], low, high-low)
 	words[whole] &= 1<<n - 1
 	*b = words
+}
+
+// Add sets the bits of one more byte, in a bitmap of the same data. It uses scratch.
+func (b Bitmap) Add(data []byte, c byte, scratch *Bitmap) {
+	if bytes.IndexByte(data, c) < 0 {
+		return
+	}
+	scratch.Mark(data, c, c)
+	for i, word := range (*scratch)[:len(b)] {
+		b[i] |= word
+	}
+}
+
+// Next returns the first offset from from up to end whose bit is set, or else end.
+func (b Bitmap) Next(from, end int) int {
+	for from < end {
+		if word := b[from>>6] >> (from & 63); word != 0 {
+			return min(from+bits.TrailingZeros64(word), end)
+		}
+		from = from&^63 + 64
+	}
+	return end
 }
 
 // markChunksPortable fills each word of bitmap from 64 bytes of data: a bit is set if its byte, less low,

@@ -23,7 +23,7 @@ func (t *Table) inspect(row int) (bool, error) {
 	}
 	var describe func() error
 	switch {
-	case width < origin.Columns && origin.isTable() && bytes.Count(line, []byte{'"'})%2 != 0 && t.hasOuterQuote(row):
+	case width < origin.Columns && origin.isTable() && origin.Delimiter == 0 && bytes.Count(line, []byte{'"'})%2 != 0 && t.hasOuterQuote(row):
 		return false, t.Block.At(row, hint.Errorf(origin.csvRemedy(), "the line is a piece of a record with a line break inside quotes: %s", Excerpt(line)))
 	case width < t.need:
 		describe = func() error { return origin.MissingField(line, width, t.need) }
@@ -55,7 +55,7 @@ func (o *Origin) quotesValues() bool {
 
 // isTable reports whether a header of the user's says how wide each row is.
 func (o *Origin) isTable() bool {
-	return o.Header != nil && !o.Raw && o.Delimiter == 0 && o.Skipped > 0 && o.Maker == nil
+	return o.Header != nil && !o.Raw && o.Skipped > 0 && o.Maker == nil
 }
 
 // quotesMatter reports whether the input may be CSV, whose quotes would shift the fields or hide equal values.
@@ -92,7 +92,7 @@ func (o *Origin) checkQuotes(line []byte, used int) (width int, err error) {
 }
 
 // NeedsWholeCheck reports whether the lines of an input may be other than whole records, in a way that shows.
-func (o *Origin) NeedsWholeCheck() bool { return o.isTable() || o.quotesMatter() }
+func (o *Origin) NeedsWholeCheck() bool { return o.isTable() && o.Delimiter == 0 || o.quotesMatter() }
 
 // NewWholeCheck returns the stage for a tool that moves whole lines. It refuses those that are no whole records,
 // which would be torn apart.

@@ -2,7 +2,9 @@ package record
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -66,4 +68,21 @@ func TestMarkFindsEveryByteInRange(t *testing.T) {
 			t.Fatalf("%d to %d in %v: got %x, want %x", low, high, data, got, want)
 		}
 	}
+}
+
+func FuzzReplaceAndIsPlainCSV(f *testing.F) {
+	for _, odd := range []string{"", `"`, "\t", "\r", "\n,", "\n\n", "\n "} {
+		for _, before := range []int{0, 30, 31, 32, 63, 70} {
+			f.Add(strings.Repeat("a,\xe9,b\n", 20)[:before] + odd + "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q")
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		data := []byte(text + "\n")
+		if got, want := IsPlainCSV(data, ','), !regexp.MustCompile(`["\t\r]|(^|\n)[\x00- ,]`).Match(data); got != want {
+			t.Errorf("plain is %v", got)
+		}
+		if Replace(data, ',', '\t'); string(data) != strings.ReplaceAll(text, ",", "\t")+"\n" {
+			t.Errorf("got %q", data)
+		}
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/store"
 )
 
@@ -83,4 +84,9 @@ func duckdb(settings, query string) peer {
 // readTSV returns DuckDB's fastest reader of a file, with columns such as "a: 'VARCHAR', b: 'BIGINT'".
 func readTSV(file, columns string) string {
 	return fmt.Sprintf(`read_csv('%s', delim='\t', header=false, quote='', escape='', auto_detect=false, columns={%s})`, file, columns)
+}
+
+// polars returns the command that runs a script, which has pl and sys.
+func polars(script string) peer {
+	return peer{name: "Polars", command: `"$POLARS_PYTHON" -c ` + hint.Quote("import sys, polars as pl\n"+script)}
 }

@@ -6,10 +6,11 @@ cd "$(dirname "$0")/../.."
 . scripts/packages.sh
 
 debian_packages coreutils datamash gawk mawk parallel zstd pigz logtail
-conda_packages peers duckdb duckdb-cli tsv-utils miller
+conda_packages peers qsv duckdb-cli duckdb-extension-httpfs tsv-utils miller polars qsv
+conda_packages s3 weed seaweedfs
 
 go build -o build/bench ./scripts/bench
-export ROOT=$PWD PATH=$PWD/bin:$PATH LC_ALL=C
+export ROOT=$PWD PATH=$PWD/bin:$PATH LC_ALL=C POLARS_PYTHON=$mrtools_cache/peers/bin/python
 data=${BENCH_DATA:-$mrtools_cache/data}
 mkdir -p "$data"
 cd "$data"

@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"mrtools/internal/clitest"
+)
+
+func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {
+	clitest.Need(t, "time")
+	const lineMiB = 10
+	path := clitest.TempFile(t, strings.Repeat("k"+strings.Repeat("\t", lineMiB<<20)+"\n", 6))
+	for _, command := range []string{"mrreduce -S16M -k1", "mrsort -S16M -k2,2", "mrmap -f2"} {
+		// The system would count this process's memory as that of a child that it starts directly.
+		result := clitest.Run(t, clitest.Command(t, "bash", "-c", "command time -f%M "+command+` -P2 "$0" >/dev/null`, path), "")
+		peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
+		if err != nil || peakKiB > (16+32+10*lineMiB)<<10 && !clitest.Race() {
+			t.Errorf("%s: the peak in KiB is %s", command, result.Stderr)
+		}
+	}
+}
+
+func TestTheDefaultBudgetHeedsUlimit(t *testing.T) {
+	if runtime.GOOS != "linux" || clitest.Race() || testing.Short() {
+		t.Skip("it needs a plain binary on Linux, and some time")
+	}
+	const script = `ulimit $0; seq 12000000 | mrsort -r | mrreduce -k1 | mrreduce`
+	for _, limit := range []string{"-v 1700000", "-d 300000"} {
+		clitest.Expect(t, "12000000\n", "", "bash", "-o", "pipefail", "-c", script, limit)
+	}
+}
+
+func TestSpillsCannotFillMemory(t *testing.T) {
+	const inMemory = "/dev/shm"
+	if _, err := os.Stat(inMemory); err != nil {
+		t.Skip(err)
+	}
+	// Slurm's limit stands in for a cgroup's, which needs root.
+	sort := func(dir string) clitest.Result {
+		return clitest.Run(t, clitest.Command(t, "bash", "-c", `seq 3000000 | SLURM_MEM_PER_NODE=48 TMPDIR=/dev/shm mrsort $0 -o /dev/null`, dir), "")
+	}
+	if result := sort(""); result.Status != 2 || !strings.Contains(result.Stderr, "is in memory") || !strings.Contains(result.Stderr, "with -T DIR") {
+		t.Errorf("got %+v", result)
+	}
+	if result := sort("-T/var/tmp"); result.Status != 0 {
+		t.Errorf("on disk: %+v", result)
+	}
+}

@@ -1,0 +1,125 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"mrtools/internal/record"
+)
+
+// read returns the chosen fields of one line, with bars between them, or else its fault.
+func read(t *testing.T, o Options, fields, line string) (string, error) {
+	t.Helper()
+	reader, err := o.NewReader()
+	if err != nil {
+		return "", err
+	}
+	origin := &record.Origin{Format: record.TSV, First: []byte(line), Columns: 1}
+	if err := reader.Settle(origin); err != nil {
+		t.Fatal(err)
+	}
+	list, err := origin.ChooseAll(false)
+	if fields != "" {
+		list, err = origin.ParseList(fields)
+	}
+	var out record.Block
+	if err == nil {
+		err = reader.NewStage()(blockOf(origin, []byte(line)), &out)
+	}
+	if err != nil || len(out.Data) == 0 {
+		return "", err
+	}
+	var table record.Table
+	if table.Index(out.Data, '\t', '\n'); table.Len() != 1 || table.Width(0) != max(origin.Columns, 1) {
+		t.Fatalf("%q makes %q under the names %q", line, out.Data, origin.Header)
+	}
+	if list == nil {
+		list = record.List{{End: record.Open}}
+	}
+	return string(list.Append(nil, &table, 0, '|')), nil
+}
+
+func layout(text string) Options { return Options{From: Layout, LogFormat: text} }
+
+func TestLogs(t *testing.T) {
+	syslog, logfmt, clf := Options{From: "syslog"}, Options{From: "logfmt"}, Options{From: "clf"}
+	const request = ` - - [01/Mar/2026:09:00:05 +0100] "GET /a?b HTTP/1.1" 200 5`
+	for _, c := range []struct {
+		Options
+		fields, line, want string
+	}{
+		{syslog, "", "Mar  1 09:00:00 web1 sshd[12]: Failed: a\tb", "Mar  1 09:00:00|web1|sshd|12|Failed: a␉b"},
+		{syslog, "", "<13>Mar 1 09:00:00.25 h kernel: [1.5] up", "Mar 1 09:00:00.25|h|kernel||[1.5] up"},
+		{syslog, "", " Dec 31 23:59:59 h last message repeated 2 times", "Dec 31 23:59:59|h|||last message repeated 2 times"},
+		{syslog, "", "2026-03-01T09:00:00.123456+01:00 h postfix/smtpd[7]:", "2026-03-01T09:00:00.123456+01:00|h|postfix/smtpd|7|"},
+		{syslog, "", "-- Boot 1f2e --", "not a syslog line"},
+		{logfmt, "", `a=1 msg="say \"hi\"\n\u00e9 C:\dir" empty= flag url=/x?y=z a=2`, `2|say "hi"␊é C:\dir||true|/x?y=z`},
+		{logfmt, "", `panic: out of memory`, "no key=value"},
+		{logfmt, "", `a="open`, "not closed"},
+		{logfmt, "", `a="x"y`, "no space"},
+		{logfmt, "", `a=1 =2`, "no key"},
+		{clf, "ip,user,path", "example.com:443 10.0.0.1" + request, "10.0.0.1|-|/a"},
+		{clf, "ip,status", "  ::1" + request, "::1|200"},
+		{clf, "ip", "10.0.0.2 10.0.0.1" + request, "more than three fields"},
+		{layout(`$ip - $user [$time_local] "$request" $status ${n}ms`), "", "::1" + request + "ms", "::1||01/Mar/2026:09:00:05 +0100|GET /a?b HTTP/1.1|200|5|2026-03-01T09:00:05+01:00|GET|/a|b|HTTP/1.1"},
+		{layout(`$time_local "$agent" $rest`), "agent,rest", `01/Mar/2026:09:00:05 +0100 "a \" b" c d`, `a \" b|c d`},
+		{layout(`$upstream_status $host$request_uri $n`), "", "502, 504 : 200 a.com/x/y 3", "502, 504 : 200|a.com|/x/y|3"},
+		{layout(`[$a] $b;`), "", "[1] 2; 3", "more after the last field"},
+		{layout(`[$a] $b`), "", "[1 2", `no "] " after $a`},
+		{layout(`$a$b`), "", "12", "nothing stands between $a and $b"},
+		{layout(`${a $b`), "", "1 2", "no name follows"},
+		{layout(`%h %u`), "", "1 2", "names no $field"},
+	} {
+		if got, err := read(t, c.Options, c.fields, c.line); err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %q and %v, want %q", c.line, got, err, c.want)
+		}
+	}
+}
+
+func pictured(value string) string { return string(record.AppendValue(nil, []byte(value))) }
+
+func FuzzLogfmtReadsWhatGoQuotes(f *testing.F) {
+	f.Add("a \"b\"\\\n\xff é", `k=v x="y`)
+	f.Fuzz(func(t *testing.T, value, anyLine string) {
+		if got, err := read(t, Options{From: "logfmt"}, "v,z", "a=1 v="+strconv.Quote(value)+" z=2"); err != nil || got != pictured(value)+"|2" {
+			t.Errorf("got %q and %v", got, err)
+		}
+		anyLine, _, _ = strings.Cut(anyLine, "\n")
+		if _, err := read(t, Options{From: "logfmt"}, "", anyLine); err != nil && !strings.Contains(err.Error(), "not logfmt") {
+			t.Error(err)
+		}
+	})
+}
+
+func FuzzSyslogAgreesWithAPattern(f *testing.F) {
+	pattern := regexp.MustCompile(`^([A-Z][a-z]{2} [ 1-3]\d \d\d:\d\d:\d\d) ([a-z]+) ([a-z]+)(?:\[(\d+)\])?: ([ -~]*)$`)
+	f.Add("Mar  1 09:00:00 web cron[1]: a: b")
+	f.Add("2026-03-01T09:00:00Z")
+	f.Fuzz(func(t *testing.T, line string) {
+		line, _, _ = strings.Cut(line, "\n")
+		got, err := read(t, Options{From: "syslog"}, "", line)
+		if want := pattern.FindStringSubmatch(line); want != nil && got != strings.Join(want[1:], "|") {
+			t.Errorf("got %q and %v, want %q", got, err, want[1:])
+		}
+	})
+}
+
+func FuzzALayoutReadsWhatItWrote(f *testing.F) {
+	f.Add(`$a [$time_local] "$request" ${b}x`, `1 [01/Mar/2026:09:00:05 +0100] "GET /" 2x`)
+	f.Fuzz(func(t *testing.T, text, line string) {
+		line, _, _ = strings.Cut(line, "\n")
+		_, err := read(t, layout(text), "", line)
+		if _, placed := errors.AsType[*record.Error](err); err != nil && !placed && !strings.HasPrefix(err.Error(), "--log-format: ") {
+			t.Error(err)
+		}
+		if value := strings.ReplaceAll(line, "]", ""); value != "-" {
+			if got, err := read(t, layout("[$a] $b"), "", fmt.Sprintf("[%s] end", value)); err != nil || got != pictured(value)+"|end" {
+				t.Errorf("got %q and %v", got, err)
+			}
+		}
+	})
+}

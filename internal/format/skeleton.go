@@ -1,0 +1,274 @@
+package format
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+
+	"github.com/go-faster/jx"
+
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+// skeleton reads lines of JSON that are built like earlier ones, several times faster than a parser does.
+//
+// The lines of a log repeat their keys. So all that stands between two values, such as `},"user":{"id":`, is learned
+// from a line that jx has checked, and from then on only compared. The values themselves are checked as they come.
+// A joint may follow any value of the object in which it was learned, so keys may be missing or change places.
+type skeleton struct {
+	outside jsonObject // where a line starts
+	first   joint      // stands for the line's start
+	joints  int
+
+	stops, marks record.Bitmap // of a block: the quotes, backslashes and control characters
+}
+
+// jsonObject is an object at one path.
+type jsonObject struct {
+	node     *pathNode // nil if nothing in it is wanted
+	depth    int
+	children map[string]*jsonObject
+	joints   []*joint // that can follow a value in it
+}
+
+// joint is the text between two values, or between one and an end of its line.
+type joint struct {
+	words, masks [2]uint64 // the first 16 bytes
+	text         string
+
+	object *jsonObject // that the value after it is in; nil at the end of a line
+	node   *pathNode   // of that value; nil if it is not wanted
+	whole  bool        // an object here is one value, and not the start of a longer joint
+	next   *joint      // what followed that value the last time
+}
+
+// Limits on what is learned from lines whose keys are data.
+const mostJoints, mostJointsInObject, deepestJoint = 4096, 128, 16
+
+func (j *joint) matches(data []byte, at int) bool {
+	if (memory.Word(data, at)^j.words[0])&j.masks[0]|(memory.Word(data, at+8)^j.words[1])&j.masks[1] != 0 {
+		return false
+	}
+	// Only a last joint holds an LF, so no match of its first bytes runs past the data.
+	end := at + len(j.text)
+	if len(j.text) > 16 && (end > len(data) || string(data[at+16:end]) != j.text[16:]) {
+		return false
+	}
+	return j.object == nil || j.whole || data[end] != '{'
+}
+
+func (s *skeleton) startBlock(data []byte) {
+	s.stops.Mark(data, 0, 0x1f)
+	s.stops.Add(data, '"', &s.marks)
+	s.stops.Add(data, '\\', &s.marks)
+}
+
+// match reads the line at an offset into p's values, and returns the offset of the next. It returns 0 for a line
+// that is of another build, or bad.
+func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
+	stops := s.stops
+	for last := &s.first; ; {
+		j := last.next
+		if j == nil || !j.matches(data, at) {
+			if j = last.object.find(data, at); j == nil {
+				return 0
+			}
+			last.next = j
+		}
+		if at += len(j.text); j.object == nil {
+			return at
+		}
+		start := at
+		switch c := data[at]; {
+		case c == '"':
+			word := (at + 1) >> 6
+			found := stops[word] >> (uint(at+1) & 63)
+			for at++; found == 0; found = stops[word] { // the LF is a stop
+				word++
+				at = word << 6
+			}
+			if at += bits.TrailingZeros64(found) + 1; data[at-1] != '"' {
+				at = s.stringEnd(data, at-1)
+			}
+		case c-'1' < 9:
+			if at = digitsEnd(data, at); data[at] == '.' || data[at]|0x20 == 'e' {
+				at = numberEnd(data, start)
+			}
+		default:
+			at = s.valueEnd(p, data, at)
+		}
+		if at == 0 {
+			return 0
+		}
+		if node := j.node; node != nil && node.children == nil {
+			p.values[node.slot] = data[start:at]
+		} else if node != nil && p.visitValue(data[start:at], node) != nil {
+			return 0
+		}
+		last = j
+	}
+}
+
+func (o *jsonObject) find(data []byte, at int) *joint {
+	for _, j := range o.joints {
+		if j.matches(data, at) {
+			return j
+		}
+	}
+	return nil
+}
+
+// The functions that find the end of a value return 0 if it is bad.
+
+// stringEnd goes on from a stop within a string.
+func (s *skeleton) stringEnd(data []byte, at int) int {
+	for data[at] == '\\' {
+		switch data[at+1] {
+		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+			at += 2
+		case 'u':
+			for end := at + 6; at+2 < end; at++ {
+				if c := data[at+2]; c-'0' > 9 && c|0x20-'a' > 5 {
+					return 0
+				}
+			}
+			at += 2
+		default:
+			return 0
+		}
+		at = s.stops.Next(at, len(data))
+	}
+	if data[at] != '"' {
+		return 0
+	}
+	return at + 1
+}
+
+func digitsEnd(data []byte, at int) int {
+	for ; ; at += 8 {
+		word := memory.Word(data, at) ^ ones*'0'
+		if others := (word&^tops + ones*(0x80-10) | word) & tops; others != 0 {
+			return at + bits.TrailingZeros64(others)/8
+		}
+	}
+}
+
+func numberEnd(data []byte, at int) int {
+	digits := func() bool {
+		start := at
+		at = digitsEnd(data, at)
+		return at > start
+	}
+	if data[at] == '-' {
+		at++
+	}
+	if data[at] == '0' {
+		at++
+	} else if !digits() {
+		return 0
+	}
+	if data[at] == '.' {
+		if at++; !digits() {
+			return 0
+		}
+	}
+	if data[at]|0x20 == 'e' {
+		if at++; data[at] == '+' || data[at] == '-' {
+			at++
+		}
+		if !digits() {
+			return 0
+		}
+	}
+	return at
+}
+
+func (s *skeleton) valueEnd(p *jsonParser, data []byte, at int) int {
+	if data[at] != '[' && data[at] != '{' {
+		return s.scalarEnd(data, at)
+	}
+	for end := at; data[at] == '[' && end > 0; { // most arrays are flat
+		if end++; data[end] == ' ' {
+			end++
+		}
+		if end = s.scalarEnd(data, end); end > 0 && data[end] == ']' {
+			return end + 1
+		} else if data[end] != ',' {
+			break
+		}
+	}
+	p.decoder.ResetBytes(data[at : at+bytes.IndexByte(data[at:], '\n')])
+	value, err := p.decoder.Raw()
+	if err != nil {
+		return 0
+	}
+	return at + len(value)
+}
+
+func (s *skeleton) scalarEnd(data []byte, at int) int {
+	switch word := memory.Word(data, at); {
+	case data[at] == '"':
+		return s.stringEnd(data, s.stops.Next(at+1, len(data)))
+	case uint32(word) == 'n'|'u'<<8|'l'<<16|'l'<<24, uint32(word) == 't'|'r'<<8|'u'<<16|'e'<<24:
+		return at + 4
+	case word<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32:
+		return at + 5
+	}
+	return numberEnd(data, at)
+}
+
+// learn takes the joints of a line that p has accepted.
+func (s *skeleton) learn(p *jsonParser, line []byte) {
+	if s.joints >= mostJoints {
+		return
+	}
+	state, from := &s.outside, 0
+	var walk func(d *jx.Decoder, o *jsonObject) error
+	walk = func(d *jx.Decoder, o *jsonObject) error {
+		return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
+			var node *pathNode
+			if o.node != nil {
+				node = o.node.child(key)
+			}
+			whole := node != nil && node.slot >= 0 || o.depth == deepestJoint
+			if d.Next() == jx.Object && !whole {
+				return walk(d, s.child(o, string(key), node))
+			}
+			value, err := d.Raw()
+			start, _ := memory.Within(line, value)
+			s.add(state, &joint{text: string(line[from:start]), object: o, node: node, whole: whole})
+			state, from = o, start+len(value)
+			return err
+		})
+	}
+	if walk(jx.DecodeBytes(line), s.child(&s.outside, "", &p.root)) == nil {
+		s.add(state, &joint{text: string(line[from:]) + "\n"})
+	}
+}
+
+func (s *skeleton) child(o *jsonObject, key string, node *pathNode) *jsonObject {
+	if o.children == nil {
+		o.children = map[string]*jsonObject{}
+	}
+	if o.children[key] == nil {
+		o.children[key] = &jsonObject{node: node, depth: o.depth + 1}
+		s.joints++
+	}
+	return o.children[key]
+}
+
+func (s *skeleton) add(after *jsonObject, j *joint) {
+	const longest = 1 << 10
+	if s.joints >= mostJoints || slices.ContainsFunc(after.joints, func(known *joint) bool { return known.text == j.text }) {
+		return
+	}
+	if s.joints++; len(after.joints) == mostJointsInObject || len(j.text) > longest {
+		return
+	}
+	for i, c := range []byte(j.text[:min(16, len(j.text))]) {
+		j.words[i/8] |= uint64(c) << (i % 8 * 8)
+		j.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	after.joints = append(after.joints, j)
+}

@@ -1,0 +1,52 @@
+package record
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// Replace changes every from in data into to.
+func Replace(data []byte, from, to byte) {
+	whole := replaceChunks(data, from, to)
+	for i, c := range data[whole:] {
+		if c == from {
+			data[whole+i] = to
+		}
+	}
+}
+
+// replaceChunksPortable is Replace for as much as it returns.
+func replaceChunksPortable(data []byte, from, to byte) (done int) {
+	const ones = 0x0101010101010101
+	for ; done+8 <= len(data); done += 8 {
+		word := binary.LittleEndian.Uint64(data[done:])
+		binary.LittleEndian.PutUint64(data[done:], word^zeroBytes(word^ones*uint64(from))>>7*uint64(from^to))
+	}
+	return done
+}
+
+// IsPlainCSV reports whether whole lines hold no quote, TAB or CR, and none starts with the separator or a byte
+// up to a space, as a blank row does.
+func IsPlainCSV(lines []byte, separator byte) bool {
+	if len(lines) == 0 || lines[0] == separator || lines[0] <= ' ' {
+		return len(lines) == 0
+	}
+	plain, done := plainChunks(lines, separator)
+	return plain && isPlainPortable(lines[done:], separator)
+}
+
+// isPlainPortable is IsPlainCSV but for the start of the first line.
+func isPlainPortable(data []byte, separator byte) bool {
+	if bytes.IndexByte(data, '"') >= 0 || bytes.IndexByte(data, '\t') >= 0 || bytes.IndexByte(data, '\r') >= 0 {
+		return false
+	}
+	for {
+		next := bytes.IndexByte(data, '\n') + 1
+		if next == 0 || next == len(data) {
+			return true
+		}
+		if data = data[next:]; data[0] == separator || data[0] <= ' ' {
+			return false
+		}
+	}
+}

@@ -1,0 +1,9 @@
+//go:build !amd64 || purego
+
+package record
+
+func replaceChunks(data []byte, from, to byte) (done int) {
+	return replaceChunksPortable(data, from, to)
+}
+
+func plainChunks([]byte, byte) (plain bool, done int) { return true, 0 }
