@@ -47,7 +47,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: `k,unit price/a,"1,234.50"/`, command: "mrreduce --csv -a s=sum:2 in", pattern: `through (.*)`, then: "HINT in | mrreduce --csv -a s=sum:2", want: "s/1234.5/"},
 	{in: "name/M\xfcller/", command: "mrmap --from csv -H --to json in", pattern: `as in (.*)`, want: `{"name":"Müller"}/`},
 	{in: "name/M\xfcller/", command: "mrsort --csv --to json in", pattern: `as in (.*)`, want: `{"name":"Müller"}/`},
-	{in: "k\x00~\x00v\x00/\x00", command: "mrmap -f3 in", pattern: `give (--encoding \S+)`, then: "mrmap -f2 in HINT", want: "v/"},
+	{in: "k\x00/\x001\x00/\x00", command: "mrreduce -H -k k in", pattern: `give (--encoding \S+)`, want: "k~count/1~1/"},
 	{in: "k~v/a~1/", other: "v~k/2~a/", command: "mrreduce -H -k1 in other", pattern: `by their (names)`, then: "mrreduce -H -k k in other", want: "k~count/a~2/"},
 	{in: "k~v/b~1/", other: "w~k/2~a/", command: "mrsort -H in other", pattern: `as with (mrmap -H -f)`, then: "HINT k in other | mrsort -H", want: "k/a/b/"},
 	{

@@ -57,6 +57,9 @@ func (s *side) describe(keyList, asof string) (err error) {
 	if s.first, err = s.First(); err != nil || s.first.Columns == 0 && (s.Header || s.From != "") {
 		return err
 	}
+	if s.first.Columns > record.MaxFields {
+		return &record.Error{File: s.first.Name, Line: s.first.Skipped + 1, Err: record.ErrManyFields}
+	}
 	stored := s.first.Columns // look-ups may add columns that are only for comparing
 	var list record.List
 	if keyList != "" {

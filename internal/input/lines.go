@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -46,6 +47,9 @@ func (f *file) readInto(buffer []byte, size int) ([]byte, error) {
 // enlarge returns buffer with room for size bytes, a terminator and the padding.
 func enlarge(buffer []byte, size int) []byte {
 	if size += 1 + memory.Padding; cap(buffer) < size {
+		if size > 16*record.BlockSize { // the buffers that a long line has outgrown would add up to several copies of it
+			runtime.GC()
+		}
 		return append(make([]byte, 0, size), buffer...)
 	}
 	return buffer

@@ -136,8 +136,8 @@ func (r *run[T]) drain() {
 		r.mu.Lock()
 		r.err = err
 		r.inFlight -= j.weight
-		// Buffers that a very long line has stretched are left to the collector.
-		if cap(j.Buffer) <= 32*record.BlockSize {
+		// Buffers that a very long line has stretched are left to the collector, once such lines have ended.
+		if cap(j.Buffer) <= max(32*record.BlockSize, 4*len(j.Data)) {
 			r.free = append(r.free, j)
 		}
 		r.room.Broadcast()

@@ -153,7 +153,7 @@ func (o *Origin) SeparatorRemedy(line []byte) string {
 	}
 	has := func(c byte) int { return bytes.Count(line, []byte{c}) }
 	switch {
-	case has(0) > len(line)/3:
+	case has(0) > 0 && has(0) >= len(line)/3:
 		return "the line is full of NUL bytes; if it is UTF-16 with no byte order mark, give --encoding utf-16le"
 	case bytes.HasPrefix(line, []byte(`{"`)):
 		return "if these are JSON Lines, read them with --from json"
@@ -258,7 +258,7 @@ func (o *Origin) explainName(name string, err error) error {
 		remedy = fmt.Sprintf("if line %d is the header, leave out the title above it with --skip %d", line, line-1)
 	} else if _, quoted := o.Find(`"` + name + `"`); quoted {
 		remedy = "the names are in quotes; read the input with " + o.csvOptions()
-	} else if guess := o.SeparatorRemedy(o.Header); o.Columns == 1 && guess != "" {
+	} else if guess := o.SeparatorRemedy(o.Header); (o.Columns == 1 || bytes.IndexByte(o.Header, 0) >= 0) && guess != "" {
 		remedy = guess
 	} else if !utf8.Valid(o.Header) {
 		remedy = EncodingRemedy

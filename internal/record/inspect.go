@@ -2,11 +2,15 @@ package record
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"slices"
+	"strconv"
 
 	"mrtools/internal/hint"
 )
+
+// ErrManyFields refuses a line for a job that needs each of its fields.
+var ErrManyFields = errors.New("the line has more fields than the limit of " + strconv.Itoa(MaxFields))
 
 // inspect is the close look at a row that is not of a usual width, or whose block has quotes that may matter.
 func (t *Table) inspect(row int) (bool, error) {
@@ -28,7 +32,7 @@ func (t *Table) inspect(row int) (bool, error) {
 	case width < t.need:
 		describe = func() error { return origin.MissingField(line, width, t.need) }
 	case width > MaxFields && t.used > MaxFields:
-		describe = func() error { return fmt.Errorf("the line has more fields than the limit of %d", MaxFields) }
+		describe = func() error { return ErrManyFields }
 	case width > origin.Columns && origin.isTable() && !t.EmptyFrom(row, origin.Columns):
 		describe = func() error { return origin.TooWide(line, width) }
 	default:
