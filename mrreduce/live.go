@@ -3,6 +3,7 @@ package mrreduce
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
@@ -80,6 +81,9 @@ func stateIdentity(q *query) live.Identity {
 		rest += fmt.Sprintf(" --log-format %q", q.Input.LogFormat)
 	} else if q.Input.From != "" {
 		rest += " --from " + q.Input.From
+	}
+	if e := &q.Expressions; len(e.Where)+len(e.Steps) > 0 && !q.plan.Windowed && q.Window.Zone != time.UTC {
+		rest += " --tz " + q.Window.Zone.String() // expressions may read and print times
 	}
 	return live.Identity{All: sealed.Text(q.meaning() + rest), Grouping: sealed.Text(grouping)}
 }

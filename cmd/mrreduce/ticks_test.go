@@ -244,3 +244,26 @@ func TestConvertKeepsWhatTheStateHas(t *testing.T) {
 		sameLines(t, strings.ReplaceAll(got, utcTime(0)+"\t", ""), want)
 	})
 }
+
+func TestLargeStatesKeepTheBudget(t *testing.T) {
+	clitest.Need(t, "time")
+	var input strings.Builder
+	for i := range 250_000 {
+		fmt.Fprintf(&input, "%d\t%0100d\n", i, i)
+	}
+	path := clitest.TempFile(t, input.String())
+	for job, ending := range map[string]string{
+		"-k1 -a count,last:2 --top 1":                                fmt.Sprintf("\t0\t2\t%0100d\n", 0),
+		"-a count,distinct:2":                                        "\t500000\t250000\n",
+		"--time 1 --window 1s -a sum:1,unique:2 --revise 9d --flush": fmt.Sprintf("\t499998\t%0100d\trevised\n", 249_999),
+	} {
+		args := newSavedState(t, append(strings.Fields("-f%M mrreduce -S8M "+job), path)...).args
+		for tick := range 2 {
+			result := clitest.Run(t, clitest.Command(t, "time", args...), "")
+			peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
+			if err != nil || peakKiB > (8+32)<<10 && !clitest.Race() || tick == 1 && !strings.HasSuffix(result.Stdout, ending) {
+				t.Fatalf("%s: the peak in KiB is %s, and the output ends in %q", job, result.Stderr, result.Stdout[max(0, len(result.Stdout)-200):])
+			}
+		}
+	}
+}
