@@ -118,6 +118,7 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 	go link.Serve(wire.Handlers{
 		wire.OpInput: wire.Handle(func(s *wire.Stream, r wire.Range) { send(s, f.plan.Read, r) }),
 		wire.OpFile:  wire.Handle(func(s *wire.Stream, index int) { send(s, f.files.Read, index) }),
+		wire.OpTool:  wire.Handle(func(s *wire.Stream, name string) { send(s, launch.ReadTool, name) }),
 		wire.OpFetch: wire.Handle(f.relay),
 	})
 	slots, ready, err := f.setUp(link, h.Index, where, silence)

@@ -55,12 +55,8 @@ func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
 		case verb != "send":
 			return errors.New(object)
 		}
-		for index, tool := range tools.Files {
-			if tool.Name == object {
-				if err := tools.Read(index, func(r io.Reader) error { _, _ = spool.Copy(out, r); return nil }); err != nil {
-					return err
-				}
-			}
+		if err := ReadTool(object, func(r io.Reader) error { _, _ = spool.Copy(out, r); return nil }); err != nil {
+			return err
 		}
 	}
 }

@@ -41,6 +41,15 @@ var Tools = sync.OnceValues(func() (*Bundle, error) {
 	return b, errors.Join(err, b.add(self, "mrrun", 0))
 })
 
+// ReadTool passes the content of one of the Tools to use.
+func ReadTool(name string, use func(io.Reader) error) error {
+	tools, err := Tools()
+	if err != nil {
+		return err
+	}
+	return store.Named(name, tools.Read(slices.IndexFunc(tools.Files, func(file wire.File) bool { return file.Name == name }), use))
+}
+
 // NewBundle gathers files and directories under their base names.
 func NewBundle(paths []string) (*Bundle, error) {
 	b := new(Bundle)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -68,12 +67,12 @@ func (e *entry) reader() (from func(offset int64) io.Reader, release func(), err
 	return func(offset int64) io.Reader { return io.NewSectionReader(content, offset, max(0, e.Stamp.Size-offset)) }, release, err
 }
 
-// MayNeedMrcat reports whether an input is compressed in a way that only mrcat reads, or may be for all that its name says.
+// MayNeedMrcat reports whether an input is compressed in a way that only mrcat reads, or may be.
 // It waits for the start of a first pipe.
 func (p *Plan) MayNeedMrcat() bool {
 	return slices.ContainsFunc(p.inputs, func(e *entry) bool {
 		if e.Host != "" || e.stream != nil && e.File > 0 {
-			return e.stream != nil || strings.HasSuffix(e.Path, "*") || codec.OfName(e.Path).Delegated()
+			return e.stream != nil // a host asks for mrcat when it lists its files
 		}
 		from, release, err := e.reader()
 		if err != nil {

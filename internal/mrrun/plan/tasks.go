@@ -57,7 +57,7 @@ func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error
 }
 
 // List plans, on a host, the files that live there. The tasks are neither packed nor numbered.
-func List(spec *job.Spec, host string, listing wire.Listing) (tasks []job.Task, err error) {
+func List(spec *job.Spec, host string, listing wire.Listing, getMrcat func() error) (tasks []job.Task, err error) {
 	names := []string{listing.Glob}
 	if listing.Part < 0 {
 		if names, err = source.Glob(ExpandHome(listing.Glob)); names == nil {
@@ -69,6 +69,11 @@ func List(spec *job.Spec, host string, listing wire.Listing) (tasks []job.Task, 
 	for _, name := range names {
 		if err := p.Add(listing.Kind, name); err != nil {
 			return nil, fmt.Errorf("%s:%w", host, err)
+		}
+	}
+	if p.MayNeedMrcat() {
+		if err := getMrcat(); err != nil {
+			return nil, fmt.Errorf("%s: %w", host, err)
 		}
 	}
 	mayLead := true

@@ -31,6 +31,7 @@ const (
 	// To the driver:
 	OpInput // Range; a transfer
 	OpFile  // an index into Setup.Files; a transfer
+	OpTool  // its name; a transfer
 )
 
 // Hello comes first, and never changes.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -58,18 +59,52 @@ func (w *worker) receiveFile(ctx context.Context, index int, path, cache string)
 		_ = os.Chtimes(cached, time.Now(), time.Now())
 		return nil
 	}
-	err := writeChecked(path, hash, func(out io.Writer) error {
-		s, err := wire.Call(ctx, w.driver, wire.OpFile, index)
+	err := writeChecked(path, hash, fromDriver(ctx, w.driver, wire.OpFile, index))
+	if err == nil && cache != "" {
+		_ = store.WritePart(cached, copyOf(path)) // the job can do without, and a torn copy fails its hash
+	}
+	return err
+}
+
+// receiveMrcat adds that to the shipped tools, for a need that the driver could not foresee.
+func (w *worker) receiveMrcat(ctx context.Context) error {
+	dir := shippedTools(os.Getenv(cacheVariable))
+	path := filepath.Join(dir, "mrcat")
+	if _, absent := os.Stat(path); dir == "" || absent == nil {
+		return nil
+	}
+	part := filepath.Join(dir, "."+rand.Text())
+	if err := store.WritePart(part, fromDriver(ctx, w.driver, wire.OpTool, "mrcat")); err != nil {
+		return err
+	}
+	defer os.Remove(part) //nolint:errcheck // it may have been renamed
+	// As in bootstrap.sh, a copy that another host has put there stays.
+	if err := os.Chmod(part, 0o700); err != nil {
+		return err
+	} else if err := os.Link(part, path); err == nil || errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	return os.Rename(part, path)
+}
+
+// shippedTools returns this program's directory, if that is in the cache.
+func shippedTools(cache string) string {
+	self, err := os.Executable()
+	if cache, _ = filepath.EvalSymlinks(cache); err == nil && filepath.Dir(filepath.Dir(self)) == cache {
+		return filepath.Dir(self)
+	}
+	return ""
+}
+
+func fromDriver[Request any](ctx context.Context, driver *wire.Link, op wire.Op, request Request) func(io.Writer) error {
+	return func(out io.Writer) error {
+		s, err := wire.Call(ctx, driver, op, request)
 		if err != nil {
 			return err
 		}
 		defer s.Close()
 		return s.Drain(out)
-	})
-	if err == nil && cache != "" {
-		_ = store.WritePart(cached, copyOf(path)) // the job can do without, and a torn copy fails its hash
 	}
-	return err
 }
 
 func copyOf(path string) func(io.Writer) error {
@@ -89,9 +124,7 @@ func writeChecked(path, hash string, write func(io.Writer) error) error {
 }
 
 func pruneCache(cache string) {
-	if self, err := os.Executable(); err == nil && filepath.Dir(filepath.Dir(self)) == cache {
-		_ = os.Chtimes(filepath.Dir(self), time.Now(), time.Now())
-	}
+	_ = os.Chtimes(shippedTools(cache), time.Now(), time.Now())
 	entries, _ := os.ReadDir(cache)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {

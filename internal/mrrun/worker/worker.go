@@ -59,8 +59,8 @@ func Serve(version string) error {
 		wire.OpSetup:   wire.Answer(w.prepare),
 		wire.OpAttempt: wire.Handle(w.attempt),
 		wire.OpFetch:   wire.Handle(w.serve),
-		wire.OpList: wire.Answer(func(_ context.Context, listing wire.Listing) ([]job.Task, error) {
-			return plan.List(&w.setup.Spec, w.setup.Host, listing)
+		wire.OpList: wire.Answer(func(ctx context.Context, listing wire.Listing) ([]job.Task, error) {
+			return plan.List(&w.setup.Spec, w.setup.Host, listing, func() error { return w.receiveMrcat(ctx) })
 		}),
 		wire.OpClear:  wire.Answer(func(context.Context, []wire.LeftPart) (bool, error) { return true, w.left.clear() }),
 		wire.OpFinish: wire.Answer(w.finish),
