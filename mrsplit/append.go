@@ -26,14 +26,16 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 			return err
 		}
 	}
-	c.Input.WholeStdin = true
+	c.Input.WholeStdin, c.Input.Needs = true, input.WholeRecords
 	in, err := input.Open(paths, c.Input)
 	if err != nil {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	first, err := in.First()
-	if err != nil || c.Input.Header && first.Header == nil { // with no header there is no telling what the log is
+	// The log keeps a format's own names too, so that producers cannot differ in their columns.
+	// With neither names nor records there is no telling what the log is.
+	if err != nil || first.Header == nil && (c.Input.Header || c.Input.From != "" && first.First == nil) {
 		return err
 	}
 	key, err := first.ParseList(cmp.Or(c.Key, "1"))
@@ -88,6 +90,8 @@ func (c Config) openLog(first *record.Origin, key record.List) (*seglog.Log, err
 	case log.Partitions != ours.Partitions || log.Key != ours.Key:
 		return nil, hint.Errorf("give the same options, or start another log",
 			"%s: the log was made with %s", c.Dir, strings.TrimSpace(fmt.Sprintf("-n %d %s", log.Partitions, log.Key)))
+	case log.Header == "" && first.Header != nil && !c.Input.Header:
+		return nil, hint.Errorf("choose the log's columns with mrmap -f first", "%s: the log's columns have no names", c.Dir)
 	case log.Header == "" && first.Header != nil:
 		return nil, hint.Errorf("leave the header out with --skip 1 in place of -H", "%s: the log was made without -H", c.Dir)
 	case log.Header != "" && first.Header == nil:

@@ -12,19 +12,18 @@ import (
 
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
-	"mrtools/mrtail/follow"
 )
 
-var batchFormat = sealed.Format[pending]{Name: "mrtail-batch", Version: 1}
+var batchFormat = sealed.Format[pending]{Name: "mrtail-batch", Version: 2, Oldest: 1}
 
 // pending is a batch that has been read, and has not committed.
 type pending struct {
-	Number   int64           `json:"number"`
-	Lines    spooled         `json:"lines"`
-	Position follow.Position `json:"position"` // after those lines
-	Header   sealed.Text     `json:"header,omitempty"`
-	Clock    time.Time       `json:"clock"`
-	CaughtUp bool            `json:"caughtUp"`
+	Number   int64     `json:"number"`
+	Lines    spooled   `json:"lines"`
+	Pieces   []piece   `json:"pieces,omitempty"`
+	place              // after those lines
+	Clock    time.Time `json:"clock"`
+	CaughtUp bool      `json:"caughtUp"`
 
 	failed bool // the command has refused it, and was not just interrupted
 }
@@ -66,22 +65,16 @@ func (s *state) noteFailed(p *pending) error {
 // after returns the checkpoint that has the batch behind it.
 func (s *state) after(p *pending) checkpoint {
 	next := s.checkpoint
-	next.Batch, next.Position, next.Heading, next.Behind = p.Number, p.Position, p.Header, !p.CaughtUp
+	next.Batch, next.place, next.Behind = p.Number, p.place, !p.CaughtUp
 	return next
 }
 
 // setAside commits the batch without running it, and keeps its lines for the user.
 func (r *runner) setAside(p *pending) error {
-	dir := r.path(skippedName)
-	path := filepath.Join(dir, "batch-"+strconv.FormatInt(p.Number, 10))
-	if err := store.MakeDir(dir); err != nil {
-		return store.Named(dir, err)
-	}
-	err := store.ReadFile(r.path(spoolName), func(lines io.Reader) error {
-		return store.Produce(path, func(w io.Writer) error {
-			_, err := io.Copy(w, lines)
-			return err
-		})
+	var path string
+	err := store.ReadFile(r.path(spoolName), func(lines io.Reader) (err error) {
+		path, err = r.keepSkipped("batch-"+strconv.FormatInt(p.Number, 10), lines)
+		return err
 	})
 	if err == nil {
 		err = r.commit(r.after(p))
@@ -90,6 +83,18 @@ func (r *runner) setAside(p *pending) error {
 		r.Read.Warn(fmt.Errorf("batch %d is set aside in %s", p.Number, path))
 	}
 	return err
+}
+
+func (s *state) keepSkipped(name string, lines io.Reader) (path string, err error) {
+	dir := s.path(skippedName)
+	if err := store.MakeDir(dir); err != nil {
+		return "", store.Named(dir, err)
+	}
+	path = filepath.Join(dir, name)
+	return path, store.Produce(path, func(w io.Writer) error {
+		_, err := io.Copy(w, lines)
+		return err
+	})
 }
 
 // process runs the command on a batch, commits, and delivers the output.

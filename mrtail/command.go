@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"syscall"
 
 	"mrtools/internal/batch"
+	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/hint"
 	"mrtools/internal/shell"
@@ -37,8 +37,10 @@ func (s *state) inWorkDir(use func(work string) error) error {
 }
 
 func (s *state) uniquePath(prefix string) (string, error) {
-	return filepath.Abs(s.path(prefix + rand.Text()[:10]))
+	return filepath.Abs(s.path(uniqueName(prefix)))
 }
+
+func uniqueName(prefix string) string { return prefix + rand.Text()[:10] }
 
 // runCommand returns the command's output, and puts the rest of its work into next.
 func (r *runner) runCommand(p *pending, next *checkpoint) (result spooled, err error) {
@@ -56,7 +58,7 @@ func (r *runner) runCommand(p *pending, next *checkpoint) (result spooled, err e
 		if err := info.ServeWakes(); err != nil {
 			return err
 		}
-		if result, err = r.execute(append(info.Env(), batch.OutboxVariable+"="+outbox)); err != nil {
+		if result, err = r.execute(p, next, append(info.Env(), batch.OutboxVariable+"="+outbox)); err != nil {
 			return r.keep(p, err)
 		}
 		if _, err := batch.NextWake(work); err != nil {
@@ -76,16 +78,28 @@ func (r *runner) runCommand(p *pending, next *checkpoint) (result spooled, err e
 	return result, err
 }
 
-func (r *runner) execute(env []string) (spooled, error) {
+func (r *runner) execute(p *pending, next *checkpoint, env []string) (result spooled, err error) {
+	lines, err := os.Open(r.path(spoolName))
+	if err != nil {
+		return result, store.Named(r.path(spoolName), err)
+	}
+	defer lines.Close() //nolint:errcheck // it is only read
+	link, err := caller.Open(caller.Call{Shapes: r.shapes(p)}, lines, "")
+	if err != nil {
+		return result, err
+	}
+	defer link.Close()
 	out, err := r.newSpool(outputName)
 	if err != nil {
-		return spooled{}, err
+		return result, err
 	}
-	err = store.ReadFile(r.path(spoolName), func(lines io.Reader) error {
-		return shell.Command{Text: r.Command, Env: env, Stdin: lines, Stdout: out}.Run(context.Background())
-	})
+	err = shell.Command{Text: r.Command, Env: append(env, link.Env), Stdin: lines, Stdout: out, ExtraFiles: link.Files}.Run(context.Background())
 	result, closeErr := out.close()
-	return result, cmp.Or(err, closeErr)
+	reports, linkErr := link.Reports()
+	if err = cmp.Or(err, closeErr, linkErr); err != nil {
+		return result, err
+	}
+	return result, r.learn(reports, p, lines, next)
 }
 
 // keep returns the command's failure, once the batch is safe.

@@ -1,15 +1,17 @@
 package mrtail
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
@@ -30,14 +32,14 @@ func (c Config) printEnds(p *printer) error {
 				return fmt.Errorf("%s: no file matches", operand)
 			}
 		}
-		names = append(names, matches...)
+		names = append(names, slices.DeleteFunc(matches, c.Read.Excludes)...)
 	}
 	for _, name := range names {
 		var err error
-		if isSeekable(name) {
-			_, err = follow.New([]string{name}, follow.Position{}, c.Read).Poll(p)
+		if isLog(name) {
+			err = c.printOnce([]string{name}, p)
 		} else {
-			err = c.printStreamEnd(name, p)
+			err = c.printEnd(name, p)
 		}
 		if err != nil {
 			return err
@@ -46,18 +48,20 @@ func (c Config) printEnds(p *printer) error {
 	return nil
 }
 
-// isSeekable reports whether a source is a log, or a file whose end is better found than read up to.
-// Files under /proc and /sys, whose sizes are wrong, count as small.
-func isSeekable(name string) bool {
-	info, err := os.Stat(name)
-	switch {
-	case err != nil || name == input.Stdin:
+// printOnce prints what one poll reads.
+func (c Config) printOnce(operands []string, p *printer) error {
+	c.Read.Numbered = c.RecordStart != nil
+	h := newHolder(p, p.rewriter, nil)
+	_, err := follow.New(operands, follow.Position{}, c.Read).Poll(h)
+	return cmp.Or(err, h.endAll())
+}
+
+func isLog(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.IsDir() || name == input.Stdin {
 		return false
-	case info.IsDir():
-		_, err := seglog.Find(name)
-		return !errors.Is(err, seglog.ErrNotLog)
 	}
-	return false
+	_, err := seglog.Find(name)
+	return !errors.Is(err, seglog.ErrNotLog)
 }
 
 // allStreams reports whether the sources are pipes and the like, which end by themselves.
@@ -68,71 +72,69 @@ func allStreams(sources []string) bool {
 	})
 }
 
-func (c Config) printStreamEnd(name string, p *printer) error {
-	in, err := input.Open([]string{name}, c.Read.Input)
+func (c Config) printEnd(name string, p *printer) error {
+	inputs, err := source.Resolve(name)
 	if err != nil {
 		return err
 	}
+	if c.Read.Start.FromEnd && c.RecordStart == nil && isLarge(name, inputs) {
+		if done, err := c.seekEnd(inputs[0], p); done || err != nil {
+			return err
+		}
+	}
+	if name == input.Stdin {
+		name = inputs[0].Name
+	}
+	return printSelection(name, input.FromInputs(inputs, c.Read.Input), c.Read.Start, p)
+}
+
+// isLarge reports whether a file's end is better found than read up to.
+// Files under /proc and /sys, whose sizes are wrong, count as small.
+func isLarge(name string, inputs []source.Input) bool {
+	if len(inputs) != 1 || inputs[0].Path != name || name == input.Stdin {
+		return false
+	}
+	size, _ := inputs[0].Size()
+	return size > record.BlockSize
+}
+
+// seekEnd reads only the last lines, unless the file is not stored as plain text.
+func (c Config) seekEnd(in source.Input, p *printer) (done bool, err error) {
+	file, err := os.Open(in.Path)
+	if err != nil {
+		return false, store.Named(in.Name, err)
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	size, _ := in.Size()
+	start, err := input.ReadStart(in.Name, io.NewSectionReader(file, 0, size), c.Read.Input)
+	if err != nil || !start.Verbatim {
+		return false, err
+	}
+	from := size
+	if wanted := c.Read.Start.Lines; wanted > 0 { // the last byte ends a line, whatever it is
+		if from, err = store.LinesBack(file, start.Records, size-1, wanted); err != nil {
+			return false, store.Named(in.Name, err)
+		}
+	}
+	shape := input.Shape{Name: sealed.Text(in.Name), Size: size - from, Decoded: true, Head: start.Head, Offset: from - start.Text}
+	end := input.FromPieces(io.NewSectionReader(file, from, size-from), []input.Shape{shape}, c.Read.Input)
+	return true, printSelection(in.Name, end, follow.Start{}, p)
+}
+
+func printSelection(name string, in *input.Reader, start follow.Start, p *printer) error {
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	first, err := in.First()
 	if err == nil && first.Header != nil {
 		err = p.Header(first)
 	}
-	if err != nil {
+	chosen := &selection{printer: p, start: start}
+	h := newHolder(chosen, p.rewriter, nil)
+	if err = cmp.Or(err, h.Begin(follow.Piece{Source: name, File: name})); err != nil {
 		return err
 	}
 	const threads = 2 // one reads while the other counts
-	if start := c.Read.Start; !start.FromEnd {
-		return pipeline.Each(in, threads, func(block *record.Block) error {
-			rest, passed := follow.AfterLines(block.Data, start.Lines)
-			start.Lines -= passed
-			return p.Lines(rest)
-		})
-	}
-	last := lastLines{wanted: c.Read.Start.Lines}
-	if err := pipeline.Each(in, threads, last.add); err != nil {
+	if err := pipeline.Each(in, threads, func(block *record.Block) error { return h.Lines(block.Data) }); err != nil {
 		return err
 	}
-	return last.print(p)
-}
-
-// lastLines keeps the end of a stream.
-type lastLines struct {
-	wanted, held int64
-	pieces       []piece
-}
-
-type piece struct {
-	data  []byte
-	lines int64
-}
-
-func (l *lastLines) add(block *record.Block) error {
-	next := piece{block.Data, int64(block.Lines)}
-	if next.lines > l.wanted {
-		from, err := store.LinesBack(bytes.NewReader(next.data), 0, int64(len(next.data)), l.wanted+1)
-		if err != nil {
-			return err
-		}
-		next = piece{next.data[from:], l.wanted}
-	}
-	next.data = bytes.Clone(next.data)
-	l.pieces, l.held = append(l.pieces, next), l.held+next.lines
-	for len(l.pieces) > 0 && l.held-l.pieces[0].lines >= l.wanted {
-		l.held -= l.pieces[0].lines
-		l.pieces[0], l.pieces = piece{}, l.pieces[1:]
-	}
-	return nil
-}
-
-func (l *lastLines) print(p *printer) error {
-	surplus := max(0, l.held-l.wanted)
-	for _, piece := range l.pieces {
-		rest, _ := follow.AfterLines(piece.data, surplus)
-		if err := p.Lines(rest); err != nil {
-			return err
-		}
-		surplus = 0
-	}
-	return nil
+	return cmp.Or(h.endAll(), chosen.finish())
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/shell"
+	"mrtools/internal/regex"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
 )
@@ -21,6 +21,11 @@ type Config struct {
 	Read    follow.Options
 	Follow  bool
 	Every   time.Duration // between batches or commits
+
+	SourceCommand string         // in place of Sources
+	RecordStart   *regex.Pattern // nil if each line is a record
+	WithName      bool
+	AnyHeader     bool
 
 	State     string // "" keeps no place beyond this run
 	Command   string
@@ -38,47 +43,31 @@ func Run(c Config, out io.Writer) error {
 	if stdout.Mode().IsRegular() && c.Append == "" {
 		c.Read.Outputs = append(c.Read.Outputs, stdout)
 	}
-	printer := &printer{out: out}
+	if c.Follow && stdout.Mode()&fs.ModeNamedPipe != 0 {
+		orderly, forget := endOrderly(out)
+		defer forget()
+		out = orderly
+	}
+	printer := &printer{rewriter: c.newRewriter(), out: out}
 	switch {
 	case c.State != "" && c.Command == "" && c.Append == "" && stdout.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0:
-		return hint.Errorf(fmt.Sprintf("let mrtail run the rest of the pipeline: mrtail --state %s -c 'CMD' %s", shell.Quote(c.State), shell.Quote(c.Sources[0])),
+		return hint.Errorf(fmt.Sprintf("let mrtail run the rest of the pipeline: mrtail --state %s -c 'CMD' %s", hint.Quote(c.State), c.spellSource()),
 			"--state cannot write into a pipe, which does not say whether the lines were dealt with")
-	case c.State != "" || c.Command != "":
+	case c.State != "" || c.Command != "" || c.SourceCommand != "":
 		return c.runBatches(printer)
-	case c.Follow && !allStreams(c.Sources):
-		return follow.New(c.Sources, follow.Position{}, c.Read).Stream(printer)
-	case c.Read.Rotated:
-		_, err := follow.New(c.Sources, follow.Position{}, c.Read).Poll(printer)
-		return err
+	case !c.Read.Rotated && (!c.Follow || allStreams(c.Sources)):
+		return c.printEnds(printer)
+	case c.Follow && c.RecordStart == nil:
+		return follow.New(c.Sources, follow.Position{}, c.Read).Stream(newHolder(printer, printer.rewriter, nil))
+	case c.Follow: // a held record must be released on time, even if nothing is written
+		return c.runBatches(printer)
 	}
-	return c.printEnds(printer)
+	return c.printOnce(c.Sources, printer)
 }
 
-// Status prints a row for each source: its name, its offset, and how many bytes are unread.
-func Status(c Config, out io.Writer) error {
-	s := &state{dir: c.State}
-	if err := s.readCheckpoint(); err != nil {
-		return err
+func (c Config) spellSource() string {
+	if c.SourceCommand != "" {
+		return "--source " + hint.Quote(c.SourceCommand)
 	}
-	if len(c.Sources) == 0 {
-		for _, source := range s.Position.Sources {
-			c.Sources = append(c.Sources, string(source.Path))
-		}
-	}
-	lags, err := follow.New(c.Sources, s.Position, c.Read).Measure()
-	if err != nil {
-		return err
-	}
-	var rows []byte
-	if c.Read.Input.Header {
-		rows = append(rows, "source\toffset\tlag\n"...)
-	}
-	for _, lag := range lags {
-		rows = fmt.Appendf(rows, "%s\t%d\t%d\n", lag.Name, lag.Offset, lag.Bytes)
-	}
-	if failed, err := batchFormat.Read(s.path(failedName)); err == nil && failed.Number > s.Batch {
-		c.Read.Warn(fmt.Errorf("batch %d has failed, and is kept in %s", failed.Number, s.path(spoolName)))
-	}
-	_, err = out.Write(rows)
-	return err
+	return hint.Quote(c.Sources[0])
 }

@@ -76,7 +76,8 @@ func (d *delivery) checkHeader(earlier []byte, where string) error {
 	if d.header == nil || bytes.Equal(ours, theirs) {
 		return nil
 	}
-	return hint.Errorf("under -H the command must print the same header every time; if it prints none, use --skip 1 in place of -H",
+	return hint.Errorf("if the columns have changed, start a new output (move the file of --append aside), or choose them with mrmap -H -f; "+
+		"if the command prints no header, use --skip 1 in place of -H",
 		"the batch's output starts with %s, but %s has the header %s", record.Excerpt(ours), where, record.Excerpt(theirs))
 }
 
@@ -96,8 +97,8 @@ func (r *runner) commitWithOutput(next checkpoint, result spooled) error {
 	if r.Append != "" {
 		return r.appendAfresh(next, d, r.Append)
 	}
-	if r.printer.header != nil {
-		if err := d.checkHeader(r.printer.header, "stdout"); err != nil {
+	if r.printer.printed != nil {
+		if err := d.checkHeader(r.printer.printed, "stdout"); err != nil {
 			return err
 		}
 	}
@@ -118,8 +119,8 @@ func (r *runner) commitDurably(next checkpoint, o *output) error {
 
 func (r *runner) printOutput(d *delivery) error {
 	from := int64(len(d.header))
-	if r.printer.header == nil {
-		from, r.printer.header = 0, d.header
+	if r.printer.printed == nil {
+		from, r.printer.printed = 0, d.header
 	}
 	if err := cmp.Or(d.copyTo(r.printer.out, from), syncStdout()); err != nil {
 		return err

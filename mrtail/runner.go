@@ -2,14 +2,13 @@ package mrtail
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"time"
 
 	"mrtools/internal/batch"
 	"mrtools/internal/cleanup"
-	"mrtools/internal/sealed"
 	"mrtools/internal/store"
-	"mrtools/mrtail/follow"
 )
 
 // runner turns new lines into commits. A batch goes through these steps, and may be killed at any:
@@ -22,12 +21,12 @@ import (
 type runner struct {
 	Config
 	*state
-	printer *printer
-	reader  *follow.Reader // nil while an earlier run's work is being finished
-	wake    time.Time      // when the command wants to run even with no lines; zero if it does not
-
-	heading        // of the batches
-	spool   *spool // nil until the batch in hand has a line
+	rewriter  *rewriter
+	printer   *printer
+	collector *collector
+	feed      feed            // nil while an earlier run's work is being finished
+	wake      time.Time       // when the command wants to run even with no lines; zero if it does not
+	warned    map[string]bool // the faults of sources at the last poll
 }
 
 func (c Config) runBatches(p *printer) error {
@@ -47,20 +46,50 @@ func (c Config) runBatches(p *printer) error {
 		return err
 	}
 	defer s.lock.Unlock() //nolint:errcheck // the lock ends with the process anyway
-	r := &runner{Config: c, state: s, printer: p}
+	r := &runner{Config: c, state: s, rewriter: p.rewriter, printer: p}
 	if err := r.resume(); err != nil {
 		return err
 	}
-	r.reader = follow.New(c.Sources, s.Position, r.Read)
-	defer r.reader.Close()
+	r.collector = &collector{rewriter: r.rewriter, state: s, format: c.Read.Input.Format, anyHeader: c.AnyHeader}
+	if c.Read.Input.Header && s.Heading != "" {
+		r.collector.latest = r.collector.originOf(s.Heading)
+	}
+	if r.feed, err = r.openFeed(s); err != nil {
+		return err
+	}
+	defer r.feed.Close()
+	return r.loop()
+}
+
+// loop goes on while any source can be read. The others' faults end a run only once that has caught up.
+func (r *runner) loop() error {
 	for {
 		started := time.Now()
-		more, err := r.tick()
-		if err != nil || !more && !c.Follow {
+		result, err := r.tick()
+		if err != nil {
 			return err
+		} else if result.more {
+			continue
 		}
-		if !more {
-			time.Sleep(c.Every - time.Since(started))
+		faults, err := r.checkOverdue()
+		if result.stopped != nil {
+			faults = append(faults, result.stopped.Faults...)
+		}
+		if err != nil || !r.Follow || result.stopped != nil && result.stopped.All {
+			return cmp.Or(err, errors.Join(faults...))
+		}
+		r.warnOnce(faults)
+		time.Sleep(r.Every - time.Since(started))
+	}
+}
+
+func (r *runner) warnOnce(faults []error) {
+	earlier := r.warned
+	r.warned = map[string]bool{}
+	for _, fault := range faults {
+		r.warned[fault.Error()] = true
+		if !earlier[fault.Error()] {
+			r.Read.Warn(fault)
 		}
 	}
 }
@@ -101,91 +130,4 @@ func (r *runner) resume() error {
 func (r *runner) readWake() (err error) {
 	r.wake, err = batch.NextWake(r.filesPath(r.Files.Batch))
 	return err
-}
-
-// tick deals with the lines that are new, and reports whether it left some for want of room.
-func (r *runner) tick() (more bool, err error) {
-	if r.Command == "" && r.Append == "" {
-		return false, r.print()
-	}
-	p := &pending{Number: r.Batch + 1, Clock: time.Now().UTC()}
-	p.CaughtUp, err = r.reader.Poll(r)
-	hasLines := r.spool != nil
-	due := r.Behind || !r.wake.IsZero() && !r.wake.After(p.Clock)
-	if err == nil && !hasLines && r.Command != "" && p.CaughtUp && due {
-		err = r.Lines(nil)
-	}
-	if r.spool == nil {
-		if err != nil {
-			return false, err
-		}
-		return false, r.commitPosition()
-	}
-	lines, closeErr := r.spool.close()
-	if r.spool = nil; err != nil || closeErr != nil {
-		r.sweep(false)
-		return false, cmp.Or(err, closeErr)
-	}
-	p.Lines, p.Header = lines, r.header()
-	p.Position, _ = r.reader.Position()
-	if r.Command != "" {
-		if err := r.noteRunning(p); err != nil {
-			return false, err
-		}
-	}
-	return hasLines && !p.CaughtUp, r.process(p)
-}
-
-// Lines implements follow.Sink.
-func (r *runner) Lines(lines []byte) (err error) {
-	if r.spool == nil {
-		if r.spool, err = r.newSpool(spoolName); err != nil {
-			return err
-		}
-		if header := r.header(); header != "" {
-			if _, err := r.spool.Write([]byte(header + "\n")); err != nil {
-				return err
-			}
-		}
-	}
-	_, err = r.spool.Write(lines)
-	return err
-}
-
-func (r *runner) header() sealed.Text {
-	if r.first != nil {
-		return sealed.Text(r.first.Header)
-	} else if r.Read.Input.Header {
-		return r.Heading
-	}
-	return ""
-}
-
-// print needs no spool. What it did print is committed even if a source then fails.
-func (r *runner) print() error {
-	_, err := r.reader.Poll(r.printer)
-	if syncErr := syncStdout(); syncErr != nil {
-		return cmp.Or(err, syncErr)
-	}
-	return cmp.Or(err, r.commitPosition())
-}
-
-func (r *runner) commitPosition() error {
-	position, changed := r.reader.Position()
-	if !changed {
-		return nil
-	}
-	if err := r.syncSources(); err != nil {
-		return err
-	}
-	next := r.checkpoint
-	next.Position = position
-	return r.commit(next)
-}
-
-func (r *runner) syncSources() error {
-	if r.reader == nil || r.State == "" {
-		return nil
-	}
-	return r.reader.Sync()
 }

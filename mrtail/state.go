@@ -16,34 +16,34 @@ import (
 	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
 	"mrtools/internal/store"
-	"mrtools/mrtail/follow"
 )
 
 // The entries of a state directory. Only the checkpoint says what has been committed.
 const (
 	lockName       = "lock"
 	checkpointName = "checkpoint"
-	filesPrefix    = "files-"  // $MR_STATE as a batch left it
-	workPrefix     = "work-"   // $MR_STATE while the command runs
-	outboxPrefix   = "outbox-" // what mrsplit --append was given in a batch
-	spoolName      = "batch"   // the lines of the batch in hand
+	filesPrefix    = "files-"   // $MR_STATE as a batch left it
+	workPrefix     = "work-"    // $MR_STATE while the command runs
+	outboxPrefix   = "outbox-"  // what mrsplit --append was given in a batch
+	backlogPrefix  = "backlog-" // what the command of --source printed
+	goneName       = "gone"     // see follow.Options.GoneFile
+	spoolName      = "batch"    // the lines of the batch in hand
 	runningName    = "running"
 	failedName     = "failed" // these two describe that batch
 	outputName     = "output"
 	skippedName    = "skipped"
 )
 
-var checkpointFormat = sealed.Format[checkpoint]{Name: "mrtail-state", Version: 1}
+var checkpointFormat = sealed.Format[checkpoint]{Name: "mrtail-state", Version: 2, Oldest: 1}
 
 // checkpoint is all that a commit changes. Replacing its file is the commit.
 type checkpoint struct {
-	Batch    int64           `json:"batch"` // how many have been committed
-	Position follow.Position `json:"position"`
-	Heading  sealed.Text     `json:"header,omitempty"` // of the last batch, for one with no lines
-	Behind   bool            `json:"behind,omitempty"` // the command was last told that there is more to come
-	Files    tree            `json:"files,omitzero"`
-	Output   *output         `json:"output,omitempty"` // committed, but perhaps not yet delivered
-	Outbox   string          `json:"outbox,omitempty"` // likewise
+	Batch int64 `json:"batch"` // how many have been committed
+	place
+	Behind bool    `json:"behind,omitempty"` // the command was last told that there is more to come
+	Files  tree    `json:"files,omitzero"`
+	Output *output `json:"output,omitempty"` // committed, but perhaps not yet delivered
+	Outbox string  `json:"outbox,omitempty"` // likewise
 }
 
 // state is a state directory.
@@ -119,7 +119,7 @@ func (s *state) checkVacant() error {
 }
 
 func isTemporary(name string) bool {
-	return strings.HasPrefix(name, "."+checkpointName) || strings.HasPrefix(name, "."+failedName)
+	return strings.HasPrefix(name, "."+checkpointName) || strings.HasPrefix(name, "."+goneName) || strings.HasPrefix(name, "."+failedName)
 }
 
 func (s *state) readCheckpoint() error {
@@ -154,10 +154,11 @@ func (s *state) sweep(keepBatch bool) {
 		name := entry.Name()
 		switch {
 		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch), name == s.Outbox:
+		case s.Fetched != nil && name == s.Fetched.Backlog.File:
 		case strings.HasPrefix(name, outboxPrefix):
 			_ = seglog.Forget(s.path(name)) // a receipt that stays is a few bytes that nobody reads
 			_ = os.RemoveAll(s.path(name))
-		case name == spoolName, name == runningName, name == failedName:
+		case name == spoolName, name == runningName, name == failedName, strings.HasPrefix(name, backlogPrefix):
 			if !keepBatch {
 				_ = os.Remove(s.path(name))
 			}

@@ -39,10 +39,10 @@ func needStrace(t *testing.T) {
 }
 
 // sabotage runs mrtail with a fault in place of the nth system call of a kind, and reports whether it got that far.
-func (w *world) sabotage(call, fault string, n int) bool {
+func (w *world) sabotage(args []string, call, fault string, n int) bool {
 	w.Helper()
 	tracing := []string{"-o", "trace", "-e", "trace=" + call, "-e", fmt.Sprintf("inject=%s:%s:when=%d", call, fault, n), "mrtail"}
-	result := clitest.Run(w.T, w.command("strace", append(tracing, numbering...)...), "")
+	result := clitest.Run(w.T, w.command("strace", append(tracing, args...)...), "")
 	trace := w.read("trace")
 	struck := strings.Contains(trace, "(INJECTED)") || strings.Contains(trace, "killed by SIGKILL")
 	if result.Status != 0 && !struck || strings.Contains(result.Stderr, "panic") {
@@ -71,7 +71,7 @@ func TestFaultAtEveryStep(t *testing.T) {
 				w.rotate()
 				for n := 1; ; n++ {
 					w.log(3)
-					struck := w.sabotage(call, fault, n)
+					struck := w.sabotage(numbering, call, fault, n)
 					w.run("mrtail", numbering...)
 					if w.expectNumbered(w.read("out")); !struck {
 						break
@@ -96,7 +96,7 @@ func TestKillsDuringRecovery(t *testing.T) {
 	outputs := []string{"out"}
 	for round := range rounds(56) {
 		w.log(3)
-		w.sabotage([]string{"write", "fsync", "/^rename"}[w.rng.IntN(3)], "signal=KILL", 1+w.rng.IntN(3+round%8))
+		w.sabotage(numbering, []string{"write", "fsync", "/^rename"}[w.rng.IntN(3)], "signal=KILL", 1+w.rng.IntN(3+round%8))
 		switch w.rng.IntN(8) {
 		case 0:
 			w.rotate()
@@ -117,8 +117,10 @@ func rounds(full int) int {
 	return full
 }
 
-// killRepeatedly restarts a command, and kills it at random, while work goes on.
-func (w *world) killRepeatedly(kills int, args []string, work func()) {
+const shortLife = 60 * time.Millisecond
+
+// killRepeatedly restarts a command, and kills it at a random moment of its life, while work goes on.
+func (w *world) killRepeatedly(kills int, life time.Duration, args []string, work func()) {
 	w.Helper()
 	done := make(chan struct{})
 	go func() {
@@ -126,7 +128,7 @@ func (w *world) killRepeatedly(kills int, args []string, work func()) {
 		rng := rand.New(rand.NewPCG(3, 3))
 		for range kills {
 			kill := w.start(w.command("mrtail", append([]string{"-f", "--every", "1ms"}, args...)...))
-			time.Sleep(time.Duration(rng.Int64N(int64(60 * time.Millisecond))))
+			time.Sleep(time.Duration(rng.Int64N(int64(life))))
 			kill()
 		}
 	}()
@@ -146,7 +148,7 @@ func killDuringRotation(w *world, args []string) string {
 	clitest.Need(w.T, "logrotate")
 	w.run("mrtail", args...)
 	rotations := 0
-	w.killRepeatedly(rounds(120), args, func() {
+	w.killRepeatedly(rounds(120), shortLife, args, func() {
 		if w.log(1 + w.rng.IntN(5)); w.rng.IntN(25) == 0 && rotations < 50 {
 			rotations++
 			w.rotate()
@@ -189,7 +191,7 @@ func TestKilledProducers(t *testing.T) {
 	consuming := []string{"--state", "st", "--append", "out", "log"}
 	const atOnce = 3
 	var succeeded []bool
-	w.killRepeatedly(rounds(60), consuming, func() {
+	w.killRepeatedly(rounds(60), shortLife, consuming, func() {
 		if len(succeeded) >= 90 { // all must fit in what is retained
 			return
 		}

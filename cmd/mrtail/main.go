@@ -15,7 +15,9 @@ import (
 
 	"mrtools/internal/cli"
 	"mrtools/internal/codec"
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
+	"mrtools/internal/regex"
 	"mrtools/mrtail"
 	"mrtools/mrtail/follow"
 )
@@ -40,6 +42,7 @@ func main() {
 			cli.Parsed(&o.start, "-n, --lines N", "start with the last N lines (10); +N: at line N", parseStart),
 			cli.Bool(&o.Follow, "-f, --follow", "go on with new lines as they come"),
 			cli.Bool(&o.Follow, "-F, --follow-name", ""),
+			cli.Name(&o.SourceCommand, "--source CMD", "read what CMD prints; it keeps its place in $MR_CURSOR"),
 			cli.Name(&o.State, "--state DIR", "resume where the last run committed"),
 			cli.Name(&o.Command, "-c, --command CMD", "run CMD on each batch of new lines; exit 0 commits"),
 			cli.Name(&o.Append, "--append FILE", "with --state: add the output to FILE, exactly once"),
@@ -47,12 +50,15 @@ func main() {
 			cli.Size(&o.Read.Limit, "--max-batch SIZE", "cut a backlog into batches of at most SIZE"),
 			cli.Bool(&o.Read.Rotated, "--rotated", "a first run starts at the oldest rotated copy"),
 			cli.Name(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
+			cli.Strings(&o.Read.Exclude, "--exclude GLOB", "never read the files that match"),
+			cli.Bool(&o.WithName, "--with-name", "put the source's name and a TAB before each line"),
+			cli.Parsed(&o.RecordStart, "--record-start REGEX", "join a line that does not match to the one before", regex.Compile),
+			cli.Bool(&o.AnyHeader, "--any-header", "with -H: let columns move from one file to the next"),
 			cli.Bool(&o.SkipBatch, "--skip-batch", "set a failed batch aside"),
 			cli.Bool(&o.Read.SkipGap, "--skip-gap", "go on if unread data has gone"),
 			cli.Bool(&o.status, "--status", "print each source's offset and lag"),
 		}, o.Options("-t -w -H --skip --raw -o")...),
 		Examples: []string{
-			"mrtail -f '/var/log/nginx/*.log' | grep ' 500 '",
 			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
 			"mrtail -f --state st --append hot.tsv app.log \\",
 			"  -c 'mrreduce --state hot --time 1 --window 1m -k3 --top 10'",
@@ -77,7 +83,7 @@ func parseStart(text string) (*follow.Start, error) {
 }
 
 func (o *options) run(operands []string) (err error) {
-	if o.Sources = operands; len(operands) == 0 && !o.status {
+	if o.Sources = operands; len(operands) == 0 && !o.status && o.SourceCommand == "" {
 		o.Sources = []string{input.Stdin}
 	}
 	if o.Read.Input, err = o.Input(); err != nil {
@@ -92,13 +98,20 @@ func (o *options) run(operands []string) (err error) {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
-	o.Read.Warn = func(err error) { fmt.Fprintf(os.Stderr, "%s: %v\n", o.Tool, err) }
+	o.Read.Warn = o.warn
 	return o.Write(func(out io.Writer) error {
 		if o.status {
 			return mrtail.Status(o.Config, out)
 		}
 		return mrtail.Run(o.Config, out)
 	})
+}
+
+func (o *options) warn(err error) {
+	if remedy := hint.Of(err); remedy != "" {
+		err = fmt.Errorf("%w\nhint: %s", err, remedy)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", o.Tool, err)
 }
 
 func (o *options) check() error {
@@ -108,8 +121,12 @@ func (o *options) check() error {
 		return cli.Usagef("--append, --skip-batch and --status need --state DIR")
 	case o.status && cli.Given(o.Follow, o.SkipBatch) > 0:
 		return cli.Usagef("--status changes nothing, so it cannot be used with -f or --skip-batch")
-	case o.Every != 0 && (!o.Follow || !batches):
-		return cli.Usagef("--every needs -f, and -c or --state")
+	case o.Every != 0 && (!o.Follow || !batches && o.SourceCommand == ""):
+		return cli.Usagef("--every needs -f, and -c, --state or --source")
+	case o.SourceCommand != "" && cli.Given(len(o.Sources) > 0, o.start != nil, o.Read.Rotated, o.Read.OldDir != "", o.Read.Exclude != nil) > 0:
+		return cli.Usagef("--source reads no files, so it cannot be used with operands, -n, --rotated, --old-dir or --exclude")
+	case o.AnyHeader && (!o.Header || o.Command == "" && o.Append == ""):
+		return cli.Usagef("--any-header needs -H, and -c or --append")
 	case o.Read.Limit != 0 && o.Command == "" && o.Append == "":
 		return cli.Usagef("--max-batch needs -c or --append")
 	case o.Output != "" && !o.status && (o.Follow || o.State != ""):

@@ -1,6 +1,7 @@
 package seglog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -71,16 +72,25 @@ func eachIndex(outbox string, visit func(x *index, linesPath string) error) erro
 	return nil
 }
 
-// eachPartition visits the partitions that have lines, side by side.
+// eachPartition visits the partitions that have lines, side by side. The last is visited on the caller's
+// thread, where a tracer can follow and fail each system call.
 func (x *index) eachPartition(log *Log, visit func(*appender, []extent) error) error {
 	var group errgroup.Group
 	group.SetLimit(mostFlushes)
+	var last func() error
 	for number, extents := range x.Partitions {
-		if len(extents) > 0 {
-			group.Go(func() error { return visit(newAppender(Partition{log, number}, x.Retention), extents) })
+		if len(extents) == 0 {
+			continue
 		}
+		if last != nil {
+			group.Go(last)
+		}
+		last = func() error { return visit(newAppender(Partition{log, number}, x.Retention), extents) }
 	}
-	return group.Wait()
+	if last == nil {
+		return nil
+	}
+	return cmp.Or(last(), group.Wait())
 }
 
 func (a *appender) deliver(id string, file *os.File, extents []extent) error {

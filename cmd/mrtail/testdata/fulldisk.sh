@@ -47,3 +47,27 @@ cat disk/log/p0/*.log | cmp - got
 awk 'NF != 2 || $2 != ++seen[$1] { exit 1 }' got
 [ $failures -gt 3 ]
 [ "$(grep -c again got)" = 30000 ]
+
+# Expired segments make room, whether or not the producer is under mrtail.
+rm -r disk/log
+for under in "bash -c" "mrtail --state feeding app.log -c"; do
+	seq 100000 | mrsplit --append disk/log -n 1
+	touch -t 200101010000 disk/log/p0/*.log
+	leave 0
+	$under 'seq 50000 | mrsplit --append disk/log -n 1 --retain 7d'
+	rm disk/ballast
+	mrtail -n +1 disk/log | cmp - <(seq 50000)
+done
+
+# A delivery that the disk cuts short goes on where it stopped.
+rm -r disk/log
+failures=0
+relay() { mrtail --state relaying -c 'mrsplit --append disk/log -n 2 -k 1' relayed; }
+for pages in $(seq 0 9); do
+	seq $((pages * 3000 + 1)) $((pages * 3000 + 3000)) >>relayed
+	leave "$pages"
+	cramped relay
+	relay
+done
+mrtail -n +1 disk/log | sort -n | cmp - relayed
+[ $failures -gt 3 ]

@@ -1,0 +1,67 @@
+package mrtail
+
+import (
+	"bytes"
+
+	"mrtools/internal/record"
+	"mrtools/internal/sealed"
+)
+
+// rewriter does what --record-start and --with-name do to lines.
+type rewriter struct {
+	starts   func(line []byte) bool // nil if each line is a record
+	withName bool
+	buffer   []byte
+}
+
+func (c Config) newRewriter() *rewriter {
+	w := &rewriter{withName: c.WithName}
+	if c.RecordStart != nil {
+		w.starts = c.RecordStart.NewMatcher().Match
+	}
+	return w
+}
+
+func (w *rewriter) isIdle() bool { return w.starts == nil && !w.withName }
+
+// header returns the line that heads the output.
+func (w *rewriter) header(names []byte) (line []byte) {
+	if w.withName {
+		line = append(line, "source\t"...)
+	}
+	return append(append(line, names...), '\n')
+}
+
+// rewrite takes whole records. Its result is valid until the next call.
+func (w *rewriter) rewrite(source sealed.Text, lines []byte) []byte {
+	if w.isIdle() {
+		return lines
+	}
+	var prefix []byte
+	if w.withName {
+		prefix = append(record.AppendValue(nil, []byte(source)), '\t')
+	}
+	out := w.buffer[:0]
+	for line := range bytes.Lines(lines) {
+		if len(out) > 0 && w.starts != nil && !w.starts(line[:len(line)-1]) {
+			out = record.AppendByte(out[:len(out)-1], '\n')
+		} else {
+			out = append(out, prefix...)
+		}
+		out = append(out, line...)
+	}
+	w.buffer = out
+	return out
+}
+
+// lastStart returns the offset of the last line that starts a record, or -1.
+func (w *rewriter) lastStart(lines []byte) int {
+	for end := len(lines) - 1; end >= 0; {
+		start := bytes.LastIndexByte(lines[:end], '\n') + 1
+		if w.starts(lines[start:end]) {
+			return start
+		}
+		end = start - 1
+	}
+	return -1
+}

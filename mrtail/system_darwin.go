@@ -1,0 +1,5 @@
+package mrtail
+
+import "os"
+
+func reserve(*os.File, int64, int64) {}

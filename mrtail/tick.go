@@ -1,0 +1,117 @@
+package mrtail
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"mrtools/mrtail/follow"
+)
+
+// recordPatience is how long the end of a record is waited for.
+const recordPatience = time.Minute
+
+// polled is the result of a poll.
+type polled struct {
+	place
+	changed  bool // the place has
+	caughtUp bool
+	more     bool // it left lines that the next poll can read at once
+	stopped  *follow.SourceError
+}
+
+// poll passes the new records to a sink.
+func (r *runner) poll(to sink) (result polled, err error) {
+	h := newHolder(to, r.rewriter, r.Held)
+	h.withHeads = r.Command != ""
+	started := time.Now()
+	result.caughtUp, err = r.feed.Poll(h)
+	if errors.As(err, &result.stopped) {
+		err = nil
+	}
+	var quietSince time.Time
+	switch {
+	case err != nil:
+		return result, err
+	case r.endsAfter(result.caughtUp):
+		quietSince = forever
+	case !result.caughtUp && (result.stopped == nil || r.Read.Limit > 0 && h.changed): // a record's end may be unread
+	case r.State == "" && r.Command == "": // somebody is watching
+		quietSince = started.Add(-r.Every)
+	default:
+		quietSince = started.Add(-recordPatience)
+	}
+	tookLines, err := h.endPoll(quietSince)
+	result.place = r.place
+	result.Held = h.held
+	result.changed = r.feed.save(&result.place) || tookLines
+	result.more = tookLines && !result.caughtUp && (result.stopped == nil || r.Read.Limit > 0)
+	return result, err
+}
+
+// endsAfter reports whether a poll is the last that its sources get, in this run or any other.
+func (c Config) endsAfter(caughtUp bool) bool { return caughtUp && c.State == "" && !c.Follow }
+
+// tick deals with the lines that are new.
+func (r *runner) tick() (polled, error) {
+	if r.Command == "" && r.Append == "" {
+		result, err := r.poll(r.printer)
+		if err = cmp.Or(err, syncStdout()); err != nil {
+			return result, err
+		}
+		return result, r.commitPlace(result)
+	}
+	clock := time.Now().UTC()
+	result, err := r.poll(r.collector)
+	if r.collector.deferred != "" {
+		result.caughtUp, result.more = false, true
+	}
+	isDue := r.Behind || !r.wake.IsZero() && !r.wake.After(clock)
+	if err == nil && r.Command != "" && result.caughtUp && isDue {
+		err = r.collector.open()
+	}
+	p := &pending{Number: r.Batch + 1, place: result.place, Clock: clock, CaughtUp: result.caughtUp}
+	isBatch, closeErr := r.collector.finish(p)
+	if err = cmp.Or(err, closeErr); err != nil {
+		r.sweep(false)
+		return result, err
+	}
+	if !isBatch {
+		return result, r.commitPlace(result)
+	}
+	if r.endsAfter(p.CaughtUp) {
+		for i := range p.Pieces {
+			p.Pieces[i].Open = false
+		}
+	}
+	if r.Command != "" {
+		if err := r.noteRunning(p); err != nil {
+			return result, err
+		}
+	}
+	return result, r.process(p)
+}
+
+// commitPlace commits a poll that made no batch.
+func (r *runner) commitPlace(result polled) error {
+	if !result.changed {
+		return nil
+	}
+	if err := r.syncSources(); err != nil {
+		return err
+	}
+	next := r.checkpoint
+	next.place = result.place
+	if err := r.commit(next); err != nil {
+		return err
+	}
+	r.sweep(false)
+	return nil
+}
+
+func (r *runner) syncSources() error {
+	if r.feed == nil || r.State == "" {
+		return nil
+	}
+	return r.feed.Sync()
+}
