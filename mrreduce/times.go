@@ -14,6 +14,8 @@ import (
 	"mrtools/mrreduce/aggregate"
 )
 
+var errNoTime = errors.New("stands for a missing time")
+
 // timeReader finds the time of each record, and the buckets in which it is counted. Each thread needs its own.
 type timeReader struct {
 	scanner *scanner
@@ -52,10 +54,13 @@ func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch)
 	for i, part := range r.parts {
 		r.texts[i] = part.texts(b.Rows)
 	}
-	oneEach, copied := true, 0
+	oneEach, copied, nulls := true, 0, &r.scanner.table.Block.Origin.Nulls
 	for i, row := range b.Rows {
 		text := r.text(i)
 		t, err := r.parser.Parse(text)
+		if len(nulls.Texts) > 0 && nulls.Has(text) {
+			err = errNoTime
+		}
 		if err != nil {
 			if oneEach, err = false, r.reject(int(row), text, err); err != nil {
 				if earlier := r.pass(b, false, add); earlier != nil {
@@ -136,7 +141,7 @@ func (r *timeReader) reject(row int, text []byte, cause error) error {
 		} else {
 			err = t.Block.Origin.BadValue(t.Original(row), f.timeColumn, text, cause)
 		}
-		if record.IsBlank(text) || t.Block.Origin.Nulls.Has(text) || record.IsNullWord(text) {
+		if record.IsBlank(text) || errors.Is(cause, errNoTime) || record.IsNullWord(text) {
 			return hint.With(err, "a record with no time is in no window; leave such records out with --skip-bad")
 		}
 		return hint.With(err, r.parser.Remedy(text, cause, window.AsOption))

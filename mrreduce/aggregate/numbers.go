@@ -172,6 +172,9 @@ func addSmall(words []uint64, rows []uint32, units []int64, scale int) int {
 		cell := words[row:][:numberWords]
 		before := int64(cell[0])
 		sum := before + units[i]
+		if cell[1] == 0 { // it is new, so any scale will do
+			cell[1] = uint64(scale)
+		}
 		if uint16(cell[1]) != uint16(scale) || (sum^before)&(sum^units[i]) < 0 {
 			return i
 		}
