@@ -61,6 +61,9 @@ func checkSubstitution(c *call) (*value, error) {
 		return nil, mistakef(c.args[2].at, "a group is a part of the pattern in parentheses", "the pattern has no group %d", group)
 	}
 	return textual(c.applyWith(source, textForm, func(s *step) func() {
+		if runs := pattern.NewRuns([]byte(with.text)); runs != nil && with.isConstant {
+			return func() { s.makeTexts(func(dst, text []byte, _ int) []byte { return runs.Replace(dst, text, s.room) }) }
+		}
 		matcher := pattern.NewMatcher()
 		return func() {
 			s.makeTexts(func(dst, text []byte, i int) []byte { return matcher.Replace(dst, text, s.in[1].texts.At(i), s.room) })

@@ -23,7 +23,7 @@ type Pattern struct {
 	required []byte // is in every match
 
 	canStart [256]bool // the bytes at which a match may start
-	isRun    bool      // the matches are just the longest runs of those bytes
+	runClass []rune    // the ranges of a pattern such as [0-9a-f]+, or nil
 
 	// Characters that the program cannot tell apart form a class. The first two classes stand for a byte
 	// that must be decoded and for the end of the text.
@@ -51,7 +51,8 @@ func Compile(expression string) (*Pattern, error) {
 		return nil, err
 	}
 	p.findClasses()
-	p.findStarts(tree)
+	p.findStarts()
+	p.runClass = runClassOf(tree)
 	return p, nil
 }
 

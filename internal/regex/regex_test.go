@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mrtools/internal/memory"
 )
 
 func agree(t *testing.T, expression string, texts ...string) {
@@ -27,9 +29,10 @@ func agree(t *testing.T, expression string, texts ...string) {
 		if got, found := m.Groups([]byte(text)); found != (want != nil) || found && !slices.Equal(got, want[2:]) {
 			t.Fatalf("%q on %q: groups %v, want %v", expression, text, got, want)
 		}
-		replaced := oracle.ReplaceAllString(text, `<${0}|${1}\\x>`)
-		if got := m.Replace([]byte("="), []byte(text), []byte(`<\0|\1\\\x>`), math.MaxInt); string(got) != "="+replaced {
-			t.Fatalf("%q on %q: replaced to %q, want %q", expression, text, got, replaced)
+		for with, template := range map[string]string{`<\0|\1\\\x>`: `<${0}|${1}\\x>`, "": ""} {
+			if got, want := m.Replace([]byte("="), []byte(text), []byte(with), math.MaxInt), "="+oracle.ReplaceAllString(text, template); string(got) != want {
+				t.Fatalf("%q on %q: replaced to %q, want %q", expression, text, got, want)
+			}
 		}
 	}
 }
@@ -63,6 +66,25 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 			texts[i] = randomText(r, r.IntN(9), "a", "a", "b", "é", "k", "K", "\u212a", " ", "1", "\n", "\xff", "世")
 		}
 		agree(t, randomExpression(r, r.IntN(5)), texts...)
+	}
+}
+
+func TestRunsAgreeWithPackageRegexp(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, expression := range []string{`[0-9]+`, `\w+`, `\s+`, `[\x00-/]+`, `[a-\x7f]+`} {
+		pattern, err := Compile(expression)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 1000 {
+			with := strings.Repeat("N", r.IntN(2)*r.IntN(runChunk+1))
+			text := randomText(r, r.IntN(80), "0", "9", "/", ":", "a", "_", " ", "\x00", "\x7f", "\xb1", "é", strings.Repeat("7", 1+r.IntN(70)))
+			followed := []byte(text + strings.Repeat("1a", memory.Padding))[:len(text)]
+			got, want := pattern.NewRuns([]byte(with)).Replace([]byte("="), followed, math.MaxInt), "="+pattern.plain.ReplaceAllString(text, with)
+			if string(got) != want {
+				t.Fatalf("%q on %q: got %q, want %q", expression, text, got, want)
+			}
+		}
 	}
 }
 

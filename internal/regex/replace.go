@@ -6,12 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// findStarts sets canStart and isRun.
-func (p *Pattern) findStarts(tree *syntax.Regexp) {
-	if tree.Op == syntax.OpPlus && tree.Flags&syntax.NonGreedy == 0 {
-		class := tree.Sub[0]
-		p.isRun = class.Op == syntax.OpCharClass && len(class.Rune) > 0 && class.Rune[len(class.Rune)-1] < utf8.RuneSelf
-	}
+// findStarts sets canStart.
+func (p *Pattern) findStarts() {
 	visited := make([]bool, len(p.program.Inst))
 	for pending := []uint32{uint32(p.program.Start)}; len(pending) > 0; {
 		pc := pending[len(pending)-1]
@@ -27,7 +23,7 @@ func (p *Pattern) findStarts(tree *syntax.Regexp) {
 			pending = append(pending, inst.Out)
 		default:
 			for c := range rune(len(p.canStart)) {
-				if inst.Op == syntax.InstMatch || c >= utf8.RuneSelf && !p.isRun || inst.MatchRune(c) {
+				if inst.Op == syntax.InstMatch || c >= utf8.RuneSelf || inst.MatchRune(c) {
 					p.canStart[c] = true
 				}
 			}
@@ -44,12 +40,7 @@ func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
 	}
 	start, copied, lastEnd := len(dst), 0, -1
 	for from := 0; from <= len(text) && len(dst) <= limit; {
-		outcome := int32(succeeded)
-		if !a.isRun {
-			outcome = m.find(text, from)
-		} else if !m.findRun(text, from) {
-			break
-		}
+		outcome := m.find(text, from)
 		if outcome == unknown {
 			return m.replacePlainly(dst[:start], text, with, limit)
 		} else if outcome == failed {
@@ -66,19 +57,6 @@ func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
 		}
 	}
 	return append(dst, text[copied:]...)
-}
-
-func (m *Matcher) findRun(text []byte, from int) bool {
-	inRun := &m.finder.canStart
-	for from < len(text) && !inRun[text[from]] {
-		from++
-	}
-	end := from
-	for end < len(text) && inRun[text[end]] {
-		end++
-	}
-	m.groups[0], m.groups[1] = from, end
-	return end > from
 }
 
 func (m *Matcher) replacePlainly(dst, text, with []byte, limit int) []byte {
