@@ -25,12 +25,14 @@ package() {
 		Architecture: $arch
 		Maintainer: The mrtools maintainers
 		Installed-Size: $(du -sk "$root/usr" | cut -f1)
-		Suggests: openssh-client
+		Recommends: ca-certificates
+		Suggests: openssh-client, kcat, postgresql-client, sqlite3
 		Section: utils
 		Priority: optional
 		Description: MapReduce as Unix filters
 		 Split, map, sort, reduce, join and follow lines of text, on data larger
 		 than memory, on one machine or across SSH hosts, Slurm or Spark.
+		 The tools also read CSV, JSON, logs and Parquet, in files or in S3.
 	EOF
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "$work/dist/mrtools_${number}_$arch.deb" >/dev/null
 }
@@ -40,7 +42,7 @@ build "$work/native"
 for platform in ${PLATFORMS:-linux-amd64 linux-arm64 darwin-amd64 darwin-arm64}; do
 	name=mrtools-$version-$platform
 	GOOS=${platform%-*} GOARCH=${platform#*-} build "$work/$platform"
-	scripts/install.sh "$work/$platform" "$work/$name" "$work/native"
+	GOOS=${platform%-*} GOARCH=${platform#*-} scripts/install.sh "$work/$platform" "$work/$name" "$work/native"
 	tar -C "$work" --owner=0 --group=0 -czf "$work/dist/$name.tar.gz" "$name"
 	if [[ $platform == linux-* ]]; then
 		package "${platform#*-}" "$work/$name"

@@ -18,11 +18,19 @@ check() {
 	# shellcheck disable=SC2016 # the inner shell expands them
 	got=$(cd "$home" && "${as_user[@]}" env -i HOME="$home" SHELL=/bin/sh PATH=/usr/bin:/bin sh -ec '
 		"$1/bin/mrrun" -m "mrmap --words" -a count -o counts "$1/share/doc/mrtools/sample/book.txt"
-		"$1/bin/mrsort" -k2,2nr --limit 1 counts
+		"$1/bin/mrcat" -o counts.xz counts
+		"$1/bin/mrsort" -k2,2nr --limit 1 counts.xz
+		for source in kafka postgres sqlite; do "$1/bin/mrtail-$source" --help >/dev/null; done
 		"$1/bin/mrtail" --version
-		man -M "$1/share/man" -w mrjoin mrtools | wc -l' sh "$prefix")
+		man -M "$1/share/man" -w mrcat mrtools | wc -l' sh "$prefix")
 	[[ $got == $'the\t7\nmrtail (mrtools) '"$2"$'\n2' ]] || { echo "$prefix: got $got" >&2 && return 1; }
-	ls "$prefix"/share/{bash-completion/completions/mrmap,zsh/*/_mrmap,fish/vendor_completions.d/mrmap.fish} >/dev/null
+	ls "$prefix"/share/{bash-completion/completions/mrcat,zsh/*/_mrcat,fish/vendor_completions.d/mrcat.fish} >/dev/null
+	# Each module that the binaries say they hold has its terms beside them.
+	go version -m "$prefix/bin" | awk '$1 == "dep" { print $2 }' | sort -u >"$work/modules"
+	grep -q parquet "$work/modules"
+	while read -r module; do
+		grep -qF "======== $module: " "$prefix/share/doc/mrtools/NOTICES" || { echo "$prefix: no notice of $module" >&2 && return 1; }
+	done <"$work/modules"
 }
 
 DIST=$work/dist make -s dist VERSION=1.2.3 >/dev/null
