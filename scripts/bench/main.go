@@ -28,6 +28,9 @@ type row struct {
 	digest string // a filter that makes right outputs equal, such as "sort"; "" compares them as they are
 	repeat int    // for very short commands: how many runs make one timing
 
+	// start runs once before the commands, for a row that needs a server. It may rewrite them.
+	start func(*row) (stop func(), err error)
+
 	// measure replaces all of the commands, for a figure that is no race.
 	measure func() (figure string, met bool, err error)
 }

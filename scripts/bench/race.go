@@ -54,6 +54,13 @@ func (r *row) run() (cells []string, err error) {
 		figure, met, err := r.measure()
 		return []string{"", "", figure, "", verdict(met)}, err
 	}
+	if r.start != nil {
+		stop, err := r.start(r)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
 	runners := []peer{{name: "mrtools", command: r.ours}}
 	if !*oursOnly {
 		runners = append(runners, r.peers...)

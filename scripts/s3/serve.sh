@@ -2,9 +2,11 @@
 # serve.sh IP DIR: becomes a real S3 server, SeaweedFS, at http://IP:8333, with its data in DIR. Run it in a network
 # namespace, since it takes fixed ports. DIR/ready appears once the bucket "test" is there.
 # Clients need the variables that it writes to DIR/env.
+# With S3_SERVER=minio it is MinIO, which suits a benchmark: SeaweedFS stores text gzipped, and is then slower than its clients.
 set -euo pipefail
 ip=$1 dir=$2
-PATH=$PATH:${XDG_CACHE_HOME:-$HOME/.cache}/mrtools/s3/bin
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/mrtools
+PATH=$PATH:$cache/s3/bin:$cache/minio/bin
 mkdir -p "$dir/data"
 rm -f "$dir/ready"
 ip link set lo up
@@ -37,5 +39,9 @@ while kill -0 $$ 2>/dev/null; do
 done &
 
 cd "$dir"
+if [[ ${S3_SERVER:-} == minio ]]; then
+	MINIO_ROOT_USER=$AWS_ACCESS_KEY_ID MINIO_ROOT_PASSWORD=$AWS_SECRET_ACCESS_KEY MINIO_UPDATE=off MINIO_BROWSER=off \
+		exec minio server --address "$ip:8333" --certs-dir certs data >log 2>&1
+fi
 exec weed server -dir data -ip "$ip" -ip.bind "$ip" -master.telemetry=false -master.volumeSizeLimitMB 1024 -volume.max 40 \
 	-s3 -filer >log 2>&1
