@@ -13,7 +13,6 @@ import (
 	"mrtools/internal/record"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
-	"mrtools/mrcat/parquet"
 )
 
 // List prints the name and the stored size of each input.
@@ -23,7 +22,7 @@ func List(out io.Writer, inputs []source.Input, header bool) error {
 		_, _ = lines.WriteString("name\tsize\n") // Flush reports the error
 	}
 	for _, in := range inputs {
-		line := append(parquet.AppendField(lines.AvailableBuffer(), []byte(in.Name)), '\t')
+		line := append(record.AppendValue(lines.AvailableBuffer(), []byte(in.Name)), '\t')
 		if size, known := in.Size(); known {
 			line = fmt.Append(line, size)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"sync"
@@ -19,15 +18,17 @@ import (
 
 // server does the work that package delegate hands over.
 type server struct {
+	signals    context.Context // ends at a signal
 	connecting sync.Mutex
 	store      *s3.Store
+	tails      tails
 }
 
 // Serve takes calls from the tool that started this process, until that ends or a signal comes.
 func Serve() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	return delegate.Serve(ctx, new(server).handle)
+	return delegate.Serve(ctx, (&server{signals: ctx}).handle)
 }
 
 func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.Reply, err error) {
@@ -47,13 +48,20 @@ func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.R
 		}
 		return reply, file.WriteRows(ctx, c.Out, c.Selection)
 	case delegate.OpDirectory:
-		defer os.RemoveAll(c.Stage) //nolint:errcheck // the caller has tried too, unless it was killed
+		defer s.removeStage(c.Stage)
 	}
 	store, err := s.connect(ctx)
 	if err != nil {
 		return reply, err
 	}
 	return handleObjects(ctx, store, c)
+}
+
+// removeStage is for a caller that was killed. After a signal to this process, the caller may still be at work there.
+func (s *server) removeStage(dir string) {
+	if s.signals.Err() == nil {
+		_ = os.RemoveAll(dir)
+	}
 }
 
 func handleObjects(ctx context.Context, store *s3.Store, c *delegate.Call) (reply delegate.Reply, err error) {
@@ -115,7 +123,7 @@ func (s *server) openParquet(ctx context.Context, p delegate.Parquet) (*parquet.
 		if err != nil {
 			return nil, err
 		}
-		return parquet.Open(objectReader{ctx, store, p.Object}, p.Object.Size, true)
+		return parquet.Open(objectReader{ctx, store, p.Object, &s.tails}, p.Object.Size, true)
 	}
 	info, err := p.File.Stat()
 	if err != nil {
@@ -124,20 +132,4 @@ func (s *server) openParquet(ctx context.Context, p delegate.Parquet) (*parquet.
 		return nil, errors.New("a Parquet file must be a regular file")
 	}
 	return parquet.Open(p.File, info.Size(), false)
-}
-
-type objectReader struct {
-	ctx    context.Context
-	store  *s3.Store
-	object delegate.Object
-}
-
-func (r objectReader) ReadAt(p []byte, offset int64) (int, error) {
-	if offset+int64(len(p)) > r.object.Size {
-		return 0, io.EOF
-	}
-	if err := r.store.ReadAt(r.ctx, r.object, p, offset); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"mrtools/internal/cli"
 	"mrtools/internal/delegate"
+	"mrtools/internal/format"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/mrcat"
@@ -16,8 +17,7 @@ import (
 
 type options struct {
 	cli.Shared
-	list     bool
-	encoding string
+	list bool
 }
 
 func main() {
@@ -37,8 +37,8 @@ func main() {
 			cli.Bool(&o.Raw, "--raw", "copy the bytes as they are"),
 			cli.Bool(&o.list, "-l, --list", "print the name and size of each input"),
 			cli.Bool(&o.Header, "-H, --header", "print one header: the inputs' own, or Parquet's names"),
-			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", "parquet"),
-			cli.Name(&o.encoding, "--encoding NAME", "convert the text from NAME, such as windows-1252"),
+			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", format.Parquet),
+			o.Explained("--encoding"),
 		}, o.Options("-T -P --progress")...),
 		Examples: []string{
 			"mrcat -H events.parquet | head",
@@ -51,7 +51,11 @@ func main() {
 }
 
 func (o *options) run(operands []string) error {
-	asksForText := o.From != "" || o.encoding != ""
+	reading, err := o.Input()
+	if err != nil {
+		return err
+	}
+	asksForText := o.From != "" || reading.Encoding != ""
 	switch {
 	case o.Raw && (asksForText || o.Header):
 		return cli.Usagef("--raw cannot be used with -H, --from or --encoding")
@@ -71,16 +75,12 @@ func (o *options) run(operands []string) error {
 		if isParquet, err := inputs[0].IsParquet(); err != nil {
 			return err
 		} else if isParquet {
-			o.From = "parquet"
+			reading.From = format.Parquet
 		}
 	}
 	return o.WriteBytes(func(out io.Writer) error {
-		if o.From == "" && !o.Header {
-			return mrcat.Copy(out, inputs, false, o.encoding)
-		}
-		reading, err := o.Input()
-		if err != nil {
-			return err
+		if reading.From == "" && !o.Header {
+			return mrcat.Copy(out, inputs, false, reading.Encoding)
 		}
 		return mrcat.Records(out, inputs, reading, o.Parallel())
 	})

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/shell"
 )
 
 // HeadSize is how many bytes Refuse looks at. A tar archive's mark comes last.
@@ -83,7 +82,7 @@ func Refuse(name string, head []byte) error {
 	if name == "stdin" || strings.Contains(name, "://") {
 		name = "FILE"
 	}
-	return hint.Errorf(strings.ReplaceAll(s.remedy, "FILE", shell.Quote(name)), "this is %s, not plain text", s.what)
+	return hint.Errorf(strings.ReplaceAll(s.remedy, "FILE", hint.Quote(name)), "this is %s, not plain text", s.what)
 }
 
 func identify(name string, head []byte) (signature, bool) {

@@ -91,5 +91,15 @@ func CreateDirectory(url, stage string) (*Directory, error) {
 // Commit checks that the manifest's parts are there, stores it, and deletes the parts that it leaves out.
 func (d *Directory) Commit(manifest []byte) error { return d.call.commit(Commit{manifest}) }
 
+// Err reports the end of the server. Nothing would delete a part that came after it.
+func (d *Directory) Err() error {
+	select {
+	case <-d.call.server.ended:
+		return d.call.server.lost()
+	default:
+		return nil
+	}
+}
+
 // Abort has the new parts deleted.
 func (d *Directory) Abort() { d.call.cancel() }

@@ -17,6 +17,8 @@ type Layout struct {
 	Dir    string
 	Header []byte // the first line of every part, without its terminator; nil if there is none
 	Codec  codec.Codec
+
+	TempDir string // where parts wait, if Dir is in an object store
 }
 
 // Limits on what a Writer holds. No file stays open between flushes, so the number of parts is not
@@ -52,7 +54,7 @@ type part struct {
 // Write runs fill on a new directory, which appears only if all goes well. open is how many parts fill
 // writes side by side; they exist even if they get no line.
 func Write(layout Layout, open, threads int, fill func(*Writer) error) error {
-	dir, err := store.CreateDir(layout.Dir)
+	dir, err := store.CreateDirVia(layout.Dir, layout.TempDir)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
-	"mrtools/internal/shell"
 	"mrtools/internal/store"
 )
 
@@ -61,7 +60,7 @@ func objectParts(url string) (inputs []Input, err error) {
 	case errors.Is(manifestErr, store.ErrNoManifest) && len(objects) == 0:
 		return nil, store.Named(url, &delegate.Fault{Message: "no such object", Missing: true})
 	case errors.Is(manifestErr, store.ErrNoManifest):
-		return nil, hint.With(manifestErr, "name its objects: "+shell.Quote(dir+"/*"))
+		return nil, hint.With(manifestErr, "name its objects: "+hint.Quote(dir+"/*"))
 	case manifestErr != nil:
 		return nil, manifestErr
 	}

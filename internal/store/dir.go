@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -18,7 +19,7 @@ import (
 	"mrtools/internal/hint"
 )
 
-// Dir is a parts directory in the making, staged beside its place or, for an object store, in $TMPDIR.
+// Dir is a parts directory in the making, staged beside its place or, for an object store, in a temporary one.
 // Callers defer Abort, which does nothing after Commit.
 type Dir struct {
 	name, target, stage string
@@ -28,9 +29,12 @@ type Dir struct {
 
 // CreateDir starts to write the directory at path. What is there must be empty, or hold
 // only what its own manifest lists.
-func CreateDir(path string) (*Dir, error) {
+func CreateDir(path string) (*Dir, error) { return CreateDirVia(path, "") }
+
+// CreateDirVia is CreateDir with the place where parts wait for their upload, or "" for $TMPDIR.
+func CreateDirVia(path, tempDir string) (*Dir, error) {
 	if delegate.IsURL(path) {
-		return createRemoteDir(path)
+		return createRemoteDir(path, cmp.Or(tempDir, os.TempDir()))
 	}
 	target, _, err := followLinks(strings.TrimRight(path, "/"))
 	if err == nil {

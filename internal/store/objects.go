@@ -26,18 +26,18 @@ type remoteDir struct {
 	uploaded sync.Map // a staged part's name, to its Part
 }
 
-func createRemoteDir(url string) (_ *Dir, err error) {
+func createRemoteDir(url, tempDir string) (_ *Dir, err error) {
 	if err := delegate.CheckURL(url); err != nil {
 		return nil, err
 	}
 	d := &Dir{name: url, remote: new(remoteDir)}
 	d.remote.uploads.SetLimit(8)
 	d.forget, err = cleanup.Make(func() (_ func(), err error) {
-		d.stage, err = os.MkdirTemp("", "mrtools-parts-")
+		d.stage, err = os.MkdirTemp(tempDir, "mrtools-parts-")
 		return d.removeStage, err
 	})
 	if err != nil {
-		return nil, hint.With(Named("a temporary directory in "+os.TempDir(), err), "choose another with TMPDIR")
+		return nil, hint.With(Named("a temporary directory in "+tempDir, err), "choose another with -T DIR or TMPDIR")
 	}
 	if d.remote.Directory, err = delegate.CreateDirectory(url, d.stage); err != nil {
 		d.removeStage()
@@ -66,6 +66,8 @@ func (d *Dir) Finished(name string) error {
 		return nil
 	} else if failure := d.remote.failure.Load(); failure != nil {
 		return *failure
+	} else if err := d.remote.Err(); err != nil {
+		return Named(d.name, err)
 	}
 	d.remote.uploaded.Store(name, Part{})
 	d.remote.uploads.Go(func() error {

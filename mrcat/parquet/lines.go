@@ -61,7 +61,7 @@ func interleaveWithPictures(block []byte, columns []*column, count int) []byte {
 	for row := range count {
 		for _, c := range columns {
 			if c.verbatim {
-				block = AppendField(block, c.at(row))
+				block = record.AppendValue(block, c.at(row))
 			} else {
 				block = append(block, c.at(row)...)
 			}
@@ -73,15 +73,3 @@ func interleaveWithPictures(block []byte, columns []*column, count int) []byte {
 }
 
 func breaksLine(c byte) bool { return c == '\t' || c == '\n' || c == '\r' }
-
-// AppendField appends a value with Unicode's pictures in place of TAB, LF and CR.
-func AppendField(dst, value []byte) []byte {
-	for _, c := range value {
-		if breaksLine(c) {
-			dst = append(dst, 0xe2, 0x90, 0x80+c)
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return dst
-}

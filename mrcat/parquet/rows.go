@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
+	"mrtools/internal/pipe"
 )
 
 // A thread may be this far ahead of the output. Larger row groups are cut into tasks of about half that.
@@ -23,8 +25,6 @@ type task struct {
 	blocks   chan *[]byte
 	err      error // valid once blocks is closed
 }
-
-var blocks = sync.Pool{New: func() any { return new(make([]byte, 0, blockSize+blockSize/8)) }}
 
 // WriteRows writes the chosen rows as TSV.
 func (f *File) WriteRows(ctx context.Context, out io.Writer, chosen delegate.Selection) error {
@@ -53,12 +53,8 @@ func (f *File) WriteRows(ctx context.Context, out io.Writer, chosen delegate.Sel
 			}
 		}
 	})
-	for t := range order {
-		if err := t.writeTo(out); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
+	o := &output{out: out, capacity: pipe.Capacity(out)}
+	return cmp.Or(writeInOrder(o, order), o.flush(), ctx.Err())
 }
 
 func send[T *task | *[]byte](ctx context.Context, to chan<- T, item T) bool {
@@ -70,17 +66,16 @@ func send[T *task | *[]byte](ctx context.Context, to chan<- T, item T) bool {
 	}
 }
 
-func (t *task) writeTo(out io.Writer) error {
-	for block := range t.blocks {
-		if _, err := out.Write(*block); err != nil {
-			return err
+func writeInOrder(o *output, tasks <-chan *task) error {
+	for t := range tasks {
+		for block := range t.blocks {
+			if err := o.write(block); err != nil {
+				return err
+			}
 		}
-		if *block = (*block)[:0]; cap(*block) < 4*blockSize {
-			blocks.Put(block)
+		if t.err != nil {
+			return fmt.Errorf("row group %d, %w", t.group+1, t.err)
 		}
-	}
-	if t.err != nil {
-		return fmt.Errorf("row group %d, %w", t.group+1, t.err)
 	}
 	return nil
 }

@@ -35,6 +35,7 @@ type Store struct {
 	attempts    int
 
 	regions  sync.Map     // of the buckets that are not in the configured one
+	written  sync.Map     // the buckets that CheckWritable has found
 	readers  atomic.Int32 // calls of Read
 	listings chan struct{}
 

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
@@ -118,9 +119,8 @@ func (d *Directory) Commit(ctx context.Context, manifest []byte) error {
 		}
 		return err
 	}
-	err = d.delete(ctx, entries, func(e entry) bool {
-		return !listed[e.name] && (old[e.name] || d.owns(e) || isFresh(e.name) && time.Since(e.modified) > abandonedAfter)
-	})
+	d.abortUploads(ctx)
+	err = d.delete(ctx, entries, func(e entry) bool { return !listed[e.name] && (old[e.name] || d.owns(e) || isAbandoned(e)) })
 	if err == nil {
 		err = d.store.put(ctx, d.at.plus(store.SuccessName), nil)
 	}
@@ -145,10 +145,35 @@ func allPresent(parts map[string]bool, entries []entry) error {
 
 func (d *Directory) owns(e entry) bool { return isFresh(e.name) && strings.Contains(e.name, d.Token) }
 
+func isAbandoned(e entry) bool { return isFresh(e.name) && time.Since(e.modified) > abandonedAfter }
+
+// abortUploads ends the uploads that lost hosts have left. It can only try, since a policy may deny the listing.
+func (d *Directory) abortUploads(ctx context.Context) {
+	ctx, stop := forCleanup(ctx)
+	defer stop()
+	input := &sdk.ListMultipartUploadsInput{Bucket: &d.at.bucket, Prefix: new(d.at.key + "part-")}
+	for more := true; more; {
+		page, err := send(ctx, d.store, d.at, func(o option) (*sdk.ListMultipartUploadsOutput, error) {
+			return d.store.client.ListMultipartUploads(ctx, input, o)
+		})
+		if err != nil {
+			return
+		}
+		for _, upload := range page.Uploads {
+			e := entry{name: strings.TrimPrefix(aws.ToString(upload.Key), d.at.key), modified: aws.ToTime(upload.Initiated)}
+			if d.owns(e) || upload.Initiated != nil && isAbandoned(e) {
+				(&multipart{d.store, d.at.plus(e.name), upload.UploadId}).abort(ctx)
+			}
+		}
+		more, input.KeyMarker, input.UploadIdMarker = aws.ToBool(page.IsTruncated), page.NextKeyMarker, page.NextUploadIdMarker
+	}
+}
+
 // Abort deletes the new parts, if it can. Any that it leaves do not count.
 func (d *Directory) Abort(ctx context.Context) {
 	d.store.placing.Lock()
 	defer d.store.placing.Unlock()
+	d.abortUploads(ctx)
 	listing, stop := forCleanup(ctx)
 	defer stop()
 	if entries, err := d.store.list(listing, d.at, "part-"); err == nil {

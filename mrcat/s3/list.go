@@ -27,10 +27,13 @@ type entry struct {
 	modified time.Time
 }
 
-// list returns the entries of a directory whose names have the given start.
+// list returns the entries of a directory. It may leave out those whose names lack the given start.
 func (s *Store) list(ctx context.Context, dir place, start string) (entries []entry, err error) {
 	s.listings <- struct{}{}
 	defer func() { <-s.listings }()
+	if strings.Trim(start, ".") == "" { // MinIO refuses such a prefix
+		start = ""
+	}
 	// XML cannot carry every key, so they are asked for in the encoding of URLs.
 	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.key + start), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
 	for {

@@ -13,12 +13,14 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"mrtools/internal/delegate"
+	"mrtools/internal/memory"
+	"mrtools/internal/pipe"
 )
 
 // rangeSize is the size of a range that is read, and of an upload's first parts.
 const rangeSize = 8 << 20
 
-var ranges = sync.Pool{New: func() any { return new([rangeSize]byte) }}
+var ranges = sync.Pool{New: func() any { return (*[rangeSize]byte)(memory.NewHuge(rangeSize)) }}
 
 func newBuffer(size int64) []byte {
 	if size <= rangeSize/2 || size > rangeSize {
@@ -55,7 +57,7 @@ type fetch struct {
 }
 
 // Read writes an object's bytes from one offset up to another. It fetches further ahead as they are taken,
-// so a look at the start costs little.
+// so a look at the start costs little. No range spans two parts of the usual size, which can double a server's work.
 func (s *Store) Read(ctx context.Context, out io.Writer, object delegate.Object, from, to int64) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -65,20 +67,30 @@ func (s *Store) Read(ctx context.Context, out io.Writer, object delegate.Object,
 	for taken := 0; from < to || len(ahead) > 0; taken++ {
 		count, size := s.share(taken)
 		for from < to && len(ahead) < count {
-			f, offset := fetch{newBuffer(min(size, to-from)), make(chan error, 1)}, from
+			f, offset := fetch{newBuffer(min(size, to-from, rangeSize-from%rangeSize)), make(chan error, 1)}, from
 			go func() { f.done <- s.ReadAt(ctx, object, f.data, offset) }()
 			ahead, from = append(ahead, f), from+int64(len(f.data))
 		}
 		if err := <-ahead[0].done; err != nil {
 			return err
 		}
-		if _, err := out.Write(ahead[0].data); err != nil {
+		if err := writeRange(out, ahead[0].data); err != nil {
 			return err
 		}
 		recycle(ahead[0].data)
 		ahead = ahead[1:]
 	}
 	return nil
+}
+
+// writeRange copies only the last pipeful, after which data is free again.
+func writeRange(out io.Writer, data []byte) error {
+	lent := max(0, len(data)-pipe.Capacity(out))
+	err := pipe.Lend(out, data[:lent])
+	if err == nil {
+		_, err = out.Write(data[lent:])
+	}
+	return err
 }
 
 // share returns how many ranges a reader may fetch ahead, and their size. All readers share the memory of

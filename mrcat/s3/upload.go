@@ -31,6 +31,8 @@ func (s *Store) CheckWritable(ctx context.Context, url string) error {
 	at := parse(url)
 	if at.key == "" || strings.HasSuffix(at.key, "/") {
 		return hint.Errorf("add the object's name", "this is a directory")
+	} else if _, seen := s.written.Load(at.bucket); seen {
+		return nil
 	}
 	_, err := send(ctx, s, at, func(o option) (*sdk.HeadBucketOutput, error) {
 		return s.client.HeadBucket(ctx, &sdk.HeadBucketInput{Bucket: &at.bucket}, o)
@@ -39,7 +41,10 @@ func (s *Store) CheckWritable(ctx context.Context, url string) error {
 	case http.StatusNotFound:
 		return errors.New("no such bucket")
 	case http.StatusForbidden: // the right to write does not need the right to look
-		return nil
+		err = nil
+	}
+	if err == nil {
+		s.written.Store(at.bucket, true)
 	}
 	return err
 }

@@ -1,0 +1,111 @@
+//go:build cluster
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"mrtools/internal/clitest"
+)
+
+// interpose puts a handler between the tools and the real server, for the rest of the test.
+func interpose(t *testing.T, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) {
+	t.Helper()
+	target, err := url.Parse(os.Getenv("AWS_ENDPOINT_URL"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := &httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Host = r.In.Host // which is signed
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) }))
+	t.Cleanup(proxy.Close)
+	t.Setenv("AWS_ENDPOINT_URL", proxy.URL)
+	t.Setenv("AWS_MAX_ATTEMPTS", "3")
+}
+
+// cutWriter drops the connection after a part of the body.
+type cutWriter struct{ http.ResponseWriter }
+
+func (c cutWriter) Write(p []byte) (int, error) {
+	_, _ = c.ResponseWriter.Write(p[:len(p)/2])
+	_ = http.NewResponseController(c.ResponseWriter).Flush()
+	panic(http.ErrAbortHandler)
+}
+
+func testBrokenTransfers(t *testing.T) {
+	const url = "s3://test/broken"
+	var cuts, refusals atomic.Int32
+	var ignoresRanges atomic.Bool
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch {
+		case r.Method == http.MethodPut && refusals.Add(-1) >= 0:
+			_, _ = io.Copy(io.Discard, r.Body)
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case r.Header.Get("Range") != "" && cuts.Add(-1) >= 0:
+			server.ServeHTTP(cutWriter{w}, r)
+		case r.Header.Get("Range") != "" && ignoresRanges.Load():
+			whole := httptest.NewRecorder()
+			server.ServeHTTP(whole, r)
+			w.Header().Set("ETag", whole.Header().Get("ETag"))
+			_, _ = io.WriteString(w, lines(9))
+		default:
+			server.ServeHTTP(w, r)
+		}
+	})
+	content := lines(9)
+	refusals.Store(1)
+	clitest.Output(t, content, "mrcat", "-o", url)
+	cuts.Store(2)
+	expectContent(t, url, content)
+
+	refusals.Store(1000)
+	r := start(t, clitest.Command(t, "mrcat", "-o", url, clitest.TempFile(t, "new\n"+content)))
+	r.expectFailure(t, "503")
+	if unfinishedUploads(t) > 0 {
+		t.Error("the upload is left")
+	}
+	cuts.Store(1000)
+	start(t, clitest.Command(t, "mrreduce", url)).expectFailure(t, "the transfer was cut short")
+	cuts.Store(0)
+	expectContent(t, url, content)
+	ignoresRanges.Store(true)
+	start(t, clitest.Command(t, "mrreduce", url)).expectFailure(t, "other bytes")
+}
+
+func testABucketIsFoundInItsRegion(t *testing.T) {
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.Contains(r.Header.Get("Authorization"), "/us-east-1/") {
+			server.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("X-Amz-Bucket-Region", "us-east-1")
+		w.WriteHeader(http.StatusMovedPermanently)
+	})
+	t.Setenv("AWS_REGION", "eu-west-3")
+	clitest.Output(t, "far\n", "mrcat", "-o", "s3://test/region")
+	expectContent(t, "s3://test/regio?", "far\n")
+}
+
+func testAServerMayQuoteCredentials(t *testing.T) {
+	interpose(t, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = fmt.Fprintf(w, "<Error><Code>Odd</Code><Message>%s\n%s</Message></Error>", r.Header.Get("Authorization"), r.Header.Get("X-Amz-Security-Token"))
+	})
+	t.Setenv("AWS_SESSION_TOKEN", "tokenOfTheTests")
+	r := start(t, clitest.Command(t, "mrsplit", "-l1", "-d", "s3://test/quoted", clitest.TempFile(t, "a\n")))
+	if r.expectFailure(t, "Odd (400)"); strings.Contains(strings.ToLower(r.stderr.String()), "ofthetests") {
+		t.Error(r.stderr.String())
+	}
+}
