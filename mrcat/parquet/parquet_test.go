@@ -16,7 +16,7 @@ import (
 func duckdb(t testing.TB, sql string) string {
 	t.Helper()
 	clitest.Need(t, "duckdb")
-	return output(t, exec.Command("duckdb", "-noheader", "-list", "-separator", "\t", "-nullvalue", "", "-c", sql))
+	return stdoutOf(t, exec.Command("duckdb", "-noheader", "-list", "-separator", "\t", "-nullvalue", "", "-c", sql))
 }
 
 // python runs a script in an environment of scripts/packages.sh, or else in the system's, if that has the module.
@@ -26,14 +26,14 @@ func python(t testing.TB, module, script string) {
 	pythons, _ := filepath.Glob(filepath.Join(cache, "mrtools/*/bin/python"))
 	for _, python := range append(pythons, "python3") {
 		if exec.Command(python, "-c", "import importlib.util as u; exit(not u.find_spec('"+module+"'))").Run() == nil {
-			output(t, exec.Command(python, "-c", script))
+			stdoutOf(t, exec.Command(python, "-c", script))
 			return
 		}
 	}
 	clitest.Missing(t, "no Python has "+module)
 }
 
-func output(t testing.TB, cmd *exec.Cmd) string {
+func stdoutOf(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
 	result := clitest.Run(t, cmd, "")
 	if result.Status != 0 {
