@@ -126,7 +126,7 @@ func (p *plan) writeParts() error {
 	if err != nil {
 		return err
 	}
-	layout := partition.Layout{Dir: p.Dir, Codec: p.Codec}
+	layout := partition.Layout{Dir: p.Dir, Codec: p.Codec, TempDir: p.TempDir}
 	if p.Input.Header {
 		layout.Header = p.shape.Header
 	}

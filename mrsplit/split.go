@@ -54,7 +54,7 @@ func Split(c Config, paths []string) error {
 	if s.encoder, err = c.Input.NewEncoder(first); err != nil {
 		return err
 	}
-	layout, header := partition.Layout{Dir: c.Dir, Codec: c.Codec}, s.encoder.Header
+	layout, header := partition.Layout{Dir: c.Dir, Codec: c.Codec, TempDir: c.TempDir}, s.encoder.Header
 	if c.Input.Header && header != nil {
 		layout.Header = header[:len(header)-1]
 	} else {

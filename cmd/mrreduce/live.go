@@ -21,7 +21,7 @@ type liveOptions struct {
 func (o *liveOptions) table(c *mrreduce.Live) (explained, brief []cli.Option) {
 	return []cli.Option{
 			cli.Parsed(&c.Every, "--every D", "print at each tick, for input that never ends", parsePositive),
-			cli.Name(&c.State, "--state NAME", "make this run one tick; keep the table in NAME"),
+			cli.LocalName(&c.State, "--state NAME", "make this run one tick; keep the table in NAME"),
 		}, cli.Briefly(
 			cli.Parsed(&o.grace, "--grace D", "keep a window open this long past its end", parseOptional),
 			cli.Parsed(&c.Idle, "--idle D", "also close windows that ended D ago by the clock", parseOptional),

@@ -37,7 +37,7 @@ func main() {
 			cli.Int(&o.split.Lines, 1, "-l, --lines LINES", "parts of LINES lines"),
 			cli.Size(&o.split.Size, "-C, --line-bytes SIZE", "parts of at most SIZE bytes, in whole lines"),
 			cli.Compress(&o.split.Codec),
-			cli.Name(&o.log, "--append DIR", "append to the partitioned log DIR, for mrtail"),
+			cli.LocalName(&o.log, "--append DIR", "append to the partitioned log DIR, for mrtail"),
 			cli.Func("--retain LIMIT", "with --append: delete lines beyond 7d, say, or 10G", o.addRetention),
 			cli.Parsed(&o.pages, "--range FIRST:LAST", "print the start and end of pages that cover a range", mrsplit.ParseRange),
 			cli.Int(&o.step, 1, "--step N", "with --range: how many numbers a page has"),

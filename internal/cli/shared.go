@@ -4,22 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"strconv"
 	"strings"
 
 	"mrtools/internal/caller"
-	"mrtools/internal/codec"
 	"mrtools/internal/decimal"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
-	"mrtools/internal/pipe"
-	"mrtools/internal/progress"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 // Shared holds the options that mean the same in every tool.
@@ -66,7 +61,7 @@ func (s *Shared) Options(spellings string) []Option {
 		"--raw":        Bool(&s.Raw, "--raw", "no decompression, byte order mark or CR handling"),
 		"-o":           Name(&s.Output, "-o, --output FILE", "write FILE, whole or not at all"),
 		"-S":           Parsed(&s.Budget, "-S, --buffer-size SIZE", "the memory budget", memory.ParseBudget),
-		"-T":           Name(&s.TempDir, "-T, --temporary-directory DIR", "where to spill"),
+		"-T":           LocalName(&s.TempDir, "-T, --temporary-directory DIR", "where to spill"),
 		"-P":           Int(&s.Threads, 1, "-P, --parallel N", "how many threads or processes"),
 		"--progress":   Bool(&s.Progress, "--progress", "show a status line on stderr"),
 	}
@@ -199,64 +194,6 @@ func (s *Shared) Resources() memory.Resources {
 	}
 	memory.Restrain(s.Budget)
 	return memory.Resources{Budget: s.Budget, Threads: s.Parallel(), TempDir: s.TempDir}.Fit()
-}
-
-// Write runs work on the output, which takes lines of fields and has them written as --to says.
-func (s *Shared) Write(work func(out io.Writer) error) error {
-	formatted, err := s.Formatted()
-	if err != nil && formatted.Encodes() {
-		return err
-	}
-	return s.WriteBytes(func(out io.Writer) error { return formatted.Write(out, work) })
-}
-
-// WriteBytes runs work on the output: stdout, or the file of -o, which appears only if work succeeds.
-func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
-	toFile := s.Output != "" && s.Output != "-"
-	return s.Watch(toFile && s.Output != "/dev/stdout", func() error {
-		compression, err := codec.ForOutput(s.Output)
-		if err != nil {
-			return err
-		}
-		open := store.Stdout
-		if toFile {
-			open = func() (*store.Output, error) { return store.Create(s.Output) }
-		}
-		out, err := open()
-		if err != nil {
-			return err
-		}
-		return out.Fill(func(w io.Writer) error {
-			if compression == codec.Plain {
-				return work(w)
-			}
-			const compressorCost = 16 * memory.MiB
-			threads := min(s.Parallel(), 2+int(s.Resources().Budget/8/compressorCost))
-			return compression.Compress(w, threads, work)
-		})
-	})
-}
-
-// Watch runs work under the status line, and then reports any skipped records.
-// toFile says that the output will not disturb a terminal.
-func (s *Shared) Watch(toFile bool, work func() error) error {
-	if toFile {
-		pipe.UnmarkStdout() // a failure leaves nothing there unfinished
-	}
-	stop := func() {}
-	if s.Progress || toFile && progress.OnTerminal() {
-		stop = progress.Show(progress.Reading(s.Tool))
-	}
-	err := work()
-	stop()
-	call, _ := caller.Current() // Main has dealt with the error
-	if call != nil {
-		call.Report.Skipped, call.Report.FirstSkipped = s.skips.Count, caller.FaultOf(s.skips.First)
-	}
-	if s.skips.Count > 0 && (call == nil || !call.Relay) && !errors.Is(err, store.ErrClosedStdout) {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", s.Tool, &s.skips)
-	}
-	return err
 }
 
 // OnlyStdin reports whether operands stand for stdin alone.

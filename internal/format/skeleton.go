@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 
@@ -117,105 +116,6 @@ func (o *jsonObject) find(data []byte, at int) *joint {
 		}
 	}
 	return nil
-}
-
-// The functions that find the end of a value return 0 if it is bad.
-
-// stringEnd goes on from a stop within a string.
-func (s *skeleton) stringEnd(data []byte, at int) int {
-	for data[at] == '\\' {
-		switch data[at+1] {
-		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-			at += 2
-		case 'u':
-			for end := at + 6; at+2 < end; at++ {
-				if c := data[at+2]; c-'0' > 9 && c|0x20-'a' > 5 {
-					return 0
-				}
-			}
-			at += 2
-		default:
-			return 0
-		}
-		at = s.stops.Next(at, len(data))
-	}
-	if data[at] != '"' {
-		return 0
-	}
-	return at + 1
-}
-
-func digitsEnd(data []byte, at int) int {
-	for ; ; at += 8 {
-		word := memory.Word(data, at) ^ ones*'0'
-		if others := (word&^tops + ones*(0x80-10) | word) & tops; others != 0 {
-			return at + bits.TrailingZeros64(others)/8
-		}
-	}
-}
-
-func numberEnd(data []byte, at int) int {
-	digits := func() bool {
-		start := at
-		at = digitsEnd(data, at)
-		return at > start
-	}
-	if data[at] == '-' {
-		at++
-	}
-	if data[at] == '0' {
-		at++
-	} else if !digits() {
-		return 0
-	}
-	if data[at] == '.' {
-		if at++; !digits() {
-			return 0
-		}
-	}
-	if data[at]|0x20 == 'e' {
-		if at++; data[at] == '+' || data[at] == '-' {
-			at++
-		}
-		if !digits() {
-			return 0
-		}
-	}
-	return at
-}
-
-func (s *skeleton) valueEnd(p *jsonParser, data []byte, at int) int {
-	if data[at] != '[' && data[at] != '{' {
-		return s.scalarEnd(data, at)
-	}
-	for end := at; data[at] == '[' && end > 0; { // most arrays are flat
-		if end++; data[end] == ' ' {
-			end++
-		}
-		if end = s.scalarEnd(data, end); end > 0 && data[end] == ']' {
-			return end + 1
-		} else if data[end] != ',' {
-			break
-		}
-	}
-	p.decoder.ResetBytes(data[at : at+bytes.IndexByte(data[at:], '\n')])
-	value, err := p.decoder.Raw()
-	if err != nil {
-		return 0
-	}
-	return at + len(value)
-}
-
-func (s *skeleton) scalarEnd(data []byte, at int) int {
-	switch word := memory.Word(data, at); {
-	case data[at] == '"':
-		return s.stringEnd(data, s.stops.Next(at+1, len(data)))
-	case uint32(word) == 'n'|'u'<<8|'l'<<16|'l'<<24, uint32(word) == 't'|'r'<<8|'u'<<16|'e'<<24:
-		return at + 4
-	case word<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32:
-		return at + 5
-	}
-	return numberEnd(data, at)
 }
 
 // learn takes the joints of a line that p has accepted.

@@ -5,9 +5,9 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 . scripts/packages.sh
 
-debian_packages coreutils datamash gawk mawk parallel zstd pigz logtail
+debian_packages coreutils datamash gawk mawk parallel zstd pigz logtail curl iproute2
 conda_packages peers qsv duckdb-cli duckdb-extension-httpfs tsv-utils miller polars qsv
-conda_packages s3 weed seaweedfs
+conda_packages minio minio minio-server
 
 go build -o build/bench ./scripts/bench
 export ROOT=$PWD PATH=$PWD/bin:$PATH LC_ALL=C POLARS_PYTHON=$mrtools_cache/peers/bin/python
