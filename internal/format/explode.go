@@ -99,7 +99,7 @@ func (r *explodedJSON) NewStage() record.Stage {
 	return func(in, out *record.Block) error {
 		made.Origin, made.Parent = in.Origin, in
 		lines.Index(in.Data, '\n', '\n')
-		for row = 0; row < lines.Len(); row++ {
+		for row = range lines.Len() {
 			size, count := len(made.Data), len(made.ParentRows)
 			budget = record.MaxLine
 			if err := e.explode(lines.Line(row), 0); err != nil {
