@@ -16,8 +16,9 @@ import (
 
 // lead is the start of the first input whose records named their own fields. Every later batch gets those fields.
 type lead struct {
-	Name sealed.Text `json:"name"`
-	Head []byte      `json:"head"`
+	Name   sealed.Text `json:"name"`
+	Head   []byte      `json:"head"`
+	Marked bool        `json:"marked,omitempty"`
 }
 
 // shapes tells the tool that reads a batch what its pieces are. The first piece includes the batch's header.
@@ -27,6 +28,7 @@ func (r *runner) shapes(p *pending) (shapes []input.Shape) {
 	}
 	if p.Lead != nil {
 		shapes = append(shapes, input.Lead(string(p.Lead.Name), p.Lead.Head))
+		shapes[0].Unconverted = !p.Lead.Marked
 	}
 	first := len(shapes)
 	for _, piece := range p.Pieces {
@@ -100,7 +102,7 @@ func (r *runner) leadOf(p *pending, lines *os.File) (*lead, error) {
 			return nil, err
 		}
 		if len(bytes.TrimSpace(head)) > 0 {
-			return &lead{piece.File, bytes.Clone(r.rewriter.rewrite(piece.Source, shortened(head)))}, nil
+			return &lead{piece.File, bytes.Clone(r.rewriter.rewrite(piece.Source, shortened(head))), piece.Marked}, nil
 		}
 	}
 	return nil, nil

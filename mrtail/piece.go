@@ -26,8 +26,9 @@ type piece struct {
 	Line     int64       `json:"line,omitempty"` // how many come before it, or unknownLine
 	Modified time.Time   `json:"modified"`
 	Header   sealed.Text `json:"header,omitempty"`
-	Title    int64       `json:"title,omitempty"` // how many of the file's first lines mrtail leaves out
-	Head     []byte      `json:"head,omitempty"`  // the first lines after those
+	Title    int64       `json:"title,omitempty"`  // how many of the file's first lines mrtail leaves out
+	Head     []byte      `json:"head,omitempty"`   // the first lines after those
+	Marked   bool        `json:"marked,omitempty"` // a byte order mark has settled its encoding
 
 	Size int64 `json:"size,omitempty"` // in the batch
 	Open bool  `json:"open,omitempty"` // its last record may go on in the next batch
@@ -72,7 +73,7 @@ func shortened(head []byte) []byte {
 
 // shape describes the piece as the command gets it: with mrtail's title left out, and its lines rewritten.
 func (p piece) shape(w *rewriter) input.Shape {
-	shape := input.Shape{Name: p.File, Size: p.Size, Decoded: true, Line: p.Line, Open: p.Open}
+	shape := input.Shape{Name: p.File, Size: p.Size, Decoded: true, Unconverted: !p.Marked, Line: p.Line, Open: p.Open}
 	var header []byte
 	if p.Header != "" {
 		header = w.header([]byte(p.Header))

@@ -76,6 +76,9 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		stored = f.stored
 	}
 	stored = progressReader{stored}
+	if !r.Raw && r.Encoding != "" && f.shape != nil && f.shape.Decoded && f.shape.Unconverted {
+		return f.openUnconverted(stored, r.Encoding)
+	}
 	if r.Raw || f.shape != nil && f.shape.Decoded {
 		f.text = &source.Text{Reader: stored, Verbatim: true}
 		return nil

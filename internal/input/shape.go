@@ -24,6 +24,9 @@ type Shape struct {
 	// data, or for a byte order mark.
 	Decoded bool `json:",omitempty"`
 
+	// Unconverted says that such text is nonetheless in the encoding that the tool's --encoding names, as is Head.
+	Unconverted bool `json:",omitempty"`
+
 	// Head is the start of the input's text, in whole lines. It is nil if the piece is all of the input.
 	Head []byte `json:",omitempty"`
 	// Offset is where the piece starts in that text. It need only be exact within Head.
