@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -24,7 +25,7 @@ func (c Config) printEnds(p *printer) error {
 	var names []string
 	for _, operand := range c.Sources {
 		matches := []string{operand}
-		if source.IsGlob(operand) {
+		if source.IsGlob(operand) && !delegate.IsURL(operand) { // Resolve matches those of a store
 			var err error
 			if matches, err = source.Glob(operand); err != nil {
 				return err
@@ -91,7 +92,7 @@ func (c Config) printEnd(name string, p *printer) error {
 // isLarge reports whether a file's end is better found than read up to.
 // Files under /proc and /sys, whose sizes are wrong, count as small.
 func isLarge(name string, inputs []source.Input) bool {
-	if len(inputs) != 1 || inputs[0].Path != name || name == input.Stdin {
+	if len(inputs) != 1 || inputs[0].Path != name || inputs[0].Object != nil || name == input.Stdin {
 		return false
 	}
 	size, _ := inputs[0].Size()

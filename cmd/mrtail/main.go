@@ -15,6 +15,7 @@ import (
 
 	"mrtools/internal/cli"
 	"mrtools/internal/codec"
+	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/regex"
@@ -43,13 +44,13 @@ func main() {
 			cli.Bool(&o.Follow, "-f, --follow", "go on with new lines as they come"),
 			cli.Bool(&o.Follow, "-F, --follow-name", ""),
 			cli.Name(&o.SourceCommand, "--source CMD", "read what CMD prints; it keeps its place in $MR_CURSOR"),
-			cli.Name(&o.State, "--state DIR", "resume where the last run committed"),
+			cli.LocalName(&o.State, "--state DIR", "resume where the last run committed"),
 			cli.Name(&o.Command, "-c, --command CMD", "run CMD on each batch of new lines; exit 0 commits"),
-			cli.Name(&o.Append, "--append FILE", "with --state: add the output to FILE, exactly once"),
+			cli.LocalName(&o.Append, "--append FILE", "with --state: add the output to FILE, exactly once"),
 			cli.Duration(&o.Every, "--every D", "with -f: the time between batches (1s)"),
 			cli.Size(&o.Read.Limit, "--max-batch SIZE", "cut a backlog into batches of at most SIZE"),
 			cli.Bool(&o.Read.Rotated, "--rotated", "a first run starts at the oldest rotated copy"),
-			cli.Name(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
+			cli.LocalName(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
 			cli.Strings(&o.Read.Exclude, "--exclude GLOB", "never read the files that match"),
 			cli.Bool(&o.WithName, "--with-name", "put the source's name and a TAB before each line"),
 			cli.Parsed(&o.RecordStart, "--record-start REGEX", "join a line that does not match to the one before", regex.Compile),
@@ -135,6 +136,8 @@ func (o *options) check() error {
 		return cli.Usagef("-n and --rotated both say where to start")
 	case codec.OfName(o.Append) != codec.Plain:
 		return cli.Usagef("--append writes plain lines, so its file cannot be named %s", o.Append)
+	case slices.ContainsFunc(o.Sources, delegate.IsURL) && (batches || o.Read.Rotated || o.Follow):
+		return cli.Usagef("an object does not grow, so it cannot be followed: leave out -f, -c, --state and --rotated")
 	case slices.Contains(o.Sources, input.Stdin) && (batches || o.Read.Rotated || o.Follow && len(o.Sources) > 1):
 		return cli.Usagef("stdin has no place to keep: name a file, a glob or a log")
 	}

@@ -20,6 +20,8 @@ func init() {
 		fresh    = "rm -rf tail.tmp; mkdir tail.tmp; sync"
 		tail     = "mrtail --state tail.tmp/st "
 		logtail  = "logtail2 -o tail.tmp/offset -f backlog.tsv"
+		produce  = "mrsplit --append tail.tmp/log -n 8 -k 2"
+		produced = "tail -q -n 1000 $(ls tail.tmp/log/p?/*.log)"
 		windowed = "mrreduce --time 1 --window 1m -k3 --top 10"
 	)
 	backlog := []string{"backlog.tsv"}
@@ -48,8 +50,12 @@ func init() {
 		},
 		row{
 			name: "mrsplit: --append to 8 partitions", data: backlog, before: fresh, atLeast: 1 / 1.5,
-			ours:  "mrsplit --append tail.tmp/log -n 8 -k 2 backlog.tsv; tail -q -n 1000 $(ls tail.tmp/log/p?/*.log)",
+			ours:  produce + " backlog.tsv; " + produced,
 			peers: []peer{{name: "mrsplit -k", command: "mrsplit -d tail.tmp/parts -n 8 -k 2 backlog.tsv; tail -q -n 1000 tail.tmp/parts/part-*"}},
+		},
+		row{
+			name: "mrtail: the backlog into a log, exactly once", data: backlog, before: fresh,
+			ours: tail + "-c '" + produce + "' backlog.tsv; " + produced, peers: []peer{{name: "mrsplit --append, at least once", command: produce + " backlog.tsv; " + produced}},
 		},
 		row{name: "mrtail: -f, delay of a line among 1,000 files", measure: tailDelay},
 		row{name: "mrtail: -f, 1,000 idle files", measure: tailIdling},
