@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"math"
 	"math/bits"
 	"runtime"
 	"slices"
@@ -12,12 +13,14 @@ import (
 	"sync/atomic"
 
 	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 )
 
 // timeline is RIGHT in memory, in the order of key and value.
 type timeline struct {
+	region   []byte   // backs the next three, in huge pages: the searches are all over them
 	data     []byte   // each row's value and then its text, followed by its ordinal
 	entries  []entry  // with one more, for the end
 	prefixes []uint64 // the first bytes of each value: all that most searches touch
@@ -31,10 +34,13 @@ type entry struct {
 }
 
 // keySpan is the entries of one key. It is free if that is none.
-type keySpan struct{ hash, from, to uint32 }
+type keySpan struct {
+	prefix                 uint64 // of the key, which for most is all of it
+	keyLen, hash, from, to uint32
+}
 
 func timelineCost(rows, bytes int64) int64 {
-	const perRow, mostRows = 16 + 8 + 4 + 4*12, 1<<32 - 1
+	const perRow, mostRows = 16 + 8 + 4 + 5*24, 1<<32 - 1
 	if rows >= mostRows {
 		return 1 << 62
 	}
@@ -42,9 +48,10 @@ func timelineCost(rows, bytes int64) int64 {
 }
 
 func prefixOf(value []byte) uint64 {
-	var first [8]byte
-	copy(first[:], value)
-	return binary.BigEndian.Uint64(first[:])
+	if cap(value) < 8 {
+		value = append(make([]byte, 0, 8), value...)
+	}
+	return binary.BigEndian.Uint64(value[:8]) &^ (math.MaxUint64 >> (8 * min(len(value), 8)))
 }
 
 func (t *timeline) value(i uint32) []byte { return t.data[t.entries[i].start:][:t.entries[i].valueLen] }
@@ -55,10 +62,15 @@ func (t *timeline) row(i uint32) row {
 }
 
 func (a *asofJoin) newTimeline() (*timeline, error) {
-	t := &timeline{data: make([]byte, 0, a.bytes), entries: make([]entry, 0, a.rows+1), prefixes: make([]uint64, 0, a.rows)}
+	entriesAt, dataAt := 8*a.rows, 8*a.rows+16*(a.rows+1)
+	region, err := memory.Reserve(int(dataAt + a.bytes + memory.Padding))
+	if err != nil {
+		return nil, err
+	}
+	t := &timeline{region: region, prefixes: memory.View[uint64](region)[:0], entries: memory.View[entry](region[entriesAt:])[:0], data: region[dataAt:dataAt]}
 	var keys []keySpan
 	var lastKey []byte
-	err := a.sorter.Drain(extsort.Each(func(sortKey, stored []byte) error {
+	err = a.sorter.Drain(extsort.Each(func(sortKey, stored []byte) error {
 		r, i := parseSorted(sortKey, stored), uint32(len(t.entries))
 		t.entries, t.prefixes = append(t.entries, entry{int64(len(t.data)), r.keyLen, uint32(len(r.value))}), append(t.prefixes, prefixOf(r.value))
 		t.data = append(append(t.data, r.value...), r.text[:len(r.text)+ordinalSize]...)
@@ -66,7 +78,7 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 			return nil
 		}
 		if keys == nil || !bytes.Equal(r.key(), lastKey) {
-			keys, lastKey = append(keys, keySpan{hash: newRow(r.text, int(r.keyLen)).hash, from: i}), append(lastKey[:0], r.key()...)
+			keys, lastKey = append(keys, keySpan{prefix: prefixOf(r.key()), keyLen: r.keyLen, hash: newRow(r.text, int(r.keyLen)).hash, from: i}), append(lastKey[:0], r.key()...)
 		}
 		keys[len(keys)-1].to = i + 1
 		return nil
@@ -82,10 +94,21 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 	if a.keepsRight {
 		t.matched = make([]atomic.Bool, a.rows)
 	}
+	if err != nil {
+		memory.Release(region)
+	}
 	return t, err
 }
 
 func (t *timeline) span(at uint32) *keySpan { return &t.spans[int(at)&(len(t.spans)-1)] }
+
+func (t *timeline) holds(span *keySpan, key []byte) bool {
+	if len(key) <= 8 {
+		return int(span.keyLen) == len(key) && span.prefix == prefixOf(key)
+	}
+	first := t.row(span.from)
+	return bytes.Equal(first.key(), key)
+}
 
 // search is the state of one row's search: its match is among the count entries from base on, if anywhere.
 type search struct {
@@ -104,12 +127,10 @@ func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []s
 		left := &v.list[first+i]
 		searches[i] = search{prefix: prefixOf(v.value(first + i))}
 		for at := left.hash; t.span(at).to != 0 && a.canMatch(left.key()); at++ {
-			if span := t.span(at); span.hash == left.hash {
-				if right := t.row(span.from); string(right.key()) == string(left.key()) {
-					searches[i].from, searches[i].base, searches[i].count = span.from, span.from, span.to-span.from
-					longest = max(longest, span.to-span.from)
-					break
-				}
+			if span := t.span(at); span.hash == left.hash && t.holds(span, left.key()) {
+				searches[i].from, searches[i].base, searches[i].count = span.from, span.from, span.to-span.from
+				longest = max(longest, span.to-span.from)
+				break
 			}
 		}
 	}
@@ -151,6 +172,7 @@ func (a *asofJoin) streamLeft(out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	defer memory.Release(t.region)
 	type joined struct {
 		valuedRows
 		done  int

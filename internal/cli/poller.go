@@ -1,7 +1,16 @@
 package cli
 
-import "time"
+import (
+	"syscall"
+	"time"
+)
 
 // Go opens its poller's descriptors at the first timer or file that needs them, and crashes if none are left
-// by then. A timer makes it take them now.
-func init() { time.AfterFunc(time.Hour, func() {}).Stop() }
+// by then. Where they may run out that early, a timer makes it take them now.
+func init() {
+	const few = 256
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil || limit.Cur < few {
+		time.AfterFunc(time.Hour, func() {}).Stop()
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -164,7 +165,11 @@ func Parse(options []Option, args []string) (operands []string, err error) {
 		},
 	}
 	for i := range options {
-		app.Flags = append(app.Flags, &urfave.GenericFlag{Name: flagName(options[i].Long), Value: &flagValue{&options[i], &refusal}})
+		// Setting up a flag takes a noticeable share of a short run, so only those that are given get one.
+		name := flagName(options[i].Long)
+		if slices.ContainsFunc(args[:slices.Index(args, "--")], func(arg string) bool { return strings.HasPrefix(arg[2:], name+"=") }) {
+			app.Flags = append(app.Flags, &urfave.GenericFlag{Name: name, Value: &flagValue{&options[i], &refusal}})
+		}
 	}
 	if err := app.Run(append([]string{app.Name}, args...)); refusal == nil {
 		return operands, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
@@ -34,7 +35,7 @@ func IsNullWord(value []byte) bool {
 func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) error {
 	nullRemedy := "if it stands for a missing value, give --null " + hint.Quote(strings.ReplaceAll(string(bytes.Trim(value, " ")), ",", `\,`))
 	remedy, hasDigits := skipBadRemedy, bytes.ContainsAny(value, digits)
-	if !hasDigits && len(value) <= 20 {
+	if isError := bytes.HasPrefix(value, []byte("#")); (isError || !bytes.ContainsFunc(value, unicode.IsDigit)) && len(value) <= 20 {
 		remedy = nullRemedy + "; else " + remedy
 	}
 	switch {
@@ -50,7 +51,7 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 	case o.Header == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
 	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First) && o.Columns > 1:
-		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; %s", o.Skipped, nullRemedy)
+		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; if it gives units, --skip-bad; %s", o.Skipped, nullRemedy)
 	case o.Header != nil && bytes.Equal(line, o.Header):
 		remedy = "the header is repeated here; give the files one by one, not joined by cat"
 	case o.quotesMatter() && bytes.ContainsRune(value, '"'):
