@@ -30,10 +30,10 @@ func (r *rig) withStore() *s3test.Server {
 	return server
 }
 
-// keys lists the objects under a prefix, and the unfinished uploads, as the server has them.
-func (r *rig) keys(prefix string) []string {
+// outputKeys lists the objects of s3://test/out, and the unfinished uploads, as the server has them.
+func (r *rig) outputKeys() []string {
 	r.t.Helper()
-	return strings.Fields(r.sh(`for query in 'list-type=2&prefix=` + prefix + `' 'prefix=` + prefix + `&uploads='; do
+	return strings.Fields(r.sh(`for query in 'list-type=2&prefix=out' 'prefix=out&uploads='; do
 		curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY" -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$AWS_ENDPOINT_URL/test?$query"
 	done | { grep -Po '<Key>\K[^<]*' || :; }`))
 }
@@ -46,11 +46,11 @@ func (r *rig) checkStoreJobs() {
 		{"events", "-n3", "--ordered", "-k2", "--compress=zstd"},
 		{"users", "-m", "cut -f1"},
 	} {
-		options := append(job[1:], "--block=100K")
+		options := append([]string{"--block=100K"}, job[1:]...)
 		r.succeeded(clitest.Run(r.t, r.Command("bash", append([]string{"-c", `mrrun "$@" -o want ` + job[0], "bash"}, options...)...), ""))
 		r.succeeded(r.run(append(options, "-o", "s3://test/out", "s3://test/in/"+job[0])...))
 		r.sh("cmp <(mrcat s3://test/out) <(mrcat want)")
-		if got, want := r.keys("out"), strings.Fields(r.sh("ls -A want")); len(got) != len(want) {
+		if got, want := r.outputKeys(), strings.Fields(r.sh("ls -A want")); len(got) != len(want) {
 			r.t.Errorf("%s left %q, for %q", job, got, want)
 		}
 	}
@@ -128,7 +128,7 @@ func TestClusterStoreLosses(t *testing.T) {
 	_, wait := begin("cat")
 	r.openGate()
 	r.succeeded(wait())
-	old, oldKeys := r.sh("mrcat s3://test/out | cksum"), r.keys("out")
+	old, oldKeys := r.sh("mrcat s3://test/out | cksum"), r.outputKeys()
 	checkOld := func(after string) {
 		t.Helper()
 		if got := r.sh("mrcat s3://test/out | cksum"); got != old {
@@ -139,22 +139,23 @@ func TestClusterStoreLosses(t *testing.T) {
 	driver, wait := begin("tac")
 	_ = driver.Process.Kill()
 	wait()
-	eventually(t, "the killed job has left nothing", func() bool { return slices.Equal(r.keys("out"), oldKeys) })
+	eventually(t, "the killed job has left nothing", func() bool { return slices.Equal(r.outputKeys(), oldKeys) })
 	checkOld("kill -9")
-
-	_, wait = begin("tac")
-	server.Kill()
-	r.openGate()
-	r.failed(wait(), "s3://test/")
-	server.Restart()
-	checkOld("the loss of the server")
 
 	_, wait = begin("tac")
 	r.Do("crash", "h2")
 	r.openGate()
 	r.succeeded(wait())
 	r.equalsLocal(clitest.Run(t, r.Command("mrcat", "s3://test/out"), ""), job("tac")...)
-	if keys := r.keys("out"); len(keys) != len(oldKeys) {
+	if keys := r.outputKeys(); len(keys) != len(oldKeys) {
 		t.Errorf("after the loss of a host, the store has %q", keys)
 	}
+
+	old = r.sh("mrcat s3://test/out | cksum")
+	_, wait = begin("cat")
+	server.Kill()
+	r.openGate()
+	r.failed(wait(), "s3://test/")
+	server.Restart()
+	checkOld("the loss of the server")
 }

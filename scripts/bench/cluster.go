@@ -45,7 +45,7 @@ func onCluster(measure measurement) measurement {
 		if _, err := execute(`"$ROOT/scripts/cluster/install.sh"; `+runHostsScript+`up "$CLUSTER"`, nil); err != nil {
 			return "", false, err
 		}
-		if _, err = execute("echo | "+runOnHosts+runTasks, nil); err == nil {
+		if _, err = execute("echo | "+runOnHosts+"--dispatch even "+runTasks, nil); err == nil {
 			figure, met, err = measure()
 		}
 		_, down := execute(`"$ROOT/scripts/cluster/slurm.sh" down "$CLUSTER"; `+runHostsScript+`down "$CLUSTER"`, nil)

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 . scripts/packages.sh
 
-debian_packages openssh-server openssh-client iproute2 procps util-linux fish python3 munge slurmctld slurmd slurm-client
+debian_packages openssh-server openssh-client iproute2 procps util-linux fish curl python3 munge slurmctld slurmd slurm-client
 command -v java >/dev/null || debian_packages default-jre-headless
 conda_packages spark spark-submit pyspark
+conda_packages s3 weed seaweedfs
