@@ -186,10 +186,12 @@ func (r *rig) checkRace() {
 	r.t.Helper()
 	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools, so that no host joins late
 	const stuck = `if [ $MR_HOST = h3 ]; then sleep 600; fi; `
-	job := []string{"--block=20K", "-n12", "--ordered", "--joblog=log", "--trace=trace.json", "-m", stuck + "mrmap --words", "-r", stuck + "uniq -c", "text"}
+	job := []string{"--block=20K", "-P2", "-n12", "--ordered", "--joblog=log", "--trace=trace.json", "-m", stuck + "mrmap --words", "-r", stuck + "uniq -c", "text"}
 	result := r.run(job...)
 	if log, trace := r.read("log"), r.read("trace.json"); !strings.Contains(log, "\tstopped\t") || !strings.Contains(trace, `"stopped"`) {
 		r.t.Errorf("no attempt lost a race:\n%s", log)
+	} else if lanes := strings.Count(trace, `"thread_name"`); lanes > 6 {
+		r.t.Errorf("the trace has %d lanes", lanes)
 	}
 	r.equalsLocal(result, job...)
 	r.awaitClean()

@@ -60,6 +60,9 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	case err != nil:
 		return err
 	}
+	if freed, ok := errors.AsType[slotFreed](context.Cause(ctx)); ok {
+		a.ended = freed.at
+	}
 	if err := r.report.log(a); err != nil {
 		return err
 	}

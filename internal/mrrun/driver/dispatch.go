@@ -25,8 +25,14 @@ type dispatcher struct {
 type try struct {
 	*attempt
 	job.Try
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	crowded bool // its host had several slots
+}
+
+// slotFreed is why the loser of a race is stopped. Its slot may have a new task before it has heard of that.
+type slotFreed struct {
+	error
+	at time.Time
 }
 
 // runOnHosts runs all tasks, and returns once no worker is left.
@@ -111,7 +117,7 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 		}
 	}
 	t := &try{attempt: a, Try: job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, crowded: h.Slots > 1}
-	if ctx, t.cancel = context.WithCancel(ctx); len(d.running[w]) > 0 {
+	if ctx, t.cancel = context.WithCancelCause(ctx); len(d.running[w]) > 0 {
 		rival := d.running[w][0]
 		a.won = rival.won
 		d.report.note(fmt.Sprintf("%s is slow on %s, and is raced on %v", w.Name(), hostName(rival.Host.Name), h))
@@ -119,7 +125,7 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 	d.running[w] = append(d.running[w], t)
 	d.attempts.Add(1)
 	go func() {
-		defer t.cancel()
+		defer t.cancel(nil)
 		err := a.runOn(ctx, h, d.fleet.ending)
 		if d.attempts.Done(); ctx.Err() != nil || d.fleet.ending() {
 			return
@@ -154,7 +160,7 @@ func (d *dispatcher) end(w *work, t *try) (wasRunning bool) {
 	d.running[w] = slices.DeleteFunc(d.running[w], func(other *try) bool {
 		ends := other == t || fault == nil || fault.Final
 		if ends {
-			other.cancel()
+			other.cancel(slotFreed{context.Canceled, time.Now()})
 			d.scheduler.End(&w.Entry, other.Host)
 		}
 		return ends
