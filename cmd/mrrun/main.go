@@ -83,7 +83,7 @@ func (o *options) table() []cli.Option {
 		cli.Strings(&j.With, "--with INPUT", "a second input, for the reducers to find in $MR_WITH"),
 		cli.List(&j.WithKey, "--with-key LIST", "the key of the second input"),
 		cli.Name(&j.HotFile, "--hot FILE", "spread these keys of a join over all reducers"),
-		cli.Name(&j.Leave, "--leave PATH", "leave the parts on the hosts"),
+		cli.LocalName(&j.Leave, "--leave PATH", "leave the parts on the hosts"),
 		cli.Name(&j.Where.SSH, "--ssh CMD", "use CMD in place of ssh"),
 		cli.Int(&j.Retries, 0, "--retries N", "how often to repeat a failed task"),
 		cli.Duration(&j.RetryDelay, "--retry-delay D", "wait before a retry"),
@@ -99,7 +99,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&j.Tag, "--tag", "put the task's line before each line of its output"),
 		cli.Bool(&j.KeepGoing, "--keep-going", "run the other tasks after a failure"),
 		cli.Bool(&j.Failover, "--failover", "run a task again if its host is lost"),
-	), o.Options("--from --to --csv -t -w -H --skip --skip-bad --raw -S -T -P --progress")))
+	), o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -S -T -P --progress")))
 }
 
 // noted makes options record that they were given.

@@ -117,7 +117,7 @@ func outcomeOf(t *testing.T, dir, script string) string {
 	cmd.Dir = dir
 	result := clitest.Run(t, cmd, "")
 	said := slices.DeleteFunc(strings.Split(result.Stderr, "\n"), func(line string) bool { return strings.HasPrefix(line, "the finished tasks are kept") })
-	text := strings.NewReplacer("mrrun: ", "", "mrmap: ", "").Replace(strings.Join(said, "\n"))
+	text := strings.NewReplacer("mrrun: ", "", "mrmap: ", "", " (in -m)", "").Replace(strings.Join(said, "\n"))
 	if result.Status != 0 {
 		return fmt.Sprintf("status %d: %s", result.Status, text)
 	}

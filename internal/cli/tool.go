@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -99,11 +100,12 @@ func (t *Tool) report(err error) {
 	if err == nil || errors.Is(err, errRelayed) {
 		return
 	}
-	message := fmt.Sprintf("%s: %v\n", t.Name, err)
+	name := filepath.Base(os.Args[0]) // mrrun may have become this tool
+	message := fmt.Sprintf("%s: %v\n", name, err)
 	if remedy := hint.Of(err); remedy != "" {
 		message += "hint: " + remedy + "\n"
 	} else if errors.As(err, new(usageError)) {
-		message += "hint: see " + t.Name + " --help\n"
+		message += "hint: see " + name + " --help\n"
 	}
 	fmt.Fprint(os.Stderr, message)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ const (
 func init() {
 	derived("tasks.txt", `seq 2000 >"$1"`)
 	derived("skewed.tsv", `awk -F'\t' -v OFS='\t' 'NR % 2 { $1 = "hot" } NR <= 1000000' orders.tsv >"$1"`, "orders.tsv")
+	derived("purchases-1G.tsv", `cat purchases.tsv purchases.tsv purchases.tsv | awk '(size += length + 1) <= 1e9' >"$1"`, "purchases.tsv")
+	derived("prose-40M.txt", `awk '(size += length + 1) <= 4e7' prose.txt >"$1"`, "prose.txt")
 	prose, plainCount := []string{"prose.txt"}, []peer{{name: "the plain pipeline", command: "mrmap --words prose.txt | mrreduce -k1"}}
 	add(
 		row{name: "mrrun: word count of 200 MB", data: prose, ours: "mrrun " + runCount + "prose.txt", peers: plainCount, atLeast: 1 / 1.2},
@@ -30,9 +33,59 @@ func init() {
 			name: "mrrun: 2,000 trivial tasks", data: []string{"tasks.txt"}, ours: "mrrun " + runTasks + "tasks.txt", atLeast: 3,
 			peers: []peer{{name: "GNU parallel", command: "parallel -k echo <tasks.txt"}},
 		},
+		besidePlain("select", "", "mrmap -f3,1", "mrmap -f3,1 purchases-1G.tsv"),
+		besidePlain("a broadcast join", "--file customers.tsv ", "mrjoin - customers.tsv", "mrjoin purchases-1G.tsv customers.tsv"),
+		row{name: "mrrun: ten lines, with -a", data: []string{"ten.txt"}, measure: runTenLines("-a count", 2)},
+		row{name: "mrrun: ten lines, with -r", data: []string{"ten.txt"}, measure: runTenLines("-r cat", 6)},
+		row{name: "mrrun: a Python word count of 40 MB, with default options", data: []string{"prose-40M.txt"}, measure: runPythonCount},
 		row{name: "mrrun: 100,000 tasks", measure: runManyTasks},
 		row{name: "mrrun: --hot, with half of the rows on one key", data: []string{"skewed.tsv"}, measure: runSkewedJoin},
 	)
+}
+
+func besidePlain(what, options, mapper, plain string) row {
+	return row{
+		name: "mrrun: " + what + " of 1 GB", data: []string{"purchases-1G.tsv", "customers.tsv"}, atLeast: 1 / 1.3,
+		ours: "mrrun " + options + "-m '" + mapper + "' purchases-1G.tsv", peers: []peer{{name: "the plain tool", command: plain}},
+	}
+}
+
+// runTenLines scales its target by mrsort's time: 10 ms and 30 ms where that is 5, which includes the shell that starts each.
+func runTenLines(options string, most float64) func() (string, bool, error) {
+	return func() (string, bool, error) {
+		timings, err := (&row{repeat: 100}).race([]peer{{command: "mrrun " + options + " ten.txt"}, {command: "mrsort ten.txt"}})
+		if err != nil {
+			return "", false, err
+		}
+		ours, plain := timings[0].wall.Seconds()*1e3, timings[1].wall.Seconds()*1e3
+		return fmt.Sprintf("%.1f ms; mrsort %.1f ms: %.1f times (at most %g)", ours, plain, ours/plain, most), ours <= most*plain, nil
+	}
+}
+
+func runPythonCount() (string, bool, error) {
+	const job = ` -m "$ROOT/cmd/mrrun/testdata/streaming/map.py" -r "$ROOT/cmd/mrrun/testdata/streaming/reduce.py" prose-40M.txt`
+	runners := []peer{{name: "the default", command: "mrrun" + job}}
+	for _, tasks := range []int{1, 2, 4} {
+		tasks *= runtime.NumCPU()
+		options := fmt.Sprintf("--block %dK -n %d", 40_000/tasks, tasks)
+		runners = append(runners, peer{name: options, command: "mrrun " + options + job})
+	}
+	r := row{digest: "sort"}
+	if err := r.checkAgreement(runners); err != nil {
+		return "", false, err
+	}
+	timings, err := r.race(runners)
+	if err != nil {
+		return "", false, err
+	}
+	best := 1
+	for i := range timings {
+		if i > 0 && timings[i].wall < timings[best].wall {
+			best = i
+		}
+	}
+	ratio := float64(timings[0].wall) / float64(timings[best].wall)
+	return fmt.Sprintf("%s; %s %s: %.2f times (at most 1.1)", seconds(timings[0].wall), runners[best].name, seconds(timings[best].wall), ratio), ratio <= 1.1, nil
 }
 
 // runTimes checks that commands agree, and returns their best times.

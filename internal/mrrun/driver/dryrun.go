@@ -40,7 +40,9 @@ func printPlan(r *run) error {
 				row("reduce", r.Reduce)
 			}
 		}
-		if r.Spec.Shuffles() {
+		if r.Spec.Ordered {
+			row("parts", strconv.Itoa(r.Spec.Parts)+" ranges of the key")
+		} else if r.Spec.Shuffles() {
 			row("parts", strconv.Itoa(r.Spec.Parts))
 		}
 		if err := printTasks(r, row); err != nil {

@@ -5,12 +5,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/task"
+	"mrtools/internal/pipe"
+	"mrtools/internal/shell"
 	"mrtools/internal/source"
+	"mrtools/internal/store"
 )
 
 // ownSite is where the driver runs stages itself.
@@ -22,6 +26,13 @@ func (r *run) ownSite() *task.Site {
 
 // runWhole is the engine of a job that is the plain pipeline. It has one attempt, since a pipe cannot be read again.
 func runWhole(b *board) error {
+	stdout, err := store.Stdout() // a tool could not tell that ours was closed
+	if err != nil {
+		return err
+	}
+	if stdout.Abort(); b.Becomes != nil {
+		return become(b.Becomes)
+	}
 	site, ports := b.ownSite(), task.Ports{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Status: func([]byte) {}}
 	for _, path := range b.Files {
 		absolute, _ := filepath.Abs(path) // the bundle has done the same
@@ -53,6 +64,17 @@ func runWhole(b *board) error {
 		return b.report.ownFailure(result.Fault)
 	}
 	return errors.Join(b.accept(w, nil, a.outcome), b.agreement.CheckFields())
+}
+
+// become replaces this process by a tool, which goes by mrrun's name in its messages.
+func become(args []string) error {
+	path, err := shell.ToolPath(args[0])
+	if err != nil {
+		return err
+	}
+	pipe.UnmarkStdout() // the tool makes a mark of its own
+	defer pipe.MarkStdout()
+	return store.Named(path, syscall.Exec(path, append([]string{"mrrun"}, args[1:]...), os.Environ()))
 }
 
 // convert has the job's final stages, if it has any, make out of what write writes.

@@ -103,12 +103,12 @@ func (c *compiler) read() error {
 	} else if tool == nil || !tool.Stdin {
 		tool = nil
 	}
-	first := Stage{Op: Read, Input: c.Input, SharesHead: !c.has(converting + "header raw")}
+	first := Stage{Op: Read, Input: c.records(), SharesHead: !c.has(converting + "header raw")}
 	switch {
 	case tool == nil:
 	case c.has(converting+"skip") || c.Input.Header && !tool.Input.Header && !tool.WritesHeader || tool.Input.Raw && !c.Input.Raw:
 		// These options of mrrun's own come first, but the cuts must suit the tool too.
-		if cut.Input.From == "" {
+		if cut.Input.From == "" && tool.Input.From == format.CSV {
 			cut.Input.Options = tool.Input.Options
 		}
 		if tool.Numbered || tool.Input.Skip > 0 && !first.SharesHead {
@@ -163,6 +163,9 @@ func (c *compiler) compileWhole() bool {
 	named := !slices.Contains(first.Args, input.Stdin) && !slices.Contains(first.Args, "--") && c.Files == nil &&
 		!slices.ContainsFunc(c.Inputs, func(name string) bool { return strings.Contains(name, "/fd/") })
 	if named {
+		if c.Map == "" && !c.Progress && !c.has("joblog trace timeout skip-bad") {
+			c.Becomes = slices.Concat(first.Args, c.args("buffer-size temporary-directory parallel"), []string{"--"}, c.Inputs)
+		}
 		first.Args = slices.Concat(first.Args, []string{"--"}, c.Inputs)
 	} else if !c.OneFile {
 		return false
@@ -229,7 +232,13 @@ func (c *compiler) shuffle() {
 	output := input.Options{Format: c.Spec.Format, Header: c.headed, Raw: true}
 	records, named := output, false
 	if c.Map == "" { // names that the format gives travel as a header
-		records, named = c.Input, !c.headed && c.Combine == "" && c.namesFields()
+		records, named = c.records(), !c.headed && c.Combine == "" && c.namesFields()
+	}
+	// Records that no command sees can keep their names and types, and those of JSON their bytes.
+	typed := c.Map+c.Combine+c.Reduce == "" && c.Input.To == format.JSON && c.namesFields()
+	if typed {
+		records, c.headed, named = c.Input, true, false
+		records.Needs = input.WholeRecords
 	}
 	if c.Combine != "" {
 		c.add(Map, Stage{Op: Sort, Input: records, Header: c.headed, Key: c.Key, Order: c.Sort}, Stage{Op: Run, Option: "--combine", Command: c.Combine})
@@ -244,31 +253,43 @@ func (c *compiler) shuffle() {
 	}
 	if c.With != nil {
 		cut, key := &c.Spec.Cuts[With], cmp.Or(c.WithKey, c.Key)
-		*cut = Cut{Input: c.Input, Block: c.Spec.Cuts[Map].Block, Packs: true}
+		*cut = Cut{Input: c.records(), Block: c.Spec.Cuts[Map].Block, Packs: true}
 		cut.Input.Header = c.headed
 		c.add(With, Stage{Op: Pass}, Stage{Op: Scatter, Input: cut.Input, Header: c.headed || c.namesFields(), Key: key})
 		gather(With, key, nil, !c.headed && c.namesFields())
 		c.add(Reduce, Stage{Op: Save})
 	}
-	if named && c.Reduce == "" && c.Input.To == format.JSON {
-		c.headed, named = true, false
-	}
 	if gather(Map, c.Key, c.Sort, named); c.Reduce != "" {
 		c.add(Reduce, Stage{Op: Run, Option: "-r", Command: c.Reduce})
 	}
-	c.deliver(Reduce, c.headed)
+	if typed {
+		c.add(Reduce, c.encoded(true))
+	} else {
+		c.deliver(Reduce, c.headed)
+	}
 }
 
 // deliver ends the final tasks. Each part is written in the output's format; joined output is converted as a whole.
 func (c *compiler) deliver(kind Kind, header bool) {
-	encoded := Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header}}
 	if c.WritesParts {
-		c.add(kind, encoded)
+		c.add(kind, c.encoded(header))
 		return
 	}
 	if c.add(kind, Stage{Op: Deliver, Header: header}); c.Input.Encodes() {
-		c.add(Final, Stage{Op: Gather}, encoded)
+		c.add(Final, Stage{Op: Gather}, c.encoded(header))
 	}
+}
+
+// encoded delivers in the output's format.
+func (c *compiler) encoded(header bool) Stage {
+	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header}}
+}
+
+// records is how the input is read for commands, which get plain fields whatever the output's format.
+func (c *compiler) records() input.Options {
+	options := c.Input
+	options.To = ""
+	return options
 }
 
 // FormatArgs are the options with which a tool splits lines in some format. The first is about their fields.
@@ -285,5 +306,5 @@ func FormatArgs(lines record.Format, header bool) []string {
 
 // namesFields reports whether the input's format has names of its own for its fields.
 func (c *compiler) namesFields() bool {
-	return c.has("log-format") || c.Input.From != "" && c.Input.From != format.CSV
+	return c.Input.From != "" && c.Input.From != format.CSV
 }

@@ -111,7 +111,7 @@ func (o *Options) Check() error {
 	switch {
 	case !o.has("map reduce aggregate key each"):
 		return errors.New("give at least one of -m, -r, -a, -k and --each")
-	case delegate.IsURL(o.Leave) || delegate.IsURL(o.Output) && o.has("leave resume"):
+	case delegate.IsURL(o.Output) && o.has("leave resume"):
 		return errors.New("--leave and --resume keep parts on disks: they cannot be used with an output in s3://")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")

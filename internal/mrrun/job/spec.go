@@ -24,6 +24,8 @@ type Job struct {
 	// pipeline. On one machine that needs neither splits nor a shuffle to use all cores.
 	Whole bool
 	Stdin string // the input that is that task's stdin, unless its first tool has them as operands
+	// Becomes is the tool that mrrun is to be replaced by, with its arguments, if that leaves mrrun nothing to do.
+	Becomes []string
 	// WritesParts says that each final task makes a part. Otherwise their output is joined.
 	WritesParts bool
 	// Races says that a slow task may get a second attempt beside the first.

@@ -95,6 +95,10 @@ type Piece struct {
 	Head         []byte // these three as in a Shape
 	Offset, Line int64
 
+	// Of a Parquet file. From and To then count bytes before compression, and none of them are passed.
+	Groups  *input.RowGroups
+	Columns []delegate.Column // only for AsLead
+
 	// A worker reads Path itself if the file lives on its Host, or if it finds the driver's Stamp there.
 	Host, Path string
 	Stamp      Stamp
@@ -103,16 +107,35 @@ type Piece struct {
 	Descriptor int
 }
 
-func (p Piece) String() string { return fmt.Sprintf("%s bytes %d-%d", p.Name, p.From, p.To) }
+func (p Piece) String() string {
+	if p.Groups != nil {
+		return fmt.Sprintf("%s row groups %d-%d", p.Name, p.Groups.From, p.Groups.To)
+	}
+	return fmt.Sprintf("%s bytes %d-%d", p.Name, p.From, p.To)
+}
+
+// AsLead returns what later inputs need to know of the one that the piece starts, or nil if that is empty.
+func (p Piece) AsLead() *input.Shape {
+	if p.Columns != nil {
+		return &input.Shape{Name: sealed.Text(p.Name), Parquet: &input.RowGroups{Columns: p.Columns}}
+	} else if len(p.Head) > 0 {
+		return new(input.Lead(p.Name, p.Head))
+	}
+	return nil
+}
 
 // Shape describes the stored bytes to the tool that reads them.
 func (p Piece) Shape() input.Shape {
+	if p.Groups != nil {
+		groups := &input.RowGroups{Path: sealed.Text(p.Path), Object: p.Object, From: p.Groups.From, To: p.Groups.To}
+		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups}
+	}
 	return input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
 }
 
 // Place returns that of a line, which is counted from the input's start if the piece knows its own, and else from the piece's.
 func (p *Piece) Place(line int64) *Place {
-	if p.From > 0 && p.Line == 0 {
+	if p.From > 0 && p.Line == 0 && p.Groups == nil {
 		return &Place{Name: p.Name, Line: line, Piece: p}
 	}
 	return &Place{Name: p.Name, Line: line}
@@ -148,13 +171,14 @@ type Held struct {
 // Shuffled is what reducers know of the map output besides its lines.
 type Shuffled struct {
 	Headers [2][]byte
-	Bounds  [][]byte // under --ordered
+	Kinds   []record.Kind // of the columns, for JSON
+	Bounds  [][]byte      // under --ordered
 }
 
 // Add takes in the result of a map. Headers that agree may still differ in case, so maps are added in order.
 func (s *Shuffled) Add(side Kind, result *Result) {
 	if s.Headers[side] == nil {
-		s.Headers[side] = result.Header
+		s.Headers[side], s.Kinds = result.Header, result.Kinds
 	}
 }
 
@@ -171,6 +195,7 @@ type Result struct {
 	Read     int64
 	Output   Sum
 	Header   []byte
+	Kinds    []record.Kind `json:",omitempty"`
 	Findings input.Findings
 	Samples  []Sample      `json:",omitempty"` // under --ordered
 	CPU      time.Duration // of its commands and tools

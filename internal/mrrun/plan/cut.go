@@ -7,12 +7,14 @@ import (
 	"io"
 	"math"
 	"strings"
+	"sync/atomic"
 
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/record"
 	"mrtools/internal/source"
+	"mrtools/internal/store"
 )
 
 // cutter finds the splits of one input. They depend on nothing but the bytes of the inputs, so a file and a pipe are cut alike.
@@ -20,6 +22,7 @@ type cutter struct {
 	job.Cut
 	name    string
 	from    func(offset int64) io.Reader // gives the stored bytes
+	unread  atomic.Pointer[error]        // a failure to get them
 	planned int64                        // bytes of earlier inputs
 
 	start     *input.Start
@@ -27,6 +30,19 @@ type cutter struct {
 	offset    int64 // of lines
 	count     int64 // lines before offset, if all have been read
 	continued bool  // offset is within a record
+}
+
+type watchedReader struct {
+	io.Reader
+	failure *atomic.Pointer[error]
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.failure.Store(&err)
+	}
+	return n, err
 }
 
 // mark returns where the split that starts at an offset should end.
@@ -57,11 +73,12 @@ func (c *cutter) begin() (head []byte) {
 		c.lines = bufio.NewReaderSize(c.from(c.offset), size)
 		return shorten(start)
 	}
-	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n'})
+	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n', Encoding: options.Encoding})
 	if err != nil {
 		return nil
 	}
 	defer text.Close()
+	options.Encoding = ""
 	if start, err = input.ReadStart(c.name, text, options); err != nil {
 		return nil
 	}
@@ -135,17 +152,22 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 // cut passes the pieces of an input to use. The first has a Head if it is not the only one, or if it may be the lead.
 func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 	c := &cutter{Cut: p.Spec.Cuts[e.kind], name: e.Name, planned: p.planned[e.kind]}
+	if p.isParquet(e) {
+		return p.cutParquet(e, c, use)
+	}
 	from, release, err := e.reader()
 	if err != nil {
 		return err
 	}
 	defer release()
 	// The bytes of a pipe may be gone when a message needs them.
-	c.from, c.Numbered = from, c.Numbered || e.stream != nil
+	c.from, c.Numbered = func(offset int64) io.Reader { return watchedReader{from(offset), &c.unread} }, c.Numbered || e.stream != nil
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
 	if cuts || mayLead {
-		piece.Head = c.begin()
+		if piece.Head = c.begin(); c.unread.Load() != nil { // the splits must not depend on luck
+			return store.Named(e.Name, *c.unread.Load())
+		}
 	}
 	cuts = cuts && c.start != nil && (e.Object == nil || !c.scans()) // an object is not downloaded to be cut
 	for after := c.offset; cuts; after = piece.From {
@@ -153,7 +175,7 @@ func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return err
+			return store.Named(e.Name, err)
 		}
 		piece.To = end
 		if err := use(piece); err != nil {
@@ -161,13 +183,12 @@ func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 		}
 		piece.From, piece.Offset, piece.Line = end, end-c.start.Text, before
 	}
-	if piece.To = e.Stamp.Size; e.stream != nil {
+	if e.stream != nil {
 		if err := e.stream.fillTo(math.MaxInt64); err != nil {
-			return err
+			return store.Named(e.Name, err)
 		}
-		piece.To = e.stream.size
 	}
-	piece.Whole = piece.From == 0
+	piece.To, piece.Whole = e.size(), piece.From == 0
 	p.planned[e.kind] += piece.To
 	return use(piece)
 }

@@ -38,6 +38,15 @@ type entry struct {
 
 	open   *os.File // of an input with no path
 	stream *stream
+	footer func() (delegate.Footer, error) // of a Parquet object
+}
+
+// size is that of a stream so far.
+func (e *entry) size() int64 {
+	if e.stream != nil {
+		return e.stream.size
+	}
+	return e.Stamp.Size
 }
 
 // Add checks an operand and appends what it stands for to the inputs of one side.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/source"
-	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
 
@@ -18,6 +18,7 @@ type stream struct {
 	copy    *os.File
 	tempDir string
 
+	mu     sync.Mutex // a decoder that mrcat runs may still be reading ahead
 	pipe   *source.File
 	buffer []byte
 	size   int64
@@ -44,13 +45,15 @@ func (r *streamReader) Read(p []byte) (int, error) {
 }
 
 func (s *stream) fillTo(size int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.buffer == nil && s.end == nil {
 		s.pipe, s.end = s.input.Open()
 		s.buffer = make([]byte, memory.MiB)
 	}
 	for s.size < size && s.end == nil {
 		n, err := s.pipe.Read(s.buffer)
-		s.size, s.end = s.size+int64(n), store.Named(s.input.Name, err)
+		s.size, s.end = s.size+int64(n), err
 		if _, err := s.copy.Write(s.buffer[:n]); err != nil {
 			s.end = temp.Error(s.tempDir, err)
 		}

@@ -24,6 +24,7 @@ type Lister func(host string, listing wire.Listing) ([]job.Task, error)
 
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
 func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
+	p.fetchFooters()
 	packer := &packer{cuts: p.Spec.Cuts, use: use}
 	for _, e := range p.inputs {
 		var err error
@@ -47,7 +48,7 @@ func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error
 	tasks, err := list(e.Host, wire.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
 	for i := 0; i < len(tasks) && err == nil; i++ {
 		piece := &tasks[i].Pieces[0]
-		if p.planned[e.kind] += piece.To - piece.From; e.Part != nil && piece.To != e.Part.Size {
+		if p.planned[e.kind] += piece.To - piece.From; e.Part != nil && piece.Stamp.Size != e.Part.Size {
 			return hint.Errorf("run the job that left it again", "%s: the part has changed since it was left", e.Name)
 		}
 		piece.Part = cmp.Or(e.Part, piece.Part)
@@ -82,7 +83,7 @@ func List(spec *job.Spec, host string, listing wire.Listing, getMrcat func() err
 			return nil, fmt.Errorf("%s: not a regular file", e.Name)
 		}
 		err := p.cut(e, mayLead, func(piece job.Piece) error {
-			tasks, mayLead = append(tasks, e.task(piece)), mayLead && len(piece.Head) == 0
+			tasks, mayLead = append(tasks, e.task(piece)), mayLead && piece.AsLead() == nil
 			return nil
 		})
 		if err != nil {
@@ -118,14 +119,14 @@ func (p *packer) add(task job.Task) error {
 	if p.inLead = p.inLead && piece.From > 0; !p.inLead {
 		task.Lead = p.leads[task.Kind]
 	}
-	if p.leads[task.Kind] == nil && len(piece.Head) > 0 {
-		p.leads[task.Kind], p.inLead = new(input.Lead(piece.Name, piece.Head)), true
+	if p.leads[task.Kind] == nil {
+		p.leads[task.Kind], p.inLead = piece.AsLead(), true
 	}
 	weight := piece.To - piece.From
 	if codec.OfName(piece.Name) != codec.Plain {
 		weight *= compressionRatio
 	}
-	if piece.Whole {
+	if piece.Columns = nil; piece.Whole {
 		piece.Head = nil
 	}
 	// A part goes alone, so that its task can find a matching file by $MR_PART.

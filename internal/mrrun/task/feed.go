@@ -23,6 +23,11 @@ import (
 // input passes the stored bytes of a piece to use. A part is then checked against its manifest, however much of it use has read.
 func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader) error) error {
 	a.result.Read += piece.To - piece.From
+	if piece.Groups != nil { // the reader opens the file itself, once that is known to be unchanged
+		if piece.From, piece.To, piece.Part = 0, 0, nil; piece.Object != nil {
+			return use(bytes.NewReader(nil))
+		}
+	}
 	if piece.Part == nil || piece.Part.CRC32 == nil {
 		return a.Input(ctx, piece, use)
 	}
@@ -109,7 +114,7 @@ func (a *attempt) readShapes(s job.Stage) []input.Shape {
 // withRecords has use read a stream in this process, as a tool would that was told of its shapes.
 func (a *attempt) withRecords(stream io.Reader, shapes []input.Shape, options input.Options, use func(*input.Reader, *record.Origin) error) error {
 	var skips record.Skips
-	if options.Skips = nil; a.Spec.SkipBad {
+	if options.Threads, options.TempDir = a.threads(), a.TempDir; a.Spec.SkipBad {
 		options.Skips = &skips
 	}
 	reader := input.FromPieces(stream, shapes, options)
@@ -143,6 +148,7 @@ func (a *attempt) placed(err error, afterRead bool) error {
 	fault := job.FaultOf(at.Err)
 	if strings.HasPrefix(at.File, outputName) {
 		fault.Message = fmt.Sprintf("line %d of %s: %s", at.Line, at.File, fault.Message)
+		fault.Hint = hintForOutput(fault.Hint, strings.TrimPrefix(at.File, outputName))
 	}
 	if at.File == "" || strings.HasPrefix(at.File, outputName) {
 		return fault.Err()
@@ -161,6 +167,20 @@ func (a *attempt) placed(err error, afterRead bool) error {
 		fault.Place = piece.Place(place.Line)
 	}
 	return fault.Err()
+}
+
+// hintForOutput says where a reader's remedy applies. mrrun's own options for reading would change only its input.
+func hintForOutput(remedy, option string) string {
+	names := func(options ...string) bool {
+		return slices.ContainsFunc(options, func(name string) bool { return strings.Contains(remedy, name) })
+	}
+	if names("-H") {
+		remedy += " (for a header that only " + option + " writes, -H is --map-header)"
+	}
+	if names("--pad", "--skip ", "--from", "--csv", "--comment", "--encoding") {
+		remedy += " (end " + option + " with | mrmap, and give that the option)"
+	}
+	return remedy
 }
 
 // unread corrects a line for those that read has left out or repeated, and reports whether it is in the input's head.

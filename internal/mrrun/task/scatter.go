@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/input"
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/partition"
@@ -29,6 +30,21 @@ type keyed struct {
 func (a *attempt) withKeys(stream io.Reader, shapes []input.Shape, s job.Stage, use func(*keyed) error) error {
 	return a.withRecords(stream, shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
 		r := &keyed{reader: reader}
+		if s.Key != "" && origin.Columns > 0 {
+			origin.Raw = a.Spec.Raw // so that quoted separators are refused, as in every tool
+			if r.key, err = origin.ParseList(s.Key); err != nil {
+				return err
+			}
+		}
+		// A mistake in --sort need not wait for the reducers. And some formats make only the fields that are looked up.
+		if len(s.Order) > 0 && origin.Columns > 0 {
+			if _, err := key.Parse(s.Order, key.Flags{}, origin); err != nil {
+				return err
+			}
+		}
+		if s.Input.Needs == input.WholeRecords {
+			a.result.Kinds = origin.Kinds
+		}
 		if s.Header {
 			r.header = origin.Header
 		}
@@ -37,12 +53,6 @@ func (a *attempt) withKeys(stream io.Reader, shapes []input.Shape, s job.Stage, 
 		}
 		if err != nil || origin.Columns == 0 {
 			return err
-		}
-		if s.Key != "" {
-			origin.Raw = a.Spec.Raw // so that quoted separators are refused, as in every tool
-			if r.key, err = origin.ParseList(s.Key); err != nil {
-				return err
-			}
 		}
 		return use(r)
 	})
@@ -66,7 +76,7 @@ func (r *keyed) inOrder(use func(table *record.Table, row int), flush func() err
 
 // scatter is the last stage of a map: it deals records to the reducers' parts.
 func (a *attempt) scatter(s job.Stage, shapes []input.Shape) stage {
-	return func(ctx context.Context, stdin, _ *os.File) error {
+	return func(_ context.Context, stdin, _ *os.File) error {
 		return a.withKeys(stdin, shapes, s, func(r *keyed) (err error) {
 			b := newBuckets(a.Spec.Parts, a.budget(), a.Scatter)
 			switch {
@@ -80,9 +90,6 @@ func (a *attempt) scatter(s job.Stage, shapes []input.Shape) stage {
 				err = r.scatterEach(b, a.Spec.Hot, &a.Task)
 			default:
 				err = r.scatterByHash(b, a.threads())
-			}
-			if err == nil && a.Number == 0 && len(s.Order) > 0 {
-				err = a.tryOrder(ctx, s, r.header)
 			}
 			err = cmp.Or(err, b.flush())
 			a.result.Output = b.sum()

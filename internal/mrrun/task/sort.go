@@ -78,7 +78,7 @@ func (a *attempt) sort(ctx context.Context, s job.Stage, header []byte, out *os.
 		return write(ctx, w, io.MultiWriter(ahead, w))
 	}), func(ctx context.Context, stdin, _ *os.File) error {
 		if <-ahead.decided; ahead.several {
-			return a.tool(args, outputOf(""))(ctx, stdin, out)
+			return a.tool(job.Stage{Args: args}, outputOf(""))(ctx, stdin, out)
 		}
 		return producer(func(_ context.Context, w *os.File) error { return spool.CopyTo(w)(stdin) })(ctx, nil, out)
 	})
@@ -126,11 +126,4 @@ func (a *attempt) sortArgs(s job.Stage, header []byte) ([]string, error) {
 		args = append(args, "-k", key)
 	}
 	return args, a.placed(err, false)
-}
-
-// tryOrder sorts no records by --sort, so that a mistake there does not wait for the reducers.
-func (a *attempt) tryOrder(ctx context.Context, s job.Stage, header []byte) error {
-	return chain(ctx, func(ctx context.Context, _, stdout *os.File) error {
-		return a.sort(ctx, s, header, stdout, func(context.Context, io.Writer) error { return nil })
-	}, func(_ context.Context, stdin, _ *os.File) error { return spool.CopyTo(io.Discard)(stdin) })
 }

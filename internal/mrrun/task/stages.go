@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
@@ -39,7 +40,7 @@ func (a *attempt) runStages(ctx context.Context) error {
 		case job.Run:
 			next, shapes = a.command(s, read), outputOf(s.Option)
 		case job.Tool:
-			next, shapes = a.tool(s.Args, read), outputOf(s.Option)
+			next, shapes = a.tool(s, read), outputOf(s.Option)
 		case job.DropHeader:
 			next = a.dropHeader(s)
 		case job.Sort:
@@ -145,6 +146,7 @@ func (a *attempt) deliver(s job.Stage, r io.Reader) error {
 	s.Output.Threads, s.Output.TempDir = a.threads(), a.TempDir
 	err := a.Spec.Codec.Compress(io.MultiWriter(a.Output, &summer), a.threads(), func(w io.Writer) error {
 		return s.Output.Write(w, func(w io.Writer) error {
+			format.Describe(w, nil, a.Shuffled.Kinds, false)
 			out := lastByteWriter{Writer: w, last: '\n'}
 			if _, err := spool.Copy(&out, r); err != nil || out.last == '\n' || a.Spec.Raw {
 				return err
@@ -152,7 +154,9 @@ func (a *attempt) deliver(s job.Stage, r io.Reader) error {
 			return writeLine(w, []byte{})
 		})
 	})
-	a.result.Output = summer.Sum()
+	if a.result.Output = summer.Sum(); s.Output.To == format.JSON { // which has no header
+		a.result.Header = nil
+	}
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 
 	"mrtools/internal/caller"
@@ -37,7 +38,7 @@ func (a *attempt) command(s job.Stage, shapes []input.Shape) stage {
 		if command.Stdin = stdin; s.Option != "-m" {
 			return run()
 		}
-		return a.call(stdin, shapes, &s, func(link *caller.Link) error {
+		return a.call(stdin, shapes, s, func(link *caller.Link) error {
 			command.Env, command.ExtraFiles = append([]string{link.Env}, a.env...), link.Files
 			return run()
 		})
@@ -45,7 +46,8 @@ func (a *attempt) command(s job.Stage, shapes []input.Shape) stage {
 }
 
 // tool is the stage that runs another of these tools.
-func (a *attempt) tool(args []string, shapes []input.Shape) stage {
+func (a *attempt) tool(s job.Stage, shapes []input.Shape) stage {
+	args := s.Args
 	return func(ctx context.Context, stdin, stdout *os.File) error {
 		path, err := shell.ToolPath(args[0])
 		if err != nil {
@@ -53,7 +55,7 @@ func (a *attempt) tool(args []string, shapes []input.Shape) stage {
 		}
 		cmd := exec.Command(path, args[1:]...)
 		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.dir, cmp.Or(stdin, a.Stdin), cmp.Or(stdout, a.Stdout), a.stderr
-		return a.call(cmp.Or(stdin, a.Stdin), shapes, nil, func(link *caller.Link) error {
+		return a.call(cmp.Or(stdin, a.Stdin), shapes, s, func(link *caller.Link) error {
 			cmd.Env, cmd.ExtraFiles = append(append(cmd.Environ(), a.env...), link.Env), link.Files
 			group, err := shell.Start(ctx, cmd)
 			if err != nil {
@@ -78,8 +80,7 @@ func (a *attempt) tool(args []string, shapes []input.Shape) stage {
 }
 
 // call has run start a process that tells the shapes of stdin to the tools that read it, and takes in their reports.
-// mapper is nil unless that is the user's.
-func (a *attempt) call(stdin *os.File, shapes []input.Shape, mapper *job.Stage, run func(*caller.Link) error) error {
+func (a *attempt) call(stdin *os.File, shapes []input.Shape, s job.Stage, run func(*caller.Link) error) error {
 	link, err := caller.Open(caller.Call{Shapes: shapes, Relay: true}, stdin, a.TempDir)
 	if err != nil {
 		return err
@@ -87,16 +88,18 @@ func (a *attempt) call(stdin *os.File, shapes []input.Shape, mapper *job.Stage, 
 	defer link.Close()
 	failure := run(link)
 	reports, err := link.Reports()
-	afterRead := mapper != nil && a.Spec.Stages[a.Kind][0].Op == job.Read
+	afterRead := s.Op == job.Run && a.Spec.Stages[a.Kind][0].Op == job.Read
 	for _, report := range reports {
 		a.note(report.Findings, report.Skipped, a.placed(report.FirstSkipped.Err(), afterRead))
 		switch fault := job.FaultOf(a.placed(report.Fault.Err(), afterRead)); {
 		case fault != nil && failure != nil:
-			fault.Final = fault.Final || report.Fault.Usage
+			if fault.Final = fault.Final || report.Fault.Usage; s.Option != "" && strings.Contains(fault.Hint, " -") {
+				fault.Hint += " (in " + s.Option + ")"
+			}
 			return fault.Err()
 		case fault != nil: // the command has chosen to go on
 			_, _ = fmt.Fprintf(a.stderr, "%s: %v\n", report.Tool, report.Fault.Err())
-		case report.TookHeader && afterRead && mapper.Unasked && a.Pieces[0].From > 0:
+		case report.TookHeader && afterRead && s.Unasked && a.Pieces[0].From > 0:
 			return &job.Fault{Message: report.Tool + " in -m reads a header, which only the first split has", Hint: "give mrrun -H too, or --no-split", Final: true}
 		}
 	}

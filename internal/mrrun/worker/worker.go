@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -41,6 +43,7 @@ type worker struct {
 	divided *spool.File // map output, under --ordered
 
 	preparing [2]sync.Once
+	copies    sync.Map // for each of the driver's Parquet files, a function that returns the path of its copy
 
 	inherited []*os.File // inputs that have no path, from descriptor 3 on
 }
@@ -138,6 +141,9 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 	var result job.Result
 	run := func(out io.Writer) error {
 		ports.Output = out
+		if err := w.copyParquet(attempt.Pieces); err != nil {
+			return err
+		}
 		result = w.site.Run(s.Context(), &attempt, ports)
 		return result.Fault.Err()
 	}
@@ -176,6 +182,28 @@ func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader)
 	defer stored.Close() //nolint:errcheck // it cannot fail
 	go func() { arriving.CloseWithError(s.Drain(arriving)) }()
 	return use(stored)
+}
+
+// copyParquet points pieces to a copy of their file, if this host cannot see it. A reader needs all of it to read any.
+func (w *worker) copyParquet(pieces []job.Piece) error {
+	for i, piece := range pieces {
+		if piece.Groups == nil || piece.Host != "" || piece.Object != nil || plan.Shared(piece) {
+			continue
+		}
+		stored, _ := w.copies.LoadOrStore(piece.File, sync.OnceValues(func() (string, error) {
+			dir, err := w.site.Scratch()
+			path := filepath.Join(dir, "input-"+strconv.Itoa(piece.File))
+			piece.From, piece.To = 0, piece.Stamp.Size
+			return path, cmp.Or(err, store.WritePart(path, func(out io.Writer) error { return w.input(w.driver.Context(), piece, spool.CopyTo(out)) }))
+		}))
+		copyOnce, _ := stored.(func() (string, error))
+		path, err := copyOnce()
+		if err != nil {
+			return err
+		}
+		pieces[i].Path, pieces[i].Stamp = path, plan.Stamp(path)
+	}
+	return nil
 }
 
 func (w *worker) finish(_ context.Context, parts []wire.LeftPart) (bool, error) {

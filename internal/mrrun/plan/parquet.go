@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"math"
+	"sync"
+
+	"mrtools/internal/delegate"
+	"mrtools/internal/format"
+	"mrtools/internal/input"
+	"mrtools/internal/mrrun/job"
+	"mrtools/internal/store"
+)
+
+func (p *Plan) isParquet(e *entry) bool { return p.Spec.Cuts[e.kind].Input.From == format.Parquet }
+
+// fetchFooters reads those of objects ahead, side by side, since each takes a few round trips.
+func (p *Plan) fetchFooters() {
+	const atOnce = 16
+	var objects []*entry
+	for _, e := range p.inputs {
+		if e.Object != nil && p.isParquet(e) {
+			e.footer, objects = sync.OnceValues(delegate.Parquet{Object: *e.Object}.Footer), append(objects, e)
+		}
+	}
+	for first := range min(atOnce, len(objects)) {
+		go func() {
+			for i := first; i < len(objects); i += atOnce {
+				_, _ = objects[i].footer() // it keeps the error
+			}
+		}()
+	}
+}
+
+func (e *entry) readFooter() (footer delegate.Footer, err error) {
+	if e.footer != nil {
+		return e.footer()
+	}
+	if e.stream != nil {
+		if err := e.stream.fillTo(math.MaxInt64); err != nil {
+			return footer, err
+		}
+	}
+	file, release, err := e.file()
+	if err != nil {
+		return footer, err
+	}
+	defer release()
+	return delegate.Parquet{File: file}.Footer()
+}
+
+// cutParquet passes runs of row groups to use. An input with no path is one piece, as it is stored.
+func (p *Plan) cutParquet(e *entry, c *cutter, use func(job.Piece) error) error {
+	footer, err := e.readFooter()
+	if err != nil {
+		return store.Named(e.Name, err)
+	}
+	piece := e.Piece
+	if piece.Columns = footer.Columns; e.open != nil {
+		piece.To, piece.Whole = e.size(), true
+		return use(piece)
+	}
+	first, rows := 0, int64(0)
+	for i, group := range footer.Groups {
+		if piece.To > piece.From && c.Block > 0 && e.part < 0 && piece.To >= c.mark(piece.From) {
+			piece.Groups = &input.RowGroups{From: first, To: i}
+			if err := use(piece); err != nil {
+				return err
+			}
+			first, piece.From, piece.Line, piece.Columns = i, piece.To, rows, nil
+		}
+		piece.To, rows = piece.To+group.Size, rows+group.Rows
+	}
+	piece.Groups, piece.Whole, piece.To = &input.RowGroups{From: first, To: len(footer.Groups)}, first == 0, max(piece.To, 1)
+	p.planned[e.kind] += piece.To
+	return use(piece)
+}
