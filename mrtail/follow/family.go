@@ -119,17 +119,20 @@ func (f *family) read(s *survey) error {
 	return nil
 }
 
+// mostLingering is how many sources may wait for more lines in files that have left their names.
+// Without a bound, thousands of deleted files would slow every poll.
+const mostLingering = 64
+
 // isAbandoned reports whether no more lines are expected in the files that have left the source's name.
-// Only a few sources may wait for them, or thousands of deleted files would slow every poll.
 func (f *family) isAbandoned(s *survey) bool {
-	const longestWait, mostWaiting = time.Minute, 64
+	const longestWait = time.Minute
 	r := f.reader
 	recent := func(current *file) bool { return current.stamp.age() < longestWait }
 	if s.live != nil {
 		delete(r.lingering, f)
 		return s.nameless != nil && !recent(s.nameless)
 	}
-	if slices.ContainsFunc(s.all(), recent) && !f.hasNamedCopy(s) && (r.lingering[f] || len(r.lingering) < mostWaiting) {
+	if slices.ContainsFunc(s.all(), recent) && !f.hasNamedCopy(s) && (r.lingering[f] || len(r.lingering) < mostLingering) {
 		r.lingering[f] = true
 		return false
 	}

@@ -123,10 +123,11 @@ func (m *matching) checkFaults() error {
 // checkEmptied finds a live file that was empty, has been written to, and is empty again with no copy to show for it.
 func (m *matching) checkEmptied() error {
 	c := m.current
-	if !m.inPlace || m.live.cursor != c || c.Superseded || c.Stamp.Size != 0 || !isRewritten(m.live, c) || wasTouched(m.live.info) {
+	if !m.inPlace || m.live.cursor != c || c.Superseded || c.Stamp.Size != 0 || !isRewritten(m.live, c) {
 		return nil
 	}
-	if slices.ContainsFunc(m.copies, func(f *file) bool { return f.stamp.Modified >= c.Stamp.Modified }) {
+	// Copying and truncating within one tick of the clock looks like touch, so that counts only if it is known where copies go.
+	if len(m.copies) > 0 && wasTouched(m.live.info) || slices.ContainsFunc(m.copies, func(f *file) bool { return f.stamp.Modified >= c.Stamp.Modified }) {
 		return nil
 	}
 	// A write sets the time a moment before it sets the size.

@@ -42,7 +42,7 @@ func (f *family) match(s *survey) error {
 		m.claimRest,       // any copy that is left
 		m.checkSettled,
 		m.checkGaps, // gaps.go
-		m.placeNew,  // place.go
+		m.placeNew,  // place.go, old.go
 		m.lookAhead,
 	} {
 		if err := step(); err != nil {
