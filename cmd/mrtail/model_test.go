@@ -214,8 +214,9 @@ func (m *model) rotateOnce() {
 	if m.script(m.scheme.rotate, ""); m.daemon != nil {
 		m.must(m.signal())
 		m.await("the logger's rotation", func() bool {
+			renamed := m.liveSize() == 0
 			busy, _ := filepath.Glob(m.path("@*.[ut]"))
-			return m.liveSize() == 0 && len(busy) == 0
+			return renamed && len(busy) == 0
 		})
 	}
 	m.rotations, m.inFile, m.hasBody = m.rotations+1, 0, false

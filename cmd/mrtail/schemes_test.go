@@ -66,7 +66,7 @@ func rsynced(options, rotate string) scheme {
 	return scheme{
 		name: "rsync " + options + " of " + rotate, needs: "rsync logrotate", setup: "mkdir ../remote", file: "../remote/app.log",
 		rotate: "cd ../remote; turn create " + rotate, sync: "rsync --modify-window=-1 --delete " + options + " ../remote/ .",
-		truncates: strings.Contains(options, "inplace"),
+		truncates: strings.Contains(options, "inplace"), primed: strings.Contains(rotate, "extension"),
 	}
 }
 

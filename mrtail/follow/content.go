@@ -22,6 +22,7 @@ type content struct {
 	name        string
 	floor, size int64 // what lies between them can be read
 	raw         bool  // a live file is not decoded, and a copy only decompressed
+	marked      bool  // its text begins with a byte order mark
 	segments    bool  // it is a partition: raw, and with a start that expires
 	probe       Mark  // the end, when it was opened: while that holds, it has not been truncated
 }

@@ -63,7 +63,7 @@ func (m *matching) wasRotatedTo(pattern string) bool {
 }
 
 // setBackupsAside finds the files that repeat the start of another copy. Within one pattern that is no sign,
-// since a log may say the same every day, unless the one was made while the other was being written.
+// since a log may say the same every day, unless the one was made while the other was live.
 func (m *matching) setBackupsAside() error {
 	for _, f := range m.copies {
 		if f.cursor != nil || f.fault != nil || !m.placed && m.predatesRun(f) {
@@ -95,7 +95,9 @@ func (m *matching) isBackupOf(f, original *file) (end Mark, isBackup bool, err e
 		if original.cursor != m.current || m.current == nil || !original.is(m.current) {
 			return end, false, nil
 		}
-		if err := f.loadHead(); err != nil || !f.hasOwnTime() || m.current.Birth == 0 || f.stamp.Modified <= m.current.Birth || byTime(f, original) >= 0 {
+		overlaps := m.current.Birth != 0 && f.stamp.Modified > m.current.Birth && byTime(f, original) < 0
+		isEarlier := isChronological(f.serial) && compareSerials(f.serial, original.serial) < 0
+		if err := f.loadHead(); err != nil || !isEarlier && (!overlaps || !f.hasOwnTime()) {
 			return end, false, err
 		}
 	} else if original.cursor != nil && !original.cursor.Role.isLive() && slices.ContainsFunc(m.cursors, func(c *Cursor) bool {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/transform"
+
 	"mrtools/internal/codec"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
@@ -46,6 +48,10 @@ func (f *file) decode() error {
 	d := &decoded{name: f.name, file: f.handle, stamp: f.stamp}
 	if d.restart(); named && f.size < codec.MagicSize && d.err == nil && d.text.Codec == codec.Plain {
 		d.stream, d.err = strings.NewReader(""), d.explain(&source.DamageError{Codec: codec.OfName(f.path), Err: io.ErrUnexpectedEOF})
+	}
+	if d.text != nil && !f.raw {
+		_, isUTF16 := d.text.Reader.(*transform.Reader)
+		f.marked = isUTF16 || d.text.Start > 0
 	}
 	_, damaged := errors.AsType[*source.DamageError](d.err)
 	switch {

@@ -36,7 +36,7 @@ func (t *tracked) drain(c *content, cursor *Cursor, modified time.Time, final bo
 		}
 		walk.offset, t.title, t.titleOf = max(walk.offset, body.offset), body.passed, id
 	}
-	piece := &Piece{Source: string(t.Name), File: c.name, Modified: modified, Header: t.header, Title: t.title}
+	piece := &Piece{Source: string(t.Name), File: c.name, Modified: modified, Header: t.header, Title: t.title, Marked: c.marked}
 	for r.room > 0 {
 		start := walk.offset
 		run, err := walk.next(r.room)

@@ -68,7 +68,8 @@ func (m *matching) wasCopiedFirst(f *file) bool {
 func (m *matching) isOutOfOrder(f *file) bool {
 	known, isBefore := m.neighbour(f)
 	_ = f.loadHead() // a fault shows when the file is read
-	return m.placed && len(f.head) > 0 && known != nil && isBefore && !isChronological(f.serial) && byTime(f, known) != 0 && !m.wasCopiedFirst(f)
+	return m.placed && len(f.head) > 0 && known != nil && isBefore && !isChronological(f.serial) && byTime(f, known) != 0 &&
+		!m.wasCopiedFirst(f) && (known != m.rotated || !m.followsByName(f, false))
 }
 
 // horizon is 0 if the clock has gone back behind it. Version 1 has none, but has the times that it is made of.

@@ -16,17 +16,21 @@ func (m *matching) search() error {
 		if c == m.current && m.inPlace {
 			continue
 		}
-		if m.findBesideLast(c); c.mayHaveMore() && len(m.Patterns) == patterns {
+		switch m.findBesideLast(c); {
+		case len(m.Patterns) > patterns:
+		case c.mayHaveMore():
 			if handedOver := m.findAnywhere(c); handedOver {
 				return errRescan
 			}
+		case c.Role == roleRotated && !c.isBlank() && !c.wasCompressed():
+			m.findCompressed(c)
 		}
 	}
 	switch {
 	case len(m.Patterns) > patterns:
 	case m.rotated != nil && !m.rotated.is(m.current) && !m.wasRotatedTo(m.rotated.pattern) && !m.current.isBlank():
 		m.findOriginal()
-	case m.rotated == nil && (m.inPlace && m.live.stamp != m.current.Stamp || !m.placed && (m.replay || !m.first)):
+	case m.rotated == nil && m.mayHideRotation():
 		if err := m.findCopies(); err != nil {
 			return err
 		}
@@ -109,16 +113,27 @@ func (m *matching) findBesideLast(c *Cursor) {
 	}
 }
 
+// findCompressed finds a copy that had its name only until it was compressed. A glob would read it again.
+func (m *matching) findCompressed(c *Cursor) {
+	for _, f := range m.unknownKin(m.places(string(c.Path), searchDepth, c.Stamp.Modified), m.target, c.Stamp.Modified) {
+		if m.fitsUnlisted(f, c) && f.compressed {
+			m.learn(f.path, m.target)
+		}
+	}
+}
+
 // findAnywhere goes by the inode, then by a like name and the content, and last by the content alone.
 func (m *matching) findAnywhere(c *Cursor) (handedOver bool) {
 	r, live := m.reader, m.liveName(c)
 	since := cmp.Or(c.Stamp.Modified, m.Horizon)
 	dirs := m.places(string(c.Path), searchDepth, since)
 	if f := m.findByInode(c, dirs); f != nil {
-		parsed := parseName(filepath.Base(f.path), numbersOf(filepath.Base(live)))
+		name, base := filepath.Base(f.path), filepath.Base(live)
+		parsed := parseName(name, numbersOf(base))
 		receiver, isSource := r.active[f.path].(*family)
-		switch isKin := parsed.isKin(filepath.Base(live)); {
-		case isSource && !isKin:
+		isRotated := parsed.isKin(base) || len(parsed.serial) > 0 && strings.HasPrefix(name, base)
+		switch {
+		case isSource && !isRotated:
 			at := slices.IndexFunc(m.Cursors, func(stored Cursor) bool { return stored == *c })
 			receiver.takeOver(m.Source, at)
 			return true

@@ -27,6 +27,7 @@ type Piece struct {
 	Offset   int64  // how much text comes before the piece, title and header included
 	Line     int64  // how many lines that is; -1 if it is not known
 	Title    int64  // how many of the first lines are title and header, which Lines never gives
+	Marked   bool   // the file's text begins with a byte order mark
 	Modified time.Time
 	Header   *record.Origin // the file's own, under -H
 

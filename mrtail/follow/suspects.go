@@ -20,8 +20,16 @@ func (m *matching) findOriginal() {
 	}
 }
 
-// findCopies is for a live file that shows no rotation, as it is new to the reader, or was empty, or begins as it
-// always does. It may have been copied and truncated all the same.
+// mayHideRotation reports whether a live file that shows no rotation may have had one all the same: it is new to
+// the reader, or was empty, or begins as it always does.
+func (m *matching) mayHideRotation() bool {
+	if m.current == nil || m.live == nil {
+		return !m.placed && (m.replay || !m.first)
+	}
+	return m.live.stamp != m.current.Stamp && (m.inPlace || m.current.isBlank() && m.live.isBackdated())
+}
+
+// findCopies goes by names and times, since no cursor has lost its file.
 func (m *matching) findCopies() error {
 	c, depth, since := m.current, 0, int64(0)
 	if c != nil {
