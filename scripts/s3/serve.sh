@@ -8,7 +8,7 @@ ip=$1 dir=$2
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/mrtools
 PATH=$PATH:$cache/s3/bin:$cache/minio/bin
 mkdir -p "$dir/data"
-rm -f "$dir/ready"
+rm -f "$dir"/{ready,*.sock}
 ip link set lo up
 
 cat >"$dir/env" <<-EOF
@@ -43,5 +43,7 @@ if [[ ${S3_SERVER:-} == minio ]]; then
 	MINIO_ROOT_USER=$AWS_ACCESS_KEY_ID MINIO_ROOT_PASSWORD=$AWS_SECRET_ACCESS_KEY MINIO_UPDATE=off MINIO_BROWSER=off \
 		exec minio server --address "$ip:8333" --certs-dir certs data >log 2>&1
 fi
-exec weed server -dir data -ip "$ip" -ip.bind "$ip" -master.telemetry=false -master.volumeSizeLimitMB 1024 -volume.max 40 \
+# SeaweedFS has sockets at fixed paths in /tmp, through which servers in different network namespaces would join.
+exec unshare --mount sh -c 'mount --bind . /tmp && cd /tmp && exec "$@"' sh \
+	weed server -dir data -ip "$ip" -ip.bind "$ip" -master.telemetry=false -master.volumeSizeLimitMB 1024 -volume.max 40 \
 	-s3 -filer >log 2>&1
