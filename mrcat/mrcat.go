@@ -4,6 +4,7 @@ package mrcat
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 
@@ -74,14 +75,14 @@ func (c copier) copy(in source.Input) error {
 			last = c.buffer[n-1]
 		}
 		data := c.buffer[:n]
-		if err == io.EOF && last != '\n' && !c.raw {
+		if errors.Is(err, io.EOF) && last != '\n' && !c.raw {
 			data = append(data, '\n')
 		}
 		if _, err := c.out.Write(data); err != nil {
 			return err
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return store.Named(in.Name, err)
 	}
 	return stored.Verify()

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -31,7 +30,8 @@ func Sniff(head []byte) Codec {
 		return Lz4
 	case len(head) >= 4 && string(head[:3]) == "BZh" && head[3]-'1' < 9:
 		// Text may start that way, so the mark of a block or of the end must follow, as far as the data goes.
-		if mark := string(head[4:min(len(head), MagicSize)]); strings.HasPrefix("1AY&SY", mark) || strings.HasPrefix("\x17rE8P\x90", mark) {
+		mark := string(head[4:min(len(head), MagicSize)])
+		if mark == "1AY&SY"[:len(mark)] || mark == "\x17rE8P\x90"[:len(mark)] {
 			return Bzip2
 		}
 	}

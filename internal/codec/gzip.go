@@ -3,6 +3,7 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -24,7 +25,7 @@ func (g *gzipMembers) next() error {
 func (g *gzipMembers) Read(p []byte) (int, error) {
 	for {
 		n, err := g.member.Read(p)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return n, err
 		} else if n > 0 {
 			return n, nil

@@ -12,6 +12,7 @@ import (
 
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
+	"mrtools/internal/hint"
 )
 
 // Decoding says how stored bytes are to become text.
@@ -53,6 +54,9 @@ func Decode(stored io.Reader, d Decoding) (*Text, error) {
 	start, err := t.unpack(stored, d)
 	if err == nil {
 		err = codec.Refuse(d.Name, start.head)
+	}
+	if err != nil && start != nil && t.Codec != codec.Plain && codec.IsParquet(start.head) {
+		err = hint.With(err, "use --from parquet, and pipe it in, from "+string(t.Codec)+" -dc")
 	}
 	if err == nil {
 		err = t.convert(start, d.Encoding)

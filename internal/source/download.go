@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"sync"
@@ -27,7 +28,7 @@ func (f *File) readObject(p []byte) (int, error) {
 		_, _ = f.read.Write(p[:n])
 		f.summing.Unlock()
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		f.queue.startAfter(f.place)
 	}
 	return n, err

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 
 	"mrtools/internal/codec"
@@ -20,7 +21,7 @@ func (in Input) IsParquet() (bool, error) {
 	}
 	defer f.Close()
 	head := make([]byte, codec.MagicSize)
-	if _, err := f.ReadAt(head, f.Start); err != nil && err != io.EOF {
+	if _, err := f.ReadAt(head, f.Start); err != nil && !errors.Is(err, io.EOF) {
 		return false, store.Named(in.Name, err)
 	}
 	return codec.IsParquet(head), nil

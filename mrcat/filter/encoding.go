@@ -34,7 +34,7 @@ func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error
 	source, converted := make([]byte, 0, bufferSize), make([]byte, mostGrowth*bufferSize)
 	for ended := false; !ended; {
 		n, err := text.Read(source[len(source):cap(source)])
-		if ended = err == io.EOF; err != nil && !ended {
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return err
 		}
 		source = source[:len(source)+n]

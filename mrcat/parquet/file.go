@@ -12,6 +12,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 )
@@ -24,8 +25,6 @@ type File struct {
 	groups []format.RowGroup
 	fields []*node
 }
-
-var errNotParquet = errors.New("this is not a Parquet file")
 
 func damaged(what string, args ...any) error {
 	return fmt.Errorf("damaged Parquet data: "+what, args...)
@@ -78,10 +77,7 @@ func (f *File) readFooter() ([]byte, error) {
 	case end >= 0 && string(tail[end+4:]) == "PARE":
 		return nil, errEncrypted
 	case end < 0 || string(tail[end+4:]) != magic:
-		if head, _ := f.read(nil, 0, min(f.size, 4)); string(head) == magic {
-			return nil, errors.New("the Parquet file is truncated: it has no footer")
-		}
-		return nil, hint.With(errNotParquet, "give --from parquet only Parquet files, as with *.parquet")
+		return nil, f.noFooter()
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[end:]))
 	switch {
@@ -91,6 +87,16 @@ func (f *File) readFooter() ([]byte, error) {
 		return tail[end-int(length) : end], nil
 	}
 	return f.read(nil, f.size-trailer-length, length)
+}
+
+func (f *File) noFooter() error {
+	head, _ := f.read(nil, 0, min(f.size, codec.MagicSize)) // it only chooses the message
+	if codec.IsParquet(head) {
+		return errors.New("the Parquet file is truncated: it has no footer")
+	} else if compression := codec.Sniff(head); compression != codec.Plain {
+		return hint.Errorf("if it holds one, pipe that in, from "+string(compression)+" -dc", "this is %s data, not a Parquet file", compression)
+	}
+	return hint.Errorf("give --from parquet only Parquet files, as with *.parquet", "this is not a Parquet file")
 }
 
 // read appends size bytes of the file to dst.

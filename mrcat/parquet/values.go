@@ -51,7 +51,7 @@ func (v *values) loadDictionary(data []byte, count int) (err error) {
 // load starts on a page, which has at most count values.
 func (v *values) load(encoding format.Encoding, data []byte, count int) (err error) {
 	v.data, v.offset = data, 0
-	v.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	v.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // files still have it
 	switch {
 	case len(data) == 0: // all are null
 		v.indexes.reset(nil, 0)
