@@ -18,6 +18,16 @@ type inputNames struct {
 	keyKinds, fieldKinds []record.Kind // nil where they are not known
 }
 
+// kinds returns what partials and states do not record.
+func (n *inputNames) kinds() []record.Kind { return slices.Concat(n.keyKinds, n.fieldKinds) }
+
+// setKinds takes what kinds returned in another run with the same aggregates.
+func (n *inputNames) setKinds(kinds []record.Kind, aggregates int) {
+	if keys := len(kinds) - aggregates; keys >= 0 {
+		n.keyKinds, n.fieldKinds = kinds[:keys], kinds[keys:]
+	}
+}
+
 // namesInPartials reads the header that --partial wrote, if there is one.
 func namesInPartials(q *query, first *record.Origin) (inputNames, error) {
 	if first.Header == nil {
@@ -40,7 +50,7 @@ func outputColumns(q *query, input inputNames) (names []string, kinds []record.K
 	if q.plan.Keyed {
 		names = strings.Split(input.keys, string([]byte{q.plan.Separator}))
 	}
-	kinds = make([]record.Kind, len(names))
+	kinds = make([]record.Kind, max(len(names), len(input.keyKinds)))
 	copy(kinds, input.keyKinds)
 	for i, spec := range q.Aggregates {
 		field, kind := spec.Field, record.Untyped
@@ -96,7 +106,7 @@ func describeOutput(out io.Writer, q *query, first *record.Origin, input inputNa
 		input.keys = strings.Join(record.SplitList(q.Keys), string([]byte{q.plan.Separator}))
 	}
 	names, kinds := outputColumns(q, input)
-	if q.plan.Keyed && first.Header == nil && !spelled && input.keyKinds == nil { // the key's width is not known
+	if q.plan.Keyed && first.Header == nil && !spelled && len(input.keyKinds) == 0 { // the key's width is not known
 		kinds = nil
 	}
 	if q.Input.Header || first.Header == nil && !spelled {

@@ -2,7 +2,6 @@ package mrreduce
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"mrtools/internal/record"
@@ -54,11 +53,10 @@ func newLiveJob(j *job) *live.Job {
 		l.Header = &j.printer.out.header
 	}
 	names := j.loader.names
-	l.Kinds = slices.Concat(names.keyKinds, names.fieldKinds)
+	l.Kinds = names.kinds()
 	l.SetKinds = func(kinds []record.Kind) {
 		first, _ := j.in.First() // it has succeeded before
-		keys := len(names.keyKinds)
-		names.keyKinds, names.fieldKinds = kinds[:keys], kinds[keys:]
+		names.setKinds(kinds, len(j.Aggregates))
 		describeOutput(j.printer.out.out, j.query, first, names)
 	}
 	return l

@@ -3,7 +3,7 @@
 // A query (query.go) says what to compute. A loader (load.go) brings records or partial lines into an
 // aggregate.Collector, and a printer (print.go) turns the collector's states into output. The collector is
 // drained at the end of the input, after each block if that is in key order (sorted.go), or at each
-// tick (live.go).
+// tick (package live). --describe is a job of its own (describe.go).
 package mrreduce
 
 import (
@@ -58,6 +58,11 @@ func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (e
 	}
 	if j.loader, err = newLoader(q, first, j.resources.Threads); err != nil {
 		return err
+	}
+	if q.Call != nil && q.Merge {
+		j.loader.names.setKinds(q.Call.Kinds, len(q.Aggregates))
+	} else if q.Call != nil && q.Partial {
+		q.Call.Report.Kinds = j.loader.names.kinds()
 	}
 	j.printer = newPrinter(q, first, j.loader.names, out)
 	if err := reduce(j); err != nil {

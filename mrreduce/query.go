@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/expr"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/input"
@@ -32,6 +33,7 @@ type Config struct {
 	Sorted        bool
 
 	Partial, Merge bool
+	Call           *caller.Received // may be nil; it carries the kinds of the fields from --partial to --merge
 
 	Time, TimeFormat string
 	Window           window.Spec   // its Size is 0 if there are no windows

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/mrreduce"
 	"mrtools/mrreduce/aggregate"
@@ -20,8 +19,7 @@ func (o *options) check() error {
 		followed = followed[:len(followed)-1]
 	}
 	innerList := slices.ContainsFunc(followed, aggregate.Spec.IsList)
-	call, _ := caller.Current()              // cli.Main has dealt with the error
-	holdsWholeKeys := c.Merge && call != nil // as a reducer of mrrun does
+	holdsWholeKeys := c.Merge && c.Call != nil // as a reducer of mrrun does
 	return firstBroken([]rule{
 		{c.Command != "" && (o.aggregates != "" || top || c.Partial || c.Merge || live), "-c cannot be used with -a, --top, --partial, --merge, --every or --state"},
 		{c.Describe && (c.Keys+o.aggregates+c.Command != "" || top || timed || live || c.Sorted || c.Partial || c.Merge), "--describe is a report of its own: it takes no keys, aggregates, windows, --top, --sorted, partials or ticks"},

@@ -27,6 +27,7 @@ func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 		"-k1 -a count,last:4":                              "0\t1\t0000",
 		"-k4 -a sum:1 --top 150000":                        fmt.Sprintf("%080d\t799997\n", rows/2-1),
 		"-a collect:4 --top 1":                             "0000",
+		"--describe":                                       "field\ttype\tcount\tempty\tdistinct\tmin\tmax\tmean\ttop\n1\tnumber\t400000\t0\t400000\t0\t399999\t199999.5\t0\n",
 		"--time 1 --session 1s -a median:1,distinct:4":     "1970-01-01T00:00:00Z\t1970-01-05T15:06:39Z\t199999.5\t200000\n",
 		"--time 1 --window 3d --fill -k4":                  fmt.Sprintf("1970-01-01T00:00:00Z\t%080d\t2\n", 0),
 		"--time 1 --window 3h --slide 1h -k2 -a median:1":  "1969-12-31T22:00:00Z\tk0\t1500\n",

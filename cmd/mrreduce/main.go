@@ -105,6 +105,7 @@ func parseListSeparator(text string) (*string, error) {
 // configure completes o.config, and finds every mistake that does not depend on the input.
 func (o *options) configure() (err error) {
 	c := &o.config
+	c.Call, _ = caller.Current() // cli.Main has dealt with the error
 	if c.Input, err = o.Input(); err != nil {
 		return err
 	}

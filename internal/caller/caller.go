@@ -38,6 +38,8 @@ type Call struct {
 	Shapes []input.Shape `json:",omitempty"` // of the pieces on stdin; nil if that is an input like any other
 	Relay  bool          `json:",omitempty"` // the caller shows faults and skipped records, so the tool does not
 	Ask    bool          `json:",omitempty"` // the tool is only to describe itself
+
+	Kinds []record.Kind `json:",omitempty"` // for mrreduce --merge: those that --partial has reported
 }
 
 // Report is how a tool ended.
@@ -47,7 +49,8 @@ type Report struct {
 	Skipped      int64  `json:",omitempty"`
 	FirstSkipped *Fault `json:",omitempty"`
 	input.Findings
-	Description *Description `json:",omitempty"`
+	Description *Description  `json:",omitempty"`
+	Kinds       []record.Kind `json:",omitempty"` // of mrreduce --partial: its key's fields, and then each aggregate's
 }
 
 // Description is what a tool would do with some arguments.

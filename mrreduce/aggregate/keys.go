@@ -103,9 +103,10 @@ func (k Keys) appendPlain(dst, sortable []byte) []byte {
 	}
 	for i := 0; i < len(rest); i++ {
 		c := rest[i]
-		if c == separatorMark {
+		switch c {
+		case separatorMark:
 			c = k.Separator
-		} else if c == escapeMark {
+		case escapeMark:
 			i++
 			c = rest[i] - 1
 		}

@@ -5,8 +5,8 @@
 // they can outgrow memory, so they are only ever streamed.
 //
 // Each thread adds records to a Table. A table that is full, and every table at the end, is emptied into
-// one external sorter (collector.go): a head record for each key's cells, and chunks of sorted values for
-// its lanes. A folder merges the sorted records of each key and passes the result to a Writer, which
+// one external sorter (flush.go): a head record for each key's cells, and chunks of sorted values for
+// its lanes. A folder merges the sorted records of each key and passes the result to a writer, which
 // prints a row (rows.go) or encodes the state again (state.go). That encoding is what partial lines, panes
 // of sliding windows and saved states hold, and a table absorbs it as it does records.
 package aggregate

@@ -142,12 +142,14 @@ func (w *rowWriter) printUpTo(listLane int) {
 		}
 		c, reader := &w.plan.columns[w.column], w.readers[w.column]
 		w.column++
-		if c.print != nil {
+		switch {
+		case c.print != nil:
 			row = c.print(row, w.state)
-		} else if reader != nil {
+		case reader != nil:
 			row = reader.print(row, w.progress[c.lane])
-		} else if c.lane == listLane {
-			break
+		case c.lane == listLane:
+			*w.out = row
+			return
 		}
 	}
 	*w.out = row

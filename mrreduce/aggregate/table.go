@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -30,6 +29,9 @@ type Table struct {
 	added   int // records since the last flush
 	passing int // how many more keys to hold only briefly
 
+	window   int64 // of the last batch's first record
+	wentBack bool  // the windows have not come in order
+
 	absorbed struct {
 		data         []byte
 		keys, states []expr.Span
@@ -42,7 +44,7 @@ type Table struct {
 }
 
 func newTable(c *Collector, limit int) *Table {
-	t := &Table{collector: c, limit: limit, sortKey: memory.Scratch(), value: memory.Scratch()}
+	t := &Table{collector: c, limit: limit, window: NoTime, sortKey: memory.Scratch(), value: memory.Scratch()}
 	if len(c.plan.lanes) > 0 {
 		t.limit = limit / 4
 		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir})
@@ -57,6 +59,11 @@ func (t *Table) SetHorizon(horizon int64) { t.horizon = horizon }
 
 // Add counts a batch of records.
 func (t *Table) Add(b *Batch) error {
+	if t.collector.plan.Windowed && t.values == nil && len(b.Rows) > 0 {
+		if err := t.leaveOldWindows(Window(b.Keys.At(0))); err != nil {
+			return err
+		}
+	}
 	rows, err := t.find(b.Keys.Data, b.Keys.Spans)
 	if err != nil || len(rows) == 0 {
 		return err
@@ -68,6 +75,18 @@ func (t *Table) Add(b *Batch) error {
 		return t.values.addBatch(rows, b, t.groups.count)
 	}
 	return nil
+}
+
+// leaveOldWindows keeps the table small enough for the cache, while the input is in order of time: the
+// keys of earlier windows are then done with.
+func (t *Table) leaveOldWindows(window int64) error {
+	isLater := window > t.window
+	t.window, t.wentBack = window, t.wentBack || window < t.window
+	if !isLater || t.wentBack || t.groups.count < cachedSlots/8 {
+		return nil
+	}
+	defer t.empty()
+	return t.flush(false)
 }
 
 func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
@@ -149,93 +168,6 @@ func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 		return ErrDamaged
 	}
 	return nil
-}
-
-// flush passes every state to the collector. Lanes go first, as they fill in the tallies.
-// unsorted says that numbers are to go as they are.
-func (t *Table) flush(unsorted bool) error {
-	t.added = 0
-	if len(t.groups.slots) > cachedSlots {
-		t.groups.releaseIndex() // the sorter can have its pages
-	}
-	if t.values != nil {
-		if err := t.flushLanes(unsorted); err != nil {
-			return err
-		}
-	}
-	if t.collector.fill != nil {
-		if err := t.emitKeyList(); err != nil {
-			return err
-		}
-	}
-	plan := t.collector.plan
-	for row, key := range t.groups.all() {
-		t.rows.consume(8 * int(row-keyWords))
-		t.setSortKey(row, key)
-		t.value = plan.appendHead(t.value[:0], cellView{&t.storage, int(row)}, false)
-		if err := t.emit(); err != nil {
-			return err
-		}
-	}
-	return t.collector.receive(&t.records)
-}
-
-func (t *Table) setSortKey(row uint32, key []byte) {
-	plan := t.collector.plan
-	if t.collector.sessionGap == 0 {
-		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
-		return
-	}
-	t.sortKey = AppendWindow(plan.appendSortableFields(t.sortKey[:0], key[WindowSize:]), firstTime(cellView{&t.storage, int(row)}))
-}
-
-// flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
-// value. It holds the length of that key, and then its items.
-func (t *Table) flushLanes(unsorted bool) error {
-	for lane := 0; unsorted && lane < len(t.values.lanes); lane++ {
-		if err := t.flushUnsorted(lane); err != nil {
-			return err
-		}
-	}
-	if err := t.values.startSorting(); err != nil {
-		return err
-	}
-	plan, chunkSize := t.collector.plan, t.collector.nextChunkSize()
-	var lastRow uint32
-	var lastLane, keyLength int
-	endChunk := func() (err error) {
-		if len(t.value) > 0 {
-			err = t.emit()
-		}
-		t.value = t.value[:0]
-		return err
-	}
-	t.value = t.value[:0]
-	return t.values.drain(func(row uint32, next *item) (err error) {
-		if row != lastRow || next.lane != lastLane || len(t.value)+len(next.value) > chunkSize {
-			err = endChunk()
-		}
-		if row != lastRow {
-			t.setSortKey(row, t.groups.key(row))
-			keyLength = len(t.sortKey)
-		}
-		if len(t.value) == 0 {
-			t.sortKey = append(append(t.sortKey[:keyLength], byte(next.lane)), next.value...)
-			t.value = binary.AppendUvarint(t.value, uint64(keyLength))
-		}
-		t.value, lastRow, lastLane = next.append(t.value), row, next.lane
-		if lane := &plan.lanes[next.lane]; lane.kind == numberLane {
-			t.rows.words[int(row)+lane.tally] += next.count
-		}
-		return err
-	}, endChunk)
-}
-
-func (t *Table) emit() error {
-	if t.records.Add(t.sortKey, t.value); t.records.Size() < stageSize {
-		return nil
-	}
-	return t.collector.receive(&t.records)
 }
 
 // empty forgets the states after a flush. A small table keeps its memory for the next round.

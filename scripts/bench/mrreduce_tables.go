@@ -22,7 +22,7 @@ func init() {
 	}
 	add(
 		question("mrsort: the two largest values for each of 100,000 keys", 1, "mrsort -k9,9nr --per 6 --limit 2 groups.tsv | mrmap -f6,9",
-			"SELECT id6, unnest(max(v3, 2)) FROM %s GROUP BY id6", `.group_by("id6").agg(c("v3").top_k(2)).explode("v3")`),
+			"SELECT id6, unnest(max(v3, 2)) FROM %s GROUP BY id6", `.group_by("id6").agg(c("v3").top_k(2)).explode("v3", empty_as_null=False)`),
 		question("mrreduce: sum and count by six fields, nearly all distinct", 6, "mrreduce -k1-6 -a sum:9,count groups.tsv",
 			"SELECT id1, id2, id3, id4, id5, id6, sum(v3), count(*) FROM %s GROUP BY ALL",
 			`.group_by("id1", "id2", "id3", "id4", "id5", "id6").agg(c("v3").sum(), pl.len())`),
