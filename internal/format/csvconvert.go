@@ -17,7 +17,7 @@ type csvConverter struct {
 	csvScanner
 	returns, pictures, drops record.Bitmap
 	data                     []byte
-	trailing                 []int // where spaces may follow a closing quote
+	spaces                   []int // where spaces may start that belong to no value
 }
 
 // csvRecord is what has been found out about the record at hand.
@@ -33,13 +33,18 @@ func (c *csvConverter) convert(in, out *record.Block) error {
 	c.returns.Mark(c.data, '\r', '\r')
 	c.pictures.Mark(c.data, '\t', '\t')
 	c.drops = slices.Grow(c.drops[:0], len(c.quotes))[:len(c.quotes)]
-	c.trailing = c.trailing[:0]
+	c.spaces = c.spaces[:0]
 	end, err := c.markRecords(in, out)
 	for _, quote := range c.spaced {
 		c.drop(len(bytes.TrimRight(c.data[:quote], " ")), quote)
 	}
-	for _, spaces := range c.trailing {
-		c.drop(spaces, len(c.data)-len(bytes.TrimLeft(c.data[spaces:], " ")))
+	if in.Origin.Spaced {
+		for at := range c.allSeparators() {
+			c.spaces = append(c.spaces, at+1)
+		}
+	}
+	for _, from := range c.spaces {
+		c.drop(from, len(c.data)-len(bytes.TrimLeft(c.data[from:], " ")))
 	}
 	out.Data = c.appendKept(out.Data, end)
 	return err
@@ -66,7 +71,7 @@ func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
 			if c.data[at] != '\n' {
 				next := len(c.data) - len(bytes.TrimLeft(c.data[at:], " "))
 				if c.isSeparator(next) || bytes.TrimLeft(c.data[next:], "\r")[0] == '\n' {
-					c.trailing = append(c.trailing, at)
+					c.spaces = append(c.spaces, at)
 				} else if r.stray == 0 {
 					r.stray = at
 				}

@@ -28,7 +28,7 @@ func (r *csvReader) NewStage() record.Stage {
 	c := new(csvConverter)
 	return func(in, out *record.Block) error {
 		// Whoever picks fields from the rows also checks their widths.
-		if origin := in.Origin; !origin.Use.All && record.IsPlainCSV(in.Data, origin.Delimiter) {
+		if origin := in.Origin; !origin.Use.All && !origin.Spaced && record.IsPlainCSV(in.Data, origin.Delimiter) {
 			record.Replace(in.Data, origin.Delimiter, '\t')
 			return record.ErrUnchanged
 		}
@@ -65,7 +65,10 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 			return nil, err
 		}
 	}
-	in, out := blockOf(&record.Origin{Delimiter: origin.Delimiter}, stored), record.Block{}
+	if isHeader {
+		origin.Spaced = isSpaced(stored, origin.Delimiter)
+	}
+	in, out := blockOf(&record.Origin{Delimiter: origin.Delimiter, Spaced: origin.Spaced}, stored), record.Block{}
 	err := errOpenQuote
 	if r.WholeRecords(origin, in.Data, false) == len(in.Data) {
 		err = errors.Unwrap(new(csvConverter).convert(in, &out))
@@ -74,6 +77,18 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 		err = nil // it comes up again with the record's block, where it can be skipped
 	}
 	return bytes.TrimSuffix(out.Data, []byte{'\n'}), err
+}
+
+// isSpaced reports whether a header has separators, and a space after each.
+func isSpaced(header []byte, separator byte) (spaced bool) {
+	scanner := csvScanner{separator: separator}
+	scanner.scan(header, false)
+	for at := range scanner.allSeparators() {
+		if spaced = at+1 < len(header) && header[at+1] == ' ' && separator != ' '; !spaced {
+			break
+		}
+	}
+	return spaced
 }
 
 // quotedOrDecimal matches what hides or mimics a separator.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -48,6 +49,19 @@ func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
 		}
 	}
 	return state != 0
+}
+
+// allSeparators yields the offsets of the separators that are not inside quotes.
+func (s *csvScanner) allSeparators() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, inside := range s.inside {
+			for rest := s.separators[i] &^ inside; rest != 0; rest &= rest - 1 {
+				if !yield(64*i + bits.TrailingZeros64(rest)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // followsSpaces reports whether a quote has only spaces before it in its field, and starts a value that closes on its

@@ -21,6 +21,7 @@ type Origin struct {
 	Gap int64
 
 	Delimiter byte   // between the fields of CSV, as it is stored
+	Spaced    bool   // the header of that CSV has a space after each, so such spaces belong to no value
 	Kinds     []Kind // by column; those that are missing are Untyped
 	Nulls     Nulls
 
