@@ -24,14 +24,9 @@ func (c Config) printEnds(p *printer) error {
 	c.Read.Patient = false
 	var names []string
 	for _, operand := range c.Sources {
-		matches := []string{operand}
-		if source.IsGlob(operand) && !delegate.IsURL(operand) { // Resolve matches those of a store
-			var err error
-			if matches, err = source.Glob(operand); err != nil {
-				return err
-			} else if len(matches) == 0 {
-				return fmt.Errorf("%s: no file matches", operand)
-			}
+		matches, err := expand(operand)
+		if err != nil {
+			return err
 		}
 		names = append(names, slices.DeleteFunc(matches, c.Read.Excludes)...)
 	}
@@ -47,6 +42,24 @@ func (c Config) printEnds(p *printer) error {
 		}
 	}
 	return nil
+}
+
+// expand returns the names that a glob matches, here or in an object store.
+func expand(operand string) (names []string, err error) {
+	switch {
+	case !source.IsGlob(operand):
+		return []string{operand}, nil
+	case delegate.IsURL(operand):
+		objects, err := source.Resolve(operand)
+		for _, object := range objects {
+			names = append(names, object.Path)
+		}
+		return names, err
+	}
+	if names, err = source.Glob(operand); err == nil && len(names) == 0 {
+		err = fmt.Errorf("%s: no file matches", operand)
+	}
+	return names, err
 }
 
 // printOnce prints what one poll reads.
