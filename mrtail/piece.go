@@ -43,7 +43,7 @@ const smallHead = 2048
 func pieceOf(p follow.Piece, headSize int) (piece, error) {
 	made := piece{
 		Source: sealed.Text(p.Source), File: sealed.Text(p.File),
-		Offset: p.Offset, Line: p.Line, Modified: p.Modified.UTC(), Title: p.Title,
+		Offset: p.Offset, Line: p.Line, Modified: p.Modified.UTC(), Title: p.Title, Marked: p.Marked,
 	}
 	if p.Header != nil {
 		made.Header = sealed.Text(p.Header.Header)
