@@ -24,7 +24,7 @@ func TestClusterTaskFailsOnOneHost(t *testing.T) {
 	}
 	r.equalsLocal(result, job...)
 	r.prefix[4] = "h2"
-	r.failed(r.run("-m", "echo last words >&2; exit 3", "text"), "map-0 (text bytes 0-", "failed on h2 after 3 attempts", "status 3", "| last words")
+	r.failed(r.run("--no-split", "-m", "echo last words >&2; exit 3", "text"), "map-0 (text bytes 0-", "failed on h2 after 3 attempts", "status 3", "| last words")
 }
 
 func TestClusterMapOutputIsLost(t *testing.T) {
