@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"mrtools/internal/decimal"
@@ -118,6 +117,16 @@ func (p *Program) compareTexts(a *node, holds orders, b *node) *node {
 		op.run = func(s *step) { compareWithShort(s.newTests(), &s.in[0].texts, holds, prefixOfText(b.text)) }
 		return p.node(op, a)
 	}
+	if b.isConstant && holds.isEquality() {
+		op.name += b.name
+		op.run = func(s *step) {
+			texts, out := &s.in[0].texts, s.newTests()
+			for i := range out {
+				out[i] = bit((string(texts.At(i)) == b.text) == (holds == equal))
+			}
+		}
+		return p.node(op, a)
+	}
 	op.run = func(s *step) { compareTexts(s.newTests(), &s.in[0].texts, holds, &s.in[1].texts) }
 	return p.node(op, a, b)
 }
@@ -190,40 +199,6 @@ func (o *orderer) look(i int, a, b []byte, asBytes uint8) uint8 {
 		o.failOnText(i, int(bit(firstErr == nil)), errOneNumber, nil)
 	}
 	return 0
-}
-
-// checkIn compares a value with each item, as == does. Constants of one kind are looked up at once.
-func checkIn(c *call) (*value, error) {
-	subject := c.args[0]
-	var texts []string
-	var numbers []decimal.Number
-	for _, item := range c.args[1:] {
-		switch n := item.node; {
-		case n == nil || !n.isConstant:
-		case item.kind == numberKind && !n.isEmpty && !subject.isQuoted:
-			numbers = append(numbers, n.number)
-		case item.kind != numberKind && subject.kind != numberKind:
-			texts = append(texts, n.text)
-		}
-	}
-	switch len(c.args) - 1 {
-	case len(texts):
-		return numeric(c.applyWith(fmt.Sprintf("%q", texts), testForm, amongTexts(texts), c.text(subject))), nil
-	case len(numbers):
-		slices.SortFunc(numbers, decimal.Number.Compare)
-		return numeric(c.applyWith(fmt.Sprint(numbers), testForm, amongNumbers(numbers), c.number(subject))), nil
-	}
-	var found *node
-	for _, item := range c.args[1:] {
-		test, err := c.compare(subject, equal, item)
-		if err != nil {
-			return nil, err
-		} else if found != nil {
-			test = c.join(or, found, test)
-		}
-		found = test
-	}
-	return numeric(found), nil
 }
 
 func compareTexts(out []uint8, a *Texts, holds orders, b *Texts) {

@@ -3,10 +3,9 @@ package expr
 import (
 	"bytes"
 	"errors"
-	"slices"
+	"math"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
@@ -27,8 +26,8 @@ func readNumbers(s *step) {
 	}
 }
 
-// readPlain is the fast path of reading numbers. It gives up on a batch that does not fit units at one scale, or
-// that has junk.
+// readPlain is the fast path of reading numbers. It gives up on a batch in which some do not fit units. A step with
+// no node only tries, and gives up on junk too.
 func (s *step) readPlain(texts *Texts) (ok bool) {
 	out := s.newUnits(0, 0)
 	scales, seen := resize(&s.scales, len(out)), shortSummary{everyScale: -1}
@@ -37,7 +36,10 @@ func (s *step) readPlain(texts *Texts) (ok bool) {
 		s.out.numbers.Scale, s.out.numbers.Bound = int(seen.anyScale), seen.bound
 		return true
 	}
-	lowest, highest := int64(maxScale), int64(0)
+	if seen.anyScale == notShort {
+		seen.bound |= readLong(texts.Data, texts.Spans, out, scales)
+	}
+	lowest, highest := uint64(math.MaxInt), int64(0) // notShort is neither
 	for i, scale := range scales {
 		if scale == notShort {
 			if out[i], scale, ok = s.readOdd(texts.At(i), i); !ok {
@@ -45,50 +47,71 @@ func (s *step) readPlain(texts *Texts) (ok bool) {
 			}
 			scales[i], seen.bound = max(scale, 0), seen.bound|magnitude(out[i])
 		}
-		lowest, highest = int64(min(uint64(lowest), uint64(scale))), max(highest, scale) // an empty number is neither
-	}
-	if lowest < highest {
-		if _, ok := boundOfProduct(seen.bound, uint64(decimal.Power(int(highest-lowest)))); !ok {
-			return false
-		}
-		seen.bound = 0
-		for i, scale := range scales {
-			out[i] *= decimal.Power(int(highest - scale))
-			seen.bound |= magnitude(out[i])
-		}
+		lowest, highest = min(lowest, uint64(scale)), max(highest, scale)
 	}
 	s.out.numbers.Scale, s.out.numbers.Bound = int(highest), seen.bound
+	if int64(lowest) < highest || highest > maxScale {
+		s.unifyScales(scales, int(highest)-int(lowest))
+	}
 	return true
 }
 
-// readOdd reads a number that is not short. An empty one has a scale of -1.
+// unifyScales brings units that each have their own scale to the step's, or else makes them wide.
+func (s *step) unifyScales(scales []int64, spread int) {
+	numbers := s.out.numbers
+	if _, fits := boundOfProduct(numbers.Bound, uint64(decimal.Power(min(spread, maxScale)))); fits && numbers.Scale <= maxScale {
+		var bound uint64
+		for i, scale := range scales {
+			numbers.Units[i] *= decimal.Power(numbers.Scale - int(scale))
+			bound |= magnitude(numbers.Units[i])
+		}
+		s.out.numbers.Bound = bound
+		return
+	}
+	wide := s.newWide()
+	for i, scale := range scales {
+		wide[i] = decimal.New(numbers.Units[i], int(scale))
+	}
+	s.out.numbers.Empty = numbers.Empty
+	s.narrow()
+}
+
+// readOdd reads what the fast paths have left. An empty number, or junk, keeps notShort for its scale.
 func (s *step) readOdd(text []byte, i int) (units, scale int64, ok bool) {
-	if units, scale, ok := decimal.ParseSmall(text); ok {
-		return units, int64(scale), true
+	number, err := decimal.Number{}, decimal.ErrEmpty
+	if len(text) > 0 {
+		number, err = decimal.Parse(text)
 	}
-	if s.isMissing(text) {
-		s.empties()[i] = true
-		return 0, -1, true
+	if err != nil {
+		return 0, notShort, s.noNumber(i, text, err)
 	}
-	return 0, 0, false
+	units, own, small := number.Small()
+	return units, int64(own), small && magnitude(units) < maxBound
+}
+
+// noNumber makes a row's number empty, and reports whether it has dealt with the cause.
+func (s *step) noNumber(i int, text []byte, cause error) bool {
+	if s.empties()[i] = true; s.isMissing(text) {
+		return true
+	} else if s.node != nil {
+		s.failOnText(i, 0, cause, numberRemedy)
+	}
+	return s.node != nil
 }
 
 func (s *step) readAny(texts *Texts) {
 	out := s.newWide()
 	for i := range out {
 		var err error
-		if out[i], err = decimal.Parse(texts.At(i)); err == nil {
-			continue
-		}
-		if s.empties()[i] = true; !s.isMissing(texts.At(i)) {
-			s.failOnText(i, 0, err, s.numberRemedy)
+		if out[i], err = decimal.Parse(texts.At(i)); err != nil {
+			s.noNumber(i, texts.At(i), err)
 		}
 	}
 	s.narrow()
 }
 
 // numberRemedy is for a time where a number is needed. A field that no expression uses gets the tool's own advice.
-func (s *step) numberRemedy(spelling string, text []byte) string {
+func numberRemedy(s *step, spelling string, text []byte) string {
 	if !s.node.inExpression || !bytes.ContainsAny(text, digits) {
 		return ""
 	}
@@ -118,7 +141,7 @@ func readTruth(s *step) {
 		}
 		number, err := decimal.Parse(text)
 		if out[i] = bit(number.Sign() != 0); err != nil && !s.isMissing(text) {
-			s.failOnText(i, 0, errNoTruth, func(spelling string, text []byte) string {
+			s.failOnText(i, 0, errNoTruth, func(s *step, spelling string, text []byte) string {
 				if s.origin.Header == nil && bytes.Equal(s.table.Original(int(s.scope.rows[i])), s.origin.First) {
 					return "if this line is a header, use -H; to test that it is not empty, write " + spelling + `!=""`
 				}
@@ -143,56 +166,6 @@ func testFilled(s *step) {
 	for i, span := range texts.Spans {
 		if out[i] = bit(span.To > span.From); byte(memory.Word(texts.Data, int(span.From))) == ' ' {
 			out[i] = bit(!record.IsBlank(texts.At(i)))
-		}
-	}
-}
-
-// printNumbers writes its first argument with at least as many decimals as its second says.
-func printNumbers(s *step) {
-	numbers := &s.in[0].numbers
-	data, spans := s.newTexts()
-	least, isConstant := wholeConstant(s.node.args[1])
-	if least = max(least, 0); isConstant && numbers.Wide == nil && decimal.Printable(numbers.Bound, numbers.Scale, int(least)) {
-		data = slices.Grow(data, len(spans)*decimal.PrintRoom)
-		data = data[:printUnits(data[:cap(data)], spans, numbers.Units, numbers.Scale, int(least))]
-	} else {
-		for i := range spans {
-			from := len(data)
-			decimals, _ := countOfDecimals(s.in[1].numbers.At(i))
-			data = numbers.At(i).AppendDecimals(data, max(decimals, 0))
-			spans[i] = Span{uint32(from), uint32(len(data))}
-		}
-	}
-	for i, isEmpty := range numbers.Empty {
-		spans[i].To -= (spans[i].To - spans[i].From) * uint32(bit(isEmpty))
-	}
-	s.endUncounted(data)
-}
-
-func printUnits(data []byte, spans []Span, units []int64, scale, least int) (size int) {
-	for i := range spans {
-		from := size
-		size += decimal.Print((*[decimal.PrintRoom]byte)(data[size:]), units[i], scale, least)
-		spans[i] = Span{uint32(from), uint32(size)}
-	}
-	return size
-}
-
-// asField makes texts fit to be written: a TAB, LF or CR becomes its picture, and another separator is a fault.
-func asField(s *step) {
-	texts, separator := &s.in[0].texts, s.origin.Format.Separator
-	if s.out.texts = *texts; s.node.args[0].mayBreakLine {
-		data, spans := s.newTexts()
-		for i := range spans {
-			from := len(data)
-			data = record.AppendValue(data, texts.At(i))
-			spans[i] = Span{uint32(from), uint32(len(data))}
-		}
-		s.endUncounted(data)
-	}
-	for i := 0; separator != '\t' && i < len(texts.Spans); i++ {
-		if bytes.IndexByte(s.out.texts.At(i), separator) >= 0 {
-			s.fail(i, hint.Errorf("read and write the file as CSV, with --from csv --to csv", "holds the separator: %s", record.Excerpt(texts.At(i))))
 		}
 	}
 }

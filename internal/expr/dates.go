@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/bits"
 	"time"
 
 	"mrtools/internal/hint"
@@ -60,6 +61,12 @@ type dateTest struct {
 
 	// A field that starts before the first of these days, or after the second, needs no closer look.
 	early, late prefix
+
+	// Each thread has its own of these.
+	parser *window.Parser
+	clocks map[uint64]clock // by the zone's spelling
+	zone   uint64           // the last one
+	clock  clock
 }
 
 func (p *Program) compareWithDate(field *node, operator, date string) *node {
@@ -74,38 +81,81 @@ func (p *Program) compareWithDate(field *node, operator, date string) *node {
 		}
 	}
 	return p.node(operation{name: fmt.Sprintf("date %s %q", operator, date), form: testForm, start: func(s *step) func() {
-		parser := window.NewParser("", p.zone, p.now)
-		return func() { d.run(s, parser) }
+		own := d
+		own.parser, own.clocks = window.NewParser("", p.zone, p.now), map[uint64]clock{}
+		return func() { own.run(s) }
 	}}, p.ready(field))
 }
 
-func (d *dateTest) run(s *step, parser *window.Parser) {
+func (d *dateTest) run(s *step) {
 	texts, out := &s.in[0].texts, s.newTests()
 	for i, span := range texts.Spans[:len(out)] {
-		day := prefixOf(texts.Data, Span{span.From, span.From + uint32(dayLength)})
-		early, late := day.compare(d.early), day.compare(d.late)
-		if text := texts.Data[span.From:span.To]; early == late && startsWithDay(text) {
-			out[i] = d.holds.has(late)
-		} else {
-			out[i] = d.look(s, parser, i, text)
+		text, order := texts.Data[span.From:span.To], 0
+		if startsWithDay(text) {
+			day := prefixOf(texts.Data, Span{span.From, span.From + uint32(dayLength)})
+			if order = day.compare(d.late); order != day.compare(d.early) {
+				order = d.compareClocks(day, text)
+			}
+		}
+		if out[i] = d.holds.has(order); order == 0 {
+			out[i] = d.look(s, i, text)
 		}
 	}
 }
 
+// clock is what the clocks of some zone show at the test's time.
+type clock struct {
+	day  prefix
+	time uint64 // HH:MM:SS, big-endian
+}
+
+// compareClocks orders a time such as 2024-01-31T09:00:00+02:00 without parsing it, against the test's time in the
+// same zone. It returns 0 if that does not settle it.
+func (d *dateTest) compareClocks(day prefix, text []byte) int {
+	end := len(time.DateTime)
+	if len(text) <= end || text[13] != ':' || text[16] != ':' {
+		return 0
+	}
+	for end < len(text) && (text[end] == '.' || isDigit(text[end])) {
+		end++
+	}
+	if end == len(text) || len(text)-end > 8 || !d.isTime {
+		return 0
+	}
+	if zone := memory.Word(text, end) << (uint(8*(end-len(text))) & 63); zone != d.zone || zone == 0 {
+		c, known := d.clocks[zone]
+		if !known {
+			t, err := d.parser.ParseTime(append([]byte("1970-01-01T00:00:00"), text[end:]...))
+			there := time.Unix(d.time.Seconds-t.Seconds, 0).UTC()
+			if err != nil || !t.Zoned || there.Year() > 9999 {
+				return 0
+			}
+			c = clock{prefixOfText(there.Format(time.DateOnly)), prefixOfText(there.Format(time.TimeOnly)).high}
+			d.clocks[zone] = c
+		}
+		d.zone, d.clock = zone, c
+	}
+	if order := day.compare(d.clock.day); order != 0 {
+		return order
+	}
+	own := bits.ReverseBytes64(memory.Word(text, dayLength+1))
+	return int(bit(own > d.clock.time)) - int(bit(own < d.clock.time))
+}
+
 var errNoDate = errors.New("is not a date in the form 2024-01-31")
 
-func (d *dateTest) look(s *step, parser *window.Parser, i int, text []byte) uint8 {
+func (d *dateTest) look(s *step, i int, text []byte) uint8 {
 	if len(text) > 0 && (text[0] == ' ' || text[len(text)-1] == ' ') {
 		text = bytes.Trim(text, " ")
 	}
 	if !startsWithDay(text) && !startsWithDate(text) {
 		if !s.isMissing(text) {
-			s.failOnText(i, 0, errNoDate, func(spelling string, text []byte) string { return d.remedy(parser, spelling, text) })
+			s.failOnText(i, 0, errNoDate, d.remedy)
 		}
 		return 0
 	}
 	if d.isTime && (d.time.Zoned || mayHaveZone(text)) {
-		t, err := parser.ParseTime(text)
+		t, err := d.parser.ParseTime(text)
 		if err == nil && (t.Zoned || d.time.Zoned) {
 			return d.holds.has(cmp.Or(compareTimes(t, d.time), cmp.Compare(min(len(text), dayLength+1), min(len(d.text), dayLength+1))))
 		} else if err != nil && d.time.Zoned {
@@ -117,13 +167,13 @@ func (d *dateTest) look(s *step, parser *window.Parser, i int, text []byte) uint
 }
 
 // remedy shows the --if for a field that holds times in another form.
-func (d *dateTest) remedy(parser *window.Parser, spelling string, text []byte) string {
+func (d *dateTest) remedy(_ *step, spelling string, text []byte) string {
 	spell := func(left string) string {
 		return "--if " + hint.Quote(left+d.operator+"time("+quote(string(d.text))+")")
 	}
-	_, err := parser.ParseTime(text)
+	_, err := d.parser.ParseTime(text)
 	if err == nil {
 		return "for times in this form, use " + spell("time("+spelling+")")
 	}
-	return parser.Remedy(text, err, func(format string) string { return spell(spellTime(spelling)(format)) })
+	return d.parser.Remedy(text, err, func(format string) string { return spell(spellTime(spelling)(format)) })
 }

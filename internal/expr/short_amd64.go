@@ -22,3 +22,15 @@ func readShort(data []byte, spans []Span, units, scales []int64, seen *shortSumm
 //
 //go:noescape
 func readShortAVX2(data []byte, spans []Span, units, scales []int64, lanes *[3][4]int64)
+
+// readLong reads most of the plain numbers of 9 to 32 bytes among those that are not short, and returns their bound.
+// What it leaves is for decimal.Parse, which is also its portable twin.
+func readLong(data []byte, spans []Span, units, scales []int64) (bound uint64) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 { // LZCNT came with them
+		return 0
+	}
+	return readLongAVX2(data, spans, units, scales)
+}
+
+//go:noescape
+func readLongAVX2(data []byte, spans []Span, units, scales []int64) (bound uint64)

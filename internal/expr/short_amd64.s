@@ -113,3 +113,95 @@ four:
 	VMOVDQU Y11, 64(AX)
 	VZEROUPPER
 	RET
+
+// The 32 bytes at an offset of n are a mask of their last n.
+DATA lastBytes<>+32(SB)/8, $-1
+DATA lastBytes<>+40(SB)/8, $-1
+DATA lastBytes<>+48(SB)/8, $-1
+DATA lastBytes<>+56(SB)/8, $-1
+GLOBL lastBytes<>(SB), RODATA|NOPTR, $64
+
+#define BROADCAST(word, x, y) \
+	MOVQ         $word, AX; \
+	VMOVQ        AX, x;     \
+	VPBROADCASTQ x, y
+
+// func readLongAVX2(data []byte, spans []Span, units, scales []int64) (bound uint64)
+TEXT ·readLongAVX2(SB), NOSPLIT, $0-104
+	MOVQ data_base+0(FP), SI
+	MOVQ spans_base+24(FP), BX
+	MOVQ spans_len+32(FP), CX
+	MOVQ units_base+48(FP), DI
+	MOVQ scales_base+72(FP), R8
+	LEAQ lastBytes<>(SB), R13
+	BROADCAST(0x2e2e2e2e2e2e2e2e, X15, Y15)
+	BROADCAST(0x3030303030303030, X14, Y14)
+	BROADCAST(0x0909090909090909, X13, Y13)
+	BROADCAST(0x010a010a010a010a, X12, Y12)
+	BROADCAST(0x0001006400010064, X11, Y11)
+	BROADCAST(0x0001271000012710, X10, Y10)
+	XORQ R14, R14
+
+next:
+	DECQ CX
+	JLT  done
+	CMPQ (R8)(CX*8), $0
+	JGE  next
+	MOVL (BX)(CX*8), R9
+	MOVL 4(BX)(CX*8), R10
+	MOVQ R10, DX
+	SUBQ R9, DX                       // length
+	LEAQ -9(DX), AX
+	CMPQ AX, $23
+	JHI  next
+	CMPQ R10, $33                     // the loads below end where the text does
+	JCS  next
+
+	XORL      R11, R11
+	CMPB      (SI)(R9*1), $0x2d
+	SETEQ     R11                     // is negative
+	SUBQ      R11, DX
+	VMOVDQU   -32(SI)(R10*1), Y0
+	VPCMPEQB  Y15, Y0, Y1
+	VPMOVMSKB Y1, AX
+	LZCNTL    AX, R12                 // the bytes after the last point
+	VMOVDQU   (R13)(R12*1), Y1
+	VMOVDQU   -33(SI)(R10*1), Y2
+	VPBLENDVB Y1, Y0, Y2, Y0          // those before it move up
+	CMPQ      R12, DX
+	SBBQ      AX, AX                  // the point is in this text
+	ANDQ      AX, R12                 // scale
+	ADDQ      AX, DX                  // digits
+	VPXOR     Y14, Y0, Y0
+	VPAND     (R13)(DX*1), Y0, Y0
+	VPSUBUSB  Y13, Y0, Y1
+	VPTEST    Y1, Y1
+	JNE       next
+
+	VPMADDUBSW   Y12, Y0, Y0
+	VPMADDWD     Y11, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSDW    X1, X0, X0
+	VPMADDWD     X10, X0, X0          // four numbers of eight digits
+	VMOVQ        X0, AX
+	RORQ         $32, AX
+	CMPQ         AX, $400             // more would pass the greatest bound
+	JCC          next
+	VPEXTRD      $2, X0, DX
+	VPEXTRD      $3, X0, R9
+	IMULQ        $100000000, AX
+	ADDQ         DX, AX
+	IMULQ        $100000000, AX
+	ADDQ         R9, AX
+	ORQ          AX, R14
+	NEGQ         R11
+	XORQ         R11, AX
+	SUBQ         R11, AX
+	MOVQ         AX, (DI)(CX*8)
+	MOVQ         R12, (R8)(CX*8)
+	JMP          next
+
+done:
+	VZEROUPPER
+	MOVQ R14, bound+96(FP)
+	RET

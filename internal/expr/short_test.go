@@ -3,6 +3,8 @@ package expr
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"mrtools/internal/decimal"
@@ -32,6 +34,30 @@ func TestShortNumbersAreReadAsParseSmallReadsThem(t *testing.T) {
 			units, scales, seen := make([]int64, len(texts.Spans)), make([]int64, len(texts.Spans)), shortSummary{everyScale: -1}
 			if read(padded(texts.Data), texts.Spans, units, scales, &seen); !slices.Equal(units, wantUnits) || !slices.Equal(scales, wantScales) || seen != want {
 				t.Fatalf("%q in %v: got %v, %v and %v, want %v, %v and %v", texts.Data, texts.Spans, units, scales, seen, wantUnits, wantScales, want)
+			}
+		}
+	}
+}
+
+func TestLongNumbersAreReadAsParseReadsThem(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 3000 {
+		var texts Texts
+		for range 10 {
+			from := len(texts.Data)
+			texts.Data = append(texts.Data, strings.Repeat("0", r.IntN(2)*r.IntN(20))...)
+			texts.Data = strconv.AppendInt(texts.Data, r.Int64()>>r.IntN(40), 10)
+			for range r.IntN(3) {
+				texts.Data[from+r.IntN(2)*r.IntN(len(texts.Data)-from)] = "....--/:e "[r.IntN(10)]
+			}
+			texts.Spans = append(texts.Spans, Span{uint32(from), uint32(len(texts.Data))})
+		}
+		units, scales := make([]int64, 10), slices.Repeat([]int64{notShort}, 10)
+		bound := readLong(padded(texts.Data), texts.Spans, units, scales)
+		for i, scale := range scales {
+			want, err := decimal.Parse(texts.At(i))
+			if scale != notShort && (err != nil || decimal.New(units[i], int(scale)).Compare(want) != 0 || magnitude(units[i]) > bound || bound >= maxBound) {
+				t.Fatalf("%q is read as %d at a scale of %d, within %d", texts.At(i), units[i], scale, bound)
 			}
 		}
 	}

@@ -69,7 +69,9 @@ func (r *timeReader) run() {
 
 func (r *timeReader) reject(i int, err error) {
 	if r.empties()[i] = true; !r.isMissing(r.in[0].texts.At(i)) {
-		r.failOnText(i, 0, err, func(spelling string, text []byte) string { return r.parser.Remedy(text, err, spellTime(spelling)) })
+		r.failOnText(i, 0, err, func(_ *step, spelling string, text []byte) string {
+			return r.parser.Remedy(text, err, spellTime(spelling))
+		})
 	}
 }
 
