@@ -123,7 +123,7 @@ func (n Number) Add(other Number) Number {
 }
 
 // Sub returns n - other.
-func (n Number) Sub(other Number) Number { return n.Add(other.Mul(New(-1, 0))) }
+func (n Number) Sub(other Number) Number { return n.Add(other.Neg()) }
 
 // MulSmall is Mul for a product whose units fit an int64. It never allocates.
 func (n Number) MulSmall(other Number) (product Number, ok bool) {

@@ -97,16 +97,6 @@ func (p *Program) fitsLimit() bool {
 	return len(b.e.steps) <= maxSteps
 }
 
-// Filters reports whether some records may be left out.
-func (p *Program) Filters() bool {
-	for _, a := range p.actions {
-		if a.isFilter {
-			return true
-		}
-	}
-	return false
-}
-
 // Numbers declares that a column is needed as numbers, and returns its handle for Evaluator.Numbers.
 func (p *Program) Numbers(column int) int { return p.output(p.number(p.valueOf(column))) }
 
