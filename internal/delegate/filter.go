@@ -3,7 +3,6 @@ package delegate
 import (
 	"io"
 	"os"
-	"strings"
 	"sync/atomic"
 
 	"mrtools/internal/pipe"
@@ -40,17 +39,6 @@ func filter(request Request, data io.Reader) (io.ReadCloser, error) {
 	f := &filtered{ReadCloser: converted}
 	go f.feed(near, data)
 	return f, nil
-}
-
-// CheckEncoding refuses a name that Transcode does not know.
-func CheckEncoding(name string) error {
-	nothing, err := Transcode(strings.NewReader(""), name)
-	if err != nil {
-		return err
-	}
-	defer nothing.Close()
-	_, err = io.ReadAll(nothing)
-	return err
 }
 
 type filtered struct {

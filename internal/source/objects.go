@@ -21,7 +21,7 @@ func resolveURL(url string) ([]Input, error) {
 	object, err := delegate.Stat(url)
 	switch {
 	case err == nil:
-		return []Input{ObjectInput(object)}, nil
+		return []Input{objectInput(object)}, nil
 	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
 		return nil, store.Named(url, err)
 	}
@@ -39,7 +39,7 @@ func matchingObjects(pattern string) (inputs []Input, err error) {
 		return nil, fmt.Errorf("%s: no object matches", pattern)
 	}
 	for _, match := range matches {
-		found := []Input{ObjectInput(match)}
+		found := []Input{objectInput(match)}
 		if match.IsDir() {
 			if found, err = objectParts(match.URL); err != nil {
 				return nil, err
@@ -75,15 +75,14 @@ func objectParts(url string) (inputs []Input, err error) {
 		} else if err := part.CheckSize(object.URL, object.Size); err != nil {
 			return nil, err
 		}
-		in := ObjectInput(object)
+		in := objectInput(object)
 		in.Part, in.PartNumber = &part, number
 		inputs = append(inputs, in)
 	}
 	return inputs, nil
 }
 
-// ObjectInput returns the input of an object that has been found.
-func ObjectInput(object delegate.Object) Input {
+func objectInput(object delegate.Object) Input {
 	return Input{Name: object.URL, Path: object.URL, Info: objectInfo{object}, Object: &object}
 }
 
