@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"mrtools/internal/clitest"
+	"mrtools/internal/s3test"
 )
 
 // runScripts also puts testdata/bin on the scripts' PATH, and gives the hosts of its stand-in for ssh a home.
@@ -24,3 +25,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+func TestObjects(t *testing.T) {
+	s3test.Run(t, func(server *s3test.Server) { runScripts(t, "testdata/objects", server.Env...) })
+}

@@ -63,7 +63,9 @@ func runTenLines(options string, most float64) func() (string, bool, error) {
 }
 
 func runPythonCount() (string, bool, error) {
-	const job = ` -m "$ROOT/cmd/mrrun/testdata/streaming/map.py" -r "$ROOT/cmd/mrrun/testdata/streaming/reduce.py" prose-40M.txt`
+	// The system's own Python, with -E, starts through no version manager and buffers whatever the environment says.
+	const python = ` '/usr/bin/python3 -E "$ROOT"/cmd/mrrun/testdata/streaming/`
+	const job = " -m" + python + "map.py' -r" + python + "reduce.py' prose-40M.txt"
 	runners := []peer{{name: "the default", command: "mrrun" + job}}
 	for _, tasks := range []int{1, 2, 4} {
 		tasks *= runtime.NumCPU()

@@ -69,7 +69,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	if o.Result.Fault != nil {
 		spawned.Discard()
 		o.lastWords = lastLines(stderr.Tail(mostWords))
-		return nil //nolint:nilerr // the task's fault is not the driver's
+		return nil // the task's fault is not the driver's
 	}
 	if o.Spawned = spawned.Extents; len(stderr.Extents) > 0 {
 		r.report.pass(stderr.File.Reader(stderr.Extents))

@@ -2,10 +2,8 @@ package driver
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"mrtools/internal/hint"
@@ -140,7 +138,7 @@ func (b *board) accept(w *work, on *job.Host, o *outcome) error {
 	if err := b.agreement.Add(&w.Task, &o.Result, b.Spec.Format); err != nil {
 		return err
 	}
-	if w.Made != nil && *w.Made != o.Result.Output && b.reducing {
+	if w.Made != nil && *w.Made != o.Result.Output && b.reducing && w.Kind != job.Reduce {
 		return hint.Errorf("make the mapper write the same bytes for the same input, and run the job afresh",
 			"%v had to be made again, and its output differs from what reducers have read", &w.Task)
 	}
@@ -208,39 +206,6 @@ func (b *board) verdict() error {
 		}
 	}
 	return taskFailure{b.badErr()}
-}
-
-// spawnList is the lines that a task wrote to $MR_SPAWN. There may be millions, so each becomes a task only when the
-// one before it starts.
-type spawnList struct {
-	lines   *bufio.Reader
-	extents []spool.Extent
-	parent  []int
-	count   int
-}
-
-// spawn places the next task of a list, which may be nil, right after a task that has not finished.
-func (b *board) spawn(list *spawnList, after *work) (*work, error) {
-	for after.siblings = nil; list != nil; {
-		line, err := list.lines.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		if line = bytes.TrimSuffix(line, []byte("\n")); !b.Spec.Raw {
-			line = bytes.TrimRight(line, "\r")
-		}
-		if len(line) > 0 {
-			list.count++
-			w := b.add(job.Task{Kind: job.Each, Line: line, Lineage: append(slices.Clip(list.parent), list.count)})
-			w.siblings = list
-			b.order.insert(w, after)
-			return w, nil
-		} else if err != nil {
-			b.outputs.Discard(list.extents)
-			break
-		}
-	}
-	return nil, nil
 }
 
 // sources returns what a reducer needs to know of the map output, and where that is.

@@ -158,7 +158,7 @@ func (f feeder) feedLines() error {
 func (f feeder) eachLine(use func(job.Task) error, pause func() error) error {
 	named := func(origin *record.Origin) int { return max(1, len(origin.Names())) }
 	lines := 0
-	return eachRecord(f.Inputs, f.Input, named, func(table *record.Table, row int) error {
+	return eachRecord(f.Inputs, f.Records(), named, func(table *record.Table, row int) error {
 		lines++
 		return use(job.Task{Kind: job.Each, Line: bytes.Clone(table.Original(row)), Lineage: []int{lines}})
 	}, pause)

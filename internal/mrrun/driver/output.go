@@ -111,6 +111,18 @@ func (o output) writeJoined() error {
 	})
 }
 
+// convert has the job's final stages, if it has any, make out of what write writes.
+func (o output) convert(out io.Writer, write func(io.Writer) error) error {
+	if o.Spec.Stages[job.Final] == nil {
+		return write(out)
+	}
+	var kinds []record.Kind
+	if o.Aggregates != "" && o.order.await(o.ctx) {
+		kinds = o.order.first.work.outcome.Result.Kinds
+	}
+	return o.ownSite().Finish(o.ctx, kinds, write, out)
+}
+
 // clearingWriter gets the status line out of the way of output on the same terminal.
 type clearingWriter struct {
 	io.Writer

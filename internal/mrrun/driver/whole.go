@@ -2,7 +2,6 @@ package driver
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -75,12 +74,4 @@ func become(args []string) error {
 	pipe.UnmarkStdout() // the tool makes a mark of its own
 	defer pipe.MarkStdout()
 	return store.Named(path, syscall.Exec(path, append([]string{"mrrun"}, args[1:]...), os.Environ()))
-}
-
-// convert has the job's final stages, if it has any, make out of what write writes.
-func (r *run) convert(out io.Writer, write func(io.Writer) error) error {
-	if r.Spec.Stages[job.Final] == nil {
-		return write(out)
-	}
-	return r.ownSite().Finish(r.ctx, write, out)
 }

@@ -103,7 +103,7 @@ func (c *compiler) read() error {
 	} else if tool == nil || !tool.Stdin {
 		tool = nil
 	}
-	first := Stage{Op: Read, Input: c.records(), SharesHead: !c.has(converting + "header raw")}
+	first := Stage{Op: Read, Input: c.Records(), SharesHead: !c.has(converting + "header raw")}
 	switch {
 	case tool == nil:
 	case c.has(converting+"skip") || c.Input.Header && !tool.Input.Header && !tool.WritesHeader || tool.Input.Raw && !c.Input.Raw:
@@ -148,7 +148,7 @@ func (c *compiler) fitHeader(tool *caller.Description) {
 // compileWhole makes the job the plain pipeline, if nobody can tell. It reports whether it did.
 func (c *compiler) compileWhole() bool {
 	if !c.Local() || !c.Here || c.has("block no-split parts output only") || !c.mapsEachRecord() ||
-		c.Aggregates == "" && (c.Spec.Shuffles() || c.Input.Encodes() || c.Map == "") {
+		c.Map != "" && c.Input.Encodes() || c.Aggregates == "" && c.Spec.Shuffles() {
 		return false
 	}
 	var stages []Stage
@@ -156,117 +156,25 @@ func (c *compiler) compileWhole() bool {
 		stages = append(stages, Stage{Op: Tool, Option: "-m", Args: slices.Concat([]string{filepath.Base(c.Mapper[0])}, c.Mapper[1:])})
 	}
 	if c.Aggregates != "" {
-		stages = append(stages, c.mrreduce(c.recordArgs(), c.args(ranking+"to")))
+		stages = append(stages, c.mrreduce(c.recordArgs(), c.args(ranking)))
 	}
 	// A lone input can be the tool's stdin. Others must be named, where that gives them their usual meaning.
 	first := &stages[0]
 	named := !slices.Contains(first.Args, input.Stdin) && !slices.Contains(first.Args, "--") && c.Files == nil &&
 		!slices.ContainsFunc(c.Inputs, func(name string) bool { return strings.Contains(name, "/fd/") })
-	if named {
-		if c.Map == "" && !c.Progress && !c.has("joblog trace timeout skip-bad") {
-			c.Becomes = slices.Concat(first.Args, c.args("buffer-size temporary-directory parallel"), []string{"--"}, c.Inputs)
-		}
-		first.Args = slices.Concat(first.Args, []string{"--"}, c.Inputs)
-	} else if !c.OneFile {
+	switch {
+	case !named && !c.OneFile:
 		return false
-	} else {
+	case !named:
 		c.Stdin = c.Inputs[0]
+	case c.Map == "" && !c.Progress && !c.has("joblog trace timeout skip-bad"):
+		c.Becomes = slices.Concat(first.Args, c.args("buffer-size temporary-directory parallel"), []string{"--"}, c.Inputs)
+	}
+	if named {
+		first.Args = slices.Concat(first.Args, []string{"--"}, c.Inputs)
 	}
 	c.Whole, c.Spec.Parts, c.Spec.Stages[Map] = true, 0, stages
 	return true
-}
-
-func (c *compiler) mrreduce(args ...[]string) Stage {
-	common := append([]string{"mrreduce", "-k", c.Key, "-a", c.Aggregates}, c.args(grouping+"null")...)
-	return Stage{Op: Tool, Args: append(common, slices.Concat(args...)...)}
-}
-
-// recordArgs tell mrreduce how to read the records: the input, or else the output of -m.
-func (c *compiler) recordArgs() []string {
-	if c.Map == "" {
-		return c.args(converting + "field-separator whitespace header skip skip-bad raw")
-	}
-	return append(FormatArgs(c.Spec.Format, c.headed), c.args("skip-bad raw")...)
-}
-
-// aggregate has each map reduce its own records to states, which the reducers merge.
-func (c *compiler) aggregate() error {
-	lines := FormatArgs(c.Spec.Format, c.headed)
-	partial, merge := c.mrreduce(c.recordArgs(), []string{"--partial"}), []string{"--merge", "--raw"}
-	last := c.mrreduce(merge, lines, c.args(ranking))
-	if c.Input.Encodes() {
-		last = c.mrreduce(merge, c.args("from csv to field-separator whitespace"+ranking), lines[1:])
-	}
-	tool, err := c.Ask(partial.Args)
-	if err == nil {
-		_, err = c.Ask(last.Args)
-	}
-	if err != nil {
-		return err
-	}
-	if c.Map == "" {
-		c.Spec.Cuts[Map].Numbered = tool.Numbered
-	}
-	c.Spec.Cuts[Map].Packs = c.mapsEachRecord()
-	states := input.Options{Format: record.Format{Separator: c.Spec.Format.Separator, Terminator: '\n'}, Header: c.headed, Raw: true}
-	c.add(Map, partial, Stage{Op: Scatter, Input: states, Header: c.headed})
-	c.add(Reduce, Stage{Op: Gather, Header: c.headed})
-	if c.Local() && c.Parts == 0 && !c.WritesParts { // one mrreduce can use all cores
-		c.Spec.Parts = 1
-	}
-	if c.WritesParts || c.Spec.Parts == 1 {
-		c.add(Reduce, last, Stage{Op: Deliver})
-		return nil
-	}
-	// Only mrreduce can order and rank its rows, so one table comes of one last merge.
-	if !c.has("fill") {
-		merge = append(merge, c.args("top")...)
-	}
-	c.add(Reduce, c.mrreduce(merge, lines, []string{"--partial"}), Stage{Op: Deliver, Header: c.headed})
-	c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver})
-	return nil
-}
-
-// shuffle partitions and sorts records for -r.
-func (c *compiler) shuffle() {
-	output := input.Options{Format: c.Spec.Format, Header: c.headed, Raw: true}
-	records, named := output, false
-	if c.Map == "" { // names that the format gives travel as a header
-		records, named = c.records(), !c.headed && c.Combine == "" && c.namesFields()
-	}
-	// Records that no command sees can keep their names and types, and those of JSON their bytes.
-	typed := c.Map+c.Combine+c.Reduce == "" && c.Input.To == format.JSON && c.namesFields()
-	if typed {
-		records, c.headed, named = c.Input, true, false
-		records.Needs = input.WholeRecords
-	}
-	if c.Combine != "" {
-		c.add(Map, Stage{Op: Sort, Input: records, Header: c.headed, Key: c.Key, Order: c.Sort}, Stage{Op: Run, Option: "--combine", Command: c.Combine})
-		records = output
-	}
-	c.add(Map, Stage{Op: Scatter, Input: records, Header: c.headed || named, Key: c.Key, Order: c.Sort})
-	c.Spec.Cuts[Map].Packs = c.mapsEachRecord() && c.Combine == "" && c.HotFile == ""
-	gather := func(side Kind, key string, order []string, named bool) {
-		if c.add(Reduce, Stage{Op: Gather, Side: side, Key: key, Order: order, Header: c.headed || named}); named {
-			c.add(Reduce, Stage{Op: DropHeader})
-		}
-	}
-	if c.With != nil {
-		cut, key := &c.Spec.Cuts[With], cmp.Or(c.WithKey, c.Key)
-		*cut = Cut{Input: c.records(), Block: c.Spec.Cuts[Map].Block, Packs: true}
-		cut.Input.Header = c.headed
-		c.add(With, Stage{Op: Pass}, Stage{Op: Scatter, Input: cut.Input, Header: c.headed || c.namesFields(), Key: key})
-		gather(With, key, nil, !c.headed && c.namesFields())
-		c.add(Reduce, Stage{Op: Save})
-	}
-	if gather(Map, c.Key, c.Sort, named); c.Reduce != "" {
-		c.add(Reduce, Stage{Op: Run, Option: "-r", Command: c.Reduce})
-	}
-	if typed {
-		c.add(Reduce, c.encoded(true))
-	} else {
-		c.deliver(Reduce, c.headed)
-	}
 }
 
 // deliver ends the final tasks. Each part is written in the output's format; joined output is converted as a whole.
@@ -283,13 +191,6 @@ func (c *compiler) deliver(kind Kind, header bool) {
 // encoded delivers in the output's format.
 func (c *compiler) encoded(header bool) Stage {
 	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header}}
-}
-
-// records is how the input is read for commands, which get plain fields whatever the output's format.
-func (c *compiler) records() input.Options {
-	options := c.Input
-	options.To = ""
-	return options
 }
 
 // FormatArgs are the options with which a tool splits lines in some format. The first is about their fields.

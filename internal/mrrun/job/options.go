@@ -51,6 +51,13 @@ type Given struct{ Name, Arg string }
 // Local reports whether the job is bound to this machine.
 func (o *Options) Local() bool { return o.Where.Launcher == "" && o.Spark == "" }
 
+// Records is how the input is read for commands, which get plain fields whatever the output's format.
+func (o *Options) Records() input.Options {
+	options := o.Input
+	options.To = ""
+	return options
+}
+
 // args returns the options that have one of some names, as they were given.
 func (o *Options) args(names string) (args []string) {
 	for _, given := range o.Given {

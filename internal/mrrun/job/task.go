@@ -178,7 +178,10 @@ type Shuffled struct {
 // Add takes in the result of a map. Headers that agree may still differ in case, so maps are added in order.
 func (s *Shuffled) Add(side Kind, result *Result) {
 	if s.Headers[side] == nil {
-		s.Headers[side], s.Kinds = result.Header, result.Kinds
+		s.Headers[side] = result.Header
+	}
+	if s.Kinds == nil {
+		s.Kinds = result.Kinds
 	}
 }
 

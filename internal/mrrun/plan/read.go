@@ -92,7 +92,7 @@ func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error 
 		if err != nil {
 			return store.Named(piece.Name, err)
 		}
-		defer content.Close() //nolint:errcheck // it is only read
+		defer content.Close()
 		return use(content)
 	}
 	file, release, err := (&entry{Piece: piece, open: open}).file()

@@ -25,7 +25,7 @@ func parse(command string) *syntax.File {
 }
 
 // words expands as bash will in a task. What only the task knows, its own variables and the output of
-// commands, becomes a *, and then known is false.
+// commands, becomes a *. Then known is false, as it is for a pattern and for a variable that is not set here.
 func words(from ...*syntax.Word) (fields []string, known bool) {
 	known = true
 	config := &expand.Config{
@@ -34,8 +34,11 @@ func words(from ...*syntax.Word) (fields []string, known bool) {
 				known = false
 				return "*"
 			}
-			return os.Getenv(name)
+			value, isSet := os.LookupEnv(name)
+			known = known && (isSet || name == "IFS" || name == "PWD")
+			return value
 		}),
+		ReadDir2: func(string) ([]os.DirEntry, error) { known = false; return nil, nil },
 		CmdSubst: func(w io.Writer, _ *syntax.CmdSubst) error {
 			known = false
 			_, err := io.WriteString(w, "*")

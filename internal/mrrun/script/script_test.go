@@ -17,6 +17,8 @@ func TestFirst(t *testing.T) {
 		"a part-$MR_PART":           `["a" "part-*"] false`,
 		"a $(touch made) b":         `["a" "*" "b"] false`,
 		"a - <(b)":                  `["a" "-" "*"] false`,
+		"a b* $NOT_SET":             `["a" "b*"] false`,
+		"a 'b*'":                    `["a" "b*"] true`,
 		"a <file":                   `[] false`,
 		"a; b":                      `[] false`,
 		"a && b":                    `["a"] false`,

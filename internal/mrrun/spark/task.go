@@ -191,7 +191,7 @@ func (e *executor) send(report Report) error {
 	part, result := 0, &report.Result
 	if result.Fault != nil {
 		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-maxStderr):]
-	} else if report.Kind != job.Reduce && result.Header != nil && !e.sampling() {
+	} else if report.Kind != job.Reduce && (result.Header != nil || result.Kinds != nil) && !e.sampling() {
 		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header, Kinds: result.Kinds}})
 		for reducer := range e.settings.Spec.Parts {
 			_ = e.out.record(reducer, e.rank(false), tagShape, shape)

@@ -92,7 +92,9 @@ func (a *attempt) scatter(s job.Stage, shapes []input.Shape) stage {
 				err = r.scatterByHash(b, a.threads())
 			}
 			err = cmp.Or(err, b.flush())
-			a.result.Output = b.sum()
+			if a.result.Output = b.sum(); b.total == 0 { // only a record shows the kinds
+				a.result.Kinds = nil
+			}
 			return err
 		})
 	}

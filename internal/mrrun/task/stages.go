@@ -154,7 +154,8 @@ func (a *attempt) deliver(s job.Stage, r io.Reader) error {
 			return writeLine(w, []byte{})
 		})
 	})
-	if a.result.Output = summer.Sum(); s.Output.To == format.JSON { // which has no header
+	a.result.Output, a.result.Kinds = summer.Sum(), a.Shuffled.Kinds
+	if s.Output.To == format.JSON { // which has no header
 		a.result.Header = nil
 	}
 	return err

@@ -17,6 +17,7 @@ import (
 	"mrtools/internal/cleanup"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/record"
 	"mrtools/internal/temp"
 )
 
@@ -102,10 +103,10 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 	return a.result
 }
 
-// Finish runs the job's final stages on what write writes.
-func (s *Site) Finish(ctx context.Context, write func(io.Writer) error, out io.Writer) error {
+// Finish runs the job's final stages on what write writes. kinds are those that the maps have found.
+func (s *Site) Finish(ctx context.Context, kinds []record.Kind, write func(io.Writer) error, out io.Writer) error {
 	gather := func(_ context.Context, _ job.Kind, w io.Writer) error { return write(w) }
-	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
+	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1, Shuffled: job.Shuffled{Kinds: kinds}}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
 	return a.run(ctx)
 }
 

@@ -81,7 +81,7 @@ func (a *attempt) tool(s job.Stage, shapes []input.Shape) stage {
 
 // call has run start a process that tells the shapes of stdin to the tools that read it, and takes in their reports.
 func (a *attempt) call(stdin *os.File, shapes []input.Shape, s job.Stage, run func(*caller.Link) error) error {
-	link, err := caller.Open(caller.Call{Shapes: shapes, Relay: true}, stdin, a.TempDir)
+	link, err := caller.Open(caller.Call{Shapes: shapes, Relay: true, Kinds: a.Shuffled.Kinds}, stdin, a.TempDir)
 	if err != nil {
 		return err
 	}
@@ -91,6 +91,9 @@ func (a *attempt) call(stdin *os.File, shapes []input.Shape, s job.Stage, run fu
 	afterRead := s.Op == job.Run && a.Spec.Stages[a.Kind][0].Op == job.Read
 	for _, report := range reports {
 		a.note(report.Findings, report.Skipped, a.placed(report.FirstSkipped.Err(), afterRead))
+		if report.Kinds != nil && s.Op == job.Tool {
+			a.result.Kinds = report.Kinds
+		}
 		switch fault := job.FaultOf(a.placed(report.Fault.Err(), afterRead)); {
 		case fault != nil && failure != nil:
 			if fault.Final = fault.Final || report.Fault.Usage; s.Option != "" && strings.Contains(fault.Hint, " -") {

@@ -124,7 +124,7 @@ func (w channelWriter) Write(p []byte) (int, error) {
 		_, _ = w.sent.Write(data)
 		head := frame{Channel: w.channel}
 		if w.compress && len(data) > 256 {
-			w.packed = s2.Encode(w.packed[:cap(w.packed)], data)
+			w.packed = s2.Encode(w.packed[:cap(w.packed)], data) //nolint:staticcheck // it is kept up, and its successor would be one more library
 			data, head.Packed = w.packed, true
 		}
 		head.Size = len(data)
