@@ -151,7 +151,7 @@ func TestClusterStoreLosses(t *testing.T) {
 		t.Errorf("after the loss of a host, the store has %q", keys)
 	}
 
-	old = r.sh("mrcat s3://test/out | cksum")
+	r.prefix[4], old = "2/h1,1/h3", r.sh("mrcat s3://test/out | cksum")
 	_, wait = begin("cat")
 	server.Kill()
 	r.openGate()
