@@ -72,7 +72,8 @@ func (m *model) check() {
 		m.rotateOnce()
 	}
 	m.writeLines()
-	if m.rng.IntN(3) == 0 && !m.primed && m.write == "" && !strings.Contains(m.scheme.name, "nocreate") && !strings.Contains(m.scheme.name, "renamecopy") {
+	leavesNoFile := m.write != "" || strings.Contains(m.name, "nocreate") || strings.Contains(m.name, "renamecopy")
+	if m.rng.IntN(3) == 0 && !m.primed && !leavesNoFile {
 		m.rotateOnce()
 	}
 	m.pollAll(false)

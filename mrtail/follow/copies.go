@@ -19,13 +19,14 @@ func (m *matching) setCopiesAside() error {
 			continue
 		}
 		end, isCopy, err := m.isCopyOfLive(f)
-		if err != nil {
+		switch {
+		case err != nil:
 			if err := m.noteFault(f, err); err != nil {
 				return err
 			}
-		} else if isCopy {
+		case isCopy:
 			f.cursor = &Cursor{Mark: end, Role: roleCopy}
-		} else if !f.compressed || len(f.head) > 0 {
+		case !f.compressed || len(f.head) > 0:
 			superseded[f.pattern] = true
 		}
 		m.closeCopy(m.survey, f)

@@ -33,6 +33,7 @@ type file struct {
 	head       []byte  // its first bytes; nil until they are needed
 	fault      error   // why it could not be compared with a mark
 	cursor     *Cursor // the one that has claimed it
+	isKnown    bool    // a cursor has its stamp
 	isBackup   bool
 }
 
@@ -120,15 +121,16 @@ func (f *file) isBackdated() bool { return f.stamp.Modified < f.birth }
 // hasOwnTime reports whether the open file's time is that of its last line, and not that of its compression.
 func (f *file) hasOwnTime() bool { return !f.compressed || f.isBackdated() }
 
+// loadHead reads a short head again while the file is open: a copy of it may have been made after it grew.
 func (f *file) loadHead() error {
-	if f.head != nil {
+	if len(f.head) == markWindow || f.head != nil && (f.ReaderAt == nil || f.compressed) {
 		return nil
 	}
 	if err := f.open(); err != nil {
 		return err
 	}
 	head := make([]byte, markWindow)
-	n, err := f.ReadAt(head[:min(markWindow, f.size)], 0)
+	n, err := f.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return store.Named(f.name, err)
 	}

@@ -9,6 +9,9 @@ import (
 
 // learn adds the pattern of a file that a live file has been rotated to.
 func (f *family) learn(path, live string) {
+	if slices.Contains(f.homes(), filepath.Dir(path)) && slices.Contains(usualBases(filepath.Base(path)), filepath.Base(f.target)) {
+		return // the listing has missed it, which confirm will notice
+	}
 	f.addPattern(filepath.Dir(f.target), filepath.Dir(path), patternFor(filepath.Base(path), filepath.Base(live)))
 }
 

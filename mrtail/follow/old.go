@@ -24,6 +24,9 @@ func (m *matching) isOld(f *file) bool {
 		if !oldByTime && m.wasCopiedFirst(f) {
 			return false
 		}
+		if _, repeats, _ := f.isPrefixOf(known); repeats {
+			return true
+		}
 		return age <= 0 || unrotated || f.compressed && !known.compressed || dated && !onSameDay(f.serial, known.serial) || m.predatesSource(f)
 	case unreadable:
 		// It may be a copy that was read to its end, and then packed.

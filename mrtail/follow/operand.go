@@ -213,9 +213,9 @@ func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err err
 		}
 		dealt[f.name] = f.isGlob
 		return !seen, nil
-	case err != nil: // its scan meets the same error, which then stops no other source
+	case err != nil:
 		dealt[f.name] = true
-		return true, nil
+		return true, nil //nolint:nilerr // its scan meets the same error, which then stops no other source
 	case info.Mode().IsRegular():
 		dealt[f.name], f.inode = true, stampOf(info).Inode
 		return true, nil

@@ -64,6 +64,9 @@ func orderSeries(files []*file, firstRun bool) {
 
 // countsUp reports whether higher numbers are newer, as under log4j 2. Under logrotate they are older.
 func countsUp(files []*file) (rises bool) {
+	if files[len(files)-1].isKnown && !files[0].isKnown {
+		return false
+	}
 	for i, higher := range files[1:] {
 		lower := files[i]
 		switch packed := isNamedCompressed(higher.path); {

@@ -74,7 +74,7 @@ func numbersOf(name string) []string { return textsOf(name, fieldsOf(name)) }
 // serialEnd returns the index after the last field of the serial that goes on from fields[i].
 func serialEnd(name string, fields []field, i int) int {
 	for i++; i < len(fields); i++ {
-		if between := name[fields[i-1].end:fields[i].start]; len(between) > 1 || !strings.Contains(separators+"T", between) {
+		if between := name[fields[i-1].end:fields[i].start]; len(between) > 1 || strings.Trim(between, separators+"T") != "" {
 			break
 		}
 	}

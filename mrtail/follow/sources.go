@@ -206,7 +206,9 @@ func (r *Reader) tidy() error {
 	}
 	if r.compact(); hourly {
 		r.position.Operands = slices.DeleteFunc(r.position.Operands, r.isDisused)
-		r.index()
+		if !r.tidied.IsZero() { // New has only just made the index
+			r.index()
+		}
 		r.tidied = r.pollStart
 	}
 	return nil

@@ -117,9 +117,16 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	if f.listed, err = f.listCopies(asOf); err != nil {
 		return nil, err
 	}
+	if len(f.listed) == 0 {
+		return nil, nil
+	}
 	inodes := map[uint64]*file{}
 	if live != nil {
 		inodes[live.stamp.Inode] = live
+	}
+	known := map[Stamp]bool{}
+	for _, c := range f.Cursors {
+		known[c.Stamp] = !c.Role.isLive()
 	}
 	for _, listed := range f.listed {
 		found, err := statFile(listed.path)
@@ -134,7 +141,7 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 		}
 		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
 			found.listedFile, found.name, found.raw = listed, f.shown(listed.path), f.reader.Input.Raw
-			inodes[found.stamp.Inode] = found
+			found.isKnown, inodes[found.stamp.Inode] = known[found.stamp], found
 			copies = append(copies, found)
 		}
 	}
