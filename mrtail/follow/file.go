@@ -34,6 +34,7 @@ type file struct {
 	fault      error   // why it could not be compared with a mark
 	cursor     *Cursor // the one that has claimed it
 	isKnown    bool    // a cursor has its stamp
+	wasLive    bool    // it has the inode of the cursor that was last on the live file
 	isBackup   bool
 }
 

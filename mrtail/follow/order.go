@@ -67,6 +67,7 @@ func countsUp(files []*file) (rises bool) {
 	if files[len(files)-1].isKnown && !files[0].isKnown {
 		return false
 	}
+	rises = files[0].wasLive && !files[0].usual && !files[0].compressed // in case the times are all the same
 	for i, higher := range files[1:] {
 		lower := files[i]
 		switch packed := isNamedCompressed(higher.path); {

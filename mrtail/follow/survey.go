@@ -124,7 +124,7 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	if live != nil {
 		inodes[live.stamp.Inode] = live
 	}
-	known := map[Stamp]bool{}
+	known, current := map[Stamp]bool{}, f.current()
 	for _, c := range f.Cursors {
 		known[c.Stamp] = !c.Role.isLive()
 	}
@@ -142,6 +142,7 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
 			found.listedFile, found.name, found.raw = listed, f.shown(listed.path), f.reader.Input.Raw
 			found.isKnown, inodes[found.stamp.Inode] = known[found.stamp], found
+			found.wasLive = current != nil && found.stamp.Inode == current.Stamp.Inode
 			copies = append(copies, found)
 		}
 	}
