@@ -46,9 +46,6 @@ func newPlan(c Config, in *input.Reader) (*plan, error) {
 			return nil, err
 		}
 	}
-	if p.fields.Use.StoredLines && p.Input.From == format.Parquet {
-		return nil, errors.New("a Parquet file has no lines for $0 to stand for")
-	}
 	use.LineNumbers, use.StoredLines = p.fields.Use.LineNumbers, p.fields.Use.StoredLines
 	return p, nil
 }

@@ -17,6 +17,7 @@ type csvConverter struct {
 	csvScanner
 	returns, pictures, drops record.Bitmap
 	data                     []byte
+	table                    record.Table
 	spaces                   []int // where spaces may start that belong to no value
 }
 
@@ -25,6 +26,29 @@ type csvRecord struct {
 	start, row int
 	separators int
 	stray      int // the offset of text that follows a closing quote, or 0
+}
+
+// convertRegular is the quick way, which most blocks can take.
+func (c *csvConverter) convertRegular(in, out *record.Block) (done bool) {
+	origin, start := in.Origin, len(out.Data)
+	tsv, lines := record.AppendRegularCSV(out.Data, in.Data, origin.Delimiter)
+	if out.Data = tsv[:start]; lines == 0 {
+		return false
+	}
+	if origin.Use.All && origin.Header != nil { // else whoever picks fields from the rows checks their widths
+		c.table.Index(tsv[start:], '\t', '\n')
+		for row := range lines {
+			if c.table.Width(row) > origin.Columns {
+				return false
+			}
+		}
+	}
+	rows := slices.Grow(out.ParentRows, lines)[:len(out.ParentRows)+lines]
+	for row := range lines {
+		rows[len(out.ParentRows)+row] = uint32(row)
+	}
+	out.Data, out.ParentRows = tsv, rows
+	return true
 }
 
 func (c *csvConverter) convert(in, out *record.Block) error {

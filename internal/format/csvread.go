@@ -32,6 +32,9 @@ func (r *csvReader) NewStage() record.Stage {
 			record.Replace(in.Data, origin.Delimiter, '\t')
 			return record.ErrUnchanged
 		}
+		if !in.Origin.Spaced && c.convertRegular(in, out) {
+			return nil
+		}
 		return c.convert(in, out)
 	}
 }
@@ -48,7 +51,7 @@ func (r *csvReader) Start(origin *record.Origin, firstLine []byte) (consumed boo
 }
 
 func (r *csvReader) WholeRecords(origin *record.Origin, lines []byte, continued bool) int {
-	if !continued && bytes.IndexByte(lines, '"') < 0 {
+	if !continued && (bytes.IndexByte(lines, '"') < 0 || record.IsRegularCSV(lines, origin.Delimiter)) {
 		return len(lines)
 	}
 	scanner, _ := r.scanners.Get().(*csvScanner)

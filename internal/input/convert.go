@@ -17,6 +17,7 @@ import (
 type step struct {
 	newStage func() record.Stage
 	input    *record.Origin // describes the lines that it gets
+	joins    bool           // it makes one line of several
 }
 
 // converter is one thread's stages, and the block that each fills.
@@ -29,7 +30,7 @@ type converter struct {
 func (r *Reader) stepsOf(f *file) (steps []step) {
 	add := func(needed bool, input *record.Origin, newStage func() record.Stage) {
 		if needed {
-			steps = append(steps, step{newStage, input})
+			steps = append(steps, step{newStage: newStage, input: input})
 		}
 	}
 	own := f.origin
@@ -37,7 +38,9 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 		own = f.unaligned
 	}
 	add(r.Comment != "", own, func() record.Stage { return r.dropComments })
-	add(r.StartsRecord != nil, own, r.newJoiner)
+	if r.StartsRecord != nil {
+		steps = append(steps, step{r.newJoiner, own, true})
+	}
 	add(r.To == format.JSON && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
 	add(r.parser != nil && f.columnar == nil, own, func() record.Stage { return r.parser.NewStage() })
 	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Columns, own.Use.Chosen.Need())) })
@@ -56,7 +59,8 @@ func (r *Reader) convert(f *file, slot *pipeline.Slot) {
 		}
 	}
 	defer f.converters.Put(c)
-	if r.use.StoredLines && r.parser != nil {
+	keepsLines := r.use.StoredLines && (r.parser != nil || f.order != nil)
+	if keepsLines {
 		slot.Stored = bytes.Clone(slot.Data)
 	}
 	last := &slot.Block
@@ -71,6 +75,9 @@ func (r *Reader) convert(f *file, slot *pipeline.Slot) {
 			slot.Fault = err // a later stage sees only earlier records, so its fault wins
 		}
 		out.Data, last = slices.Grow(out.Data, 2*memory.Padding), out
+		if keepsLines && f.steps[i].joins {
+			slot.Stored = atTheirLines(out)
+		}
 	}
 	if slot.Origin = f.origin; last == &slot.Block {
 		return

@@ -34,3 +34,14 @@ func (r *Reader) newJoiner() record.Stage {
 		return nil
 	}
 }
+
+// atTheirLines returns joined records, each on the line at which it started, with empty lines between them.
+func atTheirLines(joined *record.Block) (lines []byte) {
+	row, next := 0, 0
+	for text := range bytes.Lines(joined.Data) {
+		_, line := joined.Source(row)
+		lines = append(append(lines, bytes.Repeat([]byte{'\n'}, line-next)...), text...)
+		row, next = row+1, line+1
+	}
+	return lines
+}

@@ -148,6 +148,9 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 	for {
 		if f := r.current; f != nil {
 			slot.Origin = f.origin
+			if f.columnar != nil && r.use.StoredLines {
+				return errors.New("a Parquet file has no lines for $0 to stand for")
+			}
 			err := f.claim(slot)
 			if errors.Is(err, io.EOF) && r.StartsRecord != nil {
 				err = r.claimLastRecord(slot)

@@ -3,6 +3,9 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
+
+	"mrtools/internal/memory"
 )
 
 // Replace changes every from in data into to.
@@ -49,4 +52,20 @@ func isPlainPortable(data []byte, separator byte) bool {
 			return false
 		}
 	}
+}
+
+// AppendRegularCSV appends whole lines of CSV as TSV, in one pass, and returns their number. That is 0 unless the
+// processor has the means and the lines are regular: each is a record that does not start as a blank row does, no value
+// holds a TAB or a CR, and quotes stand only around values. Package format has the converter for all others.
+func AppendRegularCSV(dst, csv []byte, separator byte) (tsv []byte, lines int) {
+	dst = slices.Grow(dst, len(csv)+memory.Padding)
+	size, lines := regularCSV(&dst[:len(dst)+1][len(dst)], -1, csv, separator)
+	return dst[:len(dst)+size], lines
+}
+
+// IsRegularCSV reports whether AppendRegularCSV would convert some lines.
+func IsRegularCSV(csv []byte, separator byte) bool {
+	var scratch [memory.Padding]byte
+	_, lines := regularCSV(&scratch[0], 0, csv, separator)
+	return lines > 0
 }

@@ -7,3 +7,5 @@ func replaceChunks(data []byte, from, to byte) (done int) {
 }
 
 func plainChunks([]byte, byte) (plain bool, done int) { return true, 0 }
+
+func regularCSV(*byte, int, []byte, byte) (size, lines int) { return 0, 0 }
