@@ -217,7 +217,8 @@ func (m *model) rotateOnce() {
 		m.await("the logger's rotation", func() bool {
 			renamed := m.liveSize() == 0
 			busy, _ := filepath.Glob(m.path("@*.[ut]"))
-			return renamed && len(busy) == 0
+			_, err := os.Stat(m.path("previous"))
+			return renamed && len(busy) == 0 && err != nil
 		})
 	}
 	m.rotations, m.inFile, m.hasBody = m.rotations+1, 0, false

@@ -133,7 +133,7 @@ func (m *matching) findAnywhere(c *Cursor) (handedOver bool) {
 		receiver, isSource := r.active[f.path].(*family)
 		isRotated := parsed.isKin(base) || len(parsed.serial) > 0 && strings.HasPrefix(name, base)
 		switch {
-		case isSource && !isRotated:
+		case isSource && (!isRotated || name[0] == '@' && m.live == nil): // a label names no log, so it is not a passing name's to learn
 			at := slices.IndexFunc(m.Cursors, func(stored Cursor) bool { return stored == *c })
 			receiver.takeOver(m.Source, at)
 			return true
