@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mrtools/internal/clitest"
-	"mrtools/internal/shell"
+	"mrtools/internal/hint"
 )
 
 // dialect is a kind of input, and the arguments with which mrmap may read it.
@@ -69,7 +69,7 @@ func randomJob(rng *rand.Rand, d dialect, inputs string) (job, plain string) {
 	if strings.Contains(args, "-H") {
 		header = " -H"
 	}
-	job = "mrrun" + header + " -m " + shell.Quote(fmt.Sprintf(spelling, args))
+	job = "mrrun" + header + " -m " + hint.Quote(fmt.Sprintf(spelling, args))
 	job += pick(rng, "", fmt.Sprintf(" --block %d", 1+rng.IntN(40)), fmt.Sprintf(" --block %d", 1+rng.IntN(9)))
 	// A file between the tools keeps a failure from being reported twice.
 	plain = "mrmap " + args + inputs + " >mapped; "

@@ -86,10 +86,10 @@ func TestBatchesEqualOneRun(t *testing.T) {
 		run()
 		var files []string
 		for file := range 1 + rng.IntN(3) {
-			// As in a spreadsheet's files, only the ends of records have a CR.
-			text := strings.ReplaceAll(s.header, "\n", ending) + s.first(rng) + ending
+			inner := strings.NewReplacer("\n", oneOf(rng, "\n", ending)) // a spreadsheet's values have no CR
+			text := strings.ReplaceAll(s.header, "\n", ending) + inner.Replace(s.first(rng)) + ending
 			for range rng.IntN(8) {
-				text += s.record(rng) + ending
+				text += inner.Replace(s.record(rng)) + ending
 			}
 			for text = oneOf(rng, "", "\ufeff") + text; text != ""; {
 				cut := min(len(text), 1+rng.IntN(30))

@@ -11,14 +11,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"mrtools/internal/cli"
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
+	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/regex"
+	"mrtools/internal/script"
 	"mrtools/mrtail"
 	"mrtools/mrtail/follow"
 )
@@ -99,13 +102,20 @@ func (o *options) run(operands []string) (err error) {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
-	o.Read.Warn = o.warn
+	o.Read.Warn, o.Read.KeepsCRs = o.warn, sync.OnceValue(o.commandReadsCSV)
 	return o.Write(func(out io.Writer) error {
 		if o.status {
 			return mrtail.Status(o.Config, out)
 		}
 		return mrtail.Run(o.Config, out)
 	})
+}
+
+// commandReadsCSV reports whether a CRLF may be within a value, which only the command can tell from a record's end.
+func (o *options) commandReadsCSV() bool {
+	args, _ := script.First(o.Command)
+	tool, _ := script.Ask(args) // a fault in its arguments comes up when it runs
+	return tool != nil && tool.Stdin && tool.Input.From == format.CSV
 }
 
 func (o *options) warn(err error) {

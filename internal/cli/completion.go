@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mrtools/internal/shell"
+	"mrtools/internal/hint"
 )
 
 // completion returns a static script: completing a word never runs the tool.
@@ -54,9 +54,9 @@ func zshCompletion(tool string, options []Option) string {
 			short, long, tail = short+"+", long+"=", tail+":"+escape(option.Value)+":"+action
 		}
 		if option.Short != 0 {
-			fmt.Fprintf(&script, "  %s \\\n", shell.Quote(short+tail))
+			fmt.Fprintf(&script, "  %s \\\n", hint.Quote(short+tail))
 		}
-		fmt.Fprintf(&script, "  %s \\\n", shell.Quote(long+tail))
+		fmt.Fprintf(&script, "  %s \\\n", hint.Quote(long+tail))
 	}
 	return script.String() + "  '*:file:_files'\n"
 }

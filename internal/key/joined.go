@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
-	"mrtools/internal/shell"
 )
 
 // CompareJoined returns the key order of two keys whose fields are joined by a separator. It agrees
@@ -40,7 +40,7 @@ func SortCommand(origin *record.Origin, columns []int) string {
 	if origin.Format.Blanks {
 		words = append(words, "-w", "-b")
 	} else if origin.Format.Separator != '\t' {
-		words = append(words, "-t"+shell.Quote(string([]byte{origin.Format.Separator})))
+		words = append(words, "-t"+hint.Quote(string([]byte{origin.Format.Separator})))
 	}
 	for _, column := range columns {
 		words = append(words, fmt.Sprintf("-k%d,%[1]d", column+1))

@@ -38,7 +38,7 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return fmt.Sprintf("command %s failed with status %d", Quote(e.Command), e.Status)
+	return fmt.Sprintf("command %s failed with status %d", hint.Quote(e.Command), e.Status)
 }
 
 var findBash = sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })
@@ -80,14 +80,14 @@ func (c Command) run(ctx context.Context, s *streams) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.input(c.Stdin), s.output(c.Stdout), s.output(cmp.Or[io.Writer](c.Stderr, os.Stderr))
 	group, err := Start(ctx, cmd)
 	if err != nil {
-		return fmt.Errorf("starting command %s: %w", Quote(c.Text), err)
+		return fmt.Errorf("starting command %s: %w", hint.Quote(c.Text), err)
 	}
 	err = group.wait(func() {
 		// bash does not wait for a >(...), but that ends by itself, and its work is part of the command's.
 		awaited := strings.Contains(c.Text, ">(")
 		if !group.drain(func() bool { return awaited || s.blocked() }) && ctx.Err() == nil {
 			_, _ = fmt.Fprintf(cmd.Stderr, "%s: stopped the idle processes that command %s left in the background\n"+
-				"hint: to let them finish, end the command with wait\n", filepath.Base(os.Args[0]), Quote(c.Text))
+				"hint: to let them finish, end the command with wait\n", filepath.Base(os.Args[0]), hint.Quote(c.Text))
 		}
 	})
 	if state := cmd.ProcessState; c.CPU != nil && state != nil {
@@ -106,6 +106,3 @@ func statusOf(exit *exec.ExitError) int {
 	}
 	return exit.ExitCode()
 }
-
-// Quote returns text as one word for a POSIX shell.
-func Quote(text string) string { return hint.Quote(text) }

@@ -19,7 +19,7 @@ import (
 func TestDataStaysText(t *testing.T) {
 	for _, text := range []string{"", "a b", "it's", "$(exit 3)`exit 4`", "-n", "a=b", "~", "*", "\n\\"} {
 		var out strings.Builder
-		command := Command{Text: `printf '[%s]' "$1" "$V" ` + Quote(text), Args: []string{text}, Env: []string{"V=" + text}, Stdout: &out}
+		command := Command{Text: `printf '[%s]' "$1" "$V" ` + hint.Quote(text), Args: []string{text}, Env: []string{"V=" + text}, Stdout: &out}
 		if err := command.Run(t.Context()); err != nil || out.String() != strings.Repeat("["+text+"]", 3) {
 			t.Errorf("%q gave %q, %v", text, out.String(), err)
 		}

@@ -126,8 +126,8 @@ func (t *tracked) pass(run []byte, verbatim bool) error {
 	if len(run) == 0 {
 		return nil
 	}
-	if r.room -= int64(len(run)); !verbatim && !r.Input.Raw && bytes.IndexByte(run, '\r') >= 0 {
-		run = input.DropCarriageReturns(run)
+	if r.room -= int64(len(run)); !verbatim {
+		run = r.withoutCRs(run)
 	}
 	if err := r.sink.Lines(run); err != nil {
 		return sinkError{err}
@@ -180,4 +180,12 @@ func beginError(err error) error {
 
 func (r *Reader) walk(c *content, offset int64, final bool) *lines {
 	return &lines{content: c, offset: offset, final: final, buffer: &r.buffer}
+}
+
+// withoutCRs drops the CRs at the ends of lines, in place.
+func (r *Reader) withoutCRs(lines []byte) []byte {
+	if r.Input.Raw || bytes.IndexByte(lines, '\r') < 0 || r.KeepsCRs != nil && r.KeepsCRs() {
+		return lines
+	}
+	return input.DropCarriageReturns(lines)
 }

@@ -43,6 +43,9 @@ type Options struct {
 	Patient  bool  // sources need not exist yet, and files are held open between polls
 	Limit    int64 // about how many bytes one poll reads at most; 0 is no limit
 
+	// KeepsCRs, if not nil, is asked once a CR is met whether the lines are to keep those.
+	KeepsCRs func() bool
+
 	Outputs []fs.FileInfo // files that must not be read, since what is read goes into them
 	Warn    func(error)
 }

@@ -78,7 +78,7 @@ func (r *Reader) firstLines(c *content, final bool, limit int) ([]byte, error) {
 		head = append(head, run...)
 	}
 	if cooked {
-		head = input.DropCarriageReturns(head)
+		head = r.withoutCRs(head)
 	}
 	return head, nil
 }

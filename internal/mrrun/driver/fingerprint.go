@@ -8,7 +8,7 @@ import (
 
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/script"
+	"mrtools/internal/script"
 )
 
 // fingerprint sums up all that the tasks' output is known to depend on.

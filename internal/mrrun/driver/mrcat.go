@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"mrtools/internal/script"
 )
 
 // needsMrcat reports whether a task may want mrcat, which is too large to ship to every job. A user's command may
@@ -27,5 +29,5 @@ func (r *run) needsMrcat() bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
 	// The operands of a list's tasks are not known yet.
-	return mentions(strings.Join(texts, "\n"), "mrcat", "s3://", "parquet", "--encoding", ".xz", ".lz4") || mentions(r.Each, tools...) || r.plan.MayNeedMrcat()
+	return mentions(strings.Join(texts, "\n"), "mrcat", "s3://", "parquet", "--encoding", ".xz", ".lz4") || mentions(r.Each, script.Tools...) || r.plan.MayNeedMrcat()
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"mrtools/internal/caller"
-	"mrtools/internal/mrrun/script"
 	"mrtools/internal/record"
+	"mrtools/internal/script"
 )
 
 // parse reads options such as "map=cat;header", by their long names.

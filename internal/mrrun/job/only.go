@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"mrtools/internal/shell"
+	"mrtools/internal/hint"
 )
 
 // CommandFor returns a command that runs one task of the job alone.
 func (j *Job) CommandFor(task *Task) string {
 	if task.Kind == Each {
 		args := slices.Concat([]string{"mrrun"}, j.args("each file hosts ssh slurm timeout raw"), FormatArgs(j.Spec.Format, false))
-		return `printf '%s\n' ` + shell.Quote(string(task.Line)) + " | " + CommandLine(args)
+		return `printf '%s\n' ` + hint.Quote(string(task.Line)) + " | " + CommandLine(args)
 	}
 	args := []string{"mrrun", "--only=" + task.Name()}
 	for _, given := range j.Given {

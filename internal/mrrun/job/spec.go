@@ -9,9 +9,9 @@ import (
 
 	"mrtools/internal/codec"
 	"mrtools/internal/format"
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
-	"mrtools/internal/shell"
 )
 
 // Job is all that has been decided before the input is looked at.
@@ -139,9 +139,9 @@ func CommandLine(words []string) string {
 	var quoted []string
 	for _, word := range words {
 		if name, value, found := strings.Cut(word, "="); found && strings.HasPrefix(name, "--") {
-			quoted = append(quoted, shell.Quote(name)+"="+shell.Quote(value))
+			quoted = append(quoted, hint.Quote(name)+"="+hint.Quote(value))
 		} else {
-			quoted = append(quoted, shell.Quote(word))
+			quoted = append(quoted, hint.Quote(word))
 		}
 	}
 	return strings.Join(quoted, " ")

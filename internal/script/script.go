@@ -2,6 +2,7 @@
 package script
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
@@ -50,12 +52,13 @@ func words(from ...*syntax.Word) (fields []string, known bool) {
 	return fields, known && err == nil
 }
 
-// First returns the words of the program that gets a command's stdin, if the command is one pipeline.
+// First returns the words of the program that is the first to get a command's stdin, if that is plain to see.
 // alone says that the command is nothing but these words, in every task.
 func First(command string) (args []string, alone bool) {
 	statements := parse(command).Stmts
-	for alone = true; len(statements) == 1; {
+	for alone = true; len(statements) > 0; {
 		first := statements[0]
+		alone = alone && len(statements) == 1
 		for _, redirect := range first.Redirs {
 			if alone = false; redirect.N == nil && !isOutput(redirect) {
 				return nil, false
@@ -129,4 +132,19 @@ func pathsIn(field string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// Tools are those that read records from stdin, and can describe themselves.
+var Tools = []string{"mrjoin", "mrmap", "mrreduce", "mrsort"}
+
+// Ask has the words of a command describe themselves if they run one of these tools, and else returns nil.
+func Ask(args []string) (*caller.Description, error) {
+	if len(args) == 0 || strings.HasPrefix(args[0], ".") || !slices.Contains(Tools, filepath.Base(args[0])) {
+		return nil, nil
+	}
+	description, fault, err := caller.Ask(context.Background(), filepath.Base(args[0]), args[1:]...)
+	if fault != nil {
+		return nil, fault.Err()
+	}
+	return description, err
 }

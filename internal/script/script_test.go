@@ -20,7 +20,7 @@ func TestFirst(t *testing.T) {
 		"a b* $NOT_SET":             `["a" "b*"] false`,
 		"a 'b*'":                    `["a" "b*"] true`,
 		"a <file":                   `[] false`,
-		"a; b":                      `[] false`,
+		"a; b":                      `["a"] false`,
 		"a && b":                    `["a"] false`,
 		"a '":                       `[] false`,
 		"":                          `[] false`,
