@@ -66,7 +66,7 @@ func TestFaultAtEveryStepOfATick(t *testing.T) {
 					committed && strings.Count(result.Stdout, "\n") != keys || strings.Contains(result.Stderr, "panic") {
 					t.Fatalf("%s at %s %d: the count went from %d to %d, after status %d: %s", fault, call, n, count, now, result.Status, result.Stderr)
 				}
-				if runs, _ := os.ReadDir(state + ".runs"); len(runs) != 1 {
+				if runs, _ := filepath.Glob(state + ".runs/[^.]*"); len(runs) != 1 {
 					t.Fatalf("%s at %s %d: %d runs are left", fault, call, n, len(runs))
 				}
 				count = now

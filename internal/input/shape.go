@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"mrtools/internal/hint"
@@ -102,7 +103,7 @@ func (p *pieceReader) Read(data []byte) (int, error) {
 	}
 	n, err := p.stream.Read(data[:min(int64(len(data)), p.left)])
 	p.left -= int64(n)
-	if err == io.EOF && p.left > 0 { //nolint:errorlint // readers never wrap it
+	if errors.Is(err, io.EOF) && p.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

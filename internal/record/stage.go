@@ -55,5 +55,6 @@ func ParseStage(parse func(out, line []byte) ([]byte, error)) Stage {
 
 // EndLine takes data, which is the block's with one more line, and ends that line. It came from the given row.
 func (b *Block) EndLine(data []byte, row int) {
-	b.Data, b.ParentRows = append(data, '\n'), append(b.ParentRows, uint32(row))
+	data = append(data, '\n')
+	b.Data, b.ParentRows = data, append(b.ParentRows, uint32(row))
 }

@@ -80,11 +80,11 @@ func (t *Table) Index(data []byte, separator, terminator byte) {
 	const piece = 16 * memory.KiB
 	t.Data = data
 	t.Starts, t.Rows = append(t.Starts[:0], 0), append(t.Rows[:0], 0)
-	for from, to := 0, 0; from < len(data); from = to {
+	for from := 0; from < len(data); from += piece {
 		if len(t.Starts)-int(t.Rows[len(t.Rows)-1]) > MaxFields+1 {
 			from += bytes.IndexByte(data[from:], terminator)
 		}
-		to = min(from+piece, len(data))
+		to := min(from+piece, len(data))
 		room := to - from + memory.Padding
 		t.Starts, t.Rows = findDelimiters(data[:to], from, separator, terminator, grow(t.Starts, room), grow(t.Rows, room))
 	}

@@ -43,6 +43,9 @@ func RunState(o *Options, id Identity, written []aggregate.Spec, run func(reduce
 		s.Aggregates = storedSpecs(written) // it had no ranges
 	}
 	files, oldRuns := newRunFiles(o.State), s.Runs
+	if err := files.followState(); err != nil {
+		return err
+	}
 	if err := files.keepOnly(oldRuns); err != nil { // what a run that was killed has left
 		return err
 	}
@@ -57,6 +60,9 @@ func RunState(o *Options, id Identity, written []aggregate.Spec, run func(reduce
 		return err
 	}
 	_ = files.keepOnly(s.Runs) // likewise: the tick is committed, and must not seem to have failed
+	if !o.Batch.UnderTail() {
+		files.linkState()
+	}
 	var wake time.Time
 	if o.Idle != nil && s.Marks.NextEnd != never {
 		wake = time.UnixMilli(min(s.Marks.NextEnd+o.Idle.Milliseconds(), latestWake))
