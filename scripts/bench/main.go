@@ -68,6 +68,9 @@ func run(patterns []string) error {
 	if err != nil {
 		return err
 	}
+	if err := addCoreRows(); err != nil {
+		return err
+	}
 	chosen := slices.DeleteFunc(rows, func(r row) bool { return !wanted.MatchString(r.name) })
 	if *list {
 		for _, r := range chosen {

@@ -18,8 +18,8 @@ import (
 
 // timing is a command's best time, and the most memory that any one of its processes had.
 type timing struct {
-	wall    time.Duration
-	peakMiB int
+	wall, cpu time.Duration
+	peakMiB   int
 }
 
 // execute runs a command under bash. A nil stdout is /dev/null.
@@ -31,7 +31,7 @@ func execute(command string, stdout io.Writer) (timing, error) {
 	if err := cmd.Run(); err != nil {
 		return timing{}, fmt.Errorf("%s: %w: %s", command, err, stderr.Bytes())
 	}
-	result := timing{wall: time.Since(start)}
+	result := timing{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if result.peakMiB = int(usage.Maxrss >> 10); runtime.GOOS == "darwin" {
 			result.peakMiB >>= 10
@@ -117,7 +117,7 @@ func (r *row) race(runners []peer) ([]timing, error) {
 			if err != nil {
 				return nil, err
 			}
-			best[i] = timing{min(best[i].wall, result.wall/time.Duration(max(1, r.repeat))), max(best[i].peakMiB, result.peakMiB)}
+			best[i] = timing{wall: min(best[i].wall, result.wall/time.Duration(max(1, r.repeat))), peakMiB: max(best[i].peakMiB, result.peakMiB)}
 		}
 	}
 	return best, nil
