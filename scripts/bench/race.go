@@ -106,7 +106,7 @@ func (r *row) race(runners []peer) ([]timing, error) {
 	for round := range *rounds {
 		for i, runner := range runners {
 			// A long run that is far behind another peer cannot become the fastest.
-			if round > 0 && i > 0 && best[i].wall > 3*time.Second && best[i].wall > 2*fastest(best[1:]) {
+			if round > 0 && i > 0 && best[i].wall*time.Duration(max(1, r.repeat)) > time.Second && best[i].wall > 2*fastest(best[1:]) {
 				continue
 			}
 			command := runner.command

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -104,6 +105,27 @@ func (in surveyInput) duckdb(query string) peer {
 	return p
 }
 
+// polars returns the command that runs the rest of a query, such as ".sort('k')", on the input.
+func (in surveyInput) polars(rest string) peer {
+	source, feed := fmt.Sprintf("%q", in.files), ""
+	if in.files == "" {
+		source, feed = "sys.stdin.buffer.read()", in.feed+" | "
+	}
+	schema := fmt.Sprintf(`dict(k=pl.String, n=pl.Int32, **{f"c{i}": pl.String for i in range(2, %d)})`, in.width)
+	p := polarsTSV(fmt.Sprintf(`pl.scan_csv(%s, separator="\t", has_header=False, quote_char=None, schema=%s)%s`, source, schema, rest))
+	p.command = feed + p.command
+	return p
+}
+
+// qsv returns the command that has the input in place of INPUT. qsv reads one file, and cannot group without a header.
+func (in surveyInput) qsv(args string) peer {
+	command := `QSV_DEFAULT_DELIMITER=$'\t' qsv ` + args
+	if in.plain && !strings.HasSuffix(in.files, "*") {
+		return peer{name: "qsv", command: strings.Replace(command, "INPUT", in.files, 1)}
+	}
+	return peer{name: "qsv", command: cmp.Or(in.feed, "cat "+in.files) + " | " + strings.Replace(command, "INPUT", "-", 1)}
+}
+
 func addSurvey(in surveyInput) {
 	// The join looks up every key in a table of the distinct ones.
 	lookup := strings.TrimSuffix(in.data, ".zst") + ".keys"
@@ -122,11 +144,17 @@ func addSurvey(in surveyInput) {
 	job := func(name, ours, digest string, peers ...peer) row {
 		return row{name: "survey: " + in.name + ": " + name, data: []string{in.data, lookup}, atLeast: 1, repeat: in.repeat, ours: ours, digest: digest, peers: peers}
 	}
-	// DuckDB is spared keeping ties in input order.
-	duckSort := in.duckdb("FROM %s ORDER BY k")
-	duckSort.differs = sortDigest == ""
-	add(job("select", selecting, "", in.peer("tsv-select", "tsv-select -f 2,1")),
-		job("sort", sorting, sortDigest, in.peer("GNU sort", `sort -t $'\t' -S4G -s -k1,1`), duckSort),
-		job("group", grouping, "mrsort", in.duckdb("SELECT k, count(*), sum(n) FROM %s GROUP BY k ORDER BY k"), in.peer("tsv-summarize", "tsv-summarize -g 1 --count --sum 2")),
-		job("join", joining, "mrsort", in.duckdb("FROM %s l JOIN "+readTSV(lookup, "k: 'VARCHAR', rows: 'VARCHAR'")+" r USING (k)"), in.peer("tsv-join", "tsv-join -f "+lookup+" -k 1 -a 2")))
+	// DuckDB, Polars and qsv are spared keeping ties in input order.
+	sorters := []peer{in.duckdb("FROM %s ORDER BY k"), in.polars(`.sort("k")`), in.qsv("sort -n --faster -s 1 INPUT")}
+	for i := range sorters {
+		sorters[i].differs = sortDigest == ""
+	}
+	qsvJoin := in.qsv("join -n 1 INPUT 1 " + lookup)
+	qsvJoin.differs = true // it repeats the key
+	add(job("select", selecting, "", in.peer("tsv-select", "tsv-select -f 2,1"), in.polars(`.select("n", "k")`), in.qsv("select -n 2,1 INPUT")),
+		job("sort", sorting, sortDigest, append(sorters, in.peer("GNU sort", `sort -t $'\t' -S4G -s -k1,1`))...),
+		job("group", grouping, "mrsort", in.duckdb("SELECT k, count(*), sum(n) FROM %s GROUP BY k ORDER BY k"),
+			in.polars(`.group_by("k").agg(pl.len(), pl.col("n").cast(pl.Int64).sum()).sort("k")`), in.peer("tsv-summarize", "tsv-summarize -g 1 --count --sum 2")),
+		job("join", joining, "mrsort", in.duckdb("FROM %s l JOIN "+readTSV(lookup, "k: 'VARCHAR', rows: 'VARCHAR'")+" r USING (k)"),
+			in.polars(".join("+scanTSV(lookup, "k=pl.String, rows=pl.String")+`, on="k")`), in.peer("tsv-join", "tsv-join -f "+lookup+" -k 1 -a 2"), qsvJoin))
 }
