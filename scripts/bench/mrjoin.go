@@ -3,14 +3,15 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 )
 
 const joinCustomers = 1_000_000
 
 // joinSide is one input of a join, described for each peer.
 type joinSide struct {
-	file, columns string
-	others        string // the fields besides the key, for tsv-join
+	file   string
+	fields []string // the first is the key, and all are text
 }
 
 func init() {
@@ -30,22 +31,26 @@ func init() {
 	derived("purchases.sorted", `sort -S2G -k1,1 purchases.tsv >"$1"`, "purchases.tsv")
 	derived("customers.sorted", `sort -S2G -k1,1 customers.tsv >"$1"`, "customers.tsv")
 
-	purchases := joinSide{"purchases.tsv", "k: 'VARCHAR', a: 'VARCHAR', b: 'VARCHAR', c: 'VARCHAR'", "2-4"}
-	customers := joinSide{"customers.tsv", "k: 'VARCHAR', d: 'VARCHAR', e: 'VARCHAR'", "2-3"}
-	few := joinSide{"few-customers.tsv", customers.columns, customers.others}
+	purchases := joinSide{"purchases.tsv", []string{"k", "a", "b", "c"}}
+	customers := joinSide{"customers.tsv", []string{"k", "d", "e"}}
+	few := joinSide{"few-customers.tsv", customers.fields}
 	// tsv-join keeps one row a key and has no memory limit, so it can do only the first job.
 	main := joinRow("5 million rows to a million", 3, purchases, customers, "4G")
-	main.peers = append(main.peers, peer{name: "tsv-join", command: "tsv-join -f customers.tsv -k 1 -a " + customers.others + " purchases.tsv"})
-	small := joinRow("-S32M", 1.5, purchases, customers, "32M")
+	main.peers = append(main.peers, peer{name: "tsv-join", command: "tsv-join -f customers.tsv -k 1 -a 2-3 purchases.tsv"})
+	small := joinRow("-S32M", 2, purchases, customers, "32M")
 	small.maxMiB = 64
-	smallSwapped := joinRow("-S32M, sides swapped", 1.5, customers, purchases, "32M")
+	smallSwapped := joinRow("-S32M, sides swapped", 2, customers, purchases, "32M")
 	smallSwapped.maxMiB = 64
-	add(main, joinRow("sides swapped", 1.5, customers, purchases, "4G"), small, smallSwapped,
+	add(main, joinRow("sides swapped", 2.5, customers, purchases, "4G"), small, smallSwapped,
 		joinRow("1,000 rows to 5 million", 2, few, purchases, "4G"),
 		row{
 			name: "mrjoin: --sorted", data: []string{"purchases.sorted", "customers.sorted"}, atLeast: 2,
-			ours:  "mrjoin --sorted purchases.sorted customers.sorted",
-			peers: []peer{{name: "GNU join", command: `join -t $'\t' --check-order purchases.sorted customers.sorted`}},
+			ours: "mrjoin --sorted purchases.sorted customers.sorted",
+			peers: []peer{
+				{name: "GNU join", command: `join -t $'\t' --check-order purchases.sorted customers.sorted`},
+				polarsSink(joinSide{"purchases.sorted", purchases.fields}.scan() + `.set_sorted("k").join(` +
+					joinSide{"customers.sorted", customers.fields}.scan() + `.set_sorted("k"), on="k", maintain_order="left")`),
+			},
 		})
 }
 
@@ -53,8 +58,8 @@ func joinRow(name string, atLeast float64, left, right joinSide, budget string) 
 	sorted := func(side joinSide) string { return fmt.Sprintf(`<(sort -t $'\t' -S%s -k1,1 %s)`, budget, side.file) }
 	// DuckDB is spared the row order. It cannot read these files in 32 MB, so there it gets 100.
 	limit := map[string]string{"4G": "4GB", "32M": "100MB"}[budget]
-	query := fmt.Sprintf("FROM %s l JOIN %s r USING (k)", readTSV(left.file, left.columns), readTSV(right.file, right.columns))
-	return row{
+	query := fmt.Sprintf("FROM %s l JOIN %s r USING (k)", left.read(), right.read())
+	r := row{
 		name: "mrjoin: " + name, data: []string{left.file, right.file}, atLeast: atLeast, digest: "mrsort",
 		ours: fmt.Sprintf("mrjoin -S%s %s %s", budget, left.file, right.file),
 		peers: []peer{
@@ -62,4 +67,16 @@ func joinRow(name string, atLeast float64, left, right joinSide, budget string) 
 			{name: "GNU sort and join", command: fmt.Sprintf(`join -t $'\t' %s %s`, sorted(left), sorted(right))},
 		},
 	}
+	if budget == "4G" { // these two have no memory limit, and qsv repeats the key
+		r.peers = append(r.peers, polarsSink(left.scan()+".join("+right.scan()+`, on="k")`), qsvTSV("join -n 1 "+left.file+" 1 "+right.file))
+	}
+	return r
+}
+
+func (s joinSide) read() string {
+	return readTSV(s.file, strings.Join(s.fields, ": 'VARCHAR', ")+": 'VARCHAR'")
+}
+
+func (s joinSide) scan() string {
+	return scanTSV(s.file, strings.Join(s.fields, "=pl.String, ")+"=pl.String")
 }

@@ -12,13 +12,28 @@ const (
 
 	// ordersColumns describes orders.tsv to DuckDB.
 	ordersColumns = "id: 'BIGINT', country: 'VARCHAR', price: 'DECIMAL(9,2)', url: 'VARCHAR', version: 'VARCHAR', ratio: 'VARCHAR'"
+	// ordersSchema describes it to Polars.
+	ordersSchema = "id=pl.Int64, country=pl.String, price=pl.String, url=pl.String, version=pl.String, ratio=pl.String"
 )
+
+// polarsSink streams a frame out as TSV. For large results that is faster than polarsQuery.
+func polarsSink(frame string) peer {
+	return polars("c = pl.col; (" + frame + `).sink_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`)
+}
+
+// qsvTSV runs qsv on TSV. Its output is not compared: it leaves ties in any order, and repeats the key of a join.
+func qsvTSV(args string) peer {
+	return peer{name: "qsv", command: `QSV_SKIP_FORMAT_CHECK=1 QSV_DEFAULT_DELIMITER=$'\t' qsv ` + args, differs: true}
+}
 
 func init() {
 	addSortData()
 	gnu := func(args string) peer { return peer{name: "GNU sort", command: "sort -t $'\\t' " + args} }
 	lines := func(file, query string) peer { return duckdb("", fmt.Sprintf(query, readTSV(file, "line: 'VARCHAR'"))) }
 	orders := func(file, by string) peer { return duckdb("", "FROM "+readTSV(file, ordersColumns)+" ORDER BY "+by) }
+	polarsLines := func(file, steps string) peer { return polarsSink(scanTSV(file, "line=pl.String") + steps) }
+	polarsOrders := func(steps string) peer { return polarsSink(scanTSV("orders.tsv", ordersSchema) + steps) }
+	qsv := func(args string) peer { return qsvTSV("sort -n --faster " + args) }
 	race := func(name string, atLeast float64, file, args string, others ...peer) row {
 		return row{
 			name: "mrsort: " + name, data: []string{file}, atLeast: atLeast,
@@ -26,44 +41,55 @@ func init() {
 		}
 	}
 	wholeLines := func(name string, atLeast float64, file string) row {
-		return race(name, atLeast, file, "", lines(file, "FROM %s ORDER BY line"))
+		return race(name, atLeast, file, "", lines(file, "FROM %s ORDER BY line"), polarsLines(file, `.sort("line")`), qsv(file))
 	}
 	const twoKeys = "-S4G -k2,2 -k3,3nr"
 	piped := func(p peer) peer { return peer{name: p.name, command: "cat orders.tsv | " + p.command} }
+	polarsPiped := polarsSink(strings.Replace(scanTSV("-", ordersSchema), `"-"`, "sys.stdin.buffer.read()", 1) +
+		`.sort("country", c("price").cast(pl.Float64), "id", descending=[False, True, False])`)
+	// Polars has no memory limit.
 	small := race("-S64M", 3, "lines.txt", "")
-	small.ours, small.peers, small.maxMiB = "mrsort -S64M lines.txt", []peer{gnu("-S64M lines.txt")}, 96
+	small.ours, small.maxMiB = "mrsort -S64M lines.txt", 96
+	small.peers = []peer{gnu("-S64M lines.txt"), qsvTSV(`extsort -n --memory-limit 64 --tmp-dir "${TMPDIR:-/tmp}" lines.txt`)}
 	smallKeyed := small
 	smallKeyed.name, smallKeyed.data = "mrsort: -S64M, by URL", []string{"orders.tsv"}
 	smallKeyed.ours, smallKeyed.peers = "mrsort -S64M -k4,4 orders.tsv", []peer{gnu("-S64M -k4,4 orders.tsv")}
 
-	// Each id has ten digits, so for DuckDB it breaks ties as the whole line does.
+	// Each id has ten digits, so for DuckDB and Polars it breaks ties as the whole line does.
 	add(wholeLines("100-byte lines", 4, "lines.txt"),
-		race("URL key", 4, "orders.tsv", "-k4,4", orders("orders.tsv", "url, id")),
-		race("integer key", 4, "orders.tsv", "-k1,1n", orders("orders.tsv", "id")),
+		race("URL key", 4, "orders.tsv", "-k4,4", orders("orders.tsv", "url, id"), polarsOrders(`.sort("url", "id")`), qsv("-s 4 orders.tsv")),
+		race("integer key", 4, "orders.tsv", "-k1,1n", orders("orders.tsv", "id"), polarsOrders(`.sort("id")`), qsv("-N -s 1 orders.tsv")),
 		row{
-			name: "mrsort: two keys, from a pipe", data: []string{"orders.tsv"}, atLeast: 3, ours: "cat orders.tsv | mrsort " + twoKeys,
-			peers: []peer{piped(orders("/dev/stdin", "country, price DESC, id")), piped(gnu(twoKeys))},
+			name: "mrsort: two keys, from a pipe", data: []string{"orders.tsv"}, atLeast: 4, ours: "cat orders.tsv | mrsort " + twoKeys,
+			peers: []peer{piped(orders("/dev/stdin", "country, price DESC, id")), piped(polarsPiped), piped(gnu(twoKeys))},
 		},
 		small, smallKeyed,
 		wholeLines("sorted lines", 2, "sorted.txt"),
 		wholeLines("reversed lines", 2, "reversed.txt"),
 		wholeLines("equal lines", 2, "equal.txt"),
 		wholeLines("100 KB lines", 2, "long.txt"),
-		race("-u", 2, "repeats.txt", "-u", lines("repeats.txt", "SELECT DISTINCT line FROM %s ORDER BY line")),
-		race("-f", 2, "lines.txt", "-f", lines("lines.txt", "FROM %s ORDER BY upper(line), line")),
-		race("-g", 2, "orders.tsv", "-k6,6g", orders("orders.tsv", "ratio::DOUBLE, id")),
-		race("-V", 2, "orders.tsv", "-k5,5V", orders("orders.tsv", "string_split(version, '.')::INT[], id")),
+		race("-u", 2, "repeats.txt", "-u", lines("repeats.txt", "SELECT DISTINCT line FROM %s ORDER BY line"),
+			polarsLines("repeats.txt", `.unique().sort("line")`), qsv("-u repeats.txt")),
+		race("-f", 2, "lines.txt", "-f", lines("lines.txt", "FROM %s ORDER BY upper(line), line"),
+			polarsLines("lines.txt", `.sort(c("line").str.to_uppercase(), "line")`), qsv("-i lines.txt")),
+		race("-g", 2, "orders.tsv", "-k6,6g", orders("orders.tsv", "ratio::DOUBLE, id"),
+			polarsOrders(`.sort(c("ratio").cast(pl.Float64), "id")`), qsv("-N -s 6 orders.tsv")),
+		race("-V", 2, "orders.tsv", "-k5,5V", orders("orders.tsv", "string_split(version, '.')::INT[], id"),
+			polarsOrders(`.sort(c("version").str.split(".").cast(pl.List(pl.Int32)), "id")`)),
 		row{
-			name: "mrsort: -m of 8 files", data: []string{"runs"}, atLeast: 2,
-			ours: "mrsort -m runs/*", peers: []peer{gnu("-S4G -m runs/*")},
+			name: "mrsort: -m of 8 files", data: []string{"runs"}, atLeast: 2, ours: "mrsort -m runs/*",
+			peers: []peer{gnu("-S4G -m runs/*"), polarsSink(`pl.merge_sorted([` + strings.Replace(scanTSV("-", "line=pl.String"), `"-"`, `"runs/a" + x`, 1) + ` for x in "abcdefgh"], key="line")`)},
 		},
 		row{
-			name: "mrsort: --limit 10", data: []string{"orders.tsv"}, atLeast: 2,
-			ours: "mrsort -k3,3nr --limit 10 orders.tsv", peers: []peer{orders("orders.tsv", "price DESC, id LIMIT 10")},
+			name: "mrsort: --limit 10", data: []string{"orders.tsv"}, atLeast: 2, ours: "mrsort -k3,3nr --limit 10 orders.tsv",
+			peers: []peer{orders("orders.tsv", "price DESC, id LIMIT 10"), polarsOrders(`.sort(c("price").cast(pl.Float64), "id", descending=[True, False]).head(10)`)},
 		},
 		row{
 			name: "mrsort: --limit 1 --per URL", data: []string{"orders.tsv"}, atLeast: 2, ours: "mrsort -k1,1nr --limit 1 --per 4 orders.tsv",
-			peers: []peer{duckdb("", "SELECT DISTINCT ON (url) * FROM "+readTSV("orders.tsv", ordersColumns)+" ORDER BY id DESC")},
+			peers: []peer{
+				duckdb("", "SELECT DISTINCT ON (url) * FROM "+readTSV("orders.tsv", ordersColumns)+" ORDER BY id DESC"),
+				polarsOrders(`.filter(c("id") == c("id").max().over("url")).sort("id", descending=True)`),
+			},
 		},
 		row{
 			name: "mrsort: ten lines", data: []string{"ten.txt"}, atLeast: 1.0 / 3, repeat: 300,
