@@ -9,25 +9,19 @@ import (
 // The shapes of two public benchmarks: db-benchmark's grouping table, and the One Billion Row Challenge.
 func init() {
 	generated("groups.tsv", 10_000_000, groupLines)
+	derived("groups.csv", `{ echo id1,id2,id3,id4,id5,id6,v1,v2,v3; tr '\t' , <groups.tsv; } >"$1"`, "groups.tsv")
 	generated("weather.txt", 40_000_000, weatherLines)
 
-	duckTable := readTSV("groups.tsv", "id1: 'VARCHAR', id2: 'VARCHAR', id3: 'VARCHAR', id4: 'INTEGER', id5: 'INTEGER', id6: 'INTEGER', v1: 'INTEGER', v2: 'INTEGER', v3: 'DOUBLE'")
-	polarsTable := scanTSV("groups.tsv", "id1=pl.String, id2=pl.String, id3=pl.String, id4=pl.Int32, id5=pl.Int32, id6=pl.Int32, v1=pl.Int32, v2=pl.Int32, v3=pl.Float64")
-	// The peers may give their rows in any order.
-	question := func(name string, keys int, ours, sql, frame string) row {
-		return row{
-			name: name, data: []string{"groups.tsv"}, atLeast: 2, digest: keepDigits(keys+1) + " | sort", ours: ours,
-			peers: []peer{duckdb("", fmt.Sprintf(sql, duckTable)), polarsQuery(polarsTable + frame)},
-		}
-	}
+	addGroupsQuestions()
 	add(
-		question("mrsort: the two largest values for each of 100,000 keys", 1, "mrsort -k9,9nr --per 6 --limit 2 groups.tsv | mrmap -f6,9",
-			"SELECT id6, unnest(max(v3, 2)) FROM %s GROUP BY id6", `.group_by("id6").agg(c("v3").top_k(2)).explode("v3", empty_as_null=False)`),
-		question("mrreduce: sum and count by six fields, nearly all distinct", 6, "mrreduce -k1-6 -a sum:9,count groups.tsv",
-			"SELECT id1, id2, id3, id4, id5, id6, sum(v3), count(*) FROM %s GROUP BY ALL",
-			`.group_by("id1", "id2", "id3", "id4", "id5", "id6").agg(c("v3").sum(), pl.len())`),
-		question("mrreduce: median and stddev for 10,000 keys", 2, "mrreduce -k4,5 -a median:9,stddev:9 groups.tsv",
-			"SELECT id4, id5, median(v3), stddev(v3) FROM %s GROUP BY ALL", `.group_by("id4", "id5").agg(a=c("v3").median(), b=c("v3").std())`),
+		row{
+			name: "mrsort: the two largest values for each of 100,000 keys", data: []string{"groups.tsv"}, atLeast: 2, digest: keepDigits(2) + " | sort",
+			ours: "mrsort -k9,9nr --per 6 --limit 2 groups.tsv | mrmap -f6,9",
+			peers: []peer{
+				duckdb("", "SELECT id6, unnest(max(v3, 2)) FROM "+readTSV("groups.tsv", groupsColumns)+" GROUP BY id6"),
+				polarsQuery(scanTSV("groups.tsv", groupsPolarsColumns) + `.group_by("id6").agg(c("v3").top_k(2)).explode("v3", empty_as_null=False)`),
+			},
+		},
 		row{
 			name: "mrreduce: min, mean and max for 413 names, 40 million short lines", data: []string{"weather.txt"}, atLeast: 4,
 			digest: `tr ';' '\t' | ` + keepDigits(2), ours: "mrreduce -t';' -k1 -a min:2,mean:2,max:2 weather.txt",
@@ -38,6 +32,43 @@ func init() {
 					`.group_by("name").agg(a=c("t").min(), b=c("t").mean(), d=c("t").max()).sort("name")`),
 			},
 		},
+	)
+}
+
+const (
+	groupsColumns       = "id1: 'VARCHAR', id2: 'VARCHAR', id3: 'VARCHAR', id4: 'INTEGER', id5: 'INTEGER', id6: 'INTEGER', v1: 'INTEGER', v2: 'INTEGER', v3: 'DOUBLE'"
+	groupsPolarsColumns = "id1=pl.String, id2=pl.String, id3=pl.String, id4=pl.Int32, id5=pl.Int32, id6=pl.Int32, v1=pl.Int32, v2=pl.Int32, v3=pl.Float64"
+)
+
+// addGroupsQuestions adds the nine questions that are mrreduce's. The peers may give their rows in any order.
+func addGroupsQuestions() {
+	question := func(name, keys, options, sql, frame string) row {
+		query := "SELECT " + keys + ", " + sql + " FROM %s GROUP BY " + keys
+		return row{
+			name: "mrreduce: db-benchmark, " + name, data: []string{"groups.csv"}, atLeast: 2,
+			digest: `tr , '\t' | grep -v '^id[1-6]\>' | ` + keepDigits(strings.Count(keys, ",")+2) + " | sort",
+			ours:   "mrreduce --csv groups.csv -k " + keys + " " + options,
+			peers: []peer{
+				duckdb("", fmt.Sprintf(query, "read_csv('groups.csv', header=true, auto_detect=false, columns={"+groupsColumns+"})")),
+				polarsQuery(`pl.scan_csv("groups.csv", schema=dict(` + groupsPolarsColumns + `)).group_by("` + strings.ReplaceAll(keys, ",", `", "`) + `").agg(` + frame + ")"),
+				{name: "qsv", command: "qsv sqlp --quiet groups.csv '" + fmt.Sprintf(query, "groups") + "'"},
+			},
+		}
+	}
+	add(
+		question("sum for 100 keys", "id1", "-a sum:v1", "sum(v1)", `c("v1").sum()`),
+		question("sum for 10,000 pairs", "id1,id2", "-a sum:v1", "sum(v1)", `c("v1").sum()`),
+		question("sum and mean for 100,000 keys", "id3", "-a sum:v1,mean:v3", "sum(v1), avg(v3)", `c("v1").sum(), c("v3").mean()`),
+		question("three means for 100 keys", "id4", "-a mean:v1,mean:v2,mean:v3", "avg(v1), avg(v2), avg(v3)", `c("v1", "v2", "v3").mean()`),
+		question("three sums for 100,000 keys", "id6", "-a sum:v1,sum:v2,sum:v3", "sum(v1), sum(v2), sum(v3)", `c("v1", "v2", "v3").sum()`),
+		question("median and stddev for 10,000 keys", "id4,id5", "-a median:v3,stddev:v3", "median(v3) AS a, stddev(v3) AS b", `a=c("v3").median(), b=c("v3").std()`),
+		question("max less min for 100,000 keys", "id3", "-a high=max:v1,low=min:v2 | mrmap --csv --set range=high-low -f id3,range",
+			"max(v1) - min(v2)", `c("v1").max() - c("v2").min()`),
+		question("squared correlation for 10,000 keys", "id2,id4",
+			"--set 'xy=v1*v2' --set 'xx=v1*v1' --set 'yy=v2*v2' -a n=count,x=sum:v1,y=sum:v2,xy=sum:xy,xx=sum:xx,yy=sum:yy | "+
+				"mrmap --csv --set 'r2=(n*xy-x*y)*(n*xy-x*y)/((n*xx-x*x)*(n*yy-y*y))' -f id2,id4,r2",
+			"pow(corr(v1, v2), 2)", `pl.corr("v1", "v2") ** 2`),
+		question("sum and count by six fields, nearly all distinct", "id1,id2,id3,id4,id5,id6", "-a sum:v3,count", "sum(v3), count(*)", `c("v3").sum(), pl.len()`),
 	)
 }
 
