@@ -2,7 +2,6 @@ package mrsort
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
 	"slices"
 
@@ -14,67 +13,74 @@ import (
 	"mrtools/internal/record"
 )
 
-// limiter keeps the first lines of each group. With no --per, all lines are one group. A candidate's key is its
-// group, then its sort key, and then, if arrival breaks ties across groups, its place in the input.
-type limiter struct {
-	*job
-	candidates *extsort.Limiter
-}
-
+// limit keeps the first lines of all, or of each group.
 func (j *job) limit(in *input.Reader, out io.Writer) error {
-	l, limit := &limiter{job: j}, extsort.Limit{Count: j.Limit}
-	if j.groups != nil {
-		limit.GroupLength = l.groupLength
-	}
 	config := extsort.Config{Order: extsort.Order{Tie: j.tie}, Resources: j.Resources}
-	l.candidates = extsort.NewLimiter(config, limit)
-	defer l.candidates.Close()
-	err := pipeline.Run(in, j.Resources.Threads, l.newWork, func(_ *record.Block, batch *extsort.Batch) error {
-		return l.candidates.AddBatch(batch)
-	})
+	kept := extsort.New(extsort.Config{Order: config.Order, Resources: config.Share(2)})
+	defer kept.Close()
+	if j.groups != nil {
+		return j.limitGroups(in, config, kept, out)
+	}
+	candidates := extsort.NewLimiter(config, extsort.Limit{Count: j.Limit})
+	defer candidates.Close()
+	err := pipeline.Run(in, j.Resources.Threads, func() pipeline.Work[extsort.Batch] { return j.newSifter(candidates) },
+		func(_ *record.Block, batch *extsort.Batch) error { return candidates.AddBatch(batch) })
 	if err != nil {
 		return err
 	}
-	config.Resources = config.Share(2)
-	kept := extsort.New(config)
-	defer kept.Close()
-	if err := l.candidates.Drain(func(encoded, line []byte) error { return kept.Add(encoded[l.groupLength(encoded):], line) }); err != nil {
+	if err := candidates.Drain(kept.Add); err != nil {
 		return err
 	}
 	return j.write(kept, out)
 }
 
-func (l *limiter) groupLength(encoded []byte) int { return key.TextLength(encoded, len(l.groups)) }
-
-func (l *limiter) newWork() pipeline.Work[extsort.Batch] {
-	encoder := key.NewEncoder(slices.Concat(l.groups, l.keys.Parts), l.keys.Exact)
-	var scratch []byte
-	var unsifted extsort.Batch
-	return func(block *record.Block, kept *extsort.Batch) error {
-		l.fields.look(block)
-		kept.Reset()
-		batch := kept
-		if l.groups != nil {
-			batch = &unsifted
-			batch.Reset()
-			defer l.candidates.Sift(kept, batch)
-		}
-		cutoff, table := l.candidates.Cutoff(), encoder.Scan(block)
-		for row := range table.Len() {
-			encoded, ok, err := encoder.Append(scratch[:0], row)
-			if err != nil {
-				return err
-			}
-			if l.groups != nil && l.tie == extsort.ByArrival {
-				encoded = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(encoded, uint64(block.Seq)), uint32(row))
-			}
-			scratch = encoded
-			if ok && (cutoff == nil || bytes.Compare(encoded, cutoff) <= 0) {
+// newSifter leaves out the lines that are past the cutoff.
+func (j *job) newSifter(candidates *extsort.Limiter) pipeline.Work[extsort.Batch] {
+	encoder := key.NewEncoder(j.keys.Parts, j.keys.Exact)
+	var keys []byte
+	var ends []uint32
+	return func(block *record.Block, batch *extsort.Batch) (err error) {
+		j.fields.look(block)
+		batch.Reset()
+		cutoff, table := candidates.Cutoff(), encoder.Scan(block)
+		keys, ends, err = encoder.AppendAll(keys[:0], append(ends[:0], 0))
+		for row, end := range ends[1:] {
+			if encoded := keys[ends[row]:end]; len(encoded) > 0 && (cutoff == nil || bytes.Compare(encoded, cutoff) <= 0) {
 				batch.Add(encoded, table.Line(row))
 			}
 		}
-		return nil
+		return err
 	}
+}
+
+// limitGroups puts each line's group before its key.
+func (j *job) limitGroups(in *input.Reader, config extsort.Config, kept *extsort.Sorter, out io.Writer) error {
+	keys := extsort.LineKeys{Parts: slices.Concat(j.groups, j.keys.Parts), Exact: j.keys.Exact, Numbered: j.tie == extsort.ByArrival}
+	candidates, err := extsort.NewGroupLimiter(config, extsort.Limit{
+		Count: j.Limit, GroupLength: func(encoded []byte) int { return key.TextLength(encoded, len(j.groups)) },
+	})
+	defer candidates.Close()
+	if err != nil {
+		return err
+	}
+	err = pipeline.Run(in, j.Resources.Threads, func() pipeline.Work[struct{}] {
+		fill, add := keys.NewFiller(), candidates.NewAdder()
+		var batch extsort.Batch
+		return func(block *record.Block, _ *struct{}) error {
+			j.fields.look(block)
+			if err := fill(block, &batch); err != nil {
+				return err
+			}
+			return add(&batch)
+		}
+	}, nil)
+	if err != nil {
+		return err
+	}
+	if err := candidates.MoveTo(kept); err != nil {
+		return err
+	}
+	return j.write(kept, out)
 }
 
 // limitSorted sorts or merges first, and limits the result.

@@ -3,8 +3,6 @@ package extsort
 import (
 	"bytes"
 	"sync/atomic"
-
-	"mrtools/internal/memory"
 )
 
 // Limit says which of the sorted records to keep.
@@ -19,26 +17,19 @@ type Limit struct {
 }
 
 // Limiter is a Sorter that keeps only the first records of each group, in memory for a few times as many.
-// Keys must sort by their plain bytes. Only Cutoff and Sift are safe for concurrent use.
+// Keys must sort by their plain bytes. Only Cutoff is safe for concurrent use.
 type Limiter struct {
 	limit             Limit
 	candidates, spare *Sorter
-	weight            int64                   // of the candidates
-	kept              int64                   // the weight that the last pruning left
-	cutoff            atomic.Pointer[[]byte]  // without groups
-	cutoffs           atomic.Pointer[cutoffs] // with groups
-	cutoffsSize       int                     // the most that one set of those may take
+	weight            int64                  // of the candidates
+	kept              int64                  // the weight that the last pruning left
+	cutoff            atomic.Pointer[[]byte] // without groups
 }
 
 // NewLimiter returns an empty limiter, which the caller must close.
 func NewLimiter(config Config, limit Limit) *Limiter {
-	var cutoffsSize int64
-	if limit.GroupLength != nil { // one set is in use while the next grows
-		cutoffsSize = min(config.Budget/16, memory.GiB)
-		config.Budget -= 3 * cutoffsSize
-	}
 	config.Resources = config.Share(2)
-	return &Limiter{limit: limit, cutoffsSize: int(cutoffsSize), candidates: New(config), spare: New(config)}
+	return &Limiter{limit: limit, candidates: New(config), spare: New(config)}
 }
 
 // Cutoff returns a key after which no record can be kept, or nil if none is known, as with groups.
@@ -48,10 +39,6 @@ func (l *Limiter) Cutoff() []byte {
 	}
 	return nil
 }
-
-// Sift appends to kept those records of a batch that their groups may yet keep. Threads use it, or Cutoff,
-// to leave records out before they add them.
-func (l *Limiter) Sift(kept, b *Batch) { l.cutoffs.Load().sift(kept, b, l.limit.GroupLength) }
 
 // weightOf counts long records for more, so that few of them are held.
 func weightOf(records, size int) int64 { return int64(records) + int64(size/256) }
@@ -83,23 +70,18 @@ func (l *Limiter) grow(weight int64) error {
 		return nil
 	}
 	var records, size int
-	full := new(cutoffs)
-	err := l.eachKept(full, func(key, value []byte) error {
+	err := l.eachKept(func(key, value []byte) error {
 		records, size = records+1, size+len(key)+len(value)
 		return l.spare.Add(key, value)
 	})
-	if len(full.entries) > 0 {
-		full.index()
-		l.cutoffs.Store(full)
-	}
 	l.candidates, l.spare = l.spare, l.candidates
 	l.weight = weightOf(records, size)
 	l.kept = l.weight
 	return err
 }
 
-// eachKept drains the candidates, and adds the groups that are full to full, if that is not nil.
-func (l *Limiter) eachKept(full *cutoffs, use func(key, value []byte) error) error {
+// eachKept drains the candidates.
+func (l *Limiter) eachKept(use func(key, value []byte) error) error {
 	var group []byte
 	var places int64 // that the group has used
 	return l.candidates.Drain(Each(func(key, value []byte) error {
@@ -112,12 +94,8 @@ func (l *Limiter) eachKept(full *cutoffs, use func(key, value []byte) error) err
 		if l.limit.Uncounted == nil || !l.limit.Uncounted(value) {
 			places++
 		}
-		switch {
-		case places < l.limit.Count || full == nil:
-		case l.limit.GroupLength == nil:
+		if places == l.limit.Count && l.limit.GroupLength == nil {
 			l.cutoff.Store(new(bytes.Clone(key)))
-		case full.size()+len(key) < l.cutoffsSize:
-			full.add(group, key)
 		}
 		return use(key, value)
 	}))
@@ -125,10 +103,9 @@ func (l *Limiter) eachKept(full *cutoffs, use func(key, value []byte) error) err
 
 // Drain passes the records that are kept to use, in order, and leaves the limiter empty.
 func (l *Limiter) Drain(use func(key, value []byte) error) error {
-	l.cutoff.Store(nil)
-	l.cutoffs.Store(nil)
+	defer l.cutoff.Store(nil)
 	l.weight, l.kept = 0, 0
-	return l.eachKept(nil, use)
+	return l.eachKept(use)
 }
 
 // Close frees the limiter's memory and its spill files.

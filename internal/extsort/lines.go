@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"mrtools/internal/key"
@@ -11,11 +12,15 @@ import (
 type LineKeys struct {
 	Parts []key.Part
 	Exact bool // see key.NewEncoder
+	// Numbered ends each key with its line's place in the input, so that ties stay in order however they travel.
+	Numbered bool
 }
+
+func (k LineKeys) verbatim() bool { return key.Verbatim(k.Parts) && !k.Numbered }
 
 // Order returns the order that sorts the lines by their keys, and then as tie says.
 func (k LineKeys) Order(tie Tie) Order {
-	if !key.Verbatim(k.Parts) {
+	if !k.verbatim() {
 		return Order{Tie: tie}
 	}
 	part := k.Parts[0]
@@ -29,8 +34,9 @@ func (k LineKeys) Order(tie Tie) Order {
 // NewFiller returns a function, for one thread, that makes a batch of a block's lines.
 // The batch borrows the block's data.
 func (k LineKeys) NewFiller() func(*record.Block, *Batch) error {
-	encoder, verbatim := key.NewEncoder(k.Parts, k.Exact), key.Verbatim(k.Parts)
-	return func(block *record.Block, b *Batch) error {
+	encoder, verbatim := key.NewEncoder(k.Parts, k.Exact), k.verbatim()
+	var ends []uint32
+	return func(block *record.Block, b *Batch) (err error) {
 		b.Reset()
 		b.data, b.lasting = block.Data, block.Mapped
 		table := encoder.Scan(block)
@@ -39,7 +45,14 @@ func (k LineKeys) NewFiller() func(*record.Block, *Batch) error {
 			b.locateKeys(encoder, table)
 			return nil
 		}
-		return b.encodeKeys(encoder, table)
+		if b.keys, ends, err = encoder.AppendAll(b.keys, ends[:0]); err != nil {
+			return err
+		}
+		b.pairKeys(table, ends)
+		if k.Numbered {
+			b.numberKeys(block.Seq)
+		}
+		return nil
 	}
 }
 
@@ -54,27 +67,34 @@ func (b *Batch) locateKeys(encoder *key.Encoder, table *record.Table) {
 	}
 }
 
-func (b *Batch) encodeKeys(encoder *key.Encoder, table *record.Table) error {
-	keys, items := b.keys, b.items
-	for row := range table.Len() {
-		encoded, ok, err := encoder.Append(keys, row)
-		if err != nil {
-			return err
+// pairKeys makes an item of each row that has a key.
+func (b *Batch) pairKeys(table *record.Table, ends []uint32) {
+	keys, items, n := reserve(b.keys, 0), b.items[:len(ends)], 0
+	var keyStart, lineStart uint32
+	for row, keyEnd := range ends {
+		next := table.Starts[table.Rows[row+1]]
+		if keyEnd > keyStart {
+			it := &items[n]
+			it.key, it.keyLen, it.value, it.valueLen = keyStart, keyEnd-keyStart, lineStart, next-1-lineStart
+			it.prefix = prefixOf(keys[:keyEnd], int(keyStart))
+			n++
 		}
-		if ok {
-			start, next := table.Starts[table.Rows[row]], table.Starts[table.Rows[row+1]]
-			items = items[:len(items)+1]
-			items[len(items)-1].place(len(keys), len(encoded)-len(keys), int(start), int(next-1-start))
-			keys = encoded
-		}
+		keyStart, lineStart = keyEnd, next
 	}
-	b.keys, b.items = reserve(keys, 0), items
-	// Reading a key straight after writing it would wait for the stores.
-	for i := range items {
-		it := &items[i]
-		it.prefix = prefixOf(b.keys[it.key:it.key+it.keyLen], 0)
+	b.keys, b.items = keys, items[:n]
+}
+
+// numberKeys moves the keys apart, from the last one down, and ends each with its place.
+func (b *Batch) numberKeys(seq int64) {
+	const size = 12
+	b.keys = reserve(b.keys, size*b.Len())[:len(b.keys)+size*b.Len()]
+	for i := b.Len() - 1; i >= 0; i-- {
+		it, at := &b.items[i], int(b.items[i].key)+size*i
+		end := at + copy(b.keys[at:], b.keys[it.key:][:it.keyLen])
+		binary.BigEndian.PutUint64(b.keys[end:], uint64(seq))
+		binary.BigEndian.PutUint32(b.keys[end+8:], uint32(i))
+		it.set(b.keys, at, end+size-at, int(it.value), int(it.valueLen))
 	}
-	return nil
 }
 
 // Exchange gives the batch a buffer to own, and returns the one that it owned before. A Source that

@@ -24,7 +24,7 @@ type Sorter struct {
 	warmer  memory.Warmer
 	entries []entry
 	top     int
-	bytes   int // of the records, wherever they are
+	bytes   int // of the values, wherever they are
 	varying varying
 	spans   memory.Spans
 
@@ -120,7 +120,9 @@ func (s *Sorter) point(b *Batch, keys, data []byte) {
 	count := len(s.entries)
 	s.entries = s.entries[:count+b.Len()]
 	s.varying = s.varying.join(fillEntries(s.entries[count:], b.items, keys, data, s.config.flip(keySide), &s.spans))
-	s.bytes += len(b.data)
+	for i := range b.items {
+		s.bytes += int(b.items[i].valueLen) + 1
+	}
 }
 
 // Spilled reports whether any records have gone to disk.

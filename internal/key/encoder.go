@@ -14,6 +14,7 @@ import (
 // Each thread needs its own.
 type Encoder struct {
 	parts    []Part
+	fields   []fieldPart
 	exact    bool
 	format   record.Format
 	block    *record.Block
@@ -36,9 +37,12 @@ func Verbatim(parts []Part) bool {
 
 // Scan turns to a block, and returns the table of its lines.
 func (e *Encoder) Scan(block *record.Block) *record.Table {
+	if e.block == nil || e.format != block.Origin.Format {
+		e.fields = fieldParts(e.parts, block.Origin.Format)
+	}
 	e.block, e.format = block, block.Origin.Format
 	separator := e.format.Separator
-	if e.format.Blanks || !slices.ContainsFunc(e.parts, func(p Part) bool { return p.StartField > 0 || p.EndField != LineEnd }) {
+	if e.format.Blanks || e.fields == nil && !slices.ContainsFunc(e.parts, func(p Part) bool { return p.StartField > 0 || p.EndField != LineEnd }) {
 		separator = e.format.Terminator
 	}
 	e.table.Index(block.Data, separator, e.format.Terminator)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
 
@@ -80,6 +81,46 @@ func FuzzReversedKeysReverse(f *testing.F) {
 		}
 		if backward := compare(); backward != -forward {
 			t.Fatalf("forward %d, backward %d", forward, backward)
+		}
+	})
+}
+
+func FuzzShortNumbersEncodeAsLongOnes(f *testing.F) {
+	for _, number := range strings.Fields("0 -0.0 . - 7. -.25 1.2.3 12345678 123456789012345 1234567890123456 1234567.12345678 1234567.123456789 123456789012345.6 1:2 1/2 9\xb9") {
+		f.Add(number, "9999999999999999")
+		f.Add(number, ".5")
+	}
+	f.Fuzz(func(t *testing.T, text, beyond string) {
+		negative, rest := strings.HasPrefix(text, "-"), []byte(strings.TrimPrefix(text, "-"))
+		written := decimal.Digits{Negative: negative}
+		if written.Whole, rest = decimal.CutDigits(rest); len(rest) > 0 && rest[0] == '.' {
+			written.Fraction, rest = decimal.CutDigits(rest[1:])
+		}
+		encoded, used := appendShort(nil, []byte(text + beyond)[:len(text)])
+		if used > 0 && (used != len(text)-len(rest) || !bytes.Equal(encoded, appendDigits(nil, written))) || used == 0 && len(encoded) > 0 {
+			t.Fatalf("%d bytes gave %x", used, encoded)
+		}
+	})
+}
+
+func FuzzBlocksEncodeAsTheirRows(f *testing.F) {
+	for _, spec := range []string{"1,1", "2,2r 1,1n", "2nr 3,3", "1n", "3,3 2,2nr"} {
+		f.Add(spec, "12\t-0.50\tjust sixteen long\n\n1x\t\x01\t\x02\n\t 3\teight \x00 and more\n7\t1e3\t12345678", true)
+		f.Add(spec, "5\n1234567890123456\t.\t\xff\n-\t-7\tabc", false)
+	}
+	f.Fuzz(func(t *testing.T, specs, lines string, exact bool) {
+		origin := &record.Origin{Format: record.TSV, Skips: new(record.Skips)}
+		parts, err := Parse(strings.Fields(specs), Flags{}, origin)
+		if err != nil {
+			return
+		}
+		encoder := NewEncoder(parts, exact)
+		table := encoder.Scan(&record.Block{Origin: origin, Data: slices.Grow([]byte(lines+"\n"), memory.Padding)})
+		keys, ends, err := encoder.AppendAll(nil, []uint32{0})
+		for row := range table.Len() {
+			if want, _, _ := encoder.Append(nil, row); err != nil || !bytes.Equal(keys[ends[row]:ends[row+1]], want) {
+				t.Fatalf("row %d is not %x in %x: %v", row, want, keys, err)
+			}
 		}
 	})
 }

@@ -37,42 +37,58 @@ func AppendNumber(dst, text []byte) ([]byte, error) {
 // appendShort is the fast path, for a minus sign and 1 to 15 digits around a point at the start of text.
 // It returns how many bytes it used, or 0 if it does not apply.
 func appendShort(dst, text []byte) (encoded []byte, used int) {
-	var nibbles uint64
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		used++
+	head, nibbles, size, used := encodeShort(text)
+	n := len(dst)
+	dst = slices.Grow(dst, 9)[:n+9]
+	dst[n] = head
+	binary.BigEndian.PutUint64(dst[n+1:], nibbles)
+	return dst[:n+size], used
+}
+
+// encodeShort returns the first size bytes of head and nibbles as the encoding.
+func encodeShort(text []byte) (head byte, nibbles uint64, size, used int) {
+	var flip uint64
+	if len(text) > 0 && text[0] == '-' {
+		text, flip, used = text[1:], ^flip, 1
 	}
-	start := used
-	for ; used < len(text) && isDigit(text[used]); used++ {
-		nibbles = nibbles<<4 | uint64(text[used]&15)
+	if cap(text) < 16 {
+		var padded [16]byte
+		text = padded[:copy(padded[:], text)]
 	}
-	point := used - start
+	const all, eights = ^uint64(0), 0x8888888888888888
+	nibbles = packDigits(text[:8])<<32 | packDigits(text[8:16]) | all>>(4*uint(len(text)))
+	point := bits.LeadingZeros64(nibbles&(nibbles<<1)&eights) / 4
 	count := point
-	if used < len(text) && text[used] == '.' {
-		for used++; used < len(text) && isDigit(text[used]); used++ {
-			nibbles = nibbles<<4 | uint64(text[used]&15)
+	if point < len(text) && text[point] == '.' {
+		fraction := all >> (4 * uint(point))
+		nibbles = nibbles&^fraction | (nibbles<<4|0xf)&fraction
+		count = bits.LeadingZeros64(nibbles&(nibbles<<1)&eights) / 4
+		used++
+		if count == 15 && len(text) > 16 { // more digits may follow
+			count++
 		}
-		count = used - start - 1
 	}
 	if count == 0 || count > 15 {
-		return dst, 0
+		return 0, 0, 0, 0
 	}
-	if nibbles == 0 {
-		return append(dst, zero), used
+	if nibbles &^= all >> (4 * count & 63); nibbles == 0 {
+		return zero, 0, 1, used + count
 	}
 	leading := bits.LeadingZeros64(nibbles) &^ 3
 	nibbles <<= leading & 63
 	trailing := bits.TrailingZeros64(nibbles) &^ 3
 	nibbles += 0x1111111111111111 << (trailing & 63)
-	head := byte(tiny + 1 - minPoint + point - (leading/4 - (16 - count)))
-	if negative {
-		head, nibbles = ^head, ^nibbles
-	}
-	n := len(dst)
-	dst = slices.Grow(dst, 9)[:n+9]
-	dst[n] = head
-	binary.BigEndian.PutUint64(dst[n+1:], nibbles)
-	return dst[:n+2+(64-trailing)/8], used
+	return byte(tiny+1-minPoint+point-leading>>2) ^ byte(flip), nibbles ^ flip, 2 + (64-trailing)>>3, used + count
+}
+
+// packDigits makes a nibble of each of eight bytes: its digit, or else 15.
+func packDigits(text []byte) uint64 {
+	word := binary.BigEndian.Uint64(text) ^ '0'*ones
+	others := (word&^tops + (0x80-10)*ones | word) & tops
+	word = (word | (others - others>>7)) & (0x0f * ones)
+	word = (word | word>>4) & 0x00ff00ff00ff00ff
+	word = (word | word>>8) & 0x0000ffff0000ffff
+	return uint64(uint32(word | word>>16))
 }
 
 func appendDigits(dst []byte, written decimal.Digits) []byte {

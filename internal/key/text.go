@@ -3,6 +3,7 @@ package key
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -12,9 +13,11 @@ const (
 	textEscape = 1
 )
 
+// The lowest and the highest bit of each byte of a word.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
 // AppendText appends the encoding of one field. Joined, such fields compare in key order.
 func AppendText(dst, text []byte) []byte {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	plain := 0
 	for ; plain+8 <= len(text); plain += 8 {
 		if word := binary.LittleEndian.Uint64(text[plain:]); (word-2*ones)&^word&tops != 0 {
@@ -51,6 +54,13 @@ func CutText(dst, encoded []byte) (text, rest []byte) {
 // TextLength returns the length of the first n fields of an encoded key.
 func TextLength(encoded []byte, n int) (length int) {
 	for range n {
+		if len(encoded)-length >= 8 {
+			word := binary.LittleEndian.Uint64(encoded[length:])
+			if ends := (word - ones) &^ word & tops; ends != 0 {
+				length += bits.TrailingZeros64(ends)/8 + 1
+				continue
+			}
+		}
 		length += bytes.IndexByte(encoded[length:], textEnd) + 1
 	}
 	return length
@@ -85,7 +95,6 @@ func (f *Flags) filter(dst, text []byte) []byte {
 
 // upperCase changes ASCII letters in place, a word at a time.
 func upperCase(text []byte) []byte {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	text = slices.Grow(text, 8)
 	for i := 0; i < len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i : i+8])
