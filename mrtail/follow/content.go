@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -38,9 +39,14 @@ func (c *content) markAt(offset int64) (Mark, error) {
 	return mark, err
 }
 
+// windows spares the collector: a poll makes several marks in each file that has changed.
+var windows = sync.Pool{New: func() any { return new([markWindow]byte) }}
+
 func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
 	mark.Offset = offset
-	window := make([]byte, min(offset, markWindow))
+	buffer, _ := windows.Get().(*[markWindow]byte)
+	defer windows.Put(buffer)
+	window := buffer[:min(offset, markWindow)]
 	hashAt := func(from int64) uint64 {
 		if err == nil {
 			_, err = c.ReadAt(window, from)
