@@ -92,11 +92,9 @@ func (a *asofJoin) addSide(s *side, which byte) error {
 			return err
 		}
 	}, func(block *record.Block, b *sortable) error {
-		var ordinal [8]byte
 		for i := range b.batch.Len() {
 			_, stored := b.batch.Record(i)
-			binary.BigEndian.PutUint64(ordinal[:], next)
-			copy(stored[len(stored)-trailerSize:], ordinal[8-ordinalSize:])
+			putOrdinal(stored[len(stored)-trailerSize:], next)
 			next++
 		}
 		a.rows, a.bytes = a.rows+int64(b.batch.Len()), a.bytes+int64(b.batch.Size())

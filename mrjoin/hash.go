@@ -3,21 +3,22 @@ package mrjoin
 import (
 	"bufio"
 	"io"
+	"sync"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 )
 
-// outputLimit is how much output is gathered before it is written.
-const outputLimit = 3 * record.BlockSize
-
 // hashJoin is a join of inputs in any order.
 type hashJoin struct {
 	*join
 	table   table
 	preview preview
-	parts   *partitioned // once RIGHT has outgrown the table
+	read    int64 // bytes of RIGHT
+
+	storing sync.RWMutex // threads share it while they use the table, which may be given up for parts
+	parts   *partitioned
 }
 
 func (j *join) hash(out io.Writer) error {
@@ -33,7 +34,7 @@ func (j *join) hash(out io.Writer) error {
 	if h.parts != nil {
 		return h.parts.finish(&h.preview, out)
 	}
-	h.table.index()
+	h.table.index(j.Resources.Threads)
 	if err := h.streamLeft(out); err != nil || !j.keepsRight {
 		return err
 	}
@@ -52,80 +53,89 @@ func (j *join) hash(out io.Writer) error {
 
 func (h *hashJoin) close() {
 	if h.table.release(); h.parts != nil {
-		h.parts.spill.Close()
+		h.parts.close()
 	}
 }
 
-func (h *hashJoin) newRightWork() pipeline.Work[rows] {
+// rightBlock is a block of RIGHT, which is in the table or on its way to the parts, or else has yet to be either.
+type rightBlock struct {
+	rows
+	slots  []slot
+	stored bool
+	parcel *parcel
+}
+
+func (h *hashJoin) newRightWork() pipeline.Work[rightBlock] {
 	parser := h.right.newParser()
-	return func(block *record.Block, r *rows) error {
-		if err := parser.parse(block, r); err != nil || h.keepsRight {
+	return func(block *record.Block, b *rightBlock) error {
+		if err := parser.parse(block, &b.rows); err != nil {
 			return err
 		}
-		kept, wanted := r.list[:0], h.preview.keys.Load()
-		for i := range r.list {
-			if right := &r.list[i]; (wanted == nil || wanted.mayHave(right.hash)) && h.canMatch(right.key()) {
-				kept = append(kept, *right)
-			}
+		if !h.keepsRight {
+			b.list = h.dropUseless(b.list)
 		}
-		r.list = kept
+		h.storing.RLock()
+		defer h.storing.RUnlock()
+		if b.parcel = nil; h.parts != nil {
+			b.parcel = h.parts.right.pack(b.list)
+		} else {
+			b.slots, b.stored = h.table.store(b.slots[:0], b.list)
+		}
 		return nil
 	}
 }
 
-func (h *hashJoin) addRight(_ *record.Block, r *rows) error {
-	if int64(h.table.end) > min(4*memory.MiB, int64(len(h.table.region))/8) {
+// dropUseless leaves out rows that can match nothing.
+func (h *hashJoin) dropUseless(list []row) []row {
+	kept, wanted := 0, h.preview.keys.Load()
+	for i := range list {
+		if right := &list[i]; (wanted == nil || wanted.mayHave(right.hash)) && h.canMatch(right.key()) {
+			if kept < i {
+				list[kept] = *right
+			}
+			kept++
+		}
+	}
+	return list[:kept]
+}
+
+func (h *hashJoin) addRight(block *record.Block, b *rightBlock) error {
+	if h.read += int64(len(block.Data)); h.read > min(4*memory.MiB, h.Resources.Budget/16) {
 		h.preview.take()
 	}
-	list := r.list
-	for h.parts == nil && len(list) > 0 && h.table.add(&list[0]) {
-		list = list[1:]
-	}
-	if len(list) == 0 {
-		h.table.warmer.Reach(h.table.region, h.table.end, 0)
+	if h.parts == nil && b.stored {
+		h.table.add(b.slots)
 		return nil
 	}
 	if h.parts == nil {
-		h.parts = h.newPartitioned()
-		if err := h.table.each(func(r *row, _ bool) error { return h.parts.right.addNext(r) }); err != nil {
+		if err := h.partition(); err != nil {
 			return err
 		}
-		h.table.release()
 	}
-	return h.parts.right.addAll(list)
+	if b.parcel == nil {
+		b.parcel = h.parts.right.pack(b.list)
+	}
+	return h.parts.right.send(b.parcel)
 }
 
-// streamLeft joins each block in parallel, as far as outputLimit allows, and the rest of it in order.
-func (h *hashJoin) streamLeft(out io.Writer) error {
-	type joined struct {
-		rows
-		probe
-		lines []byte
-	}
-	advance := func(b *joined) {
-		lines := b.lines[:0]
-		for !b.done() && len(lines) <= outputLimit {
-			left := &b.probe.rows[b.at]
-			var finished, found bool
-			if lines, finished, found = h.appendMatches(lines, outputLimit, &b.probe, &h.table); finished {
-				lines = h.appendAlone(lines, left, found)
-			}
+// partition moves the table's rows to parts.
+func (h *hashJoin) partition() error {
+	h.storing.Lock()
+	defer h.storing.Unlock()
+	defer h.table.release()
+	growth := float64(h.right.size) / float64(max(h.read, 1))
+	h.parts = h.newPartitioned(int64(growth * float64(len(h.table.region))))
+	var list []row
+	size := 0
+	err := h.table.each(func(r *row, _ bool) error {
+		if list, size = append(list, *r), size+h.table.sizeOf(r); size < record.BlockSize {
+			return nil
 		}
-		b.lines = lines
-	}
-	return pipeline.Run(&h.preview, h.Resources.Threads, func() pipeline.Work[joined] {
-		parser := h.left.newParser()
-		return func(block *record.Block, b *joined) error {
-			err := parser.parse(block, &b.rows)
-			b.start(b.list)
-			advance(b)
-			return err
-		}
-	}, func(_ *record.Block, b *joined) error {
-		for ; ; advance(b) {
-			if _, err := out.Write(b.lines); err != nil || b.done() {
-				return err
-			}
-		}
+		defer func() { list, size = list[:0], 0 }()
+		return h.parts.right.send(h.parts.right.pack(list))
 	})
+	if err != nil {
+		return err
+	}
+	return h.parts.right.send(h.parts.right.pack(list))
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"mrtools/internal/input"
@@ -45,6 +46,7 @@ type Config struct {
 type join struct {
 	Config
 	left, right *side
+	leftAgain   *side // nil unless LEFT can be read twice
 
 	filters             bool // only LEFT's lines are written
 	keepsLeft           bool // rows with no match
@@ -71,6 +73,7 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	if j.filters {
 		left.Needs, right.Needs = input.WholeRecords, input.ChosenFields
 	}
+	before, _ := os.Stat(leftPath) // nil unless it is a local file
 	var err error
 	if j.left, err = openSide(leftPath, left); err != nil {
 		return err
@@ -92,6 +95,9 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 		return j.asof(out)
 	case config.Sorted:
 		return j.merge(out)
+	}
+	if j.leftAgain = j.reopenLeft(leftPath, before); j.leftAgain != nil {
+		defer j.leftAgain.Close() //nolint:errcheck // only mapped files can fail here
 	}
 	return j.hash(out)
 }

@@ -1,7 +1,7 @@
 package mrjoin
 
 import (
-	"hash/maphash"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
@@ -19,13 +20,28 @@ import (
 // each pair of parts is joined into a run keyed by ordinal, and merging the runs restores LEFT's order.
 type partitioned struct {
 	*join
-	spill *extsort.Spill
-	right *splitter
+	spills []*extsort.Spill
+	right  *splitter
+	marks  marks // if not nil, there are no runs
 }
 
-func (j *join) newPartitioned() *partitioned {
-	spill := extsort.NewSpill(j.Resources.TempDir)
-	return &partitioned{j, spill, newSplitter(spill, maphash.MakeSeed(), j.Resources.Budget, firstRightOrdinal)}
+// maxSpills is how many files are written side by side. The system lets only one thread at a time write to each.
+const maxSpills = 8
+
+func (j *join) newPartitioned(rightCost int64) *partitioned {
+	p := &partitioned{join: j}
+	for range min(j.Resources.Threads, maxSpills) {
+		p.spills = append(p.spills, extsort.NewSpill(j.Resources.TempDir))
+	}
+	p.right = newSplitter(newParts(fanOut(rightCost, j.Resources.Budget), j.Resources.Budget, p.spills...), len(p.spills), firstRightOrdinal)
+	return p
+}
+
+func (p *partitioned) close() {
+	p.right.stop()
+	for _, spill := range p.spills {
+		spill.Close()
+	}
 }
 
 // finish reads LEFT, once all of RIGHT is in its parts, and writes the join.
@@ -33,14 +49,31 @@ func (p *partitioned) finish(leftInput pipeline.Source, out io.Writer) error {
 	if err := p.right.close(); err != nil {
 		return err
 	}
-	left := newSplitter(p.spill, p.right.seed, p.Resources.Budget, 0)
-	err := pipeline.Run(leftInput, p.Resources.Threads, func() pipeline.Work[rows] { return p.left.newParser().parse },
-		func(_ *record.Block, r *rows) error { return left.addAll(r.list) })
+	left := newSplitter(newParts(len(p.right.parts), p.Resources.Budget, p.spills...), len(p.spills), 0)
+	defer left.stop()
+	type leftBlock struct {
+		rows
+		parcel *parcel
+	}
+	err := pipeline.Run(leftInput, p.Resources.Threads, func() pipeline.Work[leftBlock] {
+		parser := p.left.newParser()
+		if p.leftAgain != nil {
+			parser = p.left.newKeyParser()
+		}
+		return func(block *record.Block, b *leftBlock) error {
+			err := parser.parse(block, &b.rows)
+			b.parcel = left.pack(b.list)
+			return err
+		}
+	}, func(_ *record.Block, b *leftBlock) error { return left.send(b.parcel) })
 	if err != nil {
 		return err
 	}
 	if err := left.close(); err != nil {
 		return err
+	}
+	if p.filters && p.leftAgain != nil && int64(left.next/8) < p.Resources.Budget/8 {
+		p.marks = make(marks, left.next/64+1)
 	}
 	progress.Phase("joining")
 	runs, err := p.joinAll(left.parts, p.right.parts)
@@ -48,17 +81,33 @@ func (p *partitioned) finish(leftInput pipeline.Source, out io.Writer) error {
 		return err
 	}
 	progress.Phase("merging")
-	return extsort.Merge(extsort.Config{Resources: p.Resources.Share(2)}, runs, math.MaxInt, extsort.Lines(out, '\n'))
+	if p.marks != nil {
+		return p.rereadMarked(p.marks, left.next, out)
+	}
+	merge := func(sink extsort.Sink) error {
+		return extsort.Merge(extsort.Config{Resources: p.Resources.Share(2)}, runs, math.MaxInt, sink)
+	}
+	if p.leftAgain != nil {
+		return p.reread(merge, out)
+	}
+	return merge(extsort.Lines(out, '\n'))
 }
 
-func (p *partitioned) joinAll(left, right []part) ([]extsort.Input, error) {
-	runs := make([][]extsort.Input, len(left))
-	threads := min(p.Resources.Threads, len(left))
+func (p *partitioned) joinAll(left, right parts) ([]extsort.Input, error) {
+	runs, costs := make([][]extsort.Input, len(left)), make([]int64, len(right))
+	for i := range right {
+		costs[i] = right[i].cost()
+	}
+	slices.Sort(costs)
+	// More threads would have tables too small for the parts.
+	budget := p.Resources.Budget / 4 * 3
+	threads := min(p.Resources.Threads, len(left), max(2, int(budget/(costs[len(costs)*9/10]+memory.MiB))))
 	var taken atomic.Int64
 	var joiners errgroup.Group
 	for range threads {
 		joiners.Go(func() error {
-			w := &partJoiner{partitioned: p, budget: p.Resources.Budget / 2 / int64(threads)}
+			w := &partJoiner{partitioned: p, budget: budget / int64(threads), hasher: newHasher()}
+			w.table.suffix = ordinalSize
 			defer w.table.release()
 			for i := taken.Add(1) - 1; i < int64(len(left)); i = taken.Add(1) - 1 {
 				w.runs = nil
@@ -79,7 +128,9 @@ func (p *partitioned) joinAll(left, right []part) ([]extsort.Input, error) {
 type partJoiner struct {
 	*partitioned
 	budget  int64
+	hasher  *hasher
 	table   table
+	slots   []slot
 	probe   probe
 	lines   []byte
 	matched []uint64 // a bit for each row of LEFT, while RIGHT takes several tables
@@ -96,16 +147,16 @@ func (w *partJoiner) joinParts(left, right *part, parentCost int64) error {
 		return w.joinInTurns(left, right)
 	default:
 		w.table.release()
-		seed := maphash.MakeSeed()
-		lefts, rights := newSplitter(w.spill, seed, w.budget, 0), newSplitter(w.spill, seed, w.budget, 0)
-		if err := rights.resplit(right); err != nil {
+		h, count := newHasher(), fanOut(size, w.budget)
+		lefts, rights := newParts(count, w.budget, left.spill), newParts(count, w.budget, left.spill)
+		if err := rights.resplit(right, h); err != nil {
 			return err
 		}
-		if err := lefts.resplit(left); err != nil {
+		if err := lefts.resplit(left, h); err != nil {
 			return err
 		}
-		for i := range lefts.parts {
-			if err := w.joinParts(&lefts.parts[i], &rights.parts[i], size); err != nil {
+		for i := range lefts {
+			if err := w.joinParts(&lefts[i], &rights[i], size); err != nil {
 				return err
 			}
 		}
@@ -118,25 +169,24 @@ func (w *partJoiner) joinParts(left, right *part, parentCost int64) error {
 func (w *partJoiner) joinInTurns(left, right *part) error {
 	w.matched = w.matched[:0]
 	w.table.clear()
-	err := right.each(func(list []row) error {
-		for i := range list {
-			r := &list[i]
-			if r.text = r.text[:len(r.text)+ordinalSize]; w.table.add(r) {
-				continue
-			}
-			if w.table.count > 0 {
-				if err := w.turn(left, false); err != nil {
-					return err
-				}
-			}
-			if !w.table.add(r) { // there is no table yet, or this one row is larger
-				if err := w.table.reserve(max(w.budget, 2*cost(1, int64(len(r.text))))); err != nil {
-					return err
-				}
-				w.table.add(r)
+	err := right.each(w.hasher, func(list []row) error {
+		if w.add(list) {
+			return nil
+		}
+		if w.table.count > 0 {
+			if err := w.turn(left, false); err != nil || w.add(list) {
+				return err
 			}
 		}
-		return nil
+		// There is no table yet, or these rows are larger than it.
+		var size int64
+		for i := range list {
+			size += int64(w.table.sizeOf(&list[i]))
+		}
+		if err := w.table.reserve(max(w.budget, 2*cost(len(list), size))); err != nil || w.add(list) {
+			return err
+		}
+		return errors.New("there is not enough memory for a row")
 	})
 	if err == nil && w.table.region == nil {
 		err = w.table.reserve(w.budget)
@@ -147,13 +197,24 @@ func (w *partJoiner) joinInTurns(left, right *part) error {
 	return w.turn(left, true)
 }
 
+// add reports false if there is no room for the rows.
+func (w *partJoiner) add(list []row) (ok bool) {
+	if w.slots, ok = w.table.store(w.slots[:0], list); ok {
+		w.table.add(w.slots)
+	}
+	return ok
+}
+
 func (w *partJoiner) turn(left *part, last bool) error {
 	defer w.table.clear()
-	w.table.suffix = ordinalSize
-	w.table.index()
-	run, err := w.spill.WriteRecords(w.Resources.Budget, func(run *extsort.RunWriter) error {
+	w.table.index(1)
+	if w.marks != nil {
+		return left.each(w.hasher, w.markRows)
+	}
+	// The more runs there will be, the less of the merge's budget each may take.
+	run, err := left.spill.WriteRecords(w.Resources.Budget*32/int64(len(w.right.parts)), func(run *extsort.RunWriter) error {
 		number := 0
-		err := left.each(func(list []row) error {
+		err := left.each(w.hasher, func(list []row) error {
 			number += len(list)
 			return w.joinRows(list, number-len(list), last, run)
 		})
@@ -170,6 +231,16 @@ func (w *partJoiner) turn(left *part, last bool) error {
 	})
 	w.runs = append(w.runs, run)
 	return err
+}
+
+func (w *partJoiner) markRows(list []row) error {
+	for w.probe.start(list); !w.probe.done(); {
+		left := &list[w.probe.at]
+		if _, _, found := w.appendMatches(nil, 0, &w.probe, &w.table); found {
+			w.marks.set(ordinalValue(ordinalOf(left.text)))
+		}
+	}
+	return nil
 }
 
 func (w *partJoiner) joinRows(list []row, firstNumber int, last bool, run *extsort.RunWriter) error {

@@ -2,7 +2,7 @@ package mrjoin
 
 import (
 	"encoding/binary"
-	"hash/maphash"
+	"slices"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
@@ -16,16 +16,38 @@ const (
 
 func ordinalOf(text []byte) []byte { return text[len(text):][:ordinalSize] }
 
+func putOrdinal(ordinal []byte, n uint64) {
+	binary.BigEndian.PutUint32(ordinal, uint32(n>>24))
+	binary.BigEndian.PutUint32(ordinal[3:], uint32(n))
+}
+
+func ordinalValue(ordinal []byte) uint64 {
+	return uint64(binary.BigEndian.Uint32(ordinal))<<24 | uint64(binary.BigEndian.Uint32(ordinal[3:]))
+}
+
 const (
-	minFanOut, maxFanOut = 8, 64
+	minFanOut, maxFanOut = 8, 256
 	minExtent            = 16 * memory.KiB
 )
 
 // bufferBudget returns the memory for the buffers of the parts.
-func bufferBudget(budget int64) int64 { return min(budget/4, 2*maxFanOut*extsort.DefaultExtent) }
+func bufferBudget(budget int64) int64 {
+	return min(budget/4, max(budget/8, 16*memory.MiB), 2*maxFanOut*extsort.DefaultExtent)
+}
+
+// fanOut returns into how many parts to cut rows, whose cost in a table is negative if it is not known.
+// Small tables are the fastest, but small extents are slow.
+func fanOut(cost, budget int64) int {
+	wanted := int64(maxFanOut)
+	if cost >= 0 {
+		wanted = min(wanted, cost/min(budget/8, 8*memory.MiB))
+	}
+	return int(max(min(wanted, bufferBudget(budget)/(4*minExtent)), minFanOut))
+}
 
 // part is one side's rows with some of the hashes.
 type part struct {
+	spill  *extsort.Spill
 	stream *extsort.Stream
 	run    *extsort.RunWriter
 	rows   int
@@ -35,75 +57,57 @@ type part struct {
 func (p *part) cost() int64 { return cost(p.rows, p.stream.Size()) }
 
 // each passes the part's rows to use, some at a time. Each row's text is followed by its ordinal.
-func (p *part) each(use func([]row) error) error {
+func (p *part) each(h *hasher, use func([]row) error) error {
 	var list []row
 	return extsort.NewRunReader(p.stream.Reader()).EachBatch(func(batch *extsort.Batch) error {
-		list = list[:0]
-		for i := range batch.Len() {
+		list = slices.Grow(list[:0], batch.Len())[:batch.Len()]
+		for i := range list {
 			key, value := batch.Record(i)
-			list = append(list, newRow(value[:len(value)-ordinalSize], len(key)))
+			list[i].text, list[i].keyLen = value[:len(value)-ordinalSize], uint32(len(key))
 		}
+		h.hashAll(list)
 		return use(list)
 	})
 }
 
-// splitter cuts one side into parts.
-type splitter struct {
-	seed    maphash.Seed
-	parts   []part
-	next    uint64 // the ordinal of the next row
-	scratch []byte
-}
+// parts is one side, cut by hash.
+type parts []part
 
-func newSplitter(spill *extsort.Spill, seed maphash.Seed, budget int64, firstOrdinal uint64) *splitter {
-	fanOut := min(max(bufferBudget(budget)/(2*minExtent), minFanOut), maxFanOut)
-	s := &splitter{seed: seed, parts: make([]part, fanOut), next: firstOrdinal}
-	for i := range s.parts {
-		stream := spill.NewStream()
-		s.parts[i] = part{stream: stream, run: extsort.NewRunWriter(stream, int(max(bufferBudget(budget)/2/fanOut, minExtent)))}
-	}
-	return s
-}
-
-// addNext adds a row that comes straight from an input.
-func (s *splitter) addNext(r *row) error {
-	s.scratch = binary.BigEndian.AppendUint64(append(s.scratch[:0], r.text...), s.next<<8)
-	s.next++
-	return s.add(&row{text: s.scratch[:len(r.text)], keyLen: r.keyLen})
-}
-
-func (s *splitter) addAll(list []row) error {
+func newParts(count int, budget int64, spills ...*extsort.Spill) parts {
+	list := make(parts, count)
 	for i := range list {
-		if err := s.addNext(&list[i]); err != nil {
-			return err
-		}
+		p := &list[i]
+		p.spill = spills[i%len(spills)]
+		p.stream = p.spill.NewStream()
+		p.run = extsort.NewRunWriter(p.stream, max(int(bufferBudget(budget))/2/count, minExtent))
 	}
-	return nil
+	return list
 }
 
-// add adds a row that is followed by its ordinal.
-func (s *splitter) add(r *row) error {
-	p := &s.parts[maphash.Bytes(s.seed, r.key())>>32*uint64(len(s.parts))>>32]
+func (p parts) indexOf(hash uint32) int { return int(uint64(hash) * uint64(len(p)) >> 32) }
+
+// add adds a row's text and ordinal.
+func (p *part) add(stored []byte, keyLen uint32) error {
 	p.rows++
-	return p.run.Add(r.key(), r.text[:len(r.text)+ordinalSize])
+	return p.run.Add(stored[:keyLen], stored)
 }
 
 // close ends the parts, and frees their buffers.
-func (s *splitter) close() error {
-	for i := range s.parts {
-		if err := s.parts[i].run.Close(); err != nil {
+func (p parts) close() error {
+	for i := range p {
+		if err := p[i].run.Close(); err != nil {
 			return err
 		}
-		s.parts[i].run = nil
+		p[i].run = nil
 	}
 	return nil
 }
 
-// resplit cuts a part again, by another seed.
-func (s *splitter) resplit(p *part) error {
-	err := p.each(func(list []row) error {
-		for i := range list {
-			if err := s.add(&list[i]); err != nil {
+// resplit cuts a part again, by another hash.
+func (p parts) resplit(whole *part, h *hasher) error {
+	err := whole.each(h, func(list []row) error {
+		for _, r := range list {
+			if err := p[p.indexOf(r.hash)].add(r.text[:len(r.text)+ordinalSize], r.keyLen); err != nil {
 				return err
 			}
 		}
@@ -112,6 +116,6 @@ func (s *splitter) resplit(p *part) error {
 	if err != nil {
 		return err
 	}
-	p.stream.Discard()
-	return s.close()
+	whole.stream.Discard()
+	return p.close()
 }

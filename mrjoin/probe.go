@@ -1,8 +1,12 @@
 package mrjoin
 
-import "runtime"
+import (
+	"slices"
 
-// probeGroup is how many rows are looked up at once. Each step touches memory for all of them before
+	"mrtools/internal/memory"
+)
+
+// probeGroup is how many rows are looked up at once. Each step fetches memory for all of them before
 // the next step needs it, so their cache misses overlap.
 const probeGroup = 64
 
@@ -21,33 +25,40 @@ func (p *probe) start(rows []row) { p.rows, p.at, p.found, p.prepared = rows, 0,
 func (p *probe) done() bool { return p.at == len(p.rows) }
 
 func (j *join) lookUp(p *probe, t *table) {
+	const fetchedMatches = 8
+	var places [probeGroup * fetchedMatches]uint32 // in words of the region
 	group := p.rows[p.at:min(p.at+probeGroup, len(p.rows))]
 	p.prepared += len(group)
-	buckets := p.buckets[:len(group)]
+	buckets, slots := p.buckets[:len(group)], t.slots
 	for i := range group {
 		bounds := t.bounds[uint64(group[i].hash)>>(t.shift&63):][:2]
-		buckets[i].from, buckets[i].to = bounds[0], bounds[1]
+		buckets[i].from, buckets[i].to, places[i] = bounds[0], bounds[1], bounds[0]
 	}
-	var touched uint32
-	for i := range buckets {
-		touched += t.slots[buckets[i].from].hash
+	words, far := memory.View[uint64](t.region), t.end > memory.MiB
+	if far {
+		memory.Prefetch(words, places[:len(group)], t.end/8)
+		memory.Prefetch(words, places[:len(group)], t.end/8+3)
 	}
+	n := 0
 	for i := range buckets {
-		b := &buckets[i]
-		if !j.canMatch(group[i].key()) {
+		b, hash := &buckets[i], group[i].hash
+		if (group[i].keyLen == 0 || len(j.left.keys) > 1) && !j.canMatch(group[i].key()) {
 			b.from = b.to
 		}
-		for b.from < b.to && t.slots[b.from].hash != group[i].hash {
-			b.from++
+		if !far {
+			continue
+		}
+		for _, s := range slots[b.from:min(b.to, b.from+fetchedMatches)] {
+			places[n%len(places)] = s.unit / 2
+			if s.hash == hash {
+				n++
+			}
 		}
 	}
-	last := uint32(len(t.words) - 1)
-	for _, b := range buckets {
-		for _, s := range t.slots[b.from:min(b.to, b.from+8)] {
-			touched += t.words[s.unit] + t.words[min(s.unit+16, last)]
-		}
+	// An average row, and what put reads beyond it.
+	for offset, last := 0, min(t.end/8/(t.count+1)+2, 24); n > 0 && offset < last+8; offset += 8 {
+		memory.Prefetch(words, places[:n], min(offset, last))
 	}
-	runtime.KeepAlive(touched)
 }
 
 // appendMatches appends the lines for the row at hand, until out is past limit. If it gets through them
@@ -57,28 +68,33 @@ func (j *join) appendMatches(out []byte, limit int, p *probe, t *table) (more []
 		j.lookUp(p, t)
 	}
 	left, b := &p.rows[p.at], &p.buckets[p.at%probeGroup]
-	for ; b.from < b.to; b.from++ {
-		s := t.slots[b.from]
+	found = p.found
+	for i, s := range t.slots[b.from:b.to] {
 		if s.hash != left.hash {
 			continue
 		}
 		right := t.row(s.unit)
-		if string(right.key()) != string(left.key()) {
+		if !sameKey(left, &right) {
 			continue
 		}
 		if j.filters {
-			p.found = true
+			found = true
 			break
 		}
-		if p.found && len(out) > limit {
+		if found && len(out) > limit {
+			p.found, b.from = true, b.from+uint32(i)
 			return out, false, true
 		}
-		if p.found = true; j.keepsRight {
+		if found = true; j.keepsRight {
 			t.markMatched(s.unit)
 		}
-		out = j.appendPair(out, left, right.rest())
+		end := len(out) + len(left.text) + len(right.rest()) + 1
+		at := len(out)
+		out = slices.Grow(out, end-at+memory.Padding)[:end]
+		put(out, put(out, at, left.text), right.rest())
+		out[end-1] = '\n'
 	}
-	found, p.found = p.found, false
+	p.found = false
 	p.at++
 	return out, true, found
 }

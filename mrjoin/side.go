@@ -2,31 +2,13 @@ package mrjoin
 
 import (
 	"fmt"
-	"hash/maphash"
+	"slices"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
-
-// row is a record with its key fields first, as the output wants them.
-type row struct {
-	text   []byte
-	keyLen uint32
-	hash   uint32
-}
-
-func (r *row) key() []byte { return r.text[:r.keyLen] }
-
-// rest is the other fields, each after a separator; or, for LEFT in a semi or anti join, the whole line.
-func (r *row) rest() []byte { return r.text[r.keyLen:] }
-
-// The seed differs from run to run, so no input is always unlucky. It never affects the output.
-var tableSeed = maphash.MakeSeed()
-
-func newRow(text []byte, keyLen int) row {
-	return row{text, uint32(keyLen), uint32(maphash.Bytes(tableSeed, text[:keyLen]))}
-}
 
 // side is one of the two inputs.
 type side struct {
@@ -38,6 +20,7 @@ type side struct {
 	keys, others []int
 	asofColumn   int
 	keepsLine    bool
+	copies       int // the most times that one field is among the keys and others
 }
 
 func openSide(path string, options input.Options) (*side, error) {
@@ -87,6 +70,7 @@ func (s *side) describe(keyList, asof string) (err error) {
 			keyNames[names[column]] = true
 		}
 	}
+	s.copies = len(s.keys) - len(isKey) + 1
 	for column := range min(stored, s.width) {
 		if !isKey[column] && (names == nil || !keyNames[names[column]]) {
 			s.others = append(s.others, column)
@@ -98,7 +82,7 @@ func (s *side) describe(keyList, asof string) (err error) {
 // rows is a block's records. They point into the block, or into buffer.
 type rows struct {
 	list   []row
-	places []int32 // the row of the block that each came from
+	places []uint32 // the row of the block that each came from
 	buffer []byte
 }
 
@@ -107,15 +91,15 @@ type parser struct {
 	*side
 	table        record.Table
 	keys, others []record.Range // neighbouring columns are copied at once
-	inPlace      bool           // a line is its own row
+	keepsLine    bool
 }
 
 func (s *side) newParser() *parser {
-	p := &parser{side: s, keys: ranges(s.keys), others: ranges(s.others)}
-	p.inPlace = len(p.keys) == 1 && p.keys[0].First == 0 && !s.keepsLine && !s.Format.Blanks &&
-		(len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
-	return p
+	return &parser{side: s, keys: ranges(s.keys), others: ranges(s.others), keepsLine: s.keepsLine}
 }
+
+// newKeyParser returns a parser whose rows are only keys.
+func (s *side) newKeyParser() *parser { return &parser{side: s, keys: ranges(s.keys)} }
 
 func ranges(columns []int) (joined []record.Range) {
 	for _, column := range columns {
@@ -128,47 +112,90 @@ func ranges(columns []int) (joined []record.Range) {
 	return joined
 }
 
+// parse leaves the rows before a fault in r.
 func (p *parser) parse(block *record.Block, r *rows) error {
-	t := &p.table
+	err := p.accept(block, r)
+	switch {
+	case len(p.keys) != 1 || p.keepsLine || len(p.others) > 1:
+		p.rearrange(r)
+	case len(p.others) == 0:
+		p.locate(r, p.keys[0].End)
+	case p.others[0].First == p.keys[0].End:
+		p.locate(r, p.others[0].End)
+	default:
+		p.rearrange(r)
+	}
+	inputHasher.hashAll(r.list)
+	return err
+}
+
+// parseLines makes rows of whole lines, with no keys.
+func (p *parser) parseLines(block *record.Block, r *rows) error {
+	err := p.accept(block, r)
+	for i, place := range r.places {
+		r.list[i] = row{text: p.table.Original(int(place))}
+	}
+	return err
+}
+
+// accept finds the places of the block's records, and makes room for their rows.
+func (p *parser) accept(block *record.Block, r *rows) error {
+	t, places := &p.table, r.places[:0]
+	defer func() { r.places, r.list = places, slices.Grow(r.list[:0], len(places))[:len(places)] }()
 	t.ScanAll(block, p.width)
-	r.list, r.places, r.buffer = r.list[:0], r.places[:0], r.buffer[:0]
 	for i := range t.Len() {
-		ok, err := t.Accept(i)
-		if ok && t.Width(i) > p.width && (p.first.Header == nil || !t.EmptyFrom(i, p.width)) {
-			ok, err = false, block.Reject(i, p.tooWide(i))
+		if !t.Sure(i) || t.Width(i) > p.width {
+			ok, err := t.Accept(i)
+			if ok && t.Width(i) > p.width && (p.first.Header == nil || !t.EmptyFrom(i, p.width)) {
+				ok, err = false, block.Reject(i, p.tooWide(i))
+			}
+			if err != nil {
+				return err
+			} else if !ok {
+				continue
+			}
 		}
-		if err != nil {
-			return err
-		}
-		if !ok {
-			continue
-		}
-		r.places = append(r.places, int32(i))
-		if p.inPlace {
-			r.list = append(r.list, newRow(t.Fields(i, 0, len(p.side.keys)+len(p.side.others)), len(t.Fields(i, 0, p.keys[0].End))))
-		} else {
-			r.list = append(r.list, p.rearrange(i, r))
-		}
+		places = append(places, uint32(i))
 	}
 	return nil
 }
 
-func (p *parser) rearrange(i int, r *rows) row {
-	t, buffer, start, separator := &p.table, r.buffer, len(r.buffer), p.Format.Separator
-	for _, columns := range p.keys {
-		buffer = append(append(buffer, t.Fields(i, columns.First, columns.End)...), separator)
+// locate makes rows of fields that lie in the right order already, from the key up to a column.
+func (p *parser) locate(r *rows, end int) {
+	t, key := &p.table, p.keys[0]
+	for i, place := range r.places {
+		starts := t.Starts[t.Rows[place]:]
+		start := starts[key.First]
+		r.list[i].text, r.list[i].keyLen = t.Data[start:starts[end]-1], starts[key.End]-1-start
 	}
-	buffer = buffer[:max(start, len(buffer)-1)]
-	keyLen := len(buffer) - start
+}
+
+func (p *parser) rearrange(r *rows) {
+	t, separator := &p.table, p.Format.Separator
+	size := p.copies*len(t.Block.Data) + len(r.places) + memory.Padding
 	if p.keepsLine {
-		buffer = append(buffer, t.Original(i)...)
-	} else {
-		for _, columns := range p.others {
-			buffer = append(append(buffer, separator), t.Fields(i, columns.First, columns.End)...)
-		}
+		size += len(t.Block.Data)
 	}
-	r.buffer = buffer // if it has moved, earlier rows keep the old one alive
-	return newRow(buffer[start:], keyLen)
+	r.buffer = slices.Grow(r.buffer[:0], size)[:size]
+	buffer, n := r.buffer, 0
+	for i, place := range r.places {
+		starts, start := t.Starts[t.Rows[place]:], n
+		for _, columns := range p.keys {
+			n = put(buffer, n, t.Data[starts[columns.First]:starts[columns.End]-1]) + 1
+			buffer[n-1] = separator
+		}
+		n = max(start, n-1)
+		r.list[i].keyLen = uint32(n - start)
+		if p.keepsLine {
+			n = put(buffer, n, t.Original(int(place)))
+		} else {
+			for _, columns := range p.others {
+				buffer[n] = separator
+				n = put(buffer, n+1, t.Data[starts[columns.First]:starts[columns.End]-1])
+			}
+		}
+		r.list[i].text = buffer[start:n]
+	}
 }
 
 func (p *parser) tooWide(i int) error {

@@ -1,36 +1,39 @@
 package mrjoin
 
 import (
-	"math/bits"
+	"sync"
 	"sync/atomic"
 
 	"mrtools/internal/memory"
 )
 
-// table holds rows of RIGHT. They are added in order, and then indexed once: a counting sort groups
-// their slots by hash, so that the rows of a key are neighbours, still in order, with no chain to follow.
+// table holds rows of RIGHT. Threads store them side by side, their slots are added in order, and then those are
+// indexed once (index.go).
 type table struct {
 	region []byte
 	warmer memory.Warmer
 	words  []uint32 // the region again
-	suffix uint32   // bytes at the end of each added text that the stored row is only followed by
-	count  int
-	end    int // of the rows, which grow from the bottom; the slots as added grow from the top
+	suffix uint32   // bytes after each row's text that are stored with it
+	count  int      // of the slots as added, which grow from the top
+
+	mu     sync.Mutex
+	stored int // rows, which grow from the bottom
+	end    int
 
 	slots  []slot
 	bounds []uint32 // bucket b has slots[bounds[b]:bounds[b+1]]
 	shift  uint
 }
 
-// slot finds a row, which is stored as: text length, key length, whether it matched, text.
+// slot finds a row, which is stored as: text length, key length and whether it matched, text.
 type slot struct{ hash, unit uint32 }
 
 const (
 	unitSize   = 4
-	headerSize = 3 * unitSize
+	headerSize = 2 * unitSize
+	matchedBit = 1 << 31
 	maxTable   = unitSize<<32 - 1
-	indexCost  = 8 + 8 + 8 // a row's slot as added, its slot as sorted, and up to two bounds
-	indexSlack = 64
+	indexSlack = 2 * memory.Padding
 )
 
 // reserve gives the table room for size bytes.
@@ -47,71 +50,82 @@ func (t *table) release() {
 	t.clear()
 }
 
-func (t *table) clear() { t.count, t.end = 0, 0 }
+func (t *table) clear() { t.count, t.stored, t.end = 0, 0, 0 }
+
+// indexCost returns the room for each row's slot as added, its slot as sorted, and the bounds.
+func indexCost(rows int) int { return 16*rows + max(2*rows, 8*min(rows, cachedSlots)) + indexSlack }
 
 // cost returns the room that rows need.
 func cost(rows int, textBytes int64) int64 {
-	return textBytes + int64(rows)*(headerSize+unitSize+indexCost) + indexSlack
+	return textBytes + int64(rows*(headerSize+unitSize)+indexCost(rows))
 }
 
-// add reports false if there is no room for the row.
-func (t *table) add(r *row) bool {
-	end := t.end + headerSize + (len(r.text)+unitSize-1)&^(unitSize-1)
-	if end+(t.count+1)*indexCost+indexSlack > len(t.region) {
-		return false
-	}
-	unit := t.end / unitSize
-	header := t.words[unit : unit+3]
-	header[0], header[1], header[2] = uint32(len(r.text)), r.keyLen, 0
-	copy(t.region[t.end+headerSize:], r.text)
-	t.count++
-	t.end = end
-	added := t.words[len(t.words)-2*t.count:]
-	added[0], added[1] = r.hash, uint32(unit)
-	return true
+func (t *table) sizeOf(r *row) int {
+	return headerSize + (len(r.text)+int(t.suffix)+unitSize-1)&^(unitSize-1)
 }
 
-func (t *table) index() {
-	added := memory.View[slot](t.region[unitSize*(len(t.words)-2*t.count):])
-	t.shift = uint(32 - bits.Len(uint(t.count)))
-	t.slots = memory.View[slot](t.region[t.end:])[:t.count+1] // one spare, so that an empty bucket can be touched
-	t.bounds = t.words[t.end/unitSize+2*len(t.slots):][:1<<(32-t.shift)+1]
-	bounds, slots, shift := t.bounds, t.slots, t.shift
-	clear(bounds)
-	slots[t.count] = slot{}
-	for _, s := range added {
-		bounds[uint64(s.hash)>>shift]++
+// allot returns where some rows may be stored, or -1 if there is no room.
+func (t *table) allot(list []row) int {
+	size := 0
+	for i := range list {
+		size += t.sizeOf(&list[i])
 	}
-	var end uint32
-	for bucket, count := range bounds {
-		end += count
-		bounds[bucket] = end
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.end+size+indexCost(t.stored+len(list)) > len(t.region) {
+		return -1
 	}
-	for _, s := range added { // the last row comes first, and takes its bucket's last place
-		bound := &bounds[uint64(s.hash)>>shift]
-		*bound--
-		slots[*bound] = s
+	t.stored, t.end = t.stored+len(list), t.end+size
+	t.warmer.Reach(t.region, t.end, 8*t.stored)
+	return t.end - size
+}
+
+// store copies all of the rows or none, and appends their slots, for add. Calls may be concurrent.
+func (t *table) store(slots []slot, list []row) (_ []slot, ok bool) {
+	at := t.allot(list)
+	if at < 0 {
+		return slots, false
+	}
+	for i := range list {
+		r, unit := &list[i], at/unitSize
+		text := r.text[:len(r.text)+int(t.suffix)]
+		t.words[unit], t.words[unit+1] = uint32(len(r.text)), r.keyLen
+		copy(t.region[at+headerSize:], text)
+		slots, at = append(slots, slot{r.hash, uint32(unit)}), at+t.sizeOf(r)
+	}
+	return slots, true
+}
+
+// added returns the slots that have been added, the last one first.
+func (t *table) added() []slot { return memory.View[slot](t.region[len(t.region)-8*t.count:]) }
+
+func (t *table) add(slots []slot) {
+	t.count += len(slots)
+	added := t.added()[:len(slots)]
+	for i, s := range slots {
+		added[len(added)-1-i] = s
 	}
 }
 
 func (t *table) row(unit uint32) row {
 	header := t.words[unit:][:2]
-	return row{text: t.region[int(unit)*unitSize+headerSize:][:header[0]-t.suffix], keyLen: header[1]}
+	return row{text: t.region[int(unit)*unitSize+headerSize:][:header[0]], keyLen: atomic.LoadUint32(&header[1]) &^ matchedBit}
 }
 
 func (t *table) markMatched(unit uint32) {
-	if flag := &t.words[unit+2]; atomic.LoadUint32(flag) == 0 {
-		atomic.StoreUint32(flag, 1)
+	if word := &t.words[unit+1]; atomic.LoadUint32(word)&matchedBit == 0 {
+		atomic.OrUint32(word, matchedBit)
 	}
 }
 
 // each passes the rows to use, in the order in which they were added.
 func (t *table) each(use func(r *row, matched bool) error) error {
 	var r row
-	for i := range t.count {
-		unit := t.words[len(t.words)-2*i-1]
-		r = t.row(unit)
-		if err := use(&r, t.words[unit+2] != 0); err != nil {
+	added := t.added()
+	for i := len(added) - 1; i >= 0; i-- {
+		r = t.row(added[i].unit)
+		r.hash = added[i].hash
+		if err := use(&r, t.words[added[i].unit+1]&matchedBit != 0); err != nil {
 			return err
 		}
 	}

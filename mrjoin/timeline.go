@@ -78,7 +78,9 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 			return nil
 		}
 		if keys == nil || !bytes.Equal(r.key(), lastKey) {
-			keys, lastKey = append(keys, keySpan{prefix: prefixOf(r.key()), keyLen: r.keyLen, hash: newRow(r.text, int(r.keyLen)).hash, from: i}), append(lastKey[:0], r.key()...)
+			hashed := [1]row{r.row}
+			inputHasher.hashAll(hashed[:])
+			keys, lastKey = append(keys, keySpan{prefix: prefixOf(r.key()), keyLen: r.keyLen, hash: hashed[0].hash, from: i}), append(lastKey[:0], r.key()...)
 		}
 		keys[len(keys)-1].to = i + 1
 		return nil

@@ -164,10 +164,11 @@ func TestSmallJoinsEqualTheNaiveOne(t *testing.T) {
 
 func TestLargeJoinsEqualTheNaiveOne(t *testing.T) {
 	for name, shape := range map[string]struct{ left, right, leftHot, rightHot int }{
-		"even":       {20_000, 30_000, 0, 0},
-		"small left": {200, 50_000, 0, 0},
-		"hot right":  {3000, 30_000, 2, 25_000},
-		"hot left":   {20_000, 6000, 15_000, 3},
+		"even":        {20_000, 30_000, 0, 0},
+		"small left":  {200, 50_000, 0, 0},
+		"hot right":   {3000, 30_000, 2, 25_000},
+		"large right": {20_000, 100_000, 2, 10_000},
+		"hot left":    {20_000, 6000, 15_000, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			clitest.ForSeeds(t, 5, func(t *testing.T, rng *rand.Rand) {

@@ -130,8 +130,13 @@ func (e *extentBuilder) add(key, value []byte) {
 		e.start, data = len(data), append(data, make([]byte, headerSize)...)
 	}
 	e.count++
+	offset, inside := memory.Within(value, key)
+	if inside && len(value)|2*len(key) < 0x80 {
+		e.data = append(append(data, byte(len(value)), byte(2*len(key)+1), byte(offset)), value...)
+		return
+	}
 	data = binary.AppendUvarint(data, uint64(len(value)))
-	if offset, inside := memory.Within(value, key); inside {
+	if inside {
 		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(2*len(key)+1)), uint64(offset))
 	} else {
 		data = append(binary.AppendUvarint(data, uint64(2*len(key))), key...)
@@ -243,11 +248,17 @@ func (b *Batch) parseExtent() (ok bool) {
 	data, items := b.data, b.items
 	for at := 0; at < len(data); {
 		var valueLen, keyField, keyAt int
-		valueLen, at = uvarint(data, at)
-		keyField, at = uvarint(data, at)
-		keyLen := keyField / 2
-		if keyField%2 == 1 {
-			keyAt, at = uvarint(data, at)
+		if word := memory.Word(data, at); word&0x808080 == 0 { // the lengths are a byte each
+			valueLen, keyField, keyAt = int(byte(word)), int(byte(word>>8)), int(byte(word>>16))
+			at += 2 + keyField&1
+		} else {
+			valueLen, at = uvarint(data, at)
+			if keyField, at = uvarint(data, at); keyField&1 == 1 {
+				keyAt, at = uvarint(data, at)
+			}
+		}
+		keyLen := keyField >> 1
+		if keyField&1 == 1 {
 			keyAt += at
 		} else {
 			keyAt, at = at, at+keyLen

@@ -1,0 +1,79 @@
+package mrjoin
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+
+	"mrtools/internal/memory"
+)
+
+// row is a record with its key fields first, as the output wants them. Its text is followed by memory.Padding.
+type row struct {
+	text   []byte
+	keyLen uint32
+	hash   uint32
+}
+
+func (r *row) key() []byte { return r.text[:r.keyLen] }
+
+// rest is the other fields, each after a separator; or, for LEFT in a semi or anti join, the whole line.
+func (r *row) rest() []byte { return r.text[r.keyLen:] }
+
+// hasher is a hash function. They differ from run to run, so no input is always unlucky. None affects the output.
+type hasher struct {
+	long  maphash.Seed
+	short [3]uint64
+}
+
+func newHasher() *hasher {
+	return &hasher{maphash.MakeSeed(), [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+}
+
+// inputHasher hashes rows as they are parsed.
+var inputHasher = newHasher()
+
+func (h *hasher) hashAll(list []row) {
+	for i := range list {
+		r := &list[i]
+		if r.keyLen > 16 {
+			r.hash = uint32(maphash.Bytes(h.long, r.key()))
+			continue
+		}
+		masks := &keyMasks[r.keyLen]
+		high, low := bits.Mul64(memory.Word(r.text, 0)&masks[0]^h.short[0], memory.Word(r.text, 8)&masks[1]^h.short[1])
+		high, low = bits.Mul64(high^low, h.short[2]^uint64(r.keyLen))
+		r.hash = uint32((high ^ low) >> 32)
+	}
+}
+
+// keyMasks select a key of each length from the two words that it starts.
+var keyMasks = func() (masks [17][2]uint64) {
+	var kept [16]byte
+	for i := range kept {
+		kept[i] = 0xff
+		masks[i+1] = [2]uint64{binary.LittleEndian.Uint64(kept[:]), binary.LittleEndian.Uint64(kept[8:])}
+	}
+	return masks
+}()
+
+func sameKey(a, b *row) bool {
+	if a.keyLen > 16 {
+		return string(a.key()) == string(b.key())
+	}
+	masks := &keyMasks[a.keyLen]
+	return (memory.Word(a.text, 0)^memory.Word(b.text, 0))&masks[0]|(memory.Word(a.text, 8)^memory.Word(b.text, 8))&masks[1] == 0 && a.keyLen == b.keyLen
+}
+
+// put copies text to dst[at:], and returns where it ends. Both must have memory.Padding beyond that.
+func put(dst []byte, at int, text []byte) int {
+	if len(text) > 64 {
+		return at + copy(dst[at:], text)
+	}
+	memory.Move32(dst, at, text, 0)
+	if len(text) > 32 {
+		memory.Move32(dst, at+32, text, 32)
+	}
+	return at + len(text)
+}
