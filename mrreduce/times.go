@@ -118,7 +118,7 @@ func (r *timeReader) buckets(t int64) []int64 {
 // pass adds the entries so far. oneEach says that they are the batch's records.
 func (r *timeReader) pass(b *aggregate.Batch, oneEach bool, add func(*aggregate.Batch) error) error {
 	if r.entries = *b; !oneEach {
-		r.entries = r.selector.Select(b, r.records)
+		r.entries = *r.selector.Select(b, r.records)
 	}
 	data, spans := r.keys.Data[:0], r.keys.Spans[:0]
 	for i, key := range r.entries.Keys.Spans {

@@ -11,6 +11,52 @@ import (
 	"mrtools/internal/clitest"
 )
 
+// Enough keys and values for the shards, and for the counting of values by hashing.
+func TestManyKeysAgreeWithNaive(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	records := make([][]string, 250_000)
+	for i := range records {
+		key := strconv.Itoa(rng.IntN(40_000))
+		if i%50_000 > 40_000 && i%2 == 0 {
+			key = "a key so common that its shard is avoided"
+		}
+		number := []string{strconv.Itoa(rng.IntN(50) - 9), fmt.Sprintf("%.2f", rng.NormFloat64()), fmt.Sprint(rng.NormFloat64())}[i/7000%3]
+		if i/3000%2 == 0 && rng.IntN(20) == 0 {
+			number = ""
+		}
+		value := strings.Repeat("x", rng.IntN(2)*rng.IntN(9)) + strconv.Itoa(rng.IntN(60_000))
+		records[i] = []string{key, number, value, strconv.Itoa(rng.IntN(3) * rng.IntN(3)), strconv.Itoa(rng.IntN(90) - 30)}
+	}
+	path := clitest.TempFile(t, lines(records))
+	for _, q := range []query{
+		{keys: []int{1}, aggregates: []string{"count", "sum:2", "max:2", "maxtext:3"}},
+		{keys: []int{1}, aggregates: []string{"first:3", "distinct:3", "median:5", "collect:4"}},
+		{keys: []int{4}, aggregates: []string{"distinct:3", "p90:5", "distinct:1", "mean:2", "unique:4"}},
+	} {
+		q.top = -1
+		want := q.naive(records)
+		for _, tuning := range [][]string{{"-P1"}, {"-P16", "-S1G"}, {"-P16", "-S140M"}} {
+			if args := slices.Concat(q.args(), tuning, []string{path}); clitest.Output(t, "", "mrreduce", args...) != want {
+				t.Errorf("%v: the output is wrong", args)
+			}
+		}
+	}
+}
+
+// Keys are all new at first, and then come again.
+func TestKeysThatRepeatLateAreMerged(t *testing.T) {
+	const keys = 600_000
+	var once, want strings.Builder
+	for i := range keys {
+		fmt.Fprintf(&once, "%06d\t%d\n", i, i-9)
+		fmt.Fprintf(&want, "%06d\t3\t%d\n", i, 3*(i-9))
+	}
+	path := clitest.TempFile(t, strings.Repeat(once.String(), 3))
+	if clitest.Output(t, "", "mrreduce", "-P4", "-k1", "-a", "count,sum:2", path) != want.String() {
+		t.Error("the output is wrong")
+	}
+}
+
 // Enough values for the short lists, the spills within one key, and the table that stays small.
 func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 	clitest.Need(t, "time")

@@ -147,13 +147,13 @@ func smallQuotient(top, bottom uint64, scale int) (size int64, resultScale int, 
 
 func (n Number) wideQuotient(divisor Number) Number {
 	scale, sign := max(n.scale, divisor.scale), n.Sign()*divisor.Sign()
-	top, bottom := n.bigAt(scale), divisor.bigAt(scale)
-	top.Abs(top)
-	bottom.Abs(bottom)
+	r := takeRatio()
+	defer ratios.Put(r)
+	top, bottom := r.top.Abs(n.bigAt(scale)), r.bottom.Abs(divisor.bigAt(scale))
 	whole, rest := new(big.Int).QuoRem(top, bottom, new(big.Int))
 	if whole.Cmp(bigPower(Precision-1)) < 0 {
-		shift := Precision + 2 - lengthOfRatio(top, bottom)
-		quotient, inexact := shiftedRatio(top, bottom, shift)
+		shift := Precision + 2 - r.length()
+		quotient, inexact := r.shifted(shift)
 		return rounded(sign, quotient.Uint64(), inexact, shift)
 	}
 	if half := rest.Lsh(rest, 1).Cmp(bottom); half > 0 || half == 0 && whole.Bit(0) == 1 {

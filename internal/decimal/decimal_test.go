@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"regexp"
@@ -84,17 +85,40 @@ func TestArithmeticAgreesWithBigRat(t *testing.T) {
 		checkEqual(t, x+" - "+y, a.Sub(b), new(big.Rat).Sub(rat(x), rat(y)))
 		product := new(big.Rat).Mul(rat(x), rat(y))
 		checkEqual(t, x+" * "+y, a.Mul(b), product)
-		total := adder.AddProduct(slices.Clone(adder.Add(nil, a)), a, b)
+		total := adder.Add(slices.Clone(adder.Add(nil, a)), a.Mul(b))
 		checkEqual(t, "total of "+x+", "+y, total.Number(), product.Add(product, rat(x)))
-		if total = slices.Clone(total); total.AddInPlace(b, New(-3, 0)) {
-			checkEqual(t, "total in place of "+x+", "+y, total.Number(), product.Add(product, new(big.Rat).Mul(rat(y), rat("-3"))))
-		}
-		if total = slices.Clone(adder.Add(nil, a)); total.AddInPlace(b, b) {
-			checkEqual(t, x+" + the square of "+y, total.Number(), product.Add(rat(x), product.Mul(rat(y), rat(y))))
-		}
 		want := rat(x).Cmp(rat(y))
 		if a.Compare(b) != want || bytes.Compare(a.AppendOrdered(nil), b.AppendOrdered(nil)) != want {
 			t.Fatalf("%s and %s do not compare as %d", x, y, want)
+		}
+	}
+}
+
+func TestLongAgreesWithBigInt(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	units := func() int64 {
+		return []int64{math.MinInt64, math.MaxInt64, -1, int64(r.Uint64()) >> r.IntN(64)}[min(3, r.IntN(12))]
+	}
+	for range 2000 {
+		var sum Long
+		want := new(big.Int)
+		for range 20 {
+			a, b, digits := units(), units(), r.IntN(30)-2
+			switch earlier := sum; r.IntN(3) {
+			case 0:
+				if sum.AddProduct(a, b, digits) {
+					want.Add(want, New(a, 0).Mul(New(b, 0)).bigAt(digits))
+				}
+			case 1:
+				if digits >= 0 && sum.Shift(digits) {
+					want.Mul(want, bigPower(digits))
+				}
+			case 2:
+				if sum.Add(&earlier) {
+					want.Lsh(want, 1)
+				}
+			}
+			checkEqual(t, "a long sum", sum.Number(0), new(big.Rat).SetInt(want))
 		}
 	}
 }

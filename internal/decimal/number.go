@@ -157,7 +157,10 @@ func (n Number) Compare(other Number) int {
 }
 
 // Append prints n with no exponent and no trailing zeros.
-func (n Number) Append(dst []byte) []byte {
+func (n Number) Append(dst []byte) []byte { return n.AppendDecimals(dst, 0) }
+
+// appendAny is Append for numbers of any size.
+func (n Number) appendAny(dst []byte) []byte {
 	start := len(dst)
 	if n.wide != nil {
 		dst = n.wide.Append(dst, 10)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"sync"
 )
 
 // Precision is the number of significant digits in a quotient or a root. Ties go to the even digit.
@@ -25,40 +26,77 @@ func (n Number) Div(divisor int64) Number {
 			return rounded(n.Sign(), quotient, remainder != 0, n.scale+shift)
 		}
 	}
-	size, bigDivisor := n.bigAt(n.scale), big.NewInt(divisor)
-	shift := Precision + 2 - lengthOfRatio(size, bigDivisor)
-	quotient, inexact := shiftedRatio(size.Abs(size), bigDivisor, shift)
+	r := takeRatio()
+	defer ratios.Put(r)
+	r.top.Abs(n.view(&r.spare))
+	r.bottom.SetInt64(divisor)
+	shift := Precision + 2 - r.length()
+	quotient, inexact := r.shifted(shift)
 	return rounded(n.Sign(), quotient.Uint64(), inexact, n.scale+shift)
 }
 
 // RootOfRatio returns the square root of n / divisor, rounded. n must not be negative, and the divisor
 // must be positive.
 func (n Number) RootOfRatio(divisor Number) Number {
-	if n.Sign() == 0 {
+	r := takeRatio()
+	defer ratios.Put(r)
+	r.top.Set(n.view(&r.spare))
+	r.bottom.Set(divisor.view(&r.spare))
+	return r.root(n.scale - divisor.scale)
+}
+
+// Deviation returns the sample standard deviation of at least two values, rounded, given their sum and that
+// of their squares.
+func Deviation(sum, squares Number, count int64) Number {
+	r := takeRatio()
+	defer ratios.Put(r)
+	scale, units := max(squares.scale, 2*sum.scale), sum.view(&r.spare)
+	r.bottom.Mul(r.product.Mul(units, units), bigPower(scale-2*sum.scale))
+	r.product.Mul(squares.view(&r.spare), bigPower(scale-squares.scale))
+	r.top.Sub(r.top.Mul(&r.product, r.spare.SetInt64(count)), &r.bottom)
+	r.bottom.Mul(&r.spare, r.product.SetInt64(count-1))
+	return r.root(scale)
+}
+
+// ratio is top / bottom. Ratios are reused, since making their words costs more than the arithmetic.
+type ratio struct{ top, bottom, product, quotient, spare big.Int }
+
+var ratios sync.Pool
+
+func takeRatio() *ratio {
+	if r, ok := ratios.Get().(*ratio); ok {
+		return r
+	}
+	return new(ratio)
+}
+
+// root returns the square root of r / 10^scale, rounded, or 0 if that is not positive.
+func (r *ratio) root(scale int) Number {
+	if r.top.Sign() <= 0 {
 		return Number{}
 	}
-	top, bottom := n.bigAt(n.scale), divisor.bigAt(divisor.scale)
-	shift, scale := 2*(Precision+2)-lengthOfRatio(top, bottom), n.scale-divisor.scale
+	shift := 2*(Precision+2) - r.length()
 	shift += (shift + scale) & 1
-	square, inexact := shiftedRatio(top, bottom, shift)
+	square, inexact := r.shifted(shift)
 	root, exact := wholeRoot(square)
 	return rounded(1, root, inexact || !exact, (shift+scale)/2)
 }
 
-// lengthOfRatio estimates log10 of |top / bottom|, to within 0.81.
-func lengthOfRatio(top, bottom *big.Int) int {
-	return int(math.Round(float64(top.BitLen()-bottom.BitLen()) * math.Ln2 / math.Ln10))
+// length estimates log10 of |r|, to within 0.81.
+func (r *ratio) length() int {
+	return int(math.Round(float64(r.top.BitLen()-r.bottom.BitLen()) * math.Ln2 / math.Ln10))
 }
 
-// shiftedRatio returns top × 10^shift / bottom, rounded down. It overwrites both.
-func shiftedRatio(top, bottom *big.Int, shift int) (quotient *big.Int, inexact bool) {
+// shifted returns r × 10^shift, rounded down.
+func (r *ratio) shifted(shift int) (quotient *big.Int, inexact bool) {
+	top, bottom := &r.top, &r.bottom
 	if shift >= 0 {
-		top.Mul(top, bigPower(shift))
+		top = r.product.Mul(top, bigPower(shift))
 	} else {
-		bottom.Mul(bottom, bigPower(-shift))
+		bottom = r.product.Mul(bottom, bigPower(-shift))
 	}
-	quotient, remainder := top.QuoRem(top, bottom, new(big.Int))
-	return quotient, remainder.Sign() != 0
+	r.quotient.QuoRem(top, bottom, &r.spare)
+	return &r.quotient, r.spare.Sign() != 0
 }
 
 // wholeRoot returns the square root, rounded down, of a number between 2^64 and 2^124.

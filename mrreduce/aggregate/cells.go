@@ -96,7 +96,11 @@ func (c countCell) encode(dst []byte, state cellView, _ bool) []byte {
 func (c countCell) merge(state cellView, src *decoder, _ uint64) { *state.word(c.at) += src.uvarint() }
 
 func (c countCell) print(dst []byte, state cellView) []byte {
-	return strconv.AppendUint(dst, *state.word(c.at), 10)
+	count := *state.word(c.at)
+	if count < 10 {
+		return append(dst, '0'+byte(count))
+	}
+	return strconv.AppendUint(dst, count, 10)
 }
 
 // newestCell holds the latest event time, which is how that reaches a live merge of partials.

@@ -19,12 +19,14 @@ type Collector struct {
 	resources memory.Resources
 	writers   int // how many tables there may be
 	flushes   atomic.Int64
+	census    census
 
 	sessionGap int64        // or 0
 	fill       *window.Spec // or nil
 
 	mu                      sync.Mutex
-	tables                  []*Table
+	tables                  []*Table // those of the shards too
+	shards                  []*shard
 	sorter                  *extsort.Sorter
 	firstWindow, lastWindow int64 // under Fill
 }
@@ -34,10 +36,16 @@ func NewCollector(plan *Plan, resources memory.Resources, tables int) *Collector
 	return &Collector{plan: plan, resources: resources, writers: tables, sorter: extsort.New(extsort.Config{Resources: resources.Share(2)})}
 }
 
+func (c *Collector) tableLimit() int {
+	const least, most = 64 * memory.KiB, 16 * memory.GiB // rows are addressed by 32 bits, in words
+	return int(min(max(c.resources.Budget/2/int64(c.writers), least), most))
+}
+
 // NewTable returns a table for one thread.
 func (c *Collector) NewTable() *Table {
-	const least, most = 64 * memory.KiB, 16 * memory.GiB // rows are addressed by 32 bits, in words
-	t := newTable(c, int(min(max(c.resources.Budget/2/int64(c.writers), least), most)))
+	t := newTable(c, c.tableLimit())
+	// Tables with windows stay small by leaving the old ones, and each has a horizon of its own.
+	t.mayRoute = t.limit >= leastSharedLimit && !c.plan.Windowed
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tables = append(c.tables, t)
@@ -72,19 +80,20 @@ func (c *Collector) TakeNewest() int64 {
 // Drain passes the merged states to output, in key order, but does not finish that. No table may be
 // in use. Afterwards the collector and its tables are empty.
 func (c *Collector) Drain(output Output) error {
-	for _, t := range c.tables {
-		if err := t.Settle(); err != nil {
-			return err
-		}
-	}
-	var scales []int
-	if output.onlyRows && c.sessionGap == 0 && c.fill == nil && c.plan.picksNumbers() {
-		scales = c.alignUnsorted()
-	}
-	if err := c.flushTables(scales != nil); err != nil {
+	if err := c.eachTable((*Table).Settle); err != nil {
 		return err
 	}
-	defer c.flushes.Store(0)
+	var scales []int
+	plain := output.onlyRows && c.sessionGap == 0 && c.fill == nil
+	if plain && c.plan.picksNumbers() {
+		scales = c.alignUnsorted()
+	}
+	may := shortcuts{unsorted: scales != nil, bulk: plain && c.flushes.Load() == 0}
+	if err := c.eachTable(func(t *Table) error { return t.finish(may) }); err != nil {
+		return err
+	}
+	c.flushes.Store(0)
+	c.census.reset()
 	switch {
 	case c.sessionGap > 0:
 		return c.drainSessions(output)
@@ -128,18 +137,16 @@ func fold(plan *Plan, sorter *extsort.Sorter, output Output, scales []int) error
 	return serial.writeTo(output, 0)
 }
 
-func (c *Collector) flushTables(unsorted bool) error {
-	var flushing errgroup.Group
-	for _, t := range c.tables {
-		flushing.Go(func() error {
-			if t.groups.count == 0 {
-				return nil
-			}
-			defer t.empty()
-			return t.flush(unsorted)
-		})
+// eachTable works on the tables side by side.
+func (c *Collector) eachTable(work func(*Table) error) error {
+	if len(c.tables) == 1 {
+		return work(c.tables[0])
 	}
-	return flushing.Wait()
+	var threads errgroup.Group
+	for _, t := range c.tables {
+		threads.Go(func() error { return work(t) })
+	}
+	return threads.Wait()
 }
 
 // innerKeys returns the stretch of records that have neither the first one's key nor the last one's.

@@ -62,8 +62,7 @@ func (c *Converter) Convert(piece []byte) ([]byte, error) {
 				c.out = c.to.cells[i].encode(c.out, c.empty, true)
 			}
 		}
-		clear(c.state.rows.words[:c.from.width])
-		c.state.extras.reset()
+		c.state.clear(c.from)
 	}
 	for lane, old := range c.lanes {
 		var next item

@@ -1,6 +1,9 @@
 package aggregate
 
-import "mrtools/internal/decimal"
+import (
+	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
+)
 
 func layoutExtreme(sign int) func(*Plan, Spec) column {
 	return func(p *Plan, spec Spec) column {
@@ -16,10 +19,10 @@ type extremeCell struct {
 }
 
 func (c extremeCell) add(s *storage, rows []uint32, b *Batch) {
-	words, values := s.rows.words[c.at:], &b.Numbers[c.input]
+	cells, values := s.rows.bytes[8*c.at:], &b.Numbers[c.input]
 	for i := 0; i < len(rows); i++ {
 		if values.Wide == nil {
-			i += skipNoBetter(words, rows[i:], values.Units[i:], values.Scale, c.sign)
+			i += skipNoBetter(cells, rows[i:], values.Units[i:], values.Scale, c.sign)
 		}
 		if i < len(rows) && !isEmpty(values.Empty, i) {
 			c.offer(cellView{s, int(rows[i])}, values.At(i))
@@ -28,11 +31,14 @@ func (c extremeCell) add(s *storage, rows []uint32, b *Batch) {
 }
 
 // skipNoBetter returns how many units are, at a glance, no better than those of their cells.
-func skipNoBetter(words []uint64, rows []uint32, units []int64, scale, sign int) int {
+//
+//go:noinline
+func skipNoBetter(cells []byte, rows []uint32, units []int64, scale, sign int) int {
 	units = units[:len(rows)]
 	filled, flip := 1<<scaleBits|uint64(scale), int64(sign>>1) // inverted numbers are in reverse order
+	counts := cells[8:]
 	for i, row := range rows {
-		if cell := words[row:][:numberWords]; cell[1] != filled || units[i]^flip > int64(cell[0])^flip {
+		if memory.Word(counts, 8*int(row)) != filled || units[i]^flip > int64(memory.Word(cells, 8*int(row)))^flip {
 			return i
 		}
 	}
@@ -53,8 +59,8 @@ func (c extremeCell) offer(state cellView, n decimal.Number) {
 	}
 }
 
-func (c extremeCell) merge(state cellView, src *decoder, _ uint64) {
-	if n, count := decodeNumber(src); count > 0 {
-		c.offer(state, n)
+func (c extremeCell) merge(state cellView, src *decoder, ordinal uint64) {
+	if count := src.uvarint(); count > 0 {
+		c.offer(state, src.number(ordinal != 0))
 	}
 }

@@ -2,15 +2,29 @@ package aggregate
 
 import "encoding/binary"
 
+// shortcuts are what the last flush may do if only rows are wanted, and no flush has come before.
+type shortcuts struct {
+	unsorted bool // numbers go as they are (unsorted.go)
+	bulk     bool // so do short distinct values (distinct.go)
+}
+
+// finish is the last flush before a drain.
+func (t *Table) finish(may shortcuts) error {
+	if t.groups.count == 0 {
+		return nil
+	}
+	defer t.empty()
+	return t.flush(may)
+}
+
 // flush passes every state to the collector. Lanes go first, as they fill in the tallies.
-// unsorted says that numbers are to go as they are.
-func (t *Table) flush(unsorted bool) error {
+func (t *Table) flush(may shortcuts) error {
 	t.added = 0
 	if len(t.groups.slots) > cachedSlots {
 		t.groups.releaseIndex() // the sorter can have its pages
 	}
 	if t.values != nil {
-		if err := t.flushLanes(unsorted); err != nil {
+		if err := t.flushLanes(may); err != nil {
 			return err
 		}
 	}
@@ -42,8 +56,8 @@ func (t *Table) setSortKey(row uint32, key []byte) {
 
 // flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
 // value. It holds the length of that key, and then its items.
-func (t *Table) flushLanes(unsorted bool) error {
-	for lane := 0; unsorted && lane < len(t.values.lanes); lane++ {
+func (t *Table) flushLanes(may shortcuts) error {
+	for lane := 0; may.unsorted && lane < len(t.values.lanes); lane++ {
 		if err := t.flushUnsorted(lane); err != nil {
 			return err
 		}
@@ -62,7 +76,7 @@ func (t *Table) flushLanes(unsorted bool) error {
 		return err
 	}
 	t.value = t.value[:0]
-	return t.values.drain(func(row uint32, next *item) (err error) {
+	err := t.values.drain(may.bulk, func(row uint32, next *item) (err error) {
 		if row != lastRow || next.lane != lastLane || len(t.value)+len(next.value) > chunkSize {
 			err = endChunk()
 		}
@@ -80,6 +94,10 @@ func (t *Table) flushLanes(unsorted bool) error {
 		}
 		return err
 	}, endChunk)
+	for lane := 0; may.bulk && err == nil && lane < len(plan.lanes); lane++ {
+		err = t.flushBulk(lane)
+	}
+	return err
 }
 
 func (t *Table) emit() error {

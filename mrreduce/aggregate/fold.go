@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -43,11 +44,16 @@ func (o Output) Finish() error {
 	return o.finish()
 }
 
+// linePad at both ends keeps other objects out of the cache lines of a struct. Without it, one thread's
+// writes can slow the others' reads severalfold.
+type linePad [64]byte
+
 // folder merges the sorted records of each key, and gives the result to a writer.
 //
 // Heads come first. Chunks come in the order of their first values, so on meeting one, the folder can
 // pass on all that lies before it. It then holds at most one chunk from each flush of a table.
 type folder struct {
+	_      linePad
 	plan   *Plan
 	writer writer
 	out    []byte
@@ -59,7 +65,9 @@ type folder struct {
 	open         []*chunk // a heap
 	spare        []*chunk
 	picker       *picker // nil unless numbers come unsorted
-	pending      ranked  // the last value, until it is known that no more of it will come
+	counter      distinctCounter
+	pending      ranked // the last value, until it is known that no more of it will come
+	_            linePad
 }
 
 type chunk struct {
@@ -108,7 +116,7 @@ func (f *folder) add(sortKey, value []byte) {
 	f.src.rest = value
 	if value[0] != headTag {
 		f.src.uvarint()
-		f.addChunk()
+		f.addChunk(sortKey)
 		return
 	}
 	if !bytes.Equal(sortKey, f.sortKey) {
@@ -126,10 +134,20 @@ func (f *folder) begin() {
 }
 
 // addChunk takes the items in f.src.
-func (f *folder) addChunk() {
+func (f *folder) addChunk(sortKey []byte) {
 	f.begin()
+	if chunk := f.src.rest; chunk[0] == bulkTag {
+		if f.counter.lane != int(chunk[1]) {
+			f.counter.passTo(f.writer)
+		}
+		f.counter.gather(chunk[1:], int(binary.BigEndian.Uint16(sortKey[len(sortKey)-2:])))
+		return
+	}
 	var first ranked
 	first.read(f.plan, &f.src)
+	if f.counter.lane != first.lane {
+		f.counter.passTo(f.writer)
+	}
 	if f.picker != nil && f.picker.lane != first.lane {
 		f.picker.passTo(f.writer)
 	}
@@ -213,6 +231,7 @@ func (f *folder) end() {
 		f.picker.passTo(f.writer)
 	}
 	if len(f.plan.lanes) > 0 {
+		f.counter.passTo(f.writer)
 		f.passOpen(nil)
 		f.passPending()
 	}
@@ -221,10 +240,7 @@ func (f *folder) end() {
 	f.clear()
 }
 
-func (f *folder) clear() {
-	clear(f.state.rows.words[:f.plan.width])
-	f.state.extras.reset()
-}
+func (f *folder) clear() { f.state.clear(f.plan) }
 
 // writeTo hands on the bytes so far, if there are at least so many.
 func (f *folder) writeTo(output Output, least int) error {

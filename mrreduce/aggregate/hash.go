@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
@@ -24,6 +25,13 @@ type hashTable struct {
 	width  int // of a row, in words
 	count  int
 	probes []probe
+	fresh  []uint64 // the hashes of the keys that the last find has added
+
+	skipGlances int // for how many more batches, since most keys were missed
+	missed      struct {
+		indexes, rows []uint32
+		keys          []expr.Span
+	}
 }
 
 type probe struct{ low, high, hash uint64 }
@@ -40,6 +48,9 @@ const (
 	// as it spares mispredicted probes; beyond, it pays to fetch ahead.
 	cachedSlots = 32 << 10
 )
+
+// goldenRatio, as a factor, carries every bit of a word into the highest ones.
+const goldenRatio = 0x9e3779b97f4a7c15
 
 // The seeds differ from run to run, so that no input is always slow.
 var (
@@ -95,10 +106,55 @@ func (h *hashTable) find(rows []uint32, data []byte, keys []expr.Span) {
 	if slots := h.slotsFor(len(keys)); slots > len(h.slots) {
 		h.resize(slots)
 	}
+	if h.skipGlances--; h.skipGlances >= 0 || h.count == 0 || len(h.slots) > cachedSlots {
+		h.findInStages(rows, data, keys)
+		return
+	}
+	m := &h.missed
+	m.indexes = slices.Grow(m.indexes[:0], len(keys))[:len(keys)]
+	if m.indexes = m.indexes[:h.glance(rows, m.indexes, data, keys)]; len(m.indexes) > len(keys)/2 {
+		h.skipGlances = 16
+	}
+	h.findInStages(gather(&m.rows, rows, m.indexes), data, gather(&m.keys, keys, m.indexes))
+	for at, i := range m.indexes {
+		rows[i] = m.rows[at]
+	}
+}
+
+// glance finds the short keys that are in their first slots, with no branch. It lists the indexes of the
+// others in missed, and counts them. The table must not be empty.
+func (h *hashTable) glance(rows, missed []uint32, data []byte, keys []expr.Span) (count int) {
+	slots, stored, shift := h.index.bytes, h.rows.bytes, bits.LeadingZeros64(uint64(len(h.slots)-1))
+	rows = rows[:len(keys)]
+	for i, key := range keys {
+		low, high := shortWords(data, key.From, min(uint64(key.To-key.From), shortKey+1))
+		row := max(uint32(memory.Word(slots, 8*int(hashWords(low, high)>>(shift&63)))), keyWords) // for an empty slot, the first
+		rows[i], missed[count] = row, uint32(i)
+		if (memory.Word(stored, 8*int(row)-16)^low)|(memory.Word(stored, 8*int(row)-8)^high) != 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// shortWords returns the words that stand before the row of a short key. A length of 16 gives those of no row.
+func shortWords(data []byte, from uint32, length uint64) (low, high uint64) {
+	masks := &keyMasks[length&shortKey]
+	return memory.Word(data, int(from)) & masks[0], memory.Word(data, int(from)+8)&masks[1] | length<<56
+}
+
+func hashWords(low, high uint64) uint64 {
+	upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
+	return (upper ^ lower) * goldenRatio
+}
+
+// findInStages is find for any keys.
+func (h *hashTable) findInStages(rows []uint32, data []byte, keys []expr.Span) {
 	if len(h.probes) < len(keys) {
 		h.probes = make([]probe, len(keys))
 	}
 	probes, rows := h.probes[:len(keys)], rows[:len(keys)]
+	h.fresh = h.fresh[:0]
 	shift := bits.LeadingZeros64(uint64(len(h.slots) - 1))
 	if len(h.slots) <= cachedSlots {
 		hashKeys(probes, rows, data, keys, shift)
@@ -170,10 +226,8 @@ func hashKeys(probes []probe, firstSlots []uint32, data []byte, keys []expr.Span
 			probes[i], firstSlots[i] = probe{hash, longMark | n, hash}, uint32(hash>>(shift&63))
 			continue
 		}
-		low := memory.Word(data, int(key.From)) & keyMasks[n][0]
-		high := memory.Word(data, int(key.From)+8)&keyMasks[n][1] | n<<56
-		upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
-		hash := (upper ^ lower) * 0x9e3779b97f4a7c15
+		low, high := shortWords(data, key.From, n)
+		hash := hashWords(low, high)
 		probes[i], firstSlots[i] = probe{low, high, hash}, uint32(hash>>(shift&63))
 	}
 }
@@ -196,7 +250,7 @@ func (h *hashTable) search(p *probe, at int, key []byte) (row uint32) {
 		copy(h.key(row), key)
 	}
 	h.slots[at] = p.hash>>32<<32 | uint64(row)
-	h.count++
+	h.count, h.fresh = h.count+1, append(h.fresh, p.hash)
 	return row
 }
 

@@ -3,8 +3,10 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"mrtools/internal/key"
+	"mrtools/internal/memory"
 )
 
 // Keys describes the keys of a plan. A key is the start of its window, if there are windows, and then
@@ -55,29 +57,50 @@ const (
 
 const ones, tops = 0x0101010101010101, 0x8080808080808080
 
-// hasByteBelow reports whether any byte of a word is below limit, which is at most 128.
-func hasByteBelow(word uint64, limit byte) bool { return (word-ones*uint64(limit))&^word&tops != 0 }
-
-// replaceBytes changes each byte of a word that is from.
-func replaceBytes(word uint64, from, to byte) uint64 {
-	differing := word ^ ones*uint64(from)
-	equal := ^(differing&^tops + ^uint64(tops) | differing) & tops >> 7
-	return word ^ equal*uint64(from^to)
-}
-
 // appendSortable appends a key so that its bytes compare as Compare does.
 func (k Keys) appendSortable(dst, whole []byte) []byte {
 	window, fields := k.Cut(whole)
-	return k.appendSortableFields(append(dst, window...), fields)
+	return k.appendSortableFields(appendWindowBytes(dst, window), fields)
+}
+
+// appendWindowBytes is append for what Cut returns, with no call.
+func appendWindowBytes(dst, window []byte) []byte {
+	if len(window) == 0 {
+		return dst
+	}
+	return binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(window))
+}
+
+// appendReplaced appends text with each byte from changed, a word at a time. It gives up on a text that is
+// shorter than a word, or has a byte that, XORed with flip, is below limit.
+func appendReplaced(dst, text []byte, from, to, flip, limit byte) (_ []byte, ok bool) {
+	if len(text) < 8 {
+		return dst, false
+	}
+	start, last := len(dst), len(text)-8
+	dst = slices.Grow(dst, len(text))
+	out := dst[start : start+len(text)]
+	froms, flips, limits, change := ones*uint64(from), ones*uint64(flip), ones*uint64(limit), uint64(from^to)
+	var below uint64
+	for at := 0; ; at = min(at+8, last) { // the last word overlaps the one before
+		word := memory.Word(text, at)
+		below |= (word ^ flips - limits) &^ word
+		differing := word ^ froms
+		equal := ^(differing&^tops + ^uint64(tops) | differing) & tops >> 7
+		if binary.LittleEndian.PutUint64(out[at:at+8], word^equal*change); at == last {
+			break
+		}
+	}
+	if below&tops != 0 {
+		return dst, false
+	}
+	return dst[:start+len(text)], true
 }
 
 func (k Keys) appendSortableFields(dst, fields []byte) []byte {
-	for ; len(fields) >= 8; fields = fields[8:] {
-		word := binary.LittleEndian.Uint64(fields)
-		if hasByteBelow(word, escapeMark+1) {
-			break
-		}
-		dst = binary.LittleEndian.AppendUint64(dst, replaceBytes(word, k.Separator, separatorMark))
+	dst, ok := appendReplaced(dst, fields, k.Separator, separatorMark, 0, escapeMark+1)
+	if ok {
+		return append(dst, endMark)
 	}
 	for _, c := range fields {
 		if c == k.Separator {
@@ -93,13 +116,9 @@ func (k Keys) appendSortableFields(dst, fields []byte) []byte {
 // appendPlain undoes appendSortable.
 func (k Keys) appendPlain(dst, sortable []byte) []byte {
 	window, rest := k.Cut(sortable[:len(sortable)-1])
-	dst = append(dst, window...)
-	for ; len(rest) >= 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest)
-		if hasByteBelow(word^ones*escapeMark, 1) {
-			break
-		}
-		dst = binary.LittleEndian.AppendUint64(dst, replaceBytes(word, separatorMark, k.Separator))
+	dst, ok := appendReplaced(appendWindowBytes(dst, window), rest, separatorMark, k.Separator, escapeMark, 1)
+	if ok {
+		return dst
 	}
 	for i := 0; i < len(rest); i++ {
 		c := rest[i]

@@ -84,8 +84,16 @@ func (v *laneValues) addBatch(rows []uint32, b *Batch, keys int) (err error) {
 
 func (v *laneValues) addTexts(rows []uint32, lane int, b *Batch) error {
 	texts := &b.Texts[v.lanes[lane].input]
+	if v.lists[lane].inUse && !slices.ContainsFunc(texts.Spans, func(s expr.Span) bool { return s.To-s.From > shortValue }) {
+		shorts := v.lists[lane].extend(len(rows))
+		for i, row := range rows {
+			shorts[i] = newShort(row, texts.At(i))
+		}
+		v.size += 2 * shortSize * len(rows)
+		return nil
+	}
 	for i, row := range rows {
-		if err := v.add(row, &item{lane, texts.At(i), 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
+		if err := v.add(row, &item{lane: lane, value: texts.At(i), count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
 			return err
 		}
 	}
@@ -94,27 +102,29 @@ func (v *laneValues) addTexts(rows []uint32, lane int, b *Batch) error {
 
 func (v *laneValues) addNumbers(rows []uint32, lane int, numbers *expr.Numbers, keys int) error {
 	list := &v.unsorted[lane]
-	if before := list.count; !v.sortsNumbers && !list.mustRepeat(keys) && list.add(rows, numbers) {
-		v.size += unsortedCost * (list.count - before)
+	if before := list.count; (!v.sortsNumbers || list.counted) && list.add(rows, numbers) {
+		if v.size += unsortedCost * (list.count - before); list.mustRepeat(keys) {
+			return v.countRepeats(lane)
+		}
 		return nil
 	}
 	err := v.startSorting()
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if !isEmpty(numbers.Empty, i) {
-			err = v.addNumber(rows[i], lane, numbers.At(i))
+			err = v.addNumber(rows[i], lane, numbers.At(i), 1)
 		}
 	}
 	return err
 }
 
-func (v *laneValues) addNumber(row uint32, lane int, n decimal.Number) error {
+func (v *laneValues) addNumber(row uint32, lane int, n decimal.Number, count uint64) error {
 	v.number = n.AppendOrdered(v.number[:0])
-	return v.add(row, &item{lane, v.number, 1}, 0, 0)
+	return v.add(row, &item{lane: lane, value: v.number, count: count}, 0, 0)
 }
 
 func (v *laneValues) add(row uint32, next *item, ordinal uint64, index uint32) error {
 	if list := &v.lists[next.lane]; list.inUse && len(next.value) <= shortValue && next.count == 1 {
-		list.add(row, next.value)
+		list.extend(1)[0] = newShort(row, next.value)
 		v.size += 2 * shortSize
 		return nil
 	}
@@ -168,9 +178,14 @@ func (v *laneValues) sortRecent() error {
 	return nil
 }
 
-// drain passes on every value. They come in a few sorted stretches, and end is called after each.
-func (v *laneValues) drain(use func(row uint32, next *item) error, end func() error) error {
+// drain passes on every value. They come in a few sorted stretches, and end is called after each. If bulk is
+// set, the short values of distinct lanes are left in their lists instead.
+func (v *laneValues) drain(bulk bool, use func(row uint32, next *item) error, end func() error) error {
+	stays := func(lane int) bool { return bulk && v.lanes[lane].kind == distinctLane }
 	for lane := range v.lists {
+		if stays(lane) {
+			continue
+		}
 		if err := v.lists[lane].drain(lane, &v.scratch, use); err != nil {
 			return err
 		}
@@ -179,7 +194,14 @@ func (v *laneValues) drain(use func(row uint32, next *item) error, end func() er
 		}
 	}
 	v.scratch.release()
-	if err := v.drainSorter(use); err != nil {
+	err := v.drainSorter(func(row uint32, next *item) error {
+		if !stays(next.lane) || len(next.value) > shortValue {
+			return use(row, next)
+		}
+		v.lists[next.lane].extend(1)[0] = newShort(row, next.value)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	return end()
@@ -203,7 +225,7 @@ func (v *laneValues) drainSorter(use func(row uint32, next *item) error) error {
 	err := v.sorter.Drain(extsort.Each(func(key, value []byte) (err error) {
 		if !bytes.Equal(key, last) {
 			err = pass()
-			last, done.count = append(last[:0], key...), 0
+			last, done.count = slices.Grow(append(last[:0], key...), memory.Padding), 0
 		}
 		more, _ := binary.Uvarint(value)
 		done.count += more

@@ -3,23 +3,11 @@ package aggregate
 import (
 	"encoding/binary"
 	"math/big"
+	"math/bits"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
 )
-
-func layoutSum(p *Plan, spec Spec) column  { return column{print: placeSum(p, spec.Field).print} }
-func layoutMean(p *Plan, spec Spec) column { return column{print: placeSum(p, spec.Field).printMean} }
-
-func layoutDeviation(p *Plan, spec Spec) column {
-	sum := placeSum(p, spec.Field)
-	squares := placeNumber(p, cellID{"squares", spec.Field}, func(c numberCell) cell { return squaresCell{sumCell{c}} })
-	return column{print: deviation{sum, squares}.print}
-}
-
-func placeSum(p *Plan, field string) numberCell {
-	return placeNumber(p, cellID{"sum", field}, func(c numberCell) cell { return sumCell{c} })
-}
 
 func placeNumber(p *Plan, id cellID, wrap func(numberCell) cell) numberCell {
 	input := indexOf(&p.NumberFields, id.field)
@@ -27,14 +15,17 @@ func placeNumber(p *Plan, id cellID, wrap func(numberCell) cell) numberCell {
 }
 
 // numberCell holds a number, and how many values went into it. Its words are the units, and the count
-// above the scale. Under wideScale the first word locates a decimal.Total: its offset, above its room.
+// above the scale. Two scales mean that the first word has an offset in the extras instead: under longScale
+// that of a decimal.Long, above its scale, and under wideScale that of a decimal.Total, above its room.
 type numberCell struct{ at, input int }
 
 const (
 	numberWords = 2
 	scaleBits   = 16
 	wideScale   = 1<<scaleBits - 1
+	longScale   = wideScale - 1 // only sums have it
 	roomBits    = 16
+	longSize    = 8 * len(decimal.Long{})
 )
 
 func (c numberCell) words(state cellView) *[numberWords]uint64 {
@@ -44,10 +35,14 @@ func (c numberCell) words(state cellView) *[numberWords]uint64 {
 // get returns the number, which is valid until the cell changes, and the count.
 func (c numberCell) get(state cellView) (n decimal.Number, count uint64) {
 	words := c.words(state)
-	if scale := words[1] & wideScale; scale != wideScale {
-		return decimal.New(int64(words[0]), int(scale)), words[1] >> scaleBits
+	switch scale, count := words[1]&wideScale, words[1]>>scaleBits; scale {
+	case wideScale:
+		return state.total(words[0]).Number(), count
+	case longScale:
+		return state.long(words[0]).Number(int(uint16(words[0]))), count
+	default:
+		return decimal.New(int64(words[0]), int(scale)), count
 	}
-	return state.total(words[0]).Number(), words[1] >> scaleBits
 }
 
 // set replaces the number, and keeps the count.
@@ -58,6 +53,10 @@ func (c numberCell) set(state cellView, n decimal.Number) {
 		return
 	}
 	c.setWide(state, state.adder.Add(nil, n))
+}
+
+func (s *storage) long(place uint64) *decimal.Long {
+	return (*decimal.Long)(s.extras.words[place>>roomBits:])
 }
 
 func (s *storage) total(place uint64) decimal.Total {
@@ -73,20 +72,8 @@ func (c numberCell) setWide(state cellView, total decimal.Total) {
 	copy(state.total(words[0]), total)
 }
 
-// addWide adds a × b to the number, which it first moves to a total unless it is in one.
-func (c numberCell) addWide(state cellView, a, b decimal.Number) {
-	words := c.words(state)
-	if words[1]&wideScale != wideScale {
-		small, _ := c.get(state)
-		c.setWide(state, state.adder.Add(nil, small))
-	}
-	if total := state.total(words[0]); !total.AddInPlace(a, b) {
-		c.setWide(state, state.adder.AddProduct(total, a, b))
-	}
-}
-
-// prefetchTotals spares a wait for each wide number. Other cells make it fetch what nobody needs.
-func (c numberCell) prefetchTotals(s *storage, rows []uint32) {
+// prefetchLongs spares a wait for each number in the extras. Other cells make it fetch what nobody needs.
+func (c numberCell) prefetchLongs(s *storage, rows []uint32) {
 	if s.extras.used < heapArena {
 		return
 	}
@@ -95,29 +82,62 @@ func (c numberCell) prefetchTotals(s *storage, rows []uint32) {
 		s.places = append(s.places, uint32(s.rows.words[int(row)+c.at]>>roomBits))
 	}
 	memory.Prefetch(s.extras.words, s.places, 0)
-	memory.Prefetch(s.extras.words, s.places, 3)
 }
+
+// An encoded cell is its count and, unless that is 0, its number. A portable number is in decimal's binary
+// form. Any other starts with a byte that is its scale, followed by the length and the bytes of its units,
+// or is one of these.
+const (
+	longForm   = 254 // two bytes of scale, and the words
+	binaryForm = 255
+)
 
 func (c numberCell) encode(dst []byte, state cellView, portable bool) []byte {
-	n, count := c.get(state)
-	if dst = binary.AppendUvarint(dst, count); count == 0 {
+	words := c.words(state)
+	count, scale := words[1]>>scaleBits, words[1]&wideScale
+	switch dst = binary.AppendUvarint(dst, count); {
+	case count == 0:
+		return dst
+	case portable:
+		n, _ := c.get(state)
+		return n.Trimmed().AppendBinary(dst)
+	case scale < longForm:
+		length := bits.Len64(words[0]^uint64(int64(words[0])>>63))/8 + 1
+		dst = binary.LittleEndian.AppendUint64(append(dst, byte(scale), byte(length)), words[0])
+		return dst[:len(dst)-8+length]
+	case scale == longScale:
+		dst = binary.LittleEndian.AppendUint16(append(dst, longForm), uint16(words[0]))
+		for _, word := range state.long(words[0]) {
+			dst = binary.LittleEndian.AppendUint64(dst, word)
+		}
 		return dst
 	}
-	if portable {
-		n = n.Trimmed()
-	}
-	return n.AppendBinary(dst)
+	n, _ := c.get(state)
+	return n.AppendBinary(append(dst, binaryForm))
 }
 
-func decodeNumber(src *decoder) (n decimal.Number, count uint64) {
-	if count = src.uvarint(); count == 0 {
-		return n, 0
+// number reads any form but longForm.
+func (d *decoder) number(portable bool) (n decimal.Number) {
+	if !portable {
+		if d.rest[0] != binaryForm {
+			return decimal.New(d.smallNumber())
+		}
+		d.rest = d.rest[1:]
 	}
 	var ok bool
-	if n, src.rest, ok = decimal.CutBinary(src.rest); !ok {
-		src.fail()
+	if n, d.rest, ok = decimal.CutBinary(d.rest); !ok {
+		d.fail()
 	}
-	return n, count
+	return n
+}
+
+// smallNumber needs padding after the data, as a sorter's records have.
+func (d *decoder) smallNumber() (units int64, scale int) {
+	scale, length := int(d.rest[0]), int(d.rest[1])
+	unused := uint(64-8*length) & 63
+	units = int64(memory.Word(d.rest, 2)<<unused) >> unused
+	d.rest = d.rest[2+length:]
+	return units, scale
 }
 
 func (c numberCell) print(dst []byte, state cellView) []byte {
@@ -125,122 +145,4 @@ func (c numberCell) print(dst []byte, state cellView) []byte {
 		return n.Append(dst)
 	}
 	return dst
-}
-
-func (c numberCell) printMean(dst []byte, state cellView) []byte {
-	if sum, count := c.get(state); count > 0 {
-		return sum.Div(int64(count)).Append(dst)
-	}
-	return dst
-}
-
-type sumCell struct{ numberCell }
-
-func (c sumCell) add(s *storage, rows []uint32, b *Batch) {
-	c.prefetchTotals(s, rows)
-	values := &b.Numbers[c.input]
-	if values.Wide == nil {
-		c.addUnits(s, rows, values.Units, values.Scale, values.Empty)
-		return
-	}
-	for i, row := range rows {
-		if !isEmpty(values.Empty, i) {
-			c.include(cellView{s, int(row)}, values.Wide[i], 1)
-		}
-	}
-}
-
-func (c sumCell) addUnits(s *storage, rows []uint32, units []int64, scale int, empty []bool) {
-	words := s.rows.words[c.at:]
-	for i := 0; i < len(rows); i++ {
-		if empty == nil {
-			i += addSmall(words, rows[i:], units[i:], scale)
-		} else if empty[i] || addSmall(words, rows[i:i+1], units[i:], scale) > 0 {
-			continue
-		}
-		if i < len(rows) {
-			c.include(cellView{s, int(rows[i])}, decimal.New(units[i], scale), 1)
-		}
-	}
-}
-
-// addSmall adds units until it meets a cell of another scale, or one that would overflow, and returns how
-// many it has added. With no call in it, the loop keeps all that it needs in registers.
-func addSmall(words []uint64, rows []uint32, units []int64, scale int) int {
-	units = units[:len(rows)]
-	for i, row := range rows {
-		cell := words[row:][:numberWords]
-		before := int64(cell[0])
-		sum := before + units[i]
-		if cell[1] == 0 { // it is new, so any scale will do
-			cell[1] = uint64(scale)
-		}
-		if uint16(cell[1]) != uint16(scale) || (sum^before)&(sum^units[i]) < 0 {
-			return i
-		}
-		cell[0], cell[1] = uint64(sum), cell[1]+1<<scaleBits
-	}
-	return len(rows)
-}
-
-func (c sumCell) include(state cellView, n decimal.Number, count uint64) {
-	words := c.words(state)
-	words[1] += count << scaleBits
-	if scale := words[1] & wideScale; scale != wideScale {
-		if sum, ok := decimal.New(int64(words[0]), int(scale)).AddSmall(n); ok {
-			c.set(state, sum)
-			return
-		}
-	}
-	c.addWide(state, n, decimal.New(1, 0))
-}
-
-func (c sumCell) merge(state cellView, src *decoder, _ uint64) {
-	n, count := decodeNumber(src)
-	c.include(state, n, count)
-}
-
-// squaresCell sums the squares of the values.
-type squaresCell struct{ sumCell }
-
-func (c squaresCell) add(s *storage, rows []uint32, b *Batch) {
-	c.prefetchTotals(s, rows)
-	values := &b.Numbers[c.input]
-	if values.Wide == nil && values.Bound < 1<<31 {
-		s.squares = s.squares[:0]
-		for _, units := range values.Units {
-			s.squares = append(s.squares, units*units)
-		}
-		c.addUnits(s, rows, s.squares, 2*values.Scale, values.Empty)
-		return
-	}
-	for i, row := range rows {
-		if isEmpty(values.Empty, i) {
-			continue
-		}
-		state, value := cellView{s, int(row)}, values.At(i)
-		if square, ok := value.MulSmall(value); ok {
-			c.include(state, square, 1)
-			continue
-		}
-		c.words(state)[1] += 1 << scaleBits
-		c.addWide(state, value, value)
-	}
-}
-
-// deviation is the sample standard deviation. Its sums are exact, so their difference loses nothing.
-type deviation struct{ sum, squares numberCell }
-
-func (d deviation) print(dst []byte, state cellView) []byte {
-	sum, count := d.sum.get(state)
-	if count < 2 {
-		return dst
-	}
-	squares, _ := d.squares.get(state)
-	n := decimal.New(int64(count), 0)
-	spread := squares.Mul(n).Sub(sum.Mul(sum))
-	if spread.Sign() <= 0 {
-		return append(dst, '0')
-	}
-	return spread.RootOfRatio(n.Mul(decimal.New(int64(count)-1, 0))).Append(dst)
 }

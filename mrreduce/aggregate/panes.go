@@ -107,7 +107,7 @@ func (m *PaneMerger) Add(windows []Interval, paneKey, piece []byte) error {
 	}
 	task := paneTask{fields: keep(paneKey[WindowSize:]), piece: keep(piece)}
 	for _, w := range windows {
-		thread, _ := bits.Mul64(uint64(w.Start)*0x9e3779b97f4a7c15, uint64(len(m.queues)))
+		thread, _ := bits.Mul64(uint64(w.Start)*goldenRatio, uint64(len(m.queues)))
 		task.windowStart = w.Start
 		m.queues[thread] = append(m.queues[thread], task)
 	}

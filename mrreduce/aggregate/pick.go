@@ -47,7 +47,7 @@ func (p *picker) passTo(w writer) {
 			continue
 		}
 		selectIndex(p.units[passed:], int(index-passed))
-		p.next = item{p.lane, decimal.New(p.units[index], p.scales[p.lane]).AppendOrdered(p.next.value[:0]), index + 1 - passed}
+		p.next = item{lane: p.lane, value: decimal.New(p.units[index], p.scales[p.lane]).AppendOrdered(p.next.value[:0]), count: index + 1 - passed}
 		w.item(&p.next)
 		passed = index + 1
 	}

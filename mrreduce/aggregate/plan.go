@@ -19,6 +19,7 @@ import (
 // Plan lays out the state for some aggregates. It depends on their text alone, never on the input,
 // so that states made from different inputs fit together.
 type Plan struct {
+	_ linePad
 	Keys
 	// NumberFields and TextFields name the columns of a Batch.
 	NumberFields, TextFields []string
@@ -29,6 +30,7 @@ type Plan struct {
 	width   int // of the cells, in words
 	offsets map[cellID]int
 	ordered bool
+	_       linePad
 }
 
 type cellID struct{ op, field string }

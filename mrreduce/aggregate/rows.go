@@ -42,6 +42,7 @@ type laneProgress struct {
 }
 
 type rowWriter struct {
+	_             linePad
 	plan          *Plan
 	listSeparator string
 	margins       Margins
@@ -58,6 +59,7 @@ type rowWriter struct {
 
 	// The first aggregate's place in out, counting the bytes that were taken from out meanwhile.
 	valueStart, valueEnd, taken int
+	_                           linePad
 }
 
 func newRowWriter(plan *Plan, format RowFormat, out *[]byte) *rowWriter {
@@ -106,7 +108,7 @@ func (w *rowWriter) item(next *item) {
 	switch {
 	case !w.plan.lanes[next.lane].isList():
 		progress := &w.progress[next.lane]
-		progress.items++
+		progress.items += 1 + next.others
 		progress.values += next.count
 		if progress.values > progress.wanted {
 			w.offer(next, progress)

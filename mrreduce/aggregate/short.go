@@ -22,12 +22,17 @@ const (
 	shortValue = 11 // fits a number of 19 digits
 )
 
-// add takes a value that is followed by padding.
-func (l *shortList) add(row uint32, value []byte) {
+// newShort takes a value that is followed by padding.
+func newShort(row uint32, value []byte) short {
 	masks := &keyMasks[len(value)]
 	head, tail := bits.ReverseBytes64(memory.Word(value, 0)&masks[0]), bits.ReverseBytes64(memory.Word(value, 8)&masks[1])
-	at := l.allot(shortSize) / 8
-	l.words[at], l.words[at+1] = uint64(row)<<32|head>>32, head<<32|tail>>32|uint64(len(value))
+	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(len(value))}
+}
+
+// extend returns n more shorts, to be filled in.
+func (l *shortList) extend(n int) []short {
+	at := l.allot(n * shortSize)
+	return memory.View[short](l.bytes[at:l.used])
 }
 
 // drain passes on each row's values, in order and once each.
@@ -85,10 +90,7 @@ func sortShorts(list, spare []short, across bool) {
 	for _, s := range list {
 		ends[digit(s)]++
 	}
-	var start uint32
-	for i, count := range ends {
-		ends[i], start = start, start+count
-	}
+	accumulate(ends)
 	for _, s := range list {
 		end := &ends[digit(s)]
 		spare[*end] = s
@@ -99,8 +101,7 @@ func sortShorts(list, spare []short, across bool) {
 	if across {
 		target = spare
 	}
-	var sorted uint32
-	start = 0
+	var start, sorted uint32
 	for _, end := range ends {
 		if end-start > few {
 			insertShorts(target[sorted:], spare[sorted:start])

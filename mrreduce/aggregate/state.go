@@ -21,6 +21,8 @@ type item struct {
 	lane  int
 	value []byte
 	count uint64
+
+	others uint64 // further distinct values that it stands for; only a distinctCounter makes any
 }
 
 func (i *item) append(dst []byte) []byte {
@@ -74,9 +76,23 @@ func (p *Plan) Values(piece []byte) iter.Seq[[]byte] {
 
 // newLoneState returns the memory for one state.
 func newLoneState(p *Plan) cellView {
-	state := cellView{storage: &storage{rows: new(arena)}}
-	state.rows.allot(8 * p.width)
-	return state
+	lone := new(struct {
+		_ linePad
+		storage
+		arena
+		_ linePad
+	})
+	lone.rows = &lone.arena
+	lone.allot(8*p.width + 2*len(linePad{}))
+	return cellView{&lone.storage, len(linePad{}) / 8}
+}
+
+// clear empties a lone state.
+func (v cellView) clear(p *Plan) {
+	clear(v.rows.words[v.row:][:p.width])
+	if v.extras.used > 0 {
+		v.extras.reset()
+	}
 }
 
 // Frame appends a key and a piece of its state to dst.

@@ -29,6 +29,10 @@ type Table struct {
 	added   int // records since the last flush
 	passing int // how many more keys to hold only briefly
 
+	unreported int // records that the census has not been told of
+	mayRoute   bool
+	router     *router // nil until the tables overlap
+
 	window   int64 // of the last batch's first record
 	wentBack bool  // the windows have not come in order
 
@@ -57,8 +61,27 @@ func newTable(c *Collector, limit int) *Table {
 // SetHorizon makes the collector's Newest ignore the times after horizon that are added from now on.
 func (t *Table) SetHorizon(horizon int64) { t.horizon = horizon }
 
-// Add counts a batch of records.
+// Add counts a batch of records. It takes effect by the next Settle.
 func (t *Table) Add(b *Batch) error {
+	census := &t.collector.census
+	if !t.mayRoute || !census.tablesOverlap.Load() || t.findsNoRepeats() {
+		return t.add(b)
+	}
+	if t.router == nil {
+		if err := t.startRouting(); err != nil {
+			return err
+		}
+	}
+	return t.router.add(b)
+}
+
+// findsNoRepeats reports whether keys should be passed on at once. Lanes are better kept, since only the
+// last flush can leave their numbers unsorted.
+func (t *Table) findsNoRepeats() bool {
+	return t.values == nil && t.collector.census.repeatsAreRare.Load()
+}
+
+func (t *Table) add(b *Batch) error {
 	if t.collector.plan.Windowed && t.values == nil && len(b.Rows) > 0 {
 		if err := t.leaveOldWindows(Window(b.Keys.At(0))); err != nil {
 			return err
@@ -86,7 +109,7 @@ func (t *Table) leaveOldWindows(window int64) error {
 		return nil
 	}
 	defer t.empty()
-	return t.flush(false)
+	return t.flush(shortcuts{})
 }
 
 func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
@@ -96,6 +119,10 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 	t.added += len(keys)
 	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
 	t.groups.find(t.found, data, keys)
+	if t.unreported += len(keys); len(t.groups.fresh) > 0 {
+		t.collector.census.note(t.groups.fresh, t.unreported, t.collector.writers)
+		t.unreported = 0
+	}
 	return t.found, nil
 }
 
@@ -104,10 +131,10 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 func (t *Table) makeRoom(n int) error {
 	count, added := t.groups.count, t.added
 	full := t.groups.size(n)+t.extras.size() > t.limit || t.values != nil && t.values.full()
-	if count == 0 || !full && (t.passing <= 0 || count < cachedSlots/4) {
+	if count == 0 || !full && (count < cachedSlots/4 || t.passing <= 0 && !t.findsNoRepeats()) {
 		return nil
 	}
-	if err := t.flush(false); err != nil {
+	if err := t.flush(shortcuts{}); err != nil {
 		return err
 	}
 	if t.passing -= count; !full {
@@ -134,8 +161,13 @@ func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 	return t.Settle()
 }
 
-// Settle finishes the work of Absorb.
+// Settle finishes the work of Add and Absorb.
 func (t *Table) Settle() error {
+	if t.router != nil {
+		if err := t.router.deliver(); err != nil {
+			return err
+		}
+	}
 	a := &t.absorbed
 	if len(a.keys) == 0 {
 		return nil

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"mrtools/internal/decimal"
@@ -20,6 +21,7 @@ type unsortedList struct {
 	count       int
 	scale       int
 	bound       uint64 // no less than the magnitude of any of the units
+	counted     bool   // it only gathers numbers for countRepeats
 }
 
 // unsortedCost is what a number will take if it has to be sorted after all.
@@ -82,13 +84,50 @@ func (l *unsortedList) add(rows []uint32, numbers *expr.Numbers) bool {
 // mustRepeat reports whether the list is so long for the range of its numbers that counting them takes far
 // less memory.
 func (l *unsortedList) mustRepeat(keys int) bool {
-	return l.count > 1<<16 && uint64(l.count/keys/8) > l.bound
+	return l.count > 1<<16 && uint64(l.count/keys/8) > l.bound && l.bound <= math.MaxInt32
+}
+
+// countRepeats moves the numbers of a list that mustRepeat to where all other values are, once each.
+func (v *laneValues) countRepeats(lane int) error {
+	type pair struct{ rowAndUnits, count uint64 }
+	list := &v.unsorted[lane]
+	rows, units := list.entries()
+	v.size -= unsortedCost * list.count
+	v.sortsNumbers, list.counted, list.count = true, true, 0
+
+	// A pair that loses its place is passed on early, and merged later.
+	const placeBits = 14
+	pairs := make([]pair, 1<<placeBits)
+	pass := func(p pair) error {
+		return v.addNumber(uint32(p.rowAndUnits>>32), lane, decimal.New(int64(int32(p.rowAndUnits)), list.scale), p.count)
+	}
+	for i, row := range rows {
+		next := uint64(row)<<32 | uint64(uint32(units[i]))
+		p := &pairs[(uint64(row)*goldenRatio>>(64-placeBits)+uint64(units[i]))%(1<<placeBits)]
+		if p.rowAndUnits != next {
+			if p.count > 0 {
+				if err := pass(*p); err != nil {
+					return err
+				}
+			}
+			*p = pair{rowAndUnits: next}
+		}
+		p.count++
+	}
+	for _, p := range pairs {
+		if p.count > 0 {
+			if err := pass(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (l *unsortedList) release() {
 	l.rows.release()
 	l.units.release()
-	l.count = 0
+	l.count, l.counted = 0, false
 }
 
 // startSorting moves the unsorted numbers to where all other values are. Later ones go straight there.
@@ -101,7 +140,7 @@ func (v *laneValues) startSorting() error {
 		for i, row := range rows {
 			list.rows.consume(4 * i)
 			list.units.consume(8 * i)
-			if err := v.addNumber(row, lane, decimal.New(units[i], list.scale)); err != nil {
+			if err := v.addNumber(row, lane, decimal.New(units[i], list.scale), 1); err != nil {
 				return err
 			}
 		}
@@ -143,26 +182,24 @@ func (t *Table) flushUnsorted(lane int) error {
 	defer grouped.release()
 	grouped.allot(8 * list.count)
 
-	// The tallies first count each row's numbers, and then hold the place of its next one.
-	tallies := t.rows.words[t.collector.plan.lanes[lane].tally:]
 	rows, units := list.entries()
+	places := t.newRowPlaces()
 	for _, row := range rows {
-		tallies[row]++
+		*places.of(row)++
 	}
-	var start uint64
-	for row := range t.groups.all() {
-		tallies[row], start = start, start+tallies[row]
-	}
+	places.accumulate()
 	for i, row := range rows {
-		grouped.words[tallies[row]] = uint64(units[i])
-		tallies[row]++
+		place := places.of(row)
+		grouped.words[*place] = uint64(units[i])
+		*place++
 	}
 	list.release()
 
 	const chunkNumbers = 2048
-	start = 0
+	tallies := t.rows.words[t.collector.plan.lanes[lane].tally:]
+	var start uint64
 	for row, key := range t.groups.all() {
-		end := tallies[row]
+		end := uint64(*places.of(row))
 		tallies[row] = end - start
 		t.setSortKey(row, key)
 		keyLength := len(t.sortKey)

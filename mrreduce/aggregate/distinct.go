@@ -1,0 +1,144 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"mrtools/internal/memory"
+)
+
+// A row needs only the count of a key's distinct values, and hashing finds that several times faster than
+// sorting. So if no table has been flushed before the end, the short values pass through the sorter as they
+// lie in their lists, and a folder counts them. Long values still come in order, and are counted apart.
+//
+// A bulk chunk has bulkTag and the lane in place of items, and then the shorts. Those of a large key are in
+// order of their buckets, and the chunk's sort key ends in the first, so the folder need not hold them all.
+const (
+	bulkTag    = headTag // starts no item
+	bulkShorts = 2048
+	bucketBits = 9
+	valueMask  = 1<<32 - 1 // of a short's high word
+)
+
+func (s short) hash() uint64 { return hashWords(s.low, s.high&valueMask) }
+func (s short) bucket() int  { return int(s.hash() >> (64 - bucketBits)) }
+
+// flushBulk emits the short list of a lane, key by key.
+func (t *Table) flushBulk(lane int) error {
+	list := &t.values.lists[lane]
+	size := list.used
+	if size == 0 {
+		return nil
+	}
+	grouped := newArena(size)
+	defer grouped.release()
+	grouped.allot(size)
+
+	shorts, inOrder, places := memory.View[short](list.bytes[:size]), memory.View[short](grouped.bytes[:size]), t.newRowPlaces()
+	for _, s := range shorts {
+		*places.of(uint32(s.high >> 32))++
+	}
+	places.accumulate()
+	for i, s := range shorts {
+		list.consume(i * shortSize)
+		place := places.of(uint32(s.high >> 32))
+		inOrder[*place] = s
+		*place++
+	}
+	list.release()
+
+	start, scratch := 0, &t.values.scratch
+	defer scratch.release()
+	for row, key := range t.groups.all() {
+		end := int(*places.of(row))
+		values, isLarge := grouped.bytes[start*shortSize:end*shortSize], end-start > bulkShorts
+		if isLarge {
+			scratch.allot(max(0, len(values)-scratch.used))
+			values = scratch.bytes[:len(values)]
+			sortByBucket(memory.View[short](values), inOrder[start:end])
+		}
+		t.setSortKey(row, key)
+		keyLength := len(t.sortKey)
+		for chunk := range slices.Chunk(values, bulkShorts*shortSize) {
+			if t.sortKey = append(t.sortKey[:keyLength], byte(lane), 0, 0); isLarge {
+				binary.BigEndian.PutUint16(t.sortKey[keyLength+1:], uint16(memory.View[short](chunk)[0].bucket()))
+			}
+			t.value = append(append(binary.AppendUvarint(t.value[:0], uint64(keyLength)), bulkTag, byte(lane)), chunk...)
+			if err := t.emit(); err != nil {
+				return err
+			}
+		}
+		start = end
+		grouped.consume(start * shortSize)
+	}
+	return nil
+}
+
+func sortByBucket(dst, src []short) {
+	var places [1 << bucketBits]uint32
+	for _, s := range src {
+		places[s.bucket()]++
+	}
+	accumulate(places[:])
+	for _, s := range src {
+		place := &places[s.bucket()]
+		dst[*place] = s
+		*place++
+	}
+}
+
+// distinctCounter counts the different values in a key's bulk chunks, a lane at a time.
+type distinctCounter struct {
+	lane  int
+	held  []byte // shorts that may come again
+	kept  int    // the length of held after the last count
+	slots []uint32
+	total item // its count is that of the values counted so far
+}
+
+// gather takes a chunk, from its lane on. No later one has a value in a bucket before first.
+func (c *distinctCounter) gather(chunk []byte, first int) {
+	if len(c.held) > 2*c.kept+4*bulkShorts*shortSize {
+		c.countBefore(first)
+	}
+	c.lane, c.held = int(chunk[0]), append(c.held, chunk[1:]...)
+}
+
+// countBefore counts and drops the values in the buckets before limit. Of the others it keeps one each.
+func (c *distinctCounter) countBefore(limit int) {
+	values := memory.View[short](c.held)
+	size := 2 << bits.Len(uint(len(values)))
+	c.slots = slices.Grow(c.slots[:0], size)[:size]
+	clear(c.slots)
+	slots, mask, different := c.slots, uint64(size-1), 0
+	for _, s := range values {
+		s.high &= valueMask
+		at := s.hash() >> 16 & mask
+		for slots[at] != 0 && values[slots[at]-1] != s {
+			at = (at + 1) & mask
+		}
+		if slots[at] == 0 {
+			values[different] = s
+			different++
+			slots[at] = uint32(different)
+		}
+	}
+	kept := 0
+	if limit < 1<<bucketBits {
+		kept = len(slices.DeleteFunc(values[:different], func(s short) bool { return s.bucket() < limit }))
+	}
+	c.total.count += uint64(different - kept)
+	c.held, c.kept = c.held[:kept*shortSize], kept*shortSize
+}
+
+// passTo ends the lane.
+func (c *distinctCounter) passTo(w writer) {
+	if len(c.held) == 0 {
+		return
+	}
+	c.countBefore(1 << bucketBits)
+	c.total.lane, c.total.others = c.lane, c.total.count-1
+	w.item(&c.total)
+	c.total.count = 0
+}
