@@ -7,7 +7,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"mrtools/internal/delegate"
@@ -38,6 +37,16 @@ func Sniff(head []byte) Codec {
 	return Plain
 }
 
+// Mark returns the bytes with which a writer is likely to start every member, given the start of its first.
+// It is nil for a codec that DecompressMembers does not know.
+func (c Codec) Mark(head []byte) []byte {
+	size := map[Codec]int{Gzip: 10, Zstd: 5}[c] // up to the first field that depends on the content
+	if size == 0 || len(head) < size {
+		return nil
+	}
+	return bytes.Clone(head[:size])
+}
+
 // Decompress returns the content of all members of a compressed stream. A truncated one is an error.
 func (c Codec) Decompress(compressed io.Reader) (io.ReadCloser, error) {
 	if c.Delegated() {
@@ -46,30 +55,51 @@ func (c Codec) Decompress(compressed io.Reader) (io.ReadCloser, error) {
 	buffered := bufio.NewReaderSize(compressed, 64<<10)
 	switch c {
 	case Gzip:
-		decoder, _ := gzipDecoders.Get().(*gzip.Reader)
-		members := &gzipMembers{decoder, buffered}
-		return &borrowed{members, func() { gzipDecoders.Put(decoder) }}, members.next()
+		return borrowGzip(buffered, true)
 	case Bzip2:
 		return io.NopCloser(bzip2.NewReader(buffered)), nil
 	}
-	decoder, _ := zstdDecoders.Get().(*zstd.Decoder)
+	return borrowZstd(&zstdDecoders, buffered)
+}
+
+// DecompressMembers is Decompress for some members from amid a stream, beside others. So it takes one
+// thread and little memory, and refuses both padding and large windows.
+func (c Codec) DecompressMembers(members []byte) (io.ReadCloser, error) {
+	if c == Gzip {
+		return borrowGzip(bufio.NewReaderSize(bytes.NewReader(members), 16<<10), false)
+	}
+	return borrowZstd(&zstdMemberDecoders, bytes.NewReader(members))
+}
+
+func borrowGzip(stream *bufio.Reader, padded bool) (io.ReadCloser, error) {
+	members, _ := gzipDecoders.Get().(*gzipMembers)
+	members.stream, members.padded, members.err = stream, padded, nil
+	return &borrowed{members, func() { gzipDecoders.Put(members) }}, members.next()
+}
+
+func borrowZstd(pool *sync.Pool, stream io.Reader) (io.ReadCloser, error) {
+	decoder, _ := pool.Get().(*zstd.Decoder)
 	return &borrowed{decoder, func() {
 		if decoder.Reset(nil) == nil {
-			zstdDecoders.Put(decoder)
+			pool.Put(decoder)
 		}
-	}}, decoder.Reset(buffered)
+	}}, decoder.Reset(stream)
 }
 
 // Making a decoder costs more than reading a small file does.
 var (
-	gzipDecoders = sync.Pool{New: func() any { return new(gzip.Reader) }}
-	zstdDecoders = sync.Pool{New: func() any {
-		// zstd --long=31 makes the largest windows. Memory is taken only for the window that a file names.
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxWindow(1<<31), zstd.WithDecoderLowmem(false),
-			zstd.WithDecoderConcurrency(4)) // the options are valid
-		return decoder
-	}}
+	gzipDecoders = sync.Pool{New: func() any { return new(gzipMembers) }}
+
+	// zstd --long=31 makes the largest windows. Memory is taken only for the window that a file names.
+	zstdDecoders       = sync.Pool{New: func() any { return newZstdDecoder(1<<31, 4) }}
+	zstdMemberDecoders = sync.Pool{New: func() any { return newZstdDecoder(2*MemberSize, 1) }}
 )
+
+func newZstdDecoder(window uint64, threads int) *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxWindow(window), zstd.WithDecoderLowmem(false),
+		zstd.WithDecoderConcurrency(threads)) // the options are valid
+	return decoder
+}
 
 // borrowed is a decoder that Close gives back.
 type borrowed struct {

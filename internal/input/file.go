@@ -85,7 +85,7 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 	}
 	f.text, err = source.Decode(stored, source.Decoding{
 		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0 && in.Object == nil, Ahead: ahead,
-		Encoding: r.Encoding,
+		Encoding: r.Encoding, Threads: r.decodersFor(in, ahead),
 	})
 	return store.Named(in.Name, err)
 }

@@ -2,10 +2,13 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -27,6 +30,8 @@ type Reader struct {
 	// FilesAhead is how many compressed files may be decompressed before their turn, at a cost of up to
 	// 16 MiB and a decompressor's window each.
 	FilesAhead int
+
+	decoders int // how many members of a file may be decompressed side by side; 0 for as many as there are threads
 
 	inputs           []entry // that have not been opened in their turn
 	live, rereadable bool
@@ -64,12 +69,30 @@ func (r *Reader) StoredSize() (total int64, complete bool) {
 	return total, complete
 }
 
-// AffordFilesAhead sets FilesAhead to what an eighth of the budget pays for, and returns what is left.
+// AffordFilesAhead limits what is decompressed ahead to what an eighth of the budget pays for, in files and as
+// much in members, and returns what is left.
 func (r *Reader) AffordFilesAhead(resources memory.Resources) memory.Resources {
 	const fileCost = 32 * memory.MiB
 	r.FilesAhead = max(0, min(resources.Threads-1, len(r.inputs)-1, int(resources.Budget/8/fileCost)))
+	r.decoders = max(1, min(resources.Threads, mostDecoders, int(resources.Budget/8/source.MemberCost)-1))
 	resources.Budget -= int64(r.FilesAhead) * fileCost
+	if r.decoders > 1 && slices.ContainsFunc(r.inputs, func(in entry) bool { return codec.OfName(in.Name) != codec.Plain }) {
+		resources.Budget -= int64(r.decoders+1) * source.MemberCost
+	}
 	return resources
+}
+
+// decodersFor returns how many members of an input may be decompressed side by side.
+func (r *Reader) decodersFor(in entry, ahead int) int {
+	const small = 4 * memory.MiB // such files are decompressed side by side as wholes
+	if size, _ := in.Size(); size < small && in.Object == nil {
+		return 1
+	}
+	decoders := cmp.Or(r.decoders, min(r.Threads, mostDecoders))
+	if ahead == chunksEarly {
+		return min(decoders, 3) // for the cost of a file ahead
+	}
+	return decoders
 }
 
 // advance opens the next input.
@@ -130,6 +153,9 @@ const (
 	chunksAhead = 4
 	chunksEarly = 64
 )
+
+// mostDecoders is about as many as the one thread that copies their content can keep up with.
+const mostDecoders = 16
 
 // openEarly starts to decompress the files whose turn is near. A failure is met again in that turn.
 func (r *Reader) openEarly() {

@@ -25,6 +25,9 @@ type Decoding struct {
 	// Ahead is how many chunks of 256 KiB a goroutine may decompress before they are asked for.
 	// With 0 there is no goroutine.
 	Ahead int
+
+	// Threads is how many members may be decompressed side by side, each at a cost of up to MemberCost.
+	Threads int
 }
 
 // Text is the text of an input.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,24 +26,23 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("damaged %s data: %v", e.Codec, e.Err)
 }
 
-func decompress(compression codec.Codec, compressed io.Reader, d Decoding) (content io.Reader, stop func()) {
+func decompress(compression codec.Codec, compressed *peeked, d Decoding) (content io.Reader, stop func()) {
 	z := &decompressor{codec: compression, compressed: compressed}
 	if d.Ahead == 0 {
 		return z, z.close
 	}
-	r := &aheadReader{full: make(chan []byte, d.Ahead), stop: make(chan struct{}), live: d.Live}
-	go func() {
-		defer close(r.full)
-		defer z.close()
-		r.err = r.produce(z)
-	}()
-	return r, sync.OnceFunc(func() { close(r.stop) })
+	ctx, stop := context.WithCancel(context.Background())
+	if mark := compression.Mark(compressed.head); mark != nil && d.Threads > 1 && !d.Live {
+		return newMemberReader(ctx, compression, compressed, mark, d), stop
+	}
+	return readAhead(ctx, z, d.Ahead, d.Live), stop
 }
 
 // decompressor starts at the first Read.
 type decompressor struct {
 	codec      codec.Codec
 	compressed io.Reader
+	members    []byte // in place of compressed
 	content    io.ReadCloser
 	err        error
 	reading    sync.Mutex // a decoder behind this one may still be reading it at the close
@@ -52,7 +52,11 @@ func (z *decompressor) Read(p []byte) (n int, err error) {
 	z.reading.Lock()
 	defer z.reading.Unlock()
 	if z.content == nil && z.err == nil {
-		z.content, z.err = z.codec.Decompress(z.compressed)
+		if z.members != nil {
+			z.content, z.err = z.codec.DecompressMembers(z.members)
+		} else {
+			z.content, z.err = z.codec.Decompress(z.compressed)
+		}
 	}
 	if z.err == nil {
 		n, z.err = z.content.Read(p)
@@ -82,13 +86,23 @@ var chunks = sync.Pool{New: func() any { return new(chunk) }}
 // aheadReader receives chunks from a goroutine that does nothing but decompress, the slowest serial step.
 type aheadReader struct {
 	full        chan []byte
-	stop        chan struct{}
 	live        bool // a chunk cannot wait until it is full
 	chunk, rest []byte
 	err         error // valid once full is closed
 }
 
-func (r *aheadReader) produce(content io.Reader) (err error) {
+// readAhead decompresses up to depth chunks before they are asked for, until ctx ends.
+func readAhead(ctx context.Context, z *decompressor, depth int, live bool) *aheadReader {
+	r := &aheadReader{full: make(chan []byte, depth), live: live}
+	go func() {
+		defer close(r.full)
+		defer z.close()
+		r.err = r.produce(ctx, z)
+	}()
+	return r
+}
+
+func (r *aheadReader) produce(ctx context.Context, content io.Reader) (err error) {
 	for err == nil {
 		buffer, _ := chunks.Get().(*chunk)
 		size := 0
@@ -99,7 +113,7 @@ func (r *aheadReader) produce(content io.Reader) (err error) {
 		}
 		select {
 		case r.full <- buffer[:size]:
-		case <-r.stop:
+		case <-ctx.Done():
 			return io.ErrClosedPipe
 		}
 	}
