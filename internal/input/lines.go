@@ -33,7 +33,7 @@ type lines struct {
 // readInto appends the result of one read of at most size bytes to buffer, which grows if it is full.
 func (f *file) readInto(buffer []byte, size int) ([]byte, error) {
 	if cap(buffer)-len(buffer) <= memory.Padding+1 {
-		buffer = enlarge(buffer, 2*len(buffer)+firstRead)
+		buffer = enlarge(buffer, max(2*len(buffer), min(4*len(buffer), longestRange))+firstRead)
 	}
 	// A byte is spared for a missing last terminator.
 	n, err := f.stream.Read(buffer[len(buffer):min(len(buffer)+size, cap(buffer)-memory.Padding-1)])

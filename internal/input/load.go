@@ -41,14 +41,15 @@ func (r *Reader) Load(slot *pipeline.Slot) (err error) {
 
 func (r *Reader) prepareLines(slot *pipeline.Slot) {
 	terminator := r.Format.Terminator
-	if terminator == '\n' && !r.Raw && r.syntax == nil && bytes.IndexByte(slot.Data, '\r') >= 0 {
+	var hasCR bool
+	slot.Lines, hasCR = record.CountLines(slot.Data, terminator)
+	if hasCR && terminator == '\n' && !r.Raw && r.syntax == nil {
 		if slot.Mapped {
 			slot.Buffer = append(enlarge(slot.Buffer[:0], len(slot.Data)), slot.Data...)
 			slot.Data, slot.Mapped = slot.Buffer, false
 		}
 		slot.Data = DropCarriageReturns(slot.Data)
 	}
-	slot.Lines = bytes.Count(slot.Data, []byte{terminator})
 }
 
 // DropCarriageReturns removes the CRs before each LF from whole lines, in place.

@@ -14,8 +14,11 @@ import (
 	"mrtools/internal/store"
 )
 
-// overrun is read past a range's end in the hope of finding the end of its last line.
-const overrun = 2 * memory.KiB
+const (
+	overrun      = 2 * memory.KiB  // is read past a range's end in the hope of finding the end of its last line
+	searchStep   = 64 * memory.KiB // is read at a time in the search for either end of a long line
+	longestRange = 8 * record.BlockSize
+)
 
 // ranges hands out a plain file as byte ranges, which threads read for themselves.
 // A line belongs to the range in which it starts.
@@ -23,6 +26,7 @@ type ranges struct {
 	file             *source.File
 	mapped           []byte // the whole file, or nil
 	start, next, end int64
+	firstLength      int // of the first line, as a guess at the others'. No range is shorter
 }
 
 // chooseAccess changes a large plain file from a stream to ranges.
@@ -35,26 +39,29 @@ func (f *file) chooseAccess(r *Reader) {
 		return
 	}
 	// A line that spans ranges is read twice, by its own range and by those that look for a start in it.
-	if len(f.origin.First) > record.BlockSize/2 && r.MapLimit == 0 {
+	if len(f.origin.First) > longestRange && r.MapLimit == 0 {
 		return
 	}
 	progress.Read(-len(f.pending))
-	f.ranges = &ranges{file: f.stored, mapped: r.mapFile(f.stored), start: start, next: start, end: end}
+	f.ranges = &ranges{file: f.stored, mapped: r.mapFile(f.stored), start: start, next: start, end: end, firstLength: min(len(f.origin.First), longestRange)}
 	f.pending = nil
 	f.stored.Detach()
 }
 
 func (r *ranges) claim(slot *pipeline.Slot) {
-	slot.From, slot.To = r.next, min(r.next+int64(slot.Size()), r.end)
+	slot.From, slot.To = r.next, min(r.next+int64(max(slot.Size(), r.firstLength)), r.end)
 	r.next = slot.To
 }
 
 func (r *ranges) load(slot *pipeline.Slot) error {
 	progress.Read(int(slot.To - slot.From))
 	terminator := slot.Origin.Format.Terminator
+	if err := r.passLongLine(slot); err != nil {
+		return err
+	}
 	// The byte before the range says whether a line starts with it.
 	from := max(slot.From-1, r.start)
-	data, err := r.extend(slot, nil, from, slot.To+overrun)
+	data, err := r.extend(slot, nil, from, slot.To+overrun+int64(min(r.firstLength, searchStep)))
 	if err != nil {
 		return err
 	}
@@ -66,7 +73,6 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 			return nil
 		}
 	}
-	lastLine := wholeLines(data[:last], terminator)
 	for searched := last; ; {
 		length := bytes.IndexByte(data[searched:], terminator)
 		if length >= 0 {
@@ -74,9 +80,12 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 		} else {
 			searched = len(data)
 		}
+		if searched > record.MaxLine {
+			if lastLine := wholeLines(data[:last], terminator); tooLong(data[lastLine:searched]) {
+				return slot.At(bytes.Count(data[begin:lastLine], []byte{terminator}), errLongLine)
+			}
+		}
 		switch {
-		case tooLong(data[lastLine:searched]):
-			return slot.At(bytes.Count(data[begin:lastLine], []byte{terminator}), errLongLine)
 		case length >= 0:
 			slot.Data, slot.Mapped = data[begin:searched+1], r.mapped != nil
 			return nil
@@ -85,10 +94,23 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 			slot.Data = slot.Buffer
 			return nil
 		}
-		if data, err = r.extend(slot, data, from, from+int64(min(2*len(data), lastLine+record.MaxLine+2))); err != nil {
+		if data, err = r.extend(slot, data, from, from+int64(len(data)+searchStep)); err != nil {
 			return err
 		}
 	}
+}
+
+// passLongLine moves the start of a large range up to near its first line, through a buffer that stays in the cache.
+func (r *ranges) passLongLine(slot *pipeline.Slot) error {
+	for r.firstLength > searchStep && slot.From > r.start && slot.To-slot.From > searchStep {
+		data, err := r.extend(slot, nil, slot.From-1, slot.From+searchStep)
+		if err != nil || bytes.IndexByte(data, slot.Origin.Format.Terminator) >= 0 {
+			return err
+		}
+		r.file.Saw(data[1:], slot.From)
+		slot.From += searchStep
+	}
+	return nil
 }
 
 // extend returns the file's bytes between two offsets, of which data holds the first.
@@ -97,7 +119,11 @@ func (r *ranges) extend(slot *pipeline.Slot, data []byte, from, to int64) ([]byt
 	if r.mapped != nil {
 		return r.mapped[from:to], nil
 	}
-	slot.Buffer = enlarge(slot.Buffer[:len(data)], int(to-from))[:to-from]
+	size, usual := int(to-from), max(record.BlockSize, r.firstLength)+r.firstLength+2*searchStep
+	if cap(slot.Buffer) <= size+memory.Padding { // what is not touched costs nothing
+		slot.Buffer = enlarge(slot.Buffer[:len(data)], max(size, min(2*len(data), record.MaxLine+2*longestRange), usual))
+	}
+	slot.Buffer = slot.Buffer[:size]
 	_, err := r.file.Handle.ReadAt(slot.Buffer[len(data):], from+int64(len(data)))
 	if errors.Is(err, io.EOF) {
 		err = memory.ErrShrank

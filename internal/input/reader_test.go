@@ -95,6 +95,24 @@ func borderLines(r *rand.Rand) string {
 	return text.String() + []string{"", "last", "last\r"}[r.IntN(3)]
 }
 
+func TestLongLinesAreReadInRanges(t *testing.T) {
+	clitest.ForSeeds(t, 20, func(t *testing.T, r *rand.Rand) {
+		var text strings.Builder
+		first := (2 + r.IntN(8)) * searchStep
+		for i := range 8 {
+			length := first
+			if i > 0 { // it ends at, or next to, a step of the search
+				length = max(0, r.IntN(12)*searchStep-text.Len()%searchStep+r.IntN(5)-3)
+			}
+			text.WriteString(strings.Repeat(string(rune('a'+i)), length) + "\n")
+		}
+		content := text.String() + strings.Repeat("z", r.IntN(2)*first)
+		if got, err := listing(t, openFiles(t, tsv, content)); err != nil || got != naiveListing(content, 0) {
+			t.Errorf("got %d bytes and %v", len(got), err)
+		}
+	})
+}
+
 func TestEveryWayInGivesTheSameLines(t *testing.T) {
 	clitest.ForSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		content, options := borderLines(r), Options{Format: record.TSV, Skip: r.IntN(3) / 2}

@@ -86,7 +86,8 @@ func (r *run[T]) claim() *job[T] {
 		return nil
 	}
 	r.busy++
-	j.weight = min(max(1, len(j.Data)/record.BlockSize), max(r.threads, len(j.Data)/(16*record.BlockSize)))
+	size := max(len(j.Data), int(j.To-j.From))
+	j.weight = min(max(1, size/record.BlockSize), max(r.threads, size/(16*record.BlockSize)))
 	r.inFlight += j.weight
 	if r.started < r.threads && !r.exhausted && (j.Seq > 0 || len(j.Data) == 0) {
 		r.startThread()

@@ -1,9 +1,16 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
+
+// CountLines returns the number of terminators in data, and whether it holds a CR.
+func CountLines(data []byte, terminator byte) (lines int, hasCR bool) {
+	lines, hasCR, done := countChunks(data, terminator)
+	return lines + bytes.Count(data[done:], []byte{terminator}), hasCR || bytes.IndexByte(data[done:], '\r') >= 0
+}
 
 // findDelimitersPortable appends to starts the offset after each separator and terminator in
 // data[from:], and to rows the index in starts of each that follows a terminator.

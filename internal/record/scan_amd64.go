@@ -31,6 +31,18 @@ func markChunks(bitmap []uint64, data []byte, low, span byte) {
 	}
 }
 
+// countChunks is CountLines for as much as it returns.
+func countChunks(data []byte, terminator byte) (lines int, hasCR bool, done int) {
+	if done = len(data) &^ 127; !hasAVX2 || done == 0 {
+		return 0, false, 0
+	}
+	lines, hasCR = countAVX2(data[:done], terminator)
+	return lines, hasCR, done
+}
+
+//go:noescape
+func countAVX2(data []byte, terminator byte) (lines int, hasCR bool)
+
 //go:noescape
 func markChunksAVX2(bitmap []uint64, data []byte, low, span byte)
 

@@ -134,6 +134,51 @@ chunk:
 	VZEROUPPER
 	RET
 
+// COUNT adds the terminators of 32 bytes to Y5, and their CRs to Y3.
+#define COUNT(offset) \
+	VMOVDQU  offset(SI), Y6; \
+	VPCMPEQB Y6, Y0, Y7;     \
+	VPCMPEQB Y6, Y1, Y6;     \
+	VPSUBB   Y7, Y5, Y5;     \
+	VPOR     Y6, Y3, Y3
+
+// func countAVX2(data []byte, terminator byte) (lines int, hasCR bool)
+TEXT ·countAVX2(SB), NOSPLIT, $0-41
+	MOVQ         data_base+0(FP), SI
+	MOVQ         data_len+8(FP), CX
+	MOVBLZX      terminator+24(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $13, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	VPXOR        Y2, Y2, Y2 // four sums
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+
+chunk:
+	VPXOR   Y5, Y5, Y5
+	COUNT(0)
+	COUNT(32)
+	COUNT(64)
+	COUNT(96)
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y2, Y2
+	ADDQ    $128, SI
+	SUBQ    $128, CX
+	JNZ     chunk
+
+	VEXTRACTI128 $1, Y2, X5
+	VPADDQ       X5, X2, X2
+	VMOVQ        X2, AX
+	VPEXTRQ      $1, X2, BX
+	ADDQ         BX, AX
+	MOVQ         AX, lines+32(FP)
+	VPTEST       Y3, Y3
+	SETNE        hasCR+40(FP)
+	VZEROUPPER
+	RET
+
 // The numbers from 0 to 63.
 DATA places<>+0(SB)/8, $0x0706050403020100
 DATA places<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -170,13 +215,28 @@ TEXT ·findDelimitersAVX512(SB), NOSPLIT, $0-104
 	MOVQ         rows_len+72(FP), R11
 	VMOVDQU8     places<>(SB), Z3
 
+	// A chunk with nothing for a list skips it only where that has been the rule, or the branch would be mispredicted.
+	// R14 and R15 are 0 if there has been at most one row, and one field, in 512 bytes.
+	MOVQ  CX, AX
+	SHRQ  $9, AX
+	CMPQ  AX, R11
+	SBBQ  R14, R14
+	CMPQ  AX, R9
+	SBBQ  R15, R15
+
 chunk:
 	VMOVDQU8 (SI)(CX*1), Z2
 	VPCMPEQB Z1, Z2, K1
 	VPCMPEQB Z0, Z2, K2
 	KORQ     K1, K2, K2
-	KMOVQ    K1, AX
 	KMOVQ    K2, BX
+	MOVQ     R15, DI
+	ORQ      BX, DI
+	JZ       next
+	KMOVQ    K1, AX
+	MOVQ     R14, DI
+	ORQ      AX, DI
+	JZ       fields
 	PEXTQ    BX, AX, AX // which of the delimiters are terminators
 	KMOVQ    AX, K1
 
@@ -192,6 +252,7 @@ moreRows:
 	SIXTEEN
 	JG moreRows
 
+fields:
 	VMOVDQA64    Z3, Z4
 	VPCOMPRESSB  Z3, K2, Z4
 	LEAL         1(CX), AX
@@ -204,6 +265,7 @@ moreFields:
 	SIXTEEN
 	JG moreFields
 
+next:
 	ADDQ $64, CX
 	CMPQ CX, DX
 	JB   chunk

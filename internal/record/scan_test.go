@@ -22,6 +22,9 @@ func checkIndex(t *testing.T, table *Table, data []byte, separator, terminator b
 	if table.Index(data, separator, terminator); !slices.Equal(table.Starts, starts) || !slices.Equal(table.Rows, rows) {
 		t.Fatalf("wrong delimiters for %q and %q in %s", separator, terminator, Excerpt(data))
 	}
+	if lines, hasCR := CountLines(data, terminator); lines != len(rows)-1 || hasCR != slices.Contains(data, '\r') {
+		t.Fatalf("counted %d lines and CR %v in %s", lines, hasCR, Excerpt(data))
+	}
 	gotStarts, gotRows := findDelimitersPortable(data, 0, separator, terminator, []uint32{0}, []uint32{0})
 	if !slices.Equal(gotStarts, starts) || !slices.Equal(gotRows, rows) {
 		t.Fatalf("wrong portable delimiters for %q and %q in %s", separator, terminator, Excerpt(data))
@@ -33,9 +36,12 @@ func TestIndexFindsEveryDelimiter(t *testing.T) {
 	var table Table
 	for range 1000 {
 		pair := [][2]byte{{'\t', '\n'}, {'\n', '\n'}, {0xff, 0}, {',', 0x80}}[r.IntN(4)]
-		data, sparseness := make([]byte, r.IntN(1<<r.IntN(17))), 1<<r.IntN(8)
+		data, sparseness := make([]byte, r.IntN(1<<r.IntN(17))), 1<<r.IntN(13)
 		for i := range data {
-			if data[i] = byte(r.Uint32()); r.IntN(sparseness) == 0 {
+			if data[i] = byte(r.Uint32()); data[i] == pair[0] || data[i] == pair[1] || data[i] == '\r' && r.IntN(sparseness) > 0 {
+				data[i] = 'x'
+			}
+			if r.IntN(sparseness) == 0 {
 				data[i] = pair[r.IntN(2)]
 			}
 		}
