@@ -121,7 +121,7 @@ func (s *selector) appendFields(out []byte, rows []uint32, from int) []byte {
 		if out = out[:len(out)+size]; from == len(rows) {
 			return out
 		}
-		out = slices.Grow(out, cap(out)+len(s.table.Line(int(rows[from])))+memory.Padding)
+		out = slices.Grow(out, cap(out)+memory.KiB)
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // Sizes in bytes.
@@ -27,11 +25,11 @@ const (
 )
 
 // Allowed returns the least of what the machine, the cgroup, Slurm and ulimit let this process use.
-func Allowed() int64 { return least(memlimit.FromSystem, memlimit.FromCgroup, fromSlurm, fromUlimit) }
+func Allowed() int64 { return least(fromMachine, fromCgroup, fromSlurm, fromUlimit) }
 
 // Spare returns what the job may keep in files that count as memory, beside its budget.
 func Spare() int64 {
-	allowed := least(memlimit.FromSystem, memlimit.FromCgroup, fromSlurm)
+	allowed := least(fromMachine, fromCgroup, fromSlurm)
 	budget := min(debug.SetMemoryLimit(-1), allowed) // as Restrain has set it
 	if budget == allowed {
 		budget /= 4
@@ -39,10 +37,11 @@ func Spare() int64 {
 	return (allowed - budget) / 2
 }
 
-func least(providers ...memlimit.Provider) int64 {
+// least takes limits that are 0 if there is none.
+func least(limits ...func() uint64) int64 {
 	allowed := int64(math.MaxInt64)
-	for _, provider := range providers {
-		if limit, err := provider(); err == nil && limit > 0 && limit < uint64(allowed) {
+	for _, find := range limits {
+		if limit := find(); limit > 0 && limit < uint64(allowed) {
 			allowed = int64(limit)
 		}
 	}
@@ -65,7 +64,7 @@ func Restrain(budget int64) {
 
 // fromUlimit returns what is left of the limits on address space and on data. Go's runtime starts with a good part
 // of the first.
-func fromUlimit() (left uint64, _ error) {
+func fromUlimit() (left uint64) {
 	left = math.MaxUint64
 	for resource, field := range map[int]int{syscall.RLIMIT_AS: 0, syscall.RLIMIT_DATA: 5} {
 		var limit syscall.Rlimit
@@ -78,19 +77,19 @@ func fromUlimit() (left uint64, _ error) {
 		}
 		left = min(left, max(limit.Cur-min(limit.Cur, pages*uint64(os.Getpagesize())), 4*MiB))
 	}
-	return left, nil
+	return left
 }
 
 // fromSlurm reads the allocation's limit, which not every site enforces with a cgroup.
-func fromSlurm() (uint64, error) {
+func fromSlurm() uint64 {
 	number := func(name string) uint64 {
 		n, _ := strconv.ParseUint(os.Getenv(name), 10, 32)
 		return n
 	}
 	if perNode := number("SLURM_MEM_PER_NODE"); perNode > 0 {
-		return perNode * MiB, nil
+		return perNode * MiB
 	}
-	return number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE") * MiB, nil
+	return number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE") * MiB
 }
 
 var errSize = errors.New("want a size such as 512K, 64M or 2G")

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/memory/stack"
 	"mrtools/internal/record"
 )
 
@@ -47,6 +48,7 @@ func (r *run[T]) startThread() {
 	r.started++
 	work := r.newWork()
 	go func() {
+		stack.Grow()
 		for j := r.claim(); j != nil; j = r.claim() {
 			if j.err == nil {
 				j.err = memory.Guard(func() error {
