@@ -48,7 +48,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 		if a.unsent = h.gone(); a.unsent {
 			return wire.ErrBroken
 		}
-		o.Result, err = h.attempt(ctx, &a.Attempt, out, stderr, statusWriter{h}, spawned)
+		o.Result, err = h.attempt(ctx, &a.Attempt, out, stderr, spool.Tap(h.setStatus), spawned)
 		return err
 	})
 	switch {
@@ -141,10 +141,6 @@ func lastLines(stderr []byte) string {
 	return margin + strings.Join(lines[max(0, len(lines)-mostLines):], margin)
 }
 
-type statusWriter struct{ *host }
-
-func (w statusWriter) Write(status []byte) (int, error) {
-	text := strings.ToValidUTF8(strings.Map(func(r rune) rune { return max(r, ' ') }, string(status)), "?")
-	w.status.Store(&text)
-	return len(status), nil
+func (h *host) setStatus(status []byte) {
+	h.status.Store(new(strings.ToValidUTF8(strings.Map(func(r rune) rune { return max(r, ' ') }, string(status)), "?")))
 }

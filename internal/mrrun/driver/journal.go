@@ -170,7 +170,7 @@ func (j *journal) verify(outputs *spool.File) {
 		var sum spool.Summer
 		var err error
 		if outputs != nil {
-			err = errors.Join(spool.CopyTo(&sum)(outputs.Reader(o.Extents)), spool.CopyTo(io.Discard)(outputs.Reader(o.Spawned)))
+			err = errors.Join(spool.Copy(&sum, outputs.Reader(o.Extents)), spool.Copy(io.Discard, outputs.Reader(o.Spawned)))
 		} else {
 			err = store.ReadFile(j.partPath(o.ID), spool.CopyTo(&sum))
 		}

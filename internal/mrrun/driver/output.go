@@ -105,7 +105,7 @@ func (o output) writeJoined() error {
 	}
 	return stdout.Fill(func(out io.Writer) error {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
-			out = clearingWriter{out, o.report.hideProgress}
+			out = io.MultiWriter(spool.Tap(func([]byte) { o.report.hideProgress() }), out) // the status line would be in the way
 		}
 		return write(out)
 	})
@@ -121,17 +121,6 @@ func (o output) convert(out io.Writer, write func(io.Writer) error) error {
 		kinds = o.order.first.work.outcome.Result.Kinds
 	}
 	return o.ownSite().Finish(o.ctx, kinds, write, out)
-}
-
-// clearingWriter gets the status line out of the way of output on the same terminal.
-type clearingWriter struct {
-	io.Writer
-	clear func()
-}
-
-func (w clearingWriter) Write(p []byte) (int, error) {
-	w.clear()
-	return w.Writer.Write(p)
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.
@@ -169,8 +158,7 @@ func (o output) copyRecords(out io.Writer, w *work) error {
 			return err
 		}
 	}
-	_, err := spool.Copy(out, records)
-	return err
+	return spool.Copy(out, records)
 }
 
 func (o output) tagOf(w *work) []byte {

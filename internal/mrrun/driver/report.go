@@ -137,7 +137,7 @@ func (r *report) pass(text io.Reader) {
 	if r.job.Progress && progress.OnTerminal() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	_, _ = spool.Copy(os.Stderr, text) // there is nowhere else to say that this failed
+	_ = spool.Copy(os.Stderr, text) // there is nowhere else to say that this failed
 }
 
 func (r *report) say(text string) { r.pass(strings.NewReader("mrrun: " + text + "\n")) }

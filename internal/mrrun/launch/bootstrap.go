@@ -55,7 +55,7 @@ func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
 		case verb != "send":
 			return errors.New(object)
 		}
-		if err := ReadTool(object, func(r io.Reader) error { _, _ = spool.Copy(out, r); return nil }); err != nil {
+		if err := ReadTool(object, func(r io.Reader) error { _ = spool.Copy(out, r); return nil }); err != nil {
 			return err
 		}
 	}

@@ -86,12 +86,10 @@ func (b *Bundle) add(path, name string, depth int) error {
 	index := len(b.Files)
 	b.Files, b.paths = append(b.Files, wire.File{Name: name, Mode: info.Mode()}), append(b.paths, path)
 	if !info.IsDir() {
-		return b.Read(index, func(r io.Reader) (err error) {
-			digest := sha256.New()
-			b.Files[index].Size, err = spool.Copy(digest, r)
-			b.Files[index].Hash = hex.EncodeToString(digest.Sum(nil))
-			return store.Named(path, err)
-		})
+		file, digest := &b.Files[index], sha256.New()
+		err := b.Read(index, spool.CopyTo(io.MultiWriter(digest, spool.Tap(func(p []byte) { file.Size += int64(len(p)) }))))
+		file.Hash = hex.EncodeToString(digest.Sum(nil))
+		return store.Named(path, err)
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {

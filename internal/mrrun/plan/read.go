@@ -149,15 +149,8 @@ func Locate(place *job.Place, open *os.File) {
 	}
 	before := *place.Piece
 	before.From, before.To = 0, before.From
-	var lines lineCounter
-	if ReadPiece(before, open, spool.CopyTo(&lines)) == nil {
+	lines := 0
+	if ReadPiece(before, open, spool.CopyTo(spool.Tap(func(p []byte) { lines += bytes.Count(p, []byte("\n")) }))) == nil {
 		place.Line, place.Piece = place.Line+int64(lines), nil
 	}
-}
-
-type lineCounter int64
-
-func (c *lineCounter) Write(p []byte) (int, error) {
-	*c += lineCounter(bytes.Count(p, []byte("\n")))
-	return len(p), nil
 }

@@ -123,7 +123,7 @@ func (a *Application) pack(w io.Writer, modes map[string]fs.FileMode) error {
 				header.Typeflag = tar.TypeDir
 			}
 			if err = archive.WriteHeader(header); err == nil && !file.Mode.IsDir() {
-				err = bundle.Read(index, func(r io.Reader) error { _, err := spool.Copy(archive, r); return err })
+				err = bundle.Read(index, spool.CopyTo(archive))
 			}
 			if err != nil {
 				return store.Named(file.Name, err)

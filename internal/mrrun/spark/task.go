@@ -19,6 +19,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
@@ -91,7 +92,7 @@ func (e *executor) run(site *task.Site, output io.Writer) (_ job.Result, stderr 
 		Input: readInput, Scatter: e.scatter, Output: output, Stderr: messages, Status: func([]byte) {},
 		Gather: func(_ context.Context, side job.Kind, w io.Writer) error {
 			unread := e.in.tag != 0
-			err := e.in.copy(io.MultiWriter(w, receivedSum{e}), tagMap+byte(side))
+			err := e.in.copy(io.MultiWriter(w, spool.Tap(func(lines []byte) { e.sum(e.in.rank, lines) })), tagMap+byte(side))
 			if unread && e.in.tag == 0 {
 				watch()
 			}
@@ -165,15 +166,12 @@ func (e *executor) scatter(part int, lines []byte) error {
 	if e.sampling() {
 		return nil
 	}
-	e.sums[int64(part)] = crc32.Update(e.sums[int64(part)], crc32.IEEETable, lines)
+	e.sum(int64(part), lines)
 	return e.out.data(part, e.rank(true), tagMap+byte(e.attempt.Kind), lines)
 }
 
-type receivedSum struct{ *executor }
-
-func (r receivedSum) Write(lines []byte) (int, error) {
-	r.sums[r.in.rank] = crc32.Update(r.sums[r.in.rank], crc32.IEEETable, lines)
-	return len(lines), nil
+func (e *executor) sum(index int64, lines []byte) {
+	e.sums[index] = crc32.Update(e.sums[index], crc32.IEEETable, lines)
 }
 
 func (e *executor) Write(output []byte) (int, error) {

@@ -14,31 +14,37 @@ var buffers = sync.Pool{New: func() any { return new([record.BlockSize]byte) }}
 
 // Copy is io.Copy in whole blocks, so that a command's many small writes become few frames and extents.
 // It has no buffer to allocate for each of many small tasks.
-func Copy(w io.Writer, r io.Reader) (total int64, err error) {
+func Copy(w io.Writer, r io.Reader) error {
 	buffer, _ := buffers.Get().(*[record.BlockSize]byte)
 	defer buffers.Put(buffer)
-	for held := 0; err == nil; {
-		var n int
-		n, err = r.Read(buffer[held:])
-		if held += n; held == len(buffer) || held > 0 && errors.Is(err, io.EOF) {
+	for held := 0; ; {
+		n, err := r.Read(buffer[held:])
+		ended := errors.Is(err, io.EOF)
+		if held += n; held == len(buffer) || held > 0 && ended {
 			if _, err := w.Write(buffer[:held]); err != nil {
-				return total, err
+				return err
 			}
-			total, held = total+int64(held), 0
+			held = 0
+		}
+		if ended {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return total, nil
-	}
-	return total, err
 }
 
 // CopyTo returns a function that copies all of a reader to w.
 func CopyTo(w io.Writer) func(io.Reader) error {
-	return func(r io.Reader) error {
-		_, err := Copy(w, r)
-		return err
-	}
+	return func(r io.Reader) error { return Copy(w, r) }
+}
+
+// Tap is a writer that only looks at what it gets.
+type Tap func([]byte)
+
+func (t Tap) Write(p []byte) (int, error) {
+	t(p)
+	return len(p), nil
 }
 
 // Summer sums up what is written to it, as a manifest does for a part.

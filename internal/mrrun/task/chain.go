@@ -8,38 +8,44 @@ import (
 	"syscall"
 	"time"
 
+	"mrtools/internal/input"
+	"mrtools/internal/mrrun/job"
 	"mrtools/internal/pipe"
 )
 
-// stage is one step of a chain. The first has no stdin, and the last no stdout.
-type stage func(ctx context.Context, stdin, stdout *os.File) error
+// step is a stage of one attempt, between the pipes to its neighbours. The first has no stdin, and the last no stdout.
+type step struct {
+	job.Stage
+	run           func(context.Context, step) error
+	shapes        []input.Shape // of stdin
+	stdin, stdout *os.File
+}
 
-// chain runs stages as a pipeline. After a failure the pipes stay open until all stages have been stopped.
+// chain runs steps as a pipeline. After a failure the pipes stay open until all steps have been stopped.
 // So the error returned is the cause, not a neighbour's broken pipe, and no command sees an input that
 // was cut short come to an end.
-func chain(ctx context.Context, stages ...stage) error {
+func chain(ctx context.Context, steps []step) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var running sync.WaitGroup
 	var next *os.File
-	for i, run := range stages {
-		stdin, stdout := next, (*os.File)(nil)
-		if i < len(stages)-1 {
+	for i, s := range steps {
+		closePipes := func() { _, _ = s.stdin.Close(), s.stdout.Close() } // either may be nil, or closed
+		defer closePipes()
+		if s.stdin = next; i < len(steps)-1 {
 			var err error
-			if next, stdout, err = os.Pipe(); err != nil {
+			if next, s.stdout, err = os.Pipe(); err != nil {
 				fail(err)
-				defer stdin.Close() //nolint:errcheck // it may be nil
 				break
 			}
-			if len(stages) > 2 { // not worth it for the lone command of a task list
-				pipe.Enlarge(stdout)
+			if len(steps) > 2 { // not worth it for the lone command of a task list
+				pipe.Enlarge(s.stdout)
 			}
 		}
-		closePipes := func() { _, _ = stdin.Close(), stdout.Close() } // either may be nil, or closed
-		defer closePipes()
 		running.Go(func() {
-			defer interruptOn(ctx, stdin, stdout)()
-			if err := run(ctx, stdin, stdout); err != nil {
+			defer context.AfterFunc(ctx, s.interrupt)()
+			// The next step may succeed without reading all of its input.
+			if err := s.run(ctx, s); err != nil && (s.stdout == nil || !errors.Is(err, syscall.EPIPE)) {
 				fail(err)
 			} else if ctx.Err() == nil {
 				closePipes()
@@ -50,22 +56,7 @@ func chain(ctx context.Context, stages ...stage) error {
 	return context.Cause(ctx)
 }
 
-// interruptOn ends this process's waiting on pipes when ctx ends: their other end may be held by
-// a process that has left its group.
-func interruptOn(ctx context.Context, pipes ...*os.File) (stop func() bool) {
-	return context.AfterFunc(ctx, func() {
-		for _, pipe := range pipes {
-			_ = pipe.SetDeadline(time.Unix(1, 0))
-		}
-	})
-}
-
-// producer is a first stage. The next one may succeed without reading all of it.
-func producer(write func(context.Context, *os.File) error) stage {
-	return func(ctx context.Context, _, stdout *os.File) error {
-		if err := write(ctx, stdout); !errors.Is(err, syscall.EPIPE) {
-			return err
-		}
-		return nil
-	}
+// interrupt ends this process's waiting on the pipes, whose other end may be held by a process that has left its group.
+func (s step) interrupt() {
+	_, _ = s.stdin.SetDeadline(time.Unix(1, 0)), s.stdout.SetDeadline(time.Unix(1, 0))
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader
 	return a.Input(ctx, piece, func(stored io.Reader) error {
 		var summer store.Summer
 		failure := use(io.TeeReader(stored, &summer))
-		if err := spool.CopyTo(&summer)(stored); err != nil {
+		if err := spool.Copy(&summer, stored); err != nil {
 			return cmp.Or(failure, err)
 		}
 		if fault := job.FaultOf(piece.Part.Check(piece.Name, summer)); fault != nil {
@@ -46,13 +45,13 @@ func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader
 }
 
 // pass writes a map's pieces as they are stored.
-func (a *attempt) pass(ctx context.Context, w *os.File) error {
+func (a *attempt) pass(ctx context.Context, s step) error {
 	for _, piece := range a.Pieces {
 		err := a.input(ctx, piece, func(stored io.Reader) error {
 			if section, ok := stored.(*pipe.Section); ok {
-				return section.Splice(w)
+				return section.Splice(s.stdout)
 			}
-			return spool.CopyTo(w)(stored)
+			return spool.Copy(s.stdout, stored)
 		})
 		if err != nil {
 			return err
@@ -72,7 +71,7 @@ func (a *attempt) storedShapes() (shapes []input.Shape) {
 }
 
 // read writes the records of a map's only piece, under the input's header.
-func (a *attempt) read(ctx context.Context, s job.Stage, w io.Writer) error {
+func (a *attempt) read(ctx context.Context, s step) error {
 	piece := a.Pieces[0]
 	return a.input(ctx, piece, func(stored io.Reader) error {
 		return a.withRecords(stored, a.storedShapes(), s.Input, func(reader *input.Reader, origin *record.Origin) error {
@@ -83,11 +82,11 @@ func (a *attempt) read(ctx context.Context, s job.Stage, w io.Writer) error {
 			a.mu.Lock()
 			a.headerDue, a.skippedLines = header != nil || piece.To > 0 && !s.Input.Header, origin.Skipped
 			a.mu.Unlock()
-			if err := writeLine(w, header); err != nil {
+			if err := writeLine(s.stdout, header); err != nil {
 				return err
 			}
 			return pipeline.Each(reader, a.threads(), func(block *record.Block) error {
-				_, err := w.Write(block.Data)
+				_, err := s.stdout.Write(block.Data)
 				return err
 			})
 		})

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -58,41 +59,26 @@ func (s *sampler) summary(size int64) (samples []job.Sample) {
 	return samples
 }
 
-// sample leaves the records undivided, in part 0, since the bounds come of the samples of all maps.
-func (r *keyed) sample(b *buckets, s *sampler) error {
-	return r.eachLine(b, func(line []byte, key func(byte) []byte) {
-		s.add(len(line), key)
-		b.add(0, line)
-	})
-}
-
 func (r *keyed) scatterByRange(b *buckets, bounds [][]byte) error {
-	return r.eachLine(b, func(line []byte, key func(byte) []byte) {
+	return r.eachLine(func(line []byte, key func(byte) []byte) {
 		k := key('\n')
 		b.add(sort.Search(len(bounds), func(i int) bool { return job.CompareKeys(k, bounds[i]) < 0 }), line)
-	})
+	}, b.failure)
 }
 
 // Divide scatters the undivided output of a map, which has no header, once the bounds are known.
-func (s *Site) Divide(side job.Kind, shuffled job.Shuffled, lines io.Reader, store func(part int, lines []byte) error) (err error) {
-	stages := s.Spec.Stages[side]
-	r := &keyed{}
-	format := stages[len(stages)-1].Input.Format
-	if key := stages[len(stages)-1].Key; key != "" {
-		if r.key, err = (&record.Origin{Format: format, Header: shuffled.Headers[side]}).ParseList(key); err != nil {
-			return err
-		}
-	}
-	r.reader = input.FromLines("map output", lines, format, false)
+func (s *Site) Divide(side job.Kind, shuffled job.Shuffled, lines io.Reader, store func(part int, lines []byte) error) error {
+	scatter := s.Spec.Stages[side][len(s.Spec.Stages[side])-1]
+	r := &keyed{reader: input.FromLines("map output", lines, scatter.Input.Format, false)}
 	defer r.reader.Close() //nolint:errcheck // it fails only for mapped files
 	origin, err := r.reader.First()
+	if err == nil && scatter.Key != "" {
+		r.key, err = (&record.Origin{Format: scatter.Input.Format, Header: shuffled.Headers[side]}).ParseList(scatter.Key)
+	}
 	if err != nil {
 		return err
 	}
 	origin.Columns = 1 // each line is a record, even a blank one
 	b := newBuckets(s.Spec.Parts, s.Budget/int64(2*s.Threads), store)
-	if err := r.scatterByRange(b, shuffled.Bounds); err != nil {
-		return err
-	}
-	return b.flush()
+	return cmp.Or(r.scatterByRange(b, shuffled.Bounds), b.flush())
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/crc32"
-	"io"
-	"os"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -26,9 +24,9 @@ type keyed struct {
 	key    record.List // nil for all fields but the last, which is the state of aggregates
 }
 
-// withKeys passes the records of a stream to use, unless it has no line at all.
-func (a *attempt) withKeys(stream io.Reader, shapes []input.Shape, s job.Stage, use func(*keyed) error) error {
-	return a.withRecords(stream, shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
+// withKeys passes the records of a step's stdin to use, unless it has no line at all.
+func (a *attempt) withKeys(s step, use func(*keyed) error) error {
+	return a.withRecords(s.stdin, s.shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
 		r := &keyed{reader: reader}
 		if s.Key != "" && origin.Columns > 0 {
 			origin.Raw = a.Spec.Raw // so that quoted separators are refused, as in every tool
@@ -58,46 +56,31 @@ func (a *attempt) withKeys(stream io.Reader, shapes []input.Shape, s job.Stage, 
 	})
 }
 
-// inOrder runs use on each record that has its key, and flush after each block.
-func (r *keyed) inOrder(use func(table *record.Table, row int), flush func() error) error {
-	var table record.Table
-	return pipeline.Each(r.reader, 1, func(block *record.Block) error {
-		table.Scan(block, r.key.Need())
-		for row := range table.Len() {
-			if ok, err := table.Accept(row); err != nil {
-				return err
-			} else if ok {
-				use(&table, row)
-			}
+// scatter is the last step of a map: it deals records to the reducers' parts.
+func (a *attempt) scatter(_ context.Context, s step) error {
+	return a.withKeys(s, func(r *keyed) (err error) {
+		b := newBuckets(a.Spec.Parts, a.budget(), a.Scatter)
+		switch {
+		case a.Spec.Known != nil:
+			err = r.scatterByRange(b, a.Spec.Known.Bounds)
+		case a.Spec.Ordered: // the records stay undivided, in part 0, since the bounds come of the samples of all maps
+			sampler := newSampler(a.Spec.Parts, a.Number)
+			err = r.eachLine(func(line []byte, key func(byte) []byte) {
+				sampler.add(len(line), key)
+				b.add(0, line)
+			}, b.failure)
+			a.result.Samples = sampler.summary(b.total + b.size)
+		case r.key == nil || len(a.Spec.Hot) > 0:
+			err = r.scatterEach(b, a.Spec.Hot, &a.Task)
+		default:
+			err = r.scatterByHash(b, a.threads())
 		}
-		return flush()
+		err = cmp.Or(err, b.flush())
+		if a.result.Output = b.sum(); b.total == 0 { // only a record shows the kinds
+			a.result.Kinds = nil
+		}
+		return err
 	})
-}
-
-// scatter is the last stage of a map: it deals records to the reducers' parts.
-func (a *attempt) scatter(s job.Stage, shapes []input.Shape) stage {
-	return func(_ context.Context, stdin, _ *os.File) error {
-		return a.withKeys(stdin, shapes, s, func(r *keyed) (err error) {
-			b := newBuckets(a.Spec.Parts, a.budget(), a.Scatter)
-			switch {
-			case a.Spec.Known != nil:
-				err = r.scatterByRange(b, a.Spec.Known.Bounds)
-			case a.Spec.Ordered:
-				sampler := newSampler(a.Spec.Parts, a.Number)
-				err = r.sample(b, sampler)
-				a.result.Samples = sampler.summary(b.total + b.size)
-			case r.key == nil || len(a.Spec.Hot) > 0:
-				err = r.scatterEach(b, a.Spec.Hot, &a.Task)
-			default:
-				err = r.scatterByHash(b, a.threads())
-			}
-			err = cmp.Or(err, b.flush())
-			if a.result.Output = b.sum(); b.total == 0 { // only a record shows the kinds
-				a.result.Kinds = nil
-			}
-			return err
-		})
-	}
 }
 
 func (r *keyed) scatterByHash(b *buckets, threads int) error {
@@ -111,9 +94,9 @@ func (r *keyed) scatterByHash(b *buckets, threads int) error {
 	})
 }
 
-// eachLine passes each record to use, with its LF, and a way to join its key's fields.
-func (r *keyed) eachLine(b *buckets, use func(line []byte, key func(separator byte) []byte)) error {
-	var table *record.Table
+// eachLine passes each record to use, with its LF, and a way to join its key's fields. It calls flush after each block.
+func (r *keyed) eachLine(use func(line []byte, key func(separator byte) []byte), flush func() error) error {
+	var table record.Table
 	var row int
 	var joined []byte
 	key := func(separator byte) []byte {
@@ -121,14 +104,21 @@ func (r *keyed) eachLine(b *buckets, use func(line []byte, key func(separator by
 		if list == nil {
 			list = record.List{{End: table.Width(row) - 1}}
 		}
-		joined = list.Append(joined[:0], table, row, separator)
+		joined = list.Append(joined[:0], &table, row, separator)
 		return joined
 	}
-	return r.inOrder(func(t *record.Table, i int) {
-		line := t.Original(i)
-		table, row = t, i
-		use(line[:len(line)+1], key)
-	}, func() error { return b.err })
+	return pipeline.Each(r.reader, 1, func(block *record.Block) error {
+		table.Scan(block, r.key.Need())
+		for row = range table.Len() {
+			if ok, err := table.Accept(row); err != nil {
+				return err
+			} else if ok {
+				line := table.Original(row)
+				use(line[:len(line)+1], key)
+			}
+		}
+		return flush()
+	})
 }
 
 // scatterEach hashes keys one by one. It deals the records of each hot key to the parts in turn, or copies those of --with to all.
@@ -137,7 +127,7 @@ func (r *keyed) scatterEach(b *buckets, hot []string, task *job.Task) error {
 	for i, key := range hot {
 		turns[key] = new(task.Number + i)
 	}
-	return r.eachLine(b, func(line []byte, findKey func(byte) []byte) {
+	return r.eachLine(func(line []byte, findKey func(byte) []byte) {
 		key := findKey('\t')
 		switch turn := turns[string(key)]; {
 		case turn == nil:
@@ -150,7 +140,7 @@ func (r *keyed) scatterEach(b *buckets, hot []string, task *job.Task) error {
 				b.add(part, line)
 			}
 		}
-	})
+	}, b.failure)
 }
 
 // buckets gather the lines of each part, so that these are stored in large extents.
@@ -173,6 +163,8 @@ func (b *buckets) add(part int, lines []byte) {
 		_ = b.flush() // it is kept
 	}
 }
+
+func (b *buckets) failure() error { return b.err }
 
 func (b *buckets) flush() error {
 	for part, lines := range b.parts {

@@ -1,129 +1,81 @@
 package task
 
 import (
-	"bytes"
+	"bufio"
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"sync"
 
+	"mrtools/internal/extsort"
 	"mrtools/internal/input"
+	"mrtools/internal/key"
+	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 )
 
-// gather is the first stage of a reducer.
-func (a *attempt) gather(s job.Stage) stage {
+// gather is the first step of a reducer. It writes a header too, which gives meaning to names.
+func (a *attempt) gather(ctx context.Context, s step) error {
 	header := a.Shuffled.Headers[s.Side]
-	a.headerDue = a.headerDue || header != nil && s.Side == job.Map
-	return func(ctx context.Context, _, stdout *os.File) error {
-		return a.sort(ctx, s, header, stdout, func(ctx context.Context, w io.Writer) error {
-			return a.Gather(ctx, s.Side, countingWriter{w, &a.result.Read})
-		})
-	}
-}
-
-type countingWriter struct {
-	io.Writer
-	count *int64
-}
-
-func (w countingWriter) Write(p []byte) (int, error) {
-	*w.count += int64(len(p))
-	return w.Writer.Write(p)
-}
-
-// checkAndSort prepares records for a combiner. It refuses those that the shuffle would.
-func (a *attempt) checkAndSort(s job.Stage, shapes []input.Shape) stage {
-	return func(ctx context.Context, stdin, stdout *os.File) error {
-		return a.withKeys(stdin, shapes, s, func(r *keyed) error {
-			return a.sort(ctx, s, r.header, stdout, func(_ context.Context, w io.Writer) error {
-				var lines []byte
-				return r.inOrder(func(table *record.Table, row int) {
-					lines = append(append(lines, table.Original(row)...), '\n')
-				}, func() error {
-					_, err := w.Write(lines)
-					lines = lines[:0]
-					return err
-				})
-			})
-		})
-	}
-}
-
-// sort writes a header, which gives meaning to names, and then records: in the order of the stage's key, then of its
-// further keys, then of their lines. Most parts of a small job have nothing to sort, and start no mrsort.
-func (a *attempt) sort(ctx context.Context, s job.Stage, header []byte, out *os.File, records func(context.Context, io.Writer) error) error {
-	write := func(ctx context.Context, w, body io.Writer) error {
-		if err := writeLine(w, header); err != nil {
-			return err
-		}
-		return records(ctx, body)
-	}
-	if s.Key == "" || s.Header && header == nil { // then there are no records either
-		return producer(func(ctx context.Context, w *os.File) error { return write(ctx, w, w) })(ctx, nil, out)
-	}
-	args, err := a.sortArgs(s, header)
-	if err != nil {
+	a.mu.Lock()
+	a.headerDue = header != nil && s.Side == job.Map
+	a.mu.Unlock()
+	if err := writeLine(s.stdout, header); err != nil {
 		return err
 	}
-	ahead := &lookAhead{decided: make(chan struct{})}
-	if len(s.Order) > 0 || len(header) > mostAhead { // mrsort also checks the further keys
-		ahead.decide(true)
-	}
-	return chain(ctx, producer(func(ctx context.Context, w *os.File) error {
-		defer ahead.decide(false)
-		return write(ctx, w, io.MultiWriter(ahead, w))
-	}), func(ctx context.Context, stdin, _ *os.File) error {
-		if <-ahead.decided; ahead.several {
-			return a.tool(job.Stage{Args: args}, outputOf(""))(ctx, stdin, out)
-		}
-		return producer(func(_ context.Context, w *os.File) error { return spool.CopyTo(w)(stdin) })(ctx, nil, out)
+	return a.Gather(ctx, s.Side, io.MultiWriter(spool.Tap(func(p []byte) { a.result.Read += int64(len(p)) }), s.stdout))
+}
+
+// check passes on the records for a combiner. It refuses those that the shuffle would.
+func (a *attempt) check(_ context.Context, s step) error {
+	return a.withKeys(s, func(r *keyed) error {
+		out := bufio.NewWriterSize(s.stdout, record.BlockSize) // it keeps the first error
+		_ = writeLine(out, r.header)
+		return r.eachLine(func(line []byte, _ func(byte) []byte) { _, _ = out.Write(line) }, out.Flush)
 	})
 }
 
-// mostAhead fits any pipe twice.
-const mostAhead = 2048
-
-// lookAhead finds out whether more than one short line is written.
-type lookAhead struct {
-	lines, size int
-	several     bool
-	decided     chan struct{}
-	once        sync.Once
-}
-
-func (l *lookAhead) decide(several bool) {
-	l.once.Do(func() { l.several = several; close(l.decided) })
-}
-
-func (l *lookAhead) Write(p []byte) (int, error) {
-	l.lines, l.size = l.lines+bytes.Count(p[:min(len(p), mostAhead)], []byte{'\n'}), l.size+len(p)
-	if l.lines > 1 || l.size > mostAhead {
-		l.decide(true)
+// sort writes any header, and then the records in the order of the stage's key, of its further keys, and of their lines.
+// It does without mrsort, whose start would take longer than most parts of a small job.
+func (a *attempt) sort(_ context.Context, s step) (err error) {
+	reader := input.FromPieces(s.stdin, outputOf(""), input.Options{Format: a.Spec.Format, Header: s.Header, Raw: true})
+	defer reader.Close() //nolint:errcheck // it fails only for mapped files
+	defer func() { err = a.placed(err, false) }()
+	origin, err := reader.First()
+	if err != nil || s.Header && origin.Columns == 0 {
+		return err
 	}
-	return len(p), nil
+	keys, err := sortKeys(s.Stage, origin)
+	if err != nil {
+		return err
+	}
+	resources := memory.Resources{Budget: a.budget(), Threads: a.threads(), TempDir: a.TempDir}
+	sorter := extsort.New(extsort.Config{Order: keys.Order(extsort.ByValue), Resources: resources})
+	defer sorter.Close()
+	newFiller := func() pipeline.Work[extsort.Batch] { return keys.NewFiller() }
+	if err := pipeline.Run(reader, a.threads(), newFiller, func(_ *record.Block, batch *extsort.Batch) error { return sorter.AddBatch(batch) }); err != nil {
+		return err
+	}
+	if err := writeLine(s.stdout, origin.Header); err != nil {
+		return err
+	}
+	return sorter.Drain(extsort.Lines(s.stdout, '\n'))
 }
 
-func (a *attempt) sortArgs(s job.Stage, header []byte) ([]string, error) {
-	origin := record.Origin{Format: a.Spec.Format, Header: header}
+func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err error) {
 	list, err := origin.ParseList(s.Key)
-	args, blanks := append([]string{"mrsort", "--raw"}, job.FormatArgs(origin.Format, header != nil)...), ""
-	if origin.Format.Blanks {
-		blanks = "b"
-	}
 	for _, fields := range list {
-		for _, column := range (record.List{fields}).Columns(len(origin.Names())) {
-			args = append(args, fmt.Sprintf("-k%d%s,%d", column+1, blanks, column+1))
-		}
+		keys.Parts = append(keys.Parts, key.Columns(record.List{fields}.Columns(len(origin.Names())), origin.Format)...)
 		if fields.End == record.Open {
-			args = append(args, fmt.Sprintf("-k%d%s", fields.First+1, blanks))
+			rest := key.Columns([]int{fields.First}, origin.Format)[0]
+			rest.EndField = key.LineEnd
+			keys.Parts = append(keys.Parts, rest)
 		}
 	}
-	for _, key := range s.Order {
-		args = append(args, "-k", key)
+	if err != nil || s.Order == nil {
+		return keys, err
 	}
-	return args, a.placed(err, false)
+	further, err := key.Parse(s.Order, key.Flags{}, origin)
+	return extsort.LineKeys{Parts: append(keys.Parts, further...), Exact: origin.Header != nil}, err
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -20,50 +19,55 @@ import (
 
 // runStages makes a pipeline of the task's stages. Each is told by shapes what the one before it writes.
 func (a *attempt) runStages(ctx context.Context) error {
-	var pipeline []stage
+	if a.Kind <= job.With && a.Pieces != nil && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 }) {
+		return a.write(job.Stage{}, bytes.NewReader(nil)) // there is no header to give to a command
+	}
+	var steps []step
 	var shapes []input.Shape
 	if a.StdinName != "" {
 		shapes = []input.Shape{{Name: sealed.Text(a.StdinName), Size: input.ToEnd}}
 	}
-	if a.Kind <= job.With && a.Pieces != nil && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 }) {
-		return a.deliver(job.Stage{}, bytes.NewReader(nil)) // there is no header to give to a command
-	}
 	for _, s := range a.Spec.Stages[a.Kind] {
-		var next stage
-		switch read := shapes; s.Op {
+		add := func(run func(context.Context, step) error, writes []input.Shape) {
+			steps, shapes = append(steps, step{Stage: s, run: run, shapes: shapes}), writes
+		}
+		switch s.Op {
 		case job.Pass:
-			next, shapes = producer(a.pass), a.storedShapes()
+			add(a.pass, a.storedShapes())
 		case job.Read:
-			next, shapes = producer(func(ctx context.Context, w *os.File) error { return a.read(ctx, s, w) }), a.readShapes(s)
+			add(a.read, a.readShapes(s))
 		case job.Gather:
-			next, shapes = a.gather(s), nil
+			if add(a.gather, nil); s.Key != "" {
+				add(a.sort, nil)
+			}
 		case job.Run:
-			next, shapes = a.command(s, read), outputOf(s.Option)
+			add(a.command, outputOf(s.Option))
 		case job.Tool:
-			next, shapes = a.tool(s, read), outputOf(s.Option)
+			add(a.tool, outputOf(s.Option))
 		case job.DropHeader:
-			next = a.dropHeader(s)
+			add(a.dropHeader, shapes)
 		case job.Sort:
-			next, shapes = a.checkAndSort(s, read), nil
+			add(a.check, nil)
+			add(a.sort, nil)
 		case job.Scatter:
-			next = a.scatter(s, read)
+			add(a.scatter, nil)
 		case job.Save:
-			path, err := a.save(ctx, pipeline)
+			path, err := a.scratchPath("with")
 			defer os.Remove(path) //nolint:errcheck // what stays goes with the scratch directory
+			add(func(_ context.Context, s step) error {
+				return store.WritePart(path, func(w io.Writer) error { return spool.Copy(w, s.stdin) })
+			}, nil)
 			if err != nil {
 				return err
+			} else if err := chain(ctx, steps); err != nil {
+				return err
 			}
-			pipeline = nil
-			continue
+			steps, a.env = nil, append(a.env, "MR_WITH="+path)
 		case job.Deliver:
-			next = func(_ context.Context, stdin, _ *os.File) error { return a.deliver(s, stdin) }
+			add(a.deliver, nil)
 		}
-		pipeline = append(pipeline, next)
 	}
-	if a.Kind == job.Each {
-		return a.spawning(ctx, pipeline)
-	}
-	return chain(ctx, pipeline...)
+	return chain(ctx, steps)
 }
 
 // outputOf describes what the command of an option writes, or with none a tool of the job's own.
@@ -77,44 +81,12 @@ func outputOf(option string) []input.Shape {
 
 const outputName = "the output of "
 
-// save runs a pipeline into the file $MR_WITH.
-func (a *attempt) save(ctx context.Context, pipeline []stage) (path string, err error) {
-	if path, err = a.scratchPath("with"); err != nil {
-		return "", err
+func (a *attempt) dropHeader(_ context.Context, s step) error {
+	lines := bufio.NewReader(s.stdin)
+	if keep := s.KeepFirst && a.Lead == nil && a.Pieces[0].From == 0; !keep {
+		_, _ = lines.ReadBytes('\n') // an error comes again
 	}
-	err = chain(ctx, append(pipeline, func(_ context.Context, stdin, _ *os.File) error {
-		return store.WritePart(path, func(w io.Writer) error { return spool.CopyTo(w)(stdin) })
-	})...)
-	a.env = append(a.env, "MR_WITH="+path)
-	return path, err
-}
-
-// spawning runs a pipeline, and passes on what it has written to the file $MR_SPAWN.
-func (a *attempt) spawning(ctx context.Context, pipeline []stage) error {
-	if bytes.IndexByte(a.Line, 0) >= 0 && a.Spec.Format.Separator != 0 {
-		return &job.Fault{Message: "an argument cannot hold a NUL byte", Final: true}
-	}
-	path, err := a.scratchPath("spawn")
-	if err != nil {
-		return err
-	}
-	a.env = append(a.env, "MR_SPAWN="+path)
-	err = chain(ctx, pipeline...)
-	if unread := store.ReadFile(path, spool.CopyTo(a.Spawn)); !errors.Is(unread, fs.ErrNotExist) {
-		return errors.Join(err, unread, os.Remove(path))
-	}
-	return err
-}
-
-func (a *attempt) dropHeader(s job.Stage) stage {
-	keep := s.KeepFirst && a.Lead == nil && a.Pieces[0].From == 0
-	return func(ctx context.Context, stdin, stdout *os.File) error {
-		lines := bufio.NewReader(stdin)
-		if !keep {
-			_, _ = lines.ReadBytes('\n') // an error comes again
-		}
-		return producer(func(_ context.Context, w *os.File) error { return spool.CopyTo(w)(lines) })(ctx, nil, stdout)
-	}
+	return spool.Copy(s.stdout, lines)
 }
 
 // noteHeader records the header of the task's output, and demands one of a task that was given one.
@@ -127,28 +99,33 @@ func (a *attempt) noteHeader(header []byte) error {
 	return nil
 }
 
-// deliver passes on the task's final output, and notes its header and its sum.
-func (a *attempt) deliver(s job.Stage, r io.Reader) error {
-	if s.Header {
-		buffered := bufio.NewReader(r)
-		line, err := buffered.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if r = io.MultiReader(bytes.NewReader(line), buffered); len(line) == 0 {
-			line = nil
-		}
-		if err := a.noteHeader(bytes.TrimSuffix(line, []byte("\n"))); err != nil {
-			return err
-		}
+// deliver passes on the task's final output, and notes its header.
+func (a *attempt) deliver(_ context.Context, s step) error {
+	if !s.Header {
+		return a.write(s.Stage, s.stdin)
 	}
+	rest := bufio.NewReader(s.stdin)
+	line, err := rest.ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if len(line) == 0 {
+		line = nil
+	}
+	if err := a.noteHeader(bytes.TrimSuffix(line, []byte("\n"))); err != nil {
+		return err
+	}
+	return a.write(s.Stage, io.MultiReader(bytes.NewReader(line), rest))
+}
+
+// write puts lines into the format of the output, and notes their sum.
+func (a *attempt) write(s job.Stage, lines io.Reader) error {
 	var summer spool.Summer
 	s.Output.Threads, s.Output.TempDir = a.threads(), a.TempDir
 	err := a.Spec.Codec.Compress(io.MultiWriter(a.Output, &summer), a.threads(), func(w io.Writer) error {
 		return s.Output.Write(w, func(w io.Writer) error {
 			format.Describe(w, nil, a.Shuffled.Kinds, false)
-			out := lastByteWriter{Writer: w, last: '\n'}
-			if _, err := spool.Copy(&out, r); err != nil || out.last == '\n' || a.Spec.Raw {
+			last := byte('\n')
+			if err := spool.Copy(io.MultiWriter(w, spool.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw {
 				return err
 			}
 			return writeLine(w, []byte{})
@@ -159,16 +136,6 @@ func (a *attempt) deliver(s job.Stage, r io.Reader) error {
 		a.result.Header = nil
 	}
 	return err
-}
-
-type lastByteWriter struct {
-	io.Writer
-	last byte
-}
-
-func (w *lastByteWriter) Write(p []byte) (int, error) {
-	w.last = p[len(p)-1]
-	return w.Writer.Write(p)
 }
 
 // writeLine writes nothing for a nil line.

@@ -149,7 +149,7 @@ func (s *Stream) End(failure error) {
 
 // Transfer sends all of r as one transfer, and reports whether that worked.
 func (s *Stream) Transfer(r io.Reader) bool {
-	_, err := spool.Copy(s.Writer(Data), r)
+	err := spool.Copy(s.Writer(Data), r)
 	s.End(err)
 	return err == nil
 }

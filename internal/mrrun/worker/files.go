@@ -109,7 +109,7 @@ func fromDriver[Request any](ctx context.Context, driver *wire.Link, op wire.Op,
 
 func copyOf(path string) func(io.Writer) error {
 	return func(out io.Writer) error {
-		return store.ReadFile(path, func(r io.Reader) error { _, err := spool.Copy(out, r); return err })
+		return store.ReadFile(path, spool.CopyTo(out))
 	}
 }
 

@@ -47,7 +47,7 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 		if from.direct != nil {
 			err = from.next(ctx, w.driver, watched)
 		} else if part, err = w.part(held.ID, &from.Fetch); err == nil {
-			_, err = spool.Copy(watched, part)
+			err = spool.Copy(watched, part)
 		}
 		if watched.Err != nil {
 			return watched.Err
