@@ -21,9 +21,13 @@ type attempt struct {
 	run     *run
 	outcome *outcome
 	began   time.Time
-	ended   time.Time    // if that was before the driver heard of it
-	won     *atomic.Bool // by this attempt, or by one that races it
+	ended   time.Time // if that was before the driver heard of it
 
+	// On a worker:
+	try      job.Try
+	cancel   context.CancelCauseFunc
+	won      *atomic.Bool // by this attempt, or by one that races it
+	crowded  bool         // its host had several slots
 	hostLost bool
 	unsent   bool // the host was gone before it got the attempt
 }
@@ -77,7 +81,8 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	return r.journal.add(o)
 }
 
-// attempt uses a stream that an earlier one has left, if there is one. It passes on each of the worker's channels.
+// attempt uses a stream that an earlier one has left, if there is one: gob need not describe its types again.
+// It passes on each of the worker's channels.
 func (h *host) attempt(ctx context.Context, order *job.Attempt, channels ...io.Writer) (result job.Result, err error) {
 	var s *wire.Stream
 	select {

@@ -32,8 +32,10 @@ type board struct {
 type work struct {
 	job.Entry
 	outcome  *outcome   // once the task has succeeded or been given up
-	place    *place     // in the joined output, if it has one
 	siblings *spawnList // the subtasks after this one, until it starts
+
+	next     *work // in the order
+	writable bool
 }
 
 // outcome is an attempt that has ended. The exported part is what a journal keeps.
@@ -74,12 +76,12 @@ func (b *board) admit(tasks []job.Task, last bool) error {
 		}
 		w := b.add(task)
 		switch {
-		case b.Spec.Shuffles() && w.Kind != job.Reduce:
-			b.maps[w.Kind] = append(b.maps[w.Kind], w)
-		case b.WritesParts:
+		case b.joins(w):
+			b.order.insert(w, nil)
+		case b.Spec.IsLast(w.Kind):
 			b.parts = append(b.parts, w)
 		default:
-			b.order.append(w)
+			b.maps[w.Kind] = append(b.maps[w.Kind], w)
 		}
 		if err := b.enter(w); err != nil {
 			return err
@@ -93,6 +95,8 @@ func (b *board) admit(tasks []job.Task, last bool) error {
 	}
 	return nil
 }
+
+func (b *board) joins(w *work) bool { return b.Spec.IsLast(w.Kind) && !b.WritesParts }
 
 func (b *board) add(task job.Task) *work {
 	w := &work{Entry: job.Entry{Task: task}}
@@ -166,8 +170,8 @@ func (b *board) finish(w *work, on *job.Host, o *outcome) {
 	if !b.scheduler.Holds(w.Kind) {
 		delete(b.works, &w.Entry)
 	}
-	if w.place != nil {
-		b.order.fill(w.place)
+	if b.joins(w) {
+		b.order.finish(w)
 	}
 }
 
@@ -179,7 +183,7 @@ func (b *board) giveUp(w *work, host string, o *outcome) error {
 	case fault.Starved: // no task is to blame
 		return failure()
 	case fault.Place != nil && w.Kind <= job.With:
-		if b.bad == nil || w.Before(&b.bad.Task) {
+		if b.bad == nil || w.Compare(&b.bad.Task) < 0 {
 			b.bad, b.badErr = w, failure
 		}
 		return nil
@@ -201,7 +205,7 @@ func (b *board) verdict() error {
 		return nil
 	}
 	for _, w := range b.works {
-		if w.outcome == nil && w.Before(&b.bad.Task) {
+		if w.outcome == nil && w.Compare(&b.bad.Task) < 0 {
 			return nil
 		}
 	}

@@ -17,16 +17,8 @@ import (
 type dispatcher struct {
 	*board
 	fleet    *fleet
-	running  map[*work][]*try // one attempt at each, or two that race
+	running  map[*work][]*attempt // one attempt at each, or two that race
 	attempts sync.WaitGroup
-}
-
-// try is a running attempt.
-type try struct {
-	*attempt
-	job.Try
-	cancel  context.CancelCauseFunc
-	crowded bool // its host had several slots
 }
 
 // slotFreed is why the loser of a race is stopped. Its slot may have a new task before it has heard of that.
@@ -37,11 +29,15 @@ type slotFreed struct {
 
 // runOnHosts runs all tasks, and returns once no worker is left.
 func runOnHosts(b *board) error {
-	d := &dispatcher{board: b, fleet: connect(b.run, &b.scheduler), running: map[*work][]*try{}}
-	defer d.fleet.hangUp()
+	d := &dispatcher{board: b, fleet: connect(b.run, &b.scheduler), running: map[*work][]*attempt{}}
+	defer d.fleet.HangUp()
 	d.report.show(d.status)
-	arrivals := make(chan batch)
-	go feeder{d.run, d.fleet.list, arrivals}.feed()
+	arrivals := make(chan func() error)
+	go func() {
+		if err := d.feed(arrivals); err != nil {
+			d.stop(err)
+		}
+	}()
 
 	attempts, endAttempts := context.WithCancel(d.ctx)
 	err := d.loop(attempts, arrivals)
@@ -54,22 +50,22 @@ func runOnHosts(b *board) error {
 	return d.fleet.publish(d.parts)
 }
 
-func (d *dispatcher) loop(attempts context.Context, arrivals <-chan batch) error {
-	var ticks <-chan time.Time // to look for slow tasks
-	if d.Races {
-		ticks = time.Tick(50 * time.Millisecond)
-	}
+func (d *dispatcher) loop(attempts context.Context, arrivals <-chan func() error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for !d.scheduler.Done() {
-		room := d.order.full()
-		if room == nil {
+		full := d.order.full()
+		if !full {
 			if entry, on := d.next(); entry != nil {
 				if err := d.start(attempts, d.works[entry], d.fleet.hosts[on.Index]); err != nil {
 					return err
 				}
 				continue
 			}
+		}
+		var later <-chan time.Time // to look again for slow tasks, or for room
+		if d.Races || full {
+			later = time.After(50 * time.Millisecond)
 		}
 		wanted := arrivals
 		if !d.fleet.gathered || d.scheduler.Backlogged() {
@@ -78,11 +74,9 @@ func (d *dispatcher) loop(attempts context.Context, arrivals <-chan batch) error
 		event := func() error { return nil }
 		d.mu.Unlock()
 		select {
-		case <-room:
-		case <-ticks:
+		case <-later:
 		case event = <-d.events:
-		case next := <-wanted:
-			event = func() error { return d.admit(next.tasks, next.last) }
+		case event = <-wanted:
 		case <-d.ctx.Done():
 			event = func() error { return context.Cause(d.ctx) }
 		}
@@ -102,7 +96,7 @@ func (d *dispatcher) next() (*job.Entry, *job.Host) {
 	}
 	var tries []job.Try
 	for _, running := range d.running {
-		tries = append(tries, running[0].Try)
+		tries = append(tries, running[0].try)
 	}
 	return d.scheduler.Race(tries, time.Now())
 }
@@ -116,18 +110,21 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 			a.Peers = append(a.Peers, peer.ready.Address)
 		}
 	}
-	t := &try{attempt: a, Try: job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, crowded: h.Slots > 1}
-	if ctx, t.cancel = context.WithCancelCause(ctx); len(d.running[w]) > 0 {
+	a.try, a.crowded = job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, h.Slots > 1
+	if ctx, a.cancel = context.WithCancelCause(ctx); len(d.running[w]) > 0 {
 		rival := d.running[w][0]
 		a.won = rival.won
-		d.report.note(fmt.Sprintf("%s is slow on %s, and is raced on %v", w.Name(), hostName(rival.Host.Name), h))
+		d.report.note(fmt.Sprintf("%s is slow on %s, and is raced on %v", w.Name(), hostName(rival.outcome.Host), h))
 	}
-	d.running[w] = append(d.running[w], t)
+	d.running[w] = append(d.running[w], a)
 	d.attempts.Add(1)
 	go func() {
-		defer t.cancel(nil)
-		err := a.runOn(ctx, h, d.fleet.ending)
-		if d.attempts.Done(); ctx.Err() != nil || d.fleet.ending() {
+		defer a.cancel(nil)
+		err := a.runOn(ctx, h, d.fleet.Ending)
+		if d.attempts.Done(); ctx.Err() != nil || d.fleet.Ending() {
+			return
+		} else if err != nil {
+			d.stop(err)
 			return
 		}
 		if a.hostLost { // the loop is to hear of the host first
@@ -137,12 +134,7 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 			case <-d.ctx.Done():
 			}
 		}
-		d.post(func() error {
-			if err != nil {
-				return err
-			}
-			return d.settle(w, h, t)
-		})
+		d.post(func() error { return d.settle(w, h, a) })
 	}()
 	sibling, err := d.spawn(w.siblings, w)
 	if err != nil {
@@ -152,16 +144,16 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 }
 
 // end frees an attempt's slot, and reports whether it was still running. One that decides its task stops any rival.
-func (d *dispatcher) end(w *work, t *try) (wasRunning bool) {
-	if !slices.Contains(d.running[w], t) {
+func (d *dispatcher) end(w *work, a *attempt) (wasRunning bool) {
+	if !slices.Contains(d.running[w], a) {
 		return false
 	}
-	fault := t.outcome.Result.Fault
-	d.running[w] = slices.DeleteFunc(d.running[w], func(other *try) bool {
-		ends := other == t || fault == nil || fault.Final
+	fault := a.outcome.Result.Fault
+	d.running[w] = slices.DeleteFunc(d.running[w], func(other *attempt) bool {
+		ends := other == a || fault == nil || fault.Final
 		if ends {
 			other.cancel(slotFreed{context.Canceled, time.Now()})
-			d.scheduler.End(&w.Entry, other.Host)
+			d.scheduler.End(&w.Entry, other.try.Host)
 		}
 		return ends
 	})
@@ -172,22 +164,22 @@ func (d *dispatcher) end(w *work, t *try) (wasRunning bool) {
 }
 
 // settle decides what follows from an attempt's end.
-func (d *dispatcher) settle(w *work, h *host, t *try) error {
-	o, fault := t.outcome, t.outcome.Result.Fault
+func (d *dispatcher) settle(w *work, h *host, a *attempt) error {
+	o, fault := a.outcome, a.outcome.Result.Fault
 	switch {
-	case !d.end(w, t) || w.Running > 0: // its rival decides
+	case !d.end(w, a) || w.Running > 0: // its rival decides
 		return nil
 	case fault == nil && (!h.Lost() || !o.Held):
-		t.Succeeded(time.Now())
+		a.try.Succeeded(time.Now())
 		return d.accept(w, h.Host, o)
-	case fault == nil, t.hostLost && (w.Kind != job.Each || d.Failover || t.unsent):
+	case fault == nil, a.hostLost && (w.Kind != job.Each || d.Failover || a.unsent):
 		return d.queue(w)
 	case fault.Lost != nil && (fault.Lost.Direct || d.fleet.hosts[fault.Lost.Host].gone() || d.scheduler.Forget(fault.Lost.ID)):
 		return d.queue(w)
-	case fault.Starved && t.crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
+	case fault.Starved && a.crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
 		h.Slots = max(1, h.Slots-1)
 		return d.queue(w)
-	case t.hostLost || fault.Lost != nil || fault.Final || !d.scheduler.Fail(&w.Entry, h.Host):
+	case a.hostLost || fault.Lost != nil || fault.Final || !d.scheduler.Fail(&w.Entry, h.Host):
 		return d.giveUp(w, h.String(), o)
 	}
 	d.report.note(fmt.Sprintf("%s failed on %v, and will be tried again: %s", w.Name(), h, fault.Message))

@@ -65,9 +65,9 @@ func Run(options job.Options) error {
 	case r.Whole:
 		err = runWhole(b)
 	case r.Spark != "":
-		err = output{b}.produce(runOnSpark)
+		err = b.produce(runOnSpark)
 	default:
-		err = output{b}.produce(runOnHosts)
+		err = b.produce(runOnHosts)
 	}
 	return r.journal.close(errors.Join(err, r.report.close(err == nil, b.scheduler.Tallies)))
 }
@@ -87,7 +87,7 @@ func (r *run) prepare() (err error) {
 		r.plan.Hosts = append(r.plan.Hosts, host.Name)
 	}
 	r.report = newReport(r.Job, r.plan)
-	return feeder{run: r}.addInputs()
+	return r.addInputs()
 }
 
 func (r *run) open() (err error) {

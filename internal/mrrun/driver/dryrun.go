@@ -45,24 +45,15 @@ func printPlan(r *run) error {
 		} else if r.Spec.Shuffles() {
 			row("parts", strconv.Itoa(r.Spec.Parts))
 		}
-		if err := printTasks(r, row); err != nil {
+		unlisted := func(host string, listing wire.Listing) ([]job.Task, error) {
+			row(listing.Kind.String()+"-*", host+":"+listing.Glob)
+			return nil, nil
+		}
+		if err := r.tasks(unlisted, func(task job.Task) error { row(task.Name(), task.Input()); return nil }, noPause); err != nil {
 			return err
 		}
 		row("leave", r.Leave)
 		row("output", cmp.Or(r.Output, "stdout"))
 		return out.Flush()
 	})
-}
-
-func printTasks(r *run, row func(name, text string)) error {
-	printTask := func(task job.Task) error { row(task.Name(), task.Input()); return nil }
-	if r.Whole {
-		return printTask(job.Task{})
-	} else if r.Each != "" {
-		return feeder{run: r}.eachLine(printTask, func() error { return nil })
-	}
-	return r.plan.Tasks(func(host string, listing wire.Listing) ([]job.Task, error) {
-		row(listing.Kind.String()+"-*", host+":"+listing.Glob)
-		return nil, nil
-	}, printTask)
 }

@@ -11,7 +11,6 @@ import (
 	"mrtools/internal/source"
 )
 
-// tools are those that can describe themselves.
 // findFacts leaves what is wrong with the inputs for the plan to say.
 func findFacts(o *job.Options) job.Facts {
 	facts := job.Facts{Ask: script.Ask}

@@ -13,53 +13,40 @@ import (
 	"mrtools/internal/source"
 )
 
-// feeder makes tasks of the input.
-type feeder struct {
-	*run
-	list     plan.Lister
-	arrivals chan<- batch
-}
-
-// batch is new tasks from the input.
-type batch struct {
-	tasks []job.Task
-	last  bool
-}
-
-func (f feeder) addInputs() error {
-	if f.Each != "" || f.Whole {
-		_, err := source.Resolve(f.Inputs...)
+func (r *run) addInputs() error {
+	if r.Each != "" || r.Whole {
+		_, err := source.Resolve(r.Inputs...)
 		return err
 	}
-	for kind, operands := range [][]string{job.Map: f.Inputs, job.With: f.With} {
+	for kind, operands := range [][]string{job.Map: r.Inputs, job.With: r.With} {
 		for _, operand := range operands {
-			if err := f.plan.Add(job.Kind(kind), operand); err != nil {
+			if err := r.plan.Add(job.Kind(kind), operand); err != nil {
 				return err
 			}
 		}
 	}
-	if f.HotFile != "" {
-		return f.readHotKeys()
+	if r.HotFile != "" {
+		return r.readHotKeys()
 	}
 	return nil
 }
 
 // readHotKeys does not look for a header: taking one for a key does no harm.
-func (f feeder) readHotKeys() error {
+func (r *run) readHotKeys() error {
 	const mostBytes = 16 << 20
-	width, size := len(bytes.Split([]byte(f.Key), []byte(","))), 0
-	if key, err := (&record.Origin{}).ParseList(f.Key); err == nil {
+	width, size := len(bytes.Split([]byte(r.Key), []byte(","))), 0
+	if key, err := (&record.Origin{}).ParseList(r.Key); err == nil {
 		width = len(key.Columns(0))
 	}
-	options := input.Options{Format: f.Spec.Format, Raw: f.Spec.Raw}
-	return eachRecord([]string{f.HotFile}, options, func(*record.Origin) int { return width }, func(table *record.Table, row int) error {
+	options := input.Options{Format: r.Spec.Format, Raw: r.Spec.Raw}
+	return eachRecord([]string{r.HotFile}, options, func(*record.Origin) int { return width }, func(table *record.Table, row int) error {
 		key := record.List{{End: width}}.Append(nil, table, row, '\t')
 		if size += len(key) + 1; size > mostBytes {
 			return table.Block.At(row, errors.New("the hot keys are larger than the limit of 16 MiB"))
 		}
-		f.Spec.Hot = append(f.Spec.Hot, string(key))
+		r.Spec.Hot = append(r.Spec.Hot, string(key))
 		return nil
-	}, func() error { return nil })
+	}, noPause)
 }
 
 // eachRecord passes the records of small inputs to use, and calls pause after each block.
@@ -85,81 +72,55 @@ func eachRecord(paths []string, options input.Options, need func(*record.Origin)
 	})
 }
 
-// feed sends the input's tasks to the loop. A failure ends the job.
-func (f feeder) feed() {
-	feed := f.feedSplits
-	if f.Each != "" {
-		feed = f.feedLines
+// tasks passes the tasks of the input to use, in order. In a task list, it calls pause before it waits for more.
+func (r *run) tasks(list plan.Lister, use func(job.Task) error, pause func() error) error {
+	if r.Whole {
+		return use(job.Task{})
+	} else if r.Each == "" {
+		return r.plan.Tasks(list, use)
 	}
-	if err := feed(); err != nil {
-		f.stop(err)
-	}
-}
-
-func (f feeder) send(next batch) error {
-	select {
-	case f.arrivals <- next:
-		return nil
-	case <-f.ctx.Done():
-		return context.Cause(f.ctx)
-	}
-}
-
-// feedSplits sends the tasks of a pipe as it arrives. Otherwise it sends all at once, which lets them
-// share the hosts better, and is the only way to tell whether a journal is about the same input.
-func (f feeder) feedSplits() error {
-	streaming := f.plan.HasStreams() && !f.Resume
-	if streaming {
-		if err := f.begin(nil, false); err != nil {
-			return err
-		}
-	}
-	var all []job.Task
-	err := f.plan.Tasks(f.list, func(task job.Task) error {
-		if streaming {
-			return f.send(batch{tasks: []job.Task{task}})
-		}
-		all = append(all, task)
-		return nil
-	})
-	if err == nil && !streaming {
-		err = f.begin(all, true)
-	}
-	if err != nil {
-		return err
-	}
-	return f.send(batch{all, true})
-}
-
-func (f feeder) feedLines() error {
-	const batchSize = 256
-	if err := f.begin(nil, true); err != nil {
-		return err
-	}
-	var pending []job.Task
-	flush := func() error {
-		tasks := pending
-		pending = nil
-		return f.send(batch{tasks: tasks})
-	}
-	err := f.eachLine(func(task job.Task) error {
-		if pending = append(pending, task); len(pending) == batchSize {
-			return flush()
-		}
-		return nil
-	}, flush)
-	if err != nil {
-		return err
-	}
-	return f.send(batch{last: true})
-}
-
-// eachLine passes the tasks of a list to use, and calls pause before it waits for more.
-func (f feeder) eachLine(use func(job.Task) error, pause func() error) error {
 	named := func(origin *record.Origin) int { return max(1, len(origin.Names())) }
 	lines := 0
-	return eachRecord(f.Inputs, f.Records(), named, func(table *record.Table, row int) error {
+	return eachRecord(r.Inputs, r.Records(), named, func(table *record.Table, row int) error {
 		lines++
 		return use(job.Task{Kind: job.Each, Line: bytes.Clone(table.Original(row)), Lineage: []int{lines}})
 	}, pause)
+}
+
+func noPause() error { return nil }
+
+// feed has the loop admit the input's tasks. Those of a list or a pipe come as it arrives. Others come all at once,
+// which lets them share the hosts better, and is the only way to tell whether a journal is about the same input.
+func (d *dispatcher) feed(arrivals chan<- func() error) error {
+	const mostLines = 256
+	var pending []job.Task
+	send := func(last bool) error {
+		tasks := pending
+		pending = nil
+		select {
+		case arrivals <- func() error { return d.admit(tasks, last) }:
+			return nil
+		case <-d.ctx.Done():
+			return context.Cause(d.ctx)
+		}
+	}
+	listed, piped := d.Each != "", d.plan.HasStreams() && !d.Resume
+	if listed || piped {
+		if err := d.begin(nil, listed); err != nil {
+			return err
+		}
+	}
+	err := d.tasks(d.fleet.list, func(task job.Task) error {
+		if pending = append(pending, task); piped || listed && len(pending) == mostLines {
+			return send(false)
+		}
+		return nil
+	}, func() error { return send(false) })
+	if err == nil && !listed && !piped {
+		err = d.begin(pending, true)
+	}
+	if err != nil {
+		return err
+	}
+	return send(true)
 }

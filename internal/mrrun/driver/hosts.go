@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,8 +18,8 @@ import (
 // fleet is the workers of a job: it brings them in, serves them, and tells the scheduler who comes and goes.
 type fleet struct {
 	*run
+	*launch.Starter
 	scheduler *job.Scheduler
-	starter   *launch.Starter
 	trust     func() (*wire.Authority, error)
 	hosts     []*host
 	gathered  bool // they have been waited for
@@ -51,7 +50,7 @@ func (h *host) gone() bool { return h.link.Context().Err() != nil }
 
 func connect(r *run, scheduler *job.Scheduler) *fleet {
 	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(wire.NewAuthority)}
-	f.starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
+	f.Starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f.relist(r.listed)
@@ -65,11 +64,6 @@ func connect(r *run, scheduler *job.Scheduler) *fleet {
 	})
 	return f
 }
-
-func (f *fleet) hangUp() { f.starter.HangUp() }
-
-// ending reports whether the workers are being hung up on, after which their end is no news.
-func (f *fleet) ending() bool { return f.starter.Ending.Load() }
 
 // relist has the listed hosts join, and the others retire.
 func (f *fleet) relist(listed []launch.Host) {
@@ -91,11 +85,11 @@ func (f *fleet) add(where launch.Host) {
 	h := &host{Host: f.scheduler.NewHost(where.Name), settled: make(chan struct{}), lossReported: make(chan struct{})}
 	f.hosts = append(f.hosts, h)
 	go func() {
-		process, err := f.starter.Start(where)
+		process, err := f.Start(where)
 		if err == nil {
 			err = f.serve(h, where, process)
 		}
-		if f.ending() {
+		if f.Ending() {
 			return
 		}
 		if process != nil {
@@ -116,9 +110,9 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 	link := wire.Connect(process, true, silence)
 	link.Remote.Store(where.Name != launch.Local)
 	go link.Serve(wire.Handlers{
-		wire.OpInput: wire.Handle(func(s *wire.Stream, r wire.Range) { send(s, f.plan.Read, r) }),
-		wire.OpFile:  wire.Handle(func(s *wire.Stream, index int) { send(s, f.files.Read, index) }),
-		wire.OpTool:  wire.Handle(func(s *wire.Stream, name string) { send(s, launch.ReadTool, name) }),
+		wire.OpInput: wire.Supply(f.plan.Copy),
+		wire.OpFile:  wire.Supply(f.files.Copy),
+		wire.OpTool:  wire.Supply(launch.CopyTool),
 		wire.OpFetch: wire.Handle(f.relay),
 	})
 	slots, ready, err := f.setUp(link, h.Index, where, silence)
@@ -137,13 +131,6 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 	})
 	<-link.Context().Done()
 	return context.Cause(link.Context())
-}
-
-// send answers with a transfer of what read finds.
-func send[Key any](s *wire.Stream, read func(Key, func(io.Reader) error) error, key Key) {
-	if err := read(key, func(r io.Reader) error { s.Transfer(r); return nil }); err != nil {
-		s.End(err)
-	}
 }
 
 // relay fetches for a worker that cannot reach another.

@@ -35,7 +35,8 @@ type journal struct {
 	forget func()
 
 	mu        sync.Mutex
-	file      *os.File // nil if this run cannot be resumed
+	earlier   fingerprint // of the run that made kept
+	file      *os.File    // nil if this run cannot be resumed
 	kept      map[string]*outcome
 	resumable int
 }
@@ -63,19 +64,19 @@ func openJournal(output string, resume bool) (*journal, error) {
 		} else if !locked {
 			return nil, errors.New("another mrrun is writing it")
 		}
-		return j.abandon, nil
+		return func() {
+			if !resume {
+				j.remove()
+			}
+		}, nil
 	})
 	if err != nil {
 		return nil, store.Named(output, err)
 	}
-	_ = j.read(func(head journalHead, _ *bufio.Reader) { j.token = head.Token }) // without one, the hosts have nothing
-	return j, nil
-}
-
-func (j *journal) abandon() {
-	if !j.resume {
-		j.remove()
+	if err := store.ReadFile(j.listPath(), j.read); !errors.Is(err, fs.ErrNotExist) {
+		return j, err
 	}
+	return j, nil
 }
 
 func (j *journal) remove() {
@@ -98,21 +99,22 @@ const joinedID = 0
 
 func partFile(id uint64) string { return strconv.FormatUint(id, 10) }
 
-// read calls use if there is a list that this release understands.
-func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
-	file, err := os.Open(j.listPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	lines := bufio.NewReader(file)
-	line, _ := lines.ReadBytes('\n')
+// read takes in an earlier run's list, if this release understands it.
+func (j *journal) read(list io.Reader) error {
+	lines := bufio.NewReader(list)
+	line, err := lines.ReadBytes('\n')
 	var head journalHead
-	if json.Unmarshal(line, &head) == nil && head.Version == journalVersion && filepath.Base(head.Token) == head.Token {
-		use(head, lines)
+	if json.Unmarshal(line, &head) != nil || head.Version != journalVersion || filepath.Base(head.Token) != head.Token {
+		return nil //nolint:nilerr // the job starts afresh
 	}
-	return file.Close()
+	j.token, j.earlier, j.kept = head.Token, head.Fingerprint, map[string]*outcome{}
+	for j.resume && err == nil {
+		line, err = lines.ReadBytes('\n')
+		if o := new(outcome); json.Unmarshal(line, o) == nil { // a killed run may leave a torn line
+			j.kept[o.Name] = o
+		}
+	}
+	return nil
 }
 
 // begin takes over an earlier run's finished tasks if that had the same fingerprint, and otherwise
@@ -120,18 +122,9 @@ func (j *journal) read(use func(journalHead, *bufio.Reader)) error {
 func (j *journal) begin(current fingerprint, joins bool) (outputs *spool.File, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	kept := map[string]*outcome{}
-	err = j.read(func(head journalHead, lines *bufio.Reader) {
-		for more := j.resume && head.Fingerprint.matches(current); more; {
-			line, err := lines.ReadBytes('\n')
-			if o := new(outcome); json.Unmarshal(line, o) == nil { // a killed run may leave a torn line
-				kept[o.Name] = o
-			}
-			more = err == nil
-		}
-	})
 	opening := []byte("\n")
-	if len(kept) == 0 && err == nil {
+	if len(j.kept) == 0 || !j.earlier.matches(current) {
+		j.kept = nil
 		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, current})
 		opening, err = append(opening, '\n'), j.clear()
 	}
@@ -146,7 +139,7 @@ func (j *journal) begin(current fingerprint, joins bool) (outputs *spool.File, e
 	if j.file, err = os.OpenFile(j.listPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
 		_, err = j.file.Write(opening)
 	}
-	j.kept, j.resumable = kept, len(kept)
+	j.resumable = len(j.kept)
 	j.verify(outputs)
 	return outputs, store.Named(j.dir, err)
 }

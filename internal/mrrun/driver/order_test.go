@@ -1,36 +1,37 @@
 package driver
 
 import (
-	"context"
 	"testing"
 )
 
 func TestOnlySoManyTasksGetAheadOfASlowOne(t *testing.T) {
 	o, slow := newOrder(), new(work)
-	o.append(slow)
+	o.insert(slow, nil)
 	slow.Running = 1
-	written := make(chan error)
-	go func() {
-		written <- o.each(context.Background(), func(*work) error { return nil }, func() error { return nil })
-	}()
-	<-o.moved
 	for i := range mostUnwritten {
-		if o.full() != nil {
+		if o.full() {
 			t.Fatalf("only %d tasks got ahead", i)
 		}
 		w := new(work)
-		o.append(w)
-		o.fill(w.place)
+		o.insert(w, nil)
+		o.finish(w)
 	}
-	if o.full() == nil {
+	if !o.full() {
 		t.Error("more tasks may start")
 	}
-	if slow.Running = 0; o.full() != nil {
+	if slow.Running = 0; o.full() {
 		t.Error("the slow task cannot be tried again")
 	}
-	o.fill(slow.place)
+	o.finish(slow)
 	o.close()
-	if err := <-written; err != nil || o.full() != nil {
-		t.Errorf("tasks still have to wait once all is written: %v", err)
+	for left := 1 + mostUnwritten; left >= 0; left-- {
+		if w, err := o.head(t.Context(), nil); err != nil || (w == nil) != (left == 0) {
+			t.Fatalf("with %d tasks left, the head is %v: %v", left, w, err)
+		} else if w != nil {
+			o.drop()
+		}
+	}
+	if o.full() {
+		t.Error("tasks still have to wait once all is written")
 	}
 }

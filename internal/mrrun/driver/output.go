@@ -3,11 +3,13 @@ package driver
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/term"
 
@@ -20,84 +22,68 @@ import (
 	"mrtools/internal/temp"
 )
 
-// output makes the job's output of the tasks'.
-type output struct{ *board }
-
-// produce has an engine run the tasks, and writes the output beside it or after it.
-func (o output) produce(engine func(*board) error) error {
-	if o.WritesParts {
-		if err := engine(o.board); err != nil {
+// produce has an engine run the tasks, and writes the job's output beside it or after it.
+func (b *board) produce(engine func(*board) error) error {
+	if b.WritesParts {
+		if err := engine(b); err != nil {
 			return err
 		}
-		return o.commit(o.placeParts)
+		return b.commit(b.parts)
 	}
 	written := make(chan error, 1)
 	go func() {
-		err := o.writeJoined()
+		err := b.writeJoined()
 		if err != nil {
-			o.stop(err)
+			b.stop(err)
 		}
 		written <- err
 	}()
-	if err := engine(o.board); err != nil {
-		o.stop(err)
+	if err := engine(b); err != nil {
+		b.stop(err)
 		<-written
 		return err
 	}
 	err := <-written
-	if o.failures > 0 && !errors.Is(err, store.ErrClosedStdout) {
-		return errors.Join(err, taskFailure{fmt.Errorf("%d of %d tasks failed", o.failures, o.scheduler.Tallies[job.Each].Total)})
+	if b.failures > 0 && !errors.Is(err, store.ErrClosedStdout) {
+		return errors.Join(err, taskFailure{fmt.Errorf("%d of %d tasks failed", b.failures, b.scheduler.Tallies[job.Each].Total)})
 	}
-	if err != nil || o.Output == "" {
+	if err != nil || b.Output == "" {
 		return err
 	}
-	return o.commit(func(dir *store.Dir) ([]store.Part, error) {
-		name := store.PartName(0, o.Codec)
-		return []store.Part{{Name: name}}, os.Rename(o.partPath(joinedID), dir.Path(name))
-	})
+	return b.commit([]*work{{outcome: &outcome{ID: joinedID}}})
 }
 
-func (o output) commit(fill func(*store.Dir) ([]store.Part, error)) (err error) {
-	dir := o.objects
+// commit makes the directory of -o of the tasks' parts.
+func (b *board) commit(works []*work) (err error) {
+	dir := b.objects
 	if dir == nil {
-		if dir, err = store.CreateDir(o.Output); err != nil {
+		if dir, err = store.CreateDir(b.Output); err != nil {
 			return err
 		}
 		defer dir.Abort()
 	}
-	parts, err := fill(dir)
-	if err != nil {
-		return store.Named(o.Output, err)
+	var parts []store.Part
+	for _, w := range works {
+		part := store.Part{Name: cmp.Or(w.outcome.object, store.PartName(w.Number, b.Codec))}
+		if sum := w.outcome.Result.Output; b.WritesParts {
+			part.Size, part.CRC32 = sum.Size, new(uint32(sum.Hash))
+		}
+		if b.Leave != "" {
+			part.Host, part.Path = w.outcome.Host, filepath.Join(w.outcome.leftIn, part.Name)
+		} else if w.outcome.object == "" {
+			if err := os.Rename(b.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
+				return store.Named(b.Output, err)
+			}
+		}
+		parts = append(parts, part)
 	}
 	return dir.Commit(parts)
 }
 
-func (o output) placeParts(dir *store.Dir) (parts []store.Part, err error) {
-	for _, w := range o.parts {
-		sum := w.outcome.Result.Output
-		part := store.Part{Name: store.PartName(w.Number, o.Codec), Size: sum.Size, CRC32: new(uint32(sum.Hash))}
-		if o.Leave != "" {
-			part.Host, part.Path = w.outcome.Host, filepath.Join(w.outcome.leftIn, part.Name)
-		} else if w.outcome.object != "" {
-			part.Name = w.outcome.object
-		} else if err := os.Rename(o.partPath(w.outcome.ID), dir.Path(part.Name)); err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
-	}
-	return parts, nil
-}
-
 // writeJoined writes the tasks' output as one stream: to stdout, or as the only part.
-func (o output) writeJoined() error {
-	write := func(out io.Writer) error {
-		if o.Each != "" && o.Reduce != "" {
-			return o.convert(out, o.runFinally)
-		}
-		return o.convert(out, func(out io.Writer) error { return o.concatenate(out, io.Discard) })
-	}
-	if o.Output != "" {
-		return store.WritePart(o.partPath(joinedID), func(out io.Writer) error { return o.Codec.Compress(out, o.LocalSlots, write) })
+func (b *board) writeJoined() error {
+	if b.Output != "" {
+		return store.WritePart(b.partPath(joinedID), func(out io.Writer) error { return b.Codec.Compress(out, b.LocalSlots, b.convert) })
 	}
 	stdout, err := store.Stdout()
 	if err != nil {
@@ -105,75 +91,67 @@ func (o output) writeJoined() error {
 	}
 	return stdout.Fill(func(out io.Writer) error {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
-			out = io.MultiWriter(spool.Tap(func([]byte) { o.report.hideProgress() }), out) // the status line would be in the way
+			out = io.MultiWriter(spool.Tap(func([]byte) { b.report.hideProgress() }), out) // the status line would be in the way
 		}
-		return write(out)
+		return b.convert(out)
 	})
 }
 
-// convert has the job's final stages, if it has any, make out of what write writes.
-func (o output) convert(out io.Writer, write func(io.Writer) error) error {
-	if o.Spec.Stages[job.Final] == nil {
+// convert has the job's final stages, if it has any, work on the joined output.
+func (b *board) convert(out io.Writer) error {
+	write := func(out io.Writer) error { return b.concatenate(out, io.Discard) }
+	if b.Each != "" && b.Reduce != "" {
+		write = b.runFinally
+	}
+	if b.Spec.Stages[job.Final] == nil {
 		return write(out)
 	}
 	var kinds []record.Kind
-	if o.Aggregates != "" && o.order.await(o.ctx) {
-		kinds = o.order.first.work.outcome.Result.Kinds
+	if b.Aggregates != "" {
+		if first, _ := b.order.head(b.ctx, noPause); first != nil { // an error comes again
+			kinds = first.outcome.Result.Kinds
+		}
 	}
-	return o.ownSite().Finish(o.ctx, kinds, write, out)
+	return b.ownSite().Finish(b.ctx, kinds, write, out)
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.
-func (o output) concatenate(out, rows io.Writer) error {
-	buffered := bufio.NewWriterSize(out, record.BlockSize/4)
-	headed := false
-	return o.order.each(o.ctx, func(w *work) error {
-		if _, err := io.WriteString(rows, w.outcome.row); err != nil {
-			return err
+func (b *board) concatenate(out, rows io.Writer) error {
+	buffered := bufio.NewWriterSize(out, record.BlockSize/4) // it keeps the first error
+	for headed := false; ; b.order.drop() {
+		w, err := b.order.head(b.ctx, buffered.Flush)
+		if w == nil {
+			return cmp.Or(err, buffered.Flush())
 		}
-		if header := w.outcome.Result.Header; header != nil && !headed && w.outcome.Result.Fault == nil {
-			headed = true
-			if o.Tag {
-				header = append(o.tagHeader(w), header...)
+		made, records := w.outcome, b.outputs.Reader(w.outcome.Extents)
+		tagged, tagNames := b.tagged(buffered, w)
+		if header := made.Result.Header; header != nil && made.Result.Fault == nil {
+			if !headed {
+				_, _ = buffered.Write(slices.Concat(tagNames, header, []byte("\n")))
 			}
-			_, _ = buffered.Write(append(header, '\n')) // the buffer keeps the error
+			headed = true
+			_, _ = io.CopyN(io.Discard, records, int64(len(header))+1) // an error comes again
 		}
-		if o.Tag {
-			return o.copyRecords(&tagger{out: buffered, tag: o.tagOf(w), atStart: true}, w)
-		}
-		return o.copyRecords(buffered, w)
-	}, buffered.Flush)
-}
-
-// copyRecords writes a task's output but for its header, and frees it.
-func (o output) copyRecords(out io.Writer, w *work) error {
-	made := w.outcome
-	if len(made.Extents) == 0 {
-		return nil
-	}
-	defer o.outputs.Discard(made.Extents)
-	records := o.outputs.Reader(made.Extents)
-	if header := made.Result.Header; header != nil {
-		if _, err := io.CopyN(io.Discard, records, int64(len(header))+1); err != nil && !errors.Is(err, io.EOF) {
+		_, err = io.WriteString(rows, made.row)
+		if err := cmp.Or(err, spool.Copy(tagged, records)); err != nil {
 			return err
 		}
+		b.outputs.Discard(made.Extents)
 	}
-	return spool.Copy(out, records)
 }
 
-func (o output) tagOf(w *work) []byte {
-	format := o.Spec.Format
-	return bytes.Join(append(format.Split(w.Line), nil), []byte{format.Separator})
-}
-
-func (o output) tagHeader(w *work) (header []byte) {
-	for i := range o.Spec.Format.Count(w.Line) {
-		header = fmt.Appendf(header, "task%d%s", i+1, []byte{o.Spec.Format.Separator})
+// tagged returns a writer that puts any tag before each line of a task, and the names of the tag's fields.
+func (b *board) tagged(out *bufio.Writer, w *work) (_ io.Writer, names []byte) {
+	if !b.Tag {
+		return out, nil
 	}
-	return header
+	t, separator := &tagger{out: out, atStart: true}, []byte{b.Spec.Format.Separator}
+	for i, field := range b.Spec.Format.Split(w.Line) {
+		t.tag, names = slices.Concat(t.tag, field, separator), fmt.Appendf(names, "task%d%s", i+1, separator)
+	}
+	return t, names
 }
 
-// tagger puts a tag before each line.
 type tagger struct {
 	out     *bufio.Writer
 	tag     []byte
@@ -194,13 +172,13 @@ func (t *tagger) Write(p []byte) (int, error) {
 }
 
 // runFinally runs the -r of a task list, once every task's status is known.
-func (o output) runFinally(out io.Writer) error {
-	all, err := temp.File(o.TempDir)
+func (b *board) runFinally(out io.Writer) error {
+	all, err := temp.File(b.TempDir)
 	if err != nil {
 		return err
 	}
 	defer all.Close() //nolint:errcheck // it has no name
-	dir, err := task.TempDir(o.TempDir)
+	dir, err := task.TempDir(b.TempDir)
 	if err != nil {
 		return err
 	}
@@ -208,7 +186,7 @@ func (o output) runFinally(out io.Writer) error {
 	err = store.WritePart(log, func(file io.Writer) error {
 		rows := bufio.NewWriter(file)
 		_, _ = rows.WriteString(logHeader) // the buffer keeps the error
-		return errors.Join(o.concatenate(all, rows), rows.Flush())
+		return errors.Join(b.concatenate(all, rows), rows.Flush())
 	})
 	if err == nil {
 		_, err = all.Seek(0, io.SeekStart)
@@ -216,11 +194,10 @@ func (o output) runFinally(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	o.report.hideProgress()
-	if err := (shell.Command{Text: o.Reduce, Env: []string{"MR_JOBLOG=" + log}, Stdin: all, Stdout: out}).Run(o.ctx); errors.As(err, new(*shell.StatusError)) {
+	b.report.hideProgress()
+	err = shell.Command{Text: b.Reduce, Env: []string{"MR_JOBLOG=" + log}, Stdin: all, Stdout: out}.Run(b.ctx)
+	if errors.As(err, new(*shell.StatusError)) {
 		return taskFailure{err}
-	} else if err != nil {
-		return err
 	}
-	return nil
+	return err
 }

@@ -161,7 +161,7 @@ func (r *report) warn(err error) {
 // count adds a task's result to the totals.
 func (r *report) count(task *job.Task, result *job.Result) {
 	r.addResult(task.Kind, result)
-	if r.skipped += result.Skipped; result.Skipped > 0 && (r.firstSkipped == nil || task.Before(&r.skippedIn)) {
+	if r.skipped += result.Skipped; result.Skipped > 0 && (r.firstSkipped == nil || task.Compare(&r.skippedIn) < 0) {
 		r.firstSkipped, r.skippedIn = result.FirstSkipped, *task
 	}
 }

@@ -44,7 +44,7 @@ func (c *compiler) narrow() error {
 
 // Runs reports whether --only leaves a task in the job.
 func (j *Job) Runs(task Task) bool {
-	return j.Only == "" || j.Only == task.Name() || task.Kind != Reduce && j.Spec.Shuffles()
+	return j.Only == "" || j.Only == task.Name() || !j.Spec.IsLast(task.Kind)
 }
 
 // NoSuchTask is the error for an --only that matches nothing.

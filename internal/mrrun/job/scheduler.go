@@ -103,8 +103,8 @@ func (s *Scheduler) Lose(h *Host) error {
 			s.reopen(e)
 		}
 	}
-	if e := h.queue.first(); e != nil {
-		return e.stranded()
+	if len(h.queue) > 0 {
+		return h.queue[0].stranded()
 	}
 	return nil
 }
@@ -114,14 +114,15 @@ func (e *Entry) stranded() error {
 }
 
 func (s *Scheduler) change(h *Host, state hostState) {
-	h.state, s.working = state, nil
-	waiting := s.shared.takeAll()
+	waiting := s.shared
+	h.state, s.working, s.shared = state, nil, nil
 	for _, host := range s.hosts {
-		waiting = append(waiting, host.queue.takeAll()...)
+		waiting, host.queue = append(waiting, host.queue...), nil
 		if host.state == working {
 			s.working = append(s.working, host)
 		}
 	}
+	slices.SortFunc(waiting, compareEntries)
 	for _, e := range waiting {
 		s.queueFor(e).push(e)
 	}
@@ -203,10 +204,8 @@ func (s *Scheduler) Next() (*Entry, *Host) {
 	if best == nil {
 		return nil, nil
 	}
-	e := from.first()
-	from.pop()
 	s.queued--
-	return s.begin(e, best)
+	return s.begin(from.pop(), best)
 }
 
 func (s *Scheduler) begin(e *Entry, h *Host) (*Entry, *Host) {
@@ -218,11 +217,10 @@ func (s *Scheduler) begin(e *Entry, h *Host) (*Entry, *Host) {
 
 // queueOf returns the queue with the host's next task, or nil.
 func (s *Scheduler) queueOf(h *Host) *queue {
-	own, shared := h.queue.first(), s.shared.first()
 	switch {
-	case own != nil && s.ready(own): // no other host can help with these
+	case len(h.queue) > 0 && s.ready(h.queue[0]): // no other host can help with these
 		return &h.queue
-	case shared != nil && s.ready(shared) && h.state == working:
+	case len(s.shared) > 0 && s.ready(s.shared[0]) && h.state == working:
 		return &s.shared
 	}
 	return nil
@@ -242,7 +240,7 @@ func (s *Scheduler) unfinished(kinds ...Kind) (n int) {
 
 // Share estimates how many tasks will run side by side on the host that has just been given e.
 func (s *Scheduler) Share(e *Entry, h *Host) int {
-	if !s.closed || e.Kind == Each || e.Pin != nil && h.queue.first() != nil {
+	if !s.closed || e.Kind == Each || e.Pin != nil && len(h.queue) > 0 {
 		return h.Slots
 	}
 	left := s.unfinished(Map, With)

@@ -54,6 +54,9 @@ type Spec struct {
 // Shuffles reports whether map output is partitioned for reducers.
 func (s *Spec) Shuffles() bool { return s.Parts > 0 }
 
+// IsLast reports whether tasks of a kind write the job's output, rather than map output.
+func (s *Spec) IsLast(kind Kind) bool { return kind == Reduce || !s.Shuffles() }
+
 // Reducers returns the tasks that follow the maps.
 func (s *Spec) Reducers() (tasks []Task) {
 	for part := range s.Parts {

@@ -14,6 +14,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/store"
 )
 
 //go:embed bootstrap.sh
@@ -33,7 +34,9 @@ func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
 			sizes = append(sizes, fmt.Sprintf("%s:%d", tool.Name, tool.Size))
 		}
 	}
-	marker, out := rand.Text(), deadlineWriter{p.to, timeout}
+	// A transfer may be slow, but not stop.
+	extend := spool.Tap(func([]byte) { _ = p.to.SetDeadline(time.Now().Add(timeout)) })
+	marker, out := rand.Text(), &store.WatchedWriter{Writer: io.MultiWriter(extend, p.to)}
 	_, _ = fmt.Fprintf(out, "marker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
 		marker, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
 	for {
@@ -55,7 +58,7 @@ func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
 		case verb != "send":
 			return errors.New(object)
 		}
-		if err := ReadTool(object, func(r io.Reader) error { _ = spool.Copy(out, r); return nil }); err != nil {
+		if err := CopyTool(object, out); err != nil && out.Err == nil {
 			return err
 		}
 	}
@@ -73,15 +76,4 @@ func awaitMarker(lines *bufio.Reader, marker string) (verb, object string, err e
 			return verb, object, nil
 		}
 	}
-}
-
-// deadlineWriter allows a slow transfer, but not one that has stopped.
-type deadlineWriter struct {
-	file    *os.File
-	timeout time.Duration
-}
-
-func (w deadlineWriter) Write(p []byte) (int, error) {
-	_ = w.file.SetDeadline(time.Now().Add(w.timeout))
-	return w.file.Write(p)
 }

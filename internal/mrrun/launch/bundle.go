@@ -41,13 +41,13 @@ var Tools = sync.OnceValues(func() (*Bundle, error) {
 	return b, errors.Join(err, b.add(self, "mrrun", 0))
 })
 
-// ReadTool passes the content of one of the Tools to use.
-func ReadTool(name string, use func(io.Reader) error) error {
+// CopyTool writes one of the Tools to w.
+func CopyTool(name string, w io.Writer) error {
 	tools, err := Tools()
 	if err != nil {
 		return err
 	}
-	return store.Named(name, tools.Read(slices.IndexFunc(tools.Files, func(file wire.File) bool { return file.Name == name }), use))
+	return store.Named(name, tools.Copy(slices.IndexFunc(tools.Files, func(file wire.File) bool { return file.Name == name }), w))
 }
 
 // NewBundle gathers files and directories under their base names.
@@ -87,7 +87,7 @@ func (b *Bundle) add(path, name string, depth int) error {
 	b.Files, b.paths = append(b.Files, wire.File{Name: name, Mode: info.Mode()}), append(b.paths, path)
 	if !info.IsDir() {
 		file, digest := &b.Files[index], sha256.New()
-		err := b.Read(index, spool.CopyTo(io.MultiWriter(digest, spool.Tap(func(p []byte) { file.Size += int64(len(p)) }))))
+		err := b.Copy(index, io.MultiWriter(digest, spool.Tap(func(p []byte) { file.Size += int64(len(p)) })))
 		file.Hash = hex.EncodeToString(digest.Sum(nil))
 		return store.Named(path, err)
 	}
@@ -100,12 +100,12 @@ func (b *Bundle) add(path, name string, depth int) error {
 	return store.Named(path, err)
 }
 
-// Read passes the content of the file with an index to use.
-func (b *Bundle) Read(index int, use func(io.Reader) error) error {
+// Copy writes the file with an index to w.
+func (b *Bundle) Copy(index int, w io.Writer) error {
 	if index < 0 || index >= len(b.paths) {
 		return errors.New("no such shipped file")
 	}
-	return store.ReadFile(b.paths[index], use)
+	return store.ReadFile(b.paths[index], spool.CopyTo(w))
 }
 
 // Hash identifies the names, modes and contents.

@@ -2,7 +2,6 @@
 package launch
 
 import (
-	"os"
 	"os/exec"
 )
 
@@ -58,12 +57,4 @@ func New(options Options) Launcher {
 		}
 	}
 	return newSSH(Options{Value: Local})
-}
-
-// localWorker needs no shell and no shipping, whichever launcher has listed this machine.
-func localWorker(inherited []*os.File) (*exec.Cmd, error) {
-	self, err := os.Executable()
-	cmd := exec.Command(self, WorkerOption)
-	cmd.ExtraFiles = inherited
-	return cmd, err
 }

@@ -19,9 +19,7 @@ type Starter struct {
 	Inherited []*os.File    // by the worker on this machine
 	Mrcat     bool          // the job needs mrcat on its hosts
 
-	// Ending is set once the workers are being hung up on, after which their end is no news.
-	Ending atomic.Bool
-
+	ending    atomic.Bool
 	started   atomic.Int64
 	mu        sync.Mutex
 	processes []*Process
@@ -46,19 +44,19 @@ func (s *Starter) Start(host Host) (*Process, error) {
 			return nil, err
 		}
 		time.Sleep(pause/2 + rand.N(pause)) // so that those who were turned away together do not return together
-		if s.Ending.Load() {
+		if s.ending.Load() {
 			return nil, err
 		}
 	}
 }
 
 func (s *Starter) try(host Host) (*Process, error) {
-	if host.Name == Local {
-		cmd, err := localWorker(s.Inherited)
+	if host.Name == Local { // which needs no shell and no shipping, whichever launcher has listed it
+		self, err := os.Executable()
 		if err != nil {
 			return nil, err
 		}
-		return s.spawn(cmd)
+		return s.spawn(&exec.Cmd{Path: self, Args: []string{self, WorkerOption}, ExtraFiles: s.Inherited})
 	}
 	p, err := s.spawn(s.Launcher.Shell(host))
 	if err != nil {
@@ -87,7 +85,7 @@ func (s *Starter) spawn(cmd *exec.Cmd) (*Process, error) {
 
 // HangUp ends all workers, and waits until their tasks are gone.
 func (s *Starter) HangUp() {
-	s.Ending.Store(true)
+	s.ending.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var stopping sync.WaitGroup
@@ -97,3 +95,6 @@ func (s *Starter) HangUp() {
 	stopping.Wait()
 	s.processes = nil
 }
+
+// Ending reports whether the workers are being hung up on, after which their end is no news.
+func (s *Starter) Ending() bool { return s.ending.Load() }

@@ -29,8 +29,11 @@ func Stamp(path string) job.Stamp {
 	return job.Stamp{Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano()}
 }
 
-// Shared reports whether this host sees the very file that the driver planned, as over NFS.
-func Shared(piece job.Piece) bool { return piece.Path != "" && Stamp(piece.Path) == piece.Stamp }
+// Reachable reports whether a host can do without the driver: the piece is its own, or an object, or it sees the very
+// file that the driver planned, as over NFS.
+func Reachable(piece job.Piece) bool {
+	return piece.Host != "" || piece.Object != nil || piece.Path != "" && Stamp(piece.Path) == piece.Stamp
+}
 
 // openPlanned opens a file that is still what was planned, but for lines added since.
 func openPlanned(piece job.Piece) (*os.File, error) {
@@ -103,14 +106,14 @@ func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error 
 	return use(&pipe.Section{File: file, From: piece.From, To: piece.To})
 }
 
-// Read passes some bytes of one of the driver's inputs to use.
-func (p *Plan) Read(r wire.Range, use func(io.Reader) error) error {
+// Copy writes some bytes of one of the driver's inputs to w.
+func (p *Plan) Copy(r wire.Range, w io.Writer) error {
 	if r.File < 0 || r.File >= len(p.inputs) || p.inputs[r.File].Host != "" || r.From < 0 || r.To < r.From {
 		return errors.New("no such input")
 	}
 	piece := p.inputs[r.File].Piece
 	piece.From, piece.To = r.From, r.To
-	return ReadPiece(piece, p.inputs[r.File].open, use)
+	return ReadPiece(piece, p.inputs[r.File].open, spool.CopyTo(w))
 }
 
 // Release gives back the space of a task's piped input, which will not be read again.

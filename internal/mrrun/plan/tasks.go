@@ -13,7 +13,6 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
@@ -166,7 +165,7 @@ func (p *Plan) Identify(w io.Writer, task *job.Task) error {
 		if piece.Stamp != (job.Stamp{}) || piece.To == 0 {
 			continue
 		}
-		if err := p.Read(wire.Range{File: piece.File, From: piece.From, To: piece.To}, spool.CopyTo(w)); err != nil {
+		if err := p.Copy(wire.Range{File: piece.File, From: piece.From, To: piece.To}, w); err != nil {
 			return err
 		}
 	}

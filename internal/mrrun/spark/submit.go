@@ -20,7 +20,6 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/launch"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
@@ -123,7 +122,7 @@ func (a *Application) pack(w io.Writer, modes map[string]fs.FileMode) error {
 				header.Typeflag = tar.TypeDir
 			}
 			if err = archive.WriteHeader(header); err == nil && !file.Mode.IsDir() {
-				err = bundle.Read(index, spool.CopyTo(archive))
+				err = bundle.Copy(index, archive)
 			}
 			if err != nil {
 				return store.Named(file.Name, err)

@@ -67,7 +67,7 @@ func RunTask() error {
 		return report.Result.Fault.Err()
 	}
 	if a.File == "" {
-		report.Sent = a.Kind == job.Reduce || !site.Spec.Shuffles()
+		report.Sent = site.Spec.IsLast(a.Kind)
 		_ = run(e) // the report has the fault
 	} else { // no other attempt may have the same name
 		extension := path.Ext(a.File)

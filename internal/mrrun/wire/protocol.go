@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"time"
 
@@ -137,4 +138,19 @@ func Answer[Request, Reply any](serve func(context.Context, Request) (Reply, err
 		reply, err := serve(s.Context(), request)
 		_ = Send(s, answer[Reply]{reply, job.FaultOf(err)}) // the caller notices what is missing
 	})
+}
+
+// Download makes a request whose answer is one transfer, and copies that to w.
+func Download[Request any](ctx context.Context, l *Link, op Op, request Request, w io.Writer) error {
+	s, err := Call(ctx, l, op, request)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return s.Drain(w)
+}
+
+// Supply makes a handler for Download, of a function that writes what is asked for.
+func Supply[Request any](write func(Request, io.Writer) error) func(*Stream) {
+	return Handle(func(s *Stream, request Request) { s.End(write(request, s.Writer(Data))) })
 }

@@ -97,20 +97,11 @@ func shippedTools(cache string) string {
 }
 
 func fromDriver[Request any](ctx context.Context, driver *wire.Link, op wire.Op, request Request) func(io.Writer) error {
-	return func(out io.Writer) error {
-		s, err := wire.Call(ctx, driver, op, request)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		return s.Drain(out)
-	}
+	return func(out io.Writer) error { return wire.Download(ctx, driver, op, request, out) }
 }
 
 func copyOf(path string) func(io.Writer) error {
-	return func(out io.Writer) error {
-		return store.ReadFile(path, spool.CopyTo(out))
-	}
+	return func(out io.Writer) error { return store.ReadFile(path, spool.CopyTo(out)) }
 }
 
 func writeChecked(path, hash string, write func(io.Writer) error) error {

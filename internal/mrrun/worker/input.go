@@ -10,7 +10,6 @@ import (
 
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
 )
@@ -19,31 +18,27 @@ func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader)
 	switch {
 	case piece.Descriptor != 0 && !w.setup.Remote:
 		return plan.ReadPiece(piece, w.inherited[piece.Descriptor-3], use)
-	case piece.Host != "" || piece.Object != nil || plan.Shared(piece):
+	case plan.Reachable(piece):
 		return plan.ReadPiece(piece, nil, use)
 	}
-	s, err := wire.Call(ctx, w.driver, wire.OpInput, wire.Range{File: piece.File, From: piece.From, To: piece.To})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
 	stored, arriving := io.Pipe()
 	defer stored.Close() //nolint:errcheck // it cannot fail
-	go func() { arriving.CloseWithError(s.Drain(arriving)) }()
+	go func() {
+		arriving.CloseWithError(wire.Download(ctx, w.driver, wire.OpInput, wire.Range{File: piece.File, From: piece.From, To: piece.To}, arriving))
+	}()
 	return use(stored)
 }
 
 // copyParquet points pieces to a copy of their file, if this host cannot see it. A reader needs all of it to read any.
 func (w *worker) copyParquet(pieces []job.Piece) error {
 	for i, piece := range pieces {
-		if piece.Groups == nil || piece.Host != "" || piece.Object != nil || plan.Shared(piece) {
+		if piece.Groups == nil || plan.Reachable(piece) {
 			continue
 		}
 		stored, _ := w.copies.LoadOrStore(piece.File, sync.OnceValues(func() (string, error) {
 			dir, err := w.site.Scratch()
 			path := filepath.Join(dir, "input-"+strconv.Itoa(piece.File))
-			piece.From, piece.To = 0, piece.Stamp.Size
-			return path, cmp.Or(err, store.WritePart(path, func(out io.Writer) error { return w.input(w.driver.Context(), piece, spool.CopyTo(out)) }))
+			return path, cmp.Or(err, store.WritePart(path, fromDriver(w.driver.Context(), w.driver, wire.OpInput, wire.Range{File: piece.File, To: piece.Stamp.Size})))
 		}))
 		copyOnce, _ := stored.(func() (string, error))
 		path, err := copyOnce()

@@ -147,7 +147,7 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 	}
 	var err error
 	switch {
-	case w.setup.Spec.Shuffles() && attempt.Kind != job.Reduce:
+	case !w.setup.Spec.IsLast(attempt.Kind):
 		err = kept.end(attempt.ID, run(nil))
 	case w.left != nil:
 		err = w.left.write(attempt.ID, run)
