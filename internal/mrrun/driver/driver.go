@@ -56,6 +56,7 @@ func Run(options job.Options) error {
 	}
 	r.ctx, r.stop = context.WithCancelCause(context.Background())
 	defer r.stop(errDone)
+	r.report = newReport(r.Job, r.plan)
 	b := newBoard(r)
 	if err = r.open(); r.objects != nil {
 		defer r.objects.Abort()
@@ -86,7 +87,6 @@ func (r *run) prepare() (err error) {
 	for _, host := range r.listed {
 		r.plan.Hosts = append(r.plan.Hosts, host.Name)
 	}
-	r.report = newReport(r.Job, r.plan)
 	return r.addInputs()
 }
 

@@ -122,14 +122,6 @@ func (r *report) failure(e *job.Entry, host string, fault *job.Fault, lastWords 
 	return hint.With(errors.New(text), fault.Hint)
 }
 
-// ownFailure is failure for the only task.
-func (r *report) ownFailure(fault *job.Fault) error {
-	if fault.Unread {
-		return store.ErrClosedStdout
-	}
-	return hint.With(errors.New(r.plan.Describe(fault)), fault.Hint)
-}
-
 // pass copies text to stderr in one piece, clear of the status line.
 func (r *report) pass(text io.Reader) {
 	r.mu.Lock()

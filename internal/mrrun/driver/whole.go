@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/launch"
@@ -59,8 +60,10 @@ func runWhole(b *board) error {
 	if err := b.report.log(a); err != nil {
 		return err
 	}
-	if result.Fault != nil {
-		return b.report.ownFailure(result.Fault)
+	if fault := result.Fault; fault != nil && fault.Unread {
+		return store.ErrClosedStdout
+	} else if fault != nil {
+		return hint.With(errors.New(b.plan.Describe(fault)), fault.Hint)
 	}
 	return errors.Join(b.accept(w, nil, a.outcome), b.agreement.CheckFields())
 }

@@ -150,10 +150,10 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 }
 
 // cut passes the pieces of an input to use. The first has a Head if it is not the only one, or if it may be the lead.
-func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
+func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 	c := &cutter{Cut: p.Spec.Cuts[e.kind], name: e.Name, planned: p.planned[e.kind]}
 	if p.isParquet(e) {
-		return p.cutParquet(e, c, use)
+		return c.cutParquet(e, use)
 	}
 	from, release, err := e.reader()
 	if err != nil {
@@ -164,7 +164,7 @@ func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 	c.from, c.Numbered = func(offset int64) io.Reader { return watchedReader{from(offset), &c.unread} }, c.Numbered || e.stream != nil
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
-	if cuts || mayLead {
+	if cuts || !p.hasLead[e.kind] {
 		if piece.Head = c.begin(); c.unread.Load() != nil { // the splits must not depend on luck
 			return store.Named(e.Name, *c.unread.Load())
 		}
@@ -183,12 +183,9 @@ func (p *Plan) cut(e *entry, mayLead bool, use func(job.Piece) error) error {
 		}
 		piece.From, piece.Offset, piece.Line = end, end-c.start.Text, before
 	}
-	if e.stream != nil {
-		if err := e.stream.fillTo(math.MaxInt64); err != nil {
-			return store.Named(e.Name, err)
-		}
+	if piece.To, err = e.size(); err != nil {
+		return store.Named(e.Name, err)
 	}
-	piece.To, piece.Whole = e.size(), piece.From == 0
-	p.planned[e.kind] += piece.To
+	piece.Whole = piece.From == 0
 	return use(piece)
 }

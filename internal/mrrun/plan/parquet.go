@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"math"
+	"cmp"
 	"sync"
 
 	"mrtools/internal/delegate"
@@ -35,11 +35,6 @@ func (e *entry) readFooter() (footer delegate.Footer, err error) {
 	if e.footer != nil {
 		return e.footer()
 	}
-	if e.stream != nil {
-		if err := e.stream.fillTo(math.MaxInt64); err != nil {
-			return footer, err
-		}
-	}
 	file, release, err := e.file()
 	if err != nil {
 		return footer, err
@@ -49,14 +44,15 @@ func (e *entry) readFooter() (footer delegate.Footer, err error) {
 }
 
 // cutParquet passes runs of row groups to use. An input with no path is one piece, as it is stored.
-func (p *Plan) cutParquet(e *entry, c *cutter, use func(job.Piece) error) error {
-	footer, err := e.readFooter()
-	if err != nil {
+func (c *cutter) cutParquet(e *entry, use func(job.Piece) error) error {
+	size, err := e.size()
+	footer, unreadable := e.readFooter()
+	if err := cmp.Or(err, unreadable); err != nil {
 		return store.Named(e.Name, err)
 	}
 	piece := e.Piece
 	if piece.Columns = footer.Columns; e.open != nil {
-		piece.To, piece.Whole = e.size(), true
+		piece.To, piece.Whole = size, true
 		return use(piece)
 	}
 	first, rows := 0, int64(0)
@@ -71,6 +67,5 @@ func (p *Plan) cutParquet(e *entry, c *cutter, use func(job.Piece) error) error 
 		piece.To, rows = piece.To+group.Size, rows+group.Rows
 	}
 	piece.Groups, piece.Whole, piece.To = &input.RowGroups{From: first, To: len(footer.Groups)}, first == 0, max(piece.To, 1)
-	p.planned[e.kind] += piece.To
 	return use(piece)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,7 @@ type Plan struct {
 
 	inputs  []*entry
 	planned [2]int64 // bytes of each side that have been cut
+	hasLead [2]bool  // one of those was not empty
 }
 
 // entry is a file, a stream, or files on a host.
@@ -41,12 +43,13 @@ type entry struct {
 	footer func() (delegate.Footer, error) // of a Parquet object
 }
 
-// size is that of a stream so far.
-func (e *entry) size() int64 {
-	if e.stream != nil {
-		return e.stream.size
+// size waits for the end of a stream.
+func (e *entry) size() (int64, error) {
+	if e.stream == nil {
+		return e.Stamp.Size, nil
 	}
-	return e.Stamp.Size
+	err := e.stream.fillTo(math.MaxInt64)
+	return e.stream.size, err
 }
 
 // Add checks an operand and appends what it stands for to the inputs of one side.

@@ -23,31 +23,41 @@ type Lister func(host string, listing wire.Listing) ([]job.Task, error)
 
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
 func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
-	p.fetchFooters()
 	packer := &packer{cuts: p.Spec.Cuts, use: use}
+	if err := p.splits(list, packer.add); err != nil {
+		return err
+	}
+	return packer.flush()
+}
+
+// splits passes a task for each split to use. With no Lister, all files are on this host.
+func (p *Plan) splits(list Lister, use func(job.Task) error) (err error) {
+	p.fetchFooters()
+	add := func(task job.Task) error {
+		p.planned[task.Kind] += task.Size()
+		p.hasLead[task.Kind] = p.hasLead[task.Kind] || task.Pieces[0].AsLead() != nil
+		return use(task)
+	}
 	for _, e := range p.inputs {
-		var err error
-		if e.Host == "" {
-			err = p.cut(e, packer.leads[e.kind] == nil, func(piece job.Piece) error { return packer.add(e.task(piece)) })
+		if e.Host != "" && list != nil {
+			err = p.listRemote(e, list, add)
 		} else {
-			err = p.listRemote(e, list, packer.add)
+			err = p.cut(e, func(piece job.Piece) error {
+				return add(job.Task{Kind: e.kind, Part: e.part, Pieces: []job.Piece{piece}})
+			})
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return packer.flush()
-}
-
-func (e *entry) task(piece job.Piece) job.Task {
-	return job.Task{Kind: e.kind, Part: e.part, Pieces: []job.Piece{piece}}
+	return nil
 }
 
 func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error {
 	tasks, err := list(e.Host, wire.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
 	for i := 0; i < len(tasks) && err == nil; i++ {
 		piece := &tasks[i].Pieces[0]
-		if p.planned[e.kind] += piece.To - piece.From; e.Part != nil && piece.Stamp.Size != e.Part.Size {
+		if e.Part != nil && piece.Stamp.Size != e.Part.Size {
 			return hint.Errorf("run the job that left it again", "%s: the part has changed since it was left", e.Name)
 		}
 		piece.Part = cmp.Or(e.Part, piece.Part)
@@ -76,20 +86,13 @@ func List(spec *job.Spec, host string, listing wire.Listing, getMrcat func() err
 			return nil, fmt.Errorf("%s: %w", host, err)
 		}
 	}
-	mayLead := true
 	for _, e := range p.inputs {
 		if e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part); e.stream != nil {
 			return nil, fmt.Errorf("%s: not a regular file", e.Name)
 		}
-		err := p.cut(e, mayLead, func(piece job.Piece) error {
-			tasks, mayLead = append(tasks, e.task(piece)), mayLead && piece.AsLead() == nil
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
 	}
-	return tasks, nil
+	err = p.splits(nil, func(task job.Task) error { tasks = append(tasks, task); return nil })
+	return tasks, err
 }
 
 // ExpandHome does for a path on a host what its shell would have done with a leading ~/.

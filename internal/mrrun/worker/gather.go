@@ -72,12 +72,13 @@ func (w *worker) part(id uint64, fetch *wire.Fetch) (io.Reader, error) {
 		kept.dividing.Lock()
 		defer kept.dividing.Unlock()
 		if kept.divided == nil {
-			divided := &output{spool: w.divided}
+			divided := w.outputs.begin(id)
 			if err := w.site.Divide(fetch.Side, fetch.Shuffled, kept.spool.Reader(kept.Parts[0]), divided.add); err != nil {
-				return nil, divided.end(id, err)
+				divided.discard()
+				return nil, err
 			}
 			kept.divided = divided
-			kept.spool.Discard(kept.Parts[0])
+			kept.discard()
 		}
 		kept = kept.divided
 	}
@@ -86,18 +87,15 @@ func (w *worker) part(id uint64, fetch *wire.Fetch) (io.Reader, error) {
 
 // prepareParts starts to divide map outputs on all of the host's threads. Reducers ask for them in one order, and would wait for each other.
 func (w *worker) prepareParts(fetch wire.Fetch) {
-	if !w.setup.Spec.Ordered {
-		return
-	}
-	w.preparing[fetch.Side].Do(func() {
+	if w.setup.Spec.Ordered && !w.preparing[fetch.Side].Swap(true) {
+		var dividing errgroup.Group
+		dividing.SetLimit(w.setup.Threads)
 		go func() {
-			var dividing errgroup.Group
-			dividing.SetLimit(w.setup.Threads)
 			for _, id := range fetch.IDs {
 				dividing.Go(func() error { _, err := w.part(id, &fetch); return err }) // a failure comes again for the reducer
 			}
 		}()
-	})
+	}
 }
 
 func (w *worker) serve(s *wire.Stream, fetch wire.Fetch) {

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -60,10 +59,6 @@ func (l *left) ids() (ids []uint64) {
 		}
 	}
 	return ids
-}
-
-func (l *left) write(id uint64, write func(io.Writer) error) error {
-	return store.Produce(l.staged(id), write)
 }
 
 // clear comes before publish on every host, since several may share the directory.

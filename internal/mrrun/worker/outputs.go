@@ -1,11 +1,12 @@
 package worker
 
 import (
-	"bufio"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,7 +38,6 @@ type output struct {
 	ID    uint64
 	Parts map[int][]spool.Extent
 
-	owner *outputs
 	spool *spool.File
 
 	dividing sync.Mutex
@@ -54,16 +54,9 @@ func openOutputs(setup *wire.Setup) (*outputs, error) {
 	if setup.Token == "" {
 		return o, nil
 	}
-	parent := setup.TempDir
-	if parent == "" {
-		parent = os.TempDir()
-	}
-	if o.dir = filepath.Join(parent, privateName(setup)); !setup.Resume {
-		if err := o.remove(); err != nil {
-			return nil, err
-		}
-	}
-	if !setup.Resume || !setup.Spec.Shuffles() {
+	if o.dir = filepath.Join(cmp.Or(setup.TempDir, os.TempDir()), privateName(setup)); !setup.Resume {
+		return o, o.remove()
+	} else if !setup.Spec.Shuffles() {
 		return o, nil
 	}
 	return o, temp.Error(setup.TempDir, o.openKept())
@@ -91,50 +84,43 @@ func (o *outputs) openKept() error {
 
 // load reads an earlier run's index, up to any torn line. Damaged data is found when it is fetched.
 func (o *outputs) load(run string) error {
-	index, err := os.Open(run + ".index")
+	data, err := spool.Open(run)
 	if err != nil {
 		return err
 	}
-	defer index.Close() //nolint:errcheck // it is only read
-	data, err := spool.Open(run)
-	for lines := json.NewDecoder(bufio.NewReader(index)); err == nil; {
-		kept := &output{spool: data}
-		if lines.Decode(kept) != nil {
-			break
+	return store.ReadFile(run+".index", func(index io.Reader) error {
+		for lines, kept := json.NewDecoder(index), new(output); lines.Decode(kept) == nil; kept = new(output) {
+			kept.spool, o.byID[kept.ID] = data, kept
 		}
-		o.byID[kept.ID] = kept
-	}
-	return err
+		return nil
+	})
 }
 
 func (o *outputs) ids() []uint64 { return slices.Collect(maps.Keys(o.byID)) }
 
 func (o *outputs) remove() error { return os.RemoveAll(o.dir) }
 
-func (o *outputs) begin() *output { return &output{owner: o, spool: o.spool} }
+func (o *outputs) begin(id uint64) *output {
+	return &output{ID: id, Parts: map[int][]spool.Extent{}, spool: o.spool}
+}
 
 func (k *output) add(part int, lines []byte) error {
-	if k.Parts == nil {
-		k.Parts = map[int][]spool.Extent{}
-	}
 	extent, err := k.spool.Append(lines)
 	k.Parts[part] = append(k.Parts[part], extent)
 	return err
 }
 
-// end makes the output available, or drops it if its attempt failed.
-func (k *output) end(id uint64, failure error) error {
-	if failure != nil {
-		for _, extents := range k.Parts {
-			k.spool.Discard(extents)
-		}
-		return failure
+func (k *output) discard() {
+	for _, extents := range k.Parts {
+		k.spool.Discard(extents)
 	}
-	o := k.owner
+}
+
+// keep lets reducers find an output.
+func (o *outputs) keep(k *output) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	k.ID, o.byID[id] = id, k
-	if o.index == nil {
+	if o.byID[k.ID] = k; o.index == nil {
 		return nil
 	}
 	return store.Named(o.index.Name(), json.NewEncoder(o.index).Encode(k))

@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,7 +22,6 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
@@ -38,9 +38,8 @@ type worker struct {
 	outputs *outputs
 	left    *left
 	peers   *peers
-	divided *spool.File // map output, under --ordered
 
-	preparing [2]sync.Once
+	preparing [2]atomic.Bool
 	copies    sync.Map // for each of the driver's Parquet files, a function that returns the path of its copy
 
 	inherited []*os.File // inputs that have no path, from descriptor 3 on
@@ -95,7 +94,7 @@ func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, erro
 }
 
 func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Ready, err error) {
-	w.setup, w.divided = setup, spool.Temp(setup.TempDir)
+	w.setup = setup
 	w.driver.Remote.Store(setup.Remote)
 	for fd := range setup.Descriptors {
 		syscall.CloseOnExec(3 + fd)
@@ -121,7 +120,7 @@ func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Read
 }
 
 func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
-	kept := w.outputs.begin()
+	kept := w.outputs.begin(attempt.ID)
 	ports := task.Ports{
 		Input:   w.input,
 		Scatter: kept.add,
@@ -148,9 +147,13 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 	var err error
 	switch {
 	case !w.setup.Spec.IsLast(attempt.Kind):
-		err = kept.end(attempt.ID, run(nil))
+		if err = run(nil); err != nil {
+			kept.discard()
+		} else {
+			err = w.outputs.keep(kept)
+		}
 	case w.left != nil:
-		err = w.left.write(attempt.ID, run)
+		err = store.Produce(w.left.staged(attempt.ID), run)
 	case attempt.File != "":
 		err = store.WritePart(attempt.File, run)
 	default:
