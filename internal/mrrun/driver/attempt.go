@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/shell"
 	"mrtools/internal/store"
 )
 
@@ -48,11 +49,12 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	}
 	stderr, spawned := &spool.Writer{File: r.report.messages}, &spool.Writer{File: r.outputs}
 	defer stderr.Discard()
+	lastWords := &shell.Tail{Most: job.MostWords}
 	err := a.receive(func(out io.Writer) (err error) {
-		if a.unsent = h.gone(); a.unsent {
+		if a.unsent = h.link.Ended(); a.unsent {
 			return wire.ErrBroken
 		}
-		o.Result, err = h.attempt(ctx, &a.Attempt, out, stderr, spool.Tap(h.setStatus), spawned)
+		o.Result, err = h.attempt(ctx, &a.Attempt, out, io.MultiWriter(stderr, lastWords), spool.Tap(h.setStatus), spawned)
 		return err
 	})
 	switch {
@@ -72,7 +74,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	}
 	if o.Result.Fault != nil {
 		spawned.Discard()
-		o.lastWords = lastLines(stderr.Tail(mostWords))
+		o.lastWords = lastLines(lastWords.Bytes())
 		return nil // the task's fault is not the driver's
 	}
 	if o.Spawned = spawned.Extents; len(stderr.Extents) > 0 {
@@ -132,13 +134,10 @@ func (a *attempt) receive(write func(io.Writer) error) error {
 	return err
 }
 
-// mostWords is how many bytes of a failed command's stderr are shown.
-const mostWords = 2000
-
 // lastLines sets off the end of a command's stderr from the message that it follows.
 func lastLines(stderr []byte) string {
 	const mostLines, margin = 10, "\n  | "
-	text := strings.TrimRight(string(stderr[max(0, len(stderr)-mostWords):]), "\n")
+	text := strings.TrimRight(string(stderr), "\n")
 	if text == "" {
 		return ""
 	}

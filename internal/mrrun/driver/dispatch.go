@@ -174,7 +174,7 @@ func (d *dispatcher) settle(w *work, h *host, a *attempt) error {
 		return d.accept(w, h.Host, o)
 	case fault == nil, a.hostLost && (w.Kind != job.Each || d.Failover || a.unsent):
 		return d.queue(w)
-	case fault.Lost != nil && (fault.Lost.Direct || d.fleet.hosts[fault.Lost.Host].gone() || d.scheduler.Forget(fault.Lost.ID)):
+	case fault.Lost != nil && (fault.Lost.Direct || d.fleet.hosts[fault.Lost.Host].link.Ended() || d.scheduler.Forget(fault.Lost.ID)):
 		return d.queue(w)
 	case fault.Starved && a.crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
 		h.Slots = max(1, h.Slots-1)

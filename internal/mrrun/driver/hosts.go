@@ -45,9 +45,6 @@ func hostName(name string) string {
 	return name
 }
 
-// gone reports whether the host's link has ended, which the loop may not have heard yet.
-func (h *host) gone() bool { return h.link.Context().Err() != nil }
-
 func connect(r *run, scheduler *job.Scheduler) *fleet {
 	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(wire.NewAuthority)}
 	f.Starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
@@ -115,20 +112,11 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 		wire.OpTool:  wire.Supply(launch.CopyTool),
 		wire.OpFetch: wire.Handle(f.relay),
 	})
-	slots, ready, err := f.setUp(link, h.Index, where, silence)
-	if err != nil {
-		link.Close(err)
-		if errors.Is(err, wire.ErrBroken) {
-			return context.Cause(link.Context())
+	if err := f.setUp(h, link, where, silence); err != nil {
+		if link.Close(err); !errors.Is(err, wire.ErrBroken) {
+			return job.FaultOf(err).Err()
 		}
-		return job.FaultOf(err).Err()
 	}
-	f.post(func() error {
-		h.link, h.ready, h.Kept, h.idle = link, ready, ready.Held, make(chan *wire.Stream, slots)
-		f.scheduler.Join(h.Host, slots)
-		f.settle(h)
-		return nil
-	})
 	<-link.Context().Done()
 	return context.Cause(link.Context())
 }
@@ -150,20 +138,21 @@ func (f *fleet) relay(s *wire.Stream, fetch wire.Fetch) {
 	}
 }
 
-func (f *fleet) setUp(link *wire.Link, index int, where launch.Host, silence time.Duration) (slots int, ready wire.Ready, err error) {
+// setUp tells a worker about the job, and has it join.
+func (f *fleet) setUp(h *host, link *wire.Link, where launch.Host, silence time.Duration) error {
 	hello := wire.Hello{Silence: silence, WantsKey: f.Spec.Shuffles() && !f.Local()}
 	greeting, err := wire.Ask[wire.Greeting](link.Context(), link, wire.OpHello, hello)
 	if err != nil {
-		return 0, ready, err
+		return err
 	}
 	if greeting.Protocol != wire.Protocol || greeting.Version != f.Version {
-		return 0, ready, hint.Errorf("install the same release on both", "it has mrtools %s, and this machine %s", greeting.Version, f.Version)
+		return hint.Errorf("install the same release on both", "it has mrtools %s, and this machine %s", greeting.Version, f.Version)
 	}
 	setup := wire.Setup{
-		Spec: f.Spec, Host: where.Name, Index: index, Remote: link.Remote.Load(), Budget: f.Budget, TempDir: f.TempDir,
+		Spec: f.Spec, Host: where.Name, Index: h.Index, Remote: link.Remote.Load(), Budget: f.Budget, TempDir: f.TempDir,
 		Files: f.files.Files, Silence: f.HostTimeout, Resume: f.Resume, Leave: f.Leave,
 	}
-	slots = cmp.Or(where.Slots, f.Slots, where.CPUs, greeting.CPUs)
+	slots := cmp.Or(where.Slots, f.Slots, where.CPUs, greeting.CPUs)
 	if !setup.Remote {
 		slots, setup.Descriptors = cmp.Or(where.Slots, f.LocalSlots), len(f.plan.Descriptors)
 	}
@@ -173,14 +162,23 @@ func (f *fleet) setUp(link *wire.Link, index int, where launch.Host, silence tim
 	if hello.WantsKey {
 		authority, err := f.trust()
 		if err == nil {
-			err = authority.Certify(&setup, index, greeting.PublicKey)
+			err = authority.Certify(&setup, h.Index, greeting.PublicKey)
 		}
 		if err != nil {
-			return 0, ready, err
+			return err
 		}
 	}
-	ready, err = wire.Ask[wire.Ready](link.Context(), link, wire.OpSetup, setup)
-	return slots, ready, err
+	ready, err := wire.Ask[wire.Ready](link.Context(), link, wire.OpSetup, setup)
+	if err != nil {
+		return err
+	}
+	f.post(func() error {
+		h.link, h.ready, h.Kept, h.idle = link, ready, ready.Held, make(chan *wire.Stream, slots)
+		f.scheduler.Join(h.Host, slots)
+		f.settle(h)
+		return nil
+	})
+	return nil
 }
 
 // settle starts the job once all hosts have answered. Where it does not matter which host gets

@@ -22,6 +22,9 @@ type Fault struct {
 	Lost          *Lost  // the map output that could not be fetched
 }
 
+// MostWords is how many bytes of a failed command's stderr are shown.
+const MostWords = 2000
+
 // The statuses of attempts that have no exit status.
 const (
 	StatusError   = "error"

@@ -179,7 +179,6 @@ func (e *executor) Write(output []byte) (int, error) {
 }
 
 func (e *executor) send(report Report) error {
-	const maxStderr = 4000 // a failure travels in an exception's text
 	for _, sum := range e.sums {
 		report.Balance += uint64(sum)
 	}
@@ -188,7 +187,7 @@ func (e *executor) send(report Report) error {
 	}
 	part, result := 0, &report.Result
 	if result.Fault != nil {
-		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-maxStderr):]
+		part, report.Stderr = failure, report.Stderr[max(0, len(report.Stderr)-job.MostWords):]
 	} else if report.Kind != job.Reduce && (result.Header != nil || result.Kinds != nil) && !e.sampling() {
 		shape := encode(Report{Kind: report.Kind, Result: job.Result{Header: result.Header, Kinds: result.Kinds}})
 		for reducer := range e.settings.Spec.Parts {

@@ -104,16 +104,6 @@ func (w *Writer) Discard() {
 	w.Extents = nil
 }
 
-// Tail returns at least the last size bytes, as far as there are any and they can be read.
-func (w *Writer) Tail(size int64) []byte {
-	first := len(w.Extents)
-	for ; first > 0 && size > 0; first-- {
-		size -= w.Extents[first-1].Size
-	}
-	text, _ := io.ReadAll(w.File.Reader(w.Extents[first:]))
-	return text
-}
-
 var errDamaged = errors.New("the data is not what was written")
 
 // Reader returns the bytes of extents. A damaged one is an error by the time its end is read.

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ const (
 	charWidth              = 7 // at most, for what the labels hold
 )
 
-// colors stay apart for readers who cannot tell red from green. A phase that is not here gets that of "task".
+// colors stay apart for readers who cannot tell red from green.
 var colors = map[string]string{"map": "#0072b2", "with": "#8860b0", "reduce": "#007f5f", "task": "#0072b2", "stopped": "#767676", "failed": "#d55e00"}
 
 // class is what the legend calls a span's colour.
@@ -31,13 +32,6 @@ func (s Span) class() string {
 		return s.Status
 	}
 	return "failed"
-}
-
-func colorOf(class string) string {
-	if color, ok := colors[class]; ok {
-		return color
-	}
-	return colors["task"]
 }
 
 // picture draws times up to end.
@@ -68,13 +62,10 @@ func escape(text string) string {
 
 func writeSVG(out io.Writer, lanes []lane) {
 	p, attempts := picture{out: out, end: time.Millisecond}, map[string]int{}
-	var classes []string
 	for _, l := range lanes {
 		for _, span := range l.spans {
 			p.end = max(p.end, span.End)
-			if attempts[span.class()]++; attempts[span.class()] == 1 {
-				classes = append(classes, span.class())
-			}
+			attempts[span.class()]++
 		}
 	}
 	const width = left + plotWidth + right
@@ -83,9 +74,9 @@ func writeSVG(out io.Writer, lanes []lane) {
 	p.rect(0, 0, width, height, "#fff", "")
 	p.text(10, 21, ` font-weight="bold"`, "mrrun, "+p.end.Round(time.Millisecond).String())
 	x := float64(left)
-	for _, class := range slices.Sorted(slices.Values(classes)) {
+	for _, class := range slices.Sorted(maps.Keys(attempts)) {
 		label := fmt.Sprintf("%s (%d)", class, attempts[class])
-		p.rect(x, 11, 12, 12, colorOf(class), "")
+		p.rect(x, 11, 12, 12, colors[class], "")
 		p.text(x+17, 21, "", label)
 		x += float64(30 + charWidth*len(label))
 	}
@@ -125,7 +116,7 @@ func (p picture) lane(l lane, y int) {
 		}
 		width := max(to-from-1, 1)
 		drawnTo[s.class()] = from + width
-		p.rect(from, y+1, width, laneHeight-3, colorOf(s.class()), fmt.Sprintf("%s (%s), attempt %d, status %s: %v, CPU %v, read %s, wrote %s",
+		p.rect(from, y+1, width, laneHeight-3, colors[s.class()], fmt.Sprintf("%s (%s), attempt %d, status %s: %v, CPU %v, read %s, wrote %s",
 			s.Task, s.Input, s.Attempt, s.Status, (s.End-s.Start).Round(time.Millisecond), s.CPU.Round(time.Millisecond), progress.Bytes(s.Read), progress.Bytes(s.Written)))
 		for _, label := range []string{s.Task, strings.TrimPrefix(s.Task, s.Phase+"-")} {
 			if float64(charWidth*len(label)+4) <= width {

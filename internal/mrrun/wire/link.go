@@ -99,6 +99,9 @@ func (l *Link) watch() {
 // Context ends with the link, and has the reason as its cause.
 func (l *Link) Context() context.Context { return l.ctx }
 
+// Ended reports whether the link has.
+func (l *Link) Ended() bool { return l.ctx.Err() != nil }
+
 // Close ends the link and all of its streams.
 func (l *Link) Close(cause error) {
 	l.end(cause)

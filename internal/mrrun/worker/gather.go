@@ -112,7 +112,7 @@ func (w *worker) serve(s *wire.Stream, fetch wire.Fetch) {
 
 func (s *supplier) next(ctx context.Context, driver *wire.Link, out io.Writer) (err error) {
 	if s.stream == nil {
-		if s.link = s.direct(); s.link == nil {
+		if s.link = s.direct(); s.link == nil || s.link.Ended() {
 			s.link = driver
 		}
 		if s.stream, err = wire.Call(ctx, s.link, wire.OpFetch, s.Fetch); err != nil {

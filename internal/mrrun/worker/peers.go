@@ -90,20 +90,13 @@ func (p *peers) secure(conn *tls.Conn, caller bool) *wire.Link {
 	return link
 }
 
-// link starts to connect to a host, once. The function returned waits, and gives nil if there is
-// no direct way, or no longer.
+// link starts to connect to a host, once. The function returned waits, and gives nil if there is no direct way.
 func (p *peers) link(host int, address string) func() *wire.Link {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.links[host] == nil {
-		dial := sync.OnceValue(func() *wire.Link { return p.dial(host, address) })
-		go dial()
-		p.links[host] = func() *wire.Link {
-			if link := dial(); link != nil && link.Context().Err() == nil {
-				return link
-			}
-			return nil
-		}
+		p.links[host] = sync.OnceValue(func() *wire.Link { return p.dial(host, address) })
+		go p.links[host]()
 	}
 	return p.links[host]
 }
