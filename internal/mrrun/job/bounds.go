@@ -3,6 +3,7 @@ package job
 import (
 	"bytes"
 	"slices"
+	"sort"
 
 	"mrtools/internal/key"
 )
@@ -41,13 +42,5 @@ func Bounds(samples []Sample, parts int) [][]byte {
 		return bounds
 	}
 	// The lightest limit for a part of several keys that needs no more parts than there are.
-	low, high := int64(0), total
-	for low < high {
-		if middle := (low + high) / 2; len(fill(middle)) < parts {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	return fill(low)
+	return fill(int64(sort.Search(int(total), func(most int) bool { return len(fill(int64(most))) < parts })))
 }

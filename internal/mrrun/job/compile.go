@@ -40,7 +40,7 @@ type compiler struct {
 func Compile(o Options, facts Facts) (*Job, error) {
 	const defaultRetries = 2
 	c := &compiler{Job: Job{Options: o}, Facts: facts, headed: o.MapHeader || o.Input.Header && o.Each == ""}
-	c.Spec = Spec{Format: o.Input.Format, Raw: o.Input.Raw, SkipBad: o.has("skip-bad"), Timeout: o.Timeout, Ordered: o.has("ordered")}
+	c.Spec = Spec{Format: o.Input.Format, Nulls: o.Input.Nulls, Raw: o.Input.Raw, SkipBad: o.has("skip-bad"), Timeout: o.Timeout, Ordered: o.has("ordered")}
 	c.Races = o.Where.Launcher != "" && o.Each == "" && !o.has("no-race") && o.Only == ""
 	if !o.has("retries") && o.Each == "" {
 		c.Retries = defaultRetries

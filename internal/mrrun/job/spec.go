@@ -46,6 +46,7 @@ type Spec struct {
 	Known   *Shuffled
 
 	Format       record.Format // of the lines between stages
+	Nulls        record.Nulls
 	Raw, SkipBad bool
 	Codec        codec.Codec // of the tasks' output
 	Timeout      time.Duration

@@ -2,6 +2,7 @@ package task
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 
@@ -38,29 +39,25 @@ func (a *attempt) check(_ context.Context, s step) error {
 
 // sort writes any header, and then the records in the order of the stage's key, of its further keys, and of their lines.
 // It does without mrsort, whose start would take longer than most parts of a small job.
-func (a *attempt) sort(_ context.Context, s step) (err error) {
-	reader := input.FromPieces(s.stdin, outputOf(""), input.Options{Format: a.Spec.Format, Header: s.Header, Raw: true})
-	defer reader.Close() //nolint:errcheck // it fails only for mapped files
-	defer func() { err = a.placed(err, false) }()
-	origin, err := reader.First()
-	if err != nil || s.Header && origin.Columns == 0 {
-		return err
-	}
-	keys, err := sortKeys(s.Stage, origin)
-	if err != nil {
-		return err
-	}
-	resources := memory.Resources{Budget: a.budget(), Threads: a.threads(), TempDir: a.TempDir}
-	sorter := extsort.New(extsort.Config{Order: keys.Order(extsort.ByValue), Resources: resources})
-	defer sorter.Close()
-	newFiller := func() pipeline.Work[extsort.Batch] { return keys.NewFiller() }
-	if err := pipeline.Run(reader, a.threads(), newFiller, func(_ *record.Block, batch *extsort.Batch) error { return sorter.AddBatch(batch) }); err != nil {
-		return err
-	}
-	if err := writeLine(s.stdout, origin.Header); err != nil {
-		return err
-	}
-	return sorter.Drain(extsort.Lines(s.stdout, '\n'))
+func (a *attempt) sort(_ context.Context, s step) error {
+	options := input.Options{Format: a.Spec.Format, Header: s.Header, Raw: true, Nulls: a.Spec.Nulls}
+	return a.withRecords(s.stdin, outputOf(""), options, func(reader *input.Reader, origin *record.Origin) error {
+		if s.Header && origin.Columns == 0 {
+			return nil
+		}
+		keys, err := sortKeys(s.Stage, origin)
+		if err != nil {
+			return err
+		}
+		resources := memory.Resources{Budget: a.budget(), Threads: a.threads(), TempDir: a.TempDir}
+		sorter := extsort.New(extsort.Config{Order: keys.Order(extsort.ByValue), Resources: resources})
+		defer sorter.Close()
+		newFiller := func() pipeline.Work[extsort.Batch] { return keys.NewFiller() }
+		if err := pipeline.Run(reader, a.threads(), newFiller, func(_ *record.Block, batch *extsort.Batch) error { return sorter.AddBatch(batch) }); err != nil {
+			return err
+		}
+		return cmp.Or(writeLine(s.stdout, origin.Header), sorter.Drain(extsort.Lines(s.stdout, '\n')))
+	})
 }
 
 func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err error) {
