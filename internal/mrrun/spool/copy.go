@@ -52,7 +52,7 @@ type Summer struct{ store.Summer }
 
 // Sum returns the sum so far, and starts again.
 func (s *Summer) Sum() job.Sum {
-	part := s.Part("")
+	sum := job.Sum{Size: s.Size, Hash: uint64(s.CRC32)}
 	*s = Summer{}
-	return job.Sum{Size: part.Size, Hash: uint64(*part.CRC32)}
+	return sum
 }
