@@ -39,9 +39,7 @@ func (j *join) newPartitioned(rightCost int64) *partitioned {
 
 func (p *partitioned) close() {
 	p.right.stop()
-	for _, spill := range p.spills {
-		spill.Close()
-	}
+	onThreads(len(p.spills), func(i int) { p.spills[i].Close() }) // freeing their pages takes a while
 }
 
 // finish reads LEFT, once all of RIGHT is in its parts, and writes the join.

@@ -140,9 +140,10 @@ func (p *parser) parseLines(block *record.Block, r *rows) error {
 
 // accept finds the places of the block's records, and makes room for their rows.
 func (p *parser) accept(block *record.Block, r *rows) error {
-	t, places := &p.table, r.places[:0]
-	defer func() { r.places, r.list = places, slices.Grow(r.list[:0], len(places))[:len(places)] }()
+	t := &p.table
 	t.ScanAll(block, p.width)
+	places := slices.Grow(r.places[:0], t.Len())
+	defer func() { r.places, r.list = places, slices.Grow(r.list[:0], len(places))[:len(places)] }()
 	for i := range t.Len() {
 		if !t.Sure(i) || t.Width(i) > p.width {
 			ok, err := t.Accept(i)

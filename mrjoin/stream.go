@@ -2,6 +2,7 @@ package mrjoin
 
 import (
 	"io"
+	"slices"
 	"sync"
 
 	"mrtools/internal/pipeline"
@@ -42,6 +43,7 @@ func (h *hashJoin) streamLeft(out io.Writer) error {
 		return func(block *record.Block, b *joinedBlock) error {
 			err := parser.parse(block, &b.parsed)
 			b.start(b.parsed.list)
+			b.lines = slices.Grow(b.lines[:0], min(2*len(block.Data), record.BlockSize*3/2))
 			h.advance(&b.joined)
 			return err
 		}

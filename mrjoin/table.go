@@ -1,6 +1,7 @@
 package mrjoin
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -86,6 +87,7 @@ func (t *table) store(slots []slot, list []row) (_ []slot, ok bool) {
 	if at < 0 {
 		return slots, false
 	}
+	slots = slices.Grow(slots, len(list))
 	for i := range list {
 		r, unit := &list[i], at/unitSize
 		text := r.text[:len(r.text)+int(t.suffix)]

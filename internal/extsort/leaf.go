@@ -61,7 +61,11 @@ func (l *leafSorter) sortLoaded(entries []entry, at cursor, v varying) {
 		if next.side != settled && end+lookAhead/2 > fetched { // where there is one small tie there are usually more
 			from := max(end, fetched)
 			fetched = min(from+lookAhead, len(entries))
-			prefetchAt(entries[from:fetched], next.side, next.depth)
+			if l.Tie == FirstOnly { // repeats are compared to their ends
+				prefetchWhole(entries[from:fetched], keySide)
+			} else {
+				prefetchAt(entries[from:fetched], next.side, next.depth)
+			}
 		}
 		l.breakTie(entries[start:end], next)
 		start = end - 1

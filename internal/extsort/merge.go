@@ -27,23 +27,23 @@ type Input struct {
 // Merge passes the records of all inputs to sink, in order; those of earlier inputs arrive first.
 // It has at most maxOpen of them open at once, and goes through a spill if that or the budget demands.
 func Merge(config Config, inputs []Input, maxOpen int, sink Sink) error {
-	return merge(config, inputs, maxOpen, newCouriers(config.Order, config.Threads), sink)
+	return merge(config, inputs, maxOpen, newBuffers(config.Order, config.Threads), sink)
 }
 
-func merge(config Config, inputs []Input, maxOpen int, couriers []*courier, sink Sink) error {
+func merge(config Config, inputs []Input, maxOpen int, buffers []*leafBuffer, sink Sink) error {
 	spill := NewSpill(config.TempDir)
 	defer spill.Close()
 	var merged []Input // stands before inputs
 	for {
 		all := slices.Concat(merged, inputs)
 		if fanIn(all, config.Budget, maxOpen) == len(all) {
-			return mergeOnce(config.Order, all, couriers, sink)
+			return mergeOnce(config, all, buffers, sink)
 		}
 		if len(inputs) < 2 {
 			merged, inputs = nil, all
 		}
 		group := inputs[:fanIn(inputs, config.Budget, maxOpen)]
-		run, err := spill.WriteRun(config.Budget, func(sink Sink) error { return mergeOnce(config.Order, group, couriers, sink) })
+		run, err := spill.WriteRun(config.Budget, func(sink Sink) error { return mergeOnce(config, group, buffers, sink) })
 		if err != nil {
 			return err
 		}
@@ -69,11 +69,10 @@ func fanIn(inputs []Input, budget int64, maxOpen int) int {
 	return len(inputs)
 }
 
-func mergeOnce(order Order, inputs []Input, couriers []*courier, sink Sink) error {
-	cutter := cutter{Order: order, step: 256, abort: make(chan struct{})}
+func mergeOnce(config Config, inputs []Input, buffers []*leafBuffer, sink Sink) error {
+	cutter := cutter{Order: config.Order, step: 256, abort: make(chan struct{})}
 	d := delivery{next: cutter.next, sink: sink, abort: cutter.abort}
 	defer d.fail(io.ErrClosedPipe) // stops the feeds
-	d.turned.L = &d.mu
 	for _, input := range inputs {
 		source, err := input.Open()
 		if err != nil {
@@ -82,5 +81,5 @@ func mergeOnce(order Order, inputs []Input, couriers []*courier, sink Sink) erro
 		defer source.Close()
 		cutter.feeds = append(cutter.feeds, startFeed(source, cutter.abort))
 	}
-	return d.run(couriers)
+	return d.run(buffers, config.Threads)
 }

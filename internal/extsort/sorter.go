@@ -28,14 +28,14 @@ type Sorter struct {
 	varying varying
 	spans   memory.Spans
 
-	couriers []*courier
-	spill    *Spill
-	runs     []Input
+	buffers []*leafBuffer
+	spill   *Spill
+	runs    []Input
 }
 
 // New returns an empty sorter, which the caller must close.
 func New(config Config) *Sorter {
-	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), couriers: newCouriers(config.Order, config.Threads)}
+	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), buffers: newBuffers(config.Order, config.Threads)}
 }
 
 // Add copies a record into the sorter. A key that is a slice of the value is stored once.
@@ -147,7 +147,6 @@ func (s *Sorter) flush(sink Sink) error {
 	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
 	return memory.Guard(func() error {
 		leaves := p.plan(group{entries: s.entries, spare: s.entries[count : 2*count]}, s.varying, s.config.Threads)
-		couriers := s.couriers[:min(len(s.couriers), len(leaves))]
 		d := delivery{sink: sink, abort: make(chan struct{}), next: func() (leaf, error) {
 			if len(leaves) == 0 {
 				return nil, nil
@@ -156,7 +155,7 @@ func (s *Sorter) flush(sink Sink) error {
 			leaves = leaves[1:]
 			return next, nil
 		}}
-		return d.run(couriers)
+		return d.run(s.buffers, min(s.config.Threads, len(leaves)))
 	})
 }
 
@@ -166,8 +165,8 @@ func leafSize(bytes, count int) int {
 	return min(max(leafBytes/(bytes/count+1), 16), 6<<10)
 }
 
-func (g *group) sorted(c *courier) []entry { return c.sort(g.entries, g.at) }
-func (g *group) delivered()                {}
+func (g *group) sorted(b *leafBuffer) []entry { return b.sort(g.entries, g.at) }
+func (g *group) delivered()                   {}
 
 // Drain passes all records to sink, in order, and leaves the sorter empty.
 func (s *Sorter) Drain(sink Sink) error {
@@ -183,7 +182,7 @@ func (s *Sorter) Drain(sink Sink) error {
 	s.releaseRegion() // the merge has the budget now
 	progress.Phase("merging")
 	defer s.Close()
-	return merge(s.config, s.runs, math.MaxInt, s.couriers, sink)
+	return merge(s.config, s.runs, math.MaxInt, s.buffers, sink)
 }
 
 func (s *Sorter) releaseRegion() {

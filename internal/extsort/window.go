@@ -87,17 +87,17 @@ type share struct {
 	items []item
 }
 
-func (w *window) sorted(c *courier) []entry {
-	c.window = slices.Grow(c.window[:0], w.size)[:w.size]
-	rest := c.window
+func (w *window) sorted(b *leafBuffer) []entry {
+	b.window = slices.Grow(b.window[:0], w.size)[:w.size]
+	rest := b.window
 	for _, s := range w.shares {
-		fillEntries(rest[:len(s.items)], s.items, s.batch.keyBuffer(), s.batch.data, c.flip(keySide), &w.spans)
+		fillEntries(rest[:len(s.items)], s.items, s.batch.keyBuffer(), s.batch.data, b.flip(keySide), &w.spans)
 		rest = rest[len(s.items):]
 	}
 	if w.feeds == 1 {
-		return c.window
+		return b.window
 	}
-	return c.sort(c.window, cursor{})
+	return b.sort(b.window, cursor{})
 }
 
 func (w *window) delivered() {

@@ -30,8 +30,12 @@ func appendGeneral(dst, text []byte) []byte {
 	for len(text) > 0 && (text[0] == ' ' || text[0]-'\t' <= '\r'-'\t') {
 		text = text[1:]
 	}
-	if encoded, used := appendShort(dst, text); used > 0 && (used == len(text) || !isLetter(text[used])) {
-		return encoded
+	if encoded, used := appendShort(dst, text); used > 0 {
+		if used == len(text) || !isLetter(text[used]) {
+			return encoded
+		} else if exponent, rest := decimal.CutExponent(text[used:], 'e'); len(rest) < len(text)-used && movePoint(&encoded[len(dst)], exponent) {
+			return encoded
+		}
 	}
 	negative, unsigned := decimal.CutSign(text)
 	if value := scanHex(unsigned); value != nil {
@@ -54,6 +58,20 @@ func appendGeneral(dst, text []byte) []byte {
 		return appendDigits(dst, digits)
 	}
 	return appendRounded(dst, negative, decimalValue(digits, point))
+}
+
+// movePoint multiplies a short number by a power of ten, if its first byte can hold the result.
+func movePoint(head *byte, exponent int) bool {
+	var flip byte
+	if *head < zero {
+		flip = 0xff
+	}
+	moved := int(*head^flip) + exponent
+	if *head == zero || moved <= tiny || moved >= huge {
+		return false
+	}
+	*head = byte(moved) ^ flip
+	return true
 }
 
 // standsAlone reports whether a decimal of 19 digits, as NumPy writes them, is the only one so short

@@ -35,10 +35,10 @@ func appendVersion(dst, name []byte) []byte {
 	default:
 		dst = append(dst, 4)
 	}
-	start, stem := len(dst), stemLength(name)
+	stem := stemLength(name)
 	dst = appendRuns(dst, name[:stem])
-	if stem == len(name) {
-		return append(dst, dst[start:]...)
+	if stem == len(name) { // it comes before all names that add an extension to its stem
+		return append(dst, 0)
 	}
 	return appendRuns(dst, name)
 }
