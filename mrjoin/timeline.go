@@ -24,9 +24,12 @@ type timeline struct {
 	data     []byte   // each row's value and then its text, followed by its ordinal
 	entries  []entry  // with one more, for the end
 	prefixes []uint64 // the first bytes of each value: all that most searches touch
+	samples  []uint64 // one prefix in sampleStep, few enough to stay in a cache
 	matched  []atomic.Bool
 	spans    []keySpan // an open-addressed table of the keys
 }
+
+const sampleStep = 16
 
 type entry struct {
 	start            int64
@@ -40,7 +43,7 @@ type keySpan struct {
 }
 
 func timelineCost(rows, bytes int64) int64 {
-	const perRow, mostRows = 16 + 8 + 4 + 5*24, 1<<32 - 1
+	const perRow, mostRows = 16 + 8 + 1 + 4 + 5*24, 1<<32 - 1
 	if rows >= mostRows {
 		return 1 << 62
 	}
@@ -86,6 +89,9 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 		return nil
 	}))
 	t.entries, t.spans = append(t.entries, entry{start: int64(len(t.data))}), make([]keySpan, 1<<bits.Len(uint(len(keys)*3/2)))
+	for i := 0; i < len(t.prefixes); i += sampleStep {
+		t.samples = append(t.samples, t.prefixes[i])
+	}
 	for _, span := range keys {
 		at := span.hash
 		for t.span(at).to != 0 {
@@ -114,8 +120,8 @@ func (t *timeline) holds(span *keySpan, key []byte) bool {
 
 // search is the state of one row's search: its match is among the count entries from base on, if anywhere.
 type search struct {
-	prefix            uint64
-	from, base, count uint32
+	prefix                uint64
+	from, to, base, count uint32
 }
 
 // searchAll finds the last entries whose prefixes are not above those of some rows. The searches go in step, so
@@ -130,24 +136,27 @@ func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []s
 		searches[i] = search{prefix: prefixOf(v.value(first + i))}
 		for at := left.hash; t.span(at).to != 0 && a.canMatch(left.key()); at++ {
 			if span := t.span(at); span.hash == left.hash && t.holds(span, left.key()) {
-				searches[i].from, searches[i].base, searches[i].count = span.from, span.from, span.to-span.from
-				longest = max(longest, span.to-span.from)
+				s := &searches[i]
+				s.from, s.to, s.base, s.count = span.from, span.to, span.from/sampleStep, (span.to-1)/sampleStep-span.from/sampleStep+1
+				longest = max(longest, s.count)
 				break
 			}
 		}
 	}
-	for prefixes := t.prefixes; longest > 1; longest -= longest / 2 {
-		for i := range searches {
-			s := &searches[i]
-			half := s.count / 2
-			_, above := bits.Sub64(s.prefix, prefixes[s.base+half], 0)
-			s.base, s.count = s.base+half&uint32(above-1), s.count-half
-		}
+	narrow(searches, t.samples, longest)
+	var places [probeGroup]uint32
+	longest = 0
+	for i := range searches {
+		s := &searches[i]
+		base := max(s.from, s.base*sampleStep)
+		s.base, s.count = base, min(s.to-base, sampleStep-base%sampleStep)
+		places[i], longest = base&^(sampleStep-1), max(longest, s.count)
 	}
+	memory.Prefetch(t.prefixes, places[:len(searches)], 0)
+	memory.Prefetch(t.prefixes, places[:len(searches)], sampleStep/2)
+	narrow(searches, t.prefixes, longest)
 	for _, s := range searches {
-		if s.count > 0 {
-			touched += t.entries[s.base].keyLen
-		}
+		touched += t.entries[s.base].keyLen
 	}
 	for _, s := range searches {
 		if s.count > 0 {
@@ -155,6 +164,18 @@ func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []s
 		}
 	}
 	runtime.KeepAlive(touched)
+}
+
+// narrow halves searches until each has one place left. It never depends on what is at a search's first place.
+func narrow(searches []search, prefixes []uint64, longest uint32) {
+	for ; longest > 1; longest -= longest / 2 {
+		for i := range searches {
+			s := &searches[i]
+			half := s.count / 2
+			_, above := bits.Sub64(s.prefix, prefixes[s.base+half], 0)
+			s.base, s.count = s.base+half&uint32(above-1), s.count-half
+		}
+	}
 }
 
 // match ends a search by the whole value.

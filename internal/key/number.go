@@ -57,28 +57,29 @@ func encodeShort(text []byte) (head byte, nibbles uint64, size, used int) {
 	}
 	const all, eights = ^uint64(0), 0x8888888888888888
 	nibbles = packDigits(text[:8])<<32 | packDigits(text[8:16]) | all>>(4*uint(len(text)))
-	point := bits.LeadingZeros64(nibbles&(nibbles<<1)&eights) / 4
-	count := point
-	if point < len(text) && text[point] == '.' {
-		fraction := all >> (4 * uint(point))
-		nibbles = nibbles&^fraction | (nibbles<<4|0xf)&fraction
-		count = bits.LeadingZeros64(nibbles&(nibbles<<1)&eights) / 4
-		used++
-		if count == 15 && len(text) > 16 { // more digits may follow
-			count++
-		}
-	}
-	if count == 0 || count > 15 {
+	others := nibbles & (nibbles << 1) & eights
+	if others == 0 {
 		return 0, 0, 0, 0
 	}
-	if nibbles &^= all >> (4 * count & 63); nibbles == 0 {
-		return zero, 0, 1, used + count
+	// Places are in bits, from the top.
+	point := bits.LeadingZeros64(others)
+	whole := ^(all >> (point & 63))
+	digits, end := nibbles&whole, point
+	if point>>2 < len(text) && text[point>>2] == '.' {
+		end = bits.LeadingZeros64(others &^ (1 << 63 >> (point & 63)))
+		if end == 64 && len(text) > 16 || end == 4 {
+			return 0, 0, 0, 0
+		}
+		digits |= nibbles << 4 &^ whole &^ (all >> ((end - 4) & 63))
 	}
-	leading := bits.LeadingZeros64(nibbles) &^ 3
-	nibbles <<= leading & 63
-	trailing := bits.TrailingZeros64(nibbles) &^ 3
-	nibbles += 0x1111111111111111 << (trailing & 63)
-	return byte(tiny+1-minPoint+point-leading>>2) ^ byte(flip), nibbles ^ flip, 2 + (64-trailing)>>3, used + count
+	if end == 0 {
+		return 0, 0, 0, 0
+	} else if digits == 0 {
+		return zero, 0, 1, used + end>>2
+	}
+	leading, trailing := bits.LeadingZeros64(digits)&^3, bits.TrailingZeros64(digits)&^3
+	digits = (digits + 0x1111111111111111<<(trailing&63)) << (leading & 63)
+	return byte(tiny+1-minPoint+(point-leading)>>2) ^ byte(flip), digits ^ flip, 2 + (64-leading-trailing)>>3, used + end>>2
 }
 
 // packDigits makes a nibble of each of eight bytes: its digit, or else 15.
