@@ -123,8 +123,7 @@ func (h *hashJoin) partition() error {
 	h.storing.Lock()
 	defer h.storing.Unlock()
 	defer h.table.release()
-	growth := float64(h.right.size) / float64(max(h.read, 1))
-	h.parts = h.newPartitioned(int64(growth * float64(len(h.table.region))))
+	h.parts = h.newPartitioned()
 	var list []row
 	size := 0
 	err := h.table.each(func(r *row, _ bool) error {

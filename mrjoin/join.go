@@ -96,7 +96,7 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	case config.Sorted:
 		return j.merge(out)
 	}
-	if j.leftAgain = j.reopenLeft(leftPath, before); j.leftAgain != nil {
+	if j.leftAgain = j.reopenLeft(leftPath, left, before); j.leftAgain != nil {
 		defer j.leftAgain.Close() //nolint:errcheck // only mapped files can fail here
 	}
 	return j.hash(out)

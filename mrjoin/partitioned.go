@@ -28,12 +28,12 @@ type partitioned struct {
 // maxSpills is how many files are written side by side. The system lets only one thread at a time write to each.
 const maxSpills = 8
 
-func (j *join) newPartitioned(rightCost int64) *partitioned {
+func (j *join) newPartitioned() *partitioned {
 	p := &partitioned{join: j}
 	for range min(j.Resources.Threads, maxSpills) {
 		p.spills = append(p.spills, extsort.NewSpill(j.Resources.TempDir))
 	}
-	p.right = newSplitter(newParts(fanOut(rightCost, j.Resources.Budget), j.Resources.Budget, p.spills...), len(p.spills), firstRightOrdinal)
+	p.right = newSplitter(newParts(j.Resources.Budget, p.spills...), len(p.spills), firstRightOrdinal)
 	return p
 }
 
@@ -47,7 +47,7 @@ func (p *partitioned) finish(leftInput pipeline.Source, out io.Writer) error {
 	if err := p.right.close(); err != nil {
 		return err
 	}
-	left := newSplitter(newParts(len(p.right.parts), p.Resources.Budget, p.spills...), len(p.spills), 0)
+	left := newSplitter(newParts(p.Resources.Budget, p.spills...), len(p.spills), 0)
 	defer left.stop()
 	type leftBlock struct {
 		rows
@@ -145,8 +145,7 @@ func (w *partJoiner) joinParts(left, right *part, parentCost int64) error {
 		return w.joinInTurns(left, right)
 	default:
 		w.table.release()
-		h, count := newHasher(), fanOut(size, w.budget)
-		lefts, rights := newParts(count, w.budget, left.spill), newParts(count, w.budget, left.spill)
+		h, lefts, rights := newHasher(), newParts(w.budget, left.spill), newParts(w.budget, left.spill)
 		if err := rights.resplit(right, h); err != nil {
 			return err
 		}

@@ -35,16 +35,6 @@ func bufferBudget(budget int64) int64 {
 	return min(budget/4, max(budget/8, 16*memory.MiB), 2*maxFanOut*extsort.DefaultExtent)
 }
 
-// fanOut returns into how many parts to cut rows, whose cost in a table is negative if it is not known.
-// Small tables are the fastest, but small extents are slow.
-func fanOut(cost, budget int64) int {
-	wanted := int64(maxFanOut)
-	if cost >= 0 {
-		wanted = min(wanted, cost/min(budget/8, 8*memory.MiB))
-	}
-	return int(max(min(wanted, bufferBudget(budget)/(4*minExtent)), minFanOut))
-}
-
 // part is one side's rows with some of the hashes.
 type part struct {
 	spill  *extsort.Spill
@@ -73,7 +63,9 @@ func (p *part) each(h *hasher, use func([]row) error) error {
 // parts is one side, cut by hash.
 type parts []part
 
-func newParts(count int, budget int64, spills ...*extsort.Spill) parts {
+// newParts makes as many parts as have room for extents of a fair size. Small tables are the fastest.
+func newParts(budget int64, spills ...*extsort.Spill) parts {
+	count := int(min(max(bufferBudget(budget)/(4*minExtent), minFanOut), maxFanOut))
 	list := make(parts, count)
 	for i := range list {
 		p := &list[i]

@@ -27,14 +27,13 @@ import (
 
 // reopenLeft returns a second reader of LEFT if that may pay, or else nil. It is opened at the start, so that it reads
 // what the first one does even if the file is replaced or grows.
-func (j *join) reopenLeft(path string, before fs.FileInfo) *side {
+func (j *join) reopenLeft(path string, options input.Options, before fs.FileInfo) *side {
 	switch {
 	case before == nil || !before.Mode().IsRegular() || path == input.Stdin || strings.HasPrefix(path, "/dev/"),
 		codec.OfName(path) != codec.Plain || j.LeftFrom != "" && j.LeftFrom != format.CSV,
 		len(j.left.others) == 0 || j.right.size >= 0 && j.right.size < j.Resources.Budget/64:
 		return nil
 	}
-	options := j.left.Options
 	if options.Skips != nil { // they are counted the first time
 		options.Skips = new(record.Skips)
 	}

@@ -66,7 +66,8 @@ type remainder struct {
 }
 
 func (r *remainder) finish(b *joined) error {
-	r.rows, r.step = b.rows[b.at+1:], b.at/3+1
+	const mostSteps = 256
+	r.rows, r.step = b.rows[b.at+1:], max(b.at/3, len(b.rows)/mostSteps)+1
 	b.rows = b.rows[:b.at+1]
 	r.advance(b)
 	if err := r.write(b); err != nil {

@@ -2,8 +2,10 @@ package extsort
 
 import (
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"mrtools/internal/memory"
 )
@@ -12,9 +14,10 @@ import (
 // hash over shards of heaps. A shard that is full is emptied into a Limiter.
 // Keys must sort by their plain bytes, and the order in which records arrive is lost.
 type GroupLimiter struct {
-	limit  Limit
-	shards []heaps
-	seed   maphash.Seed
+	limit    Limit
+	shards   []heaps
+	seed     maphash.Seed
+	bypassed atomic.Bool // the heaps drop too few records to be worth their time
 
 	mu       sync.Mutex
 	overflow *Limiter
@@ -22,21 +25,16 @@ type GroupLimiter struct {
 	key      []byte
 }
 
-// mostInHeap is the count beyond which sorting beats a heap.
-const mostInHeap = 1 << 12
-
 // NewGroupLimiter returns an empty limiter, which the caller must close even if it fails.
 func NewGroupLimiter(config Config, limit Limit) (g *GroupLimiter, err error) {
 	config.Resources = config.Share(2)
 	g = &GroupLimiter{limit: limit, seed: maphash.MakeSeed(), overflow: NewLimiter(config, limit)}
-	if limit.Count == 0 || limit.Count > mostInHeap {
-		return g, nil
-	}
+	g.bypassed.Store(limit.Count == 0)
 	shards := min(4*int64(config.Threads), 64, config.Budget/memory.MiB+1)
 	g.shards = make([]heaps, 1<<(bits.Len(uint(shards))-1))
 	for i := 0; i < len(g.shards) && err == nil; i++ {
 		h := &g.shards[i]
-		h.Order, h.count = config.Order, uint32(limit.Count)
+		h.Order, h.count = config.Order, uint32(min(limit.Count, math.MaxUint32))
 		h.region, err = memory.ReserveUpTo(min(config.Budget/int64(len(g.shards)), 2*memory.GiB))
 	}
 	return g, err
@@ -44,17 +42,15 @@ func NewGroupLimiter(config Config, limit Limit) (g *GroupLimiter, err error) {
 
 // NewAdder returns a function, for one thread, that copies a batch's records into the limiter.
 func (g *GroupLimiter) NewAdder() func(*Batch) error {
-	if g.shards == nil {
-		return func(b *Batch) error {
+	lists := make([][]candidate, len(g.shards))
+	var busy []int
+	return func(b *Batch) error {
+		if g.bypassed.Load() {
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			g.spilled = true
 			return g.overflow.AddBatch(b)
 		}
-	}
-	lists := make([][]candidate, len(g.shards))
-	var busy []int
-	return func(b *Batch) error {
 		keys := b.keyBuffer()
 		for i := range b.items {
 			key := keys[b.items[i].key:][:b.items[i].keyLen]
@@ -108,6 +104,9 @@ func (g *GroupLimiter) spill(h *heaps, b *Batch, item int) error {
 	defer g.mu.Unlock()
 	defer h.clear()
 	g.spilled = true
+	if h.held > h.offered/8*7 {
+		g.bypassed.Store(true)
+	}
 	if err := g.empty(h); err != nil {
 		return err
 	}

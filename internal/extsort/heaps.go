@@ -19,6 +19,8 @@ type heaps struct {
 	slots  []uint64 // a group's hash above its offset, by open addressing
 	groups []uint32 // in the order of their offsets
 
+	offered, held int // records
+
 	_ [64]byte // keeps the next lock out of these cache lines
 }
 
@@ -73,7 +75,7 @@ func (h *heaps) allot(n int) uint32 {
 }
 
 func (h *heaps) clear() {
-	h.end, h.groups = 0, h.groups[:0]
+	h.end, h.offered, h.held, h.groups = 0, 0, 0, h.groups[:0]
 	clear(h.slots)
 }
 
@@ -115,6 +117,7 @@ func (h *heaps) addAll(b *Batch, list []candidate) int {
 				return from + int(i)
 			}
 		}
+		h.offered += len(some)
 	}
 	return len(list)
 }
@@ -194,6 +197,7 @@ func (h *heaps) add(g *groupHead, prefix uint64, key, value []byte) bool {
 		h.siftDown(h.heap(g), &r)
 	} else {
 		g.size++
+		h.held++
 		h.siftUp(h.heap(g), &r)
 	}
 	if g.size == h.count {

@@ -59,7 +59,7 @@ func TestGroupLimiterKeepsTheFirstOfEachGroup(t *testing.T) {
 		groups, longest int
 		count, budget   int64
 	}{
-		{3, 9, 0, memory.MiB}, {3, 9, 100, memory.MiB}, {3, 9, mostInHeap + 1, memory.MiB}, {5000, 200, 2, 64 * memory.MiB},
+		{3, 9, 0, memory.MiB}, {3, 9, 100, memory.MiB}, {3, 9, 1 << 40, memory.MiB}, {5000, 200, 2, 64 * memory.MiB},
 		{5000, 200, 1, 256 * memory.KiB}, {300, 30, 7, 256 * memory.KiB}, {5, 100_000, 2, 128 * memory.KiB},
 	} {
 		config := Config{Order{Tie: ByValue}, memory.Resources{Budget: c.budget, Threads: 3, TempDir: t.TempDir()}}
