@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 )
 
@@ -23,6 +24,37 @@ func TestSortShorts(t *testing.T) {
 		want := slices.SortedFunc(slices.Values(list), func(a, b short) int { return cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low)) })
 		if sortShorts(list, make([]short, len(list)), false); !slices.Equal(list, want) {
 			t.Fatalf("%d numbers under the mask %x are out of order", len(list), mask)
+		}
+	}
+}
+
+func TestGlanceAgreesWithPortable(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	data := make([]byte, 200+memory.Padding)
+	for i := range data {
+		data[i] = "\x00a\x10"[rng.IntN(3)]
+	}
+	var table hashTable
+	for range 200 {
+		keys := make([]expr.Span, 1+rng.IntN(100))
+		for i := range keys {
+			from := rng.Uint32N(150)
+			keys[i] = expr.Span{From: from, To: from + rng.Uint32N(20)}
+		}
+		want := make([]uint32, len(keys))
+		table.find(want, data, keys)
+		var lists [2][]uint32
+		for i, find := range [...]func([]uint32, []uint32, []byte, []expr.Span, []byte, []byte, int) int{glance, glancePortable} {
+			rows, missed := make([]uint32, len(keys)), make([]uint32, len(keys))
+			lists[i] = missed[:find(rows, missed, data, keys, table.index.bytes, table.rows.bytes, table.shift())]
+			for j, row := range rows {
+				if !bytes.Equal(table.key(want[j]), within(data, keys[j])) || row != want[j] && !slices.Contains(lists[i], uint32(j)) {
+					t.Fatalf("%q has the wrong row", within(data, keys[j]))
+				}
+			}
+		}
+		if !slices.Equal(lists[0], lists[1]) {
+			t.Fatalf("missed %v, want %v", lists[0], lists[1])
 		}
 	}
 }

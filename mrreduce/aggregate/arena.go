@@ -62,10 +62,16 @@ func (a *arena) grow(kept int) {
 // consume gives back the pages before an offset, which will not be read again before a reset. The system
 // hands them to whatever is being filled meanwhile, far more cheaply than fresh ones.
 func (a *arena) consume(offset int) {
-	if offset >= a.consumed+hugePage && a.region != nil {
-		memory.Discard(a.bytes[a.consumed:][:hugePage])
-		a.consumed += hugePage
+	if offset >= a.consumed+hugePage {
+		a.discardPage()
 	}
+}
+
+func (a *arena) discardPage() {
+	if a.region != nil {
+		memory.Discard(a.bytes[a.consumed:][:hugePage])
+	}
+	a.consumed += hugePage
 }
 
 // reset empties the arena, and keeps its memory.

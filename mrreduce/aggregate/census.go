@@ -38,7 +38,8 @@ func (c *census) note(hashes []uint64, records, tables int) {
 	}
 	keys := c.estimate()
 	c.repeatsAreRare.Store(total >= rareRecords && keys > total-total/8)
-	if tables > 1 && keys > 4<<censusBits && keys*int64(tables) > sharedRows && entries > keys+keys/8 {
+	// Two tables can at most double the rows, which costs no more than sharing would.
+	if tables > 2 && keys > 4<<censusBits && keys*int64(tables) > sharedRows && entries > keys+keys/8 {
 		c.tablesOverlap.Store(true)
 	}
 }

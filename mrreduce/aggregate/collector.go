@@ -121,10 +121,7 @@ func fold(plan *Plan, sorter *extsort.Sorter, output Output, scales []int) error
 			f, _ := folders.Get().(*folder)
 			defer folders.Put(f)
 			f.out = dst
-			for key, value := range records.Slice(innerKeys(records)).All() {
-				f.add(key, value)
-			}
-			f.end()
+			f.addWhole(records.Slice(innerKeys(records)))
 			dst, f.out = f.out, nil
 			return dst
 		},
@@ -156,6 +153,40 @@ func innerKeys(records extsort.Records) (from, to int) {
 	has := func(i int, key []byte) bool { return bytes.Equal(keyOf(records.At(i)), key) }
 	from = sort.Search(n, func(i int) bool { return !has(i, first) })
 	return from, max(from, sort.Search(n, func(i int) bool { return has(i, last) }))
+}
+
+// addWhole folds records that are all that their keys have.
+func (f *folder) addWhole(records extsort.Records) {
+	if w, isRows := f.writer.(*rowWriter); !isRows || w.margins != nil || len(f.plan.lanes) > 0 || f.plan.Windowed {
+		for key, value := range records.All() {
+			f.add(key, value)
+		}
+		f.end()
+		return
+	}
+	// Rows of cells alone need no writer, and no copy of their keys.
+	var current []byte
+	for key, value := range records.All() {
+		if string(key) != string(current) {
+			f.printCells(current)
+			current = key
+		}
+		f.src.rest = value
+		f.plan.mergeHead(f.state, &f.src, 0)
+	}
+	f.printCells(current)
+}
+
+func (f *folder) printCells(sortKey []byte) {
+	if sortKey == nil {
+		return
+	}
+	row, plan := f.plan.appendPlain(f.out, sortKey), f.plan
+	for i := range plan.columns {
+		row = plan.columns[i].print(append(row, plan.Separator), f.state)
+	}
+	f.out = append(row, '\n')
+	f.clear()
 }
 
 // addEnds folds the records at both ends, and between them writes what was made of the others.

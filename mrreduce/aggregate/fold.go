@@ -121,14 +121,14 @@ func (f *folder) add(sortKey, value []byte) {
 	}
 	if !bytes.Equal(sortKey, f.sortKey) {
 		f.end()
-		f.sortKey = append(f.sortKey, sortKey...)
+		f.sortKey, f.key = append(f.sortKey, sortKey...), f.plan.appendPlain(f.key[:0], sortKey)
 	}
 	f.plan.mergeHead(f.state, &f.src, 0)
 }
 
 func (f *folder) begin() {
 	if !f.begun {
-		f.key, f.begun = f.plan.appendPlain(f.key[:0], f.sortKey), true
+		f.begun = true
 		f.writer.begin(f.key, f.state)
 	}
 }

@@ -24,6 +24,7 @@ type hashTable struct {
 	slots  []uint64
 	width  int // of a row, in words
 	count  int
+	shared bool // threads take turns with it, so no cache has it
 	probes []probe
 	fresh  []uint64 // the hashes of the keys that the last find has added
 
@@ -68,7 +69,10 @@ var keyMasks = func() (masks [shortKey + 1][2]uint64) {
 // slotsFor returns the size of the index once n more keys have come.
 func (h *hashTable) slotsFor(n int) int {
 	slots := max(len(h.slots), leastSlots)
-	for n += h.count; n > slots/2 || slots < cachedSlots && n > slots/4; {
+	if n += h.count; !h.shared && h.rows.most >= 8*hugePage { // with memory to spare, hardly a key need miss its first slot
+		n = max(n, min(8*h.count, cachedSlots/4))
+	}
+	for n > slots/2 || !h.shared && slots < cachedSlots && n > slots/4 {
 		slots *= 2
 	}
 	return slots
@@ -83,12 +87,18 @@ func (h *hashTable) size(n int) int {
 	return h.rows.size() + 8*slots
 }
 
+func (h *hashTable) isCached() bool { return !h.shared && len(h.slots) <= cachedSlots }
+
+// shift turns a hash into its first slot.
+func (h *hashTable) shift() int { return bits.LeadingZeros64(uint64(len(h.slots) - 1)) }
+
 func (h *hashTable) resize(slots int) {
 	old, oldSlots := h.index, h.slots
 	h.index = arena{most: 8 * slots, huge: 8*slots >= hugePage}
 	h.index.allot(8 * slots)
 	h.slots = h.index.words[:slots]
-	shift := bits.LeadingZeros64(uint64(slots - 1))
+	clear(h.slots) // a fresh page that is read first takes a second fault, which interrupts every core
+	shift := h.shift()
 	for _, slot := range oldSlots {
 		if slot != 0 {
 			at := int(slot >> shift)
@@ -106,35 +116,20 @@ func (h *hashTable) find(rows []uint32, data []byte, keys []expr.Span) {
 	if slots := h.slotsFor(len(keys)); slots > len(h.slots) {
 		h.resize(slots)
 	}
-	if h.skipGlances--; h.skipGlances >= 0 || h.count == 0 || len(h.slots) > cachedSlots {
+	if h.skipGlances--; h.skipGlances >= 0 || h.count == 0 || !h.isCached() {
 		h.findInStages(rows, data, keys)
 		return
 	}
 	m := &h.missed
 	m.indexes = slices.Grow(m.indexes[:0], len(keys))[:len(keys)]
-	if m.indexes = m.indexes[:h.glance(rows, m.indexes, data, keys)]; len(m.indexes) > len(keys)/2 {
+	m.indexes = m.indexes[:glance(rows, m.indexes, data, keys, h.index.bytes, h.rows.bytes, h.shift())]
+	if len(m.indexes) > len(keys)/2 {
 		h.skipGlances = 16
 	}
 	h.findInStages(gather(&m.rows, rows, m.indexes), data, gather(&m.keys, keys, m.indexes))
 	for at, i := range m.indexes {
 		rows[i] = m.rows[at]
 	}
-}
-
-// glance finds the short keys that are in their first slots, with no branch. It lists the indexes of the
-// others in missed, and counts them. The table must not be empty.
-func (h *hashTable) glance(rows, missed []uint32, data []byte, keys []expr.Span) (count int) {
-	slots, stored, shift := h.index.bytes, h.rows.bytes, bits.LeadingZeros64(uint64(len(h.slots)-1))
-	rows = rows[:len(keys)]
-	for i, key := range keys {
-		low, high := shortWords(data, key.From, min(uint64(key.To-key.From), shortKey+1))
-		row := max(uint32(memory.Word(slots, 8*int(hashWords(low, high)>>(shift&63)))), keyWords) // for an empty slot, the first
-		rows[i], missed[count] = row, uint32(i)
-		if (memory.Word(stored, 8*int(row)-16)^low)|(memory.Word(stored, 8*int(row)-8)^high) != 0 {
-			count++
-		}
-	}
-	return count
 }
 
 // shortWords returns the words that stand before the row of a short key. A length of 16 gives those of no row.
@@ -155,8 +150,8 @@ func (h *hashTable) findInStages(rows []uint32, data []byte, keys []expr.Span) {
 	}
 	probes, rows := h.probes[:len(keys)], rows[:len(keys)]
 	h.fresh = h.fresh[:0]
-	shift := bits.LeadingZeros64(uint64(len(h.slots) - 1))
-	if len(h.slots) <= cachedSlots {
+	shift := h.shift()
+	if h.isCached() {
 		hashKeys(probes, rows, data, keys, shift)
 		h.guess(probes, rows)
 		h.confirm(probes, rows, data, keys, shift)

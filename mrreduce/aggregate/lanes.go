@@ -43,14 +43,14 @@ const (
 	sortCost   = 48 // of a record in a sorter, besides its bytes
 )
 
-func newLaneValues(lanes []lane, resources memory.Resources) *laneValues {
+func newLaneValues(lanes []lane, resources memory.Resources, huge bool) *laneValues {
 	v := &laneValues{
 		lanes: lanes, recent: hashTable{width: 1}, budget: int(resources.Budget), scratch: newArena(int(resources.Budget)),
 		sorter: extsort.New(extsort.Config{Resources: resources}), lists: make([]shortList, len(lanes)), number: memory.Scratch(),
 	}
 	v.unsorted = make([]unsortedList, len(lanes))
 	for i := range v.lists {
-		empty := arena{most: v.budget, huge: v.budget/len(lanes) >= 16*hugePage}
+		empty := arena{most: v.budget, huge: huge && v.budget/len(lanes) >= 16*hugePage}
 		v.lists[i].arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
 	}
 	return v

@@ -20,8 +20,8 @@ type shard struct {
 const (
 	leastSharedLimit = 4 * memory.MiB // of a table; with less, its thread's stage would take too much
 	ownShare         = 4              // a table keeps this fraction of its memory, and gives the rest to the shards
-	stagedRows       = 8 << 10
-	stagedBytes      = 384 * memory.KiB
+	stagedRows       = 6 << 10
+	stagedBytes      = 256 * memory.KiB
 )
 
 // sharedShards returns the collector's shards, which it makes at the first call.
@@ -30,6 +30,7 @@ func (c *Collector) sharedShards() []*shard {
 	defer c.mu.Unlock()
 	for count := c.writers + 2; len(c.shards) < count; {
 		t := newTable(c, c.tableLimit()/ownShare*(ownShare-1)*c.writers/count)
+		t.groups.shared = true
 		c.tables, c.shards = append(c.tables, t), append(c.shards, &shard{table: t})
 	}
 	return c.shards
@@ -40,11 +41,11 @@ type router struct {
 	own    *Table
 	shards []*shard
 
-	staged   Batch
-	size     int        // of staged, in bytes
-	portions [][]uint32 // for each shard, its indexes in staged
-	waiting  []int
-	selector Selector
+	staged, spare Batch
+	size          int        // of staged, in bytes
+	portions      [][]uint32 // for each shard, its indexes in staged
+	waiting       []int
+	selector      Selector
 
 	probes [BatchRows]probe
 	slots  [BatchRows]uint32
@@ -62,7 +63,7 @@ func (t *Table) startRouting() error {
 
 func (r *router) add(b *Batch) error {
 	if !r.staged.canAppend(b) || r.own.collector.plan.ordered && b.Base != r.staged.Base {
-		if err := r.deliver(); err != nil {
+		if err := r.deliver(true); err != nil {
 			return err
 		}
 	}
@@ -73,7 +74,7 @@ func (r *router) add(b *Batch) error {
 	if r.size += r.staged.append(b); index < stagedRows && r.size < stagedBytes {
 		return nil
 	}
-	return r.deliver()
+	return r.deliver(false)
 }
 
 // assign puts the indexes of some keys, which start at the one given, in their portions. It returns the next.
@@ -87,34 +88,48 @@ func (r *router) assign(data []byte, keys []expr.Span, index uint32) uint32 {
 	return index + uint32(len(keys))
 }
 
-// deliver adds the staged records. It waits for a shard only when all that remain are busy.
-func (r *router) deliver() (err error) {
+// deliver adds the staged records. Unless all must go, those of a few busy shards stay for the next time.
+func (r *router) deliver(all bool) (err error) {
 	const hot = 4 // times the usual share
+	staged, left := len(r.staged.Keys.Spans), 0
 	r.waiting = r.waiting[:0]
 	for i, portion := range r.portions {
-		if len(portion)*len(r.shards) > hot*len(r.staged.Keys.Spans) && err == nil { // all threads would queue for this one
+		if len(portion)*len(r.shards) > hot*staged && err == nil { // all threads would queue for this one
 			err = r.addPortion(i, r.own)
 		} else if len(portion) > 0 {
-			r.waiting = append(r.waiting, i)
+			r.waiting, left = append(r.waiting, i), left+len(portion)
 		}
 	}
 	for len(r.waiting) > 0 && err == nil {
 		at := slices.IndexFunc(r.waiting, func(i int) bool { return r.shards[i].TryLock() })
-		if at < 0 {
+		if at < 0 && !all && left <= staged/2 {
+			break
+		} else if at < 0 {
 			at = 0
 			r.shards[r.waiting[at]].Lock()
 		}
-		s := r.shards[r.waiting[at]]
-		err = r.addPortion(r.waiting[at], s.table)
-		s.Unlock()
-		r.waiting = slices.Delete(r.waiting, at, at+1)
+		i := r.waiting[at]
+		r.waiting, left = slices.Delete(r.waiting, at, at+1), left-len(r.portions[i])
+		err = r.addPortion(i, r.shards[i].table)
+		r.shards[i].Unlock()
 	}
-	for i := range r.portions {
-		r.portions[i] = r.portions[i][:0]
-	}
-	r.staged.reset()
-	r.size = 0
+	r.restage()
 	return err
+}
+
+// restage drops all records but those that are still in portions.
+func (r *router) restage() {
+	r.staged, r.spare, r.size = r.spare, r.staged, 0
+	for _, portion := range r.portions {
+		next := uint32(len(r.staged.Keys.Spans))
+		for indexes := range slices.Chunk(portion, BatchRows) {
+			r.size += r.staged.append(r.selector.Select(&r.spare, indexes))
+		}
+		for i := range portion {
+			portion[i] = next + uint32(i)
+		}
+	}
+	r.spare.reset()
 }
 
 func (r *router) addPortion(i int, to *Table) error {
@@ -124,5 +139,6 @@ func (r *router) addPortion(i int, to *Table) error {
 			return err
 		}
 	}
+	r.portions[i] = r.portions[i][:0]
 	return nil
 }

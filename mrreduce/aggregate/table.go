@@ -49,12 +49,16 @@ type Table struct {
 
 func newTable(c *Collector, limit int) *Table {
 	t := &Table{collector: c, limit: limit, window: NoTime, sortKey: memory.Scratch(), value: memory.Scratch()}
+	// Each of many tables may well stay small, and would waste most of its huge pages.
+	const fewWriters = 8
+	huge := c.writers <= fewWriters
 	if len(c.plan.lanes) > 0 {
 		t.limit = limit / 4
-		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir})
+		t.values = newLaneValues(c.plan.lanes, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir}, huge)
 	}
 	t.groups = hashTable{width: c.plan.width, rows: newArena(t.limit)}
 	t.storage = storage{rows: &t.groups.rows, extras: newArena(t.limit), newest: NoTime}
+	t.rows.huge, t.extras.huge = t.rows.huge && huge, t.extras.huge && huge
 	return t
 }
 
@@ -164,7 +168,7 @@ func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 // Settle finishes the work of Add and Absorb.
 func (t *Table) Settle() error {
 	if t.router != nil {
-		if err := t.router.deliver(); err != nil {
+		if err := t.router.deliver(true); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,28 @@
+//go:build !purego
+
+package aggregate
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"mrtools/internal/expr"
+)
+
+// glance is glancePortable.
+func glance(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int) (count int) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
+		return glancePortable(rows, missed, data, keys, slots, stored, shift)
+	}
+	return glanceAVX2(rows[:len(keys)], missed[:len(keys)], data, keys, slots, stored, shift)
+}
+
+// keyShapes has, for each length, the mask of a short key's words and what is then set in them.
+var keyShapes = func() (shapes [shortKey + 2][4]uint64) {
+	for n := range shapes {
+		shapes[n] = [4]uint64{keyMasks[n&shortKey][0], keyMasks[n&shortKey][1], 0, uint64(n) << 56}
+	}
+	return shapes
+}()
+
+//go:noescape
+func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int) (count int)
