@@ -145,11 +145,8 @@ func hashWords(low, high uint64) uint64 {
 
 // findInStages is find for any keys.
 func (h *hashTable) findInStages(rows []uint32, data []byte, keys []expr.Span) {
-	if len(h.probes) < len(keys) {
-		h.probes = make([]probe, len(keys))
-	}
-	probes, rows := h.probes[:len(keys)], rows[:len(keys)]
-	h.fresh = h.fresh[:0]
+	h.probes, h.fresh = slices.Grow(h.probes[:0], len(keys))[:len(keys)], h.fresh[:0]
+	probes, rows := h.probes, rows[:len(keys)]
 	shift := h.shift()
 	if h.isCached() {
 		hashKeys(probes, rows, data, keys, shift)
@@ -236,6 +233,22 @@ func (h *hashTable) search(p *probe, at int, key []byte) (row uint32) {
 			}
 		}
 	}
+	row = h.newRow(p, key)
+	h.slots[at] = p.hash>>32<<32 | uint64(row)
+	return row
+}
+
+// enter is find for keys that are thought to be new. It gives each a row, and drops the index.
+func (h *hashTable) enter(rows []uint32, data []byte, keys []expr.Span) {
+	h.releaseIndex()
+	h.probes, h.fresh = slices.Grow(h.probes[:0], len(keys))[:len(keys)], h.fresh[:0]
+	hashKeys(h.probes, rows, data, keys, 0)
+	for i, key := range keys {
+		rows[i] = h.newRow(&h.probes[i], within(data, key))
+	}
+}
+
+func (h *hashTable) newRow(p *probe, key []byte) (row uint32) {
 	if len(key) <= shortKey {
 		key = nil
 	}
@@ -244,7 +257,6 @@ func (h *hashTable) search(p *probe, at int, key []byte) (row uint32) {
 	if key != nil {
 		copy(h.key(row), key)
 	}
-	h.slots[at] = p.hash>>32<<32 | uint64(row)
 	h.count, h.fresh = h.count+1, append(h.fresh, p.hash)
 	return row
 }

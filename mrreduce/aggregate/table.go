@@ -122,7 +122,11 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 	}
 	t.added += len(keys)
 	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
-	t.groups.find(t.found, data, keys)
+	if t.findsNoRepeats() {
+		t.groups.enter(t.found, data, keys)
+	} else {
+		t.groups.find(t.found, data, keys)
+	}
 	if t.unreported += len(keys); len(t.groups.fresh) > 0 {
 		t.collector.census.note(t.groups.fresh, t.unreported, t.collector.writers)
 		t.unreported = 0
@@ -135,7 +139,8 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 func (t *Table) makeRoom(n int) error {
 	count, added := t.groups.count, t.added
 	full := t.groups.size(n)+t.extras.size() > t.limit || t.values != nil && t.values.full()
-	if count == 0 || !full && (count < cachedSlots/4 || t.passing <= 0 && !t.findsNoRepeats()) {
+	passes := t.passing > 0 && count >= cachedSlots/4 || t.findsNoRepeats() && count >= 2*BatchRows
+	if count == 0 || !full && !passes {
 		return nil
 	}
 	if err := t.flush(shortcuts{}); err != nil {

@@ -84,7 +84,7 @@ func (l *unsortedList) add(rows []uint32, numbers *expr.Numbers) bool {
 // mustRepeat reports whether the list is so long for the range of its numbers that counting them takes far
 // less memory.
 func (l *unsortedList) mustRepeat(keys int) bool {
-	return l.count > 1<<16 && uint64(l.count/keys/8) > l.bound && l.bound <= math.MaxInt32
+	return l.count > 1<<16 && l.bound <= math.MaxInt32 && (l.counted || uint64(l.count/keys/8) > l.bound)
 }
 
 // countRepeats moves the numbers of a list that mustRepeat to where all other values are, once each.
