@@ -37,8 +37,9 @@ func init() {
 
 // shipmentJob has the peers read as text every column that has no type here, which is fastest for them.
 func shipmentJob(name, args, query, frame string, types map[string]columnType) row {
+	const names = "id time region mode qty price discount weight url"
 	var columns, schema []string
-	for column := range strings.FieldsSeq("id time region mode qty price discount weight url") {
+	for column := range strings.FieldsSeq(names) {
 		kind := cmp.Or(types[column], columnType{"VARCHAR", "pl.String"})
 		columns, schema = append(columns, fmt.Sprintf("%s: '%s'", column, kind.sql)), append(schema, fmt.Sprintf("%q: %s", column, kind.frame))
 	}
@@ -46,6 +47,7 @@ func shipmentJob(name, args, query, frame string, types map[string]columnType) r
 		duckdb("", strings.ReplaceAll(query, "INPUT", readTSV(shipments, strings.Join(columns, ", ")))),
 		polars(fmt.Sprintf(`c = pl.col; pl.scan_csv(%q, separator="\t", has_header=False, quote_char=None, schema={%s})%s`+
 			`.sink_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`, shipments, strings.Join(schema, ", "), frame)),
+		qsvSQL(shipments, strings.ReplaceAll(names, " ", ", "), strings.NewReplacer("INPUT", "t", "strftime(time,", "strftime(time::timestamp,").Replace(query)),
 	}}
 }
 

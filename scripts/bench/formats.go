@@ -15,32 +15,28 @@ func init() {
 		return peer{name: "DuckDB", command: fmt.Sprintf(`duckdb -c "%s COPY (%s) %s"`, settings, query, csvOut)}
 	}
 	readCSV := func(file string) string { return "read_csv('" + file + "', all_varchar=true)" }
-	lines := func(file string) string {
-		return fmt.Sprintf(`pl.scan_csv("%s", has_header=False, separator="\x01", quote_char=None, new_columns=["line"])`, file)
-	}
-	const writeTSV = `.sink_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`
 	add(
 		row{
 			name: "mrsort: --csv, quoted fields", data: []string{"people.csv"}, atLeast: 3, ours: "mrsort --csv -k email,id people.csv",
 			peers: []peer{
 				duckCSV("", "FROM "+readCSV("people.csv")+" ORDER BY email, id"),
 				polars(`pl.scan_csv("people.csv", infer_schema=False).sort("email", "id").sink_csv(sys.stdout.buffer)`),
-				{name: "qsv", command: "qsv sort -s email,id people.csv"},
+				{name: "qsv", command: "qsv sort --faster -s email,id people.csv"},
 			},
 		},
 		row{
 			name: "mrjoin: --csv, quoted fields", data: []string{"people.csv", "accounts.csv"}, atLeast: 3, digest: "mrsort",
 			ours: "mrjoin --csv -k id people.csv accounts.csv",
 			peers: []peer{
-				duckCSV("SET preserve_insertion_order = false;", "FROM "+readCSV("people.csv")+" JOIN "+readCSV("accounts.csv")+" USING (id)"),
+				duckCSV("SET preserve_insertion_order = false;", "FROM "+readCSV("people.csv")+" l JOIN "+readCSV("accounts.csv")+" r USING (id)"),
 				polars(`pl.scan_csv("people.csv", infer_schema=False).join(pl.scan_csv("accounts.csv", infer_schema=False), on="id").sink_csv(sys.stdout.buffer)`),
-				{name: "qsv", command: "qsv join id people.csv id accounts.csv", differs: true}, // it repeats the key
+				{name: "qsv", command: "qsv joinp -q --infer-len 1 --coalesce id people.csv id accounts.csv", differs: true}, // it rewrites numbers
 			},
 		},
 		row{
 			name: "mrmap: --from logfmt", data: []string{"requests.logfmt"}, atLeast: 2, ours: "mrmap --from logfmt -f ip,status,ms requests.logfmt",
 			peers: []peer{
-				polars(lines("requests.logfmt") + `.select([pl.col("line").str.extract(" " + k + "=([^ ]*)").alias(k) for k in ("ip", "status", "ms")])` + writeTSV),
+				polarsTSV(scanLines("requests.logfmt") + `.select([pl.col("line").str.extract(" " + k + "=([^ ]*)").alias(k) for k in ("ip", "status", "ms")])`),
 				{name: "mawk", command: `mawk -v 'OFS=\t' '{ print substr($3, 4), substr($(NF-1), 8), substr($NF, 4) }' requests.logfmt`},
 				{name: "Miller", command: "mlr --idkvp --ifs space --otsv --headerless-tsv-output cut -o -f ip,status,ms requests.logfmt"},
 			},
@@ -48,7 +44,7 @@ func init() {
 		row{
 			name: "mrmap: --from syslog", data: []string{"system.log"}, atLeast: 2, ours: "mrmap --from syslog -f host,program,pid system.log",
 			peers: []peer{
-				polars(lines("system.log") + `.select(pl.col("line").str.extract_groups(r"^.{16}(\S+) (\w+)\[(\d+)")).unnest("line")` + writeTSV),
+				polarsTSV(scanLines("system.log") + `.select(pl.col("line").str.extract_groups(r"^.{16}(\S+) (\w+)\[(\d+)")).unnest("line")`),
 				{name: "mawk", command: `mawk -v 'OFS=\t' '{ n = index($5, "["); print $4, substr($5, 1, n-1), substr($5, n+1, length($5)-n-2) }' system.log`},
 			},
 		},
@@ -57,7 +53,7 @@ func init() {
 			ours: "mrmap --log-format '" + nginxLayout + "' -f remote_addr,status,body_bytes_sent access.log",
 			peers: []peer{
 				duckdb("", `SELECT column0, column6, column7 FROM read_csv('access.log', delim=' ', header=false, all_varchar=true)`),
-				polars(`pl.scan_csv("access.log", separator=" ", has_header=False, infer_schema=False).select(pl.nth(0, 6, 7))` + writeTSV),
+				polarsAccessLog, qsvAccessLog,
 				{name: "mawk", command: `mawk -v 'OFS=\t' '{ print $1, $9, $10 }' access.log`},
 			},
 		},
@@ -67,8 +63,8 @@ func init() {
 			peers: []peer{
 				duckdb("SET preserve_insertion_order = false;", "SELECT l.k, l.t, l.q, r.t, r.p FROM "+readTSV("trades.tsv", "k: 'VARCHAR', t: 'BIGINT', q: 'VARCHAR'")+
 					" l ASOF JOIN "+readTSV("quotes.tsv", "k: 'VARCHAR', t: 'BIGINT', p: 'VARCHAR'")+" r ON l.k = r.k AND l.t >= r.t"),
-				polars(`side = lambda name, last: pl.scan_csv(name, separator="\t", has_header=False, quote_char=None, schema={"k": pl.String, "t": pl.Int64, last: pl.String}).sort("t")
-side("trades.tsv", "q").join_asof(side("quotes.tsv", "p"), on="t", by="k", coalesce=False, check_sortedness=False).drop_nulls("p").select("k", "t", "q", "t_right", "p")` + writeTSV),
+				polarsTSV(`side = lambda name, last: pl.scan_csv(name, separator="\t", has_header=False, quote_char=None, schema={"k": pl.String, "t": pl.Int64, last: pl.String}).sort("t")
+side("trades.tsv", "q").join_asof(side("quotes.tsv", "p"), on="t", by="k", coalesce=False, check_sortedness=False).drop_nulls("p").select("k", "t", "q", "t_right", "p")`),
 			},
 		},
 	)
