@@ -121,7 +121,8 @@ func (s *selector) appendFields(out []byte, rows []uint32, from int) []byte {
 		if out = out[:len(out)+size]; from == len(rows) {
 			return out
 		}
-		out = slices.Grow(out, cap(out)+memory.KiB)
+		room := 2*cap(out) + min(len(s.table.Data), record.BlockSize) + memory.Padding
+		out = append(make([]byte, 0, room), out...) // slices.Grow would touch every page
 	}
 }
 

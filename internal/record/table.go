@@ -94,7 +94,7 @@ func grow(list []uint32, room int) []uint32 {
 	if cap(list)-len(list) >= room {
 		return list
 	}
-	return slices.Grow(list, max(room, len(list)))
+	return append(make([]uint32, 0, 2*len(list)+2*room), list...) // slices.Grow would touch every page
 }
 
 // Len returns the number of rows.

@@ -61,18 +61,28 @@ func (p *Pattern) Names() []string { return p.plain.SubexpNames()[1:] }
 
 // requiredText returns the longest literal that every match of tree must hold.
 func requiredText(tree *syntax.Regexp) (longest []byte) {
-	switch {
-	case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0:
-		if text := string(tree.Rune); !slices.Contains([]rune(text), utf8.RuneError) { // which any invalid byte matches
-			return []byte(text)
-		}
-	case tree.Op == syntax.OpConcat, tree.Op == syntax.OpCapture, tree.Op == syntax.OpPlus, tree.Op == syntax.OpRepeat && tree.Min > 0:
-		for _, sub := range tree.Sub {
-			if text := requiredText(sub); len(text) > len(longest) {
-				longest = text
+	var run []byte // literals join across the ends of groups
+	var visit func(*syntax.Regexp)
+	visit = func(tree *syntax.Regexp) {
+		switch {
+		case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
+			!slices.Contains([]rune(string(tree.Rune)), utf8.RuneError): // which any invalid byte matches
+			if run = append(run, string(tree.Rune)...); len(run) > len(longest) {
+				longest = run
 			}
+		case tree.Op == syntax.OpConcat, tree.Op == syntax.OpCapture:
+			for _, sub := range tree.Sub {
+				visit(sub)
+			}
+		case tree.Op == syntax.OpPlus, tree.Op == syntax.OpRepeat && tree.Min > 0:
+			run = nil
+			visit(tree.Sub[0])
+			run = nil
+		default:
+			run = nil
 		}
 	}
+	visit(tree)
 	return longest
 }
 
