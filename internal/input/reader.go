@@ -31,7 +31,7 @@ type Reader struct {
 	// 16 MiB and a decompressor's window each.
 	FilesAhead int
 
-	decoders int // how many members of a file may be decompressed side by side; 0 for as many as there are threads
+	decoders int // how many members of a file may be decompressed side by side; 0 for as many as files
 
 	inputs           []entry // that have not been opened in their turn
 	live, rereadable bool
@@ -88,7 +88,7 @@ func (r *Reader) decodersFor(in entry, ahead int) int {
 	if size, _ := in.Size(); size < small && in.Object == nil {
 		return 1
 	}
-	decoders := cmp.Or(r.decoders, min(r.Threads, mostDecoders))
+	decoders := cmp.Or(r.decoders, min(r.FilesAhead+1, mostDecoders))
 	if ahead == chunksEarly {
 		return min(decoders, 3) // for the cost of a file ahead
 	}
