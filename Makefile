@@ -6,7 +6,7 @@ ENTRY = $(if $(filter linux/amd64 linux/arm64,$(shell go env GOOS)/$(shell go en
 SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 
-.PHONY: build demo test test-portable test-race test-install test-cluster lint bench install dist clean
+.PHONY: build demo test test-portable test-arm64 test-race test-install test-cluster lint bench install dist clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w $(ENTRY) -X mrtools/internal/cli.Version=$(VERSION)' -o $(or $(BIN),bin)/ ./cmd/...
@@ -18,9 +18,16 @@ demo: build
 test:
 	go test -count=1 -tags $(TAGS) ./...
 
-# Without the assembly, as on processors other than x86.
+# Without the assembly, as on processors other than x86 and arm64.
 test-portable:
 	go test -count=1 -tags purego,$(TAGS) -short ./...
+
+# Emulation is slow, above all in starting a process: so the packages that compute, and some scripts of the real binaries.
+# Under qemu the signal for a mapped file that shrinks comes with no address, so Go takes it for a nil pointer.
+ARM64_PACKAGES := ./internal/{codec/inflate,decimal,expr,extsort,format,input,key,memory,partition,pipeline,record,regex,source} ./mrreduce/aggregate
+test-arm64:
+	scripts/test-arm64.sh -count=1 -tags $(TAGS) -short -skip FileThatShrinks $(ARM64_PACKAGES)
+	scripts/test-arm64.sh -count=1 -tags $(TAGS) -run '^TestScripts$$' ./cmd ./cmd/mr{join,map,sort}
 
 test-install:
 	scripts/test-install.sh

@@ -61,6 +61,9 @@ func buildSetting(name string) string {
 }
 
 var build = sync.OnceValues(func() (dir string, err error) {
+	if dir := os.Getenv("MR_TEST_BIN"); dir != "" { // see scripts/test-arm64.sh
+		return dir, nil
+	}
 	root, err := findRoot()
 	if err != nil {
 		return "", err
