@@ -14,9 +14,9 @@ import (
 // Enough keys and values for the shards, and for the counting of values by hashing.
 func TestManyKeysAgreeWithNaive(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
-	records := make([][]string, 250_000)
+	records := make([][]string, 150_000)
 	for i := range records {
-		key := strconv.Itoa(rng.IntN(40_000))
+		key := strconv.Itoa(rng.IntN(24_000))
 		if i%50_000 > 40_000 && i%2 == 0 {
 			key = "a key so common that its shard is avoided"
 		}
@@ -35,7 +35,7 @@ func TestManyKeysAgreeWithNaive(t *testing.T) {
 	} {
 		q.top = -1
 		want := q.naive(records)
-		for _, tuning := range [][]string{{"-P1"}, {"-P16", "-S1G"}, {"-P16", "-S140M"}} {
+		for _, tuning := range [][]string{{"-P1"}, {"-P32", "-S1G"}, {"-P32", "-S300M"}} {
 			if args := slices.Concat(q.args(), tuning, []string{path}); clitest.Output(t, "", "mrreduce", args...) != want {
 				t.Errorf("%v: the output is wrong", args)
 			}

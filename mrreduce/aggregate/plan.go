@@ -4,12 +4,12 @@
 // counts, sums, extremes (cells.go). Lanes hold the values themselves, for percentiles, distinct and lists;
 // they can outgrow memory, so they are only ever streamed.
 //
-// Each thread adds records to a Table or, once a census finds that many keys are in several tables, to
-// shards that all threads share (shards.go). A table that is full, and every table at the end, is emptied into
-// one external sorter (flush.go): a head record for each key's cells, and chunks of sorted values for
-// its lanes. A folder merges the sorted records of each key and passes the result to a writer, which
-// prints a row (rows.go) or encodes the state again (state.go). That encoding is what partial lines, panes
-// of sliding windows and saved states hold, and a table absorbs it as it does records.
+// Each thread adds records to a Table or, once many keys are in several tables, to shards that all threads
+// share (shards.go). A table that is full, and every table at the end, is emptied into one external sorter
+// (flush.go): a head record for each key's cells, and chunks of sorted values for its lanes. A folder merges
+// the sorted records of each key and passes the result to a writer, which prints a row (rows.go) or encodes
+// the state again (state.go). That encoding is what partial lines, panes of sliding windows and saved states
+// hold, and a table absorbs it as it does records.
 package aggregate
 
 import (

@@ -31,6 +31,9 @@ func (c *Collector) sharedShards() []*shard {
 	for count := c.writers + 2; len(c.shards) < count; {
 		t := newTable(c, c.tableLimit()/ownShare*(ownShare-1)*c.writers/count)
 		t.groups.shared = true
+		for i, lane := range c.plan.lanes { // with so many keys, few values will repeat soon
+			t.values.lists[i].inUse = lane.kind != collectLane
+		}
 		c.tables, c.shards = append(c.tables, t), append(c.shards, &shard{table: t})
 	}
 	return c.shards
