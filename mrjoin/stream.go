@@ -73,21 +73,22 @@ func (r *remainder) finish(b *joined) error {
 	if err := r.write(b); err != nil {
 		return err
 	}
-	work := func(block *record.Block, result **joined) error {
-		some, ok := r.spare.Get().(*joined)
-		if !ok {
-			some = new(joined)
-		}
-		list := r.rows[int(block.Seq)*r.step:]
-		some.start(list[:min(r.step, len(list))])
-		r.advance(some)
-		*result = some
-		return nil
-	}
-	return pipeline.Run(r, r.Resources.Threads, func() pipeline.Work[*joined] { return work }, func(_ *record.Block, some **joined) error {
+	return pipeline.Run(r, r.Resources.Threads, func() pipeline.Work[*joined] { return r.joinStep }, func(_ *record.Block, some **joined) error {
 		defer r.spare.Put(*some)
 		return r.write(*some)
 	})
+}
+
+func (r *remainder) joinStep(block *record.Block, result **joined) error {
+	some, ok := r.spare.Get().(*joined)
+	if !ok {
+		some = new(joined)
+	}
+	list := r.rows[int(block.Seq)*r.step:]
+	some.start(list[:min(r.step, len(list))])
+	r.advance(some)
+	*result = some
+	return nil
 }
 
 // write writes the lines at hand, and all that are still to come.

@@ -59,10 +59,10 @@ func (j *job) limitGroups(in *input.Reader, config extsort.Config, kept *extsort
 	candidates, err := extsort.NewGroupLimiter(config, extsort.Limit{
 		Count: j.Limit, GroupLength: func(encoded []byte) int { return key.TextLength(encoded, len(j.groups)) },
 	})
-	defer candidates.Close()
 	if err != nil {
 		return err
 	}
+	defer candidates.Close()
 	err = pipeline.Run(in, j.Resources.Threads, func() pipeline.Work[struct{}] {
 		fill, add := keys.NewFiller(), candidates.NewAdder()
 		var batch extsort.Batch

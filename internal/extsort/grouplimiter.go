@@ -25,19 +25,23 @@ type GroupLimiter struct {
 	key      []byte
 }
 
-// NewGroupLimiter returns an empty limiter, which the caller must close even if it fails.
-func NewGroupLimiter(config Config, limit Limit) (g *GroupLimiter, err error) {
+// NewGroupLimiter returns an empty limiter, which the caller must close.
+func NewGroupLimiter(config Config, limit Limit) (*GroupLimiter, error) {
 	config.Resources = config.Share(2)
-	g = &GroupLimiter{limit: limit, seed: maphash.MakeSeed(), overflow: NewLimiter(config, limit)}
+	g := &GroupLimiter{limit: limit, seed: maphash.MakeSeed(), overflow: NewLimiter(config, limit)}
 	g.bypassed.Store(limit.Count == 0)
 	shards := min(4*int64(config.Threads), 64, config.Budget/memory.MiB+1)
 	g.shards = make([]heaps, 1<<(bits.Len(uint(shards))-1))
-	for i := 0; i < len(g.shards) && err == nil; i++ {
+	for i := range g.shards {
+		region, err := memory.ReserveUpTo(min(config.Budget/int64(len(g.shards)), 2*memory.GiB))
+		if err != nil {
+			g.Close()
+			return nil, err
+		}
 		h := &g.shards[i]
-		h.Order, h.count = config.Order, uint32(min(limit.Count, math.MaxUint32))
-		h.region, err = memory.ReserveUpTo(min(config.Budget/int64(len(g.shards)), 2*memory.GiB))
+		h.Order, h.count, h.region = config.Order, uint32(min(limit.Count, math.MaxUint32)), region
 	}
-	return g, err
+	return g, nil
 }
 
 // NewAdder returns a function, for one thread, that copies a batch's records into the limiter.
