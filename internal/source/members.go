@@ -11,11 +11,11 @@ import (
 	"mrtools/internal/memory"
 )
 
-// MemberCost bounds the memory of each thread that decompresses members: a piece, its chunks and a window.
+// MemberCost bounds the memory of each thread that decompresses members: two pieces, their chunks and windows.
 const MemberCost = 8 * memory.MiB
 
 const (
-	leastPiece  = 64 * memory.KiB
+	leastPiece  = 128 * memory.KiB
 	mostPiece   = codec.MemberSize * 5 / 4 // room for a member that did not shrink
 	pieceChunks = 8
 )
@@ -58,7 +58,7 @@ func newMemberReader(ctx context.Context, c codec.Codec, stream io.Reader, mark 
 
 func (r *memberReader) Read(p []byte) (int, error) {
 	for r.rest == nil {
-		for !r.ended && len(r.pieces) <= r.decoding.Threads {
+		for !r.ended && len(r.pieces) < 2*r.decoding.Threads {
 			r.cut()
 		}
 		if len(r.pieces) == 0 {
