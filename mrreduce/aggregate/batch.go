@@ -39,13 +39,14 @@ func (b *Batch) append(more *Batch) (size int) {
 	}
 	for i, from := range more.Numbers {
 		to := &b.Numbers[i]
-		if from.Wide != nil {
+		switch {
+		case from.Wide != nil:
 			to.Wide = append(to.Wide, from.Wide[:added]...)
-		} else if len(to.Wide) > 0 {
+		case len(to.Wide) > 0:
 			for j := range added {
 				to.Wide = append(to.Wide, from.At(j))
 			}
-		} else {
+		default:
 			to.Wide, to.Units, to.Scale, to.Bound = nil, append(to.Units, from.Units[:added]...), from.Scale, max(to.Bound, from.Bound)
 		}
 		if from.Empty != nil || to.Empty != nil {

@@ -185,7 +185,8 @@ func (f *folder) printCells(sortKey []byte) {
 	for i := range plan.columns {
 		row = plan.columns[i].print(append(row, plan.Separator), f.state)
 	}
-	f.out = append(row, '\n')
+	row = append(row, '\n')
+	f.out = row
 	f.clear()
 }
 

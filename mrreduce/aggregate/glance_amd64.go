@@ -13,7 +13,7 @@ func glance(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored 
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
 		return glancePortable(rows, missed, data, keys, slots, stored, shift)
 	}
-	return glanceAVX2(rows[:len(keys)], missed[:len(keys)], data, keys, slots, stored, shift)
+	return glanceAVX2(rows[:len(keys)], missed[:len(keys)], data, keys, slots, stored, shift, &keyShapes)
 }
 
 // keyShapes has, for each length, the mask of a short key's words and what is then set in them.
@@ -25,4 +25,4 @@ var keyShapes = func() (shapes [shortKey + 2][4]uint64) {
 }()
 
 //go:noescape
-func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int) (count int)
+func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int, shapes *[shortKey + 2][4]uint64) (count int)

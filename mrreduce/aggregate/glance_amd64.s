@@ -3,15 +3,15 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int) (count int)
-TEXT ·glanceAVX2(SB), NOSPLIT, $0-160
+// func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int, shapes *[17][4]uint64) (count int)
+TEXT ·glanceAVX2(SB), NOSPLIT, $0-168
 	MOVQ    rows_base+0(FP), DI
 	MOVQ    data_base+48(FP), SI
 	MOVQ    keys_base+72(FP), BX
 	MOVQ    slots_base+96(FP), R8
 	MOVQ    stored_base+120(FP), R9
 	MOVQ    shift+144(FP), R10
-	LEAQ    ·keyShapes(SB), R11
+	MOVQ    shapes+152(FP), R11
 	MOVQ    $const_goldenRatio, R12
 	MOVL    $(const_shortKey+1), R13
 	MOVL    $const_keyWords, R14
@@ -66,5 +66,5 @@ row:
 rest:
 	CMPQ DX, CX
 	JLT  row
-	MOVQ AX, count+152(FP)
+	MOVQ AX, count+160(FP)
 	RET

@@ -59,6 +59,9 @@ func TestShardsAgreeWithOneTable(t *testing.T) {
 	for list, varied := range map[string]bool{
 		"count,stddev:1,min:1,maxtext:2": true, "median:1,distinct:2": false, "last:2,p9:1,distinct:2,collect:2": true,
 	} {
+		if testing.Short() && !varied {
+			continue
+		}
 		specs, _ := ParseSpecs(list)
 		plan, _ := NewPlan(specs, Keys{Separator: '\t', Keyed: true})
 		blocks := randomBlocks(varied)
