@@ -43,7 +43,19 @@ func OfName(path string) Codec {
 
 // Extension returns the ending of the codec's file names.
 func (c Codec) Extension() string {
-	return map[Codec]string{Gzip: ".gz", Zstd: ".zst", Xz: ".xz", Lz4: ".lz4", Bzip2: ".bz2"}[c]
+	switch c {
+	case Gzip:
+		return ".gz"
+	case Zstd:
+		return ".zst"
+	case Xz:
+		return ".xz"
+	case Lz4:
+		return ".lz4"
+	case Bzip2:
+		return ".bz2"
+	}
+	return ""
 }
 
 // ForOutput is OfName for a file to be written. It refuses a name that promises a format which no tool writes.

@@ -73,7 +73,7 @@ func (c Codec) DecompressMembers(members []byte) (io.ReadCloser, error) {
 
 func borrowGzip(stream *bufio.Reader, padded bool) (io.ReadCloser, error) {
 	members, _ := gzipDecoders.Get().(*gzipMembers)
-	members.stream, members.padded, members.err = stream, padded, nil
+	members.stream, members.padded = stream, padded
 	return &borrowed{members, func() { gzipDecoders.Put(members) }}, members.next()
 }
 
