@@ -28,7 +28,7 @@ func Open(operands []string, options Options) (*Reader, error) {
 
 // FromInputs is Open for inputs that have been found.
 func FromInputs(inputs []source.Input, options Options) *Reader {
-	r := &Reader{Options: options, rereadable: true}
+	r := &Reader{Options: options, rereadable: true, inputs: make([]entry, 0, len(inputs))}
 	for _, in := range inputs {
 		size, regular := in.Size()
 		progress.Expect(size)

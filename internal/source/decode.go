@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -113,16 +114,22 @@ func (t *Text) convert(start *peeked, encoding string) error {
 
 // peeked is a stream whose first bytes have been read.
 type peeked struct {
-	head  []byte
-	rest  io.Reader
-	ended bool // rest is empty
+	head   []byte
+	buffer *[peekSize]byte // holds head, until that has been read
+	rest   io.Reader
+	ended  bool // rest is empty
 }
 
+const peekSize = 4 << 10
+
+// With many small files, these would be most of the garbage.
+var peekBuffers = sync.Pool{New: func() any { return new([peekSize]byte) }}
+
 func peek(stream io.Reader, terminator byte) (*peeked, error) {
-	const size = 4 << 10
-	p := &peeked{head: make([]byte, 0, size), rest: stream}
+	buffer, _ := peekBuffers.Get().(*[peekSize]byte)
+	p := &peeked{head: buffer[:0], buffer: buffer, rest: stream}
 	for !codec.Enough(p.head) && !p.ended && bytes.IndexByte(p.head, terminator) < 0 {
-		n, err := stream.Read(p.head[len(p.head):size])
+		n, err := stream.Read(buffer[len(p.head):])
 		p.head, p.ended = p.head[:len(p.head)+n], errors.Is(err, io.EOF)
 		if err != nil && !p.ended {
 			return nil, err
@@ -136,7 +143,12 @@ func (p *peeked) Read(data []byte) (int, error) {
 		return p.rest.Read(data)
 	}
 	n := copy(data, p.head)
-	if p.head = p.head[n:]; len(p.head) == 0 && p.ended {
+	p.head = p.head[n:]
+	if len(p.head) == 0 && p.buffer != nil {
+		peekBuffers.Put(p.buffer)
+		p.head, p.buffer = nil, nil
+	}
+	if len(p.head) == 0 && p.ended {
 		return n, io.EOF
 	}
 	return n, nil

@@ -52,7 +52,7 @@ func (in Input) Open() (*File, error) {
 
 func (f *File) open() (err error) {
 	if f.Path != Stdin {
-		if f.Handle, err = openToRead(f.Path); err != nil {
+		if f.Handle, err = OpenToRead(f.Path); err != nil {
 			return err
 		}
 	}
@@ -75,8 +75,8 @@ func (f *File) open() (err error) {
 	return err
 }
 
-// openToRead is os.Open without its five calls to find out that a plain file cannot be polled.
-func openToRead(path string) (*os.File, error) {
+// OpenToRead is os.Open without its five calls to find out that a plain file cannot be polled.
+func OpenToRead(path string) (*os.File, error) {
 	for {
 		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 		if err == nil {

@@ -48,6 +48,7 @@ func Resolve(operands ...string) (inputs []Input, err error) {
 	if len(operands) == 0 {
 		operands = []string{Stdin}
 	}
+	inputs = make([]Input, 0, len(operands))
 	for _, operand := range operands {
 		found, err := resolve(operand)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -72,7 +73,7 @@ func (f *file) open() (err error) {
 		return nil
 	}
 	if f.handle == nil {
-		f.handle, err = os.Open(f.path)
+		f.handle, err = source.OpenToRead(f.path)
 		// A rotator gives a new file its permissions a moment after it has made it.
 		if isAbsent(err) || errors.Is(err, fs.ErrPermission) && f.stamp.age().Abs() < time.Second {
 			return f.changed()
