@@ -61,7 +61,7 @@ func init() {
 			name: "mrjoin: --asof, 5 million rows to a million", data: []string{"trades.tsv", "quotes.tsv"}, atLeast: 2, digest: "mrsort",
 			ours: "mrjoin -k1 --asof 2 trades.tsv quotes.tsv",
 			peers: []peer{
-				duckdb("SET preserve_insertion_order = false;", "SELECT l.k, l.t, l.q, r.t, r.p FROM "+readTSV("trades.tsv", "k: 'VARCHAR', t: 'BIGINT', q: 'VARCHAR'")+
+				duckdb("SET preserve_insertion_order = false; SET asof_loop_join_threshold = 0;", "SELECT l.k, l.t, l.q, r.t, r.p FROM "+readTSV("trades.tsv", "k: 'VARCHAR', t: 'BIGINT', q: 'VARCHAR'")+
 					" l ASOF JOIN "+readTSV("quotes.tsv", "k: 'VARCHAR', t: 'BIGINT', p: 'VARCHAR'")+" r ON l.k = r.k AND l.t >= r.t"),
 				polarsTSV(`side = lambda name, last: pl.scan_csv(name, separator="\t", has_header=False, quote_char=None, schema={"k": pl.String, "t": pl.Int64, last: pl.String}).sort("t")
 side("trades.tsv", "q").join_asof(side("quotes.tsv", "p"), on="t", by="k", coalesce=False, check_sortedness=False).drop_nulls("p").select("k", "t", "q", "t_right", "p")`),

@@ -73,7 +73,7 @@ func runPythonCount() (string, bool, error) {
 		runners = append(runners, peer{name: options, command: "mrrun " + options + job})
 	}
 	r := row{digest: "sort"}
-	if err := r.checkAgreement(runners); err != nil {
+	if _, err := r.compare(runners); err != nil {
 		return "", false, err
 	}
 	timings, err := r.race(runners)
@@ -97,7 +97,7 @@ func runTimes(commands ...string) (times [3]time.Duration, err error) {
 		runners = append(runners, peer{name: command, command: command})
 	}
 	r := row{digest: "sort"}
-	if err := r.checkAgreement(runners); err != nil {
+	if _, err := r.compare(runners); err != nil {
 		return times, err
 	}
 	timings, err := r.race(runners)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -20,6 +21,7 @@ import (
 type timing struct {
 	wall, cpu time.Duration
 	peakMiB   int
+	rough     bool // of one run, into a pipe
 }
 
 // execute runs a command under bash. A nil stdout is /dev/null.
@@ -62,53 +64,76 @@ func (r *row) run() (cells []string, err error) {
 		defer stop()
 	}
 	runners := []peer{{name: "mrtools", command: r.ours}}
+	timings := make([]timing, 1)
 	if !*oursOnly {
 		runners = append(runners, r.peers...)
-		if err := r.checkAgreement(runners); err != nil {
+		if timings, err = r.compare(runners); err != nil {
 			return nil, err
 		}
 	}
-	timings, err := r.race(runners)
+	var contenders []peer
+	var places []int
+	for i, runner := range runners {
+		// A long run that is far behind another peer cannot become the fastest.
+		if i == 0 || timings[i].wall*time.Duration(max(1, r.repeat)) <= time.Second || timings[i].wall <= 2*fastest(timings[1:]) {
+			contenders, places = append(contenders, runner), append(places, i)
+		}
+	}
+	best, err := r.race(contenders)
 	if err != nil {
 		return nil, err
+	}
+	for i, place := range places {
+		timings[place] = best[i]
 	}
 	return r.describe(runners[1:], timings[0], timings[1:]), nil
 }
 
-func (r *row) checkAgreement(runners []peer) error {
+// compare runs each command once, and fails unless the outputs agree.
+func (r *row) compare(runners []peer) (timings []timing, err error) {
 	var ours uint64
 	for i, runner := range runners {
-		if runner.differs {
-			continue
-		}
-		command, hash := runner.command, xxhash.New()
-		if r.digest != "" {
-			command = "{ " + command + "\n} | " + r.digest
-		}
-		if _, err := r.execute(command, hash); err != nil {
-			return err
-		}
+		result, sum, err := r.hashOutput(runner)
 		switch {
-		case hash.Sum64() == xxhash.Sum64(nil):
-			return fmt.Errorf("%s gave no output to compare", runner.name)
+		case err != nil:
+			return nil, err
+		case runner.differs:
+		case sum == xxhash.Sum64(nil):
+			return nil, fmt.Errorf("%s gave no output to compare", runner.name)
 		case i == 0:
-			ours = hash.Sum64()
-		case hash.Sum64() != ours:
-			return fmt.Errorf("the output differs from that of %s", runner.name)
+			ours = sum
+		case sum != ours:
+			return nil, fmt.Errorf("the output differs from that of %s", runner.name)
 		}
+		result.rough = true
+		timings = append(timings, result)
 	}
-	return nil
+	return timings, nil
+}
+
+// hashOutput runs the digest as a command of its own, so that its time and memory do not count.
+func (r *row) hashOutput(runner peer) (result timing, sum uint64, err error) {
+	hash := xxhash.New()
+	if runner.differs || r.digest == "" {
+		result, err = r.execute(runner.command, hash)
+		return result, hash.Sum64(), err
+	}
+	digest := exec.Command("bash", "-e", "-o", "pipefail", "-c", r.digest)
+	digest.Stdout, digest.Stderr = hash, os.Stderr
+	pipe, err := digest.StdinPipe()
+	if err = cmp.Or(err, digest.Start()); err != nil {
+		return result, 0, err
+	}
+	result, err = r.execute(runner.command, pipe)
+	err = cmp.Or(err, pipe.Close(), digest.Wait())
+	return result, hash.Sum64(), err
 }
 
 // race lets the runners take turns, so that none profits from memory that it has only just freed.
 func (r *row) race(runners []peer) ([]timing, error) {
 	best := slices.Repeat([]timing{{wall: math.MaxInt64}}, len(runners))
-	for round := range *rounds {
+	for range *rounds {
 		for i, runner := range runners {
-			// A long run that is far behind another peer cannot become the fastest.
-			if round > 0 && i > 0 && best[i].wall*time.Duration(max(1, r.repeat)) > time.Second && best[i].wall > 2*fastest(best[1:]) {
-				continue
-			}
 			command := runner.command
 			if r.repeat > 0 {
 				command = fmt.Sprintf("for ((i = 0; i < %d; i++)); do %s; done", r.repeat, command)
@@ -130,7 +155,11 @@ func fastest(timings []timing) time.Duration {
 func (r *row) describe(peers []peer, ours timing, theirs []timing) []string {
 	var others, targets []string
 	for i, p := range peers {
-		others = append(others, fmt.Sprintf("%s %s (%d MiB)", p.name, seconds(theirs[i].wall), theirs[i].peakMiB))
+		wall := seconds(theirs[i].wall)
+		if theirs[i].rough {
+			wall = "≈" + wall
+		}
+		others = append(others, fmt.Sprintf("%s %s (%d MiB)", p.name, wall, theirs[i].peakMiB))
 	}
 	ratio := ""
 	if len(peers) > 0 {
