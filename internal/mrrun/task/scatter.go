@@ -76,9 +76,7 @@ func (a *attempt) scatter(_ context.Context, s step) error {
 			err = r.scatterByHash(b, a.threads())
 		}
 		err = cmp.Or(err, b.flush())
-		if a.result.Output = b.sum(); b.total == 0 { // only a record shows the kinds
-			a.result.Kinds = nil
-		}
+		a.result.Output, a.scatteredNone = b.sum(), b.total == 0
 		return err
 	})
 }

@@ -85,6 +85,10 @@ type attempt struct {
 	result       job.Result
 	headerDue    bool  // the task's output must have one
 	skippedLines int64 // before the input's first record
+
+	// These settle the result's kinds once all stages have ended, since they end in any order.
+	reportedKinds []record.Kind
+	scatteredNone bool
 }
 
 // Run makes the attempt. What it wrote to the ports counts only if the result has no fault.
@@ -98,6 +102,11 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 	a.result.Fault = job.FaultOf(a.run(ctx))
 	if fault := a.result.Fault; fault != nil && !fault.Final && len(a.Pieces) == 1 && a.Pieces[0].From > 0 {
 		fault.Start = a.Pieces[0].Place(a.Pieces[0].Line + 1)
+	}
+	if a.scatteredNone { // only a record shows the kinds
+		a.result.Kinds = nil
+	} else if a.reportedKinds != nil {
+		a.result.Kinds = a.reportedKinds
 	}
 	a.result.CPU = time.Duration(a.cpu.Load())
 	return a.result

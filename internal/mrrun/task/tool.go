@@ -105,7 +105,9 @@ func (a *attempt) call(s step, run func(*caller.Link) error) error {
 	for _, report := range reports {
 		a.note(report.Findings, report.Skipped, a.placed(report.FirstSkipped.Err(), afterRead))
 		if report.Kinds != nil && s.Op == job.Tool {
-			a.result.Kinds = report.Kinds
+			a.mu.Lock()
+			a.reportedKinds = report.Kinds
+			a.mu.Unlock()
 		}
 		switch fault := job.FaultOf(a.placed(report.Fault.Err(), afterRead)); {
 		case fault != nil && failure != nil:
