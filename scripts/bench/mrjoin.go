@@ -67,8 +67,8 @@ func joinRow(name string, atLeast float64, left, right joinSide, budget string) 
 			{name: "GNU sort and join", command: fmt.Sprintf(`join -t $'\t' %s %s`, sorted(left), sorted(right))},
 		},
 	}
-	if budget == "4G" { // these two have no memory limit, and qsv repeats the key
-		r.peers = append(r.peers, polarsSink(left.scan()+".join("+right.scan()+`, on="k")`), qsvTSV("join -n 1 "+left.file+" 1 "+right.file))
+	if budget == "4G" { // these two have no memory limit
+		r.peers = append(r.peers, polarsSink(left.scan()+".join("+right.scan()+`, on="k")`), qsvJoin(left.file, right.file))
 	}
 	return r
 }
@@ -79,4 +79,11 @@ func (s joinSide) read() string {
 
 func (s joinSide) scan() string {
 	return scanTSV(s.file, strings.Join(s.fields, "=pl.String, ")+"=pl.String")
+}
+
+// qsvJoin joins two files by their first fields, and loses their first lines as headers. qsv's other join
+// needs no header and reads a pipe, but takes over a minute for 500 MB.
+func qsvJoin(left, right string) peer {
+	key := func(file string) string { return `\"$(head -n1 ` + file + ` | cut -f1)\"` }
+	return qsvTSV(fmt.Sprintf(`sqlp -q -d '\t' --streaming %s %s "SELECT * FROM _t_1 JOIN _t_2 ON _t_1.%s = _t_2.%s"`, left, right, key(left), key(right)))
 }

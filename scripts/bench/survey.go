@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -149,12 +150,18 @@ func addSurvey(in surveyInput) {
 	for i := range sorters {
 		sorters[i].differs = sortDigest == ""
 	}
-	qsvJoin := in.qsv("join -n 1 INPUT 1 " + lookup)
-	qsvJoin.differs = true // it repeats the key
+	joiners := []peer{
+		in.duckdb("FROM %s l JOIN " + readTSV(lookup, "k: 'VARCHAR', rows: 'VARCHAR'") + " r USING (k)"),
+		in.polars(".join(" + scanTSV(lookup, "k=pl.String, rows=pl.String") + `, on="k")`),
+		in.peer("tsv-join", "tsv-join -f "+lookup+" -k 1 -a 2"),
+	}
+	fewKeys := slices.Contains([]string{"survey-1KB.tsv", "survey-one.tsv", "survey-long.tsv"}, in.data) // qsv would lose much of the job
+	if in.plain && !strings.HasSuffix(in.files, "*") && !fewKeys {
+		joiners = append(joiners, qsvJoin(in.files, lookup))
+	}
 	add(job("select", selecting, "", in.peer("tsv-select", "tsv-select -f 2,1"), in.polars(`.select("n", "k")`), in.qsv("select -n 2,1 INPUT")),
 		job("sort", sorting, sortDigest, append(sorters, in.peer("GNU sort", `sort -t $'\t' -S4G -s -k1,1`))...),
 		job("group", grouping, "mrsort", in.duckdb("SELECT k, count(*), sum(n) FROM %s GROUP BY k ORDER BY k"),
 			in.polars(`.group_by("k").agg(pl.len(), pl.col("n").cast(pl.Int64).sum()).sort("k")`), in.peer("tsv-summarize", "tsv-summarize -g 1 --count --sum 2")),
-		job("join", joining, "mrsort", in.duckdb("FROM %s l JOIN "+readTSV(lookup, "k: 'VARCHAR', rows: 'VARCHAR'")+" r USING (k)"),
-			in.polars(".join("+scanTSV(lookup, "k=pl.String, rows=pl.String")+`, on="k")`), in.peer("tsv-join", "tsv-join -f "+lookup+" -k 1 -a 2"), qsvJoin))
+		job("join", joining, "mrsort", joiners...))
 }
