@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, and runs the benchmark on the tools in bin/. For options: run.sh -h.
-# The data, about 20 GB, is kept in $BENCH_DATA.
+# The data, about 25 GB, is kept in $BENCH_DATA.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 . scripts/packages.sh
