@@ -2,9 +2,9 @@ package mrjoin
 
 import (
 	"math/bits"
-	"sync"
 	"sync/atomic"
 
+	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
 )
 
@@ -35,7 +35,7 @@ func (t *table) index(threads int) {
 	threads = min(threads, t.count/cachedSlots)
 	starts := t.cutSections(threads)
 	var taken atomic.Int32
-	onThreads(threads, func(int) {
+	extsort.OnThreads(threads, func(int) {
 		var scratch []slot
 		for i := taken.Add(1) - 1; i < sections; i = taken.Add(1) - 1 {
 			section, source := t.slots[starts[i]:starts[i+1]], added
@@ -52,7 +52,7 @@ func (t *table) index(threads int) {
 func (t *table) cutSections(threads int) (starts [sections + 1]uint32) {
 	added, places := t.added(), make([][sections]uint32, threads)
 	share := func(thread int) []slot { return added[len(added)*thread/threads : len(added)*(thread+1)/threads] }
-	onThreads(threads, func(thread int) {
+	extsort.OnThreads(threads, func(thread int) {
 		counts := &places[thread]
 		for _, s := range share(thread) {
 			counts[s.hash>>(32-sectionBits)]++
@@ -65,7 +65,7 @@ func (t *table) cutSections(threads int) (starts [sections + 1]uint32) {
 		}
 		starts[section+1] = end
 	}
-	onThreads(threads, func(thread int) {
+	extsort.OnThreads(threads, func(thread int) {
 		next, slots := &places[thread], t.slots
 		for _, s := range share(thread) {
 			place := &next[s.hash>>(32-sectionBits)]
@@ -95,13 +95,4 @@ func (t *table) sortSlots(source []slot, start, first, count uint32) {
 			slots[bounds[bucket]] = s
 		}
 	}
-}
-
-func onThreads(threads int, work func(thread int)) {
-	var running sync.WaitGroup
-	for thread := 1; thread < threads; thread++ {
-		running.Go(func() { work(thread) })
-	}
-	work(0)
-	running.Wait()
 }

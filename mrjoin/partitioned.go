@@ -39,7 +39,7 @@ func (j *join) newPartitioned() *partitioned {
 
 func (p *partitioned) close() {
 	p.right.stop()
-	onThreads(len(p.spills), func(i int) { p.spills[i].Close() }) // freeing their pages takes a while
+	extsort.OnThreads(len(p.spills), func(i int) { p.spills[i].Close() }) // freeing their pages takes a while
 }
 
 // finish reads LEFT, once all of RIGHT is in its parts, and writes the join.

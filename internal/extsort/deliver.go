@@ -55,7 +55,7 @@ type delivery struct {
 
 func (d *delivery) run(buffers []*leafBuffer, threads int) error {
 	d.freed.L, d.free, d.ready = &d.mu, slices.Clone(buffers), map[int]*leafBuffer{}
-	onThreads(threads, func(int) { d.fail(memory.Guard(d.serve)) })
+	OnThreads(threads, func(int) { d.fail(memory.Guard(d.serve)) })
 	return d.err
 }
 

@@ -56,7 +56,7 @@ func (p *planner) plan(root group, v varying, threads int) []group {
 
 	leaves := make([][]group, len(tasks))
 	var taken atomic.Int64
-	onThreads(threads, func(int) {
+	OnThreads(threads, func(int) {
 		for i := taken.Add(1) - 1; i < int64(len(tasks)); i = taken.Add(1) - 1 {
 			leaves[i] = p.appendLeaves(nil, tasks[i])
 		}
@@ -179,13 +179,13 @@ func eachChunk(entries []entry, digitMask uint64, use func(chunk []entry, digits
 
 // inParallel gives each thread a consecutive share of entries.
 func inParallel(entries []entry, threads int, work func(thread int, share []entry)) {
-	onThreads(threads, func(thread int) {
+	OnThreads(threads, func(thread int) {
 		work(thread, entries[len(entries)*thread/threads:len(entries)*(thread+1)/threads])
 	})
 }
 
-// onThreads runs work on each thread, and passes a fault on a mapped file to the caller's own Guard.
-func onThreads(threads int, work func(thread int)) {
+// OnThreads runs work on each thread, and passes a fault on a mapped file to the caller's own Guard.
+func OnThreads(threads int, work func(thread int)) {
 	if threads == 1 {
 		work(0)
 		return
