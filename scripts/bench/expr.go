@@ -45,8 +45,7 @@ func shipmentJob(name, args, query, frame string, types map[string]columnType) r
 	}
 	return row{name: "mrmap: " + name, data: []string{shipments}, atLeast: 2, ours: "mrmap " + args + " " + shipments, peers: []peer{
 		duckdb("", strings.ReplaceAll(query, "INPUT", readTSV(shipments, strings.Join(columns, ", ")))),
-		polars(fmt.Sprintf(`c = pl.col; pl.scan_csv(%q, separator="\t", has_header=False, quote_char=None, schema={%s})%s`+
-			`.sink_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`, shipments, strings.Join(schema, ", "), frame)),
+		polarsSink(fmt.Sprintf(`pl.scan_csv(%q, separator="\t", has_header=False, quote_char=None, schema={%s})%s`, shipments, strings.Join(schema, ", "), frame)),
 		qsvSQL(shipments, strings.ReplaceAll(names, " ", ", "), strings.NewReplacer("INPUT", "t", "strftime(time,", "strftime(time::timestamp,").Replace(query)),
 	}}
 }

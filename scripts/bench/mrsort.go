@@ -18,7 +18,7 @@ const (
 
 // polarsSink streams a frame out as TSV. For large results that is faster than polarsQuery.
 func polarsSink(frame string) peer {
-	return polars("c = pl.col; (" + frame + `).sink_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`)
+	return polarsTSV("c = pl.col; (" + frame + ")")
 }
 
 // qsvTSV runs qsv on TSV. Its output is not compared: it leaves ties in any order, and repeats the key of a join.
