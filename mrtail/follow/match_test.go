@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"mrtools/internal/codec"
 	"mrtools/internal/input"
@@ -59,5 +60,22 @@ func TestHeldFileIsNotReadAgainForAnOldCursorWithItsInode(t *testing.T) {
 	pollAfter(os.Rename(path, path+".1"), os.WriteFile(path, []byte("second\n"), 0o666))
 	if c.String() != "first\nsecond\n" {
 		t.Errorf("it read %q", c.String())
+	}
+}
+
+func TestAFileMadeRightAfterAFirstRunIsNew(t *testing.T) {
+	options := Options{Input: input.Options{Format: record.TSV}, Start: Start{FromEnd: true}}
+	for range 20 {
+		dir := t.TempDir()
+		first, later := filepath.Join(dir, "a"), filepath.Join(dir, "b")
+		must(t, os.WriteFile(first, nil, 0o666))
+		must(t, os.Chtimes(first, time.Unix(1, 0), time.Unix(1, 0))) // which spares it the slow sync
+		c, r := &consumer{}, New([]string{first}, Position{}, options)
+		_, err := r.Poll(c)
+		must(t, errors.Join(err, r.Sync(), os.WriteFile(later, []byte("new\n"), 0o666)))
+		position, _ := r.Position()
+		if _, err := New([]string{first, later}, position, options).Poll(c); err != nil || c.String() != "new\n" {
+			t.Fatalf("got %q, %v", c.String(), err)
+		}
 	}
 }

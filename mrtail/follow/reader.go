@@ -230,5 +230,14 @@ func (r *Reader) Sync() error {
 		})
 	}
 	clear(r.unsynced)
+	defer r.awaitFileClock()
 	return syncing.Wait()
+}
+
+// awaitFileClock keeps a file that is made after a commit from bearing a time before the poll's start, and so from
+// passing for an old one.
+func (r *Reader) awaitFileClock() {
+	for giveUp := r.pollStart.Add(time.Second); fileClock().Before(r.pollStart) && time.Now().Before(giveUp); {
+		time.Sleep(time.Millisecond / 2)
+	}
 }

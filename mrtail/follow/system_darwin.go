@@ -18,6 +18,9 @@ func birthOf(file *os.File) int64 {
 	return max(stat.Btim.Nano(), 0)
 }
 
+// fileClock is the clock that stamps files.
+func fileClock() time.Time { return time.Now() }
+
 // wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
 func wasTouched(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)

@@ -21,6 +21,13 @@ func birthOf(file *os.File) int64 {
 	return stat.Btime.Sec*int64(time.Second) + int64(stat.Btime.Nsec)
 }
 
+// fileClock is the clock that stamps files. It lags behind the true one by up to a tick.
+func fileClock() time.Time {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // Linux has had it since 2.6.32
+	return time.Unix(now.Unix())
+}
+
 // wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
 func wasTouched(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
