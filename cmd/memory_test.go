@@ -40,13 +40,20 @@ func TestSpillsCannotFillMemory(t *testing.T) {
 		t.Skip(err)
 	}
 	// Slurm's limit stands in for a cgroup's, which needs root.
-	sort := func(dir string) clitest.Result {
-		return clitest.Run(t, clitest.Command(t, "bash", "-c", `seq 3000000 | SLURM_MEM_PER_NODE=48 TMPDIR=/dev/shm mrsort $0 -o /dev/null`, dir), "")
-	}
-	if result := sort(""); result.Status != 2 || !strings.Contains(result.Stderr, "is in memory") || !strings.Contains(result.Stderr, "with -T DIR") {
-		t.Errorf("got %+v", result)
-	}
-	if result := sort("-T/var/tmp"); result.Status != 0 {
-		t.Errorf("on disk: %+v", result)
+	const limit = `SLURM_MEM_PER_NODE=48 TMPDIR=/dev/shm `
+	for _, script := range []string{
+		`seq 3000000 | ` + limit + `mrsort $0 -o /dev/null`,
+		`echo | ` + limit + `mrrun $0 --retries 0 -m 'seq 7000000' -r true`,
+		`seq 7000000 | ` + limit + `mrrun $0 --no-split -m true`,
+	} {
+		run := func(dir string) clitest.Result {
+			return clitest.Run(t, clitest.Command(t, "bash", "-c", script, dir), "")
+		}
+		if result := run(""); result.Status != 2 || !strings.Contains(result.Stderr, "is in memory") || !strings.Contains(result.Stderr, "with -T DIR") {
+			t.Errorf("%s: got %+v", script, result)
+		}
+		if result := run("-T/var/tmp"); result.Status != 0 {
+			t.Errorf("%s: on disk: %+v", script, result)
+		}
 	}
 }

@@ -160,14 +160,14 @@ func (j *journal) verify(outputs *spool.File) {
 		if o.Held {
 			continue
 		}
-		var sum spool.Summer
+		var sum store.Summer
 		var err error
 		if outputs != nil {
 			err = errors.Join(spool.Copy(&sum, outputs.Reader(o.Extents)), spool.Copy(io.Discard, outputs.Reader(o.Spawned)))
 		} else {
 			err = store.ReadFile(j.partPath(o.ID), spool.CopyTo(&sum))
 		}
-		if err != nil || sum.Sum() != o.Result.Output {
+		if err != nil || sum != o.Result.Output {
 			delete(j.kept, name)
 		}
 	}

@@ -66,7 +66,7 @@ func (b *board) commit(works []*work) (err error) {
 	for _, w := range works {
 		part := store.Part{Name: cmp.Or(w.outcome.object, store.PartName(w.Number, b.Codec))}
 		if sum := w.outcome.Result.Output; b.WritesParts {
-			part.Size, part.CRC32 = sum.Size, new(uint32(sum.Hash))
+			part.Size, part.CRC32 = sum.Size, &sum.CRC32
 		}
 		if b.Leave != "" {
 			part.Host, part.Path = w.outcome.Host, filepath.Join(w.outcome.leftIn, part.Name)

@@ -3,6 +3,8 @@ package job
 import (
 	"fmt"
 	"slices"
+
+	"mrtools/internal/store"
 )
 
 // Host is a place where tasks run.
@@ -37,8 +39,8 @@ type Entry struct {
 	Pin      *Host // the host that has the input, if only one has
 	Attempts int
 	Running  int
-	Held     Held // where the output is, if it stays on a host
-	Made     *Sum // of the output that was last accepted, in this run or an earlier one
+	Held     Held          // where the output is, if it stays on a host
+	Made     *store.Summer // of the output that was last accepted, in this run or an earlier one
 
 	holder   *Host
 	failedOn []*Host

@@ -185,18 +185,12 @@ func (s *Shuffled) Add(side Kind, result *Result) {
 	}
 }
 
-// Sum identifies some bytes.
-type Sum struct {
-	Size int64
-	Hash uint64
-}
-
 // Result is how an attempt ended.
 type Result struct {
 	Fault *Fault `json:"-"` // nil for success
 
 	Read     int64
-	Output   Sum
+	Output   store.Summer
 	Header   []byte
 	Kinds    []record.Kind `json:",omitempty"`
 	Findings input.Findings

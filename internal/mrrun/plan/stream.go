@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -54,7 +55,8 @@ func (s *stream) fillTo(size int64) error {
 	for s.size < size && s.end == nil {
 		n, err := s.pipe.Read(s.buffer)
 		s.size, s.end = s.size+int64(n), err
-		if _, err := s.copy.Write(s.buffer[:n]); err != nil {
+		_, err = s.copy.Write(s.buffer[:n])
+		if err := cmp.Or(err, temp.CheckRoom(len(s.buffer))); err != nil {
 			s.end = temp.Error(s.tempDir, err)
 		}
 		if s.end != nil {

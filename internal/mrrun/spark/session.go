@@ -10,7 +10,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/store"
 )
 
 // Session is the link to driver.py.
@@ -55,7 +55,7 @@ func (s *Session) Run(settings Settings, maps, reduces []job.Attempt, accept fun
 
 // Next writes any output of the next task to out, and returns the task's report.
 func (s *Session) Next(out io.Writer) (Report, error) {
-	var sum spool.Summer
+	var sum store.Summer
 	if err := s.in.copy(io.MultiWriter(out, &sum), tagOutput); err != nil {
 		return Report{}, err
 	}
@@ -66,7 +66,7 @@ func (s *Session) Next(out io.Writer) (Report, error) {
 	}
 	report, err := decode[Report](s.in.data)
 	s.balance += report.Balance
-	if err == nil && report.Result.Fault == nil && report.Sent && sum.Sum() != report.Result.Output {
+	if err == nil && report.Result.Fault == nil && report.Sent && sum != report.Result.Output {
 		err = errors.New("a task's output was damaged on its way through Spark")
 	}
 	return report, errors.Join(err, s.in.next())

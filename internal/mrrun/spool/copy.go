@@ -5,9 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"mrtools/internal/mrrun/job"
 	"mrtools/internal/record"
-	"mrtools/internal/store"
 )
 
 var buffers = sync.Pool{New: func() any { return new([record.BlockSize]byte) }}
@@ -45,14 +43,4 @@ type Tap func([]byte)
 func (t Tap) Write(p []byte) (int, error) {
 	t(p)
 	return len(p), nil
-}
-
-// Summer sums up what is written to it, as a manifest does for a part.
-type Summer struct{ store.Summer }
-
-// Sum returns the sum so far, and starts again.
-func (s *Summer) Sum() job.Sum {
-	sum := job.Sum{Size: s.Size, Hash: uint64(s.CRC32)}
-	*s = Summer{}
-	return sum
 }

@@ -7,9 +7,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
-	"mrtools/internal/mrrun/job"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
@@ -17,7 +14,7 @@ import (
 // Extent is the place of some bytes in a spool.
 type Extent struct {
 	Offset int64
-	job.Sum
+	store.Summer
 }
 
 // File is a spool. It is safe for concurrent use.
@@ -55,13 +52,16 @@ func (f *File) Append(data []byte) (Extent, error) {
 	if err != nil {
 		return Extent{}, err
 	}
-	extent := Extent{Sum: job.Sum{Size: int64(len(data)), Hash: xxhash.Sum64(data)}}
+	var extent Extent
+	_, _ = extent.Write(data) // it cannot fail
 	f.mu.Lock()
 	extent.Offset = f.end
 	f.end += extent.Size
 	f.live += extent.Size
 	f.mu.Unlock()
-	_, err = file.WriteAt(data, extent.Offset)
+	if err = temp.CheckRoom(len(data)); err == nil {
+		_, err = file.WriteAt(data, extent.Offset)
+	}
 	return extent, f.explain(err)
 }
 
@@ -108,16 +108,13 @@ var errDamaged = errors.New("the data is not what was written")
 
 // Reader returns the bytes of extents. A damaged one is an error by the time its end is read.
 func (f *File) Reader(extents []Extent) io.Reader {
-	r := &reader{spool: f, extents: extents}
-	r.digest.Reset()
-	return r
+	return &reader{spool: f, extents: extents}
 }
 
 type reader struct {
 	spool   *File
 	extents []Extent
-	done    int64 // of the first extent
-	digest  xxhash.Digest
+	done    store.Summer // of the first extent
 }
 
 func (r *reader) Read(p []byte) (int, error) {
@@ -126,19 +123,18 @@ func (r *reader) Read(p []byte) (int, error) {
 	}
 	file, _ := r.spool.open() // it holds the extents
 	extent := r.extents[0]
-	p = p[:min(int64(len(p)), extent.Size-r.done)]
-	if _, err := file.ReadAt(p, extent.Offset+r.done); errors.Is(err, io.EOF) {
+	p = p[:min(int64(len(p)), extent.Size-r.done.Size)]
+	if _, err := file.ReadAt(p, extent.Offset+r.done.Size); errors.Is(err, io.EOF) {
 		return 0, r.spool.explain(errDamaged)
 	} else if err != nil {
 		return 0, r.spool.explain(err)
 	}
-	_, _ = r.digest.Write(p) // it cannot fail
-	if r.done += int64(len(p)); r.done == extent.Size {
-		if r.digest.Sum64() != extent.Hash {
+	_, _ = r.done.Write(p) // it cannot fail
+	if r.done.Size == extent.Size {
+		if r.done != extent.Summer {
 			return 0, r.spool.explain(errDamaged)
 		}
-		r.extents, r.done = r.extents[1:], 0
-		r.digest.Reset()
+		r.extents, r.done = r.extents[1:], store.Summer{}
 	}
 	return len(p), nil
 }

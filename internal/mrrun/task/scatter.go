@@ -3,10 +3,7 @@ package task
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"hash/crc32"
-
-	"github.com/cespare/xxhash/v2"
+	"slices"
 
 	"mrtools/internal/input"
 	"mrtools/internal/key"
@@ -22,6 +19,7 @@ type keyed struct {
 	reader *input.Reader
 	header []byte
 	key    record.List // nil for all fields but the last, which is the state of aggregates
+	exact  []key.Part  // the keys of --sort that must be numbers
 }
 
 // withKeys passes the records of a step's stdin to use, unless it has no line at all.
@@ -34,11 +32,13 @@ func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 				return err
 			}
 		}
-		// A mistake in --sort need not wait for the reducers. And some formats make only the fields that are looked up.
+		// Only here is a record's place known. And some formats make only the fields that are looked up.
 		if len(s.Order) > 0 && origin.Columns > 0 {
-			if _, err := key.Parse(s.Order, key.Flags{}, origin); err != nil {
+			order, err := key.Parse(s.Order, key.Flags{}, origin)
+			if err != nil {
 				return err
 			}
+			r.exact = slices.DeleteFunc(order, func(p key.Part) bool { return !p.Numeric || !s.Header })
 		}
 		if s.Input.Needs == input.WholeRecords {
 			a.result.Kinds = origin.Kinds
@@ -54,6 +54,26 @@ func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 		}
 		return use(r)
 	})
+}
+
+// sortable has work see only the records that a reducer can sort. The others are bad input.
+func sortable[T any](exact []key.Part, work pipeline.Work[T]) pipeline.Work[T] {
+	if len(exact) == 0 {
+		return work
+	}
+	encoder, good := key.NewEncoder(exact, true), new(record.Block)
+	var encoded []byte
+	return func(block *record.Block, result *T) (fault error) {
+		*good = record.Block{Origin: block.Origin, Parent: block, Data: good.Data[:0], ParentRows: good.ParentRows[:0]}
+		table := encoder.Scan(block)
+		for row, ok := 0, false; row < table.Len() && fault == nil; row++ {
+			if encoded, ok, fault = encoder.Append(encoded[:0], row); ok {
+				good.EndLine(append(good.Data, table.Line(row)...), row)
+			}
+		}
+		good.Data = slices.Grow(good.Data, 2*memory.Padding)
+		return cmp.Or(work(good, result), fault)
+	}
 }
 
 // scatter is the last step of a map: it deals records to the reducers' parts.
@@ -83,7 +103,8 @@ func (a *attempt) scatter(_ context.Context, s step) error {
 
 func (r *keyed) scatterByHash(b *buckets, threads int) error {
 	return pipeline.Run(r.reader, threads, func() pipeline.Work[partition.Scattered] {
-		return (&partition.Scatterer{Hasher: partition.Hasher{Key: r.key, Parts: len(b.parts)}}).Scatter
+		scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: r.key, Parts: len(b.parts)}}
+		return sortable(r.exact, scatterer.Scatter)
 	}, func(_ *record.Block, scattered *partition.Scattered) error {
 		for part, lines := range scattered.All() {
 			b.add(part, lines)
@@ -105,7 +126,7 @@ func (r *keyed) eachLine(use func(line []byte, key func(separator byte) []byte),
 		joined = list.Append(joined[:0], &table, row, separator)
 		return joined
 	}
-	return pipeline.Each(r.reader, 1, func(block *record.Block) error {
+	work := sortable(r.exact, func(block *record.Block, _ *struct{}) error {
 		table.Scan(block, r.key.Need())
 		for row = range table.Len() {
 			if ok, err := table.Accept(row); err != nil {
@@ -117,6 +138,7 @@ func (r *keyed) eachLine(use func(line []byte, key func(separator byte) []byte),
 		}
 		return flush()
 	})
+	return pipeline.Each(r.reader, 1, func(block *record.Block) error { return work(block, nil) })
 }
 
 // scatterEach hashes keys one by one. It deals the records of each hot key to the parts in turn, or copies those of --with to all.
@@ -139,46 +161,4 @@ func (r *keyed) scatterEach(b *buckets, hot []string, task *job.Task) error {
 			}
 		}
 	}, b.failure)
-}
-
-// buckets gather the lines of each part, so that these are stored in large extents.
-type buckets struct {
-	store              func(part int, lines []byte) error
-	parts              [][]byte
-	sums               []uint32 // of each part so far, however its lines were flushed
-	size, limit, total int64
-	err                error // the first of store
-}
-
-func newBuckets(parts int, budget int64, store func(part int, lines []byte) error) *buckets {
-	limit := min(budget/2, max(2*memory.MiB, int64(parts)*64*memory.KiB))
-	return &buckets{store: store, parts: make([][]byte, parts), sums: make([]uint32, parts), limit: limit}
-}
-
-func (b *buckets) add(part int, lines []byte) {
-	b.parts[part] = append(b.parts[part], lines...)
-	if b.size += int64(len(lines)); b.size >= b.limit {
-		_ = b.flush() // it is kept
-	}
-}
-
-func (b *buckets) failure() error { return b.err }
-
-func (b *buckets) flush() error {
-	for part, lines := range b.parts {
-		if len(lines) > 0 && b.err == nil {
-			b.sums[part], b.err = crc32.Update(b.sums[part], crc32.IEEETable, lines), b.store(part, lines)
-		}
-		// Input that is grouped by key would stretch each bucket in turn.
-		if b.parts[part] = lines[:0]; cap(lines) > 4*len(lines) {
-			b.parts[part] = nil
-		}
-	}
-	b.total, b.size = b.total+b.size, 0
-	return b.err
-}
-
-func (b *buckets) sum() job.Sum {
-	sums, _ := binary.Append(nil, binary.LittleEndian, b.sums) // they have a fixed size
-	return job.Sum{Size: b.total, Hash: xxhash.Sum64(sums)}
 }

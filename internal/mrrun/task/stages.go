@@ -119,7 +119,7 @@ func (a *attempt) deliver(_ context.Context, s step) error {
 
 // write puts lines into the format of the output, and notes their sum.
 func (a *attempt) write(s job.Stage, lines io.Reader) error {
-	var summer spool.Summer
+	var summer store.Summer
 	s.Output.Threads, s.Output.TempDir = a.threads(), a.TempDir
 	err := a.Spec.Codec.Compress(io.MultiWriter(a.Output, &summer), a.threads(), func(w io.Writer) error {
 		return s.Output.Write(w, func(w io.Writer) error {
@@ -131,7 +131,7 @@ func (a *attempt) write(s job.Stage, lines io.Reader) error {
 			return writeLine(w, []byte{})
 		})
 	})
-	a.result.Output, a.result.Kinds = summer.Sum(), a.Shuffled.Kinds
+	a.result.Output, a.result.Kinds = summer, a.Shuffled.Kinds
 	if s.Output.To == format.JSON { // which has no header
 		a.result.Header = nil
 	}

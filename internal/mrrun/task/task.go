@@ -2,6 +2,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func NewSite(spec *job.Spec, host string, resources memory.Resources) *Site {
 // TempDir makes a private directory in parent, which goes when the process ends.
 func TempDir(parent string) (dir string, err error) {
 	_, err = cleanup.Make(func() (func(), error) {
-		if dir, err = os.MkdirTemp(parent, "mrrun-"); err == nil {
+		if dir, err = os.MkdirTemp(cmp.Or(parent, temp.DefaultDir()), "mrrun-"); err == nil {
 			dir, err = filepath.Abs(dir)
 		}
 		return func() { _ = os.RemoveAll(dir) }, err

@@ -16,6 +16,7 @@ import (
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/record"
+	"mrtools/internal/store"
 )
 
 // Stream is one request and its answer: messages, and transfers of data.
@@ -31,7 +32,7 @@ type Stream struct {
 	mu      sync.Mutex // several channels may be written at once
 	out     *bufio.Writer
 	encoder *gob.Encoder
-	sent    spool.Summer
+	sent    store.Summer
 	packed  []byte
 }
 
@@ -102,7 +103,7 @@ type frame struct {
 	Packed  bool
 
 	End           uint32 // 0, or endMark
-	Sum           job.Sum
+	Sum           store.Summer
 	Failure, Hint string
 }
 
@@ -140,7 +141,8 @@ func (w channelWriter) Write(p []byte) (int, error) {
 func (s *Stream) End(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	end := frame{End: endMark, Sum: s.sent.Sum()}
+	end := frame{End: endMark, Sum: s.sent}
+	s.sent = store.Summer{}
 	if fault := job.FaultOf(failure); fault != nil {
 		end.Failure, end.Hint = fault.Message, fault.Hint
 	}
@@ -162,7 +164,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (s *Stream) Drain(channels ...io.Writer) error {
 	buffers, _ := scratches.Get().(*scratch)
 	defer scratches.Put(buffers)
-	var received spool.Summer
+	var received store.Summer
 	for {
 		head, err := Receive[frame](s)
 		switch {
@@ -170,7 +172,7 @@ func (s *Stream) Drain(channels ...io.Writer) error {
 			return err
 		case head.Failure != "":
 			return (&job.Fault{Message: head.Failure, Hint: head.Hint}).Err()
-		case head.End == endMark && head.Sum == received.Sum():
+		case head.End == endMark && head.Sum == received:
 			return nil
 		case head.End != 0, int(head.Channel) >= len(channels), uint(head.Size) > 2*record.BlockSize:
 			return ErrBroken

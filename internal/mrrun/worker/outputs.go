@@ -54,7 +54,7 @@ func openOutputs(setup *wire.Setup) (*outputs, error) {
 	if setup.Token == "" {
 		return o, nil
 	}
-	if o.dir = filepath.Join(cmp.Or(setup.TempDir, os.TempDir()), privateName(setup)); !setup.Resume {
+	if o.dir = filepath.Join(cmp.Or(setup.TempDir, temp.DefaultDir()), privateName(setup)); !setup.Resume {
 		return o, o.remove()
 	} else if !setup.Spec.Shuffles() {
 		return o, nil
