@@ -1,7 +1,7 @@
 // Package extsort sorts and merges records, each a key and a value, in bounded memory.
 //
 // Records never move. What is sorted is an entry for each: seven bytes of the key, and where the key and
-// value are. A few parallel radix passes cut the entries into leaves that fit a core's cache (plan.go).
+// value are. A few parallel radix passes cut the entries into leaves that fit a core's cache (plan.go, scatter.go).
 // Threads then take the leaves in order, finish each (leaf.go) and gather its records while they are
 // still in the cache (deliver.go). Further key bytes are fetched only inside ties. Every step is stable.
 //

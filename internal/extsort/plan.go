@@ -19,7 +19,7 @@ const (
 // group is a stretch of the output, whose prefixes are loaded at its cursor.
 type group struct {
 	entries []entry
-	spare   []entry // as many again, to distribute into
+	spare   []entry // one for each spareShare of them
 	at      cursor
 }
 
@@ -104,17 +104,8 @@ func (p *planner) split(g group, v varying, threads int) []group {
 		})
 		tables[thread] = table
 	})
-	pieces, places := p.assignBuckets(g, tables, digitCount)
-	inParallel(g.entries, threads, func(thread int, share []entry) {
-		bucketOf, place, dst := tables[0], places[thread], g.spare
-		eachChunk(share, digitMask, func(chunk []entry, digits []uint16) {
-			for i, digit := range digits {
-				next := &place[bucketOf[digit]]
-				dst[*next] = chunk[i]
-				*next++
-			}
-		})
-	})
+	pieces, cells := p.assignBuckets(g, tables, digitCount)
+	scatter(g, cells, digitMask, tables[0])
 	for _, table := range tables {
 		p.tables.Put(table)
 	}
@@ -122,16 +113,16 @@ func (p *planner) split(g group, v varying, threads int) []group {
 }
 
 // assignBuckets joins neighbouring digits into buckets of about a leaf's size, which evens out skew.
-// It leaves each digit's bucket in tables[0], and returns where each thread's share of each bucket starts.
-func (p *planner) assignBuckets(g group, tables []*digitTable, digitCount int) (pieces []group, places [][]uint32) {
+// It leaves each digit's bucket in tables[0], and returns each thread's share of each bucket.
+func (p *planner) assignBuckets(g group, tables []*digitTable, digitCount int) (pieces []group, cells [][]cell) {
 	target := uint32(max(min(p.leafSize, len(g.entries)/2), len(g.entries)/maxBuckets))
-	places = make([][]uint32, len(tables))
+	cells = make([][]cell, len(tables))
 	shares := make([]uint32, len(tables))
 	var start, size uint32
 	finish := func() {
-		pieces = append(pieces, group{g.spare[start : start+size], g.entries[start : start+size], g.at})
+		pieces = append(pieces, group{g.entries[start : start+size], g.spare[start/spareShare : (start+size)/spareShare], g.at})
 		for thread, share := range shares {
-			places[thread] = append(places[thread], start)
+			cells[thread] = append(cells[thread], cell{start: start, next: start})
 			start += share
 		}
 		clear(shares)
@@ -155,7 +146,7 @@ func (p *planner) assignBuckets(g group, tables []*digitTable, digitCount int) (
 		tables[0][digit] = uint32(len(pieces))
 	}
 	finish()
-	return pieces, places
+	return pieces, cells
 }
 
 // cutSettled cuts a group of equal records into leaves, so that threads can share the gathering.

@@ -19,7 +19,7 @@ type Sorter struct {
 	staged Batch // of Add
 
 	// Entries grow from the bottom of the region and bytes from the top, so no mix of the two can touch
-	// more than the budget. As many entries again must fit between them.
+	// more than the budget. The spare entries must fit between them.
 	region  []byte
 	warmer  memory.Warmer
 	entries []entry
@@ -72,7 +72,7 @@ func (s *Sorter) add(b *Batch) error {
 		}
 	}
 	if !s.fits(b) { // larger than the budget by itself, so it is sorted where it lies
-		s.entries = make([]entry, 0, 2*b.Len())
+		s.entries = make([]entry, 0, withSpare(b.Len()))
 		s.point(b, b.keyBuffer(), b.data)
 		return s.spillRun()
 	}
@@ -85,7 +85,7 @@ func (s *Sorter) add(b *Batch) error {
 		keys = s.keep(b.keys)
 	}
 	s.point(b, keys, data)
-	s.warmer.Reach(s.region, 2*entrySize*len(s.entries), len(s.region)-s.top)
+	s.warmer.Reach(s.region, entrySize*len(s.entries), len(s.region)-s.top)
 	return nil
 }
 
@@ -103,12 +103,14 @@ func (s *Sorter) empty() {
 	s.spans.Reset()
 }
 
+func withSpare(entries int) int { return entries + entries/spareShare }
+
 func (s *Sorter) fits(b *Batch) bool {
 	count, copied := len(s.entries)+b.Len(), len(b.keys)
 	if !b.lasting {
 		copied += len(b.data)
 	}
-	return 2*entrySize*count+copied <= s.top && count <= math.MaxInt32
+	return entrySize*withSpare(count)+copied <= s.top && count <= math.MaxInt32
 }
 
 func (s *Sorter) keep(data []byte) []byte {
@@ -146,7 +148,7 @@ func (s *Sorter) flush(sink Sink) error {
 	defer s.empty()
 	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
 	return memory.Guard(func() error {
-		leaves := p.plan(group{entries: s.entries, spare: s.entries[count : 2*count]}, s.varying, s.config.Threads)
+		leaves := p.plan(group{entries: s.entries, spare: s.entries[count:withSpare(count)]}, s.varying, s.config.Threads)
 		d := delivery{sink: sink, abort: make(chan struct{}), next: func() (leaf, error) {
 			if len(leaves) == 0 {
 				return nil, nil

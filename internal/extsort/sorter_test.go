@@ -69,6 +69,29 @@ func TestSorterEqualsAStableSort(t *testing.T) {
 	})
 }
 
+func TestScatterEqualsAStableSort(t *testing.T) {
+	clitest.ForSeeds(t, 200, func(t *testing.T, rng *rand.Rand) {
+		entries, digits, stretch := make([]entry, 40+rng.IntN(20_000)), 2+rng.IntN(14), 1+rng.IntN(2)*rng.IntN(500)
+		for i := range entries {
+			if entries[i].prefix = entries[max(i-1, 0)].prefix; rng.IntN(stretch) == 0 {
+				entries[i].prefix = uint64(rng.IntN(1 + rng.IntN(digits)))
+			}
+			entries[i].spans[keySide] = memory.Span(i)
+		}
+		entries[0].prefix, entries[1].prefix = 1, 0
+		want := slices.Clone(entries)
+		slices.SortStableFunc(want, func(a, b entry) int { return int(a.prefix) - int(b.prefix) })
+		p := planner{leafSize: 1 + rng.IntN(1000)}
+		pieces := p.split(group{entries: entries, spare: make([]entry, len(entries)/spareShare)}, noBits, 1+rng.IntN(5))
+		for _, piece := range pieces {
+			slices.SortStableFunc(piece.entries, func(a, b entry) int { return int(a.prefix) - int(b.prefix) })
+		}
+		if !slices.Equal(entries, want) {
+			t.Fatalf("%d entries in %d pieces are out of order", len(entries), len(pieces))
+		}
+	})
+}
+
 func TestAFailingSinkEndsTheSort(t *testing.T) {
 	for _, budget := range []int64{1, memory.GiB} {
 		sorter := New(Config{Resources: memory.Resources{Budget: budget, Threads: 3, TempDir: t.TempDir()}})

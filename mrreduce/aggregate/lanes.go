@@ -40,7 +40,7 @@ const (
 	// index among the values that share that.
 	placeSize  = 12
 	recentSize = 768 * memory.KiB
-	sortCost   = 48 // of a record in a sorter, besides its bytes
+	sortCost   = 30 // of a record in a sorter, besides its bytes
 )
 
 func newLaneValues(lanes []lane, resources memory.Resources, huge bool) *laneValues {
