@@ -110,6 +110,7 @@ func (g *GroupLimiter) spill(h *heaps, b *Batch, item int) error {
 	g.spilled = true
 	if h.held > h.offered/8*7 {
 		g.bypassed.Store(true)
+		g.overflow.least = 1 << 24 // pruning would drop as few
 	}
 	if err := g.empty(h); err != nil {
 		return err

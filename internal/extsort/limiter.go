@@ -21,6 +21,7 @@ type Limit struct {
 type Limiter struct {
 	limit             Limit
 	candidates, spare *Sorter
+	least             int64                  // the weight before which they are not pruned
 	weight            int64                  // of the candidates
 	kept              int64                  // the weight that the last pruning left
 	cutoff            atomic.Pointer[[]byte] // without groups
@@ -29,7 +30,11 @@ type Limiter struct {
 // NewLimiter returns an empty limiter, which the caller must close.
 func NewLimiter(config Config, limit Limit) *Limiter {
 	config.Resources = config.Share(2)
-	return &Limiter{limit: limit, candidates: New(config), spare: New(config)}
+	l := &Limiter{limit: limit, candidates: New(config), spare: New(config), least: 1 << 15}
+	if limit.GroupLength == nil { // it pays to prune early, as that gives a cutoff
+		l.least = 1 << 10
+	}
+	return l
 }
 
 // Cutoff returns a key after which no record can be kept, or nil if none is known, as with groups.
@@ -60,13 +65,9 @@ func (l *Limiter) AddBatch(b *Batch) error {
 }
 
 // grow prunes once the candidates outweigh the survivors severalfold, so that a record is sorted again
-// only a few times. Without groups it pays to prune early, as that gives a cutoff.
+// only a few times.
 func (l *Limiter) grow(weight int64) error {
-	least := int64(1 << 10)
-	if l.limit.GroupLength != nil {
-		least = 1 << 15
-	}
-	if l.weight += weight; l.weight < max(least, 4*l.kept) {
+	if l.weight += weight; l.weight < max(l.least, 4*l.kept) {
 		return nil
 	}
 	var records, size int
