@@ -21,9 +21,22 @@ type hashJoin struct {
 	parts   *partitioned
 }
 
+// mapRight returns a reader that maps RIGHT, if that may pay, or else nil. Rows that stay in the file take no fresh
+// memory, but each match misses the cache once more. A tiny LEFT leaves few rows to keep in any case.
+func (j *join) mapRight() *side {
+	const leastSize, leastLine = 8 * memory.MiB, 32
+	s := j.right
+	if s.size < leastSize || s.size > j.Resources.Budget/4 || j.left.size > s.size || j.left.size < s.size/256 ||
+		s.From != "" || len(s.first.First) < leastLine || len(s.others) == 0 || !s.newParser().inOrder() {
+		return nil
+	}
+	return s.reopen(s.options, j.RightKey, s.size)
+}
+
 func (j *join) hash(out io.Writer) error {
 	h := &hashJoin{join: j, preview: preview{join: j}}
 	defer h.close()
+	h.table.mapped = j.right.Mapped() > 0
 	// The rest of the budget is for a preview of LEFT, and then for the parts' buffers.
 	if err := h.table.reserve(j.Resources.Budget - h.preview.limit() - bufferBudget(j.Resources.Budget)); err != nil {
 		return err
@@ -79,7 +92,7 @@ func (h *hashJoin) newRightWork() pipeline.Work[rightBlock] {
 		if b.parcel = nil; h.parts != nil {
 			b.parcel = h.parts.right.pack(b.list)
 		} else {
-			b.slots, b.stored = h.table.store(b.slots[:0], b.list)
+			b.slots, b.stored = h.table.store(b.slots[:0], b.list, block.Mapped)
 		}
 		return nil
 	}
@@ -88,6 +101,9 @@ func (h *hashJoin) newRightWork() pipeline.Work[rightBlock] {
 // dropUseless leaves out rows that can match nothing.
 func (h *hashJoin) dropUseless(list []row) []row {
 	kept, wanted := 0, h.preview.keys.Load()
+	if wanted != nil && wanted.mayHaveAll(list[:min(len(list), 32)]) { // it would miss the cache for next to nothing
+		wanted = nil
+	}
 	for i := range list {
 		if right := &list[i]; (wanted == nil || wanted.mayHave(right.hash)) && h.canMatch(right.key()) {
 			if kept < i {
@@ -127,7 +143,7 @@ func (h *hashJoin) partition() error {
 	var list []row
 	size := 0
 	err := h.table.each(func(r *row, _ bool) error {
-		if list, size = append(list, *r), size+h.table.sizeOf(r); size < record.BlockSize {
+		if list, size = append(list, *r), size+h.table.sizeOf(r, false); size < record.BlockSize {
 			return nil
 		}
 		defer func() { list, size = list[:0], 0 }()

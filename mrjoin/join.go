@@ -6,10 +6,10 @@
 package mrjoin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"mrtools/internal/input"
@@ -73,7 +73,6 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	if j.filters {
 		left.Needs, right.Needs = input.WholeRecords, input.ChosenFields
 	}
-	before, _ := os.Stat(leftPath) // nil unless it is a local file
 	var err error
 	if j.left, err = openSide(leftPath, left); err != nil {
 		return err
@@ -96,8 +95,13 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	case config.Sorted:
 		return j.merge(out)
 	}
-	if j.leftAgain = j.reopenLeft(leftPath, left, before); j.leftAgain != nil {
+	if j.leftAgain = j.reopenLeft(); j.leftAgain != nil {
 		defer j.leftAgain.Close() //nolint:errcheck // only mapped files can fail here
+	}
+	if mapped := j.mapRight(); mapped != nil {
+		j.right, j.Resources.Budget = mapped, j.Resources.Budget-mapped.Mapped()
+		err := memory.Guard(func() error { return j.hash(out) })
+		return cmp.Or(mapped.Close(), err) // a file that has changed is the cause of any other failure
 	}
 	return j.hash(out)
 }

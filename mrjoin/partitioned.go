@@ -178,7 +178,7 @@ func (w *partJoiner) joinInTurns(left, right *part) error {
 		// There is no table yet, or these rows are larger than it.
 		var size int64
 		for i := range list {
-			size += int64(w.table.sizeOf(&list[i]))
+			size += int64(w.table.sizeOf(&list[i], false))
 		}
 		if err := w.table.reserve(max(w.budget, 2*cost(len(list), size))); err != nil || w.add(list) {
 			return err
@@ -196,7 +196,7 @@ func (w *partJoiner) joinInTurns(left, right *part) error {
 
 // add reports false if there is no room for the rows.
 func (w *partJoiner) add(list []row) (ok bool) {
-	if w.slots, ok = w.table.store(w.slots[:0], list); ok {
+	if w.slots, ok = w.table.store(w.slots[:0], list, false); ok {
 		w.table.add(w.slots)
 	}
 	return ok

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"mrtools/internal/memory"
@@ -101,4 +102,8 @@ func (f *keyFilter) place(hash uint32) (word *uint32, mask uint32) {
 func (f *keyFilter) mayHave(hash uint32) bool {
 	word, mask := f.place(hash)
 	return *word&mask == mask
+}
+
+func (f *keyFilter) mayHaveAll(list []row) bool {
+	return !slices.ContainsFunc(list, func(r row) bool { return !f.mayHave(r.hash) })
 }

@@ -10,6 +10,9 @@ import (
 // the next step needs it, so their cache misses overlap.
 const probeGroup = 64
 
+// fetchedMatches is how many slots of a bucket have their rows fetched ahead.
+const fetchedMatches = 16
+
 // probe walks rows of LEFT past a table. It can stop in the middle of a row, since one row may match
 // more than fits in memory.
 type probe struct {
@@ -18,6 +21,9 @@ type probe struct {
 	found    bool // the row at hand has had a match
 	buckets  [probeGroup]struct{ from, to uint32 }
 	prepared int // the end of the rows that have their buckets
+
+	places [probeGroup * fetchedMatches]uint32 // to fetch, in words of the region
+	units  [probeGroup * fetchedMatches]uint32 // of the rows there
 }
 
 func (p *probe) start(rows []row) { p.rows, p.at, p.found, p.prepared = rows, 0, false, 0 }
@@ -25,8 +31,7 @@ func (p *probe) start(rows []row) { p.rows, p.at, p.found, p.prepared = rows, 0,
 func (p *probe) done() bool { return p.at == len(p.rows) }
 
 func (j *join) lookUp(p *probe, t *table) {
-	const fetchedMatches = 8
-	var places [probeGroup * fetchedMatches]uint32 // in words of the region
+	places := &p.places
 	group := p.rows[p.at:min(p.at+probeGroup, len(p.rows))]
 	p.prepared += len(group)
 	buckets, slots := p.buckets[:len(group)], t.slots
@@ -49,7 +54,7 @@ func (j *join) lookUp(p *probe, t *table) {
 			continue
 		}
 		for _, s := range slots[b.from:min(b.to, b.from+fetchedMatches)] {
-			places[n%len(places)] = s.unit / 2
+			p.units[n%len(places)], places[n%len(places)] = s.unit, s.unit/2
 			if s.hash == hash {
 				n++
 			}
@@ -58,6 +63,24 @@ func (j *join) lookUp(p *probe, t *table) {
 	// An average row, and what put reads beyond it.
 	for offset, last := 0, min(t.end/8/(t.count+1)+2, 24); n > 0 && offset < last+8; offset += 8 {
 		memory.Prefetch(words, places[:n], min(offset, last))
+	}
+	if t.mapped {
+		t.fetchTexts(p.units[:n])
+	}
+}
+
+// fetchTexts starts to fetch the rows that are in a mapped file.
+func (t *table) fetchTexts(units []uint32) {
+	var spans [probeGroup]memory.Span
+	for from := 0; from < len(units); from += len(spans) {
+		n := 0
+		for _, unit := range units[from:min(from+len(spans), len(units))] {
+			if span, ok := t.span(unit); ok {
+				spans[n] = span
+				n++
+			}
+		}
+		memory.PrefetchSpans(&spans[0], n, 8)
 	}
 }
 

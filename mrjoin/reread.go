@@ -7,15 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 
-	"mrtools/internal/codec"
 	"mrtools/internal/extsort"
 	"mrtools/internal/format"
-	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
@@ -27,28 +23,15 @@ import (
 
 // reopenLeft returns a second reader of LEFT if that may pay, or else nil. It is opened at the start, so that it reads
 // what the first one does even if the file is replaced or grows.
-func (j *join) reopenLeft(path string, options input.Options, before fs.FileInfo) *side {
-	switch {
-	case before == nil || !before.Mode().IsRegular() || path == input.Stdin || strings.HasPrefix(path, "/dev/"),
-		codec.OfName(path) != codec.Plain || j.LeftFrom != "" && j.LeftFrom != format.CSV,
-		len(j.left.others) == 0 || j.right.size >= 0 && j.right.size < j.Resources.Budget/64:
+func (j *join) reopenLeft() *side {
+	options := j.left.options
+	if options.From != "" && options.From != format.CSV || len(j.left.others) == 0 || j.right.size >= 0 && j.right.size < j.Resources.Budget/64 {
 		return nil
 	}
 	if options.Skips != nil { // they are counted the first time
 		options.Skips = new(record.Skips)
 	}
-	again, err := openSide(path, options)
-	if err != nil {
-		return nil
-	}
-	progress.Expect(-again.size)
-	err = again.describe(j.LeftKey, "")
-	if now, _ := os.Stat(path); err != nil || now == nil || !os.SameFile(before, now) || now.Size() != before.Size() {
-		_ = again.Close() // nothing is mapped
-		return nil
-	}
-	again.keepsLine = j.left.keepsLine
-	return again
+	return j.left.reopen(options, j.LeftKey, 0)
 }
 
 // answers is the merged runs, in pieces. An answer is an ordinal in 8 bytes, a length in 4, and a line without its LF.

@@ -2,19 +2,27 @@ package mrjoin
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
+	"strings"
 
+	"mrtools/internal/codec"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
+	"mrtools/internal/progress"
 	"mrtools/internal/record"
 )
 
 // side is one of the two inputs.
 type side struct {
 	*input.Reader
-	size  int64 // as stored, or -1 if that is unknown
-	first *record.Origin
+	path    string
+	options input.Options // as they were given
+	info    fs.FileInfo   // from before it was opened; nil unless it is a local file
+	size    int64         // as stored, or -1 if that is unknown
+	first   *record.Origin
 
 	width        int
 	keys, others []int
@@ -24,6 +32,7 @@ type side struct {
 }
 
 func openSide(path string, options input.Options) (*side, error) {
+	info, _ := os.Stat(path)
 	in, err := input.Open([]string{path}, options)
 	if err != nil {
 		return nil, err
@@ -32,7 +41,26 @@ func openSide(path string, options input.Options) (*side, error) {
 	if !complete {
 		size = -1
 	}
-	return &side{Reader: in, size: size}, nil
+	return &side{Reader: in, path: path, options: options, info: info, size: size}, nil
+}
+
+// reopen returns another reader of a plain file that has not changed, or else nil.
+func (s *side) reopen(options input.Options, keyList string, mapLimit int64) *side {
+	if s.info == nil || !s.info.Mode().IsRegular() || s.path == input.Stdin || strings.HasPrefix(s.path, "/dev/") || codec.OfName(s.path) != codec.Plain {
+		return nil
+	}
+	again, err := openSide(s.path, options)
+	if err != nil {
+		return nil
+	}
+	progress.Expect(-again.size)
+	again.MapLimit, again.keepsLine = mapLimit, s.keepsLine
+	err = again.describe(keyList, "")
+	if now, _ := os.Stat(s.path); err != nil || now == nil || !os.SameFile(s.info, now) || now.Size() != s.info.Size() {
+		_ = again.Close() // none of its lines is used
+		return nil
+	}
+	return again
 }
 
 // describe reads the first line, and finds in it the columns of the key and of --asof, either of which may be "".
@@ -115,14 +143,9 @@ func ranges(columns []int) (joined []record.Range) {
 // parse leaves the rows before a fault in r.
 func (p *parser) parse(block *record.Block, r *rows) error {
 	err := p.accept(block, r)
-	switch {
-	case len(p.keys) != 1 || p.keepsLine || len(p.others) > 1:
-		p.rearrange(r)
-	case len(p.others) == 0:
-		p.locate(r, p.keys[0].End)
-	case p.others[0].First == p.keys[0].End:
-		p.locate(r, p.others[0].End)
-	default:
+	if p.inOrder() {
+		p.locate(r)
+	} else {
 		p.rearrange(r)
 	}
 	inputHasher.hashAll(r.list)
@@ -161,9 +184,18 @@ func (p *parser) accept(block *record.Block, r *rows) error {
 	return nil
 }
 
-// locate makes rows of fields that lie in the right order already, from the key up to a column.
-func (p *parser) locate(r *rows, end int) {
-	t, key := &p.table, p.keys[0]
+// inOrder reports whether a row's text is a stretch of its block. Under -w the fields lie in the
+// parser's own buffer instead, which the next block overwrites.
+func (p *parser) inOrder() bool {
+	return len(p.keys) == 1 && !p.keepsLine && !p.Format.Blanks && (len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
+}
+
+// locate makes rows of fields that are in order.
+func (p *parser) locate(r *rows) {
+	t, key, end := &p.table, p.keys[0], p.keys[0].End
+	if len(p.others) > 0 {
+		end = p.others[0].End
+	}
 	for i, place := range r.places {
 		starts := t.Starts[t.Rows[place]:]
 		start := starts[key.First]

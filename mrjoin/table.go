@@ -1,6 +1,7 @@
 package mrjoin
 
 import (
+	"encoding/binary"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ type table struct {
 	warmer memory.Warmer
 	words  []uint32 // the region again
 	suffix uint32   // bytes after each row's text that are stored with it
+	mapped bool     // some rows may stay in a mapped file
 	count  int      // of the slots as added, which grow from the top
 
 	mu     sync.Mutex
@@ -26,13 +28,16 @@ type table struct {
 	shift  uint
 }
 
-// slot finds a row, which is stored as: text length, key length and whether it matched, text.
+// slot finds a row, which is stored as its key's length with two flags, its text's length, and its text. One that
+// stays in a mapped file has a memory.Span in place of the last two.
 type slot struct{ hash, unit uint32 }
 
 const (
 	unitSize   = 4
 	headerSize = 2 * unitSize
+	spanSize   = 3 * unitSize
 	matchedBit = 1 << 31
+	spanBit    = 1 << 30
 	maxTable   = unitSize<<32 - 1
 	indexSlack = 2 * memory.Padding
 )
@@ -61,15 +66,18 @@ func cost(rows int, textBytes int64) int64 {
 	return textBytes + int64(rows*(headerSize+unitSize)+indexCost(rows))
 }
 
-func (t *table) sizeOf(r *row) int {
+func (t *table) sizeOf(r *row, mapped bool) int {
+	if mapped && len(r.text) < memory.LongSpan {
+		return spanSize
+	}
 	return headerSize + (len(r.text)+int(t.suffix)+unitSize-1)&^(unitSize-1)
 }
 
 // allot returns where some rows may be stored, or -1 if there is no room.
-func (t *table) allot(list []row) int {
+func (t *table) allot(list []row, mapped bool) int {
 	size := 0
 	for i := range list {
-		size += t.sizeOf(&list[i])
+		size += t.sizeOf(&list[i], mapped)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -81,19 +89,23 @@ func (t *table) allot(list []row) int {
 	return t.end - size
 }
 
-// store copies all of the rows or none, and appends their slots, for add. Calls may be concurrent.
-func (t *table) store(slots []slot, list []row) (_ []slot, ok bool) {
-	at := t.allot(list)
+// store keeps all of the rows or none, and appends their slots, for add. Calls may be concurrent.
+func (t *table) store(slots []slot, list []row, mapped bool) (_ []slot, ok bool) {
+	at := t.allot(list, mapped)
 	if at < 0 {
 		return slots, false
 	}
 	slots = slices.Grow(slots, len(list))
 	for i := range list {
 		r, unit := &list[i], at/unitSize
-		text := r.text[:len(r.text)+int(t.suffix)]
-		t.words[unit], t.words[unit+1] = uint32(len(r.text)), r.keyLen
-		copy(t.region[at+headerSize:], text)
-		slots, at = append(slots, slot{r.hash, uint32(unit)}), at+t.sizeOf(r)
+		if mapped && len(r.text) < memory.LongSpan {
+			t.words[unit] = r.keyLen | spanBit
+			binary.NativeEndian.PutUint64(t.region[at+unitSize:], uint64(memory.ShortSpan(r.text)))
+		} else {
+			t.words[unit], t.words[unit+1] = r.keyLen, uint32(len(r.text))
+			copy(t.region[at+headerSize:], r.text[:len(r.text)+int(t.suffix)])
+		}
+		slots, at = append(slots, slot{r.hash, uint32(unit)}), at+t.sizeOf(r, mapped)
 	}
 	return slots, true
 }
@@ -109,13 +121,23 @@ func (t *table) add(slots []slot) {
 	}
 }
 
+func (t *table) span(unit uint32) (_ memory.Span, ok bool) {
+	if !t.mapped || atomic.LoadUint32(&t.words[unit])&spanBit == 0 {
+		return 0, false
+	}
+	return memory.Span(memory.Word(t.region, int(unit+1)*unitSize)), true
+}
+
 func (t *table) row(unit uint32) row {
-	header := t.words[unit:][:2]
-	return row{text: t.region[int(unit)*unitSize+headerSize:][:header[0]], keyLen: atomic.LoadUint32(&header[1]) &^ matchedBit}
+	keyLen := atomic.LoadUint32(&t.words[unit]) &^ matchedBit
+	if span, ok := t.span(unit); ok {
+		return row{text: span.Bytes(), keyLen: keyLen &^ spanBit}
+	}
+	return row{text: t.region[int(unit)*unitSize+headerSize:][:t.words[unit+1]], keyLen: keyLen}
 }
 
 func (t *table) markMatched(unit uint32) {
-	if word := &t.words[unit+1]; atomic.LoadUint32(word)&matchedBit == 0 {
+	if word := &t.words[unit]; atomic.LoadUint32(word)&matchedBit == 0 {
 		atomic.OrUint32(word, matchedBit)
 	}
 }
@@ -127,7 +149,7 @@ func (t *table) each(use func(r *row, matched bool) error) error {
 	for i := len(added) - 1; i >= 0; i-- {
 		r = t.row(added[i].unit)
 		r.hash = added[i].hash
-		if err := use(&r, t.words[added[i].unit+1]&matchedBit != 0); err != nil {
+		if err := use(&r, t.words[added[i].unit]&matchedBit != 0); err != nil {
 			return err
 		}
 	}

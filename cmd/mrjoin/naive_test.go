@@ -162,6 +162,41 @@ func TestSmallJoinsEqualTheNaiveOne(t *testing.T) {
 	})
 }
 
+func TestBlanksSeparateFieldsInInputsOfManyBlocks(t *testing.T) {
+	var left, right, want strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&left, "%06d  a%[1]d\n", i)
+		fmt.Fprintf(&right, "%06d b%[1]d\n", i)
+		fmt.Fprintf(&want, "%06d\ta%[1]d\tb%[1]d\n", i)
+	}
+	leftFile, rightFile := clitest.TempFile(t, left.String()), clitest.TempFile(t, right.String())
+	for _, option := range []string{"--sorted", "-S2M", "-P4"} {
+		clitest.Expect(t, want.String(), "", "mrjoin", "-w", option, leftFile, rightFile)
+	}
+}
+
+// A large RIGHT is mapped. Its long lines, and blocks with a CR or with no last LF, are still copied.
+func TestAMappedRightEqualsTheNaiveJoin(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	left, right := relation{width: 2, keys: []int{0}}, relation{width: 2, keys: []int{0}}
+	for i := range 20_000 {
+		left.rows = append(left.rows, []string{fmt.Sprint(rng.IntN(30_000)), fmt.Sprint(i)})
+	}
+	for i := range 50_000 {
+		length := 40 + rng.IntN(300)
+		if i%5000 == 1 {
+			length = 1<<16 - 16 + i/3000
+		}
+		right.rows = append(right.rows, []string{fmt.Sprint(rng.IntN(30_000)), fmt.Sprintf("%*d", length, i)})
+	}
+	rightText := strings.TrimSuffix(strings.Replace(text(right.rows), " 25000\n", " 25000\r\n", 1), "\n")
+	leftFile, rightFile := clitest.TempFile(t, text(left.rows)), clitest.TempFile(t, rightText)
+	for _, kind := range []string{"--left", "--full"} {
+		want, _ := naiveJoin(left, right, kind, false)
+		clitest.Expect(t, text(want), "", "mrjoin", kind, "-eNA", "-S1G", "-P3", leftFile, rightFile)
+	}
+}
+
 func TestLargeJoinsEqualTheNaiveOne(t *testing.T) {
 	for name, shape := range map[string]struct{ left, right, leftHot, rightHot int }{
 		"even":        {20_000, 30_000, 0, 0},

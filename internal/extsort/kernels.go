@@ -1,6 +1,17 @@
 package extsort
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"mrtools/internal/memory"
+)
+
+// prefetchWhole starts to fetch each entry's key or value.
+func prefetchWhole(entries []entry, s side) {
+	if len(entries) > 0 {
+		memory.PrefetchSpans(&entries[0].spans[s], len(entries), entrySize)
+	}
+}
 
 // extractDigitsPortable packs, for each entry, the bits of its prefix that mask selects: 16 at most.
 func extractDigitsPortable(digits []uint16, entries []entry, mask uint64) {

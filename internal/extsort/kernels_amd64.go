@@ -20,8 +20,3 @@ func extractDigitsBMI2(digits []uint16, entries []entry, mask uint64)
 //
 //go:noescape
 func prefetchAt(entries []entry, s side, depth int)
-
-// prefetchWhole starts to fetch each entry's key or value: all of it, up to three cache lines.
-//
-//go:noescape
-func prefetchWhole(entries []entry, s side)

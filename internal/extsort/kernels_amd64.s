@@ -43,28 +43,3 @@ test:
 	DECQ CX
 	JGE  next
 	RET
-
-// func prefetchWhole(entries []entry, s side)
-TEXT ·prefetchWhole(SB), NOSPLIT, $0-25
-	MOVQ    entries_base+0(FP), SI
-	MOVQ    entries_len+8(FP), CX
-	MOVBLZX s+24(FP), BX
-	MOVQ    $128, R8
-	JMP     test
-
-next:
-	MOVQ       8(SI)(BX*8), AX
-	MOVWLZX    AX, DX
-	SHRQ       $16, AX
-	CMPQ       DX, R8
-	CMOVQGT    R8, DX
-	PREFETCHT0 (AX)
-	PREFETCHT0 (AX)(DX*1)
-	SHRQ       $1, DX
-	PREFETCHT0 (AX)(DX*1)
-	ADDQ       $24, SI
-
-test:
-	DECQ CX
-	JGE  next
-	RET

@@ -19,8 +19,3 @@ func prefetchAt(entries []entry, s side, depth int) {
 	}
 	runtime.KeepAlive(sum)
 }
-
-func prefetchWhole(entries []entry, s side) {
-	prefetchAt(entries, s, 0)
-	prefetchAt(entries, s, 64)
-}

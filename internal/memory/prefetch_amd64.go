@@ -6,3 +6,8 @@ package memory
 //
 //go:noescape
 func Prefetch(words []uint64, indexes []uint32, offset int)
+
+// PrefetchSpans starts to fetch, up to three cache lines each, so many spans that lie stride bytes apart.
+//
+//go:noescape
+func PrefetchSpans(first *Span, count, stride int)

@@ -21,3 +21,28 @@ next:
 
 done:
 	RET
+
+// func PrefetchSpans(first *Span, count, stride int)
+TEXT ·PrefetchSpans(SB), NOSPLIT, $0-24
+	MOVQ first+0(FP), SI
+	MOVQ count+8(FP), CX
+	MOVQ stride+16(FP), BX
+	MOVQ $128, R8
+	JMP  test
+
+next:
+	MOVQ       (SI), AX
+	MOVWLZX    AX, DX
+	SHRQ       $16, AX
+	CMPQ       DX, R8
+	CMOVQGT    R8, DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(DX*1)
+	SHRQ       $1, DX
+	PREFETCHT0 (AX)(DX*1)
+	ADDQ       BX, SI
+
+test:
+	DECQ CX
+	JGE  next
+	RET

@@ -34,23 +34,28 @@ func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // alive; whoever made it does, and they must be followed by Padding.
 type Span uint64
 
-// longSpan in place of the length means that the address is that of a slice header.
-const longSpan = 1<<16 - 1
+// LongSpan in place of the length means that the address is that of a slice header.
+const LongSpan = 1<<16 - 1
 
 // Spans makes spans, and owns the slice headers of the long ones.
 type Spans struct{ long []*[]byte }
 
 // Of returns the span of n bytes at an offset of buffer, which must not be on a goroutine's stack.
 func (s *Spans) Of(buffer []byte, offset, n uint32) Span {
-	if n >= longSpan {
+	if n >= LongSpan {
 		return s.ofLong(buffer[offset:][:n])
 	}
 	return Span((uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))+uintptr(offset))<<16) | Span(n)
 }
 
+// ShortSpan returns the span of fewer than LongSpan bytes, which must not be on a goroutine's stack.
+func ShortSpan(b []byte) Span {
+	return Span(uintptr(unsafe.Pointer(unsafe.SliceData(b)))<<16) | Span(len(b))
+}
+
 func (s *Spans) ofLong(b []byte) Span {
 	s.long = append(s.long, &b)
-	return Span(uintptr(unsafe.Pointer(&b))<<16) | longSpan
+	return Span(uintptr(unsafe.Pointer(&b))<<16) | LongSpan
 }
 
 // Reset invalidates the spans made so far.
@@ -61,10 +66,10 @@ func (s *Spans) Reset() { s.long = nil }
 //go:nocheckptr
 func (s Span) Bytes() []byte {
 	address := unsafe.Add(nil, s>>16)
-	if uint16(s) == longSpan {
+	if uint16(s) == LongSpan {
 		return *(*[]byte)(address)
 	}
-	return (*[longSpan]byte)(address)[:uint16(s):uint16(s)]
+	return (*[LongSpan]byte)(address)[:uint16(s):uint16(s)]
 }
 
 // Word returns the 8 bytes at an offset of b, little-endian, with no bounds check. Those past the end
