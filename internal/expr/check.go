@@ -27,7 +27,7 @@ func (p *Program) addVariable(text string) error {
 
 // exactColumn reports whether the input has a field of just this name. similar is true if case may differ.
 func (p *Program) exactColumn(name string) (similar, exact bool) {
-	names := p.origin.Names()
+	names := p.origin.Listed().Names()
 	if keys, ok := p.origin.Maker.(interface{ FirstKeys() []string }); ok {
 		names = append(names, keys.FirstKeys()...)
 	}
@@ -156,7 +156,7 @@ func (p *Program) checkField(s *syntax) (*value, error) {
 	if s.kind == wordToken {
 		remedy = "if it is text, write " + quote(s.text) + "; otherwise " + strings.Replace(remedy, "otherwise they count from 1", "without it they are $1, $2 and so on", 1)
 	}
-	for _, name := range p.origin.Names() {
+	for _, name := range p.origin.Listed().Names() {
 		if rest, found := strings.CutPrefix(name, s.text); found && rest != "" && nameLength(rest) == 0 {
 			remedy = "the field " + name + " is written " + spellField(name)
 		}

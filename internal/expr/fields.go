@@ -157,7 +157,7 @@ func (f *fields) chooseItem(item string, inInput func(string) (record.List, erro
 		return record.List{single(set.column)}, nil
 	}
 	positions, notPositions := new(record.Origin).FindList(item)
-	switch width := f.origin.Columns; {
+	switch width := f.origin.Listed().Columns; {
 	case f.blank() && notPositions != nil:
 		if !slices.Contains(f.unknown, item) {
 			f.unknown = append(f.unknown, item)
@@ -166,7 +166,7 @@ func (f *fields) chooseItem(item string, inInput func(string) (record.List, erro
 	case f.blank() || f.keyed() || !f.Sets() || notPositions != nil || len(positions) > 1 || positions.Need() > width+f.added:
 		f.exactWidth = f.exactWidth || notPositions == nil && f.added > 0 && f.origin.Header == nil
 		return inInput(item)
-	case positions.IsOpen() || positions.Need() > width:
+	case (positions.IsOpen() || positions.Need() > width) && f.origin.IsPositions(item):
 		return f.chooseToEnd(positions[0], inInput)
 	}
 	return inInput(item)
@@ -174,8 +174,8 @@ func (f *fields) chooseItem(item string, inInput func(string) (record.List, erro
 
 // chooseToEnd looks up positions that reach the end of the input's columns, and go on among the added ones.
 func (f *fields) chooseToEnd(r record.Range, inInput func(string) (record.List, error)) (list record.List, err error) {
-	width := f.origin.Columns
-	f.need, f.exactWidth = max(f.need, width), f.exactWidth || f.origin.Header == nil
+	width := f.origin.Listed().Columns
+	f.need, f.exactWidth = max(f.need, f.origin.Columns), f.exactWidth || f.origin.Header == nil
 	if r.End == record.Open {
 		r.End = width + f.added
 	}
@@ -222,7 +222,7 @@ func (f *fields) setNamed(name string) (similar *setField) {
 func (f *fields) assign(name string, v *value) (err error) {
 	_, exists := f.origin.Find(name)
 	if position, notNumber := strconv.Atoi(name); notNumber == nil {
-		next := f.origin.Columns + f.added + 1
+		next := f.origin.Listed().Columns + f.added + 1
 		exists = exists || position < next || f.origin.Header == nil && (position > next || f.blank())
 		f.exactWidth = f.exactWidth || position == next && f.origin.Header == nil
 	}

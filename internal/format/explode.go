@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,19 +106,12 @@ func (r *explodedJSON) NewStage() record.Stage {
 			if err := e.explode(lines.Line(row), 0); err != nil {
 				made.Data, made.ParentRows = made.Data[:size], made.ParentRows[:count]
 				if err = in.Reject(row, err); err != nil {
-					return firstOf(flush(out), err)
+					return cmp.Or(flush(out), err)
 				}
 			}
 		}
 		return flush(out)
 	}
-}
-
-func firstOf(earlier, later error) error {
-	if earlier != nil {
-		return earlier
-	}
-	return later
 }
 
 // exploder is one thread's part of an explodedJSON.

@@ -25,7 +25,7 @@ func readObject(d *jx.Decoder, line []byte, walk func() error) error {
 // explainJSON has package json find the fault again, as that is slower but says where it is.
 func explainJSON(line []byte) error {
 	const oneEach = "JSON Lines has one object on each line; convert "
-	remedy, text := "correct the line, or leave such lines out with --skip-bad", bytes.TrimSpace(line)
+	remedy, text := record.SkipBadRemedy, bytes.TrimSpace(line)
 	switch {
 	case bytes.HasPrefix(text, []byte("[")):
 		remedy = oneEach + "an array with jq -c '.[]'"

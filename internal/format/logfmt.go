@@ -67,7 +67,7 @@ func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
 	clear(p.values)
 	p.stray = nil
 	if err := p.split(line); err != nil {
-		return nil, hint.Errorf("correct the line, or leave such lines out with --skip-bad", "not logfmt (%w): %s", err, record.Excerpt(line))
+		return nil, hint.Errorf(record.SkipBadRemedy, "not logfmt (%w): %s", err, record.Excerpt(line))
 	} else if p.stray != nil {
 		return nil, strayKeyError(*p.stray)
 	}

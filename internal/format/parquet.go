@@ -15,7 +15,7 @@ type Columnar interface {
 	Select(described *record.Origin) ([]int, error)
 }
 
-// parquetReader is the Reader, the Columnar and the record.Maker of Parquet.
+// parquetReader is the Reader, the Columnar and the record.Selector of Parquet.
 type parquetReader struct {
 	origin *record.Origin
 	stored record.Origin // the first input, with all of its columns
@@ -47,6 +47,8 @@ func (r *parquetReader) Settle(first *record.Origin) error {
 }
 
 func (r *parquetReader) AnyName() bool { return false }
+
+func (r *parquetReader) Listed() *record.Origin { return &r.stored }
 
 func (r *parquetReader) Find(text string, _ bool) (record.List, error) {
 	list, err := r.stored.FindMade(text)

@@ -34,7 +34,7 @@ func IsNullWord(value []byte) bool {
 // BadValue returns a ValueError with its remedy.
 func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) error {
 	nullRemedy := "if it stands for a missing value, give --null " + hint.Quote(strings.ReplaceAll(string(bytes.Trim(value, " ")), ",", `\,`))
-	remedy, hasDigits := skipBadRemedy, bytes.ContainsAny(value, digits)
+	remedy, hasDigits := SkipBadRemedy, bytes.ContainsAny(value, digits)
 	if isError := bytes.HasPrefix(value, []byte("#")); (isError || !bytes.ContainsFunc(value, unicode.IsDigit)) && len(value) <= 20 {
 		remedy = nullRemedy + "; else " + remedy
 	}

@@ -14,10 +14,10 @@ import (
 	"mrtools/internal/hint"
 )
 
-const (
-	skipBadRemedy = "correct the line, or leave such lines out with --skip-bad"
-	digits        = "0123456789"
-)
+// SkipBadRemedy is for a bad record whose cause is not known.
+const SkipBadRemedy = "correct the line, or leave such lines out with --skip-bad"
+
+const digits = "0123456789"
 
 // Excerpt quotes the start of text for a message.
 func Excerpt(text []byte) string {
@@ -42,7 +42,7 @@ func (o *Origin) FieldName(column int) string {
 	switch {
 	case column >= len(names):
 		return fmt.Sprintf("field %d", column+1)
-	case o.Maker != nil && o.Maker.AnyName():
+	case o.Maker != nil && o.Maker.AnyName(), o.Listed() != o:
 		return "field " + names[column]
 	}
 	return fmt.Sprintf("field %d (%s)", column+1, names[column])
@@ -104,7 +104,7 @@ func commentRemedy(line []byte) string {
 
 // TooWide describes a line that has more fields than the header.
 func (o *Origin) TooWide(line []byte, width int) error {
-	remedy := "correct the line, or leave such lines out with --skip-bad"
+	remedy := SkipBadRemedy
 	if o.Delimiter != 0 {
 		remedy = "a value that holds the separator must be in quotes; " + remedy
 	}

@@ -72,13 +72,13 @@ func (o *Origin) FindList(text string) (List, error) {
 	return list, nil
 }
 
-// Find returns the column of a name, if there is one already. It is no look-up: Use and Maker do not hear of it.
+// Find returns the column of a name among those that are Listed so far. It is no look-up: Use and Maker do not hear of it.
 func (o *Origin) Find(name string) (column int, ok bool) {
 	if o.Maker != nil && o.Maker.AnyName() {
 		column = slices.Index(o.Names(), name)
 		return column, column >= 0
 	}
-	column, err := newNameIndex(o.Names()).find(name)
+	column, err := newNameIndex(o.Listed().Names()).find(name)
 	return column, err == nil
 }
 
@@ -121,26 +121,54 @@ func (l List) Single(text string) (int, error) {
 }
 
 func (o *Origin) parseItem(names *nameIndex, item string) (Range, error) {
-	column, nameErr := names.find(item)
-	named := Range{column, column + 1}
-	if !isNumeric(item) {
-		return named, o.explainName(item, nameErr)
+	if !isNumeric(item) || names.isName(item) {
+		column, err := names.find(item)
+		return Range{column, column + 1}, o.explainName(item, err)
 	}
-	// A number is a position, unless only a column's name fits: a year, say, or a month such as 03.
+	if positions := names.rangeByPosition(item); positions != item {
+		return Range{}, o.AtHeader(hint.Errorf("give the columns' positions: "+positions, "bad field %q: a range cannot run between names", item))
+	}
 	r, err := parseRange(strings.TrimSpace(item))
-	need := List{r}.Need()
-	switch fits := err == nil && (o.Header == nil || need <= len(names.names)); {
-	case fits && (nameErr != nil || !strings.HasPrefix(item, "0")):
-		if o.Use != nil {
-			o.Use.ByPosition = true
-		}
-		return r, nil
-	case nameErr == nil:
-		return named, nil
-	case err != nil:
+	if err != nil {
 		return r, err
 	}
-	return r, o.AtHeader(o.MissingField(o.Header, len(names.names), need))
+	if need := (List{r}).Need(); o.Header != nil && need > len(names.names) {
+		return r, o.AtHeader(o.MissingField(o.Header, len(names.names), need))
+	}
+	if o.Use != nil {
+		o.Use.ByPosition = true
+	}
+	return r, nil
+}
+
+// IsPositions reports whether an item of a list is a number or a range that stands for positions.
+func (o *Origin) IsPositions(item string) bool {
+	names := newNameIndex(o.Listed().Names())
+	return isNumeric(item) && !names.isName(item) && names.rangeByPosition(item) == item
+}
+
+// isName reports whether a number is no position, since only a column's name fits: a year, say, or a month such as 03.
+func (n *nameIndex) isName(number string) bool {
+	if _, err := n.find(number); errors.Is(err, errNoName) {
+		return false
+	}
+	r, err := parseRange(strings.TrimSpace(number))
+	return err != nil || strings.HasPrefix(number, "0") || List{r}.Need() > len(n.names)
+}
+
+// rangeByPosition returns a range such as 01-12, of which an end is a name, with the positions of its ends.
+// It returns any other as it is.
+func (n *nameIndex) rangeByPosition(item string) string {
+	ends := strings.Split(item, "-")
+	if !slices.ContainsFunc(ends, func(end string) bool { return end != "" && n.isName(end) }) {
+		return item
+	}
+	for i, end := range ends {
+		if column, err := n.find(end); err == nil && end != "" {
+			ends[i] = strconv.Itoa(column + 1)
+		}
+	}
+	return strings.Join(ends, "-")
 }
 
 func isNumeric(item string) bool { return strings.Trim(item, "0123456789-, ") == "" }

@@ -74,6 +74,20 @@ type Maker interface {
 	AnyName() bool
 }
 
+// Selector is a Maker that makes some of a known set of columns, in the order in which they are asked for.
+type Selector interface {
+	// Listed describes the whole set.
+	Listed() *Origin
+}
+
+// Listed returns the origin whose columns the user names and counts. That is o, unless its Maker is a Selector.
+func (o *Origin) Listed() *Origin {
+	if selector, ok := o.Maker.(Selector); ok {
+		return selector.Listed()
+	}
+	return o
+}
+
 // Use is what a job does with the columns of its inputs.
 type Use struct {
 	Chosen     List // by name or by position
