@@ -35,11 +35,13 @@ func checkTime(c *call) (_ *value, err error) {
 			return nil, mistakef(c.args[0].at, remedy, "this %w", err)
 		}
 	}
+	var first []byte
+	if fields := c.origin.Format.Split(c.origin.First); texts.isColumn && texts.column < len(fields) {
+		first = fields[texts.column]
+	}
 	return numeric(c.applyWith(format, numberForm, func(s *step) func() {
 		r := &timeReader{step: s, parser: window.NewParser(format, c.zone, c.now)}
-		if first := c.origin.Format.Split(c.origin.First); texts.isColumn && texts.column < len(first) {
-			r.parser.Settle(first[texts.column])
-		}
+		r.parser.Settle(first)
 		return r.run
 	}, texts)), nil
 }

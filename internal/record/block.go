@@ -25,20 +25,20 @@ type Format struct {
 // TSV is the default format.
 var TSV = Format{Separator: '\t', Terminator: '\n'}
 
-// Split returns the fields of one line. It allocates, so it is for headers and messages.
+// Split returns the fields that Count counts. It allocates, so it is for headers and messages.
 func (f Format) Split(line []byte) [][]byte {
 	if f.Blanks {
 		return bytes.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 	}
-	return bytes.Split(line, []byte{f.Separator})
+	return bytes.SplitN(line, []byte{f.Separator}, f.Count(line))
 }
 
-// Count returns the number of fields in one line.
+// Count returns the number of fields in one line. Beyond MaxFields, the rest of it is one more.
 func (f Format) Count(line []byte) int {
 	if f.Blanks {
 		return len(f.Split(line))
 	}
-	return bytes.Count(line, []byte{f.Separator}) + 1
+	return min(bytes.Count(line, []byte{f.Separator}), MaxFields) + 1
 }
 
 // Block is a run of whole lines from one input.

@@ -33,7 +33,7 @@ func (t *Table) inspect(row int) (bool, error) {
 		describe = func() error { return origin.MissingField(line, width, t.need) }
 	case width > MaxFields && t.used > MaxFields:
 		describe = func() error { return ErrManyFields }
-	case width > origin.Columns && origin.isTable() && !t.EmptyFrom(row, origin.Columns):
+	case min(width, MaxFields+1) > origin.Columns && origin.isTable() && !t.EmptyFrom(row, origin.Columns):
 		describe = func() error { return origin.TooWide(line, width) }
 	default:
 		return true, nil

@@ -163,3 +163,12 @@ func FuzzBlanksSplitAsStringsFieldsDoes(f *testing.F) {
 		}
 	})
 }
+
+// Tools make a list as long as the first line is wide.
+func TestWidthsAreBounded(t *testing.T) {
+	line := []byte(strings.Repeat("\t", 2*MaxFields) + "x")
+	fields := TSV.Split(line)
+	if TSV.Count(line) != MaxFields+1 || len(fields) != MaxFields+1 || len(fields[MaxFields]) != MaxFields+1 {
+		t.Errorf("Count gives %d fields, and Split %d", TSV.Count(line), len(fields))
+	}
+}
