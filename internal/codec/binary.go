@@ -66,7 +66,7 @@ var signatures = []signature{
 }
 
 func (s signature) matches(head []byte) bool {
-	return len(head) > s.offset && bytes.HasPrefix(head[s.offset:], []byte(s.mark))
+	return len(head) > s.offset && head[s.offset] == s.mark[0] && bytes.HasPrefix(head[s.offset:], []byte(s.mark))
 }
 
 // IsParquet reports whether data that starts with head is a Parquet file.

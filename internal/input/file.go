@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"sync"
@@ -19,7 +20,7 @@ type file struct {
 	origin *record.Origin
 	shape  *Shape // nil unless it is a piece
 	piece  int
-	stored *source.File // nil if the reader was given a stream
+	stored *source.File // nil for a stream that the reader was given, and for a smallFile
 	text   *source.Text
 	users  atomic.Int32 // the reader, and the blocks not yet loaded
 	closed sync.Once
@@ -65,7 +66,7 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 	if columnar, ok := r.parser.(format.Columnar); ok {
 		return f.openColumnar(r, columnar, in)
 	}
-	stored := in.stream
+	stored, live := cmp.Or(in.stream, in.small.take(r.Threads)), in.stream != nil
 	if stored == nil {
 		if f.stored, err = in.Open(); err != nil {
 			return err
@@ -73,7 +74,7 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		if f.shape != nil && f.shape.Size != ToEnd {
 			f.stored.End = f.stored.Start + f.shape.Size
 		}
-		stored = f.stored
+		stored, live = f.stored, f.stored.End < 0 && in.Object == nil
 	}
 	stored = progressReader{stored}
 	if !r.Raw && r.Encoding != "" && f.shape != nil && f.shape.Decoded && f.shape.Unconverted {
@@ -84,8 +85,8 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		return nil
 	}
 	f.text, err = source.Decode(stored, source.Decoding{
-		Name: in.Name, Terminator: r.Format.Terminator, Live: f.stored == nil || f.stored.End < 0 && in.Object == nil, Ahead: ahead,
-		Encoding: r.Encoding, Threads: r.decodersFor(in, ahead),
+		Name: in.Name, Terminator: r.Format.Terminator, Encoding: r.Encoding,
+		Live: live, Ahead: ahead, Threads: r.decodersFor(in, ahead),
 	})
 	return store.Named(in.Name, err)
 }

@@ -14,7 +14,8 @@ type entry struct {
 	source.Input
 	stream io.Reader // if not nil, it has the stored bytes
 	shape  *Shape
-	piece  int // the index of shape
+	piece  int        // the index of shape
+	small  *smallFile // nil unless it is one of many small files
 }
 
 // Open checks that the inputs exist and returns their reader. No operands means stdin.
@@ -42,6 +43,7 @@ func FromInputs(inputs []source.Input, options Options) *Reader {
 	if !slices.ContainsFunc(r.inputs, func(e entry) bool { return e.shape != nil }) {
 		r.Pieces = nil
 	}
+	groupSmallFiles(r.inputs)
 	return r
 }
 

@@ -26,9 +26,8 @@ type Options struct {
 	// StartsRecord, if not nil, returns one thread's test of a line. One that fails it belongs to the record before.
 	StartsRecord func() func(line []byte) bool `json:"-"`
 
-	// For a format that mrcat reads.
-	Threads int    `json:"-"`
-	TempDir string `json:"-"`
+	Threads int    `json:"-"` // for small files, and for a format that mrcat reads
+	TempDir string `json:"-"` // for such a format
 
 	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
 	WholeStdin bool
