@@ -47,7 +47,7 @@ func (s *state) leftover() (*pending, error) {
 
 // noteRunning lets the batch outlive this process.
 func (s *state) noteRunning(p *pending) error {
-	data, err := batchFormat.Encode(p)
+	data, err := encodeWithPlace(batchFormat, p, &p.place)
 	if err != nil {
 		return err
 	}

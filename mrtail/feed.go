@@ -1,18 +1,6 @@
 package mrtail
 
-import (
-	"mrtools/internal/sealed"
-	"mrtools/mrtail/follow"
-)
-
-// place is how far the sources have been read, and what the next batch must know of those before it.
-type place struct {
-	Position follow.Position      `json:"position"`
-	Fetched  *fetched             `json:"source,omitempty"`
-	Held     map[sealed.Text]held `json:"held,omitempty"`   // by source
-	Heading  sealed.Text          `json:"header,omitempty"` // of the last batch
-	Lead     *lead                `json:"lead,omitempty"`
-}
+import "mrtools/mrtail/follow"
 
 // feed is where lines come from: files and logs, or a command.
 type feed interface {
@@ -26,8 +14,9 @@ type feed interface {
 
 type fileFeed struct{ *follow.Reader }
 
-func (f fileFeed) save(p *place) (changed bool) {
-	p.Position, changed = f.Position()
+func (f fileFeed) save(p *place) bool {
+	position, changed := f.Position()
+	p.setPosition(position)
 	return changed
 }
 

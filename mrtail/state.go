@@ -139,7 +139,11 @@ func explainDamage(err error) error {
 }
 
 func (s *state) commit(next checkpoint) error {
-	if err := checkpointFormat.Write(s.path(checkpointName), &next); err != nil {
+	data, err := encodeWithPlace(checkpointFormat, &next, &next.place)
+	if err != nil {
+		return err
+	}
+	if err := store.WriteFile(s.path(checkpointName), data); err != nil {
 		return err
 	}
 	s.checkpoint = next

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,8 +29,17 @@ type Format[T any] struct {
 // Encode returns the content of a file that holds value.
 func (s Format[T]) Encode(value *T) ([]byte, error) {
 	body, err := json.Marshal(value)
-	body = append(body, '\n')
-	return append(fmt.Appendf(nil, "%s %d %016x\n", s.Name, s.Version, xxhash.Sum64(body)), body...), err
+	return s.Seal(body), err
+}
+
+// Seal is Encode for a value's JSON, which may be in pieces.
+func (s Format[T]) Seal(body ...[]byte) []byte {
+	body = append(body, []byte{'\n'})
+	sum := xxhash.New()
+	for _, piece := range body {
+		_, _ = sum.Write(piece)
+	}
+	return bytes.Join(slices.Insert(body, 0, fmt.Appendf(nil, "%s %d %016x\n", s.Name, s.Version, sum.Sum64())), nil)
 }
 
 // Write replaces the file at path, atomically and durably.
@@ -81,6 +91,9 @@ type Text string
 
 // MarshalText implements encoding.TextMarshaler.
 func (t Text) MarshalText() ([]byte, error) {
+	if !strings.ContainsFunc(string(t), func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return []byte(t), nil // which is several times faster
+	}
 	quoted := strconv.QuoteToASCII(string(t))
 	return []byte(quoted[1 : len(quoted)-1]), nil
 }

@@ -56,7 +56,9 @@ func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
 	if offset > 0 && !c.segments {
 		mark.Head = hashAt(0)
 	}
-	if from := offset - int64(len(window)); offset > 0 && from >= c.floor {
+	if from := offset - int64(len(window)); from == 0 && !c.segments {
+		mark.Tail = mark.Head
+	} else if offset > 0 && from >= c.floor {
 		mark.Tail = hashAt(from)
 	}
 	if errors.Is(err, io.EOF) {
@@ -78,6 +80,15 @@ func (c *content) checkIntact() error {
 		return c.changed()
 	}
 	return err
+}
+
+// intactMarkAt is markAt followed by checkIntact, which at the end of the file would only make the same mark again.
+func (c *content) intactMarkAt(offset int64) (Mark, error) {
+	mark, err := c.markAt(offset)
+	if err == nil && mark != c.probe {
+		err = c.checkIntact()
+	}
+	return mark, err
 }
 
 // length returns the size of the content, or limit if it is larger.

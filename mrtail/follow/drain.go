@@ -74,10 +74,7 @@ func (t *tracked) keepUnfinished(walk *lines, cursor *Cursor) error {
 	if t.header != nil {
 		kept.Header = sealed.Text(t.header.Header)
 	}
-	end, err := walk.markAt(walk.offset + int64(len(kept.Text)))
-	if err == nil {
-		err = walk.checkIntact()
-	}
+	end, err := walk.intactMarkAt(walk.offset + int64(len(kept.Text)))
 	if err == nil {
 		cursor.Ahead, cursor.Unfinished = end, kept
 	}
@@ -85,12 +82,8 @@ func (t *tracked) keepUnfinished(walk *lines, cursor *Cursor) error {
 }
 
 // deliver passes on the run that a walk has just made from start, unless the file was truncated meanwhile.
-func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64, run []byte) error {
+func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64, run []byte) (err error) {
 	r := t.reader
-	mark, err := walk.markAt(walk.offset)
-	if err != nil {
-		return err
-	}
 	before, after := int64(-1), int64(0)
 	if r.Numbered {
 		if before, err = linesBefore(walk.content, cursor, start); err != nil {
@@ -99,7 +92,8 @@ func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64
 			after = before + int64(bytes.Count(run, []byte{'\n'}))
 		}
 	}
-	if err := walk.checkIntact(); err != nil {
+	mark, err := walk.intactMarkAt(walk.offset)
+	if err != nil {
 		return err
 	}
 	rest, passed := AfterLines(run, cursor.Pass)

@@ -30,8 +30,13 @@ type family struct {
 
 	// What the last scan saw. While quiet is set and these stay as they are, there is nothing to read.
 	quiet  bool
-	stamps map[string]Stamp
+	stamps []stampedPath
 	listed []listedFile
+}
+
+type stampedPath struct {
+	path  string
+	stamp Stamp // zero if there was no file
 }
 
 func (f *family) poll() error {
@@ -62,12 +67,12 @@ func (f *family) unchanged() (bool, error) {
 	if !f.quiet {
 		return false, nil
 	}
-	for path, stamp := range f.stamps {
+	for _, seen := range f.stamps {
 		var now Stamp
-		if info, err := os.Stat(path); err == nil {
+		if info, err := os.Stat(seen.path); err == nil {
 			now = stampOf(info)
 		}
-		if now != stamp {
+		if now != seen.stamp {
 			return false, nil
 		}
 	}
@@ -161,14 +166,14 @@ func (f *family) remember(s *survey, started time.Time) {
 		!slices.ContainsFunc(f.Cursors, func(c Cursor) bool { return c.Unread })
 	// No name tells when a held file grows.
 	f.quiet = !r.behind && s.nameless == nil && !r.lingering[f]
-	f.stamps = map[string]Stamp{string(f.Path): {}}
+	f.stamps = append(f.stamps[:0], stampedPath{path: string(f.Path)})
 	for _, current := range s.all() {
-		path := current.path
 		if current == s.live {
-			path = string(f.Path)
+			f.stamps[0].stamp = current.stamp
 			f.quiet = f.quiet && started.After(current.stamp.settledAt())
+		} else {
+			f.stamps = append(f.stamps, stampedPath{current.path, current.stamp})
 		}
-		f.stamps[path] = current.stamp
 		r.byPath[current.path] = f
 	}
 }

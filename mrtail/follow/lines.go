@@ -115,12 +115,7 @@ func AfterLines(run []byte, n int64) (rest []byte, passed int64) {
 
 // passHole steps over the NULs that a writer without O_APPEND leaves at the start of a truncated file.
 func (l *lines) passHole() error {
-	if file, ok := l.ReaderAt.(*os.File); ok {
-		if data, err := file.Seek(0, unix.SEEK_DATA); err == nil {
-			l.offset = min(data, l.size)
-		}
-	}
-	for piece := make([]byte, 512); l.offset < l.size; {
+	for piece := make([]byte, len(byteOrderMark)); l.offset < l.size; {
 		n, err := l.ReadAt(piece[:min(int64(len(piece)), l.size-l.offset)], l.offset)
 		rest := bytes.TrimLeft(piece[:n], "\x00")
 		if l.offset += int64(n - len(rest)); len(rest) > 0 || errors.Is(err, io.EOF) {
@@ -133,6 +128,11 @@ func (l *lines) passHole() error {
 		}
 		if len(piece) < record.BlockSize {
 			piece = make([]byte, record.BlockSize)
+		}
+		if file, ok := l.ReaderAt.(*os.File); ok {
+			if data, err := file.Seek(l.offset, unix.SEEK_DATA); err == nil {
+				l.offset = min(data, l.size)
+			}
 		}
 	}
 	return nil

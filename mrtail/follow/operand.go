@@ -82,6 +82,7 @@ type found struct {
 	*operand
 	name, path string
 	inode      uint64 // 0 if it is not there
+	target     string // path, with its symbolic links followed
 }
 
 // expand adds the sources that have appeared since the last poll.
@@ -204,7 +205,11 @@ func (r *Reader) absent(name string, cause error) error {
 // classify adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
 // become a log's is left undealt.
 func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err error) {
-	info, err := os.Stat(f.name)
+	info, err := os.Lstat(f.name)
+	if f.target = f.path; err == nil && info.Mode().Type() == os.ModeSymlink {
+		f.target = targetOf(f.path)
+		info, err = os.Stat(f.name)
+	}
 	switch {
 	case isAbsent(err):
 		_, seen := f.names[f.name]

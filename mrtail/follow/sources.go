@@ -43,11 +43,10 @@ func (r *Reader) addFamilies(files []found) error {
 	}
 	var copies []found
 	for _, f := range files {
-		target := targetOf(f.path)
 		switch {
 		case r.baseOf(f.path, named) != "":
 			copies = append(copies, f)
-		case target == f.path || !named[target] && r.active[target] == nil:
+		case f.target == f.path || !named[f.target] && r.active[f.target] == nil:
 			if _, err := r.familyOf(f); err != nil {
 				return err
 			}

@@ -48,11 +48,7 @@ func targetOf(path string) string {
 // then copies at least as much as is read now, and spoils the live file's probe when it truncates.
 func (f *family) look(s *survey) (err error) {
 	r := f.reader
-	if f.target = targetOf(string(f.Path)); f.target != string(f.Path) {
-		r.watch(filepath.Dir(string(f.Path)))
-		f.learnFromLink()
-	}
-	if s.live, err = statFile(f.target); err != nil {
+	if err := f.findLive(s); err != nil {
 		return err
 	}
 	asOf := r.pollStart
@@ -67,6 +63,21 @@ func (f *family) look(s *survey) (err error) {
 	if s.copies, err = f.statCopies(s.live, asOf); err == nil {
 		f.own(f.listed)
 	}
+	return err
+}
+
+// findLive sets the target, and the survey's live file.
+func (f *family) findLive(s *survey) (err error) {
+	path := string(f.Path)
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		f.target, s.live = path, newFile(path, info)
+		return nil
+	}
+	if f.target = targetOf(path); f.target != path {
+		f.reader.watch(filepath.Dir(path))
+		f.learnFromLink()
+	}
+	s.live, err = statFile(f.target)
 	return err
 }
 
