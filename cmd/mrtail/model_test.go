@@ -14,7 +14,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"mrtools/internal/clitest"
 	"mrtools/internal/input"
@@ -136,24 +135,9 @@ func (m *model) script(text, stdin string) {
 	}
 }
 
-func (m *model) await(what string, done func() bool) {
-	m.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond / 2) {
-		if time.Now().After(deadline) {
-			m.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
-// step lets the file system's clock tick, as it does between any two events in the life of a real log.
 func (m *model) step(name string) {
 	m.steps = append(m.steps, name)
-	start, probe := time.Now(), filepath.Join(m.scratch, "tick")
-	m.await("the clock", func() bool {
-		m.must(os.WriteFile(probe, []byte("."), 0o666))
-		info, err := os.Stat(probe)
-		return err == nil && info.ModTime().After(start)
-	})
+	m.awaitTick(filepath.Join(m.scratch, "tick"))
 }
 
 func (m *model) liveSize() int64 {

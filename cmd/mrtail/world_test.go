@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"mrtools/internal/clitest"
 )
@@ -73,9 +74,29 @@ func (w *world) log(events int) {
 	w.add(text.String()[cut:])
 }
 
+func (w *world) await(what string, done func() bool) {
+	w.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond / 2) {
+		if time.Now().After(deadline) {
+			w.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+// awaitTick lets the file system's clock tick, as it does between any two events in the life of a real log.
+func (w *world) awaitTick(probe string) {
+	start := time.Now()
+	w.await("the clock", func() bool {
+		w.must(os.WriteFile(probe, []byte("."), 0o666))
+		info, err := os.Stat(probe)
+		return err == nil && info.ModTime().After(start)
+	})
+}
+
 // rotate runs logrotate in one of its ways.
 func (w *world) rotate() {
 	w.Helper()
+	w.awaitTick(w.path("tick"))
 	ways := []string{"create", "nocreate", "copytruncate"}
 	way := ways[w.rng.IntN(len(ways))]
 	config := fmt.Sprintf("%s {\nmissingok\nrotate 200\ncompress\ndelaycompress\n%s\n}\n", w.path("app.log"), way)

@@ -23,14 +23,21 @@ func (m *matching) mayRepeat(f *file, c *Cursor) bool {
 
 func (m *matching) claimRenamed() error {
 	return m.claim(m.copies, func(f *file, c *Cursor) (bool, error) {
-		if f.stamp.Inode != c.Stamp.Inode || f.stamp == c.Stamp {
-			return f.stamp == c.Stamp, nil
-		}
-		if c.Role == roleRotated && !c.isBlank() && isRewritten(f, c) && m.mayRepeat(f, c) {
+		switch {
+		case f.stamp == c.Stamp && c.Role.isLive(): // it may have been truncated and filled again within one tick of the clock
+			holds, err := f.hasMark(c.evidence())
+			if isFileFault(err) {
+				return true, nil
+			}
+			return holds, err
+		case f.stamp == c.Stamp:
+			return true, nil
+		case f.stamp.Inode != c.Stamp.Inode, c.Role == roleRotated && !c.isBlank() && isRewritten(f, c) && m.mayRepeat(f, c):
 			return false, nil
 		}
+		// A compressor may be given the inode of a file that was born in the same tick.
 		fits, err := f.fits(c)
-		return fits && f.is(c), err
+		return fits && f.is(c) && (!f.compressed || c.wasCompressed() || c.isBlank()), err
 	})
 }
 

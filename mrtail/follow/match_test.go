@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"mrtools/internal/codec"
@@ -78,4 +79,55 @@ func TestAFileMadeRightAfterAFirstRunIsNew(t *testing.T) {
 			t.Fatalf("got %q, %v", c.String(), err)
 		}
 	}
+}
+
+func TestALiveFileThatIsRewrittenWithinOneTickIsKnownByItsContent(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.log")
+	tick := time.Now()
+	write := func(ending, text string) error {
+		return errors.Join(os.WriteFile(path+ending, []byte(text), 0o666), os.Chtimes(path+ending, tick, tick))
+	}
+	must(t, write("", "1\n"))
+	c, r := &consumer{}, New([]string{path}, Position{}, Options{Input: input.Options{Format: record.TSV}})
+	_, err := r.Poll(c)
+	must(t, errors.Join(err, write(".2", "1\n"), write("", "2\n"), os.Rename(path, path+".1"), write("", "3\n")))
+	if _, err := r.Poll(c); err != nil || c.String() != "1\n2\n3\n" {
+		t.Errorf("got %q, %v", c.String(), err)
+	}
+}
+
+func TestACompressedCopyIsNotTakenForAPlainOneWithItsInode(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.log")
+	write := func(ending, text string) error { return os.WriteFile(path+ending, []byte(text), 0o666) }
+	pack := func(ending, text string) error {
+		return errors.Join(write(ending+".gz", string(codec.Gzip.AppendMember(nil, []byte(text)))), os.Remove(path+ending))
+	}
+	must(t, errors.Join(write(".2", "k\n1\n"), write(".1", "k\n"), write("", "k\n2\n")))
+	c, r := &consumer{}, New([]string{path}, Position{}, Options{Input: input.Options{Format: record.TSV, Header: true}, Rotated: true})
+	_, err := r.Poll(c)
+	must(t, errors.Join(err, pack(".1", "k\n"), pack(".2", "k\n1\n")))
+	packed, err := statFile(path + ".2.gz")
+	must(t, errors.Join(err, packed.open()))
+	packed.close()
+	position, _ := r.Position()
+	headerOnly := &position.Sources[0].Cursors[1]
+	headerOnly.Stamp.Inode, headerOnly.Birth = packed.stamp.Inode, packed.birth
+	if _, err := r.Poll(c); err != nil || c.String() != "1\n2\n" {
+		t.Errorf("got %q, %v", c.String(), err)
+	}
+}
+
+type everChanging struct{ tracked }
+
+func (*everChanging) poll() error { return errChanged }
+
+func TestAStormOfRotationsDoesNotEndFollowing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := New(nil, Position{}, Options{Patient: true})
+		r.activate(&everChanging{tracked{Source: &Source{}, placed: true}})
+		_, err := r.Poll(&consumer{})
+		if stopped, ok := errors.AsType[*SourceError](err); !ok || stopped.All {
+			t.Errorf("got %#v", err)
+		}
+	})
 }

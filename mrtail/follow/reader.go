@@ -183,7 +183,8 @@ func (r *Reader) faults() error {
 	if faults == nil {
 		return nil
 	}
-	return &SourceError{Faults: faults, All: len(faults) == len(r.sources)}
+	mayPass := slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(fault, errChanged) })
+	return &SourceError{Faults: faults, All: len(faults) == len(r.sources) && !mayPass}
 }
 
 // Close closes the files that are held open.
@@ -234,8 +235,8 @@ func (r *Reader) Sync() error {
 	return syncing.Wait()
 }
 
-// awaitFileClock keeps a file that is made after a commit from bearing a time before the poll's start, and so from
-// passing for an old one.
+// awaitFileClock keeps what is written from now on from bearing a time before the poll's start, and so from passing
+// for older than a source's first scan, or than a commit.
 func (r *Reader) awaitFileClock() {
 	for giveUp := r.pollStart.Add(time.Second); fileClock().Before(r.pollStart) && time.Now().Before(giveUp); {
 		time.Sleep(time.Millisecond / 2)

@@ -78,13 +78,13 @@ func (r *rotator) rotate() {
 	if err != nil {
 		return
 	}
+	awaitTick()
 	name := func(number int) string { return fmt.Sprintf("%s.%d", r.path, number) }
 	for i := len(r.endings); i > 0; i-- {
 		r.step(os.Rename(name(i)+r.endings[i-1], name(i+1)+r.endings[i-1]))
 	}
 	r.endings = append([]string{""}, r.endings...)
 	if r.rng.IntN(2) == 0 {
-		r.awaitTick()
 		r.writeSlowly(name(1), content)
 		r.step(os.Truncate(r.path, 0))
 	} else if r.step(os.Rename(r.path, name(1))); r.rng.IntN(2) == 0 {
@@ -100,15 +100,11 @@ func (r *rotator) rotate() {
 	}
 }
 
-// awaitTick lets the file system's clock show that a copy is younger than its original, as any real one is.
-func (r *rotator) awaitTick() {
-	born := func(file *os.File, err error) int64 {
-		r.step(err)
-		defer func() { r.step(file.Close()) }()
-		return birthOf(file)
-	}
-	for live := born(os.Open(r.path)); live != 0 && born(os.CreateTemp(filepath.Dir(r.path), "tick")) == live; {
-		time.Sleep(time.Millisecond)
+// awaitTick puts each rotation in a tick of its own, as any real one is. So a copy is younger than its original,
+// however fast the machine is.
+func awaitTick() {
+	for start := time.Now(); fileClock().Before(start); {
+		time.Sleep(time.Millisecond / 2)
 	}
 }
 

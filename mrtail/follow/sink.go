@@ -39,7 +39,7 @@ type Piece struct {
 // and the position is valid.
 type SourceError struct {
 	Faults []error
-	All    bool // no source is left that can be read
+	All    bool // no source is left that can be read, now or once its rotations have calmed down
 }
 
 func (e *SourceError) Error() string { return errors.Join(e.Faults...).Error() }

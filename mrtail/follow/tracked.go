@@ -71,6 +71,8 @@ func (r *Reader) pollSource(s poller) error {
 		return err
 	case errors.Is(err, errGrowing), errors.Is(err, ErrLater):
 		r.behind = true
+	case errors.Is(err, errChanged):
+		t.fault = err
 	default:
 		// A source that has stopped must not take the time of those that go on.
 		t.fault, t.retryAt = err, time.Now().Add(min(20*time.Since(started), time.Minute))
@@ -85,6 +87,9 @@ var errRescan = errors.New("its files have to be listed again")
 func (r *Reader) pollSettled(s poller) error {
 	const mostRescans = 100 // each needs a new pattern, or a cursor that has changed hands
 	for pause, rescans := time.Millisecond, 0; ; {
+		if !s.state().placed {
+			r.awaitFileClock()
+		}
 		switch err := s.poll(); {
 		case errors.Is(err, errRescan) && rescans < mostRescans:
 			rescans++
