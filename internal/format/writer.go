@@ -3,8 +3,12 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -37,15 +41,26 @@ type writer struct {
 	columns *record.Origin
 	pending []byte // of an unfinished line
 
-	lines chan []byte   // lent until a receive from taken
-	taken chan int      // how many of their bytes
-	ended chan struct{} // closed once err is set
+	// The tool writes in its ordered stage, where a wait for an encoding thread would hold up all of its own.
+	// So blocks are queued. A long line takes the room of several.
+	queue     chan []byte
+	room      *semaphore.Weighted
+	spare     chan []byte
+	blockSize atomic.Int64 // that the pipeline last asked for
+
+	ended context.Context // once err is set
 	err   error
+}
+
+const queueLength = 8
+
+func queueWeight(lines []byte) int64 {
+	return int64(min(1+len(lines)/(2*record.BlockSize), queueLength))
 }
 
 func (w *writer) Write(p []byte) (int, error) {
 	rest := p
-	if len(w.pending) > 0 || w.lines == nil {
+	if len(w.pending) > 0 || w.queue == nil {
 		line, after, ended := bytes.Cut(p, []byte{'\n'})
 		w.pending, rest = append(w.pending, line...), after
 		if !ended {
@@ -61,16 +76,22 @@ func (w *writer) Write(p []byte) (int, error) {
 }
 
 func (w *writer) send(lines []byte) error {
-	if w.lines == nil {
+	if w.queue == nil {
 		lines = w.start(lines)
 	}
 	for len(lines) > 0 {
-		select {
-		case w.lines <- lines:
-			lines = lines[<-w.taken:]
-		case <-w.ended:
+		size := min(int(w.blockSize.Load()), len(lines)-1)
+		size += bytes.IndexByte(lines[size:], '\n') + 1
+		if w.room.Acquire(w.ended, queueWeight(lines[:size])) != nil {
 			return w.err
 		}
+		var buffer []byte
+		select {
+		case buffer = <-w.spare:
+		default:
+		}
+		w.queue <- append(slices.Grow(buffer[:0], size+2*memory.Padding), lines[:size]...)
+		lines = lines[size:]
 	}
 	return nil
 }
@@ -82,9 +103,12 @@ func (w *writer) start(line []byte) []byte {
 		w.columns.Header, w.columns.Skipped = bytes.Clone(line[:len(line)-1]), 1
 		w.columns.Columns, line = w.columns.Format.Count(w.columns.Header), nil
 	}
-	w.lines, w.taken, w.ended = make(chan []byte), make(chan int), make(chan struct{})
+	w.queue, w.room, w.spare = make(chan []byte, queueLength), semaphore.NewWeighted(queueLength), make(chan []byte, queueLength+1)
+	w.blockSize.Store(record.BlockSize)
+	var end context.CancelFunc
+	w.ended, end = context.WithCancel(context.Background())
 	go func() {
-		defer close(w.ended)
+		defer end()
 		w.err = w.encode()
 	}()
 	return line
@@ -116,16 +140,16 @@ func writeBlock(out io.Writer, block *record.Block) error {
 
 // Claim implements pipeline.Source.
 func (w *writer) Claim(slot *pipeline.Slot) error {
-	lines, open := <-w.lines
-	if !open {
+	w.blockSize.Store(int64(slot.Size()))
+	select {
+	case w.spare <- slot.Buffer:
+	default:
+	}
+	lines, open := <-w.queue
+	if slot.Origin, slot.Buffer, slot.Data = w.columns, lines, lines; !open {
 		return io.EOF
 	}
-	if size := slot.Size(); len(lines) > size {
-		lines = lines[:size+bytes.IndexByte(lines[size:], '\n')+1]
-	}
-	slot.Buffer = append(slices.Grow(slot.Buffer[:0], len(lines)+2*memory.Padding), lines...)
-	slot.Origin, slot.Data = w.columns, slot.Buffer
-	w.taken <- len(lines)
+	w.room.Release(queueWeight(lines))
 	return nil
 }
 
@@ -140,10 +164,10 @@ func (w *writer) finish(workErr error) error {
 	if workErr == nil && len(w.pending) > 0 {
 		workErr = w.send(append(w.pending, '\n'))
 	}
-	if w.lines == nil {
+	if w.queue == nil {
 		return workErr
 	}
-	close(w.lines)
-	<-w.ended
+	close(w.queue)
+	<-w.ended.Done()
 	return cmp.Or(workErr, w.err)
 }
