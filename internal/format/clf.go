@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"mrtools/internal/decimal"
@@ -52,12 +53,13 @@ func (r *clfReader) Find(text string, copied bool) (record.List, error) {
 }
 
 func (r *clfReader) NewStage() record.Stage {
-	l := new(logParser)
+	l := &logParser{splitsRequest: slices.Contains(r.wanted[logMethod:logProtocol+1], true)}
 	return r.stage("common or combined log line", l.fields[:], l.parse)
 }
 
 type logParser struct {
-	fields [logFields][]byte
+	fields        [logFields][]byte
+	splitsRequest bool // no request is bad, so that is needed only for its fields
 
 	// Lines mostly share their day and zone, so those are converted only when they change.
 	day, zone string
@@ -90,7 +92,9 @@ func (l *logParser) parse(line []byte) (fault string) {
 	if !ok {
 		return "no request in quotes"
 	}
-	l.setRequest(request)
+	if l.splitsRequest {
+		l.setRequest(request)
+	}
 	if f[logStatus], rest, ok = cutCount(rest, nil); ok {
 		f[logBytes], rest, ok = cutCount(rest, zero)
 	}
