@@ -13,6 +13,7 @@ const (
 	runHostsScript = `"$ROOT/scripts/cluster/hosts.sh" `
 	runAsDriver    = runHostsScript + `driver "$CLUSTER" `
 	runOnHosts     = runAsDriver + `mrrun --ssh "ssh -F $CLUSTER/ssh_config" --hosts h1,h2,h3 `
+	traffic        = `$(` + runHostsScript + `traffic "$CLUSTER")`
 	runWithSpark   = runAsDriver + `"$ROOT/scripts/cluster/spark.sh" "$CLUSTER" `
 )
 
@@ -29,8 +30,6 @@ func init() {
 		row{name: "mrrun: on Spark, word count", data: prose, measure: onCluster(runSparkCount)},
 	)
 }
-
-type measurement = func() (figure string, met bool, err error)
 
 // onCluster makes a measurement with $CLUSTER up, and the tools already on its hosts.
 func onCluster(measure measurement) measurement {
@@ -86,11 +85,11 @@ func runRemoteCount(file string) measurement {
 }
 
 func runDataStays() (string, bool, error) {
-	traffic := `$(` + runHostsScript + `traffic "$CLUSTER")`
-	percent, err := runNumber(`for host in h1 h2 h3; do head -n 600000 prose.txt | ` + runHostsScript + `on "$CLUSTER" $host sh -c 'cat >mine'; done
-		before=` + traffic + `
-		` + runOnHosts + `-w -k1 --leave sorted -o "$CLUSTER/driver/index" h1:mine h2:mine h3:mine
-		head -n 600000 prose.txt | wc -c | awk -v passed=$((` + traffic + ` - before)) '{ print 100 * passed / (3 * $1) }'`)
+	var percent float64
+	err := runScan(`for host in h1 h2 h3; do head -n 600000 prose.txt | `+runHostsScript+`on "$CLUSTER" $host sh -c 'cat >mine'; done
+		before=`+traffic+`
+		`+runOnHosts+`-w -k1 --leave sorted -o "$CLUSTER/driver/index" h1:mine h2:mine h3:mine
+		head -n 600000 prose.txt | wc -c | awk -v passed=$((`+traffic+` - before)) '{ print 100 * passed / (3 * $1) }'`, &percent)
 	return fmt.Sprintf("%.3f%% of the shuffled bytes cross the driver (under 1%%)", percent), percent < 1, err
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -27,7 +26,6 @@ const runWithStore = "S3_SERVER=minio " + runHostsScript + `store "$CLUSTER" "$R
 	`
 
 func runStoreToStore() (string, bool, error) {
-	const traffic = `$(` + runHostsScript + `traffic "$CLUSTER")`
 	var passed, size, took float64
 	err := runScan(runWithStore+runAsDriver+`mrcat -o s3://test/orders.tsv orders.tsv
 		echo | `+runOnHosts+`--dispatch even -m mrcat >/dev/null # ships mrcat
@@ -66,16 +64,4 @@ func runWithSlowHost() (string, bool, error) {
 	ratio := float64(times[0]) / float64(times[1])
 	return fmt.Sprintf("%s: %.2f times the %s of the two others alone (at most 1.3); with --no-race %s",
 		seconds(times[0]), ratio, seconds(times[1]), seconds(times[2])), ratio <= 1.3, err
-}
-
-// runScan reads the numbers that a command prints.
-func runScan(command string, numbers ...*float64) error {
-	var out bytes.Buffer
-	_, err := execute(command, &out)
-	for _, number := range numbers {
-		if err == nil {
-			_, err = fmt.Fscan(&out, number)
-		}
-	}
-	return err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/store"
 )
 
@@ -74,19 +73,4 @@ func vocabulary(rng *rand.Rand, n int) []string {
 		words[i] = string(appendRandom(nil, rng, lowerCase, 2+rng.IntN(9)))
 	}
 	return words
-}
-
-// duckdb returns the command that writes a query's result as TSV.
-func duckdb(settings, query string) peer {
-	return peer{name: "DuckDB", command: fmt.Sprintf(`duckdb -c "%s COPY (%s) TO '/dev/stdout' (DELIMITER '\t', HEADER false, QUOTE '', USE_TMP_FILE false)"`, settings, query)}
-}
-
-// readTSV returns DuckDB's fastest reader of a file, with columns such as "a: 'VARCHAR', b: 'BIGINT'".
-func readTSV(file, columns string) string {
-	return fmt.Sprintf(`read_csv('%s', delim='\t', header=false, quote='', escape='', auto_detect=false, columns={%s})`, file, columns)
-}
-
-// polars returns the command that runs a script, which has pl and sys.
-func polars(script string) peer {
-	return peer{name: "Polars", command: `"$POLARS_PYTHON" -c ` + hint.Quote("import sys, polars as pl\n"+script)}
 }

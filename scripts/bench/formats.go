@@ -10,16 +10,12 @@ const nginxLayout = `$remote_addr - $remote_user [$time_local] "$request" $statu
 
 func init() {
 	addFormatData()
-	const csvOut = `TO '/dev/stdout' (FORMAT csv, USE_TMP_FILE false)`
-	duckCSV := func(settings, query string) peer {
-		return peer{name: "DuckDB", command: fmt.Sprintf(`duckdb -c "%s COPY (%s) %s"`, settings, query, csvOut)}
-	}
 	readCSV := func(file string) string { return "read_csv('" + file + "', all_varchar=true)" }
 	add(
 		row{
 			name: "mrsort: --csv, quoted fields", data: []string{"people.csv"}, atLeast: 3, ours: "mrsort --csv -k email,id people.csv",
 			peers: []peer{
-				duckCSV("", "FROM "+readCSV("people.csv")+" ORDER BY email, id"),
+				duckdbCSV("", "FROM "+readCSV("people.csv")+" ORDER BY email, id"),
 				polars(`pl.scan_csv("people.csv", infer_schema=False).sort("email", "id").sink_csv(sys.stdout.buffer)`),
 				{name: "qsv", command: "qsv sort --faster -s email,id people.csv"},
 			},
@@ -28,7 +24,7 @@ func init() {
 			name: "mrjoin: --csv, quoted fields", data: []string{"people.csv", "accounts.csv"}, atLeast: 3, digest: "mrsort",
 			ours: "mrjoin --csv -k id people.csv accounts.csv",
 			peers: []peer{
-				duckCSV("SET preserve_insertion_order = false;", "FROM "+readCSV("people.csv")+" l JOIN "+readCSV("accounts.csv")+" r USING (id)"),
+				duckdbCSV(anyOrder, "FROM "+readCSV("people.csv")+" l JOIN "+readCSV("accounts.csv")+" r USING (id)"),
 				polars(`pl.scan_csv("people.csv", infer_schema=False).join(pl.scan_csv("accounts.csv", infer_schema=False), on="id").sink_csv(sys.stdout.buffer)`),
 				{name: "qsv", command: "qsv joinp -q --infer-len 1 --coalesce id people.csv id accounts.csv", differs: true}, // it rewrites numbers
 			},
@@ -36,7 +32,7 @@ func init() {
 		row{
 			name: "mrmap: --from logfmt", data: []string{"requests.logfmt"}, atLeast: 2, ours: "mrmap --from logfmt -f ip,status,ms requests.logfmt",
 			peers: []peer{
-				polarsTSV(scanLines("requests.logfmt") + `.select([pl.col("line").str.extract(" " + k + "=([^ ]*)").alias(k) for k in ("ip", "status", "ms")])`),
+				polarsSink(scanLines("requests.logfmt") + `.select([c("line").str.extract(" " + k + "=([^ ]*)").alias(k) for k in ("ip", "status", "ms")])`),
 				{name: "mawk", command: `mawk -v 'OFS=\t' '{ print substr($3, 4), substr($(NF-1), 8), substr($NF, 4) }' requests.logfmt`},
 				{name: "Miller", command: "mlr --idkvp --ifs space --otsv --headerless-tsv-output cut -o -f ip,status,ms requests.logfmt"},
 			},
@@ -44,7 +40,7 @@ func init() {
 		row{
 			name: "mrmap: --from syslog", data: []string{"system.log"}, atLeast: 2, ours: "mrmap --from syslog -f host,program,pid system.log",
 			peers: []peer{
-				polarsTSV(scanLines("system.log") + `.select(pl.col("line").str.extract_groups(r"^.{16}(\S+) (\w+)\[(\d+)")).unnest("line")`),
+				polarsSink(scanLines("system.log") + `.select(c("line").str.extract_groups(r"^.{16}(\S+) (\w+)\[(\d+)")).unnest("line")`),
 				{name: "mawk", command: `mawk -v 'OFS=\t' '{ n = index($5, "["); print $4, substr($5, 1, n-1), substr($5, n+1, length($5)-n-2) }' system.log`},
 			},
 		},
@@ -61,9 +57,9 @@ func init() {
 			name: "mrjoin: --asof, 5 million rows to a million", data: []string{"trades.tsv", "quotes.tsv"}, atLeast: 2, digest: "mrsort",
 			ours: "mrjoin -k1 --asof 2 trades.tsv quotes.tsv",
 			peers: []peer{
-				duckdb("SET preserve_insertion_order = false; SET asof_loop_join_threshold = 0;", "SELECT l.k, l.t, l.q, r.t, r.p FROM "+readTSV("trades.tsv", "k: 'VARCHAR', t: 'BIGINT', q: 'VARCHAR'")+
+				duckdb(anyOrder+" SET asof_loop_join_threshold = 0;", "SELECT l.k, l.t, l.q, r.t, r.p FROM "+readTSV("trades.tsv", "k: 'VARCHAR', t: 'BIGINT', q: 'VARCHAR'")+
 					" l ASOF JOIN "+readTSV("quotes.tsv", "k: 'VARCHAR', t: 'BIGINT', p: 'VARCHAR'")+" r ON l.k = r.k AND l.t >= r.t"),
-				polarsTSV(`side = lambda name, last: pl.scan_csv(name, separator="\t", has_header=False, quote_char=None, schema={"k": pl.String, "t": pl.Int64, last: pl.String}).sort("t")
+				polarsSink(`side = lambda name, last: pl.scan_csv(name, separator="\t", has_header=False, quote_char=None, schema={"k": pl.String, "t": pl.Int64, last: pl.String}).sort("t")
 side("trades.tsv", "q").join_asof(side("quotes.tsv", "p"), on="t", by="k", coalesce=False, check_sortedness=False).drop_nulls("p").select("k", "t", "q", "t_right", "p")`),
 			},
 		},

@@ -32,8 +32,10 @@ type row struct {
 	start func(*row) (stop func(), err error)
 
 	// measure replaces all of the commands, for a figure that is no race.
-	measure func() (figure string, met bool, err error)
+	measure measurement
 }
+
+type measurement = func() (figure string, met bool, err error)
 
 type peer struct {
 	name, command string

@@ -20,7 +20,7 @@ func init() {
 			ours: "mrmap --from parquet -f " + columns + " visits.parquet",
 			peers: []peer{
 				duckdb("", "SELECT "+columns+" FROM 'visits.parquet'"),
-				polarsTSV("pl.scan_parquet('visits.parquet').select('" + columns + "'.split(','))"),
+				polarsSink("pl.scan_parquet('visits.parquet').select('" + columns + "'.split(','))"),
 			},
 		})
 	}
@@ -33,14 +33,9 @@ func init() {
 	add(row{
 		name: "mrreduce: group 500 MB in S3", data: []string{"visits.tsv"}, atLeast: 1.5, start: withBucket,
 		ours: "mrreduce -k2 -a count,sum:5 " + url,
-		peers: []peer{duck, polarsTSV("pl.scan_csv('" + url + "', separator='\\t', has_header=False, quote_char=None, storage_options={'aws_allow_http': 'true'})" +
+		peers: []peer{duck, polarsSink("pl.scan_csv('" + url + "', separator='\\t', has_header=False, quote_char=None, storage_options={'aws_allow_http': 'true'})" +
 			".group_by('column_2').agg(pl.len(), pl.col('column_5').sum()).sort('column_2')")},
 	})
-}
-
-// polarsTSV returns the command that writes a lazy frame as TSV.
-func polarsTSV(frame string) peer {
-	return polars(frame + `.sink_csv(sys.stdout.buffer, separator='\t', include_header=False, quote_style='never')`)
 }
 
 // withBucket starts an S3 server in a network namespace, stores the row's data there, and moves its commands in.

@@ -63,7 +63,7 @@ func joinRow(name string, atLeast float64, left, right joinSide, budget string) 
 		name: "mrjoin: " + name, data: []string{left.file, right.file}, atLeast: atLeast, digest: "mrsort",
 		ours: fmt.Sprintf("mrjoin -S%s %s %s", budget, left.file, right.file),
 		peers: []peer{
-			duckdb("SET preserve_insertion_order = false; SET memory_limit = '"+limit+"';", query),
+			duckdb(anyOrder+" SET memory_limit = '"+limit+"';", query),
 			{name: "GNU sort and join", command: fmt.Sprintf(`join -t $'\t' %s %s`, sorted(left), sorted(right))},
 		},
 	}
@@ -79,11 +79,4 @@ func (s joinSide) read() string {
 
 func (s joinSide) scan() string {
 	return scanTSV(s.file, strings.Join(s.fields, "=pl.String, ")+"=pl.String")
-}
-
-// qsvJoin joins two files by their first fields, and loses their first lines as headers. qsv's other join
-// needs no header and reads a pipe, but takes over a minute for 500 MB.
-func qsvJoin(left, right string) peer {
-	key := func(file string) string { return `\"$(head -n1 ` + file + ` | cut -f1)\"` }
-	return qsvTSV(fmt.Sprintf(`sqlp -q -d '\t' --streaming %s %s "SELECT * FROM _t_1 JOIN _t_2 ON _t_1.%s = _t_2.%s"`, left, right, key(left), key(right)))
 }

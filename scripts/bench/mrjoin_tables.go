@@ -40,8 +40,8 @@ func joinQuestion(name, right, key, kind string) row {
 		name: "mrjoin: 10 million rows, " + name, data: []string{"join-x.csv", right}, atLeast: 2, digest: "tail -n +2 | mrsort",
 		ours: fmt.Sprintf("mrjoin --csv %s-k %s join-x.csv %s", flag, key, right),
 		peers: []peer{
-			{name: "DuckDB", command: fmt.Sprintf(`duckdb -c "SET preserve_insertion_order = false; COPY (SELECT x.%s, x.* EXCLUDE (%[1]s), y.* EXCLUDE (%[1]s) `+
-				`FROM %s x %s JOIN %s y USING (%[1]s)) TO '/dev/stdout' (FORMAT csv, USE_TMP_FILE false)"`, key, read("join-x.csv"), strings.ToUpper(kind), read(right))},
+			duckdbCSV(anyOrder, fmt.Sprintf("SELECT x.%s, x.* EXCLUDE (%[1]s), y.* EXCLUDE (%[1]s) FROM %s x %s JOIN %s y USING (%[1]s)",
+				key, read("join-x.csv"), strings.ToUpper(kind), read(right))),
 			polars(fmt.Sprintf(`scan = lambda name: pl.scan_csv(name, infer_schema=False, schema_overrides={%q: %s})
 scan("join-x.csv").join(scan(%q), on=%[1]q, how=%[4]q).select(%[1]q, pl.exclude(%[1]q)).sink_csv(sys.stdout.buffer)`, key, polarsType, right, kind)),
 			{name: "qsv", command: fmt.Sprintf("qsv joinp --quiet --streaming %s%s join-x.csv %[2]s %s", flag, key, right), differs: true}, // the key keeps its place

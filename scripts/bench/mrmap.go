@@ -10,21 +10,11 @@ import (
 // ordersAsText spares Polars the parsing of fields that it only copies.
 const ordersAsText = "id=pl.String, country=pl.String, price=pl.String, url=pl.String, version=pl.String, ratio=pl.String"
 
-// scanLines has Polars read a file as one column, "line".
-func scanLines(file string) string {
-	return fmt.Sprintf(`pl.scan_csv(%q, has_header=False, separator="\x01", quote_char=None, schema={"line": pl.String})`, file)
-}
-
-// qsvSQL runs a query on the table t, whose columns it names. qsv takes the first line for a header, and so loses it.
-func qsvSQL(file, columns, query string) peer {
-	return qsvTSV(fmt.Sprintf(`sqlp -q -d '\t' --streaming %s "%s"`, file, strings.Replace(query, "FROM t", "FROM (SELECT * FROM _t_1) AS t("+columns+")", 1)))
-}
-
 const ordersNames = "id, country, price, url, version, ratio"
 
 // These read an access log as CSV with spaces for commas, and print the address, the status and the size.
 var (
-	polarsAccessLog = polarsTSV(`pl.scan_csv("access.log", separator=" ", has_header=False, infer_schema=False).select(pl.nth(0, 6, 7))`)
+	polarsAccessLog = polarsSink(`pl.scan_csv("access.log", separator=" ", has_header=False, infer_schema=False).select(pl.nth(0, 6, 7))`)
 	qsvAccessLog    = qsvTSV("select -n -d ' ' 1,7,8 access.log")
 )
 
@@ -37,7 +27,7 @@ func init() {
 		return row{name: "mrmap: " + name, data: []string{file}, atLeast: atLeast, ours: "mrmap " + args + " " + file, peers: peers}
 	}
 	by := func(name, command string) peer { return peer{name: name, command: command} }
-	orders := func(files, steps string) peer { return polarsTSV(scanTSV(files, ordersAsText) + steps) }
+	orders := func(files, steps string) peer { return polarsSink(scanTSV(files, ordersAsText) + steps) }
 	const twoFields = `.select("price", "id")`
 	selects := func(name string, atLeast float64, file, fields string, frame peer) row {
 		return job(name, atLeast, file, "-f "+fields, by("tsv-select", "tsv-select -f "+fields+" INPUT"), frame, qsvTSV("select -n "+fields+" INPUT"))
@@ -56,31 +46,31 @@ func init() {
 	add(selects("-f of two fields", 2, "orders.tsv", "3,1", orders("INPUT", twoFields)),
 		job("-f of two fields, beside wc -l", 0, "orders.tsv", "-f 3,1", peer{name: "wc -l", command: "wc -l INPUT", differs: true}),
 		selects("-f, 200 columns", 0, "wide.tsv", "3,150",
-			polarsTSV(`pl.scan_csv("INPUT", separator="\t", has_header=False, quote_char=None, infer_schema=False).select(pl.nth(2, 149))`)),
+			polarsSink(`pl.scan_csv("INPUT", separator="\t", has_header=False, quote_char=None, infer_schema=False).select(pl.nth(2, 149))`)),
 		row{
 			name: "mrmap: -f, 10,000 small files", data: []string{"orders.small"}, ours: "mrmap -f 3,1 orders.small/*",
 			peers: []peer{by("tsv-select", "tsv-select -f 3,1 orders.small/*"), orders("orders.small/*", twoFields)},
 		},
 		job("numeric --where", 2, "orders.tsv", "--where '3>9000'", by("tsv-filter", "tsv-filter --gt 3:9000 INPUT"),
-			orders("INPUT", `.filter(pl.col("price").cast(pl.Float64) > 9000)`), qsvSQL("INPUT", ordersNames, "SELECT * FROM t WHERE price > 9000")),
+			orders("INPUT", `.filter(c("price").cast(pl.Float64) > 9000)`), qsvSQL("INPUT", ordersNames, "SELECT * FROM t WHERE price > 9000")),
 		// grep stops at its first match if it sees that its output is /dev/null.
 		job("--where with ~", 1, "orders.tsv", `--where '4~/[a-m]+/[0-9]*7$'`,
 			by("mawk", `mawk -F'\t' '$4 ~ /\/[a-m]+\/[0-9]*7$/' INPUT`),
 			by("grep -E", `grep -E $'/[a-m]+/[0-9]*7\t' INPUT | cat`), by("grep -P", `grep -P '/[a-m]+/[0-9]*7\t' INPUT | cat`),
-			orders("INPUT", `.filter(pl.col("url").str.contains("/[a-m]+/[0-9]*7$"))`), qsvTSV(`search -n -s 4 '/[a-m]+/[0-9]*7$' INPUT`)),
+			orders("INPUT", `.filter(c("url").str.contains("/[a-m]+/[0-9]*7$"))`), qsvTSV(`search -n -s 4 '/[a-m]+/[0-9]*7$' INPUT`)),
 		job("--where with ~, a literal", 1, "orders.tsv", `--where '4~/777'`,
 			by("mawk", `mawk -F'\t' '$4 ~ /\/777/' INPUT`), by("grep", `grep -F /777 INPUT | cat`),
-			orders("INPUT", `.filter(pl.col("url").str.contains("/777", literal=True))`), qsvTSV("search -n -s 4 --literal /777 INPUT")),
+			orders("INPUT", `.filter(c("url").str.contains("/777", literal=True))`), qsvTSV("search -n -s 4 --literal /777 INPUT")),
 		job("--match", 1, "access.log", "--match '"+logGroups+"'",
 			by("perl", `perl -ne 'print "$1\t$2\t$3\t$4\n" if m{`+logGroups+`}' INPUT`),
 			by("mawk", `mawk -v 'OFS=\t' '$9 ~ /^5/ && $6 ~ /^"(GET|POST)$/ { match($7, /^\/[a-z]+/); print $1, substr($6, 2), substr($7, 1, RLENGTH), $9 }' INPUT`),
-			polarsTSV(scanLines("INPUT")+`.filter(pl.col("line").str.contains(r"""\x22 5\d\d """)).select(pl.col("line").str.extract_groups(r"""(?-u)`+
+			polarsSink(scanLines("INPUT")+`.filter(c("line").str.contains(r"""\x22 5\d\d """)).select(c("line").str.extract_groups(r"""(?-u)`+
 				strings.NewReplacer(`\S`, `[!-~]`, `.*`, `[ -~]*`, `[^"]`, `[ !#-~]`).Replace(logGroups)+`""")).unnest("line").drop_nulls()`)),
 		job("--from csv, quoted fields", 2, "quoted.csv", "--from csv", by("csv2tsv", "csv2tsv INPUT"),
-			polarsTSV(`pl.scan_csv("INPUT", has_header=False, infer_schema=False)`), peer{name: "qsv", command: `qsv fmt -t '\t' --quote-never INPUT`}),
+			polarsSink(`pl.scan_csv("INPUT", has_header=False, infer_schema=False)`), peer{name: "qsv", command: `qsv fmt -t '\t' --quote-never INPUT`}),
 		job("--from json, two fields", 1, "requests.jsonl", "--from json -f req.url,ms",
 			duckdb("", `SELECT req.url, ms FROM read_ndjson('INPUT', columns={req: 'STRUCT(url VARCHAR)', ms: 'BIGINT'})`),
-			polarsTSV(`pl.scan_ndjson("INPUT", schema={"req": pl.Struct({"url": pl.String}), "ms": pl.Int64}).select(pl.col("req").struct.field("url"), "ms")`),
+			polarsSink(`pl.scan_ndjson("INPUT", schema={"req": pl.Struct({"url": pl.String}), "ms": pl.Int64}).select(c("req").struct.field("url"), "ms")`),
 			by("Miller", "mlr --ijsonl --otsv --headerless-tsv-output flatten then cut -o -f req.url,ms INPUT")),
 		job("--from clf", 2, "access.log", "--from clf -f ip,status,bytes", by("mawk", `mawk -v 'OFS=\t' '{ print $1, $9, $10 }' INPUT`),
 			polarsAccessLog, qsvAccessLog),

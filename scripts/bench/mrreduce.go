@@ -103,7 +103,7 @@ func addStreamRows() {
 
 // flatMemory feeds a live mrreduce bursts of new keys, and compares the peak memory of 5 and of 50 million.
 // Each burst is a minute of event time. The clock must keep pace for --ttl, so there each is a run with --state.
-func flatMemory(options string) func() (string, bool, error) {
+func flatMemory(options string) measurement {
 	const burstKeys = 250_000
 	peak := func(keys int) (int, error) {
 		burst := fmt.Sprintf(`seq $((i * %d + 1)) $((i * %[1]d + %[1]d)) | sed "s/^/$((i * 60))\t/"`, burstKeys)

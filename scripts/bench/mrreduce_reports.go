@@ -14,16 +14,6 @@ func init() {
 	add(pricingRow(), errorRateRow(), sessionsRow(), csvGroupingRow(), jsonGroupingRow())
 }
 
-// polarsQuery returns the peer that prints the lazy frame of an expression as TSV, on the faster engine for files.
-func polarsQuery(frame string) peer {
-	return polars("c = pl.col; (" + frame + `).collect(engine="streaming").write_csv(sys.stdout.buffer, separator="\t", include_header=False, quote_style="never")`)
-}
-
-// scanTSV is readTSV for Polars, with columns such as "a=pl.String, b=pl.Int64".
-func scanTSV(file, columns string) string {
-	return fmt.Sprintf(`pl.scan_csv(%q, separator="\t", has_header=False, quote_char=None, schema=dict(%s))`, file, columns)
-}
-
 // keepDigits makes results comparable from a field on: the peers add floats, and print each in its own way.
 func keepDigits(firstNumber int) string {
 	return fmt.Sprintf(`awk -F '\t' -v OFS='\t' '{ for (i = %d; i <= NF; i++) $i = sprintf("%%.6g", $i * 1.00000001234 + 0); print }'`, firstNumber)

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
-	"time"
+	"slices"
 )
 
 const (
@@ -51,7 +48,7 @@ func besidePlain(what, options, mapper, plain string) row {
 }
 
 // runTenLines scales its target by mrsort's time: 10 ms and 30 ms where that is 5, which includes the shell that starts each.
-func runTenLines(options string, most float64) func() (string, bool, error) {
+func runTenLines(options string, most float64) measurement {
 	return func() (string, bool, error) {
 		timings, err := (&row{repeat: 100}).race([]peer{{command: "mrrun " + options + " ten.txt"}, {command: "mrsort ten.txt"}})
 		if err != nil {
@@ -66,53 +63,16 @@ func runPythonCount() (string, bool, error) {
 	// The system's own Python, with -E, starts through no version manager and buffers whatever the environment says.
 	const python = ` '/usr/bin/python3 -E "$ROOT"/cmd/mrrun/testdata/streaming/`
 	const job = " -m" + python + "map.py' -r" + python + "reduce.py' prose-40M.txt"
-	runners := []peer{{name: "the default", command: "mrrun" + job}}
+	options, commands := []string{""}, []string{"mrrun" + job}
 	for _, tasks := range []int{1, 2, 4} {
 		tasks *= runtime.NumCPU()
-		options := fmt.Sprintf("--block %dK -n %d", 40_000/tasks, tasks)
-		runners = append(runners, peer{name: options, command: "mrrun " + options + job})
+		tuned := fmt.Sprintf("--block %dK -n %d", 40_000/tasks, tasks)
+		options, commands = append(options, tuned), append(commands, "mrrun "+tuned+job)
 	}
-	r := row{digest: "sort"}
-	if _, err := r.compare(runners); err != nil {
-		return "", false, err
-	}
-	timings, err := r.race(runners)
-	if err != nil {
-		return "", false, err
-	}
-	best := 1
-	for i := range timings {
-		if i > 0 && timings[i].wall < timings[best].wall {
-			best = i
-		}
-	}
-	ratio := float64(timings[0].wall) / float64(timings[best].wall)
-	return fmt.Sprintf("%s; %s %s: %.2f times (at most 1.1)", seconds(timings[0].wall), runners[best].name, seconds(timings[best].wall), ratio), ratio <= 1.1, nil
-}
-
-// runTimes checks that commands agree, and returns their best times.
-func runTimes(commands ...string) (times [3]time.Duration, err error) {
-	var runners []peer
-	for _, command := range commands {
-		runners = append(runners, peer{name: command, command: command})
-	}
-	r := row{digest: "sort"}
-	if _, err := r.compare(runners); err != nil {
-		return times, err
-	}
-	timings, err := r.race(runners)
-	for i, timing := range timings {
-		times[i] = timing.wall
-	}
-	return times, err
-}
-
-func runNumber(command string) (float64, error) {
-	var out bytes.Buffer
-	if _, err := execute(command, &out); err != nil {
-		return 0, err
-	}
-	return strconv.ParseFloat(strings.TrimSpace(out.String()), 64)
+	times, err := runTimes(commands...)
+	best := 1 + slices.Index(times[1:], slices.Min(times[1:]))
+	ratio := float64(times[0]) / float64(times[best])
+	return fmt.Sprintf("%s; %s %s: %.2f times (at most 1.1)", seconds(times[0]), options[best], seconds(times[best]), ratio), ratio <= 1.1, err
 }
 
 func runManyTasks() (string, bool, error) {
@@ -122,10 +82,11 @@ func runManyTasks() (string, bool, error) {
 }
 
 func runSkewedJoin() (string, bool, error) {
-	largest := func(hot string) (float64, error) {
-		return runNumber(`log=$(mktemp); trap 'rm "$log"' EXIT
-			mrrun ` + hot + ` --with <(printf 'hot\tx\n') -r 'mrjoin --sorted - "$MR_WITH"' --joblog "$log" skewed.tsv >/dev/null
-			mrmap -H --where 'task ~ ^reduce' "$log" | mrreduce -H -a max:bytes_in,mean:bytes_in | awk 'NR == 2 { print $1 / $2 }'`)
+	largest := func(hot string) (ratio float64, err error) {
+		err = runScan(`log=$(mktemp); trap 'rm "$log"' EXIT
+			mrrun `+hot+` --with <(printf 'hot\tx\n') -r 'mrjoin --sorted - "$MR_WITH"' --joblog "$log" skewed.tsv >/dev/null
+			mrmap -H --where 'task ~ ^reduce' "$log" | mrreduce -H -a max:bytes_in,mean:bytes_in | awk 'NR == 2 { print $1 / $2 }'`, &ratio)
+		return ratio, err
 	}
 	spread, err := largest("--hot <(echo hot)")
 	plain, plainErr := largest("")

@@ -16,16 +16,6 @@ const (
 	ordersSchema = "id=pl.Int64, country=pl.String, price=pl.String, url=pl.String, version=pl.String, ratio=pl.String"
 )
 
-// polarsSink streams a frame out as TSV. For large results that is faster than polarsQuery.
-func polarsSink(frame string) peer {
-	return polarsTSV("c = pl.col; (" + frame + ")")
-}
-
-// qsvTSV runs qsv on TSV. Its output is not compared: it leaves ties in any order, and repeats the key of a join.
-func qsvTSV(args string) peer {
-	return peer{name: "qsv", command: `QSV_SKIP_FORMAT_CHECK=1 QSV_DEFAULT_DELIMITER=$'\t' qsv ` + args, differs: true}
-}
-
 func init() {
 	addSortData()
 	gnu := func(args string) peer { return peer{name: "GNU sort", command: "sort -t $'\\t' " + args} }
@@ -43,8 +33,7 @@ func init() {
 	wholeLines := func(name string, atLeast float64, file string) row {
 		return race(name, atLeast, file, "", lines(file, "FROM %s ORDER BY line"), polarsLines(file, `.sort("line")`), qsv(file))
 	}
-	const twoKeys = "-S4G -k2,2 -k3,3nr"
-	piped := func(p peer) peer { return peer{name: p.name, command: "cat orders.tsv | " + p.command} }
+	const twoKeys, feed = "-S4G -k2,2 -k3,3nr", "cat orders.tsv"
 	polarsPiped := polarsSink(strings.Replace(scanTSV("-", ordersSchema), `"-"`, "sys.stdin.buffer.read()", 1) +
 		`.sort("country", c("price").cast(pl.Float64), "id", descending=[False, True, False])`)
 	// Polars has no memory limit.
@@ -60,8 +49,8 @@ func init() {
 		race("URL key", 4, "orders.tsv", "-k4,4", orders("orders.tsv", "url, id"), polarsOrders(`.sort("url", "id")`), qsv("-s 4 orders.tsv")),
 		race("integer key", 4, "orders.tsv", "-k1,1n", orders("orders.tsv", "id"), polarsOrders(`.sort("id")`), qsv("-N -s 1 orders.tsv")),
 		row{
-			name: "mrsort: two keys, from a pipe", data: []string{"orders.tsv"}, atLeast: 4, ours: "cat orders.tsv | mrsort " + twoKeys,
-			peers: []peer{piped(orders("/dev/stdin", "country, price DESC, id")), piped(polarsPiped), piped(gnu(twoKeys))},
+			name: "mrsort: two keys, from a pipe", data: []string{"orders.tsv"}, atLeast: 4, ours: feed + " | mrsort " + twoKeys,
+			peers: []peer{orders("/dev/stdin", "country, price DESC, id").fedBy(feed), polarsPiped.fedBy(feed), gnu(twoKeys).fedBy(feed)},
 		},
 		small, smallKeyed,
 		wholeLines("sorted lines", 2, "sorted.txt"),

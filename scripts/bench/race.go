@@ -190,3 +190,33 @@ func seconds(d time.Duration) string {
 	}
 	return fmt.Sprintf("%.2f s", d.Seconds())
 }
+
+// runScan reads the numbers that a command prints.
+func runScan(command string, numbers ...*float64) error {
+	var out bytes.Buffer
+	_, err := execute(command, &out)
+	for _, number := range numbers {
+		if err == nil {
+			_, err = fmt.Fscan(&out, number)
+		}
+	}
+	return err
+}
+
+// runTimes checks that commands agree, and returns their best times, even with an error.
+func runTimes(commands ...string) ([]time.Duration, error) {
+	times := make([]time.Duration, len(commands))
+	var runners []peer
+	for _, command := range commands {
+		runners = append(runners, peer{name: command, command: command})
+	}
+	r := row{digest: "sort"}
+	if _, err := r.compare(runners); err != nil {
+		return times, err
+	}
+	timings, err := r.race(runners)
+	for i, timing := range timings {
+		times[i] = timing.wall
+	}
+	return times, err
+}

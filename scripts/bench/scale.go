@@ -29,7 +29,7 @@ func spell(command, budget, input string) string {
 	return strings.NewReplacer("BUDGET", budget, "INPUT", input).Replace(command)
 }
 
-func tenfold(command string) func() (string, bool, error) {
+func tenfold(command string) measurement {
 	return func() (figure string, met bool, err error) {
 		var timings [2]timing
 		for i, input := range []string{"orders.tsv", "scale.tsv"} {
@@ -46,7 +46,7 @@ func tenfold(command string) func() (string, bool, error) {
 }
 
 // confined runs a command with no -S, in a new memory cgroup below this process's own. That needs root.
-func confined(command string) func() (string, bool, error) {
+func confined(command string) measurement {
 	return func() (figure string, met bool, err error) {
 		dir, limitFile, err := ownMemoryCgroup()
 		dir = filepath.Join(dir, fmt.Sprint("mrtools-bench-", os.Getpid()))

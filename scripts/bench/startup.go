@@ -21,7 +21,7 @@ func init() {
 }
 
 // besideEmptyProgram starts both with no shell, whose own cost would hide some of the difference.
-func besideEmptyProgram(words []string) func() (string, bool, error) {
+func besideEmptyProgram(words []string) measurement {
 	const runs, most = 100, 1.8
 	return func() (figure string, met bool, err error) {
 		tool, err := exec.LookPath(words[0])

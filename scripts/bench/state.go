@@ -34,7 +34,7 @@ func init() {
 }
 
 // tickCost compares the mean times of a tick, merges included. The command counts what is new in tick/log.
-func tickCost(command string) func() (string, bool, error) {
+func tickCost(command string) measurement {
 	const ticks, lines = 200, 100
 	redirect := ">" // mrreduce reads all of the log, and mrtail only what is added
 	if strings.HasPrefix(command, "mrtail") {
@@ -68,7 +68,7 @@ func tickCost(command string) func() (string, bool, error) {
 }
 
 // boundedState measures the peak memory of a command that counts the rows that it is given.
-func boundedState(rows int, command string) func() (string, bool, error) {
+func boundedState(rows int, command string) measurement {
 	return func() (figure string, met bool, err error) {
 		var count bytes.Buffer
 		result, err := execute("rm -rf bounded; mkdir bounded; "+command+"; rm -r bounded", &count)

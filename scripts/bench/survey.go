@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -101,30 +102,29 @@ func (in surveyInput) duckdb(query string) peer {
 	if in.files != "" {
 		return duckdb("", fmt.Sprintf(query, readTSV(in.files, columns)))
 	}
-	p := duckdb("", fmt.Sprintf(query, readTSV("/dev/stdin", columns)))
-	p.command = in.feed + " | " + p.command
-	return p
+	return duckdb("", fmt.Sprintf(query, readTSV("/dev/stdin", columns))).fedBy(in.feed)
 }
 
 // polars returns the command that runs the rest of a query, such as ".sort('k')", on the input.
 func (in surveyInput) polars(rest string) peer {
-	source, feed := fmt.Sprintf("%q", in.files), ""
-	if in.files == "" {
-		source, feed = "sys.stdin.buffer.read()", in.feed+" | "
+	scan := fmt.Sprintf(`pl.scan_csv(INPUT, separator="\t", has_header=False, quote_char=None, `+
+		`schema=dict(k=pl.String, n=pl.Int32, **{f"c{i}": pl.String for i in range(2, %d)}))`, in.width)
+	if in.files != "" {
+		return polarsSink(strings.Replace(scan, "INPUT", strconv.Quote(in.files), 1) + rest)
 	}
-	schema := fmt.Sprintf(`dict(k=pl.String, n=pl.Int32, **{f"c{i}": pl.String for i in range(2, %d)})`, in.width)
-	p := polarsTSV(fmt.Sprintf(`pl.scan_csv(%s, separator="\t", has_header=False, quote_char=None, schema=%s)%s`, source, schema, rest))
-	p.command = feed + p.command
-	return p
+	return polarsSink(strings.Replace(scan, "INPUT", "sys.stdin.buffer.read()", 1) + rest).fedBy(in.feed)
 }
 
-// qsv returns the command that has the input in place of INPUT. qsv reads one file, and cannot group without a header.
+func (in surveyInput) isOnePlainFile() bool { return in.plain && !strings.HasSuffix(in.files, "*") }
+
+// qsv runs a subcommand on the input. qsv reads one file, and cannot group without a header.
 func (in surveyInput) qsv(args string) peer {
-	command := `QSV_DEFAULT_DELIMITER=$'\t' qsv ` + args
-	if in.plain && !strings.HasSuffix(in.files, "*") {
-		return peer{name: "qsv", command: strings.Replace(command, "INPUT", in.files, 1)}
+	p := qsvTSV(args + " " + in.files)
+	if !in.isOnePlainFile() {
+		p = qsvTSV(args + " -").fedBy(cmp.Or(in.feed, "cat "+in.files))
 	}
-	return peer{name: "qsv", command: cmp.Or(in.feed, "cat "+in.files) + " | " + strings.Replace(command, "INPUT", "-", 1)}
+	p.differs = false
+	return p
 }
 
 func addSurvey(in surveyInput) {
@@ -146,7 +146,7 @@ func addSurvey(in surveyInput) {
 		return row{name: "survey: " + in.name + ": " + name, data: []string{in.data, lookup}, atLeast: 1, repeat: in.repeat, ours: ours, digest: digest, peers: peers}
 	}
 	// DuckDB, Polars and qsv are spared keeping ties in input order.
-	sorters := []peer{in.duckdb("FROM %s ORDER BY k"), in.polars(`.sort("k")`), in.qsv("sort -n --faster -s 1 INPUT")}
+	sorters := []peer{in.duckdb("FROM %s ORDER BY k"), in.polars(`.sort("k")`), in.qsv("sort -n --faster -s 1")}
 	for i := range sorters {
 		sorters[i].differs = sortDigest == ""
 	}
@@ -156,12 +156,12 @@ func addSurvey(in surveyInput) {
 		in.peer("tsv-join", "tsv-join -f "+lookup+" -k 1 -a 2"),
 	}
 	fewKeys := slices.Contains([]string{"survey-1KB.tsv", "survey-one.tsv", "survey-long.tsv"}, in.data) // qsv would lose much of the job
-	if in.plain && !strings.HasSuffix(in.files, "*") && !fewKeys {
+	if in.isOnePlainFile() && !fewKeys {
 		joiners = append(joiners, qsvJoin(in.files, lookup))
 	}
-	add(job("select", selecting, "", in.peer("tsv-select", "tsv-select -f 2,1"), in.polars(`.select("n", "k")`), in.qsv("select -n 2,1 INPUT")),
+	add(job("select", selecting, "", in.peer("tsv-select", "tsv-select -f 2,1"), in.polars(`.select("n", "k")`), in.qsv("select -n 2,1")),
 		job("sort", sorting, sortDigest, append(sorters, in.peer("GNU sort", `sort -t $'\t' -S4G -s -k1,1`))...),
 		job("group", grouping, "mrsort", in.duckdb("SELECT k, count(*), sum(n) FROM %s GROUP BY k ORDER BY k"),
-			in.polars(`.group_by("k").agg(pl.len(), pl.col("n").cast(pl.Int64).sum()).sort("k")`), in.peer("tsv-summarize", "tsv-summarize -g 1 --count --sum 2")),
+			in.polars(`.group_by("k").agg(pl.len(), c("n").cast(pl.Int64).sum()).sort("k")`), in.peer("tsv-summarize", "tsv-summarize -g 1 --count --sum 2")),
 		job("join", joining, "mrsort", joiners...))
 }
