@@ -154,15 +154,6 @@ func (d *Dir) seal(parts []Part) error {
 	return SyncDir(d.stage)
 }
 
-// SyncFile makes the content of the file at path durable.
-func SyncFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
 // swap leaves any old directory under the staging name.
 func (d *Dir) swap(exists bool) error {
 	if !exists {

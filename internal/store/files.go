@@ -3,8 +3,10 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -36,14 +38,60 @@ func SyncDir(path string) error {
 	return errors.Join(err, dir.Close())
 }
 
-// Flusher starts to write a growing file to disk, so that the final fsync has little left to wait for.
-type Flusher struct{ written, flushed int64 }
+// SyncFile makes the content of the file at path durable.
+func SyncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
 
-// Wrote notes that n more bytes were appended to file.
-func (f *Flusher) Wrote(file *os.File, n int) {
-	const stride = 8 << 20
-	if f.written += int64(n); f.written-f.flushed >= stride {
-		startWriteback(file, f.flushed, f.written-f.flushed)
-		f.flushed = f.written
+// MakeDir makes a directory and its missing parents, durably.
+func MakeDir(path string) error {
+	path = filepath.Clean(path)
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := MakeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// MakePrivate makes a directory for this user alone, or accepts one that this user made before.
+func MakePrivate(dir string) error {
+	if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Geteuid() {
+		return fmt.Errorf("%s belongs to somebody else", dir)
+	}
+	return nil
+}
+
+// ReadFile passes a file's content to use.
+func ReadFile(path string, use func(io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return Named(path, err)
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return use(file)
+}
+
+// Lock waits for an exclusive lock on an open file, which lasts until the file is closed.
+func Lock(file *os.File) error {
+	for {
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
 	}
 }

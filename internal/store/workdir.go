@@ -1,13 +1,9 @@
 package store
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"mrtools/internal/delegate"
 )
@@ -53,29 +49,4 @@ func (w *partWriter) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
 	w.flusher.Wrote(w.file, n)
 	return n, Named(w.file.Name(), err)
-}
-
-// ReadFile passes a file's content to use.
-func ReadFile(path string, use func(io.Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return Named(path, err)
-	}
-	defer file.Close() //nolint:errcheck // it is only read
-	return use(file)
-}
-
-// MakePrivate makes a directory for this user alone, or accepts one that this user made before.
-func MakePrivate(dir string) error {
-	if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Geteuid() {
-		return fmt.Errorf("%s belongs to somebody else", dir)
-	}
-	return nil
 }

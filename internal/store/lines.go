@@ -2,29 +2,8 @@ package store
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"os"
-	"path/filepath"
 )
-
-// ResumeAt tells the Flusher that its file now has the given size, of which other writers made a part.
-func (f *Flusher) ResumeAt(size int64) { f.written, f.flushed = size, min(f.flushed, size) }
-
-// MakeDir makes a directory and its missing parents, durably.
-func MakeDir(path string) error {
-	path = filepath.Clean(path)
-	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if err := MakeDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return SyncDir(filepath.Dir(path))
-}
 
 // LinesBack returns the offset that follows the nth LF before end, or start if there are not so many
 // between the two. With n = 1 that is where the whole lines end.
