@@ -120,7 +120,7 @@ func (p *layoutParser) parse(line []byte) (fault string) {
 		}
 		p.fields[i], rest = rest[:size], rest[size+len(v.after):]
 		if size == 1 && p.fields[i][0] == '-' {
-			p.fields[i] = nil
+			p.fields[i] = p.fields[i][:0] // not nil, since the searches read past its end
 		}
 	}
 	if !record.IsBlank(rest) {

@@ -110,6 +110,7 @@ func FuzzSyslogAgreesWithAPattern(f *testing.F) {
 
 func FuzzALayoutReadsWhatItWrote(f *testing.F) {
 	f.Add(`$a [$time_local] "$request" ${b}x`, `1 [01/Mar/2026:09:00:05 +0100] "GET /" 2x`)
+	f.Add("$request", "-")
 	f.Fuzz(func(t *testing.T, text, line string) {
 		line, _, _ = strings.Cut(line, "\n")
 		_, err := read(t, layout(text), "", line)
