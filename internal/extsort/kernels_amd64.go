@@ -16,7 +16,7 @@ func extractDigits(digits []uint16, entries []entry, mask uint64) {
 //go:noescape
 func extractDigitsBMI2(digits []uint16, entries []entry, mask uint64)
 
-// prefetchAt starts to fetch the bytes at a depth of each entry's key or value.
+// prefetchAt starts to fetch the bytes at two depths of each entry's key or value.
 //
 //go:noescape
-func prefetchAt(entries []entry, s side, depth int)
+func prefetchAt(entries []entry, s side, first, last int)

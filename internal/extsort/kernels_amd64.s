@@ -24,19 +24,20 @@ test:
 	JGE  next
 	RET
 
-// func prefetchAt(entries []entry, s side, depth int)
-TEXT ·prefetchAt(SB), NOSPLIT, $0-40
+// func prefetchAt(entries []entry, s side, first, last int)
+TEXT ·prefetchAt(SB), NOSPLIT, $0-48
 	MOVQ    entries_base+0(FP), SI
 	MOVQ    entries_len+8(FP), CX
 	MOVBLZX s+24(FP), BX
-	MOVQ    depth+32(FP), DX
+	MOVQ    first+32(FP), DX
+	MOVQ    last+40(FP), DI
 	JMP     test
 
 next:
 	MOVQ       8(SI)(BX*8), AX
 	SHRQ       $16, AX
 	PREFETCHT0 (AX)(DX*1)
-	PREFETCHT0 7(AX)(DX*1)
+	PREFETCHT0 (AX)(DI*1)
 	ADDQ       $24, SI
 
 test:

@@ -10,11 +10,11 @@ func extractDigits(digits []uint16, entries []entry, mask uint64) {
 
 // Go has no prefetch, but loads that nothing waits for overlap nearly as well.
 
-func prefetchAt(entries []entry, s side, depth int) {
+func prefetchAt(entries []entry, s side, first, last int) {
 	var sum byte
 	for i := range entries {
-		if text := entries[i].spans[s].Bytes(); depth < len(text) {
-			sum += text[depth]
+		if text := entries[i].spans[s].Bytes(); first < len(text) {
+			sum += text[first] + text[min(last, len(text)-1)]
 		}
 	}
 	runtime.KeepAlive(sum)

@@ -64,7 +64,7 @@ func (l *leafSorter) sortLoaded(entries []entry, at cursor, v varying) {
 			if l.Tie == FirstOnly { // repeats are compared to their ends
 				prefetchWhole(entries[from:fetched], keySide)
 			} else {
-				prefetchAt(entries[from:fetched], next.side, next.depth)
+				prefetchAt(entries[from:fetched], next.side, next.depth, next.depth+prefixBytes)
 			}
 		}
 		l.breakTie(entries[start:end], next)

@@ -79,10 +79,10 @@ func (o Order) loadAll(entries []entry, at cursor, shared []byte, threads int) (
 func (o Order) load(entries []entry, at cursor, shared []byte) (v varying, confirmed int) {
 	flip, side := o.flip(at.side), at.side&1
 	v = noBits
-	prefetchAt(entries[:min(lookAhead, len(entries))], side, at.depth+len(shared))
+	prefetchAt(entries[:min(lookAhead, len(entries))], side, at.depth, at.depth+len(shared)+prefixBytes)
 	for len(entries) > 0 {
 		n := min(lookAhead, len(entries))
-		prefetchAt(entries[n:min(n+lookAhead, len(entries))], side, at.depth+len(shared))
+		prefetchAt(entries[n:min(n+lookAhead, len(entries))], side, at.depth, at.depth+len(shared)+prefixBytes)
 		for i := range entries[:n] {
 			e := &entries[i]
 			text := e.spans[side].Bytes()[at.depth:]
