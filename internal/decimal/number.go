@@ -92,21 +92,31 @@ func (n Number) smallAt(scale int) (units int64, ok bool) {
 	case shift == 0:
 		return n.units, true
 	default:
-		return multiply(n.units, powers[shift])
+		return MulUnits(n.units, powers[shift])
 	}
 }
 
-func multiply(a, b int64) (product int64, ok bool) {
+// MulUnits returns a × b, if that fits.
+func MulUnits(a, b int64) (product int64, ok bool) {
 	high, low := bits.Mul64(magnitude(a), magnitude(b))
 	return a * b, high == 0 && low <= math.MaxInt64
 }
 
+// AddUnits returns a / 10^aScale + b / 10^bScale at the greater scale, if its units fit.
+func AddUnits(a int64, aScale int, b int64, bScale int) (sum int64, scale int, ok bool) {
+	scale = max(aScale, bScale)
+	if scale-min(aScale, bScale) > smallDigits {
+		return a + b, scale, a == 0 && aScale < scale || b == 0 && bScale < scale
+	}
+	a, aFits := MulUnits(a, powers[scale-aScale]) // a branch on the scales would often be mispredicted
+	b, bFits := MulUnits(b, powers[scale-bScale])
+	return a + b, scale, aFits && bFits && ((a+b)^a)&((a+b)^b) >= 0
+}
+
 // AddSmall is Add for a sum whose units fit an int64. It never allocates.
 func (n Number) AddSmall(other Number) (sum Number, ok bool) {
-	scale := max(n.scale, other.scale)
-	a, aFits := n.smallAt(scale)
-	b, bFits := other.smallAt(scale)
-	return New(a+b, scale), aFits && bFits && (a+b > a) == (b > 0)
+	units, scale, ok := AddUnits(n.units, n.scale, other.units, other.scale)
+	return New(units, scale), ok && n.wide == nil && other.wide == nil
 }
 
 // Add returns n + other.
@@ -127,7 +137,7 @@ func (n Number) Sub(other Number) Number { return n.Add(other.Neg()) }
 
 // MulSmall is Mul for a product whose units fit an int64. It never allocates.
 func (n Number) MulSmall(other Number) (product Number, ok bool) {
-	units, ok := multiply(n.units, other.units)
+	units, ok := MulUnits(n.units, other.units)
 	return New(units, n.scale+other.scale), ok && n.wide == nil && other.wide == nil
 }
 

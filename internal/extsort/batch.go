@@ -57,6 +57,19 @@ func (b *Batch) Add(key, value []byte) {
 	it.set(b.data, valueAt+offset, len(key), valueAt, len(value))
 }
 
+// Data returns the batch's bytes, for AddAppended.
+func (b *Batch) Data() []byte { return b.data }
+
+// AddAppended is Add with no copy. The caller has appended a key to Data, up to keyEnd, and then its value.
+func (b *Batch) AddAppended(data []byte, keyEnd int) {
+	keyAt := len(b.data)
+	b.data = reserve(data, 0)
+	b.own = b.data
+	var it *item
+	b.items, it = appendItem(b.items)
+	it.set(b.data, keyAt, keyEnd-keyAt, keyEnd, len(data)-keyEnd)
+}
+
 // reserve makes room for n more bytes and the padding.
 func reserve(buffer []byte, n int) []byte { return slices.Grow(buffer, n+memory.Padding) }
 

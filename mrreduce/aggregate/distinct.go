@@ -40,11 +40,17 @@ func (t *Table) flushBulk(lane int) error {
 		*places.of(uint32(s.high >> 32))++
 	}
 	places.accumulate()
-	for i, s := range shorts {
-		list.consume(i * shortSize)
-		place := places.of(uint32(s.high >> 32))
-		inOrder[*place] = s
-		*place++
+	for from := 0; from < len(shorts); from += placeBatch {
+		list.consume(from * shortSize)
+		some := shorts[from:min(from+placeBatch, len(shorts))]
+		t.found = t.found[:0]
+		for _, s := range some {
+			t.found = append(t.found, uint32(s.high>>32))
+		}
+		places.take(t.found, grouped.words, shortSize/8)
+		for i, place := range t.found {
+			inOrder[place/(shortSize/8)] = some[i]
+		}
 	}
 	list.release()
 

@@ -36,22 +36,25 @@ func (t *Table) flush(may shortcuts) error {
 	plan := t.collector.plan
 	for row, key := range t.groups.all() {
 		t.rows.consume(8 * int(row-keyWords))
-		t.setSortKey(row, key)
-		t.value = plan.appendHead(t.value[:0], cellView{&t.storage, int(row)}, false)
-		if err := t.emit(); err != nil {
+		data := t.appendSortKey(t.records.Data(), row, key)
+		t.records.AddAppended(plan.appendHead(data, cellView{&t.storage, int(row)}, false), len(data))
+		if err := t.passRecords(); err != nil {
 			return err
 		}
 	}
 	return t.collector.receive(&t.records)
 }
 
-func (t *Table) setSortKey(row uint32, key []byte) {
+func (t *Table) appendSortKey(dst []byte, row uint32, key []byte) []byte {
 	plan := t.collector.plan
 	if t.collector.sessionGap == 0 {
-		t.sortKey = plan.appendSortable(t.sortKey[:0], key)
-		return
+		return plan.appendSortable(dst, key)
 	}
-	t.sortKey = AppendWindow(plan.appendSortableFields(t.sortKey[:0], key[WindowSize:]), firstTime(cellView{&t.storage, int(row)}))
+	return AppendWindow(plan.appendSortableFields(dst, key[WindowSize:]), firstTime(cellView{&t.storage, int(row)}))
+}
+
+func (t *Table) setSortKey(row uint32, key []byte) {
+	t.sortKey = t.appendSortKey(t.sortKey[:0], row, key)
 }
 
 // flushLanes cuts each lane of each key into chunks. A chunk sorts by its key, its lane and its first
@@ -101,7 +104,13 @@ func (t *Table) flushLanes(may shortcuts) error {
 }
 
 func (t *Table) emit() error {
-	if t.records.Add(t.sortKey, t.value); t.records.Size() < stageSize {
+	t.records.Add(t.sortKey, t.value)
+	return t.passRecords()
+}
+
+// passRecords hands the records on, if there are enough.
+func (t *Table) passRecords() error {
+	if t.records.Size() < stageSize {
 		return nil
 	}
 	return t.collector.receive(&t.records)

@@ -26,3 +26,8 @@ var keyShapes = func() (shapes [shortKey + 2][4]uint64) {
 
 //go:noescape
 func glanceAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int, shapes *[shortKey + 2][4]uint64) (count int)
+
+// replace is replacePortable.
+//
+//go:noescape
+func replace(out, text []byte, r replacement) (ok bool)

@@ -3,10 +3,8 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"mrtools/internal/key"
-	"mrtools/internal/memory"
 )
 
 // Keys describes the keys of a plan. A key is the start of its window, if there are windows, and then
@@ -55,8 +53,6 @@ const (
 	escapeMark
 )
 
-const ones, tops = 0x0101010101010101, 0x8080808080808080
-
 // appendSortable appends a key so that its bytes compare as Compare does.
 func (k Keys) appendSortable(dst, whole []byte) []byte {
 	window, fields := k.Cut(whole)
@@ -71,34 +67,8 @@ func appendWindowBytes(dst, window []byte) []byte {
 	return binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(window))
 }
 
-// appendReplaced appends text with each byte from changed, a word at a time. It gives up on a text that is
-// shorter than a word, or has a byte that, XORed with flip, is below limit.
-func appendReplaced(dst, text []byte, from, to, flip, limit byte) (_ []byte, ok bool) {
-	if len(text) < 8 {
-		return dst, false
-	}
-	start, last := len(dst), len(text)-8
-	dst = slices.Grow(dst, len(text))
-	out := dst[start : start+len(text)]
-	froms, flips, limits, change := ones*uint64(from), ones*uint64(flip), ones*uint64(limit), uint64(from^to)
-	var below uint64
-	for at := 0; ; at = min(at+8, last) { // the last word overlaps the one before
-		word := memory.Word(text, at)
-		below |= (word ^ flips - limits) &^ word
-		differing := word ^ froms
-		equal := ^(differing&^tops + ^uint64(tops) | differing) & tops >> 7
-		if binary.LittleEndian.PutUint64(out[at:at+8], word^equal*change); at == last {
-			break
-		}
-	}
-	if below&tops != 0 {
-		return dst, false
-	}
-	return dst[:start+len(text)], true
-}
-
 func (k Keys) appendSortableFields(dst, fields []byte) []byte {
-	dst, ok := appendReplaced(dst, fields, k.Separator, separatorMark, 0, escapeMark+1)
+	dst, ok := newReplacement(k.Separator, separatorMark, 0, escapeMark+1).append(dst, fields)
 	if ok {
 		return append(dst, endMark)
 	}
@@ -116,7 +86,7 @@ func (k Keys) appendSortableFields(dst, fields []byte) []byte {
 // appendPlain undoes appendSortable.
 func (k Keys) appendPlain(dst, sortable []byte) []byte {
 	window, rest := k.Cut(sortable[:len(sortable)-1])
-	dst, ok := appendReplaced(appendWindowBytes(dst, window), rest, separatorMark, k.Separator, escapeMark, 1)
+	dst, ok := newReplacement(separatorMark, k.Separator, escapeMark, 1).append(appendWindowBytes(dst, window), rest)
 	if ok {
 		return dst
 	}

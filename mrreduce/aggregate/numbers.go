@@ -72,14 +72,18 @@ func (c numberCell) setWide(state cellView, total decimal.Total) {
 	copy(state.total(words[0]), total)
 }
 
-// prefetchLongs spares a wait for each number in the extras. Other cells make it fetch what nobody needs.
+// prefetchLongs spares a wait for each number in the extras.
 func (c numberCell) prefetchLongs(s *storage, rows []uint32) {
 	if s.extras.used < heapArena {
 		return
 	}
 	s.places = s.places[:0]
 	for _, row := range rows {
-		s.places = append(s.places, uint32(s.rows.words[int(row)+c.at]>>roomBits))
+		words, place := c.words(cellView{s, int(row)}), uint32(0)
+		if uint16(words[1]) >= longScale {
+			place = uint32(words[0] >> roomBits)
+		}
+		s.places = append(s.places, place)
 	}
 	memory.Prefetch(s.extras.words, s.places, 0)
 }

@@ -96,9 +96,9 @@ func (c sumCell) includeProduct(state cellView, a, b int64, scale int, count uin
 	case own == longScale && state.long(words[0]).AddProduct(a, b, int(uint16(words[0]))-scale):
 		return
 	case own < longScale:
-		product, productFits := decimal.New(a, scale).MulSmall(decimal.New(b, 0))
-		if sum, fits := decimal.New(int64(words[0]), int(own)).AddSmall(product); fits && productFits {
-			c.set(state, sum)
+		product, productFits := decimal.MulUnits(a, b)
+		if sum, sumScale, fits := decimal.AddUnits(int64(words[0]), int(own), product, scale); fits && productFits {
+			words[0], words[1] = uint64(sum), words[1]&^wideScale|uint64(sumScale)
 			return
 		}
 	}

@@ -188,10 +188,14 @@ func (t *Table) flushUnsorted(lane int) error {
 		*places.of(row)++
 	}
 	places.accumulate()
-	for i, row := range rows {
-		place := places.of(row)
-		grouped.words[*place] = uint64(units[i])
-		*place++
+	for from := 0; from < len(rows); from += placeBatch {
+		list.rows.consume(4 * from)
+		list.units.consume(8 * from)
+		some := rows[from:min(from+placeBatch, len(rows))]
+		places.take(some, grouped.words, 1)
+		for i, place := range some {
+			grouped.words[place] = uint64(units[from+i])
+		}
 	}
 	list.release()
 
