@@ -1,32 +1,11 @@
 package extsort
 
 import (
-	"slices"
 	"sync"
 
-	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/record"
 )
-
-// leafBuffer holds one leaf, from its sorting until the sink has had it.
-type leafBuffer struct {
-	leafSorter
-	window []entry // the leaf itself, in a merge
-
-	leaf    leaf
-	err     error   // in place of a leaf
-	piece   Records // the next to be written
-	encoded []byte
-	rest    []entry
-}
-
-// newBuffers returns more buffers than threads, so that no core idles while a leaf waits for its turn.
-func newBuffers(order Order, threads int) []*leafBuffer {
-	buffers := make([]*leafBuffer, threads+min(threads-1, 1)+threads/2)
-	for i := range buffers {
-		buffers[i] = &leafBuffer{leafSorter: leafSorter{Order: order}}
-	}
-	return buffers
-}
 
 // leaf is a stretch of the output that one thread can sort.
 type leaf interface {
@@ -34,132 +13,97 @@ type leaf interface {
 	delivered()
 }
 
-// delivery passes leaves to a sink, in order. Whichever thread finishes the leaf that is next also writes those
-// that were waiting for it.
+// leafBuffer holds one leaf, from its sorting until the sink has had it.
+type leafBuffer struct {
+	leafSorter
+	window []entry // the leaf itself, in a merge
+
+	leaf    leaf
+	piece   Records // the next to be written
+	encoded []byte
+	rest    []entry
+}
+
+// delivery passes leaves to sinks, and keeps its buffers from one time to the next.
 type delivery struct {
-	next  func() (leaf, error) // called serially; nil at the end
-	sink  Sink
-	abort chan struct{} // closed on the first failure, to wake next
-
-	taking   sync.Mutex
-	taken    int
-	finished bool
-
-	mu    sync.Mutex
-	freed sync.Cond
-	free  []*leafBuffer
-	ready map[int]*leafBuffer
-	turn  int
-	err   error
+	Config
+	mu   sync.Mutex
+	free []*leafBuffer
 }
 
-func (d *delivery) run(buffers []*leafBuffer, threads int) error {
-	d.freed.L, d.free, d.ready = &d.mu, slices.Clone(buffers), map[int]*leafBuffer{}
-	OnThreads(threads, func(int) { d.fail(memory.Guard(d.serve)) })
-	return d.err
+// run passes on the leaves in order, until next returns io.EOF. After a failure, a call of next may still be waiting.
+func (d *delivery) run(next func() (leaf, error), sink Sink) error {
+	source := &leafSource{next: next}
+	work := func(block *record.Block, b **leafBuffer) error {
+		*b = d.prepare(source.take(block.Seq), sink)
+		return nil
+	}
+	return pipeline.Run(source, d.Threads, func() pipeline.Work[*leafBuffer] { return work },
+		func(_ *record.Block, b **leafBuffer) error { return d.write(*b, sink) })
 }
 
-func (d *delivery) serve() error {
-	for {
-		turn, b := d.take()
-		if b == nil {
-			return nil
-		}
-		if b.leaf != nil {
-			b.rest = b.leaf.sorted(b)
-			d.encodeNext(b) // usually all of the leaf
-		}
-		for b = d.finish(turn, b); b != nil; b = d.advance(b) {
-			if err := d.write(b); err != nil {
-				return err
-			}
-		}
-	}
+// prepare sorts a leaf and encodes its first piece, which is usually all of it.
+func (d *delivery) prepare(next leaf, sink Sink) *leafBuffer {
+	b := d.takeBuffer()
+	b.leaf, b.rest = next, next.sorted(b)
+	b.encodeNext(sink)
+	return b
 }
 
-// take returns a buffer with the next leaf or an error, or nil at the end.
-func (d *delivery) take() (turn int, b *leafBuffer) {
-	d.taking.Lock()
-	defer d.taking.Unlock()
-	if d.finished {
-		return 0, nil
+func (d *delivery) write(b *leafBuffer, sink Sink) error {
+	defer d.freeBuffer(b)
+	for ; b.piece.Len() > 0; b.encodeNext(sink) {
+		if err := sink.Write(b.encoded, b.piece); err != nil {
+			return err
+		}
 	}
-	if b = d.takeBuffer(); b == nil {
-		return 0, nil
-	}
-	b.leaf, b.err = d.next()
-	d.finished = b.leaf == nil
-	d.taken++
-	return d.taken - 1, b
+	b.leaf.delivered()
+	return nil
 }
 
 func (d *delivery) takeBuffer() (b *leafBuffer) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for len(d.free) == 0 && d.err == nil {
-		d.freed.Wait()
+	if len(d.free) == 0 {
+		return &leafBuffer{leafSorter: leafSorter{Order: d.Order}}
 	}
-	if d.err == nil {
-		b, d.free = d.free[len(d.free)-1], d.free[:len(d.free)-1] // the one most likely to be in a cache
-	}
+	b, d.free = d.free[len(d.free)-1], d.free[:len(d.free)-1] // the one most likely to be in a cache
 	return b
 }
 
-func (d *delivery) encodeNext(b *leafBuffer) {
-	b.piece = cutPiece(b.rest)
-	b.rest = b.rest[b.piece.Len():]
-	if d.sink.Encode != nil && b.piece.Len() > 0 {
-		b.encoded = d.sink.Encode(b.encoded[:0], b.piece)
-	}
-}
-
-func (d *delivery) write(b *leafBuffer) error {
-	if b.leaf == nil {
-		return b.err
-	}
-	for ; b.piece.Len() > 0; d.encodeNext(b) {
-		if err := d.sink.Write(b.encoded, b.piece); err != nil {
-			return err
-		}
-	}
-	if b.leaf.delivered(); cap(b.encoded) > 4*pieceSize {
+func (d *delivery) freeBuffer(b *leafBuffer) {
+	if b.leaf = nil; cap(b.encoded) > 4*pieceSize {
 		b.encoded = nil
 	}
-	b.leaf = nil
-	return nil
-}
-
-// finish queues a buffer, and returns the one that this thread is to write, if any.
-func (d *delivery) finish(turn int, b *leafBuffer) *leafBuffer {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if turn == d.turn && d.err == nil {
-		return b
-	}
-	d.ready[turn] = b
-	return nil
+	d.free = append(d.free, b)
 }
 
-// advance frees a buffer that has been written, and returns the next one if that is ready.
-func (d *delivery) advance(written *leafBuffer) *leafBuffer {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.free = append(d.free, written)
-	d.freed.Signal()
-	d.turn++
-	next := d.ready[d.turn]
-	if delete(d.ready, d.turn); d.err != nil {
-		return nil
+func (b *leafBuffer) encodeNext(sink Sink) {
+	b.piece = cutPiece(b.rest)
+	b.rest = b.rest[b.piece.Len():]
+	if sink.Encode != nil && b.piece.Len() > 0 {
+		b.encoded = sink.Encode(b.encoded[:0], b.piece)
 	}
+}
+
+// leafSource is the pipeline.Source of empty blocks, each of which stands for a leaf.
+type leafSource struct {
+	next    func() (leaf, error)
+	claimed sync.Map // by the numbers of their blocks
+}
+
+func (s *leafSource) Claim(slot *pipeline.Slot) error {
+	next, err := s.next()
+	s.claimed.Store(slot.Seq, next)
+	return err
+}
+
+func (s *leafSource) Load(*pipeline.Slot) error { return nil }
+
+func (s *leafSource) take(seq int64) leaf {
+	claimed, _ := s.claimed.LoadAndDelete(seq)
+	next, _ := claimed.(leaf)
 	return next
-}
-
-func (d *delivery) fail(err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.err == nil && err != nil {
-		d.err = err
-		d.freed.Signal()
-		close(d.abort)
-	}
 }

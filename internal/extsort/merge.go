@@ -27,23 +27,23 @@ type Input struct {
 // Merge passes the records of all inputs to sink, in order; those of earlier inputs arrive first.
 // It has at most maxOpen of them open at once, and goes through a spill if that or the budget demands.
 func Merge(config Config, inputs []Input, maxOpen int, sink Sink) error {
-	return merge(config, inputs, maxOpen, newBuffers(config.Order, config.Threads), sink)
+	return (&delivery{Config: config}).merge(inputs, maxOpen, sink)
 }
 
-func merge(config Config, inputs []Input, maxOpen int, buffers []*leafBuffer, sink Sink) error {
-	spill := NewSpill(config.TempDir)
+func (d *delivery) merge(inputs []Input, maxOpen int, sink Sink) error {
+	spill := NewSpill(d.TempDir)
 	defer spill.Close()
 	var merged []Input // stands before inputs
 	for {
 		all := slices.Concat(merged, inputs)
-		if fanIn(all, config.Budget, maxOpen) == len(all) {
-			return mergeOnce(config, all, buffers, sink)
+		if fanIn(all, d.Budget, maxOpen) == len(all) {
+			return d.mergeOnce(all, sink)
 		}
 		if len(inputs) < 2 {
 			merged, inputs = nil, all
 		}
-		group := inputs[:fanIn(inputs, config.Budget, maxOpen)]
-		run, err := spill.WriteRun(config.Budget, func(sink Sink) error { return mergeOnce(config, group, buffers, sink) })
+		group := inputs[:fanIn(inputs, d.Budget, maxOpen)]
+		run, err := spill.WriteRun(d.Budget, func(sink Sink) error { return d.mergeOnce(group, sink) })
 		if err != nil {
 			return err
 		}
@@ -69,10 +69,9 @@ func fanIn(inputs []Input, budget int64, maxOpen int) int {
 	return len(inputs)
 }
 
-func mergeOnce(config Config, inputs []Input, buffers []*leafBuffer, sink Sink) error {
-	cutter := cutter{Order: config.Order, step: 256, abort: make(chan struct{})}
-	d := delivery{next: cutter.next, sink: sink, abort: cutter.abort}
-	defer d.fail(io.ErrClosedPipe) // stops the feeds
+func (d *delivery) mergeOnce(inputs []Input, sink Sink) error {
+	cutter := cutter{Order: d.Order, step: 256, abort: make(chan struct{})}
+	defer close(cutter.abort) // stops the feeds
 	for _, input := range inputs {
 		source, err := input.Open()
 		if err != nil {
@@ -81,5 +80,5 @@ func mergeOnce(config Config, inputs []Input, buffers []*leafBuffer, sink Sink) 
 		defer source.Close()
 		cutter.feeds = append(cutter.feeds, startFeed(source, cutter.abort))
 	}
-	return d.run(buffers, config.Threads)
+	return d.run(cutter.next, sink)
 }

@@ -20,6 +20,15 @@ type Records struct {
 // Len returns the number of records.
 func (r Records) Len() int { return len(r.entries) }
 
+// At returns the key and the value of one record.
+func (r Records) At(i int) (key, value []byte) {
+	e := &r.entries[i]
+	return e.spans[keySide].Bytes(), e.spans[valueSide].Bytes()
+}
+
+// Slice returns the records from one index up to another.
+func (r Records) Slice(from, to int) Records { return Records{r.entries[from:to], r.size} }
+
 // All yields each key and value, fetching ahead.
 func (r Records) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {

@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"io"
 	"math"
 
 	"mrtools/internal/memory"
@@ -28,14 +29,14 @@ type Sorter struct {
 	varying varying
 	spans   memory.Spans
 
-	buffers []*leafBuffer
-	spill   *Spill
-	runs    []Input
+	delivery delivery
+	spill    *Spill
+	runs     []Input
 }
 
 // New returns an empty sorter, which the caller must close.
 func New(config Config) *Sorter {
-	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), buffers: newBuffers(config.Order, config.Threads)}
+	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), delivery: delivery{Config: config}}
 }
 
 // Add copies a record into the sorter. A key that is a slice of the value is stored once.
@@ -149,15 +150,17 @@ func (s *Sorter) flush(sink Sink) error {
 	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
 	return memory.Guard(func() error {
 		leaves := p.plan(group{entries: s.entries, spare: s.entries[count:withSpare(count)]}, s.varying, s.config.Threads)
-		d := delivery{sink: sink, abort: make(chan struct{}), next: func() (leaf, error) {
+		if len(leaves) == 1 { // a thread would take longer to start
+			return s.delivery.write(s.delivery.prepare(&leaves[0], sink), sink)
+		}
+		return s.delivery.run(func() (leaf, error) {
 			if len(leaves) == 0 {
-				return nil, nil
+				return nil, io.EOF
 			}
 			next := &leaves[0]
 			leaves = leaves[1:]
 			return next, nil
-		}}
-		return d.run(s.buffers, min(s.config.Threads, len(leaves)))
+		}, sink)
 	})
 }
 
@@ -184,7 +187,7 @@ func (s *Sorter) Drain(sink Sink) error {
 	s.releaseRegion() // the merge has the budget now
 	progress.Phase("merging")
 	defer s.Close()
-	return merge(s.config, s.runs, math.MaxInt, s.buffers, sink)
+	return s.delivery.merge(s.runs, math.MaxInt, sink)
 }
 
 func (s *Sorter) releaseRegion() {

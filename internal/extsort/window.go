@@ -27,7 +27,7 @@ func (c *cutter) next() (leaf, error) {
 		}
 	}
 	if len(c.feeds) == 0 {
-		return nil, nil
+		return nil, io.EOF
 	}
 	sample := c.feeds[0].held[0]
 	target := leafSize(len(sample.data), sample.Len())
