@@ -1,11 +1,10 @@
 package mrjoin
 
 import (
-	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
 	"math/rand/v2"
 
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 )
 
@@ -23,12 +22,12 @@ func (r *row) rest() []byte { return r.text[r.keyLen:] }
 
 // hasher is a hash function. They differ from run to run, so no input is always unlucky. None affects the output.
 type hasher struct {
-	long  maphash.Seed
-	short [3]uint64
+	long      maphash.Seed
+	low, high uint64
 }
 
 func newHasher() *hasher {
-	return &hasher{maphash.MakeSeed(), [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+	return &hasher{maphash.MakeSeed(), rand.Uint64(), rand.Uint64()}
 }
 
 // inputHasher hashes rows as they are parsed.
@@ -37,32 +36,20 @@ var inputHasher = newHasher()
 func (h *hasher) hashAll(list []row) {
 	for i := range list {
 		r := &list[i]
-		if r.keyLen > 16 {
+		if r.keyLen > key.Short {
 			r.hash = uint32(maphash.Bytes(h.long, r.key()))
 			continue
 		}
-		masks := &keyMasks[r.keyLen]
-		high, low := bits.Mul64(memory.Word(r.text, 0)&masks[0]^h.short[0], memory.Word(r.text, 8)&masks[1]^h.short[1])
-		high, low = bits.Mul64(high^low, h.short[2]^uint64(r.keyLen))
-		r.hash = uint32((high ^ low) >> 32)
+		low, high := key.Words(r.text, 0, int(r.keyLen))
+		r.hash = uint32(key.Mix(low^h.low, high^h.high)>>32) + r.keyLen
 	}
 }
 
-// keyMasks select a key of each length from the two words that it starts.
-var keyMasks = func() (masks [17][2]uint64) {
-	var kept [16]byte
-	for i := range kept {
-		kept[i] = 0xff
-		masks[i+1] = [2]uint64{binary.LittleEndian.Uint64(kept[:]), binary.LittleEndian.Uint64(kept[8:])}
-	}
-	return masks
-}()
-
 func sameKey(a, b *row) bool {
-	if a.keyLen > 16 {
+	if a.keyLen > key.Short {
 		return string(a.key()) == string(b.key())
 	}
-	masks := &keyMasks[a.keyLen]
+	masks := &key.Masks[a.keyLen]
 	return (memory.Word(a.text, 0)^memory.Word(b.text, 0))&masks[0]|(memory.Word(a.text, 8)^memory.Word(b.text, 8))&masks[1] == 0 && a.keyLen == b.keyLen
 }
 

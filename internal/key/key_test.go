@@ -25,9 +25,9 @@ func FuzzTextKeepsKeyOrder(f *testing.F) {
 		if encoded, joined := bytes.Compare(encode(a), encode(b)), CompareJoined([]byte(a), []byte(b), '\t'); encoded != want || joined != want {
 			t.Fatalf("encoded %d, joined %d, want %d", encoded, joined, want)
 		}
-		first, others, _ := strings.Cut(a+"\t", "\t")
-		if text, rest := CutText(nil, encode(a+"\t")); string(text) != first || !bytes.Equal(rest, encode(others)) {
-			t.Fatalf("cut into %q and %q", text, rest)
+		first, _, _ := strings.Cut(a, "\t")
+		if length := TextLength(encode(a), 1); length != len(encode(first)) {
+			t.Fatalf("the first field has %d bytes", length)
 		}
 	})
 }

@@ -38,19 +38,6 @@ func AppendText(dst, text []byte) []byte {
 	return append(dst, textEnd)
 }
 
-// CutText appends the first field of an encoded key to dst, and returns the rest of the key.
-func CutText(dst, encoded []byte) (text, rest []byte) {
-	end := bytes.IndexByte(encoded, textEnd)
-	field := encoded[:end]
-	for {
-		escape := bytes.IndexByte(field, textEscape)
-		if escape < 0 {
-			return append(dst, field...), encoded[end+1:]
-		}
-		dst, field = append(append(dst, field[:escape]...), field[escape+1]-1), field[escape+2:]
-	}
-}
-
 // TextLength returns the length of the first n fields of an encoded key.
 func TextLength(encoded []byte, n int) (length int) {
 	for range n {

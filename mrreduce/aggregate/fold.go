@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 )
 
@@ -85,7 +86,7 @@ type ranked struct {
 // read decodes the next item of src, which must be followed by padding.
 func (r *ranked) read(plan *Plan, src *decoder) {
 	r.decode(plan, src)
-	start := memory.Word(r.value, 0) & keyMasks[min(len(r.value), 7)][0]
+	start := memory.Word(r.value, 0) & key.Masks[min(len(r.value), 7)][0]
 	r.rank = uint64(r.lane)<<56 | bits.ReverseBytes64(start)>>8
 }
 

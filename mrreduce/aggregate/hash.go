@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mrtools/internal/expr"
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 )
 
@@ -50,21 +51,13 @@ const (
 	cachedSlots = 32 << 10
 )
 
-// goldenRatio, as a factor, carries every bit of a word into the highest ones.
-const goldenRatio = 0x9e3779b97f4a7c15
+const goldenRatio = key.GoldenRatio // the assembly sees only this package's constants
 
 // The seeds differ from run to run, so that no input is always slow.
 var (
 	longSeed          = maphash.MakeSeed()
 	lowSeed, highSeed = rand.Uint64(), rand.Uint64()
 )
-
-var keyMasks = func() (masks [shortKey + 1][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(0, n-8)) - 1}
-	}
-	return masks
-}()
 
 // slotsFor returns the size of the index once n more keys have come.
 func (h *hashTable) slotsFor(n int) int {
@@ -134,14 +127,11 @@ func (h *hashTable) find(rows []uint32, data []byte, keys []expr.Span) {
 
 // shortWords returns the words that stand before the row of a short key. A length of 16 gives those of no row.
 func shortWords(data []byte, from uint32, length uint64) (low, high uint64) {
-	masks := &keyMasks[length&shortKey]
-	return memory.Word(data, int(from)) & masks[0], memory.Word(data, int(from)+8)&masks[1] | length<<56
+	low, high = key.Words(data, int(from), int(length&shortKey))
+	return low, high | length<<56
 }
 
-func hashWords(low, high uint64) uint64 {
-	upper, lower := bits.Mul64(low^lowSeed, high^highSeed)
-	return (upper ^ lower) * goldenRatio
-}
+func hashWords(low, high uint64) uint64 { return key.Mix(low^lowSeed, high^highSeed) }
 
 // findInStages is find for any keys.
 func (h *hashTable) findInStages(rows []uint32, data []byte, keys []expr.Span) {

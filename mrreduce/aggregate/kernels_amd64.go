@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"mrtools/internal/expr"
+	"mrtools/internal/key"
 )
 
 // glance is glancePortable.
@@ -19,7 +20,7 @@ func glance(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored 
 // keyShapes has, for each length, the mask of a short key's words and what is then set in them.
 var keyShapes = func() (shapes [shortKey + 2][4]uint64) {
 	for n := range shapes {
-		shapes[n] = [4]uint64{keyMasks[n&shortKey][0], keyMasks[n&shortKey][1], 0, uint64(n) << 56}
+		shapes[n] = [4]uint64{key.Masks[n&shortKey][0], key.Masks[n&shortKey][1], 0, uint64(n) << 56}
 	}
 	return shapes
 }()

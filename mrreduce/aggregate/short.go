@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"mrtools/internal/key"
 	"mrtools/internal/memory"
 )
 
@@ -24,8 +25,8 @@ const (
 
 // newShort takes a value that is followed by padding.
 func newShort(row uint32, value []byte) short {
-	masks := &keyMasks[len(value)]
-	head, tail := bits.ReverseBytes64(memory.Word(value, 0)&masks[0]), bits.ReverseBytes64(memory.Word(value, 8)&masks[1])
+	head, tail := key.Words(value, 0, len(value))
+	head, tail = bits.ReverseBytes64(head), bits.ReverseBytes64(tail)
 	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(len(value))}
 }
 
