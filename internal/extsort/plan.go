@@ -19,7 +19,6 @@ const (
 // group is a stretch of the output, whose prefixes are loaded at its cursor.
 type group struct {
 	entries []entry
-	spare   []entry // one for each spareShare of them
 	at      cursor
 }
 
@@ -36,12 +35,12 @@ type digitTable [1 << planDigitBits]uint32
 func (p *planner) isLeaf(g group) bool { return len(g.entries) <= 2*p.leafSize }
 
 // plan returns the leaves in order. Groups too large to be one thread's task are split by all.
-func (p *planner) plan(root group, v varying, threads int) []group {
+func (p *planner) plan(root group, spare []entry, v varying, threads int) []group {
 	large := max(len(root.entries)/(4*threads), 4*minShare)
 	var tasks []group
 	var visit func(g group, v varying)
 	visit = func(g group, v varying) {
-		for _, piece := range p.split(g, v, min(threads, len(g.entries)/minShare)) {
+		for _, piece := range p.split(g, spare, v, min(threads, len(g.entries)/minShare)) {
 			if len(piece.entries) > large && piece.at.side != settled {
 				visit(piece, noBits)
 			} else {
@@ -50,32 +49,32 @@ func (p *planner) plan(root group, v varying, threads int) []group {
 		}
 	}
 	if len(root.entries) <= large {
-		return p.appendLeaves(nil, root)
+		return p.appendLeaves(nil, root, spare)
 	}
 	visit(root, v)
 
 	leaves := make([][]group, len(tasks))
 	var taken atomic.Int64
-	OnThreads(threads, func(int) {
+	inParallel(spare, threads, func(_ int, own []entry) {
 		for i := taken.Add(1) - 1; i < int64(len(tasks)); i = taken.Add(1) - 1 {
-			leaves[i] = p.appendLeaves(nil, tasks[i])
+			leaves[i] = p.appendLeaves(nil, tasks[i], own)
 		}
 	})
 	return slices.Concat(leaves...)
 }
 
-func (p *planner) appendLeaves(leaves []group, g group) []group {
+func (p *planner) appendLeaves(leaves []group, g group, spare []entry) []group {
 	if p.isLeaf(g) || g.at.side == settled {
 		return append(leaves, g)
 	}
-	for _, piece := range p.split(g, noBits, 1) {
-		leaves = p.appendLeaves(leaves, piece)
+	for _, piece := range p.split(g, spare, noBits, 1) {
+		leaves = p.appendLeaves(leaves, piece, spare)
 	}
 	return leaves
 }
 
 // split makes one radix pass over a group. v is its varying bits, or noBits if they are not known.
-func (p *planner) split(g group, v varying, threads int) []group {
+func (p *planner) split(g group, spare []entry, v varying, threads int) []group {
 	if v == noBits {
 		varyings := make([]varying, threads)
 		inParallel(g.entries, threads, func(thread int, share []entry) { varyings[thread] = varyingIn(share) })
@@ -105,7 +104,7 @@ func (p *planner) split(g group, v varying, threads int) []group {
 		tables[thread] = table
 	})
 	pieces, cells := p.assignBuckets(g, tables, digitCount)
-	scatter(g, cells, digitMask, tables[0])
+	scatter(g.entries, spare, cells, digitMask, tables[0])
 	for _, table := range tables {
 		p.tables.Put(table)
 	}
@@ -120,7 +119,7 @@ func (p *planner) assignBuckets(g group, tables []*digitTable, digitCount int) (
 	shares := make([]uint32, len(tables))
 	var start, size uint32
 	finish := func() {
-		pieces = append(pieces, group{g.entries[start : start+size], g.spare[start/spareShare : (start+size)/spareShare], g.at})
+		pieces = append(pieces, group{g.entries[start : start+size], g.at})
 		for thread, share := range shares {
 			cells[thread] = append(cells[thread], cell{start: start, next: start})
 			start += share
@@ -191,7 +190,8 @@ func OnThreads(threads int, work func(thread int)) {
 	for thread := range threads {
 		running.Go(func() { guarded(thread) })
 	}
-	if running.Wait(); faulted.Load() {
+	running.Wait()
+	if faulted.Load() {
 		panic(fault{})
 	}
 }

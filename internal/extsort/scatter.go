@@ -22,15 +22,15 @@ type cell struct {
 }
 
 const (
-	spareShare   = 4 // a group has a spare entry for so many
+	spareShare   = 4 // there is a spare entry for so many, though few are touched
 	maxBlockBits = 6
 )
 
 // scatter is given each thread's cells, whose starts are those of the shares that inParallel makes.
-func scatter(g group, cells [][]cell, digitMask uint64, bucketOf *digitTable) {
+func scatter(entries, spare []entry, cells [][]cell, digitMask uint64, bucketOf *digitTable) {
 	// A cell may leave its first block and its last one partly empty, and a share may start within a block.
 	threads, spareBlocks := len(cells), 2*len(cells[0])+1
-	s := scatterer{entries: g.entries, spare: g.spare}
+	s := scatterer{entries: entries, spare: spare}
 	if len(s.spare) < threads*spareBlocks {
 		s.spare = make([]entry, threads*spareBlocks)
 	}

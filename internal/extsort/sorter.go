@@ -41,7 +41,8 @@ func New(config Config) *Sorter {
 
 // Add copies a record into the sorter. A key that is a slice of the value is stored once.
 func (s *Sorter) Add(key, value []byte) error {
-	if s.staged.Add(key, value); s.staged.Size() < 64*memory.KiB {
+	s.staged.Add(key, value)
+	if s.staged.Size() < 64*memory.KiB {
 		return nil
 	}
 	return s.addStaged()
@@ -149,7 +150,7 @@ func (s *Sorter) flush(sink Sink) error {
 	defer s.empty()
 	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
 	return memory.Guard(func() error {
-		leaves := p.plan(group{entries: s.entries, spare: s.entries[count:withSpare(count)]}, s.varying, s.config.Threads)
+		leaves := p.plan(group{entries: s.entries}, s.entries[count:withSpare(count)], s.varying, s.config.Threads)
 		if len(leaves) == 1 { // a thread would take longer to start
 			return s.delivery.write(s.delivery.prepare(&leaves[0], sink), sink)
 		}

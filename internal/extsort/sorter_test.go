@@ -82,7 +82,7 @@ func TestScatterEqualsAStableSort(t *testing.T) {
 		want := slices.Clone(entries)
 		slices.SortStableFunc(want, func(a, b entry) int { return int(a.prefix) - int(b.prefix) })
 		p := planner{leafSize: 1 + rng.IntN(1000)}
-		pieces := p.split(group{entries: entries, spare: make([]entry, len(entries)/spareShare)}, noBits, 1+rng.IntN(5))
+		pieces := p.split(group{entries: entries}, make([]entry, rng.IntN(len(entries))), noBits, 1+rng.IntN(5))
 		for _, piece := range pieces {
 			slices.SortStableFunc(piece.entries, func(a, b entry) int { return int(a.prefix) - int(b.prefix) })
 		}
