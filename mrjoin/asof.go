@@ -157,7 +157,8 @@ func (a *asofJoin) appendResult(out []byte, left, match *row) []byte {
 
 func (a *asofJoin) appendRightAlone(out []byte, right *row) []byte {
 	start := len(out)
-	if out = a.appendUnmatchedRight(out, right); len(a.right.keys) == 0 {
+	out = a.appendUnmatchedRight(out, right)
+	if len(a.right.keys) == 0 {
 		return slices.Delete(out, start, start+1)
 	}
 	return out

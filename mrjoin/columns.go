@@ -20,7 +20,12 @@ func (j *join) checkSeparated() error {
 	if left.Columns != 1 || right.Columns != 1 || j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw {
 		return nil
 	}
-	lineOf := func(o *record.Origin) []byte { return map[bool][]byte{true: o.Header, false: o.First}[o.Header != nil] }
+	lineOf := func(o *record.Origin) []byte {
+		if o.Header != nil {
+			return o.Header
+		}
+		return o.First
+	}
 	marks := func(o *record.Origin) int {
 		return bytes.Count(lineOf(o), []byte(",")) + bytes.Count(lineOf(o), []byte(";"))
 	}
@@ -87,12 +92,14 @@ func distinct(names []string) []string {
 	}
 	names = slices.Clone(names)
 	for i, name := range names {
-		if suffixes[name]++; suffixes[name] == 1 {
+		if suffixes[name] == 0 {
+			suffixes[name] = 1
 			continue
 		}
-		for ; taken[fmt.Sprintf("%s_%d", name, suffixes[name])]; suffixes[name]++ { //nolint:revive // the search is the loop
+		for taken[names[i]] {
+			suffixes[name]++
+			names[i] = fmt.Sprintf("%s_%d", name, suffixes[name])
 		}
-		names[i] = fmt.Sprintf("%s_%d", name, suffixes[name])
 		taken[names[i]] = true
 	}
 	return names

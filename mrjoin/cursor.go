@@ -90,7 +90,8 @@ func (c *cursor) advance() {
 			c.free <- c.block
 		}
 		if c.block = <-c.ready; c.block.err != nil {
-			if c.row = nil; !errors.Is(c.block.err, io.EOF) {
+			c.row = nil
+			if !errors.Is(c.block.err, io.EOF) {
 				c.err = c.block.err
 			}
 			return

@@ -65,7 +65,8 @@ func (j *join) hash(out io.Writer) error {
 }
 
 func (h *hashJoin) close() {
-	if h.table.release(); h.parts != nil {
+	h.table.release()
+	if h.parts != nil {
 		h.parts.close()
 	}
 }
@@ -89,7 +90,8 @@ func (h *hashJoin) newRightWork() pipeline.Work[rightBlock] {
 		}
 		h.storing.RLock()
 		defer h.storing.RUnlock()
-		if b.parcel = nil; h.parts != nil {
+		b.parcel = nil
+		if h.parts != nil {
 			b.parcel = h.parts.right.pack(b.list)
 		} else {
 			b.slots, b.stored = h.table.store(b.slots[:0], b.list, block.Mapped)
@@ -143,7 +145,8 @@ func (h *hashJoin) partition() error {
 	var list []row
 	size := 0
 	err := h.table.each(func(r *row, _ bool) error {
-		if list, size = append(list, *r), size+h.table.sizeOf(r, false); size < record.BlockSize {
+		list, size = append(list, *r), size+h.table.sizeOf(r, false)
+		if size < record.BlockSize {
 			return nil
 		}
 		defer func() { list, size = list[:0], 0 }()

@@ -109,7 +109,8 @@ type group struct {
 
 func (g *group) start(key []byte) {
 	g.key = append(g.key[:0], key...)
-	if g.held.Reset(); g.overflow != nil {
+	g.held.Reset()
+	if g.overflow != nil {
 		g.spill.Close()
 		g.overflow = nil
 	}

@@ -108,7 +108,8 @@ func (j *join) appendMatches(out []byte, limit int, p *probe, t *table) (more []
 			p.found, b.from = true, b.from+uint32(i)
 			return out, false, true
 		}
-		if found = true; j.keepsRight {
+		found = true
+		if j.keepsRight {
 			t.markMatched(s.unit)
 		}
 		end := len(out) + len(left.text) + len(right.rest()) + 1

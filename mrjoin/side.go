@@ -94,7 +94,8 @@ func (s *side) describe(keyList, asof string) (err error) {
 	}
 	isKey, keyNames, names := map[int]bool{}, map[string]bool{}, s.first.Names()
 	for _, column := range s.keys {
-		if isKey[column] = true; column >= stored && names != nil {
+		isKey[column] = true
+		if column >= stored && names != nil {
 			keyNames[names[column]] = true
 		}
 	}

@@ -135,7 +135,8 @@ func (s *splitter) failure() error {
 
 // close ends the parts.
 func (s *splitter) close() error {
-	if s.stop(); s.failure() != nil {
+	s.stop()
+	if s.failure() != nil {
 		return s.failure()
 	}
 	return s.parts.close()

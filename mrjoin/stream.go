@@ -102,7 +102,8 @@ func (r *remainder) write(b *joined) error {
 
 // Claim implements pipeline.Source.
 func (r *remainder) Claim(slot *pipeline.Slot) error {
-	if slot.Origin = r.left.first; int(slot.Seq)*r.step >= len(r.rows) {
+	slot.Origin = r.left.first
+	if int(slot.Seq)*r.step >= len(r.rows) {
 		return io.EOF
 	}
 	return nil

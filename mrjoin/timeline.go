@@ -210,7 +210,8 @@ func (a *asofJoin) streamLeft(out io.Writer) error {
 				var match *row
 				if entry, found := t.match(group[i], b.value(b.done)); found {
 					right := t.row(entry)
-					if match = &right; a.keepsRight {
+					match = &right
+					if a.keepsRight {
 						t.matched[entry].Store(true)
 					}
 				}

@@ -92,7 +92,8 @@ func (c *valueCounter) add(rows []uint32) error {
 	for i := range rows {
 		column := 0
 		for value := range bytes.SplitSeq(lines.At(i), []byte{c.origin.Format.Separator}) {
-			if column++; record.IsBlank(value) || len(c.origin.Nulls.Texts) > 0 && c.origin.Nulls.Has(value) {
+			column++
+			if record.IsBlank(value) || len(c.origin.Nulls.Texts) > 0 && c.origin.Nulls.Has(value) {
 				continue
 			}
 			from := len(keys.Data)

@@ -83,5 +83,5 @@ func stateIdentity(q *query) live.Identity {
 	if e := &q.Expressions; len(e.Where)+len(e.Steps) > 0 && !q.plan.Windowed && q.Window.Zone != time.UTC {
 		rest += " --tz " + q.Window.Zone.String() // expressions may read and print times
 	}
-	return live.Identity{All: sealed.Text(q.meaning() + rest), Grouping: sealed.Text(grouping)}
+	return live.Identity{All: sealed.Text(q.spelling + rest), Grouping: sealed.Text(grouping)}
 }

@@ -72,7 +72,7 @@ type query struct {
 	Config
 	plan     *aggregate.Plan
 	partials *aggregate.Partials
-	spelling string
+	spelling string // of the options that decide what a state means
 }
 
 func newQuery(config Config) (q *query, err error) {
@@ -82,7 +82,7 @@ func newQuery(config Config) (q *query, err error) {
 	}
 	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.Keys != "", Windowed: q.Window.Size > 0 || q.Session > 0, Sessions: q.Session > 0}
 	q.spelling = q.spell()
-	q.partials = aggregate.NewPartials(keys, q.meaning())
+	q.partials = aggregate.NewPartials(keys, q.spelling)
 	if q.plan, err = aggregate.NewPlan(q.Aggregates, keys); err != nil {
 		return nil, err
 	}
@@ -91,9 +91,6 @@ func newQuery(config Config) (q *query, err error) {
 	}
 	return q, q.checkRanges()
 }
-
-// meaning spells the options that decide what a state means.
-func (q *query) meaning() string { return q.spelling }
 
 // spell makes the text by which stored states and partials are known, so that must never change.
 func (c *Config) spell() string {

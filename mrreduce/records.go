@@ -46,7 +46,8 @@ func (l *recordLoader) load(block *record.Block, order *keyRange) error {
 		return l.table.Add(b)
 	}
 	err := l.scanner.eachBatch(block, func(rows []uint32) error {
-		if l.fill(rows); l.times != nil {
+		l.fill(rows)
+		if l.times != nil {
 			return l.times.enterBuckets(&l.batch, add)
 		}
 		return add(&l.batch)

@@ -62,7 +62,8 @@ func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch)
 			err = errNoTime
 		}
 		if err != nil {
-			if oneEach, err = false, r.reject(int(row), text, err); err != nil {
+			oneEach, err = false, r.reject(int(row), text, err)
+			if err != nil {
 				if earlier := r.pass(b, false, add); earlier != nil {
 					return earlier
 				}
@@ -117,7 +118,8 @@ func (r *timeReader) buckets(t int64) []int64 {
 
 // pass adds the entries so far. oneEach says that they are the batch's records.
 func (r *timeReader) pass(b *aggregate.Batch, oneEach bool, add func(*aggregate.Batch) error) error {
-	if r.entries = *b; !oneEach {
+	r.entries = *b
+	if !oneEach {
 		r.entries = *r.selector.Select(b, r.records)
 	}
 	data, spans := r.keys.Data[:0], r.keys.Spans[:0]

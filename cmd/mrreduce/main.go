@@ -99,7 +99,10 @@ func parseListSeparator(text string) (*string, error) {
 	if strings.Contains(text, "\n") {
 		return nil, errors.New("it cannot hold the end of a line")
 	}
-	return new(cmp.Or(map[string]string{`\t`: "\t"}[text], text)), nil
+	if text == `\t` {
+		text = "\t"
+	}
+	return &text, nil
 }
 
 // configure completes o.config, and finds every mistake that does not depend on the input.

@@ -52,8 +52,8 @@ func CutBinary(data []byte) (n Number, rest []byte, ok bool) {
 	return fromBig(units, scale), data[used:][size:], true
 }
 
-// Trimmed returns the same value at the least scale that holds it.
-func (n Number) Trimmed() Number {
+// Canonical is Trim for units of any size, so that equal values have equal binary forms.
+func (n Number) Canonical() Number {
 	for ten := big.NewInt(10); n.wide != nil && n.scale > 0; {
 		units, dropped := new(big.Int).QuoRem(n.wide, ten, new(big.Int))
 		if dropped.Sign() != 0 {
@@ -61,8 +61,5 @@ func (n Number) Trimmed() Number {
 		}
 		n = fromBig(units, n.scale-1)
 	}
-	for n.scale > 0 && n.units%10 == 0 {
-		n.units, n.scale = n.units/10, n.scale-1
-	}
-	return n
+	return n.Trim()
 }

@@ -172,13 +172,13 @@ func FuzzParse(f *testing.F) {
 			checkEqual(t, "stored", stored, rat(stored.String()))
 		}
 		if stored, _, ok := CutBinary(text); ok {
-			checkEqual(t, "stored", stored.Trimmed(), rat(stored.String()))
+			checkEqual(t, "stored", stored.Canonical(), rat(stored.String()))
 		}
 		if err != nil {
 			return
 		}
 		padded := n.Mul(New(1e18, 18))
-		if back, rest, ok := CutBinary(padded.AppendBinary(nil)); !ok || len(rest) > 0 || !bytes.Equal(back.Trimmed().AppendBinary(nil), n.Trimmed().AppendBinary(nil)) {
+		if back, rest, ok := CutBinary(padded.AppendBinary(nil)); !ok || len(rest) > 0 || !bytes.Equal(back.Canonical().AppendBinary(nil), n.Canonical().AppendBinary(nil)) {
 			t.Fatalf("%q comes back from its binary form as %v", text, back)
 		}
 		if n.Sign() != 0 { // big.Rat would work out the power in 0e999999999

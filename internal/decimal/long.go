@@ -83,7 +83,8 @@ func (l *Long) Number(scale int) Number {
 		word, carry = bits.Add64(word^flip, 0, carry)
 		wide.words[i] = big.Word(word)
 	}
-	if wide.units.SetBits(wide.words[:]); flip != 0 {
+	wide.units.SetBits(wide.words[:])
+	if flip != 0 {
 		wide.units.Neg(&wide.units)
 	}
 	return Number{wide: &wide.units, scale: scale}

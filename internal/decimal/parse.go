@@ -240,7 +240,8 @@ func (d Digits) small(zeros int) (units int64, ok bool) {
 			n = n*10 + uint64(c-'0')
 		}
 	}
-	if units = int64(n * uint64(powers[zeros])); d.Negative {
+	units = int64(n * uint64(powers[zeros]))
+	if d.Negative {
 		return -units, units >= 0
 	}
 	return units, units >= 0

@@ -14,7 +14,8 @@ func (n Number) AppendDecimals(dst []byte, least int) []byte {
 		return dst[:len(dst)+Print((*[PrintRoom]byte)(dst[len(dst):cap(dst)]), n.units, n.scale, least)]
 	}
 	start := len(dst)
-	if dst = n.appendAny(dst); least <= 0 {
+	dst = n.appendAny(dst)
+	if least <= 0 {
 		return dst
 	}
 	point := bytes.IndexByte(dst[start:], '.')

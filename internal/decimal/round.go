@@ -140,14 +140,6 @@ func scaled(units int64, scale int) Number {
 
 // Floor returns the greatest whole number up to n, if that fits an int64.
 func (n Number) Floor() (whole int64, ok bool) {
-	if n.wide == nil && n.scale <= smallDigits {
-		unit := powers[n.scale]
-		if whole = n.units / unit; n.units%unit < 0 {
-			whole--
-		}
-		return whole, true
-	}
-	floor := n.bigAt(n.scale)
-	floor.Div(floor, bigPower(n.scale))
-	return floor.Int64(), floor.IsInt64()
+	whole, _, ok = n.Round(0, Down).Small()
+	return whole, ok
 }

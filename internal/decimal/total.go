@@ -37,7 +37,8 @@ func (t Total) view(units *big.Int) (scale int) {
 		units.SetBits(nil)
 		return 0
 	}
-	if units.SetBits(t[1:][:uint16(t[0])>>1]); t[0]&1 != 0 {
+	units.SetBits(t[1:][:uint16(t[0])>>1])
+	if t[0]&1 != 0 {
 		units.Neg(units)
 	}
 	return int(t[0] >> 16)

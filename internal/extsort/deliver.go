@@ -72,7 +72,8 @@ func (d *delivery) takeBuffer() (b *leafBuffer) {
 }
 
 func (d *delivery) freeBuffer(b *leafBuffer) {
-	if b.leaf = nil; cap(b.encoded) > 4*pieceSize {
+	b.leaf = nil
+	if cap(b.encoded) > 4*pieceSize {
 		b.encoded = nil
 	}
 	d.mu.Lock()

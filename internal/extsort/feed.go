@@ -101,7 +101,8 @@ func (f *feed) take(shares []share) []share {
 		items := batch.items[f.from:min(f.from+f.share, batch.Len())]
 		batch.users.Add(1)
 		shares = append(shares, share{batch, items})
-		if f.from, f.share = f.from+len(items), f.share-len(items); f.from == batch.Len() {
+		f.from, f.share = f.from+len(items), f.share-len(items)
+		if f.from == batch.Len() {
 			batch.release()
 			f.held, f.from = [2]*sharedBatch{f.held[1]}, 0
 		}

@@ -143,7 +143,8 @@ func (g *GroupLimiter) MoveTo(sorter *Sorter) error {
 		h := &g.shards[i]
 		b := Batch{data: h.region, lasting: true}
 		err := h.each(func(_ []byte, r *held) error {
-			if b.items = append(b.items, item{r.prefix, r.at + r.valueLen, r.keyLen, r.at, r.valueLen}); b.Len() < batchLen {
+			b.items = append(b.items, item{r.prefix, r.at + r.valueLen, r.keyLen, r.at, r.valueLen})
+			if b.Len() < batchLen {
 				return nil
 			}
 			defer func() { b.items = b.items[:0] }()

@@ -25,7 +25,8 @@ func (k LineKeys) Order(tie Tie) Order {
 	}
 	part := k.Parts[0]
 	descending := part.Reverse
-	if part.Reverse = false; part == key.WholeLine && tie != FirstOnly { // equal keys are equal lines
+	part.Reverse = false
+	if part == key.WholeLine && tie != FirstOnly { // equal keys are equal lines
 		tie = ByArrival
 	}
 	return Order{Descending: descending, Tie: tie}

@@ -40,7 +40,8 @@ func (o Order) descend(entries []entry, at cursor, threads int) (cursor, varying
 		if confirmed < len(shared) {
 			v, _ = o.loadAll(entries, cursor{at.side, at.depth + confirmed}, nil, threads)
 		}
-		if at.depth += confirmed; v.mask() != 0 {
+		at.depth += confirmed
+		if v.mask() != 0 {
 			return at, v
 		}
 		at = o.after(at, entries[0].prefix)

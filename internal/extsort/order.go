@@ -6,7 +6,7 @@
 // still in the cache (deliver.go). Further key bytes are fetched only inside ties. Every step is stable.
 //
 // When memory is full, the records go to a sorted run (run.go) in a nameless file (spill.go). Runs are
-// merged by cutting them all at one key, and sorting what lies before the cut as a leaf (merge.go).
+// merged by cutting them all at one key, and sorting what lies before the cut as a leaf (merge.go, window.go).
 package extsort
 
 import (

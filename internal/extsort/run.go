@@ -48,7 +48,8 @@ func NewRunWriter(w io.Writer, extentSize int) *RunWriter {
 
 // Add writes one record.
 func (r *RunWriter) Add(key, value []byte) error {
-	if r.open.add(key, value); r.open.cost() < r.extentSize {
+	r.open.add(key, value)
+	if r.open.cost() < r.extentSize {
 		return nil
 	}
 	return r.flush()
@@ -57,7 +58,8 @@ func (r *RunWriter) Add(key, value []byte) error {
 func (r *RunWriter) flush() error {
 	r.open.seal()
 	extents := r.open.data
-	if r.open = (extentBuilder{}); len(extents) <= 2*r.extentSize { // many writers must not each keep a long record's buffer
+	r.open = (extentBuilder{})
+	if len(extents) <= 2*r.extentSize { // many writers must not each keep a long record's buffer
 		r.open.data = extents[:0]
 	}
 	return r.writeExtents(extents)
@@ -69,7 +71,8 @@ func (r *RunWriter) Sink() Sink {
 		Encode: func(dst []byte, records Records) []byte {
 			extents := extentBuilder{data: slices.Grow(dst, records.size+records.size/8)}
 			for key, value := range records.All() {
-				if extents.add(key, value); extents.cost() >= r.extentSize {
+				extents.add(key, value)
+				if extents.cost() >= r.extentSize {
 					extents.seal()
 				}
 			}

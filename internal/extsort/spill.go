@@ -47,7 +47,8 @@ func (s *Spill) allot(n int64) (file *os.File, room piece, err error) {
 	}
 	first := &s.free[0]
 	room = piece{first.offset, min(n, first.length)}
-	if *first = (piece{first.offset + room.length, first.length - room.length}); first.length == 0 {
+	*first = (piece{first.offset + room.length, first.length - room.length})
+	if first.length == 0 {
 		s.free = s.free[1:]
 	}
 	return s.file, room, nil
@@ -81,7 +82,8 @@ func (s *Stream) Write(p []byte) (written int, err error) {
 			return written, temp.Error(s.spill.dir, err)
 		}
 		n, err := s.file.WriteAt(p[written:][:room.length], room.offset)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, temp.Error(s.spill.dir, err)
 		}
 	}

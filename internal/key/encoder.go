@@ -58,13 +58,15 @@ func (e *Encoder) locate(p *Part, row int) (start, end int) {
 	var lastStart int // of the key's last field
 	if e.format.Blanks {
 		start = skipFields(line, int(starts[first]), p.StartField)
-		if end = len(line); p.EndField != LineEnd {
+		end = len(line)
+		if p.EndField != LineEnd {
 			lastStart = skipFields(line, int(starts[first]), p.EndField)
 			end = skipFields(line, lastStart, 1)
 		}
 	} else {
 		start = min(int(starts[min(first+p.StartField, next)]), len(line))
-		if end = len(line); p.EndField != LineEnd && first+p.EndField < next {
+		end = len(line)
+		if p.EndField != LineEnd && first+p.EndField < next {
 			lastStart, end = int(starts[first+p.EndField]), int(starts[first+p.EndField+1])-1
 		} else {
 			lastStart = end

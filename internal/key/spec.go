@@ -62,7 +62,8 @@ func (f *Flags) check() error {
 	letters := ""
 	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Version, f.Random, f.Dictionary, f.Printable} {
 		if on {
-			if letters += "nghMVRdi"[i : i+1]; i >= 4 { // these last go together
+			letters += "nghMVRdi"[i : i+1]
+			if i >= 4 { // these last go together
 				break
 			}
 		}
@@ -219,7 +220,8 @@ func parsePosition(text string, defaultChar int, flags *Flags) (field, char int,
 		return min(int(n), math.MaxInt32-1), len(digits) > 0
 	}
 	field, ok := count()
-	if char = defaultChar; ok && strings.HasPrefix(text, ".") {
+	char = defaultChar
+	if ok && strings.HasPrefix(text, ".") {
 		text = text[1:]
 		char, ok = count()
 	}

@@ -67,10 +67,12 @@ func appendRuns(dst, text []byte) []byte {
 		}
 		var digits []byte
 		digits, text = decimal.CutDigits(text)
-		if dst = append(dst, versionRunEnd, byte(min(len(digits), 255))); len(digits) >= 255 {
+		dst = append(dst, versionRunEnd, byte(min(len(digits), 255)))
+		if len(digits) >= 255 {
 			dst = binary.BigEndian.AppendUint32(dst, uint32(len(digits)))
 		}
-		if dst = append(dst, digits...); len(text) == 0 {
+		dst = append(dst, digits...)
+		if len(text) == 0 {
 			return append(dst, versionRunEnd)
 		}
 	}

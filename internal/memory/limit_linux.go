@@ -53,7 +53,8 @@ func readSmall(name string) string {
 	for {
 		var piece [512]byte
 		n, _ := syscall.Read(fd, piece[:])
-		if content = append(content, piece[:max(n, 0)]...); n < len(piece) {
+		content = append(content, piece[:max(n, 0)]...)
+		if n < len(piece) {
 			return string(content)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // so that hot loops can move whole words with no tail handling.
 const Padding = 64
 
-const hugePage = 2 * MiB
+// HugePage is the size of a huge page.
+const HugePage = 2 * MiB
 
 // Reserve returns size zero bytes outside the Go heap. Pages cost nothing until they are touched.
 // Large regions get huge pages, except at either end, where small jobs stay.
@@ -21,8 +22,8 @@ func Reserve(size int) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reserving %d MiB of memory: %w", size/MiB, err)
 	}
-	if size >= 4*hugePage {
-		adviseHugePages(region[hugePage/2 : size-hugePage/2])
+	if size >= 4*HugePage {
+		adviseHugePages(region[HugePage/2 : size-HugePage/2])
 	}
 	return region, nil
 }
@@ -63,3 +64,17 @@ func Guard(work func() error) (err error) {
 	}()
 	return work()
 }
+
+// Discard gives back whole pages of a region, whose content is then undefined.
+func Discard(pages []byte) { _ = unix.Madvise(pages, unix.MADV_DONTNEED) }
+
+// NewHuge returns a large buffer on the Go heap whose first use costs few page faults.
+func NewHuge(size int) []byte {
+	buffer := make([]byte, size)
+	adviseHugePages(buffer)
+	return buffer
+}
+
+// Scratch returns an empty buffer for one thread. It has its cache lines to itself: tiny buffers that
+// lie side by side, and belong to different threads, slow all of them down severalfold.
+func Scratch() []byte { return make([]byte, 0, 256) }

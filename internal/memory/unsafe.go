@@ -9,7 +9,7 @@ import (
 
 // MapFile maps the first size bytes of file, followed by at least Padding readable bytes.
 func MapFile(file *os.File, size int) ([]byte, error) {
-	region, err := unix.Mmap(-1, 0, size+2*hugePage, unix.PROT_READ, unix.MAP_ANON|unix.MAP_PRIVATE)
+	region, err := unix.Mmap(-1, 0, size+2*HugePage, unix.PROT_READ, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
 		return nil, err
 	}
@@ -84,4 +84,15 @@ func Word(b []byte, offset int) uint64 {
 func Within(outer, inner []byte) (offset int, ok bool) {
 	distance := uintptr(unsafe.Pointer(unsafe.SliceData(inner))) - uintptr(unsafe.Pointer(unsafe.SliceData(outer)))
 	return int(distance), distance <= uintptr(len(outer)) && int(distance)+len(inner) <= len(outer)
+}
+
+// Move32 copies 32 bytes between offsets of two slices, with no bounds check. Those past the end of either
+// must lie within Padding.
+//
+//go:nocheckptr
+func Move32(dst []byte, to int, src []byte, from int) {
+	target := (*[2][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), to))
+	source := (*[2][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(src)), from))
+	target[0] = source[0]
+	target[1] = source[1]
 }

@@ -10,15 +10,15 @@ type Warmer struct {
 }
 
 // warmAhead is how far the pages are made in advance. Smaller jobs are left alone.
-const warmAhead = 4 * hugePage
+const warmAhead = 4 * HugePage
 
 // Reach says how many bytes at the bottom and at the top of the region are in use.
 func (w *Warmer) Reach(region []byte, bottom, top int) {
-	for ; bottom > warmAhead && w.bottom < bottom+warmAhead && w.bottom+w.top+hugePage <= len(region); w.bottom += hugePage {
-		w.warm(region[w.bottom:][:hugePage])
+	for ; bottom > warmAhead && w.bottom < bottom+warmAhead && w.bottom+w.top+HugePage <= len(region); w.bottom += HugePage {
+		w.warm(region[w.bottom:][:HugePage])
 	}
-	for ; top > warmAhead && w.top < top+warmAhead && w.bottom+w.top+hugePage <= len(region); w.top += hugePage {
-		w.warm(region[len(region)-w.top-hugePage:][:hugePage])
+	for ; top > warmAhead && w.top < top+warmAhead && w.bottom+w.top+HugePage <= len(region); w.top += HugePage {
+		w.warm(region[len(region)-w.top-HugePage:][:HugePage])
 	}
 }
 

@@ -122,7 +122,8 @@ func (w *Writer) append(p *part, data []byte) {
 			}
 		}
 		n := min(len(data), w.bufferSize-len(p.buffer))
-		if p.buffer, data = append(p.buffer, data[:n]...), data[n:]; len(p.buffer) == w.bufferSize {
+		p.buffer, data = append(p.buffer, data[:n]...), data[n:]
+		if len(p.buffer) == w.bufferSize {
 			w.flush(p)
 		}
 	}

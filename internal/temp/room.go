@@ -31,7 +31,8 @@ func watch(dir string, file *os.File) {
 	}
 	inMemory.Lock()
 	defer inMemory.Unlock()
-	if inMemory.files = append(inMemory.files, file); inMemory.room == 0 {
+	inMemory.files = append(inMemory.files, file)
+	if inMemory.room == 0 {
 		inMemory.room = max(1, memory.Spare())
 	}
 }
@@ -50,7 +51,8 @@ func CheckRoom(size int) error {
 			used, open = used+stat.Blocks*512, append(open, file)
 		}
 	}
-	if inMemory.files = open; len(open) > 0 && used > inMemory.room {
+	inMemory.files = open
+	if len(open) > 0 && used > inMemory.room {
 		return errNoRoom
 	}
 	return nil

@@ -15,7 +15,7 @@ type arena struct {
 
 const (
 	heapArena = 256 * memory.KiB
-	hugePage  = 2 * memory.MiB
+	hugePage  = memory.HugePage
 )
 
 // newArena returns an arena that should stay within most bytes.

@@ -110,7 +110,8 @@ func (s *Selector) Select(from *Batch, indexes []uint32) *Batch {
 	}
 	for i, numbers := range from.Numbers {
 		store := &s.stores[i]
-		if numbers.Empty = gather(&store.Empty, numbers.Empty, indexes); numbers.Wide != nil {
+		numbers.Empty = gather(&store.Empty, numbers.Empty, indexes)
+		if numbers.Wide != nil {
 			numbers.Wide = gather(&store.Wide, numbers.Wide, indexes)
 		} else {
 			numbers.Units = gather(&store.Units, numbers.Units, indexes)

@@ -52,7 +52,8 @@ func (c *Combiner) Write(key, older, newer []byte) error {
 // tally counts the numbers among some items.
 func (c *Combiner) tally(items decoder) (damaged bool) {
 	for next := &c.a; len(items.rest) > 0; {
-		if next.decode(c.plan, &items); !items.bad && c.plan.lanes[next.lane].kind == numberLane {
+		next.decode(c.plan, &items)
+		if !items.bad && c.plan.lanes[next.lane].kind == numberLane {
 			*c.state.word(c.plan.lanes[next.lane].tally) += next.count
 		}
 	}
@@ -61,7 +62,8 @@ func (c *Combiner) tally(items decoder) (damaged bool) {
 
 // next reads an item or, at the end, one past every lane.
 func (c *Combiner) next(into *item, src *decoder) {
-	if into.lane = maxLanes; len(src.rest) > 0 {
+	into.lane = maxLanes
+	if len(src.rest) > 0 {
 		into.decode(c.plan, src)
 	}
 }

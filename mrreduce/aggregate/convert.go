@@ -53,7 +53,8 @@ func (p *Plan) laneField(l lane) string {
 func (c *Converter) Convert(piece []byte) ([]byte, error) {
 	src := decoder{rest: piece}
 	c.out = c.out[:0]
-	if c.from.mergeHead(c.state, &src, 1); len(src.rest) < len(piece) {
+	c.from.mergeHead(c.state, &src, 1)
+	if len(src.rest) < len(piece) {
 		c.out = append(c.out, headTag)
 		for i, old := range c.cells {
 			if old != nil {
@@ -67,7 +68,8 @@ func (c *Converter) Convert(piece []byte) ([]byte, error) {
 	for lane, old := range c.lanes {
 		var next item
 		for items := src; len(items.rest) > 0; src.bad = items.bad {
-			if next.decode(c.from, &items); next.lane == old && !items.bad {
+			next.decode(c.from, &items)
+			if next.lane == old && !items.bad {
 				next.lane = lane
 				c.out = next.append(c.out)
 			}

@@ -67,7 +67,8 @@ func (t *Table) flushBulk(lane int) error {
 		t.setSortKey(row, key)
 		keyLength := len(t.sortKey)
 		for chunk := range slices.Chunk(values, bulkShorts*shortSize) {
-			if t.sortKey = append(t.sortKey[:keyLength], byte(lane), 0, 0); isLarge {
+			t.sortKey = append(t.sortKey[:keyLength], byte(lane), 0, 0)
+			if isLarge {
 				binary.BigEndian.PutUint16(t.sortKey[keyLength+1:], uint16(memory.View[short](chunk)[0].bucket()))
 			}
 			t.value = append(append(binary.AppendUvarint(t.value[:0], uint64(keyLength)), bulkTag, byte(lane)), chunk...)

@@ -126,7 +126,8 @@ func (f *filler) advance() error {
 		f.keys.rewind()
 		fields, err = f.keys.next()
 	}
-	if f.expected = f.expected[:0]; fields != nil {
+	f.expected = f.expected[:0]
+	if fields != nil {
 		f.expected = append(AppendWindow(f.expected, f.window), fields...)
 	}
 	return err

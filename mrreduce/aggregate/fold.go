@@ -181,7 +181,8 @@ func (f *folder) addChunk(sortKey []byte) {
 func (f *folder) passOpen(limit *ranked) {
 	for len(f.open) > 0 && (limit == nil || !limit.before(&f.open[0].ranked)) {
 		c := f.open[0]
-		if f.pass(&c.ranked); len(c.rest) == 0 {
+		f.pass(&c.ranked)
+		if len(c.rest) == 0 {
 			last := len(f.open) - 1
 			f.spare, f.open[0] = append(f.spare, c), f.open[last]
 			f.open = f.open[:last]

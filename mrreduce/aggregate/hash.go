@@ -62,7 +62,8 @@ var (
 // slotsFor returns the size of the index once n more keys have come.
 func (h *hashTable) slotsFor(n int) int {
 	slots := max(len(h.slots), leastSlots)
-	if n += h.count; !h.shared && h.rows.most >= 8*hugePage { // with memory to spare, hardly a key need miss its first slot
+	n += h.count
+	if !h.shared && h.rows.most >= 8*hugePage { // with memory to spare, hardly a key need miss its first slot
 		n = max(n, min(8*h.count, cachedSlots/4))
 	}
 	for n > slots/2 || !h.shared && slots < cachedSlots && n > slots/4 {

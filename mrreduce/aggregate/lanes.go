@@ -103,7 +103,8 @@ func (v *laneValues) addTexts(rows []uint32, lane int, b *Batch) error {
 func (v *laneValues) addNumbers(rows []uint32, lane int, numbers *expr.Numbers, keys int) error {
 	list := &v.unsorted[lane]
 	if before := list.count; (!v.sortsNumbers || list.counted) && list.add(rows, numbers) {
-		if v.size += unsortedCost * (list.count - before); list.mustRepeat(keys) {
+		v.size += unsortedCost * (list.count - before)
+		if list.mustRepeat(keys) {
 			return v.countRepeats(lane)
 		}
 		return nil
@@ -138,7 +139,8 @@ func (v *laneValues) add(row uint32, next *item, ordinal uint64, index uint32) e
 	if len(v.staged) < BatchRows && len(v.data) < stageSize {
 		return nil
 	}
-	if v.countStaged(); v.recent.size(BatchRows) < recentSize {
+	v.countStaged()
+	if v.recent.size(BatchRows) < recentSize {
 		return nil
 	}
 	v.chooseLists()

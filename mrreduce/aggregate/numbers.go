@@ -104,7 +104,7 @@ func (c numberCell) encode(dst []byte, state cellView, portable bool) []byte {
 		return dst
 	case portable:
 		n, _ := c.get(state)
-		return n.Trimmed().AppendBinary(dst)
+		return n.Canonical().AppendBinary(dst)
 	case scale < longForm:
 		length := bits.Len64(words[0]^uint64(int64(words[0])>>63))/8 + 1
 		dst = binary.LittleEndian.AppendUint64(append(dst, byte(scale), byte(length)), words[0])

@@ -18,7 +18,7 @@ type Buckets struct {
 	arePanes bool
 
 	pane   int64
-	starts []int64 // Of the buckets of pane
+	starts []int64 // of the buckets of pane
 
 	bucket  int64
 	covered []Interval // the windows of bucket

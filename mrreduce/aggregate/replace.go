@@ -37,7 +37,8 @@ func replacePortable(out, text []byte, r replacement) (ok bool) {
 		below |= (word ^ flips - limits) &^ word
 		differing := word ^ froms
 		equal := ^(differing&^tops + ^uint64(tops) | differing) & tops >> 7
-		if binary.LittleEndian.PutUint64(out[at:at+8], word^equal*change); at == last {
+		binary.LittleEndian.PutUint64(out[at:at+8], word^equal*change)
+		if at == last {
 			return below&tops == 0
 		}
 	}

@@ -58,7 +58,8 @@ type router struct {
 func (t *Table) startRouting() error {
 	t.router = &router{own: t, shards: t.collector.sharedShards()}
 	t.router.portions = make([][]uint32, len(t.router.shards))
-	if t.limit /= ownShare; t.values != nil {
+	t.limit /= ownShare
+	if t.values != nil {
 		t.values.budget /= ownShare
 	}
 	return t.makeRoom(0)

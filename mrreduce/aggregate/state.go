@@ -38,7 +38,8 @@ func (i *item) decode(plan *Plan, src *decoder) {
 		return
 	}
 	tag := src.uvarint()
-	if i.lane, i.value, i.count = int(tag-1), src.text(), src.uvarint(); tag == headTag || tag > uint64(len(plan.lanes)) {
+	i.lane, i.value, i.count = int(tag-1), src.text(), src.uvarint()
+	if tag == headTag || tag > uint64(len(plan.lanes)) {
 		src.fail()
 	}
 }
@@ -67,7 +68,8 @@ func (p *Plan) Values(piece []byte) iter.Seq[[]byte] {
 		src := &decoder{rest: piece}
 		p.mergeHead(newLoneState(p), src, 1)
 		for next := new(item); len(src.rest) > 0; {
-			if next.decode(p, src); !yield(next.value) {
+			next.decode(p, src)
+			if !yield(next.value) {
 				return
 			}
 		}

@@ -62,7 +62,7 @@ func newTable(c *Collector, limit int) *Table {
 	return t
 }
 
-// SetHorizon makes the collector's Newest ignore the times after horizon that are added from now on.
+// SetHorizon makes the collector's TakeNewest ignore the times after horizon that are added from now on.
 func (t *Table) SetHorizon(horizon int64) { t.horizon = horizon }
 
 // Add counts a batch of records. It takes effect by the next Settle.
@@ -127,7 +127,8 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 	} else {
 		t.groups.find(t.found, data, keys)
 	}
-	if t.unreported += len(keys); len(t.groups.fresh) > 0 {
+	t.unreported += len(keys)
+	if len(t.groups.fresh) > 0 {
 		t.collector.census.note(t.groups.fresh, t.unreported, t.collector.writers)
 		t.unreported = 0
 	}
@@ -146,11 +147,13 @@ func (t *Table) makeRoom(n int) error {
 	if err := t.flush(shortcuts{}); err != nil {
 		return err
 	}
-	if t.passing -= count; !full {
+	t.passing -= count
+	if !full {
 		t.empty()
 		return nil
 	}
-	if t.release(); added < count+count/16 { // releasing lets the next keys divide the memory differently
+	t.release()
+	if added < count+count/16 { // releasing lets the next keys divide the memory differently
 		t.passing = 16 * count
 	}
 	return nil
@@ -164,7 +167,8 @@ func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 	middle := start + uint32(len(key))
 	a.data = append(append(a.data, key...), state...)
 	a.keys, a.states = append(a.keys, expr.Span{From: start, To: middle}), append(a.states, expr.Span{From: middle, To: uint32(len(a.data))})
-	if a.ordinals = append(a.ordinals, ordinal); len(a.keys) < BatchRows && len(a.data) < stageSize {
+	a.ordinals = append(a.ordinals, ordinal)
+	if len(a.keys) < BatchRows && len(a.data) < stageSize {
 		return nil
 	}
 	return t.Settle()
@@ -197,7 +201,8 @@ func (t *Table) absorb(row uint32, src *decoder, ordinal uint64) error {
 	plan.mergeHead(cellView{&t.storage, int(row)}, src, ordinal)
 	var next item
 	for i := uint32(0); len(src.rest) > 0; i++ {
-		if next.decode(plan, src); src.bad {
+		next.decode(plan, src)
+		if src.bad {
 			break
 		}
 		t.values.sortsNumbers = true

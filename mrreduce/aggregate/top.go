@@ -71,7 +71,8 @@ func (w *topWriter) begin(whole []byte, state cellView) {
 }
 
 func (w *topWriter) item(next *item) {
-	if w.rowWriter.item(next); len(w.row) >= longRowSize {
+	w.rowWriter.item(next)
+	if len(w.row) >= longRowSize {
 		w.sendPiece()
 	}
 }

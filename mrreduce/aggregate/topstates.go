@@ -31,14 +31,16 @@ func (w *topStateWriter) item(next *item) {
 	if !w.sender.keepAll {
 		w.sender.rowWriter.item(next)
 	}
-	if w.states.item(next); len(w.sender.row) > 0 {
+	w.states.item(next)
+	if len(w.sender.row) > 0 {
 		w.sender.keepAll = true
 		w.sender.sendPiece()
 	}
 }
 
 func (w *topStateWriter) end() {
-	if w.states.end(); w.sender.keepAll {
+	w.states.end()
+	if w.sender.keepAll {
 		w.sender.sendPiece()
 		return
 	}
