@@ -45,6 +45,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "k~09~10~x/a~1~2~3/", command: "mrmap -H -f 09-10 in", pattern: `positions: (.*)`, then: "mrmap -H -f HINT in", want: "09~10/1~2/"},
 	{in: "k~01~02/a~1~2/", command: "mrmap -H --set x=3 -f 02- in", pattern: `positions: (.*)`, then: "mrmap -H --set x=3 -f HINT in", want: "02~x/2~3/"},
 	{in: "k~2025~2026/a~1~2/", command: "mrmap -H --drop 2025-2026 in", pattern: `positions: (.*)`, then: "mrmap -H --drop HINT in", want: "k/a/"},
+	{in: "a~a/1~2/", command: "mrmap -H --set a=9 in", pattern: `by its (number)`, then: "mrmap -H --set 2=9 in", want: "a~a/1~9/"},
 	{in: `{"k":1}/`, command: "mrreduce -k k in", pattern: `with (--from json)`, want: "1~1/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `thousands, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13734/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `decimal comma, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13.734/"},

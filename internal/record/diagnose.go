@@ -51,7 +51,7 @@ func (o *Origin) FieldName(column int) string {
 // spelling returns how a command line can refer to a column.
 func (o *Origin) spelling(column int) string {
 	if names := o.Names(); column < len(names) && !isNumeric(names[column]) {
-		if _, unique := o.Find(names[column]); unique {
+		if found, _ := o.Find(names[column]); found >= 0 {
 			return hint.Quote(strings.ReplaceAll(names[column], ",", `\,`))
 		}
 	}

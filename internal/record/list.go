@@ -72,14 +72,15 @@ func (o *Origin) FindList(text string) (List, error) {
 	return list, nil
 }
 
-// Find returns the column of a name among those that are Listed so far. It is no look-up: Use and Maker do not hear of it.
+// Find returns the column of a name among those that are Listed so far, or -1 if several have it.
+// It is no look-up: Use and Maker do not hear of it.
 func (o *Origin) Find(name string) (column int, ok bool) {
 	if o.Maker != nil && o.Maker.AnyName() {
 		column = slices.Index(o.Names(), name)
 		return column, column >= 0
 	}
 	column, err := newNameIndex(o.Listed().Names()).find(name)
-	return column, err == nil
+	return column, !errors.Is(err, errNoName)
 }
 
 // FindMade is FindList for lines that a stage makes, whose header is in no file.

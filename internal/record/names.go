@@ -59,7 +59,7 @@ func (n *nameIndex) find(name string) (int, error) {
 	case !found:
 		return 0, errNoName
 	case column < 0:
-		return 0, errManyNames
+		return column, errManyNames
 	}
 	return column, nil
 }
