@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"mrtools/internal/codec"
 	"mrtools/internal/memory"
@@ -89,8 +88,10 @@ func (r *memberReader) Read(p []byte) (int, error) {
 // cut starts to decompress the next piece, if there is one. The last member is left to the one decoder.
 func (r *memberReader) cut() {
 	const step = 64 * memory.KiB
+	if cap(r.uncut) < mostPiece+step { // what is not touched costs nothing
+		r.uncut = append(make([]byte, 0, mostPiece+step), r.uncut...)
+	}
 	for searched := leastPiece; len(r.uncut) < mostPiece; {
-		r.uncut = slices.Grow(r.uncut, step)
 		n, err := r.stream.Read(r.uncut[len(r.uncut):][:step])
 		r.uncut = r.uncut[:len(r.uncut)+n]
 		if err != nil {
