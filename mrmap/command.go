@@ -34,7 +34,8 @@ func (p *plan) runCommands(out io.Writer) error {
 		commands.Start(func(ctx context.Context, stdout *os.File) error {
 			stdin, err := p.loadStdin(<-idle, lines)
 			defer func() { idle <- stdin }()
-			if b.Recycle(lines); err != nil {
+			b.Recycle(lines)
+			if err != nil {
 				return err
 			}
 			return shell.Command{Text: p.Command, Stdin: stdin, Stdout: stdout}.Run(ctx)

@@ -60,7 +60,8 @@ func (p *plan) chooseFields(program *expr.Program) (fields record.List, err erro
 		return nil, err
 	}
 	for _, r := range dropped {
-		if fields = without(fields, r); p.isKeyed() { // an object goes with all that is in it
+		fields = without(fields, r)
+		if p.isKeyed() { // an object goes with all that is in it
 			inside := program.Name(r.First) + "."
 			fields = slices.DeleteFunc(fields, func(r record.Range) bool { return strings.HasPrefix(program.Name(r.First), inside) })
 		}

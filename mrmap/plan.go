@@ -52,7 +52,8 @@ func newPlan(c Config, in *input.Reader) (*plan, error) {
 
 // add appends a stage whose output has the given shape, or nil for that of its input.
 func (p *plan) add(shape *record.Origin, newStage func() record.Stage) {
-	if p.steps = append(p.steps, step{newStage, shape}); shape != nil {
+	p.steps = append(p.steps, step{newStage, shape})
+	if shape != nil {
 		p.shape = shape
 	}
 }

@@ -92,7 +92,8 @@ func (s selection) newStage() record.Stage {
 				return errMore
 			}
 			rows := sel.next()
-			if out.ParentRows = append(out.ParentRows, rows...); s.pieces == nil {
+			out.ParentRows = append(out.ParentRows, rows...)
+			if s.pieces == nil {
 				out.Data = appendLines(out.Data, &sel.table, rows)
 			} else {
 				out.Data = sel.appendFields(out.Data, rows, 0)
@@ -118,7 +119,8 @@ func (s *selector) appendFields(out []byte, rows []uint32, from int) []byte {
 	for {
 		var size int
 		size, from = s.copyFields(out[len(out):cap(out)], rows, from)
-		if out = out[:len(out)+size]; from == len(rows) {
+		out = out[:len(out)+size]
+		if from == len(rows) {
 			return out
 		}
 		room := 2*cap(out) + min(len(s.table.Data), record.BlockSize) + memory.Padding

@@ -54,7 +54,8 @@ func (w *wordsOf) run(in, out *record.Block) error {
 
 func (w *wordsOf) startRow(separator byte) {
 	w.text, w.suffix = w.evaluator.Texts(w.handle).At(w.place), append(w.suffix[:0], '\n')
-	if w.place++; w.pieces != nil {
+	w.place++
+	if w.pieces != nil {
 		w.suffix[0] = separator
 		w.suffix = w.appendFields(w.suffix, w.rows[:w.place], w.place-1)
 	}

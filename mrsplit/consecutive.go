@@ -58,7 +58,8 @@ func bySize(most int64) cutter {
 		if n == 0 && used == 0 {
 			n = lineEnd(lines, 0)
 		}
-		if used += int64(n); n < len(lines) {
+		used += int64(n)
+		if n < len(lines) {
 			used = 0
 		}
 		return n
@@ -82,7 +83,8 @@ func (s *shares) cut(lines []byte) int {
 	case room < int64(n):
 		n = lineEnd(lines, int(room)-1)
 	}
-	if s.offset += int64(n); n < len(lines) {
+	s.offset += int64(n)
+	if n < len(lines) {
 		s.ended++
 	}
 	return n

@@ -154,7 +154,8 @@ func arrivedOf(want, got io.Reader) (arrived int64, err error) {
 		if !bytes.Equal(wanted[:m], found[:m]) {
 			return -1, nil
 		}
-		if arrived += int64(m); m < n {
+		arrived += int64(m)
+		if m < n {
 			return arrived, unlessEOF(err)
 		}
 	}

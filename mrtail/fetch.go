@@ -119,7 +119,8 @@ func (f *fetcher) fetch(work string) error {
 func readCursor(path string) (cursor *sealed.Text, err error) {
 	err = store.ReadFile(path, func(file io.Reader) error {
 		content, err := io.ReadAll(io.LimitReader(file, largestCursor+1))
-		if cursor = new(sealed.Text(content)); len(content) > largestCursor {
+		cursor = new(sealed.Text(content))
+		if len(content) > largestCursor {
 			return hint.Errorf("keep only the place there", "--source: $%s is larger than the limit of 1 MiB", cursorVariable)
 		}
 		return store.Named("$"+cursorVariable, err)

@@ -72,7 +72,8 @@ func (h *holder) Begin(found follow.Piece) error {
 		}
 		isHeld = false
 	}
-	if p.Open = h.isIdle(); isHeld {
+	p.Open = h.isIdle()
+	if isHeld {
 		p.Offset, p.Line = earlier.Offset, earlier.Line
 	}
 	if err := h.sink.Begin(p); err != nil {

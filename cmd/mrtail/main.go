@@ -87,7 +87,8 @@ func parseStart(text string) (*follow.Start, error) {
 }
 
 func (o *options) run(operands []string) (err error) {
-	if o.Sources = operands; len(operands) == 0 && !o.status && o.SourceCommand == "" {
+	o.Sources = operands
+	if len(operands) == 0 && !o.status && o.SourceCommand == "" {
 		o.Sources = []string{input.Stdin}
 	}
 	if o.Read.Input, err = o.Input(); err != nil {

@@ -133,7 +133,8 @@ func ParseDuration(text string) (time.Duration, error) {
 			if !found {
 				continue
 			}
-			if piece, text = count+"h", rest; strings.Trim(count, "0123456789.") != "" {
+			piece, text = count+"h", rest
+			if strings.Trim(count, "0123456789.") != "" {
 				return 0, errDuration
 			}
 		} else if text == "" {

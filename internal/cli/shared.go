@@ -137,7 +137,8 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 func (s *Shared) formats() (format.Options, error) {
 	o := format.Options{From: s.From, To: s.To, LogFormat: s.reading.LogFormat}
 	if o.LogFormat != "" {
-		if o.From = format.Layout; s.From != "" {
+		o.From = format.Layout
+		if s.From != "" {
 			return o, Usagef("--log-format cannot be used with --from")
 		}
 	}

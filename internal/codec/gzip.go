@@ -49,7 +49,8 @@ func (g *gzipMembers) skipPadding() error {
 		if len(bytes.TrimLeft(ahead, "\x00")) > 0 {
 			return gzip.ErrHeader
 		}
-		if _, _ = g.stream.Discard(len(ahead)); err != nil {
+		_, _ = g.stream.Discard(len(ahead))
+		if err != nil {
 			return err
 		}
 	}

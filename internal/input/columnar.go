@@ -52,7 +52,8 @@ func (f *file) openColumnar(r *Reader, columnar format.Columnar, in entry) (err 
 	} else if footer, err = c.parquet.Footer(); err != nil {
 		return store.Named(in.Name, err)
 	}
-	if c.selection.To = len(footer.Groups); groups != nil {
+	c.selection.To = len(footer.Groups)
+	if groups != nil {
 		c.selection.From, c.selection.To = groups.From, groups.To
 	}
 	columnar.Describe(f.origin, footer.Columns)

@@ -29,8 +29,10 @@ func (r *Reader) comments(origin *record.Origin, lines []byte, continued bool) i
 			if r.syntax != nil && start > from {
 				continued = r.syntax.WholeRecords(origin, lines[from:start], continued) < start-from
 			}
-			if from = start; !continued {
-				if from = end; !yield(start, end) {
+			from = start
+			if !continued {
+				from = end
+				if !yield(start, end) {
 					return
 				}
 			}

@@ -79,7 +79,8 @@ func (r *Reader) convert(f *file, slot *pipeline.Slot) {
 			slot.Stored = atTheirLines(out)
 		}
 	}
-	if slot.Origin = f.origin; last == &slot.Block {
+	slot.Origin = f.origin
+	if last == &slot.Block {
 		return
 	}
 	for parent := last.Parent; parent != &slot.Block; parent = parent.Parent {
@@ -121,7 +122,8 @@ func newPadder(width int) record.Stage {
 		}
 		for row := range t.Len() {
 			line := t.Line(row)
-			if out.Data = append(out.Data, line...); !record.IsBlank(line) || in.Origin.Columns <= 1 {
+			out.Data = append(out.Data, line...)
+			if !record.IsBlank(line) || in.Origin.Columns <= 1 {
 				for range width - t.Width(row) {
 					out.Data = append(out.Data, in.Origin.Format.Separator)
 				}

@@ -71,12 +71,14 @@ func (f *smallFile) take(threads int) io.Reader {
 	if f == nil || f.taken {
 		return nil
 	}
-	if f.taken = true; f == f.run.files[0] {
+	f.taken = true
+	if f == f.run.files[0] {
 		for run, n := f.run.next, min(threads-1, mostRunsAhead); run != nil && n > 0; run, n = run.next, n-1 {
 			go run.load()
 		}
 	}
-	if f.run.load(); f.rest == nil {
+	f.run.load()
+	if f.rest == nil {
 		return nil
 	}
 	return f
@@ -87,7 +89,8 @@ func (f *smallFile) Read(p []byte) (int, error) {
 	if f.rest = f.rest[n:]; len(f.rest) > 0 {
 		return n, nil
 	}
-	if f.rest = nil; n > 0 && f.run.unread.Add(-1) == 0 {
+	f.rest = nil
+	if n > 0 && f.run.unread.Add(-1) == 0 {
 		smallRooms.Put(f.run.room)
 		f.run.room = nil
 	}

@@ -66,7 +66,8 @@ func (b *Batcher) Write(lines []byte) (int, error) {
 		}
 		b.send(end, false)
 	}
-	if b.newest = time.Now(); fresh {
+	b.newest = time.Now()
+	if fresh {
 		b.oldest = b.newest
 	}
 	if b.live && b.timer == nil && len(b.pending) > 0 {

@@ -58,7 +58,8 @@ func (c *LineCounter) Number(block *record.Block) {
 		c.origin, c.next = block.Origin, block.Origin.Skipped+block.Origin.Gap+1
 	}
 	block.FirstLine = c.next
-	if c.next += int64(block.Lines); block.Lines > 0 {
+	c.next += int64(block.Lines)
+	if block.Lines > 0 {
 		c.length.Store(int64(len(block.Data) / block.Lines))
 	}
 }

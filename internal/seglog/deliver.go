@@ -109,7 +109,8 @@ func (a *appender) deliver(id string, file *os.File, extents []extent) error {
 		var lines []byte
 		for _, e := range extents {
 			skip := min(arrived, e.Size)
-			if arrived -= skip; skip == e.Size {
+			arrived -= skip
+			if skip == e.Size {
 				continue
 			}
 			if lines, err = e.read(file, lines); err != nil {

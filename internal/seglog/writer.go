@@ -86,7 +86,8 @@ func (w *Writer) flush(q *queue) {
 	if len(q.lines) == 0 {
 		return
 	}
-	if w.await(q); w.retention != (Retention{}) && (q.rolled || time.Since(w.expired) > expiryPeriod) {
+	w.await(q)
+	if w.retention != (Retention{}) && (q.rolled || time.Since(w.expired) > expiryPeriod) {
 		w.awaitAndExpire()
 	}
 	if w.err != nil {

@@ -72,7 +72,8 @@ func (z *decompressor) close() {
 		return
 	}
 	defer z.reading.Unlock()
-	if z.err = fs.ErrClosed; z.content != nil {
+	z.err = fs.ErrClosed
+	if z.content != nil {
 		_ = z.content.Close()
 	}
 }

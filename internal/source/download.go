@@ -52,7 +52,8 @@ func (f *File) startDownload() (_ io.Reader, err error) {
 func (d *download) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed = true; d.content != nil {
+	d.closed = true
+	if d.content != nil {
 		_ = d.content.Close()
 	}
 }
@@ -98,7 +99,8 @@ func (q *queue) startAfter(place int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for i, size := place+1, int64(0); i < len(q.objects) && len(q.started) < mostObjects && size < mostBytes && i <= place+mostObjects; i++ {
-		if size += q.objects[i].Size; i < q.next || q.started[i] != nil {
+		size += q.objects[i].Size
+		if i < q.next || q.started[i] != nil {
 			continue
 		}
 		content, err := q.objects[i].Open(0, q.objects[i].Size)

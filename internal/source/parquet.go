@@ -40,7 +40,8 @@ func (f *File) Parquet(tempDir string) (_ delegate.Parquet, err error) {
 		return delegate.Parquet{}, err
 	}
 	out := &store.WatchedWriter{Writer: f.copied}
-	if _, err = io.Copy(out, f); out.Err != nil {
+	_, err = io.Copy(out, f)
+	if out.Err != nil {
 		return delegate.Parquet{}, temp.Error(tempDir, out.Err)
 	}
 	return delegate.Parquet{File: f.copied}, store.Named(f.Name, err)

@@ -77,7 +77,8 @@ func find(path string) (in Input, err error) {
 	in = Input{Name: path, Path: path}
 	if path == Stdin {
 		in.Name = "stdin"
-		if in.Info, err = os.Stdin.Stat(); pipe.WasClosed(0) {
+		in.Info, err = os.Stdin.Stat()
+		if pipe.WasClosed(0) {
 			err = syscall.EBADF
 		}
 	} else {

@@ -35,7 +35,8 @@ func Sequels(path string, mark Mark, made time.Time, visit func(rest io.Reader, 
 		} else if isFileFault(err) && (cursor.Role == roleCopy || hasUnreadableEnding(candidate.path)) {
 			err = nil
 		}
-		if candidate.close(); err != nil {
+		candidate.close()
+		if err != nil {
 			return err
 		}
 	}

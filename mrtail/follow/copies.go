@@ -114,7 +114,8 @@ func (m *matching) isBackupOf(f, original *file) (end Mark, isBackup bool, err e
 // rank is higher for the pattern that is more likely to be the rotation's own, and not that of backups.
 func (m *matching) rank(f *file) (rank int) {
 	for _, sign := range []bool{m.rotated != nil && m.rotated.pattern == f.pattern, f.compressed, strings.Contains(f.pattern, anyCounter)} {
-		if rank *= 2; sign {
+		rank *= 2
+		if sign {
 			rank++
 		}
 	}

@@ -142,7 +142,8 @@ func (d *decoded) fill(most int) {
 	if d.buffer = d.buffer[:held+n]; d.start == 0 && len(d.head) < min(len(d.buffer), markWindow) {
 		d.head = slices.Clone(d.buffer[:min(len(d.buffer), markWindow)])
 	}
-	if d.err = err; err != nil && !errors.Is(err, io.EOF) {
+	d.err = err
+	if err != nil && !errors.Is(err, io.EOF) {
 		d.err = d.explain(err)
 	}
 }

@@ -72,7 +72,8 @@ func (d *directory) read() error {
 	}
 	*d = directory{path: d.path, bases: d.bases, names: make([]string, len(entries))}
 	for i, entry := range entries {
-		if d.names[i] = entry.Name(); entry.IsDir() {
+		d.names[i] = entry.Name()
+		if entry.IsDir() {
 			d.subdirs = append(d.subdirs, entry.Name())
 		}
 	}
@@ -110,7 +111,8 @@ func (d *directory) usualCopies() map[string][]string {
 		if !found {
 			bases = usualBases(name)
 		}
-		if d.bases[name] = bases; !d.isBeingCompressed(name) {
+		d.bases[name] = bases
+		if !d.isBeingCompressed(name) {
 			for _, base := range bases {
 				d.copies[base] = append(d.copies[base], name)
 			}

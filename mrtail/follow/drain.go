@@ -49,7 +49,8 @@ func (t *tracked) drain(c *content, cursor *Cursor, modified time.Time, final bo
 				return err
 			}
 		}
-		if cursor.Unread = !walk.atEnd; walk.atEnd || len(run) == 0 {
+		cursor.Unread = !walk.atEnd
+		if walk.atEnd || len(run) == 0 {
 			t.explainWait(walk)
 			return t.keepUnfinished(walk, cursor)
 		}
@@ -120,7 +121,8 @@ func (t *tracked) pass(run []byte, verbatim bool) error {
 	if len(run) == 0 {
 		return nil
 	}
-	if r.room -= int64(len(run)); !verbatim {
+	r.room -= int64(len(run))
+	if !verbatim {
 		run = r.withoutCRs(run)
 	}
 	if err := r.sink.Lines(run); err != nil {

@@ -200,11 +200,13 @@ func (f *family) release(s *survey) {
 // hold keeps a file open in place of the last one, if there are descriptors to spare.
 func (f *family) hold(keep *file) {
 	if f.held != nil {
-		if f.reader.holdable++; f.held != keep {
+		f.reader.holdable++
+		if f.held != keep {
 			f.held.close()
 		}
 	}
-	if f.held = nil; keep != nil && f.reader.holdable > 0 {
+	f.held = nil
+	if keep != nil && f.reader.holdable > 0 {
 		f.reader.holdable--
 		f.held = keep
 		keep.rewind()

@@ -106,7 +106,8 @@ func (f *file) rewind() {
 }
 
 func (f *file) close() {
-	if f.rewind(); f.handle != nil {
+	f.rewind()
+	if f.handle != nil {
 		_ = f.handle.Close() // it was only read
 	}
 	f.handle = nil

@@ -92,7 +92,8 @@ func (l *lines) pass(n int64) (passed int64, err error) {
 			return passed, err
 		}
 		rest, count := AfterLines(run, n-passed)
-		if passed += count; len(rest) > 0 {
+		passed += count
+		if len(rest) > 0 {
 			l.offset, l.atEnd = l.offset-int64(len(rest)), false
 		}
 	}
@@ -118,7 +119,8 @@ func (l *lines) passHole() error {
 	for piece := make([]byte, len(byteOrderMark)); l.offset < l.size; {
 		n, err := l.ReadAt(piece[:min(int64(len(piece)), l.size-l.offset)], l.offset)
 		rest := bytes.TrimLeft(piece[:n], "\x00")
-		if l.offset += int64(n - len(rest)); len(rest) > 0 || errors.Is(err, io.EOF) {
+		l.offset += int64(n - len(rest))
+		if len(rest) > 0 || errors.Is(err, io.EOF) {
 			if bytes.HasPrefix(rest, []byte(byteOrderMark)) && l.offset == 0 {
 				l.offset = int64(len(byteOrderMark))
 			}

@@ -109,7 +109,8 @@ func (m *matching) claim(files []*file, test func(*file, *Cursor) (bool, error))
 				m.closeCopy(m.survey, candidate)
 			}
 			if found {
-				if candidate.cursor = c; c == m.current && candidate != m.live {
+				candidate.cursor = c
+				if c == m.current && candidate != m.live {
 					m.rotated, m.routine = candidate, false
 				}
 				break

@@ -50,7 +50,8 @@ func (m *matching) neighbour(f *file) (known *file, isBefore bool) {
 		if other == f {
 			isBefore = false
 		} else if c := other.cursor; c != nil && c.Role.isRead() && other.series() == f.series() && (known == nil || other == m.rotated) {
-			if known = other; m.rotated == nil || other == m.rotated || m.rotated.series() != f.series() {
+			known = other
+			if m.rotated == nil || other == m.rotated || m.rotated.series() != f.series() {
 				break
 			}
 		}
@@ -118,7 +119,8 @@ func (m *matching) moveHorizon() {
 	if m.live != nil && (!m.placed || m.lossSkipped) {
 		horizon = max(horizon, m.live.stamp.Modified+1)
 	}
-	if m.Horizon = horizon; !m.placed {
+	m.Horizon = horizon
+	if !m.placed {
 		m.Since = m.reader.pollStart.UnixNano()
 	}
 }

@@ -33,7 +33,8 @@ type operand struct {
 func (r *Reader) setOperands(texts []string) {
 	p, now := &r.position, time.Now().UTC()
 	r.firstRun = p.Since.IsZero() && len(p.Operands) == 0
-	if r.lastRun = cmp.Or(p.Polled, now); p.Since.IsZero() {
+	r.lastRun = cmp.Or(p.Polled, now)
+	if p.Since.IsZero() {
 		p.Since, r.changed = now, true
 		if len(p.Operands) > 0 {
 			p.Since = p.Operands[0].Since
@@ -107,7 +108,8 @@ func (r *Reader) expand() error {
 			if err != nil {
 				return err
 			}
-			if o.waiting = o.waiting || !dealt[name]; isFile {
+			o.waiting = o.waiting || !dealt[name]
+			if isFile {
 				files = append(files, f)
 			}
 		}
@@ -206,7 +208,8 @@ func (r *Reader) absent(name string, cause error) error {
 // become a log's is left undealt.
 func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err error) {
 	info, err := os.Lstat(f.name)
-	if f.target = f.path; err == nil && info.Mode().Type() == os.ModeSymlink {
+	f.target = f.path
+	if err == nil && info.Mode().Type() == os.ModeSymlink {
 		f.target = targetOf(f.path)
 		info, err = os.Stat(f.name)
 	}
@@ -231,7 +234,8 @@ func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err err
 	}
 	partitions, err := seglog.Find(f.name)
 	if errors.Is(err, seglog.ErrNotLog) && (f.isGlob || r.Patient) {
-		if r.watch(f.path); !f.polled && !f.isGlob {
+		r.watch(f.path)
+		if !f.polled && !f.isGlob {
 			return false, r.absent(f.name, seglog.ErrNotLog)
 		}
 		return false, nil

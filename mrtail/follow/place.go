@@ -57,7 +57,8 @@ func (m *matching) place(f *file) (Cursor, error) {
 // A writer may still be at work on those that a first run finds. One that turns up later can only be being restored.
 func (m *matching) passOver(f *file) (c Cursor, err error) {
 	limit := int64(unknownSize)
-	if err = f.open(); f.compressed {
+	err = f.open()
+	if f.compressed {
 		limit = uniqueLength
 	}
 	if err == nil {
@@ -111,7 +112,8 @@ func (m *matching) finish() {
 		default:
 			c.Role = roleRotated
 		}
-		if c.Path = sealed.Text(f.path); c.Stamp != f.stamp {
+		c.Path = sealed.Text(f.path)
+		if c.Stamp != f.stamp {
 			c.Stamp, c.Birth, c.Compressed, c.Superseded = f.stamp, f.birth, f.compressed, false
 			if f.cursor.Role.isRead() {
 				c.Stamp.Size = -1 // until the file has been read

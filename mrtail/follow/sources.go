@@ -28,7 +28,8 @@ func (r *Reader) addPartition(o *operand, p seglog.Partition) error {
 		return nil
 	}
 	t, err := r.track(found{operand: o, name: p.Dir(), path: path}, logOf(p))
-	if t.first = t.first && !awaited; err == nil {
+	t.first = t.first && !awaited
+	if err == nil {
 		r.activate(&partition{tracked: t, files: p})
 	}
 	return err
@@ -63,7 +64,8 @@ func (r *Reader) addFamilies(files []found) error {
 		} else if owner == nil {
 			continue
 		}
-		if owner.absorb(f.path); !owner.placed {
+		owner.absorb(f.path)
+		if !owner.placed {
 			owner.wanted = append(owner.wanted, f.path)
 		}
 	}
@@ -96,7 +98,8 @@ func (r *Reader) familyOf(f found) (*family, error) {
 			return nil, err
 		}
 		added := &family{tracked: t, replay: r.Rotated && f.first}
-		if r.activate(added); !t.placed && f.inode != 0 {
+		r.activate(added)
+		if !t.placed && f.inode != 0 {
 			r.newcomers[f.inode] = added
 		}
 	}
@@ -203,7 +206,8 @@ func (r *Reader) tidy() error {
 		}
 		r.drop(s)
 	}
-	if r.compact(); hourly {
+	r.compact()
+	if hourly {
 		r.position.Operands = slices.DeleteFunc(r.position.Operands, r.isDisused)
 		if !r.tidied.IsZero() { // New has only just made the index
 			r.index()

@@ -48,7 +48,8 @@ func (t *tracked) body(c *content, final bool) (walk *lines, complete bool, err 
 }
 
 func (t *tracked) offerHeader(origin *record.Origin) error {
-	if t.header = origin; t.reader.sink == nil {
+	t.header = origin
+	if t.reader.sink == nil {
 		return nil
 	}
 	return t.reader.sink.Header(origin)

@@ -23,7 +23,8 @@ func (s *survey) all() (files []*file) {
 	if s.nameless != nil {
 		files = append(files, s.nameless)
 	}
-	if files = append(files, s.copies...); s.live != nil {
+	files = append(files, s.copies...)
+	if s.live != nil {
 		files = append(files, s.live)
 	}
 	return files

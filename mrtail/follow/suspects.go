@@ -34,7 +34,8 @@ func (m *matching) findCopies() error {
 	c, depth, since := m.current, 0, int64(0)
 	if c != nil {
 		// A copy that was begun before the last poll may be truncated after this one.
-		if since = c.Stamp.Modified - int64(time.Minute); c.isBlank() || time.Since(m.searched) > time.Second {
+		since = c.Stamp.Modified - int64(time.Minute)
+		if c.isBlank() || time.Since(m.searched) > time.Second {
 			depth, m.searched = searchDepth, time.Now()
 		}
 	}
@@ -47,7 +48,8 @@ func (m *matching) findCopies() error {
 		if c != nil {
 			isCopy, inDoubt = m.judgeKin(f, isCopy)
 		}
-		if f.close(); isCopy {
+		f.close()
+		if isCopy {
 			m.learn(f.path, m.target)
 		} else if inDoubt {
 			const remedy = "if it is, give it as a source too; if it is another log, name it with --exclude; "
