@@ -56,7 +56,7 @@ func (p *plan) runCommands(out io.Writer) error {
 	for range p.Threads {
 		_ = (<-idle).Close() // it may be nil, and holds nothing of worth
 	}
-	if err != nil {
+	if err != nil { // Fault may not be set yet
 		return err
 	}
 	return b.Fault

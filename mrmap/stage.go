@@ -1,6 +1,7 @@
 package mrmap
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -88,9 +89,6 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 			c.advance(&o.result)
 			o.fault, err = c.fault, deliver(&o.result)
 		}
-		if err != nil {
-			return err
-		}
-		return o.fault
+		return cmp.Or(err, o.fault)
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
-	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
@@ -65,9 +64,7 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 }
 
 func (c Config) scatterTo(appendLines func(partition int, lines []byte) error, in *input.Reader, key record.List) error {
-	return pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
-		return (&partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}).Scatter
-	}, func(_ *record.Block, block *partition.Scattered) error {
+	return c.scatter(in, key, nil, func(block *partition.Scattered) error {
 		for number, lines := range block.All() {
 			if err := appendLines(number, lines); err != nil {
 				return err

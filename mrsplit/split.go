@@ -61,7 +61,7 @@ func Split(c Config, paths []string) error {
 		header = nil
 	}
 	if c.Key != "" {
-		return s.byHash(in, key, layout)
+		return partition.Write(layout, c.Parts, c.Threads, func(w *partition.Writer) error { return c.scatter(in, key, s.encoder.NewStage, w.Distribute) })
 	}
 	return partition.Write(layout, 1, c.Threads, func(w *partition.Writer) error {
 		switch {
@@ -74,14 +74,13 @@ func Split(c Config, paths []string) error {
 	})
 }
 
-func (s *splitter) byHash(in *input.Reader, key record.List, layout partition.Layout) error {
-	return partition.Write(layout, s.Parts, s.Threads, func(w *partition.Writer) error {
-		return pipeline.Run(in, s.Threads, func() pipeline.Work[partition.Scattered] {
-			scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: s.Parts}}
-			if s.encoder.NewStage != nil {
-				scatterer.Encode = s.encoder.NewStage()
-			}
-			return scatterer.Scatter
-		}, func(_ *record.Block, lines *partition.Scattered) error { return w.Distribute(lines) })
-	})
+// scatter passes each block to use, in order, with its lines sorted into their parts. newEncode may be nil.
+func (c Config) scatter(in *input.Reader, key record.List, newEncode func() record.Stage, use func(*partition.Scattered) error) error {
+	return pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
+		scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}
+		if newEncode != nil {
+			scatterer.Encode = newEncode()
+		}
+		return scatterer.Scatter
+	}, func(_ *record.Block, lines *partition.Scattered) error { return use(lines) })
 }

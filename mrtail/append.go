@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"mrtools/internal/hint"
@@ -36,13 +35,6 @@ func openAppend(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
-func inodeOf(info fs.FileInfo) uint64 {
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return stat.Ino
-	}
-	return 0
-}
-
 // appendAfresh commits next with the place at which the output belongs, and then puts it there.
 func (r *runner) appendAfresh(next checkpoint, d *delivery, path string) error {
 	file, info, err := openAppend(path)
@@ -61,7 +53,7 @@ func (r *runner) appendAfresh(next checkpoint, d *delivery, path string) error {
 	if d.At, err = follow.MarkAt(file, size); err != nil {
 		return err
 	}
-	d.Path, d.Inode, d.Time = sealed.Text(absolute), inodeOf(info), time.Now().UTC()
+	d.Path, d.Inode, d.Time = sealed.Text(absolute), follow.InodeOf(info), time.Now().UTC()
 	if err := r.commitDurably(next, &d.output); err != nil {
 		return err
 	}
@@ -113,8 +105,8 @@ func (r *runner) finishAppend(d *delivery) error {
 	}
 	defer file.Close() //nolint:errcheck // it is synced, or else the output stays in the checkpoint
 	reached, inLive := int64(-1), false
-	err = follow.Sequels(path, d.At, d.Time, func(rest io.Reader, isLive bool) error {
-		if isLive && d.At.Offset == 0 && inodeOf(info) != d.Inode { // any file holds that mark
+	err = follow.EachAfterMark(path, d.At, d.Time, func(rest io.Reader, isLive bool) error {
+		if isLive && d.At.Offset == 0 && follow.InodeOf(info) != d.Inode { // any file holds that mark
 			return nil
 		}
 		arrived, err := arrivedOf(d.rest(d.From), rest)

@@ -93,7 +93,7 @@ func (h *holder) Lines(lines []byte) error {
 		return h.sink.Lines(lines)
 	}
 	c := &h.current
-	if last := h.lastStart(lines); last >= 0 {
+	if last := input.LastStart(lines, h.starts); last >= 0 {
 		whole := append(c.Text, lines[:last]...) //nolint:gocritic // it replaces c.Text below
 		if err := h.sink.Lines(whole); err != nil {
 			return err

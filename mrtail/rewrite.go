@@ -53,15 +53,3 @@ func (w *rewriter) rewrite(source sealed.Text, lines []byte) []byte {
 	w.buffer = out
 	return out
 }
-
-// lastStart returns the offset of the last line that starts a record, or -1.
-func (w *rewriter) lastStart(lines []byte) int {
-	for end := len(lines) - 1; end >= 0; {
-		start := bytes.LastIndexByte(lines[:end], '\n') + 1
-		if w.starts(lines[start:end]) {
-			return start
-		}
-		end = start - 1
-	}
-	return -1
-}

@@ -3,7 +3,6 @@ package mrtail
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 )
 
@@ -113,7 +113,7 @@ func (s *state) verify(want spooled) error {
 		sum := xxhash.New()
 		size, err := io.Copy(sum, file)
 		if err == nil && (size != want.Size || sum.Sum64() != want.Sum) {
-			return explainDamage(fmt.Errorf("%s: damaged: the checksum is wrong", path))
+			return explainDamage(store.Named(path, sealed.ErrChecksum))
 		}
 		return store.Named(path, err)
 	})

@@ -4,9 +4,7 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -18,7 +16,6 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
 	"mrtools/internal/format"
-	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/regex"
 	"mrtools/internal/script"
@@ -103,7 +100,7 @@ func (o *options) run(operands []string) (err error) {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
-	o.Read.Warn, o.Read.KeepsCRs = o.warn, sync.OnceValue(o.commandReadsCSV)
+	o.Read.Warn, o.Read.KeepsCRs = cli.Warn, sync.OnceValue(o.commandReadsCSV)
 	return o.Write(func(out io.Writer) error {
 		if o.status {
 			return mrtail.Status(o.Config, out)
@@ -117,13 +114,6 @@ func (o *options) commandReadsCSV() bool {
 	args, _ := script.First(o.Command)
 	tool, _ := script.Ask(args) // a fault in its arguments comes up when it runs
 	return tool != nil && tool.Stdin && tool.Input.From == format.CSV
-}
-
-func (o *options) warn(err error) {
-	if remedy := hint.Of(err); remedy != "" {
-		err = fmt.Errorf("%w\nhint: %s", err, remedy)
-	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", o.Tool, err)
 }
 
 func (o *options) check() error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mrtools/internal/hint"
@@ -9,12 +10,7 @@ import (
 
 // completion returns a static script: completing a word never runs the tool.
 func completion(shellName, tool string, options []Option) string {
-	var shown []Option
-	for _, option := range options {
-		if option.Help != "" || option.Long == "help" || option.Long == "version" {
-			shown = append(shown, option)
-		}
-	}
+	shown := slices.DeleteFunc(slices.Clone(options), func(o Option) bool { return o.Help == "" && o.Long != "help" && o.Long != "version" })
 	return map[string]func(string, []Option) string{
 		"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion,
 	}[shellName](tool, shown)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -73,15 +74,11 @@ func readLong(options []Option, arg string, add addFunc) error {
 func readCluster(options []Option, arg string, add addFunc) error {
 	for rest := arg[1:]; rest != ""; rest = rest[1:] {
 		spelled := "-" + rest[:1]
-		var option *Option
-		for i := range options {
-			if options[i].Short == rest[0] && rest[0] != 0 {
-				option = &options[i]
-			}
-		}
-		if option == nil {
+		at := slices.IndexFunc(options, func(o Option) bool { return o.Short == rest[0] && o.Short != 0 })
+		if at < 0 {
 			return fmt.Errorf("unknown option %s", spelled)
 		}
+		option := &options[at]
 		if option.Value != "" && !option.Optional {
 			return add(option, spelled, rest[1:], len(rest) > 1)
 		}

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/memory"
 )
 
@@ -63,13 +65,21 @@ func Name(target *string, spelling, help string) Option {
 	return checked(String(target, spelling, help), notEmpty)
 }
 
+// LocalName is Name for a path that cannot be in an object store. As a path, a URL would make a directory "s3:".
+func LocalName(target *string, spelling, help string) Option {
+	return checked(Name(target, spelling, help), func(value string) error {
+		if delegate.IsURL(value) {
+			return errors.New("want a local path: an object cannot be locked or added to")
+		}
+		return nil
+	})
+}
+
 // Choice makes an option that takes one of a few words.
 func Choice[T ~string](target *T, spelling, help string, choices ...string) Option {
 	option := checked(String(target, spelling, help), func(value string) error {
-		for _, choice := range choices {
-			if value == choice {
-				return nil
-			}
+		if slices.Contains(choices, value) {
+			return nil
 		}
 		return errors.New("want one of " + strings.Join(choices, ", "))
 	})

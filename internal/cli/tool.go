@@ -69,10 +69,10 @@ func Main(tool *Tool) {
 		os.Exit(141)
 	case isFinding:
 		pipe.UnmarkStdout()
-		tool.report(finding.Err)
+		Warn(finding.Err)
 		os.Exit(1)
 	}
-	tool.report(err)
+	Warn(err)
 	os.Exit(2)
 }
 
@@ -96,7 +96,8 @@ func (t *Tool) answer(call *caller.Received, err error) error {
 	return err
 }
 
-func (t *Tool) report(err error) {
+// Warn prints an error with its hint. It prints nothing for nil.
+func Warn(err error) {
 	if err == nil || errors.Is(err, errRelayed) {
 		return
 	}

@@ -70,7 +70,7 @@ func DropCarriageReturns(lines []byte) []byte {
 // the number of its last line.
 type turns struct {
 	issued  int64
-	loading sync.WaitGroup
+	loading sync.WaitGroup // the blocks that have been claimed, and not yet loaded
 
 	turn    sync.Mutex
 	changed sync.Cond
@@ -86,15 +86,12 @@ func (t *turns) nextTicket() int64 {
 	return t.issued
 }
 
-// awaitLoads waits for all blocks that have been claimed.
-func (t *turns) awaitLoads() { t.loading.Wait() }
-
 // checkEnd refuses an input that ends within a record.
 func (r *Reader) checkEnd(f *file, slot *pipeline.Slot) error {
 	if r.syntax == nil {
 		return nil
 	}
-	r.awaitLoads()
+	r.loading.Wait()
 	unfinished := int64(bytes.Count(r.carry, []byte{'\n'}))
 	r.carry = nil
 	switch {
@@ -131,7 +128,7 @@ func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 		if r.starts == nil {
 			r.starts = r.StartsRecord()
 		}
-		whole = lastStart(slot.Data, r.starts)
+		whole = LastStart(slot.Data, r.starts)
 		err = r.completeRecords(slot, max(whole, 0), whole >= 0)
 	}
 	r.numbers.Number(&slot.Block)
@@ -140,7 +137,7 @@ func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 
 // claimLastRecord gives the slot the record that only the end of its input could complete.
 func (r *Reader) claimLastRecord(slot *pipeline.Slot) error {
-	r.awaitLoads()
+	r.loading.Wait()
 	if len(r.carry) == 0 {
 		return io.EOF
 	}

@@ -6,8 +6,8 @@ import (
 	"mrtools/internal/record"
 )
 
-// lastStart returns the offset of the last of some whole lines that starts a record, or -1.
-func lastStart(lines []byte, starts func(line []byte) bool) int {
+// LastStart returns the offset of the last of some whole lines that starts a record, or -1.
+func LastStart(lines []byte, starts func(line []byte) bool) int {
 	for end := len(lines); end > 0; {
 		start := wholeLines(lines[:end-1], '\n')
 		if starts(lines[start : end-1]) {

@@ -209,7 +209,7 @@ func (r *Reader) finish() error {
 	if !ok {
 		return io.EOF
 	}
-	r.awaitLoads()
+	r.loading.Wait()
 	unseen, anyRead := keyed.Unseen()
 	if r.Pieces != nil {
 		r.Pieces.AnyRecord, r.Pieces.Unseen, r.Pieces.FirstKeys = anyRead, unseen, keyed.FirstKeys()

@@ -89,7 +89,7 @@ func (f *smallFile) Read(p []byte) (int, error) {
 	if f.rest = f.rest[n:]; len(f.rest) > 0 {
 		return n, nil
 	}
-	f.rest = nil
+	f.rest = nil // it would keep the room from the collector
 	if n > 0 && f.run.unread.Add(-1) == 0 {
 		smallRooms.Put(f.run.room)
 		f.run.room = nil

@@ -75,7 +75,7 @@ func (s Format[T]) Decode(data []byte) (*T, error) {
 	case version > s.Version || version < cmp.Or(s.Oldest, s.Version):
 		return nil, hint.Errorf("upgrade mrtools", "unknown %s version %q", s.Name, words[1])
 	case words[2] != fmt.Sprintf("%016x", xxhash.Sum64(body)):
-		return nil, errChecksum
+		return nil, ErrChecksum
 	}
 	value := new(T)
 	if err := json.Unmarshal(body, value); err != nil {
@@ -84,7 +84,8 @@ func (s Format[T]) Decode(data []byte) (*T, error) {
 	return value, nil
 }
 
-var errChecksum = errors.New("damaged: the checksum is wrong")
+// ErrChecksum is the damage that a checksum shows.
+var ErrChecksum = errors.New("damaged: the checksum is wrong")
 
 // Text is a string that keeps its bytes in JSON, which would replace those that are not UTF-8.
 type Text string

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 )
 
@@ -131,7 +132,7 @@ func (e extent) read(file *os.File, buffer []byte) ([]byte, error) {
 	lines := buffer[:e.Size]
 	_, err := file.ReadAt(lines, e.Offset)
 	if errors.Is(err, io.EOF) || err == nil && xxhash.Sum64(lines) != e.Sum {
-		err = errors.New("damaged: the checksum is wrong")
+		err = sealed.ErrChecksum
 	}
 	return lines, store.Named(file.Name(), err)
 }

@@ -109,7 +109,7 @@ func Create(dir string, description Description) (*Log, error) {
 		if log, err = Open(dir); errors.Is(err, ErrNotLog) {
 			description.ID = rand.Text()
 			log = &Log{description, dir}
-			err = log.lay()
+			err = log.makeFiles()
 		}
 		return err
 	})
@@ -137,8 +137,8 @@ func checkVacant(dir string) error {
 	return nil
 }
 
-// lay writes the description last, so that a log is never seen without its partitions.
-func (l *Log) lay() error {
+// makeFiles writes the description last, so that a log is never seen without its partitions.
+func (l *Log) makeFiles() error {
 	for _, p := range l.All() {
 		if err := os.MkdirAll(p.Dir(), 0o777); err != nil {
 			return store.Named(p.Dir(), err)

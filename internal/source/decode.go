@@ -72,6 +72,12 @@ func Decode(stored io.Reader, d Decoding) (*Text, error) {
 	return t, nil
 }
 
+// Convert is Decode for a piece from the middle of a text: it only makes it UTF-8.
+func Convert(piece io.Reader, encoding string) (*Text, error) {
+	t := &Text{Verbatim: true}
+	return t, t.convert(&peeked{rest: piece}, encoding)
+}
+
 // unpack returns the content of stored bytes. A file may have been compressed twice, as by a download.
 func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
 	const mostLayers = 4

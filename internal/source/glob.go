@@ -37,3 +37,8 @@ func isHidden(pattern, name string) bool {
 	dots := func(path string) int { return strings.Count("/"+filepath.Clean(path), "/.") }
 	return dots(name) > dots(pattern)
 }
+
+// QuoteGlob returns the pattern that matches only a name.
+func QuoteGlob(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
+}

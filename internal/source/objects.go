@@ -53,7 +53,7 @@ func matchingObjects(pattern string) (inputs []Input, err error) {
 func objectParts(url string) (inputs []Input, err error) {
 	dir := strings.TrimRight(url, "/")
 	manifest, manifestErr := store.ReadManifest(dir)
-	objects, err := delegate.Glob(strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(dir) + "/*")
+	objects, err := delegate.Glob(QuoteGlob(dir) + "/*")
 	switch {
 	case err != nil:
 		return nil, store.Named(url, err)

@@ -2,20 +2,24 @@ package follow
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"time"
 
 	"mrtools/internal/sealed"
 )
 
+// InodeOf returns a file's inode number.
+func InodeOf(info fs.FileInfo) uint64 { return stampOf(info).Inode }
+
 // MarkAt returns the mark of an offset in a plain file.
 func MarkAt(file *os.File, offset int64) (Mark, error) {
 	return (&content{ReaderAt: file, name: file.Name()}).markAt(offset)
 }
 
-// Sequels calls visit with what follows a mark, made at a given time, in each file that may be the one
+// EachAfterMark calls visit with what follows a mark, made at a given time, in each file that may be the one
 // it was made in: first the rotated copies of path, and then the file itself.
-func Sequels(path string, mark Mark, made time.Time, visit func(rest io.Reader, isLive bool) error) (err error) {
+func EachAfterMark(path string, mark Mark, made time.Time, visit func(rest io.Reader, isLive bool) error) (err error) {
 	f := &family{tracked: tracked{Source: &Source{Name: sealed.Text(path), Path: sealed.Text(path)}, reader: New(nil, Position{}, Options{})}, target: targetOf(path)}
 	s := &survey{}
 	if s.live, err = statFile(f.target); err != nil {

@@ -8,8 +8,8 @@ import (
 
 // isCommon reports whether a cursor's mark is known to be held by another of the log's files.
 func (m *matching) isCommon(c *Cursor) bool {
-	if m.marks[c.evidence()] > 1 || m.live == nil {
-		return m.marks[c.evidence()] > 1
+	if isShared := m.marks[c.evidence()] > 1; isShared || m.live == nil {
+		return isShared
 	}
 	holds, _ := m.live.hasMark(c.evidence())
 	return holds

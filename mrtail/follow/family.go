@@ -216,7 +216,7 @@ func (f *family) hold(keep *file) {
 	}
 }
 
-// openLive names the way on, since no other run will fare better.
+// openLive gives a fault its remedy, since the next run would meet it too.
 func (f *family) openLive(live *file) error {
 	live.name, live.raw = string(f.Name), f.reader.Input.Raw
 	err := live.open()

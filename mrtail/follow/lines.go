@@ -114,7 +114,7 @@ func AfterLines(run []byte, n int64) (rest []byte, passed int64) {
 	return run, n
 }
 
-// passHole steps over the NULs that a writer without O_APPEND leaves at the start of a truncated file.
+// passHole steps over a byte order mark, or the NULs that a writer without O_APPEND leaves in a truncated file.
 func (l *lines) passHole() error {
 	for piece := make([]byte, len(byteOrderMark)); l.offset < l.size; {
 		n, err := l.ReadAt(piece[:min(int64(len(piece)), l.size-l.offset)], l.offset)

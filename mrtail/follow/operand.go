@@ -207,8 +207,8 @@ func (r *Reader) absent(name string, cause error) error {
 // classify adds a log's partitions, and reports whether the name is a file's instead. A name that may yet
 // become a log's is left undealt.
 func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err error) {
-	info, err := os.Lstat(f.name)
 	f.target = f.path
+	info, err := os.Lstat(f.name)
 	if err == nil && info.Mode().Type() == os.ModeSymlink {
 		f.target = targetOf(f.path)
 		info, err = os.Stat(f.name)

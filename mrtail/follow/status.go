@@ -2,7 +2,8 @@ package follow
 
 import (
 	"path/filepath"
-	"strings"
+
+	"mrtools/internal/source"
 )
 
 // Lag is how much of a source is unread.
@@ -38,14 +39,13 @@ func (r *Reader) recallOperands() {
 	for _, s := range r.position.Sources {
 		r.operands = append(r.operands, &operand{text: string(s.Path), rank: len(r.operands), since: r.lastRun})
 	}
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 	for _, glob := range r.position.Operands {
 		if glob.Dir == "" {
 			continue // version 1 does not say what it is relative to
 		}
 		o := &operand{text: string(glob.Text), rank: len(r.operands), isGlob: true, since: glob.Since}
 		if !filepath.IsAbs(o.text) {
-			o.text, o.relativeTo = filepath.Join(literal.Replace(string(glob.Dir)), o.text), string(glob.Dir)
+			o.text, o.relativeTo = filepath.Join(source.QuoteGlob(string(glob.Dir)), o.text), string(glob.Dir)
 		}
 		r.operands = append(r.operands, o)
 	}

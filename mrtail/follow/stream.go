@@ -28,13 +28,13 @@ func (r *Reader) Stream(sink Sink) error {
 	r.watcher = newWatcher()
 	defer r.watcher.close()
 	var nextSweep time.Time
-	for news := (news{}); ; {
+	for seen := (events{}); ; {
 		var err error
-		if news.names || !time.Now().Before(nextSweep) {
+		if seen.names || !time.Now().Before(nextSweep) {
 			_, err = r.Poll(sink)
 			nextSweep = time.Now().Add(r.sweepPeriod())
 		} else {
-			err = r.pollWritten(sink, news.written)
+			err = r.pollWritten(sink, seen.written)
 		}
 		if stopped, ok := errors.AsType[*SourceError](err); ok && !stopped.All {
 			r.warnOfFaults()
@@ -43,7 +43,7 @@ func (r *Reader) Stream(sink Sink) error {
 		}
 		clear(r.unsynced)
 		time.Sleep(leastPause)
-		if news = r.watcher.wait(time.Until(nextSweep)); news.closedStdout {
+		if seen = r.watcher.wait(time.Until(nextSweep)); seen.closedStdout {
 			return store.ErrClosedStdout
 		}
 	}
@@ -58,8 +58,8 @@ func (r *Reader) warnOfFaults() {
 	}
 }
 
-// news is what a watcher has seen.
-type news struct {
+// events is what a watcher has seen.
+type events struct {
 	written      []string // the paths of files
 	names        bool     // a file was made, moved or deleted, or events were lost
 	closedStdout bool

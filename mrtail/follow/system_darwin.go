@@ -34,8 +34,8 @@ func newWatcher() *watcher { return &watcher{blind: true} }
 
 func (*watcher) add(string) {}
 
-func (*watcher) wait(timeout time.Duration) news {
-	return news{closedStdout: await([]unix.PollFd{{Fd: 1}}, timeout)}
+func (*watcher) wait(timeout time.Duration) events {
+	return events{closedStdout: await([]unix.PollFd{{Fd: 1}}, timeout)}
 }
 
 func (*watcher) close() {}

@@ -39,12 +39,12 @@ type watcher struct {
 	fd     int
 	dirs   map[int32]string
 	blind  bool // some directory could not be watched
-	events []byte
+	buffer []byte
 }
 
 func newWatcher() *watcher {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	return &watcher{fd: fd, dirs: map[int32]string{}, blind: err != nil, events: make([]byte, 64<<10)}
+	return &watcher{fd: fd, dirs: map[int32]string{}, blind: err != nil, buffer: make([]byte, 64<<10)}
 }
 
 // add may be called again for the same path, which may by then be another directory.
@@ -57,21 +57,24 @@ func (w *watcher) add(dir string) {
 	}
 }
 
-func (w *watcher) wait(timeout time.Duration) (n news) {
-	n.closedStdout = await([]unix.PollFd{{Fd: 1}, {Fd: int32(w.fd), Events: unix.POLLIN}}, timeout)
-	size, _ := unix.Read(w.fd, w.events)
-	for events := w.events[:max(size, 0)]; len(events) > 0; {
-		word := func(i int) uint32 { return binary.NativeEndian.Uint32(events[4*i:]) }
+func (w *watcher) wait(timeout time.Duration) (seen events) {
+	seen.closedStdout = await([]unix.PollFd{{Fd: 1}, {Fd: int32(w.fd), Events: unix.POLLIN}}, timeout)
+	size, _ := unix.Read(w.fd, w.buffer)
+	for rest := w.buffer[:max(size, 0)]; len(rest) > 0; {
+		word := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
 		id, mask, end := int32(word(0)), word(1), unix.SizeofInotifyEvent+int(word(3))
 		if mask&unix.IN_MODIFY != 0 {
-			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
-			n.written = append(n.written, filepath.Join(w.dirs[id], string(name)))
-		} else if n.names = true; mask&unix.IN_IGNORED != 0 {
+			name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")
+			seen.written = append(seen.written, filepath.Join(w.dirs[id], string(name)))
+		} else {
+			seen.names = true
+		}
+		if mask&unix.IN_IGNORED != 0 {
 			delete(w.dirs, id)
 		}
-		events = events[end:]
+		rest = rest[end:]
 	}
-	return n
+	return seen
 }
 
 func (w *watcher) close() { _ = unix.Close(w.fd) }

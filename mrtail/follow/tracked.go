@@ -64,7 +64,8 @@ func (r *Reader) pollSource(s poller) error {
 	err := r.pollSettled(s)
 	r.changed = r.changed || placed != t.placed || !before.Missing.Equal(t.Missing) || before.Horizon != t.Horizon ||
 		!slices.Equal(before.Patterns, t.Patterns) || !slices.Equal(before.Cursors, t.Cursors)
-	switch t.fault = nil; {
+	t.fault = nil
+	switch {
 	case err == nil:
 		t.reported = ""
 	case errors.As(err, new(sinkError)):
