@@ -1,7 +1,7 @@
 // Package mrjoin relates the rows of two inputs by key.
 //
-// RIGHT is loaded into a hash table, past which LEFT streams (hash.go, stream.go). If it does not fit, both sides
-// are cut by hash into parts that do (partitioned.go, reread.go). Sorted inputs need neither (merge.go).
+// RIGHT is copied or mapped into a hash table, past which LEFT streams (hash.go, stream.go). If it does not fit,
+// both sides are cut by hash into parts that do (partitioned.go, reread.go). Sorted inputs need neither (merge.go).
 // A join on the nearest value has its own way (asof.go).
 package mrjoin
 

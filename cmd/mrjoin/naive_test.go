@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -194,6 +197,25 @@ func TestAMappedRightEqualsTheNaiveJoin(t *testing.T) {
 	for _, kind := range []string{"--left", "--full"} {
 		want, _ := naiveJoin(left, right, kind, false)
 		clitest.Expect(t, text(want), "", "mrjoin", kind, "-eNA", "-S1G", "-P3", leftFile, rightFile)
+	}
+}
+
+func TestAMappedRightThatShrinksIsAnError(t *testing.T) {
+	right := clitest.TempFile(t, strings.Repeat("k\t"+strings.Repeat("x", 99)+"\n", 100_000))
+	cmd := clitest.Command(t, "mrjoin", "-S1G", clitest.TempFile(t, "k\n"+strings.Repeat("other\n", 10_000)), right)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.StdoutPipe()
+	if err := errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	_, err = out.Read(make([]byte, 1)) // RIGHT has been read, and most of the output cannot be made yet
+	if err := errors.Join(err, os.Truncate(right, 0)); err != nil {
+		t.Error(err)
+	}
+	_, _ = io.Copy(io.Discard, out)
+	if err := cmd.Wait(); err == nil || !strings.Contains(stderr.String(), "shrank") {
+		t.Errorf("the join gave %v and %q", err, stderr.String())
 	}
 }
 

@@ -34,7 +34,7 @@ type delivery struct {
 // run passes on the leaves in order, until next returns io.EOF. After a failure, a call of next may still be waiting.
 func (d *delivery) run(next func() (leaf, error), sink Sink) error {
 	source := &leafSource{next: next}
-	work := func(block *record.Block, b **leafBuffer) error {
+	var work pipeline.Work[*leafBuffer] = func(block *record.Block, b **leafBuffer) error {
 		*b = d.prepare(source.take(block.Seq), sink)
 		return nil
 	}
