@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -114,7 +115,9 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 		return parseAnyNames(spec, origin)
 	case origin.Header == nil && err != nil:
 		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
-	case origin.Header == nil, err == nil && part.StartField < origin.Columns && !isNameWithLetters(spec, origin):
+	case origin.Header != nil && namesColumn(spec, origin):
+		return parseNames(spec, origin)
+	case origin.Header == nil, err == nil && part.StartField < origin.Columns:
 		if origin.Use != nil {
 			origin.Use.ByPosition = true
 			origin.Use.Note(record.List{{First: part.StartField, End: min(max(part.StartField, part.EndField), record.MaxFields) + 1}}, true)
@@ -128,10 +131,15 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	return parts, nameErr
 }
 
-// isNameWithLetters reports whether a spec such as "1d" or "03", which reads as a position, names a column.
-func isNameWithLetters(spec string, origin *record.Origin) bool {
-	_, isName := origin.Find(spec)
-	return isName && (strings.Trim(spec, "0123456789") != "" || spec[0] == '0')
+// namesColumn reports whether a spec such as "1d", "03" or "01,02", which also reads as positions, names a column.
+func namesColumn(spec string, origin *record.Origin) bool {
+	if _, isName := origin.Find(spec); isName && strings.Trim(spec, "0123456789") != "" {
+		return true
+	}
+	return slices.ContainsFunc(record.SplitList(spec), func(item string) bool {
+		_, isName := origin.Find(item)
+		return isName && strings.HasPrefix(item, "0")
+	})
 }
 
 // parseAnyNames is for input where no name can be tried out, since all are fields.
