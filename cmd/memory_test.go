@@ -24,6 +24,17 @@ func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {
 	}
 }
 
+func TestLongLinesCostNoMoreOnManyThreads(t *testing.T) {
+	clitest.Need(t, "time")
+	const lineMiB = 10
+	const script = `for i in {1..60}; do cat "$0"; done | command time -f%M mrmap -P32 -f2,1 >/dev/null`
+	result := clitest.Run(t, clitest.Command(t, "bash", "-c", script, clitest.TempFile(t, strings.Repeat("x", lineMiB<<20)+"\tk\n")), "")
+	peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
+	if err != nil || peakKiB > (32+30*lineMiB)<<10 && !clitest.Race() {
+		t.Errorf("the peak in KiB is %s", result.Stderr)
+	}
+}
+
 func TestTheDefaultBudgetHeedsUlimit(t *testing.T) {
 	if runtime.GOOS != "linux" || clitest.Race() || testing.Short() {
 		t.Skip("it needs a plain binary on Linux, and some time")

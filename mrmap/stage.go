@@ -69,17 +69,31 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		fault      error
 		unfinished *chain[T] // output too large to hold is made bit by bit, when its turn has come
 	}
+	// Very long lines, of which few are in flight, share their chains. Or else each thread would hold buffers of their size.
+	shared := make(chan *chain[T], 3)
 	return pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
-		var c *chain[T]
+		own := make(chan *chain[T], 1)
 		return func(block *record.Block, o *outcome) error {
-			if c == nil {
+			idle := own
+			if len(block.Data) > pipeline.Stretched {
+				idle = shared
+			}
+			var c *chain[T]
+			select {
+			case c = <-idle:
+			default:
 				c = newChain(p.steps, newFinish())
 			}
 			c.blocks[0] = block
 			c.advance(&o.result)
 			o.fault, o.unfinished = c.fault, nil
 			if len(c.paused) > 0 || c.fault != nil { // after a fault, a stage may be left in the middle of its block
-				o.unfinished, c = c, nil
+				o.unfinished = c
+				return nil
+			}
+			select {
+			case idle <- c:
+			default:
 			}
 			return nil
 		}

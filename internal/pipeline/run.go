@@ -11,6 +11,9 @@ import (
 	"mrtools/internal/record"
 )
 
+// Stretched is the size past which a buffer is not worth keeping for the next block.
+const Stretched = 32 * record.BlockSize
+
 type job[T any] struct {
 	Slot
 	result T
@@ -140,7 +143,7 @@ func (r *run[T]) drain() {
 		r.err = err
 		r.inFlight -= j.weight
 		// Buffers that a very long line has stretched are left to the collector, once such lines have ended.
-		if cap(j.Buffer) <= max(32*record.BlockSize, 4*len(j.Data)) {
+		if cap(j.Buffer) <= max(Stretched, 4*len(j.Data)) {
 			r.free = append(r.free, j)
 		}
 		r.room.Broadcast()
