@@ -24,6 +24,7 @@ import (
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/internal/shell"
+	"mrtools/internal/source"
 	"mrtools/internal/temp"
 )
 
@@ -67,7 +68,7 @@ type Description struct {
 // Fault is an error as data.
 type Fault struct {
 	Message, Hint sealed.Text
-	Usage         bool `json:",omitempty"` // it is in the arguments
+	Final         bool `json:",omitempty"` // it is in the arguments or in the stored bytes, and so would come again
 
 	// The place, if Line is not 0. File is a Shape's Name if the line is in that piece, or in its Head.
 	File   sealed.Text `json:",omitempty"`
@@ -80,7 +81,7 @@ func FaultOf(err error) *Fault {
 	if err == nil {
 		return nil
 	}
-	fault := &Fault{Message: sealed.Text(err.Error()), Hint: sealed.Text(hint.Of(err))}
+	fault := &Fault{Message: sealed.Text(err.Error()), Hint: sealed.Text(hint.Of(err)), Final: source.IsBadData(err)}
 	if placed, ok := errors.AsType[*record.Error](err); ok {
 		fault.Message, fault.File, fault.Line, fault.InHead = sealed.Text(placed.Err.Error()), sealed.Text(placed.File), placed.Line, placed.InHead
 	}

@@ -86,7 +86,7 @@ func (t *Tool) answer(call *caller.Received, err error) error {
 	call.Report.Tool = t.Name
 	if failed {
 		call.Report.Fault = caller.FaultOf(err)
-		call.Report.Fault.Usage = errors.As(err, new(usageError))
+		call.Report.Fault.Final = call.Report.Fault.Final || errors.As(err, new(usageError))
 	}
 	if unsent := call.Send(); unsent != nil {
 		return cmp.Or(err, unsent)

@@ -57,7 +57,9 @@ func Decode(stored io.Reader, d Decoding) (*Text, error) {
 	t := &Text{Verbatim: true}
 	start, err := t.unpack(stored, d)
 	if err == nil {
-		err = codec.Refuse(d.Name, start.head)
+		if err = codec.Refuse(d.Name, start.head); err != nil {
+			err = refusal{err}
+		}
 	}
 	if err != nil && start != nil && t.Codec != codec.Plain && codec.IsParquet(start.head) {
 		err = hint.With(err, "use --from parquet, and pipe it in, from "+string(t.Codec)+" -dc")

@@ -26,7 +26,36 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("damaged %s data: %v", e.Codec, e.Err)
 }
 
+// refusal is a format that is not text.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// IsBadData reports whether err is a fault in the stored bytes, which reading them again would not mend.
+func IsBadData(err error) bool {
+	if damage, ok := errors.AsType[*DamageError](err); ok {
+		return !damage.Codec.Delegated() // or else mrcat itself may have failed
+	}
+	return errors.As(err, new(refusal))
+}
+
+// storedReader marks its failures, so that a broken connection is not taken for damage.
+type storedReader struct{ io.Reader }
+
+type readFailure struct{ error }
+
+func (f readFailure) Unwrap() error { return f.error }
+
+func (r storedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = readFailure{err}
+	}
+	return n, err
+}
+
 func decompress(compression codec.Codec, compressed *peeked, d Decoding) (content io.Reader, stop func()) {
+	compressed.rest = storedReader{compressed.rest}
 	z := &decompressor{codec: compression, compressed: compressed}
 	if d.Ahead == 0 {
 		return z, z.close
@@ -61,7 +90,7 @@ func (z *decompressor) Read(p []byte) (n int, err error) {
 	if z.err == nil {
 		n, z.err = z.content.Read(p)
 	}
-	if _, isSystem := errors.AsType[*fs.PathError](z.err); z.err == nil || isSystem || errors.Is(z.err, io.EOF) {
+	if z.err == nil || errors.Is(z.err, io.EOF) || errors.As(z.err, new(readFailure)) || errors.As(z.err, new(*fs.PathError)) {
 		return n, z.err
 	}
 	return n, &DamageError{z.codec, z.err}

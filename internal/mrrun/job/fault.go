@@ -7,6 +7,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/shell"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -68,6 +69,7 @@ func FaultOf(err error) *Fault {
 		fault.Status = strconv.Itoa(failed.Status)
 	}
 	fault.Unread = errors.Is(err, store.ErrClosedStdout)
+	fault.Final = fault.Final || source.IsBadData(err)
 	fault.Starved = fault.Starved || errors.Is(err, syscall.EMFILE)
 	if fault.Message = err.Error(); fault.Hint == "" {
 		fault.Hint = hint.Of(err)

@@ -111,7 +111,7 @@ func (a *attempt) call(s step, run func(*caller.Link) error) error {
 		}
 		switch fault := job.FaultOf(a.placed(report.Fault.Err(), afterRead)); {
 		case fault != nil && failure != nil:
-			if fault.Final = fault.Final || report.Fault.Usage; s.Option != "" && strings.Contains(fault.Hint, " -") {
+			if fault.Final = fault.Final || report.Fault.Final; s.Option != "" && strings.Contains(fault.Hint, " -") {
 				fault.Hint += " (in " + s.Option + ")"
 			}
 			return fault.Err()
