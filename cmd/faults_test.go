@@ -50,7 +50,8 @@ func newSite(t *testing.T, job string) *site {
 	t.Helper()
 	s := &site{dir: t.TempDir()}
 	setUp := clitest.Command(t, "bash", "-ec", "cat >in; head -n 5000 in >lookup; echo old >out; mkdir tmp; mrsplit -n1 -d parts out")
-	if setUp.Dir = s.dir; clitest.Run(t, setUp, rows).Status != 0 {
+	setUp.Dir = s.dir
+	if clitest.Run(t, setUp, rows).Status != 0 {
 		t.Fatal("the set-up failed")
 	}
 	s.before = s.files(t)

@@ -59,7 +59,8 @@ func (c *cursor) readAhead(settling *sync.Mutex, stop <-chan struct{}) {
 			return err
 		})
 		b.err = err
-		if c.ready <- b; err != nil {
+		c.ready <- b
+		if err != nil {
 			return
 		}
 	}

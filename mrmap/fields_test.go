@@ -99,7 +99,8 @@ func FuzzExplodeAgreesWithPackageJSON(f *testing.F) {
 		}
 		for i, made := range slices.Collect(strings.Lines(got)) {
 			var own object
-			if whole["a"] = elements[i]; json.Unmarshal([]byte(made), &own) != nil || !reflect.DeepEqual(own, whole) {
+			whole["a"] = elements[i]
+			if json.Unmarshal([]byte(made), &own) != nil || !reflect.DeepEqual(own, whole) {
 				t.Errorf("got %s, want %s", made, whole)
 			}
 		}

@@ -62,10 +62,12 @@ func (s *spool) Write(p []byte) (int, error) {
 	_, _ = s.sum.Write(p)
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), spoolChunk-len(s.filling))
-		if s.filling, rest = append(s.filling, rest[:n]...), rest[n:]; len(s.filling) < spoolChunk {
+		s.filling, rest = append(s.filling, rest[:n]...), rest[n:]
+		if len(s.filling) < spoolChunk {
 			break
 		}
-		if s.await(); s.err != nil {
+		s.await()
+		if s.err != nil {
 			return 0, store.Named(s.file.Name(), s.err)
 		}
 		s.startWrite()
@@ -96,7 +98,8 @@ func (s *spool) close() (spooled, error) {
 	if s.last != '\n' {
 		_, _ = s.Write([]byte{'\n'}) // a failure stays in s.err
 	}
-	if s.await(); s.err == nil {
+	s.await()
+	if s.err == nil {
 		_, s.err = s.file.Write(s.filling)
 	}
 	if s.err == nil && s.flushed > spoolStride {

@@ -105,7 +105,8 @@ func testAServerMayQuoteCredentials(t *testing.T) {
 	})
 	t.Setenv("AWS_SESSION_TOKEN", "tokenOfTheTests")
 	r := start(t, clitest.Command(t, "mrsplit", "-l1", "-d", "s3://test/quoted", clitest.TempFile(t, "a\n")))
-	if r.expectFailure(t, "Odd (400)"); strings.Contains(strings.ToLower(r.stderr.String()), "ofthetests") {
+	r.expectFailure(t, "Odd (400)")
+	if strings.Contains(strings.ToLower(r.stderr.String()), "ofthetests") {
 		t.Error(r.stderr.String())
 	}
 }

@@ -149,7 +149,8 @@ func testADirectoryAbortsTheUploadsOfLostHosts(t *testing.T) {
 		host.write(t, lines(9))
 		await(t, "the upload to start", func() bool { return unfinishedUploads(t) == 1 })
 		_ = syscall.Kill(host.server(t), syscall.SIGKILL)
-		if end(owner); unfinishedUploads(t) > 0 {
+		end(owner)
+		if unfinishedUploads(t) > 0 {
 			t.Errorf("the %s directory leaves the upload", dir)
 		}
 	}

@@ -28,7 +28,8 @@ func naiveAsof(left, right []stamped, keys int, kind string) (rows [][]string) {
 				best = i
 			}
 		}
-		switch matched[best] = true; {
+		matched[best] = true
+		switch {
 		case kind == "semi" || kind == "anti":
 			if (best >= 0) == (kind == "semi") {
 				rows = append(rows, l.fields)

@@ -103,7 +103,8 @@ func naiveJoin(left, right relation, kind string, matchEmpty bool) (rows, keys [
 // randomRelation makes count rows over about as many keys as distinct; the first hot rows share one.
 func randomRelation(rng *rand.Rand, keyFields, count, distinct, hot int) relation {
 	r := relation{width: keyFields + rng.IntN(3)}
-	if r.keys = rng.Perm(r.width)[:keyFields]; rng.IntN(2) == 0 {
+	r.keys = rng.Perm(r.width)[:keyFields]
+	if rng.IntN(2) == 0 {
 		r.keys = []int{0, 1}[:keyFields]
 	}
 	for i := range count {

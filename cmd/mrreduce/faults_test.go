@@ -56,7 +56,8 @@ func TestFaultAtEveryStepOfATick(t *testing.T) {
 			}
 			for n, struck := 1, true; struck; n++ {
 				result, trace := countOnce(t, state, input, "-e", "trace="+call, "-e", fmt.Sprintf("inject=%s:%s:when=%d", call, fault, n))
-				if struck = strings.Contains(trace, "(INJECTED)") || strings.Contains(trace, "killed by SIGKILL"); result.Status != 0 {
+				struck = strings.Contains(trace, "(INJECTED)") || strings.Contains(trace, "killed by SIGKILL")
+				if result.Status != 0 {
 					faults++
 				}
 				rows := clitest.Output(t, input, "mrreduce", "-k1", "--state", state)

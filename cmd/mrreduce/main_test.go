@@ -119,7 +119,8 @@ func (m *liveModel) closeWindows(records [][]string, caughtUp, flush bool) strin
 		}
 	}
 	before, late := m.closed, m.query
-	if late.top = -1; caughtUp {
+	late.top = -1
+	if caughtUp {
 		m.closed = m.newest - modelGrace
 	}
 	var out string

@@ -160,7 +160,8 @@ func TestWindowsEqualTheBatchAnswer(t *testing.T) {
 		for tick := range 16 {
 			input, newest := m.feed(rng, next, 500+8*tick)
 			before, flushedBefore, caughtUp, flush := closed, maps.Clone(flushed), rng.IntN(4) > 0, tick == 15 || rng.IntN(12) == 0
-			if eventTime = max(eventTime, newest); caughtUp {
+			eventTime = max(eventTime, newest)
+			if caughtUp {
 				closed = max(closed, eventTime-5)
 			}
 			for c, records := range m.all {

@@ -135,7 +135,8 @@ func (r *rig) checkJobs() {
 			r := &rig{r.Cluster, t, r.prefix}
 			job = append(job, "--block=100K")
 			result := r.run(job...)
-			if r.equalsLocal(result, job...); result.Stderr != "" {
+			r.equalsLocal(result, job...)
+			if result.Stderr != "" {
 				t.Errorf("it was not silent: %s", result.Stderr)
 			}
 		})

@@ -16,7 +16,8 @@ func launcherOptions(where *launch.Options) (options []cli.Option) {
 			if where.Launcher != "" && where.Launcher != row.Option {
 				return fmt.Errorf("it cannot be used with --%s", where.Launcher)
 			}
-			if where.Launcher = row.Option; row.Value == "" {
+			where.Launcher = row.Option
+			if row.Value == "" {
 				return nil
 			}
 			return addValue(value)

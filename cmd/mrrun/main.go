@@ -124,7 +124,8 @@ func (o *options) complete(operands []string) (err error) {
 		return err
 	}
 	j.Input.Skips, j.Input.Pieces = nil, nil // these are this process's own
-	if j.Inputs = operands; len(operands) == 0 {
+	j.Inputs = operands
+	if len(operands) == 0 {
 		j.Inputs = []string{source.Stdin}
 	}
 	j.Version, j.TempDir, j.Progress = cli.Version, o.TempDir, o.Progress || progress.OnTerminal()

@@ -168,7 +168,8 @@ func TestClusterSSHThirtyHostsBehindOne(t *testing.T) {
 	logins := func() int { return strings.Count(r.read("../h1.log"), "Accepted") }
 	before := logins()
 	r.prefix[4] = "nowhere"
-	if r.failed(r.run("-m", "cat", "hot"), "cannot use nowhere", "Connection refused"); logins() != before+1 {
+	r.failed(r.run("-m", "cat", "hot"), "cannot use nowhere", "Connection refused")
+	if logins() != before+1 {
 		t.Errorf("it was tried %d times", logins()-before)
 	}
 }

@@ -94,7 +94,8 @@ func TestBatchesEqualOneRun(t *testing.T) {
 			for text = oneOf(rng, "", "\ufeff") + text; text != ""; {
 				cut := min(len(text), 1+rng.IntN(30))
 				w.add(text[:cut])
-				if text = text[cut:]; rng.IntN(3) > 0 {
+				text = text[cut:]
+				if rng.IntN(3) > 0 {
 					run()
 				}
 			}

@@ -73,7 +73,8 @@ func TestFaultAtEveryStep(t *testing.T) {
 					w.log(3)
 					struck := w.sabotage(numbering, call, fault, n)
 					w.run("mrtail", numbering...)
-					if w.expectNumbered(w.read("out")); !struck {
+					w.expectNumbered(w.read("out"))
+					if !struck {
 						break
 					}
 					faults++
@@ -149,7 +150,8 @@ func killDuringRotation(w *world, args []string) string {
 	w.run("mrtail", args...)
 	rotations := 0
 	w.killRepeatedly(rounds(120), shortLife, args, func() {
-		if w.log(1 + w.rng.IntN(5)); w.rng.IntN(25) == 0 && rotations < 50 {
+		w.log(1 + w.rng.IntN(5))
+		if w.rng.IntN(25) == 0 && rotations < 50 {
 			rotations++
 			w.rotate()
 		}

@@ -196,7 +196,8 @@ func (m *model) rotateOnce() {
 		return
 	}
 	m.step("rotate")
-	if m.script(m.scheme.rotate, ""); m.daemon != nil {
+	m.script(m.scheme.rotate, "")
+	if m.daemon != nil {
 		m.must(m.signal())
 		m.await("the logger's rotation", func() bool {
 			renamed := m.liveSize() == 0
@@ -267,7 +268,8 @@ func (r *modelReader) poll(m *model) (lines string, err error) {
 	for caughtUp := false; !caughtUp && err == nil; {
 		if r.reader == nil || !r.options.Patient {
 			var position follow.Position
-			if r.close(); r.stored != nil {
+			r.close()
+			if r.stored != nil {
 				m.must(json.Unmarshal(r.stored, &position))
 			}
 			r.reader = follow.New([]string{m.path(r.operand)}, position, r.options)

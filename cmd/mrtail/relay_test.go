@@ -71,7 +71,8 @@ func TestKillAtEveryStepOfARelay(t *testing.T) {
 			r.log(4)
 			struck := r.sabotage(relaying, call, "signal=KILL", n)
 			r.intrude()
-			if r.run("mrtail", relaying...); !struck && n == 1 {
+			r.run("mrtail", relaying...)
+			if !struck && n == 1 {
 				t.Fatalf("%s is never called", call)
 			} else if !struck {
 				break

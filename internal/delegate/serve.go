@@ -117,7 +117,8 @@ func (c *Call) run(server context.Context, handle Handler) {
 	}()
 	reply, err := c.guard(ctx, handle)
 	c.closeData()
-	if reply.Fault = faultOf(err); ctx.Err() == nil {
+	reply.Fault = faultOf(err)
+	if ctx.Err() == nil {
 		c.Ready(reply)
 	}
 }

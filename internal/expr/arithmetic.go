@@ -20,7 +20,8 @@ func (s *step) eachNumber(f func(a, b decimal.Number) (decimal.Number, error)) {
 		if err == nil {
 			result, err = result.InRange()
 		}
-		if out[i] = result; err != nil {
+		out[i] = result
+		if err != nil {
 			s.empties()[i] = true
 			s.fail(i, s.explain(err, i))
 		}

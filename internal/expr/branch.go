@@ -36,7 +36,8 @@ func scatter[T any](all, values []T, places []uint16) {
 // gather takes from the values of the parent scope those for the step's own.
 func gather(s *step) {
 	from, out, places := s.in[0], &s.out, s.scope.places
-	if *out = *from; s.scope.isWhole() {
+	*out = *from
+	if s.scope.isWhole() {
 		return
 	}
 	switch s.node.form {

@@ -114,7 +114,8 @@ func (p *Program) check(s *syntax) (v *value, err error) {
 		v, err = p.checkCall(s)
 	case s.kind == numberToken:
 		number, tooLong := decimal.Parse([]byte(s.text))
-		if v = numeric(p.constantNumber(number)); tooLong != nil {
+		v = numeric(p.constantNumber(number))
+		if tooLong != nil {
 			err = mistakef(s.from, "", "this number %w", tooLong)
 		}
 	case s.kind == textToken:

@@ -204,7 +204,8 @@ func (o *orderer) look(i int, a, b []byte, asBytes uint8) uint8 {
 func compareTexts(out []uint8, a *Texts, holds orders, b *Texts) {
 	for i := range out {
 		left, right := prefixOf(a.Data, a.Spans[i]), prefixOf(b.Data, b.Spans[i])
-		if out[i] = holds.has(left.compare(right)); left == right && left.isCut() {
+		out[i] = holds.has(left.compare(right))
+		if left == right && left.isCut() {
 			out[i] = holds.has(bytes.Compare(a.At(i), b.At(i)))
 		}
 	}

@@ -91,7 +91,8 @@ func (s *step) readOdd(text []byte, i int) (units, scale int64, ok bool) {
 
 // noNumber makes a row's number empty, and reports whether it has dealt with the cause.
 func (s *step) noNumber(i int, text []byte, cause error) bool {
-	if s.empties()[i] = true; s.isMissing(text) {
+	s.empties()[i] = true
+	if s.isMissing(text) {
 		return true
 	} else if s.node != nil {
 		s.failOnText(i, 0, cause, numberRemedy)
@@ -140,7 +141,8 @@ func readTruth(s *step) {
 			continue
 		}
 		number, err := decimal.Parse(text)
-		if out[i] = bit(number.Sign() != 0); err != nil && !s.isMissing(text) {
+		out[i] = bit(number.Sign() != 0)
+		if err != nil && !s.isMissing(text) {
 			s.failOnText(i, 0, errNoTruth, func(s *step, spelling string, text []byte) string {
 				if s.origin.Header == nil && bytes.Equal(s.table.Original(int(s.scope.rows[i])), s.origin.First) {
 					return "if this line is a header, use -H; to test that it is not empty, write " + spelling + `!=""`
@@ -155,7 +157,8 @@ func dropNulls(s *step) {
 	texts := &s.in[0].texts
 	out := s.newSpans(texts.Data)
 	for i, span := range texts.Spans {
-		if out[i] = span; s.origin.Nulls.Has(texts.At(i)) {
+		out[i] = span
+		if s.origin.Nulls.Has(texts.At(i)) {
 			out[i].To = span.From
 		}
 	}
@@ -164,7 +167,8 @@ func dropNulls(s *step) {
 func testFilled(s *step) {
 	texts, out := &s.in[0].texts, s.newTests()
 	for i, span := range texts.Spans {
-		if out[i] = bit(span.To > span.From); byte(memory.Word(texts.Data, int(span.From))) == ' ' {
+		out[i] = bit(span.To > span.From)
+		if byte(memory.Word(texts.Data, int(span.From))) == ' ' {
 			out[i] = bit(!record.IsBlank(texts.At(i)))
 		}
 	}

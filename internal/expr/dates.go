@@ -97,7 +97,8 @@ func (d *dateTest) run(s *step) {
 				order = d.compareClocks(day, text)
 			}
 		}
-		if out[i] = d.holds.has(order); order == 0 {
+		out[i] = d.holds.has(order)
+		if order == 0 {
 			out[i] = d.look(s, i, text)
 		}
 	}

@@ -105,7 +105,8 @@ func (e *Evaluator) Run(t *record.Table, rows []uint32) (kept, rest []uint32, er
 func (e *Evaluator) runSteps() bool {
 	e.faults, e.stop, e.room = e.faults[:0], nil, max(e.room, 0)
 	for _, run := range e.steps {
-		if run(); e.room < 0 {
+		run()
+		if e.room < 0 {
 			return false
 		}
 	}

@@ -82,7 +82,8 @@ func (e *Evaluator) checkWidths() {
 // dropFaults rejects the bad records, in order, and leaves them out of the last scope.
 func (e *Evaluator) dropFaults(store *scopeStore) {
 	live := e.kept.parent.rows
-	if e.kept.rows = live; len(e.faults) == 0 {
+	e.kept.rows = live
+	if len(e.faults) == 0 {
 		return
 	}
 	e.order = e.order[:0]

@@ -111,7 +111,8 @@ func checkFile(c *call) (*value, error) {
 }
 
 func checkLine(c *call) (*value, error) {
-	if c.numbered = true; c.origin.Use != nil {
+	c.numbered = true
+	if c.origin.Use != nil {
 		c.origin.Use.LineNumbers = true
 	}
 	return numeric(c.apply(numberForm, func(s *step) {

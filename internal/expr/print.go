@@ -43,7 +43,8 @@ func printUnits(data []byte, spans []Span, units []int64, scale, least int) (siz
 // asField makes texts fit to be written: a TAB, LF or CR becomes its picture, and another separator is a fault.
 func asField(s *step) {
 	texts, separator := &s.in[0].texts, s.origin.Format.Separator
-	if s.out.texts = *texts; s.node.args[0].mayBreakLine {
+	s.out.texts = *texts
+	if s.node.args[0].mayBreakLine {
 		data, spans := s.newTexts()
 		for i := range spans {
 			from := len(data)

@@ -32,7 +32,8 @@ func TestShortNumbersAreReadAsParseSmallReadsThem(t *testing.T) {
 		}
 		for _, read := range []func([]byte, []Span, []int64, []int64, *shortSummary){readShort, readShortPortable} {
 			units, scales, seen := make([]int64, len(texts.Spans)), make([]int64, len(texts.Spans)), shortSummary{everyScale: -1}
-			if read(padded(texts.Data), texts.Spans, units, scales, &seen); !slices.Equal(units, wantUnits) || !slices.Equal(scales, wantScales) || seen != want {
+			read(padded(texts.Data), texts.Spans, units, scales, &seen)
+			if !slices.Equal(units, wantUnits) || !slices.Equal(scales, wantScales) || seen != want {
 				t.Fatalf("%q in %v: got %v, %v and %v, want %v, %v and %v", texts.Data, texts.Spans, units, scales, seen, wantUnits, wantScales, want)
 			}
 		}

@@ -64,13 +64,15 @@ func (r *timeReader) run() {
 		out[i], nanos[i] = t.Seconds, t.Nanos
 		bound, anyFraction = bound|magnitude(t.Seconds), anyFraction|t.Nanos
 	}
-	if r.out.numbers.Bound = min(bound, latest); anyFraction != 0 {
+	r.out.numbers.Bound = min(bound, latest)
+	if anyFraction != 0 {
 		r.addFractions(nanos)
 	}
 }
 
 func (r *timeReader) reject(i int, err error) {
-	if r.empties()[i] = true; !r.isMissing(r.in[0].texts.At(i)) {
+	r.empties()[i] = true
+	if !r.isMissing(r.in[0].texts.At(i)) {
 		r.failOnText(i, 0, err, func(_ *step, spelling string, text []byte) string {
 			return r.parser.Remedy(text, err, spellTime(spelling))
 		})

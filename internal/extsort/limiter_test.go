@@ -48,7 +48,8 @@ func TestLimiterKeepsTheFirstOfEachGroup(t *testing.T) {
 			got = append(got, string(key)+string(value))
 			return nil
 		})
-		if l.Close(); err != nil || !slices.Equal(got, want) || refused == 0 && c.count > 0 && c.groups == 0 {
+		l.Close()
+		if err != nil || !slices.Equal(got, want) || refused == 0 && c.count > 0 && c.groups == 0 {
 			t.Errorf("%+v: %d records of %d, %d refused early, %v", c, len(got), len(want), refused, err)
 		}
 	}
@@ -103,7 +104,8 @@ func TestGroupLimiterKeepsTheFirstOfEachGroup(t *testing.T) {
 			}))
 		}
 		sorter.Close()
-		if l.Close(); err != nil || !slices.Equal(got, want) {
+		l.Close()
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%+v: %d records of %d, %v", c, len(got), len(want), err)
 		}
 	}

@@ -73,7 +73,8 @@ func TestScatterEqualsAStableSort(t *testing.T) {
 	clitest.ForSeeds(t, 200, func(t *testing.T, rng *rand.Rand) {
 		entries, digits, stretch := make([]entry, 40+rng.IntN(20_000)), 2+rng.IntN(14), 1+rng.IntN(2)*rng.IntN(500)
 		for i := range entries {
-			if entries[i].prefix = entries[max(i-1, 0)].prefix; rng.IntN(stretch) == 0 {
+			entries[i].prefix = entries[max(i-1, 0)].prefix
+			if rng.IntN(stretch) == 0 {
 				entries[i].prefix = uint64(rng.IntN(1 + rng.IntN(digits)))
 			}
 			entries[i].spans[keySide] = memory.Span(i)
@@ -102,7 +103,8 @@ func TestAFailingSinkEndsTheSort(t *testing.T) {
 		}
 		calls := 0
 		err := sorter.Drain(Sink{Write: func([]byte, Records) error { calls++; return io.ErrShortWrite }})
-		if sorter.Close(); !errors.Is(err, io.ErrShortWrite) || calls != 1 {
+		sorter.Close()
+		if !errors.Is(err, io.ErrShortWrite) || calls != 1 {
 			t.Errorf("budget %d: error %v after %d calls", budget, err, calls)
 		}
 	}
@@ -140,7 +142,8 @@ func TestDigitsEqualThePortableOnes(t *testing.T) {
 		mask := topBits(rng.Uint64()>>rng.IntN(64), rng.IntN(17))
 		got, want := make([]uint16, len(entries)), make([]uint16, len(entries))
 		extractDigits(got, entries, mask)
-		if extractDigitsPortable(want, entries, mask); !slices.Equal(got, want) {
+		extractDigitsPortable(want, entries, mask)
+		if !slices.Equal(got, want) {
 			t.Fatalf("mask %x: %x, want %x", mask, got, want)
 		}
 	}

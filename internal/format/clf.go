@@ -78,7 +78,8 @@ func (l *logParser) parse(line []byte) (fault string) {
 		return "no [time] after the address, ident and user"
 	}
 	// A user's name may hold spaces, but so would a further field in front.
-	if f[logUser], rest = rest[:end], rest[end+1:]; string(f[logIdent]) != "-" && bytes.IndexByte(f[logUser], ' ') >= 0 {
+	f[logUser], rest = rest[:end], rest[end+1:]
+	if string(f[logIdent]) != "-" && bytes.IndexByte(f[logUser], ' ') >= 0 {
 		if isAddress(f[logIP]) || !isAddress(f[logIdent]) {
 			return "more than three fields before the time"
 		}

@@ -32,7 +32,8 @@ type csvRecord struct {
 func (c *csvConverter) convertRegular(in, out *record.Block) (done bool) {
 	origin, start := in.Origin, len(out.Data)
 	tsv, lines := record.AppendRegularCSV(out.Data, in.Data, origin.Delimiter)
-	if out.Data = tsv[:start]; lines == 0 {
+	out.Data = tsv[:start]
+	if lines == 0 {
 		return false
 	}
 	if origin.Use.All && origin.Header != nil { // else whoever picks fields from the rows checks their widths
@@ -135,7 +136,8 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 		out.ParentRows = append(out.ParentRows, uint32(r.row))
 		return nil
 	}
-	if c.drop(r.start, lineFeed+1); fault != nil {
+	c.drop(r.start, lineFeed+1)
+	if fault != nil {
 		return in.Reject(r.row, fault)
 	}
 	return nil

@@ -93,12 +93,14 @@ func (e *csvEncoder) appendEscaped(out []byte, from, stop int) []byte {
 	opening, needsQuotes := len(out)-1, false
 	for at := e.special.Next(from, stop); at < stop; at = e.special.Next(from, stop) {
 		c, size := record.NextByte(e.text[at:stop])
-		if out = append(e.appendText(out, from, at), c); c == '"' {
+		out = append(e.appendText(out, from, at), c)
+		if c == '"' {
 			out = append(out, c)
 		}
 		from, needsQuotes = at+size, needsQuotes || c == e.separator || c == '"' || c == '\n' || c == '\r'
 	}
-	if out = e.appendText(out, from, stop); needsQuotes {
+	out = e.appendText(out, from, stop)
+	if needsQuotes {
 		return append(out, '"')
 	}
 	return slices.Delete(out, opening, opening+1)

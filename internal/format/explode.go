@@ -182,7 +182,8 @@ func (e *exploder) keepMembers(l *level, line []byte, path string) (from, to int
 			}
 			start := end
 			at, _ := memory.Within(line, value)
-			if end = at + len(value); isWanted {
+			end = at + len(value)
+			if isWanted {
 				l.kept = append(append(l.kept, bytes.TrimLeft(line[start:end], ", \t\r")...), ',')
 			}
 			if !leads {

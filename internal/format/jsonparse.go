@@ -140,7 +140,8 @@ func (r *jsonParser) visitValue(value []byte, node *pathNode) error {
 func (r *jsonParser) visit(d *jx.Decoder, node *pathNode, closed bool) error {
 	if node.slot >= 0 {
 		value, err := d.Raw()
-		if r.values[node.slot] = value; err != nil || node.children == nil {
+		r.values[node.slot] = value
+		if err != nil || node.children == nil {
 			return err
 		}
 		d, closed = jx.DecodeBytes(value), false

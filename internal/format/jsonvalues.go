@@ -57,7 +57,8 @@ func numberEnd(data []byte, at int) int {
 		return 0
 	}
 	if data[at] == '.' {
-		if at++; !digits() {
+		at++
+		if !digits() {
 			return 0
 		}
 	}

@@ -119,7 +119,8 @@ func appendJSONString(out, field []byte) []byte {
 		for plain < len(field) && field[plain] >= ' ' && field[plain] != '"' && field[plain] != '\\' && field[plain] != record.PicturePrefix[0] {
 			plain++
 		}
-		if out = append(out, field[:plain]...); plain == len(field) {
+		out = append(out, field[:plain]...)
+		if plain == len(field) {
 			break
 		}
 		c, size := record.NextByte(field[plain:])

@@ -34,7 +34,8 @@ func read(t *testing.T, o Options, fields, line string) (string, error) {
 		return "", err
 	}
 	var table record.Table
-	if table.Index(out.Data, '\t', '\n'); table.Len() != 1 || table.Width(0) != max(origin.Columns, 1) {
+	table.Index(out.Data, '\t', '\n')
+	if table.Len() != 1 || table.Width(0) != max(origin.Columns, 1) {
 		t.Fatalf("%q makes %q under the names %q", line, out.Data, origin.Header)
 	}
 	if list == nil {

@@ -75,7 +75,8 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 			}
 			last.next = j
 		}
-		if at += len(j.text); j.object == nil {
+		at += len(j.text)
+		if j.object == nil {
 			return at
 		}
 		start := at
@@ -163,7 +164,8 @@ func (s *skeleton) add(after *jsonObject, j *joint) {
 	if s.joints >= mostJoints || slices.ContainsFunc(after.joints, func(known *joint) bool { return known.text == j.text }) {
 		return
 	}
-	if s.joints++; len(after.joints) == mostJointsInObject || len(j.text) > longest {
+	s.joints++
+	if len(after.joints) == mostJointsInObject || len(j.text) > longest {
 		return
 	}
 	for i, c := range []byte(j.text[:min(16, len(j.text))]) {

@@ -146,7 +146,8 @@ func (w *writer) Claim(slot *pipeline.Slot) error {
 	default:
 	}
 	lines, open := <-w.queue
-	if slot.Origin, slot.Buffer, slot.Data = w.columns, lines, lines; !open {
+	slot.Origin, slot.Buffer, slot.Data = w.columns, lines, lines
+	if !open {
 		return io.EOF
 	}
 	w.room.Release(queueWeight(lines))

@@ -20,7 +20,8 @@ func (s *Section) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := s.File.ReadAt(p[:min(int64(len(p)), s.To-s.From)], s.From)
-	if s.From += int64(n); errors.Is(err, io.EOF) {
+	s.From += int64(n)
+	if errors.Is(err, io.EOF) {
 		err = memory.ErrShrank
 	}
 	return n, err

@@ -115,7 +115,8 @@ func (b *Block) RejectFunc(row int, describe func() error) error {
 	if b.Origin.Skips == nil {
 		return b.atLine(row, describe())
 	}
-	if b.skips.Count++; b.skips.First == nil || row < b.firstSkipped {
+	b.skips.Count++
+	if b.skips.First == nil || row < b.firstSkipped {
 		b.skips.First, b.firstSkipped = b.atLine(row, describe()), row
 	}
 	return nil
@@ -154,7 +155,8 @@ type Skips struct {
 
 // Add counts later records too.
 func (s *Skips) Add(later Skips) {
-	if s.Count += later.Count; s.First == nil {
+	s.Count += later.Count
+	if s.First == nil {
 		s.First = later.First
 	}
 }

@@ -114,7 +114,8 @@ func NewWholeCheck() Stage {
 			}
 		}
 		t.Scan(in, need)
-		if t.used = 0; origin.Use != nil {
+		t.used = 0
+		if origin.Use != nil {
 			t.used = origin.Use.Chosen.Need()
 		}
 		skipped := in.skippedCount()

@@ -104,7 +104,8 @@ func (u *Use) Note(columns List, compared bool) {
 	if u == nil {
 		return
 	}
-	if u.Chosen = append(u.Chosen, columns...); compared {
+	u.Chosen = append(u.Chosen, columns...)
+	if compared {
 		u.Compared = append(u.Compared, columns...)
 	}
 }

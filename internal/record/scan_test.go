@@ -19,7 +19,8 @@ func checkIndex(t *testing.T, table *Table, data []byte, separator, terminator b
 			starts = append(starts, uint32(i+1))
 		}
 	}
-	if table.Index(data, separator, terminator); !slices.Equal(table.Starts, starts) || !slices.Equal(table.Rows, rows) {
+	table.Index(data, separator, terminator)
+	if !slices.Equal(table.Starts, starts) || !slices.Equal(table.Rows, rows) {
 		t.Fatalf("wrong delimiters for %q and %q in %s", separator, terminator, Excerpt(data))
 	}
 	if lines, hasCR := CountLines(data, terminator); lines != len(rows)-1 || hasCR != slices.Contains(data, '\r') {
@@ -70,7 +71,8 @@ func TestMarkFindsEveryByteInRange(t *testing.T) {
 				want[i/64] |= 1 << (i % 64)
 			}
 		}
-		if got.Mark(data, low, high); !slices.Equal(got, want) {
+		got.Mark(data, low, high)
+		if !slices.Equal(got, want) {
 			t.Fatalf("%d to %d in %v: got %x, want %x", low, high, data, got, want)
 		}
 	}
@@ -87,7 +89,8 @@ func FuzzReplaceAndIsPlainCSV(f *testing.F) {
 		if got, want := IsPlainCSV(data, ','), !regexp.MustCompile(`["\t\r]|(^|\n)[\x00- ,]`).Match(data); got != want {
 			t.Errorf("plain is %v", got)
 		}
-		if Replace(data, ',', '\t'); string(data) != strings.ReplaceAll(text, ",", "\t")+"\n" {
+		Replace(data, ',', '\t')
+		if string(data) != strings.ReplaceAll(text, ",", "\t")+"\n" {
 			t.Errorf("got %q", data)
 		}
 	})

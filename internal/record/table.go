@@ -143,7 +143,8 @@ func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
 	rows = slices.Grow(rows, t.Len())[:n+t.Len()]
 	for row, end := range t.Rows[1:] {
 		width := int(end - first)
-		if first = end; uint(width-sureWidth) > sureSpan {
+		first = end
+		if uint(width-sureWidth) > sureSpan {
 			if ok, err := t.inspect(row); err != nil {
 				return rows[:n], err
 			} else if !ok {

@@ -59,7 +59,8 @@ func (m *Matcher) Match(text []byte) bool {
 func (a *automaton) stepAt(at int32, text []byte) (step int32, size int) {
 	class := int32(endClass)
 	if len(text) > 0 {
-		if class, size = a.byteClass[text[0]], 1; class == undecodedClass {
+		class, size = a.byteClass[text[0]], 1
+		if class == undecodedClass {
 			var r rune
 			r, size = utf8.DecodeRune(text)
 			class = a.classOf(r)

@@ -93,7 +93,8 @@ func (p *Pattern) findClasses() {
 	for _, r := range p.rangeStarts {
 		behaviour := []byte{byte(context(r))}
 		for _, reader := range readers {
-			if behaviour = append(behaviour, 0); reader.MatchRune(r) {
+			behaviour = append(behaviour, 0)
+			if reader.MatchRune(r) {
 				behaviour[len(behaviour)-1] = 1
 			}
 		}

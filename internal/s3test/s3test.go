@@ -50,7 +50,8 @@ func Run(t *testing.T, test func(*Server)) {
 	cmd := exec.Command("unshare", "--map-root-user", "--net", os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$/"+subtests)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), isForCloud), insideVariable+"=1")
 	output, err := cmd.CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -60,7 +60,8 @@ func First(command string) (args []string, alone bool) {
 		first := statements[0]
 		alone = alone && len(statements) == 1
 		for _, redirect := range first.Redirs {
-			if alone = false; redirect.N == nil && !isOutput(redirect) {
+			alone = false
+			if redirect.N == nil && !isOutput(redirect) {
 				return nil, false
 			}
 		}

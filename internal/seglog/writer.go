@@ -124,7 +124,8 @@ func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.flushAll()
-	if w.awaitAndExpire(); w.err != nil {
+	w.awaitAndExpire()
+	if w.err != nil {
 		return w.err
 	}
 	for _, q := range w.queues {

@@ -26,7 +26,8 @@ func (j *Joiner) Write(data []byte) (int, error) {
 	rest := data
 	if j.HasHeaders && !bytes.HasSuffix(j.firstLine, []byte{'\n'}) {
 		line, after, ended := bytes.Cut(data, []byte{'\n'})
-		if j.firstLine, rest = append(j.firstLine, line...), after; ended {
+		j.firstLine, rest = append(j.firstLine, line...), after
+		if ended {
 			if err := j.endHeader(); err != nil {
 				return 0, err
 			}
@@ -37,7 +38,8 @@ func (j *Joiner) Write(data []byte) (int, error) {
 }
 
 func (j *Joiner) endHeader() (err error) {
-	if j.firstLine = append(j.firstLine, '\n'); j.header == nil {
+	j.firstLine = append(j.firstLine, '\n')
+	if j.header == nil {
 		j.header = j.firstLine
 		_, err = j.Out.Write(j.header)
 	} else if !bytes.Equal(j.header, j.firstLine) {

@@ -104,7 +104,8 @@ func (o *pendingOutput) readFrom(r io.Reader) error {
 	for {
 		chunk, _ := chunks.Get().(*[chunkSize]byte)
 		n, err := io.ReadFull(r, chunk[:])
-		if o.chunks <- chunk[:n]; errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		o.chunks <- chunk[:n]
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -134,7 +134,8 @@ func followLinks(path string) (target string, isDescriptor bool, err error) {
 		if notLink != nil {
 			return path, false, nil //nolint:nilerr // the chain ends here
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = dir + "/" + link
 		}
 	}

@@ -70,7 +70,8 @@ func (p *Parser) dateFormat(number []byte) string {
 		return ""
 	}
 	c, parts := cursor{text: number}, [...]int64{0, 1, 1, 0, 0, 0}
-	if parts[0] = c.digits(4, 4); len(number) == len("2026365") {
+	parts[0] = c.digits(4, 4)
+	if len(number) == len("2026365") {
 		days := c.digits(3, 3)
 		c.bad = c.bad || days < 1 || days > 366
 	}

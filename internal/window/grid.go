@@ -63,7 +63,8 @@ func (g *clockGrid) advance(t, n int64) int64 {
 			return first + (n-1)*g.step
 		}
 		n, t = n-inPeriod, p.end
-		if p = g.at(t); g.floor(t) == t {
+		p = g.at(t)
+		if g.floor(t) == t {
 			if n--; n == 0 {
 				return t
 			}

@@ -40,7 +40,8 @@ func (p *Parser) parseISO(text []byte) (Time, error) {
 	var t Time
 	if c.skip('T') || c.skip(' ') || c.skip('t') {
 		t.Seconds, t.Nanos = c.clock()
-		if c.skip(' '); c.at < len(text) {
+		c.skip(' ')
+		if c.at < len(text) {
 			t.Seconds, t.Zoned = t.Seconds-c.offset(), true
 		}
 	}
@@ -50,7 +51,8 @@ func (p *Parser) parseISO(text []byte) (Time, error) {
 	if !dateExists(year, month, dayOfMonth) {
 		return Time{}, errDate
 	}
-	if t.Seconds += daysFromDate(year, month, dayOfMonth) * daySeconds; t.Zoned {
+	t.Seconds += daysFromDate(year, month, dayOfMonth) * daySeconds
+	if t.Zoned {
 		return t, nil
 	}
 	return p.local(t)
@@ -62,7 +64,8 @@ func (c *cursor) clock() (seconds int64, nanos int32) {
 	if c.skip(':') || c.atDigit() {
 		seconds += c.pair(59) * 60
 		if c.skip(':') || c.atDigit() {
-			if seconds += min(c.pair(60), 59); c.skip('.') || c.skip(',') {
+			seconds += min(c.pair(60), 59)
+			if c.skip('.') || c.skip(',') {
 				nanos = c.fraction()
 			}
 		}
@@ -91,7 +94,8 @@ func (c *cursor) offset() (seconds int64) {
 	}
 	seconds = c.pair(23) * 3600
 	if colon := c.skipColon(); colon || c.atDigit() {
-		if seconds += c.pair(59) * 60; colon && c.skipColon() {
+		seconds += c.pair(59) * 60
+		if colon && c.skipColon() {
 			seconds += c.pair(59)
 		}
 	}

@@ -77,7 +77,8 @@ func compile(format string) (steps []step, err error) {
 	var literal string
 	for rest := format; ; {
 		before, directive, found := strings.Cut(rest, "%")
-		if literal += before; !found {
+		literal += before
+		if !found {
 			return append(steps, step{literal: literal}), nil
 		}
 		rest = strings.TrimLeft(directive, "-_:0123456789")

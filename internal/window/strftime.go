@@ -29,7 +29,8 @@ func NewFormatter(format string, location *time.Location) (*Formatter, error) {
 func (f *Formatter) setDate(days int64) {
 	v := &f.values
 	f.days = days
-	if v[year], v[month], v[dayOfMonth] = dateFromDays(days); !f.rare {
+	v[year], v[month], v[dayOfMonth] = dateFromDays(days)
+	if !f.rare {
 		return
 	}
 	v[century], v[yearOfCentury], v[quarter] = v[year]/100, v[year]%100, (v[month]+2)/3
@@ -117,10 +118,12 @@ func appendOffset(dst []byte, offset int64, colons int) []byte {
 	if offset < 0 {
 		sign, seconds = '-', uint32(-offset)
 	}
-	if dst = appendPair(append(dst, sign), seconds/3600); colons > 0 {
+	dst = appendPair(append(dst, sign), seconds/3600)
+	if colons > 0 {
 		dst = append(dst, ':')
 	}
-	if dst = appendPair(dst, seconds/60%60); colons > 1 {
+	dst = appendPair(dst, seconds/60%60)
+	if colons > 1 {
 		dst = appendPair(append(dst, ':'), seconds%60)
 	}
 	return dst

@@ -96,7 +96,8 @@ func (c *cursor) name(names []string) (index int32) {
 			if name[2] != third || name[1] != second || name[0] != first {
 				continue
 			}
-			if c.at += 3; len(rest) >= len(name) && len(name) > 3 && rest[3]|0x20 == name[3] && strings.EqualFold(memory.String(rest[:len(name)]), name) {
+			c.at += 3
+			if len(rest) >= len(name) && len(name) > 3 && rest[3]|0x20 == name[3] && strings.EqualFold(memory.String(rest[:len(name)]), name) {
 				c.at += len(name) - 3
 			}
 			return int32(i)
@@ -117,7 +118,8 @@ func (l *layout) read(text []byte, r *reading) bool {
 			c.literal(s.literal)
 		}
 		if s.unit == noUnit {
-			if r.readText(&c, s.verb); c.bad {
+			r.readText(&c, s.verb)
+			if c.bad {
 				return false
 			}
 			continue
@@ -133,7 +135,8 @@ func (l *layout) read(text []byte, r *reading) bool {
 		if n < s.least || n > s.most || c.bad {
 			return false
 		}
-		if r.values[s.unit] = int32(n); s.fraction && (c.skip('.') || c.skip(',')) {
+		r.values[s.unit] = int32(n)
+		if s.fraction && (c.skip('.') || c.skip(',')) {
 			r.Nanos = c.fraction()
 		}
 	}
@@ -164,7 +167,8 @@ func (r *reading) readText(c *cursor, verb byte) {
 		r.Seconds, r.isEpoch = sign*c.digits(1, 18), true
 	case 'Z':
 		if name := c.word(); len(name) > 0 {
-			if r.zoneName = name; namesUTC(name) {
+			r.zoneName = name
+			if namesUTC(name) {
 				r.zoneName, r.Zoned = nil, true
 			}
 			c.bad = c.bad || len(name) == 2 && name[1]|0x20 == 'm' // AM or PM
@@ -211,7 +215,8 @@ func (p *Parser) inYear(l *layout, r *reading, year int64) (Time, error) {
 		return Time{}, errDate
 	}
 	t := r.Time
-	switch t.Seconds += days * daySeconds; {
+	t.Seconds += days * daySeconds
+	switch {
 	case t.Zoned:
 		return t, nil
 	case r.zoneName == nil:

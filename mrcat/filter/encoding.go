@@ -58,7 +58,8 @@ type replacementCheck struct {
 
 func (c *replacementCheck) Write(p []byte) (int, error) {
 	good, _, bad := bytes.Cut(p, []byte(replacement))
-	if c.lines += bytes.Count(good, []byte{'\n'}); bad {
+	c.lines += bytes.Count(good, []byte{'\n'})
+	if bad {
 		return 0, hint.Errorf("give --encoding the one that the file was saved in", "line %d has bytes that are not %s", c.lines+1, c.encoding)
 	}
 	return c.out.Write(p)

@@ -56,7 +56,8 @@ func Open(data io.ReaderAt, size int64, remote bool) (f *File, err error) {
 	f.groups = meta.RowGroups
 	var rows int64
 	for i := range f.groups {
-		if rows += f.groups[i].NumRows; f.groups[i].NumRows < 0 || len(f.groups[i].Columns) != leaves {
+		rows += f.groups[i].NumRows
+		if f.groups[i].NumRows < 0 || len(f.groups[i].Columns) != leaves {
 			return nil, damaged("row group %d does not fit the schema", i+1)
 		}
 	}

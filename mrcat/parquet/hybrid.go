@@ -87,7 +87,8 @@ func (h *hybrid) nextRun() error {
 func (h *hybrid) unpack() {
 	groups := min(h.groups, len(h.buffer)/8)
 	size := groups * int(h.width)
-	if h.groups -= groups; size > len(h.data) {
+	h.groups -= groups
+	if size > len(h.data) {
 		size, h.groups = len(h.data), 0
 	}
 	h.ready = h.buffer[:8*size/int(h.width)]

@@ -59,7 +59,8 @@ func (a *assembler) peek(c *chunk) levels {
 
 // take returns the text of a chunk's next entry.
 func (a *assembler) take(c *chunk) []byte {
-	if a.peek(c); len(c.spans) == 0 || a.err != nil {
+	a.peek(c)
+	if len(c.spans) == 0 || a.err != nil {
 		a.fail(errFewRows)
 		return nil
 	}
@@ -100,7 +101,8 @@ func (a *assembler) appendValue(dst []byte, n *node) []byte {
 		return append(dst, brackets...)
 	}
 	for separator := brackets[0]; separator != ',' || a.peek(first).rep > n.rep; separator = ',' {
-		if dst = append(dst, separator); n.shape == pairs {
+		dst = append(dst, separator)
+		if n.shape == pairs {
 			dst = append(a.appendKey(dst, n.children[0]), ':')
 		}
 		if dst = a.appendValue(dst, n.children[len(n.children)-1]); len(dst) > 2*record.MaxLine {

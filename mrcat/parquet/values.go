@@ -177,7 +177,8 @@ func (v *values) cutVarying(spans []span) error {
 		spans[i] = span{uint32(offset), size}
 		offset += int(size)
 	}
-	if v.offset = offset; offset > len(data) {
+	v.offset = offset
+	if offset > len(data) {
 		return errShortRuns
 	}
 	return nil

@@ -22,7 +22,8 @@ func TestSortShorts(t *testing.T) {
 			list[i] = short{rng.Uint64() & mask.high, rng.Uint64() & mask.low}
 		}
 		want := slices.SortedFunc(slices.Values(list), func(a, b short) int { return cmp.Or(cmp.Compare(a.high, b.high), cmp.Compare(a.low, b.low)) })
-		if sortShorts(list, make([]short, len(list)), false); !slices.Equal(list, want) {
+		sortShorts(list, make([]short, len(list)), false)
+		if !slices.Equal(list, want) {
 			t.Fatalf("%d numbers under the mask %x are out of order", len(list), mask)
 		}
 	}
@@ -82,7 +83,8 @@ func FuzzParseSpecs(f *testing.F) {
 		specs, _ := ParseSpecs(list)
 		for _, spec := range specs {
 			again, err := ParseSpecs(spec.String())
-			if spec.Name = ""; err != nil || again[0] != spec {
+			spec.Name = ""
+			if err != nil || again[0] != spec {
 				t.Fatalf("%+v reads back as %+v, %v", spec, again, err)
 			}
 		}

@@ -99,7 +99,8 @@ const (
 func (c numberCell) encode(dst []byte, state cellView, portable bool) []byte {
 	words := c.words(state)
 	count, scale := words[1]>>scaleBits, words[1]&wideScale
-	switch dst = binary.AppendUvarint(dst, count); {
+	dst = binary.AppendUvarint(dst, count)
+	switch {
 	case count == 0:
 		return dst
 	case portable:

@@ -44,7 +44,8 @@ func randomBlocks(varied bool) (blocks [300][3]Batch) {
 				if varied && seq%40 == 9 {
 					numbers.Wide = append(numbers.Wide, decimal.New(int64(rng.Uint64()), rng.IntN(50)))
 				} else if hasEmpty {
-					if numbers.Empty = append(numbers.Empty, i%7 == 0); i%7 == 0 {
+					numbers.Empty = append(numbers.Empty, i%7 == 0)
+					if i%7 == 0 {
 						numbers.Units[i] = 0
 					}
 				}

@@ -49,7 +49,8 @@ func newCloser(j *Job, tree *lsm.Tree, m *marks) *closer {
 }
 
 func (c *closer) close() {
-	if c.merger.Close(); c.panes != nil {
+	c.merger.Close()
+	if c.panes != nil {
 		c.panes.Close()
 		c.revisions.close()
 	}
@@ -86,10 +87,12 @@ func (c *closer) join(fresh *aggregate.Collector) error {
 		return err
 	}
 	m := c.marks
-	if c.coarsenPrinted(); c.Revise == 0 {
+	c.coarsenPrinted()
+	if c.Revise == 0 {
 		m.Discarded = m.Printed.within(m.Forgotten, never)
 	}
-	if c.tree.Expire(m.Forgotten); c.flush && c.Revise == 0 {
+	c.tree.Expire(m.Forgotten)
+	if c.flush && c.Revise == 0 {
 		c.tree.Expire(never)
 	}
 	m.NextEnd, err = c.findNextEnd()
@@ -142,7 +145,8 @@ func (c *closer) closeUpTo(fresh []byte) error {
 		if order > 0 {
 			return nil
 		}
-		if c.judge(key); c.fate.allLater {
+		c.judge(key)
+		if c.fate.allLater {
 			c.closing = c.tree.NewReader()
 			return nil
 		}
@@ -159,7 +163,8 @@ func (c *closer) closeUpTo(fresh []byte) error {
 }
 
 func (c *closer) closeHeld(key []byte) error {
-	if c.key = key; c.panes != nil {
+	c.key = key
+	if c.panes != nil {
 		return c.closing.Get(key, func(_ int64, piece []byte) error { return c.panes.Add(c.fate.due, key, piece) })
 	}
 	c.merger.Begin(key)

@@ -77,7 +77,8 @@ func (c *closer) noteCorrections() {
 func (c *closer) notePrinted(windows []aggregate.Interval) {
 	const batch = 4096 // a backlog may close any number of windows
 	for _, w := range windows {
-		if c.marks.Printed.add(w.End); len(c.marks.Printed)%batch == 0 {
+		c.marks.Printed.add(w.End)
+		if len(c.marks.Printed)%batch == 0 {
 			c.coarsenPrinted()
 		}
 	}

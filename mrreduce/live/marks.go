@@ -55,7 +55,8 @@ func (m *marks) rewind(clock int64) {
 // advance moves the marks on for a tick.
 func (m *marks) advance(now moment, o *Options) {
 	clock := now.clock.UnixMilli()
-	if m.Newest = min(max(m.Newest, now.newest), clock); now.caughtUp {
+	m.Newest = min(max(m.Newest, now.newest), clock)
+	if now.caughtUp {
 		m.Closed = max(m.Closed, m.Newest-o.Grace.Milliseconds())
 	}
 	if now.caughtUp && o.Idle != nil {

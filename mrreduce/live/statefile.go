@@ -86,7 +86,8 @@ func (s *state) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if body = append(body, '\n'); len(s.Runs) > 0 {
+	body = append(body, '\n')
+	if len(s.Runs) > 0 {
 		body = append(body, s.Runs[len(s.Runs)-1].Data...)
 	}
 	_, err = w.Write(append([]byte(firstLine(body)), body...))

@@ -67,7 +67,8 @@ func importVersion1(path string, j *Job, tree *lsm.Tree) error {
 			k := newKeeper(w)
 			return extsort.NewRunReader(file).Each(func(key, value []byte) error {
 				used := 0
-				if k.key = key; buckets != nil {
+				k.key = key
+				if buckets != nil {
 					k.stamp = buckets.Windows(key)[0].End
 				} else if k.stamp, used = binary.Varint(value); used <= 0 {
 					return errDamaged

@@ -46,7 +46,8 @@ func (f *file) decode() error {
 		return nil
 	}
 	d := &decoded{name: f.name, file: f.handle, stamp: f.stamp}
-	if d.restart(); named && f.size < codec.MagicSize && d.err == nil && d.text.Codec == codec.Plain {
+	d.restart()
+	if named && f.size < codec.MagicSize && d.err == nil && d.text.Codec == codec.Plain {
 		d.stream, d.err = strings.NewReader(""), d.explain(&source.DamageError{Codec: codec.OfName(f.path), Err: io.ErrUnexpectedEOF})
 	}
 	if d.text != nil && !f.raw {

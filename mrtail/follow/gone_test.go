@@ -29,7 +29,8 @@ func goneSource(path string, offset int64) []*Source {
 func offsetOf(t *testing.T, file, path string) int64 {
 	t.Helper()
 	s, err := (&goneSources{path: file}).recall(path)
-	if must(t, err); s == nil {
+	must(t, err)
+	if s == nil {
 		return -1
 	}
 	return s.Cursors[0].Offset

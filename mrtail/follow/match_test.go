@@ -36,7 +36,8 @@ func TestWaitingCopyWithOnlyAHeaderIsFoundOnceCompressed(t *testing.T) {
 			caughtUp, err = c.poll()
 			must(err)
 		}
-		if c.reader.Close(); c.String() != backlog+"new\n" {
+		c.reader.Close()
+		if c.String() != backlog+"new\n" {
 			t.Errorf("with a header of %d bytes, it read %q", len(header), c.String())
 		}
 	}

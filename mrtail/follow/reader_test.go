@@ -140,7 +140,8 @@ func (c *consumer) poll() (caughtUp bool, err error) {
 	if c.rng.IntN(2) == 0 {
 		position, _ := c.reader.Position()
 		stored, err := json.Marshal(position)
-		if position = (Position{}); err != nil {
+		position = (Position{})
+		if err != nil {
 			return false, err
 		} else if err := json.Unmarshal(stored, &position); err != nil {
 			return false, err

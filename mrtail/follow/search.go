@@ -16,7 +16,8 @@ func (m *matching) search() error {
 		if c == m.current && m.inPlace {
 			continue
 		}
-		switch m.findBesideLast(c); {
+		m.findBesideLast(c)
+		switch {
 		case len(m.Patterns) > patterns:
 		case c.mayHaveMore():
 			if handedOver := m.findAnywhere(c); handedOver {

@@ -147,7 +147,8 @@ func proseLines(rng *rand.Rand) func([]byte, int) []byte {
 	return func(dst []byte, _ int) []byte {
 		start := len(dst)
 		for range 6 + rng.IntN(11) {
-			if dst = append(dst, words[common.Uint64()]...); rng.IntN(10) == 0 {
+			dst = append(dst, words[common.Uint64()]...)
+			if rng.IntN(10) == 0 {
 				dst = append(dst, ',')
 			}
 			dst = append(dst, ' ')

@@ -114,7 +114,8 @@ func tailDelay() (figure string, met bool, err error) {
 			if _, err = file.WriteString("line\n"); err == nil {
 				_, err = out.ReadString('\n')
 			}
-			if delays[i], err = time.Since(start), cmp.Or(err, file.Close()); err != nil {
+			delays[i], err = time.Since(start), cmp.Or(err, file.Close())
+			if err != nil {
 				return err
 			}
 		}

@@ -35,7 +35,8 @@ func execute(command string, stdout io.Writer) (timing, error) {
 	}
 	result := timing{wall: time.Since(start), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		if result.peakMiB = int(usage.Maxrss >> 10); runtime.GOOS == "darwin" {
+		result.peakMiB = int(usage.Maxrss >> 10)
+		if runtime.GOOS == "darwin" {
 			result.peakMiB >>= 10
 		}
 	}
@@ -164,7 +165,8 @@ func (r *row) describe(peers []peer, ours timing, theirs []timing) []string {
 	ratio := ""
 	if len(peers) > 0 {
 		times := float64(fastest(theirs)) / float64(ours.wall)
-		if ratio = fmt.Sprintf("%.1fx", times); times < 2 {
+		ratio = fmt.Sprintf("%.1fx", times)
+		if times < 2 {
 			ratio = fmt.Sprintf("%.2fx", times)
 		}
 		if r.atLeast > 0 {

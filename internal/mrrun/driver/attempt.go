@@ -77,7 +77,8 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 		o.lastWords = lastLines(lastWords.Bytes())
 		return nil // the task's fault is not the driver's
 	}
-	if o.Spawned = spawned.Extents; len(stderr.Extents) > 0 {
+	o.Spawned = spawned.Extents
+	if len(stderr.Extents) > 0 {
 		r.report.pass(stderr.File.Reader(stderr.Extents))
 	}
 	return r.journal.add(o)

@@ -146,7 +146,8 @@ func (b *board) accept(w *work, on *job.Host, o *outcome) error {
 		return hint.Errorf("make the mapper write the same bytes for the same input, and run the job afresh",
 			"%v had to be made again, and its output differs from what reducers have read", &w.Task)
 	}
-	if w.Made = &o.Result.Output; w.outcome == nil { // a map that is made again does not count twice
+	w.Made = &o.Result.Output
+	if w.outcome == nil { // a map that is made again does not count twice
 		b.report.count(&w.Task, &o.Result)
 	}
 	if !o.Held {
@@ -217,7 +218,8 @@ func (b *board) sources() (shuffled job.Shuffled, sources [2][]job.Held) {
 	var samples []job.Sample
 	for side, maps := range b.maps {
 		for _, w := range maps {
-			if shuffled.Add(w.Kind, &w.outcome.Result); w.outcome.Result.Output.Size > 0 {
+			shuffled.Add(w.Kind, &w.outcome.Result)
+			if w.outcome.Result.Output.Size > 0 {
 				sources[side] = append(sources[side], w.Held)
 			}
 			samples, w.outcome.Result.Samples = append(samples, w.outcome.Result.Samples...), nil

@@ -111,7 +111,8 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 		}
 	}
 	a.try, a.crowded = job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, h.Slots > 1
-	if ctx, a.cancel = context.WithCancelCause(ctx); len(d.running[w]) > 0 {
+	ctx, a.cancel = context.WithCancelCause(ctx)
+	if len(d.running[w]) > 0 {
 		rival := d.running[w][0]
 		a.won = rival.won
 		d.report.note(fmt.Sprintf("%s is slow on %s, and is raced on %v", w.Name(), hostName(rival.outcome.Host), h))
@@ -121,7 +122,8 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 	go func() {
 		defer a.cancel(nil)
 		err := a.runOn(ctx, h, d.fleet.Ending)
-		if d.attempts.Done(); ctx.Err() != nil || d.fleet.Ending() {
+		d.attempts.Done()
+		if ctx.Err() != nil || d.fleet.Ending() {
 			return
 		} else if err != nil {
 			d.stop(err)

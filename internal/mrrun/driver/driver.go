@@ -58,7 +58,8 @@ func Run(options job.Options) error {
 	defer r.stop(errDone)
 	r.report = newReport(r.Job, r.plan)
 	b := newBoard(r)
-	if err = r.open(); r.objects != nil {
+	err = r.open()
+	if r.objects != nil {
 		defer r.objects.Abort()
 	}
 	switch {
@@ -75,7 +76,8 @@ func Run(options job.Options) error {
 
 // prepare checks all that can be checked before anything is started.
 func (r *run) prepare() (err error) {
-	if r.launcher = launch.New(launch.Options(r.Where)); r.Spark == "" {
+	r.launcher = launch.New(launch.Options(r.Where))
+	if r.Spark == "" {
 		if r.listed, err = r.launcher.Hosts(); err != nil {
 			return err
 		}

@@ -113,7 +113,8 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 		wire.OpFetch: wire.Handle(f.relay),
 	})
 	if err := f.setUp(h, link, where, silence); err != nil {
-		if link.Close(err); !errors.Is(err, wire.ErrBroken) {
+		link.Close(err)
+		if !errors.Is(err, wire.ErrBroken) {
 			return job.FaultOf(err).Err()
 		}
 	}
@@ -156,7 +157,8 @@ func (f *fleet) setUp(h *host, link *wire.Link, where launch.Host, silence time.
 	if !setup.Remote {
 		slots, setup.Descriptors = cmp.Or(where.Slots, f.LocalSlots), len(f.plan.Descriptors)
 	}
-	if setup.Threads = min(slots, greeting.CPUs); f.journal != nil {
+	setup.Threads = min(slots, greeting.CPUs)
+	if f.journal != nil {
 		setup.Token = f.journal.token
 	}
 	if hello.WantsKey {

@@ -15,7 +15,8 @@ func (r *run) needsMrcat() bool {
 	var text strings.Builder
 	fmt.Fprintln(&text, r.Inputs, r.With, r.Given)
 	for index, file := range r.files.Files {
-		if fmt.Fprintln(&text, file.Name); !file.Mode.IsDir() && file.Size <= mostScript {
+		fmt.Fprintln(&text, file.Name)
+		if !file.Mode.IsDir() && file.Size <= mostScript {
 			_ = r.files.Copy(index, &text) // one that cannot be read fails when it is shipped
 		}
 	}

@@ -25,9 +25,13 @@ func newOrder() *order { return &order{changed: make(chan struct{}, 1)} }
 func (o *order) insert(w, after *work) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if after = cmp.Or(after, o.last); o.first == nil {
-		o.first, o.last = w, w
-	} else if w.next, after.next = after.next, w; w.next == nil {
+	after = cmp.Or(after, o.last)
+	if o.first == nil {
+		o.first = w
+	} else {
+		w.next, after.next = after.next, w
+	}
+	if w.next == nil {
 		o.last = w
 	}
 }

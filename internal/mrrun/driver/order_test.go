@@ -19,7 +19,8 @@ func TestOnlySoManyTasksGetAheadOfASlowOne(t *testing.T) {
 	if !o.full() {
 		t.Error("more tasks may start")
 	}
-	if slow.Running = 0; o.full() {
+	slow.Running = 0
+	if o.full() {
 		t.Error("the slow task cannot be tried again")
 	}
 	o.finish(slow)

@@ -78,7 +78,8 @@ func (r *report) log(a *attempt) error {
 	r.setRow(o, span, fmt.Sprintf("%s\t%.3f", a.began.UTC().Format("2006-01-02T15:04:05.000Z"), (span.End-span.Start).Seconds()))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.addAttempt(a.Kind, span); r.traceFile != nil {
+	r.addAttempt(a.Kind, span)
+	if r.traceFile != nil {
 		r.spans = append(r.spans, span)
 	}
 	if r.logFile == nil {
@@ -153,7 +154,8 @@ func (r *report) warn(err error) {
 // count adds a task's result to the totals.
 func (r *report) count(task *job.Task, result *job.Result) {
 	r.addResult(task.Kind, result)
-	if r.skipped += result.Skipped; result.Skipped > 0 && (r.firstSkipped == nil || task.Compare(&r.skippedIn) < 0) {
+	r.skipped += result.Skipped
+	if result.Skipped > 0 && (r.firstSkipped == nil || task.Compare(&r.skippedIn) < 0) {
 		r.firstSkipped, r.skippedIn = result.FirstSkipped, *task
 	}
 }

@@ -27,7 +27,8 @@ func (b *board) spawn(list *spawnList, after *work) (*work, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		if line = bytes.TrimSuffix(line, []byte("\n")); !b.Spec.Raw {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		if !b.Spec.Raw {
 			line = bytes.TrimRight(line, "\r")
 		}
 		if len(line) > 0 {

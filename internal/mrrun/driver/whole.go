@@ -30,7 +30,8 @@ func runWhole(b *board) error {
 	if err != nil {
 		return err
 	}
-	if stdout.Abort(); b.Becomes != nil {
+	stdout.Abort()
+	if b.Becomes != nil {
 		return become(b.Becomes)
 	}
 	site, ports := b.ownSite(), task.Ports{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Status: func([]byte) {}}

@@ -25,7 +25,8 @@ func Bounds(samples []Sample, parts int) [][]byte {
 	var keys []Sample
 	var total int64
 	for _, sample := range samples {
-		if total += sample.Weight; len(keys) > 0 && bytes.Equal(keys[len(keys)-1].Key, sample.Key) {
+		total += sample.Weight
+		if len(keys) > 0 && bytes.Equal(keys[len(keys)-1].Key, sample.Key) {
 			keys[len(keys)-1].Weight += sample.Weight
 		} else {
 			keys = append(keys, sample)

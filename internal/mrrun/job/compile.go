@@ -183,7 +183,8 @@ func (c *compiler) deliver(kind Kind, header bool) {
 		c.add(kind, c.encoded(header))
 		return
 	}
-	if c.add(kind, Stage{Op: Deliver, Header: header}); c.Input.Encodes() {
+	c.add(kind, Stage{Op: Deliver, Header: header})
+	if c.Input.Encodes() {
 		c.add(Final, Stage{Op: Gather}, c.encoded(header))
 	}
 }

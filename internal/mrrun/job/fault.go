@@ -71,7 +71,8 @@ func FaultOf(err error) *Fault {
 	fault.Unread = errors.Is(err, store.ErrClosedStdout)
 	fault.Final = fault.Final || source.IsBadData(err)
 	fault.Starved = fault.Starved || errors.Is(err, syscall.EMFILE)
-	if fault.Message = err.Error(); fault.Hint == "" {
+	fault.Message = err.Error()
+	if fault.Hint == "" {
 		fault.Hint = hint.Of(err)
 	}
 	return &fault

@@ -50,7 +50,8 @@ func TestSchedulerUnderRandomFaults(t *testing.T) {
 				queueAgain(t, s, a.Entry)
 			} else {
 				s.Finish(a.Entry, a.host, id)
-				if finished[a.Entry] = a.host; a.Kind == Reduce {
+				finished[a.Entry] = a.host
+				if a.Kind == Reduce {
 					accepted++
 				}
 			}

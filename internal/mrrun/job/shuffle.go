@@ -84,7 +84,8 @@ func (c *compiler) shuffle() {
 	c.add(Map, Stage{Op: Scatter, Input: records, Header: c.headed || named, Key: c.Key, Order: c.Sort})
 	c.Spec.Cuts[Map].Packs = c.mapsEachRecord() && c.Combine == "" && c.HotFile == ""
 	gather := func(side Kind, key string, order []string, named bool) {
-		if c.add(Reduce, Stage{Op: Gather, Side: side, Key: key, Order: order, Header: c.headed || named}); named {
+		c.add(Reduce, Stage{Op: Gather, Side: side, Key: key, Order: order, Header: c.headed || named})
+		if named {
 			c.add(Reduce, Stage{Op: DropHeader})
 		}
 	}
@@ -96,7 +97,8 @@ func (c *compiler) shuffle() {
 		gather(With, key, nil, !c.headed && c.namesFields())
 		c.add(Reduce, Stage{Op: Save})
 	}
-	if gather(Map, c.Key, c.Sort, named); c.Reduce != "" {
+	gather(Map, c.Key, c.Sort, named)
+	if c.Reduce != "" {
 		c.add(Reduce, Stage{Op: Run, Option: "-r", Command: c.Reduce})
 	}
 	if typed {

@@ -140,7 +140,8 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 			_, _ = c.lines.Discard(whole) // they are buffered
 		}
 		starts := c.offset >= mark && !c.continued
-		if offset = c.offset; c.scans() {
+		offset = c.offset
+		if c.scans() {
 			before = c.count
 		}
 		if line, err := c.line(); err != nil || starts && !isBlank(line) {
@@ -165,7 +166,8 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
 	if cuts || !p.hasLead[e.kind] {
-		if piece.Head = c.begin(); c.unread.Load() != nil { // the splits must not depend on luck
+		piece.Head = c.begin()
+		if c.unread.Load() != nil { // the splits must not depend on luck
 			return store.Named(e.Name, *c.unread.Load())
 		}
 	}

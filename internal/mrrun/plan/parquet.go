@@ -51,7 +51,8 @@ func (c *cutter) cutParquet(e *entry, use func(job.Piece) error) error {
 		return store.Named(e.Name, err)
 	}
 	piece := e.Piece
-	if piece.Columns = footer.Columns; e.open != nil {
+	piece.Columns = footer.Columns
+	if e.open != nil {
 		piece.To, piece.Whole = size, true
 		return use(piece)
 	}

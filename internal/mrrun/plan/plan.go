@@ -72,7 +72,8 @@ func (p *Plan) Add(kind job.Kind, operand string) error {
 
 func (p *Plan) append(kind job.Kind, in source.Input) *entry {
 	e := &entry{kind: kind, part: -1}
-	if e.Name, e.File = in.Name, len(p.inputs); in.Part != nil {
+	e.Name, e.File = in.Name, len(p.inputs)
+	if in.Part != nil {
 		e.part, e.Part = in.PartNumber, in.Part
 	}
 	p.inputs = append(p.inputs, e)

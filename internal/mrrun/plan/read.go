@@ -59,7 +59,8 @@ func (e *entry) file() (file *os.File, release func(), err error) {
 // reader returns a way to read an input from any offset on.
 func (e *entry) reader() (from func(offset int64) io.Reader, release func(), err error) {
 	var content io.ReaderAt
-	switch release = func() {}; {
+	release = func() {}
+	switch {
 	case e.stream != nil:
 		return e.stream.from, release, nil
 	case e.Object != nil:

@@ -39,7 +39,8 @@ func (r *streamReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.copy.ReadAt(p, r.offset)
-	if r.offset += int64(n); n > 0 {
+	r.offset += int64(n)
+	if n > 0 {
 		return n, nil
 	}
 	return 0, err

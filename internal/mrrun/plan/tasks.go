@@ -87,7 +87,8 @@ func List(spec *job.Spec, host string, listing wire.Listing, getMrcat func() err
 		}
 	}
 	for _, e := range p.inputs {
-		if e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part); e.stream != nil {
+		e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part)
+		if e.stream != nil {
 			return nil, fmt.Errorf("%s: not a regular file", e.Name)
 		}
 	}
@@ -128,7 +129,8 @@ func (p *packer) add(task job.Task) error {
 	if codec.OfName(piece.Name) != codec.Plain {
 		weight *= compressionRatio
 	}
-	if piece.Columns = nil; piece.Whole {
+	piece.Columns = nil
+	if piece.Whole {
 		piece.Head = nil
 	}
 	// A part goes alone, so that its task can find a matching file by $MR_PART.
@@ -154,7 +156,8 @@ func (p *packer) flush() error {
 		return nil
 	}
 	p.pending, p.weight = job.Task{}, 0
-	if task.Number = p.counts[task.Kind]; task.Part < 0 {
+	task.Number = p.counts[task.Kind]
+	if task.Part < 0 {
 		task.Part = task.Number
 	}
 	p.counts[task.Kind]++

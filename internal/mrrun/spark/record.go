@@ -94,7 +94,8 @@ func (r *reader) next() error {
 	if binary.Read(r.in, binary.BigEndian, &h) != nil {
 		return errCut
 	}
-	if r.tag = 0; h.Part == end {
+	r.tag = 0
+	if h.Part == end {
 		return nil
 	}
 	r.rank = h.Rank

@@ -72,7 +72,8 @@ func (a *Application) Run(ctx context.Context, use func(*Session) error) error {
 	}()
 	err = s.serve(listener, use)
 	defer time.AfterFunc(10*time.Second, stop).Stop()
-	if <-exited; errors.Is(err, errCut) {
+	<-exited
+	if errors.Is(err, errCut) {
 		return fmt.Errorf("spark-submit failed: %s", log.Line())
 	}
 	return err

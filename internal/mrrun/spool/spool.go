@@ -74,7 +74,8 @@ func (f *File) Discard(extents []Extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, extent := range extents {
-		if f.live -= extent.Size; extent.Size >= int64(4*os.Getpagesize()) {
+		f.live -= extent.Size
+		if extent.Size >= int64(4*os.Getpagesize()) {
 			temp.Discard(file, extent.Offset, extent.Size)
 		}
 	}

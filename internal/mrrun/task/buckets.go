@@ -37,7 +37,8 @@ func (b *buckets) flush() error {
 			b.sums[part], b.err = crc32.Update(b.sums[part], crc32.IEEETable, lines), b.store(part, lines)
 		}
 		// Input that is grouped by key would stretch each bucket in turn.
-		if b.parts[part] = lines[:0]; cap(lines) > 4*len(lines) {
+		b.parts[part] = lines[:0]
+		if cap(lines) > 4*len(lines) {
 			b.parts[part] = nil
 		}
 	}

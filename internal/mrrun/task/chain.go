@@ -32,7 +32,8 @@ func chain(ctx context.Context, steps []step) error {
 	for i, s := range steps {
 		closePipes := func() { _, _ = s.stdin.Close(), s.stdout.Close() } // either may be nil, or closed
 		defer closePipes()
-		if s.stdin = next; i < len(steps)-1 {
+		s.stdin = next
+		if i < len(steps)-1 {
 			var err error
 			if next, s.stdout, err = os.Pipe(); err != nil {
 				fail(err)

@@ -23,7 +23,8 @@ import (
 func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader) error) error {
 	a.result.Read += piece.To - piece.From
 	if piece.Groups != nil { // the reader opens the file itself, once that is known to be unchanged
-		if piece.From, piece.To, piece.Part = 0, 0, nil; piece.Object != nil {
+		piece.From, piece.To, piece.Part = 0, 0, nil
+		if piece.Object != nil {
 			return use(bytes.NewReader(nil))
 		}
 	}
@@ -113,7 +114,8 @@ func (a *attempt) readShapes(s job.Stage) []input.Shape {
 // withRecords has use read a stream in this process, as a tool would that was told of its shapes.
 func (a *attempt) withRecords(stream io.Reader, shapes []input.Shape, options input.Options, use func(*input.Reader, *record.Origin) error) error {
 	var skips record.Skips
-	if options.Threads, options.TempDir = a.threads(), a.TempDir; a.Spec.SkipBad {
+	options.Threads, options.TempDir = a.threads(), a.TempDir
+	if a.Spec.SkipBad {
 		options.Skips = &skips
 	}
 	reader := input.FromPieces(stream, shapes, options)

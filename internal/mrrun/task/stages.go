@@ -37,7 +37,8 @@ func (a *attempt) runStages(ctx context.Context) error {
 		case job.Read:
 			add(a.read, a.readShapes(s))
 		case job.Gather:
-			if add(a.gather, nil); s.Key != "" {
+			add(a.gather, nil)
+			if s.Key != "" {
 				add(a.sort, nil)
 			}
 		case job.Run:
@@ -93,7 +94,8 @@ func (a *attempt) dropHeader(_ context.Context, s step) error {
 func (a *attempt) noteHeader(header []byte) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.result.Header = header; header == nil && a.headerDue {
+	a.result.Header = header
+	if header == nil && a.headerDue {
 		return &job.Fault{Message: "the output has no header", Hint: "under -H or --map-header each command must write one, even above no records"}
 	}
 	return nil

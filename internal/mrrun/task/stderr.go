@@ -45,7 +45,8 @@ func (a *attempt) passMessages(messages *bufio.Reader) {
 		if len(text) > 0 && (!atStart || !whole || !a.report(bytes.TrimSpace(text))) {
 			_, _ = out.Write(text)
 		}
-		if atStart = whole; whole && err != nil {
+		atStart = whole
+		if whole && err != nil {
 			return
 		}
 	}

@@ -75,10 +75,12 @@ func (a *attempt) tool(ctx context.Context, s step) error {
 		if err != nil {
 			return err
 		}
-		if err = group.Wait(); cmd.ProcessState == nil {
+		err = group.Wait()
+		if cmd.ProcessState == nil {
 			return err
 		}
-		if a.cpu.Add(int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())); err == nil {
+		a.cpu.Add(int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()))
+		if err == nil {
 			return nil
 		}
 		status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
@@ -111,7 +113,8 @@ func (a *attempt) call(s step, run func(*caller.Link) error) error {
 		}
 		switch fault := job.FaultOf(a.placed(report.Fault.Err(), afterRead)); {
 		case fault != nil && failure != nil:
-			if fault.Final = fault.Final || report.Fault.Final; s.Option != "" && strings.Contains(fault.Hint, " -") {
+			fault.Final = fault.Final || report.Fault.Final
+			if s.Option != "" && strings.Contains(fault.Hint, " -") {
 				fault.Hint += " (in " + s.Option + ")"
 			}
 			return fault.Err()

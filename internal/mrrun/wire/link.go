@@ -84,7 +84,8 @@ func (l *Link) watch() {
 		case <-ticker.C:
 		}
 		limit := time.Duration(l.silence.Load())
-		if quiet += tick; l.conn.read.Load() != heard {
+		quiet += tick
+		if l.conn.read.Load() != heard {
 			heard, quiet = l.conn.read.Load(), 0
 		}
 		if limit > 0 && quiet > limit {

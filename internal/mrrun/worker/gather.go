@@ -30,7 +30,8 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 		from := suppliers[held.Host]
 		if from == nil {
 			from = &supplier{Fetch: wire.Fetch{Host: held.Host, Part: attempt.Number, Side: side, Shuffled: attempt.Shuffled}}
-			if suppliers[held.Host] = from; held.Host != w.setup.Index {
+			suppliers[held.Host] = from
+			if held.Host != w.setup.Index {
 				from.direct = w.peers.link(held.Host, attempt.Peers[held.Host])
 			}
 		}

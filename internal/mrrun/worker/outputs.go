@@ -54,7 +54,8 @@ func openOutputs(setup *wire.Setup) (*outputs, error) {
 	if setup.Token == "" {
 		return o, nil
 	}
-	if o.dir = filepath.Join(cmp.Or(setup.TempDir, temp.DefaultDir()), privateName(setup)); !setup.Resume {
+	o.dir = filepath.Join(cmp.Or(setup.TempDir, temp.DefaultDir()), privateName(setup))
+	if !setup.Resume {
 		return o, o.remove()
 	} else if !setup.Spec.Shuffles() {
 		return o, nil
@@ -120,7 +121,8 @@ func (k *output) discard() {
 func (o *outputs) keep(k *output) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.byID[k.ID] = k; o.index == nil {
+	o.byID[k.ID] = k
+	if o.index == nil {
 		return nil
 	}
 	return store.Named(o.index.Name(), json.NewEncoder(o.index).Encode(k))

@@ -67,7 +67,8 @@ func (c *cursor) enter(l *level, b block) {
 	if err == nil && checksum(data) != b.Sum {
 		err = ErrDamaged
 	}
-	if l.rest, l.key, l.stamp = data, l.key[:0], 0; err != nil {
+	l.rest, l.key, l.stamp = data, l.key[:0], 0
+	if err != nil {
 		c.fail(err)
 		return
 	}
@@ -107,7 +108,8 @@ func (c *cursor) step(l *level) {
 // cutUvarint returns a number that is no length, if data does not start with one.
 func cutUvarint(data []byte) (n uint64, rest []byte) {
 	for i, b := range data {
-		if n |= uint64(b&0x7f) << (7 * i & 63); b < 0x80 {
+		n |= uint64(b&0x7f) << (7 * i & 63)
+		if b < 0x80 {
 			return n, data[i+1:]
 		}
 	}

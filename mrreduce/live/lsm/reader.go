@@ -101,7 +101,8 @@ func (r *Reader) settle() error {
 		if r.ok = least != nil; !r.ok {
 			return nil
 		}
-		if r.key = append(r.key[:0], least.key...); least.stamp > least.run.Expired {
+		r.key = append(r.key[:0], least.key...)
+		if least.stamp > least.run.Expired {
 			return nil
 		}
 	}

@@ -153,7 +153,8 @@ func (t *Tree) replace(from int, fill func(*Writer) error) error {
 	for _, old := range t.runs[from:] {
 		old.close()
 	}
-	if t.runs = t.runs[:from]; run != nil {
+	t.runs = t.runs[:from]
+	if run != nil {
 		t.runs = append(t.runs, run)
 	}
 	return nil

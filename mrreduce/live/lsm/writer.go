@@ -66,7 +66,8 @@ func (t *Tree) write(fill func(*Writer) error) (*Run, error) {
 // Add writes a piece of a key's value. Keys must come in order, and a key's pieces have one stamp.
 func (w *Writer) Add(key []byte, stamp int64, piece []byte) error {
 	w.run.Newest = max(w.run.Newest, stamp)
-	if w.add(0, key, stamp, piece); len(w.pending) < writeSize {
+	w.add(0, key, stamp, piece)
+	if len(w.pending) < writeSize {
 		return nil
 	}
 	return w.flush()
@@ -111,7 +112,8 @@ func (w *Writer) finish() error {
 	for ; w.run.Height < len(w.levels)-1; w.run.Height++ {
 		w.endBlock(w.run.Height)
 	}
-	if w.run.Root = w.place(w.levels[w.run.Height].data); w.run.Size > inlineSize {
+	w.run.Root = w.place(w.levels[w.run.Height].data)
+	if w.run.Size > inlineSize {
 		return w.flush()
 	}
 	w.run.Data = w.pending
