@@ -89,11 +89,11 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 			o.fault, o.unfinished = c.fault, nil
 			if len(c.paused) > 0 || c.fault != nil { // after a fault, a stage may be left in the middle of its block
 				o.unfinished = c
-				return nil
-			}
-			select {
-			case idle <- c:
-			default:
+			} else {
+				select {
+				case idle <- c:
+				default:
+				}
 			}
 			return nil
 		}

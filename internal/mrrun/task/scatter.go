@@ -66,7 +66,8 @@ func sortable[T any](exact []key.Part, work pipeline.Work[T]) pipeline.Work[T] {
 	return func(block *record.Block, result *T) (fault error) {
 		*good = record.Block{Origin: block.Origin, Parent: block, Data: good.Data[:0], ParentRows: good.ParentRows[:0]}
 		table := encoder.Scan(block)
-		for row, ok := 0, false; row < table.Len() && fault == nil; row++ {
+		for row := 0; row < table.Len() && fault == nil; row++ {
+			var ok bool
 			if encoded, ok, fault = encoder.Append(encoded[:0], row); ok {
 				good.EndLine(append(good.Data, table.Line(row)...), row)
 			}
