@@ -37,6 +37,9 @@ func (a *attempt) withStderr(ctx context.Context, work func(context.Context) err
 
 // passMessages acts on Hadoop Streaming's reporter lines, and passes on the others.
 func (a *attempt) passMessages(messages *bufio.Reader) {
+	if _, err := messages.Peek(1); err != nil { // most tasks have none, and need no buffer
+		return
+	}
 	out := bufio.NewWriterSize(a.Stderr, 64<<10) // each write is kept track of until the task ends
 	defer out.Flush()                            //nolint:errcheck // it fails only with the attempt's connection
 	for atStart := true; ; {
