@@ -10,29 +10,30 @@ import (
 	"mrtools/internal/clitest"
 )
 
-func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {
+// expectPeak runs a script that has path as $0, and in which time prints the peak memory of a tool.
+// The system would count this process's memory as that of a child that it starts directly.
+func expectPeak(t *testing.T, mostMiB int, script, path string) {
+	t.Helper()
 	clitest.Need(t, "time")
+	result := clitest.Run(t, clitest.Command(t, "bash", "-c", script, path), "")
+	peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
+	if err != nil || peakKiB > mostMiB<<10 && !clitest.Race() {
+		t.Errorf("%s: the peak in KiB is %s", script, result.Stderr)
+	}
+}
+
+func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {
 	const lineMiB = 10
 	path := clitest.TempFile(t, strings.Repeat("k"+strings.Repeat("\t", lineMiB<<20)+"\n", 6))
 	for _, command := range []string{"mrreduce -S16M -k1", "mrsort -S16M -k2,2", "mrmap -f2"} {
-		// The system would count this process's memory as that of a child that it starts directly.
-		result := clitest.Run(t, clitest.Command(t, "bash", "-c", "command time -f%M "+command+` -P2 "$0" >/dev/null`, path), "")
-		peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
-		if err != nil || peakKiB > (16+32+10*lineMiB)<<10 && !clitest.Race() {
-			t.Errorf("%s: the peak in KiB is %s", command, result.Stderr)
-		}
+		expectPeak(t, 16+32+10*lineMiB, "command time -f%M "+command+` -P2 "$0" >/dev/null`, path)
 	}
 }
 
 func TestLongLinesCostNoMoreOnManyThreads(t *testing.T) {
-	clitest.Need(t, "time")
 	const lineMiB = 10
 	const script = `for i in {1..60}; do cat "$0"; done | command time -f%M mrmap -P32 -f2,1 >/dev/null`
-	result := clitest.Run(t, clitest.Command(t, "bash", "-c", script, clitest.TempFile(t, strings.Repeat("x", lineMiB<<20)+"\tk\n")), "")
-	peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
-	if err != nil || peakKiB > (32+30*lineMiB)<<10 && !clitest.Race() {
-		t.Errorf("the peak in KiB is %s", result.Stderr)
-	}
+	expectPeak(t, 32+30*lineMiB, script, clitest.TempFile(t, strings.Repeat("x", lineMiB<<20)+"\tk\n"))
 }
 
 func TestTheDefaultBudgetHeedsUlimit(t *testing.T) {

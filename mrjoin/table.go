@@ -66,8 +66,11 @@ func cost(rows int, textBytes int64) int64 {
 	return textBytes + int64(rows*(headerSize+unitSize)+indexCost(rows))
 }
 
+// staysInFile reports whether a row is stored as a span.
+func staysInFile(r *row, mapped bool) bool { return mapped && len(r.text) < memory.LongSpan }
+
 func (t *table) sizeOf(r *row, mapped bool) int {
-	if mapped && len(r.text) < memory.LongSpan {
+	if staysInFile(r, mapped) {
 		return spanSize
 	}
 	return headerSize + (len(r.text)+int(t.suffix)+unitSize-1)&^(unitSize-1)
@@ -98,7 +101,7 @@ func (t *table) store(slots []slot, list []row, mapped bool) (_ []slot, ok bool)
 	slots = slices.Grow(slots, len(list))
 	for i := range list {
 		r, unit := &list[i], at/unitSize
-		if mapped && len(r.text) < memory.LongSpan {
+		if staysInFile(r, mapped) {
 			t.words[unit] = r.keyLen | spanBit
 			binary.NativeEndian.PutUint64(t.region[at+unitSize:], uint64(memory.ShortSpan(r.text)))
 		} else {

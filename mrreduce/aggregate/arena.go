@@ -13,18 +13,15 @@ type arena struct {
 	region         []byte // what is mapped, or nil
 }
 
-const (
-	heapArena = 256 * memory.KiB
-	hugePage  = memory.HugePage
-)
+const heapArena = 256 * memory.KiB
 
 // newArena returns an arena that should stay within most bytes.
-func newArena(most int) arena { return arena{most: most, huge: most >= 8*hugePage} }
+func newArena(most int) arena { return arena{most: most, huge: most >= 8*memory.HugePage} }
 
 // size returns the memory that the arena takes.
 func (a *arena) size() int {
 	if a.huge && a.region != nil {
-		return a.used + hugePage
+		return a.used + memory.HugePage
 	}
 	return a.used
 }
@@ -44,10 +41,10 @@ func (a *arena) grow(kept int) {
 	if size > heapArena && a.most > 0 {
 		margin := 0
 		if a.huge {
-			margin = 2 * hugePage // Reserve leaves small pages at the ends
+			margin = 2 * memory.HugePage // Reserve leaves small pages at the ends
 		}
 		// If the system grants less address space than the budget, the heap can still grow step by step.
-		if region, err := memory.Reserve((max(size, a.most)+hugePage)&^(hugePage-1) + 2*margin); err == nil {
+		if region, err := memory.Reserve((max(size, a.most)+memory.HugePage)&^(memory.HugePage-1) + 2*margin); err == nil {
 			a.region, a.bytes = region, region[margin:]
 		}
 	}
@@ -62,16 +59,16 @@ func (a *arena) grow(kept int) {
 // consume gives back the pages before an offset, which will not be read again before a reset. The system
 // hands them to whatever is being filled meanwhile, far more cheaply than fresh ones.
 func (a *arena) consume(offset int) {
-	if offset >= a.consumed+hugePage {
+	if offset >= a.consumed+memory.HugePage {
 		a.discardPage()
 	}
 }
 
 func (a *arena) discardPage() {
 	if a.region != nil {
-		memory.Discard(a.bytes[a.consumed:][:hugePage])
+		memory.Discard(a.bytes[a.consumed:][:memory.HugePage])
 	}
-	a.consumed += hugePage
+	a.consumed += memory.HugePage
 }
 
 // reset empties the arena, and keeps its memory.

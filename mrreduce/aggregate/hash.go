@@ -63,7 +63,7 @@ var (
 func (h *hashTable) slotsFor(n int) int {
 	slots := max(len(h.slots), leastSlots)
 	n += h.count
-	if !h.shared && h.rows.most >= 8*hugePage { // with memory to spare, hardly a key need miss its first slot
+	if !h.shared && h.rows.most >= 8*memory.HugePage { // with memory to spare, hardly a key need miss its first slot
 		n = max(n, min(8*h.count, cachedSlots/4))
 	}
 	for n > slots/2 || !h.shared && slots < cachedSlots && n > slots/4 {
@@ -88,7 +88,7 @@ func (h *hashTable) shift() int { return bits.LeadingZeros64(uint64(len(h.slots)
 
 func (h *hashTable) resize(slots int) {
 	old, oldSlots := h.index, h.slots
-	h.index = arena{most: 8 * slots, huge: 8*slots >= hugePage}
+	h.index = arena{most: 8 * slots, huge: 8*slots >= memory.HugePage}
 	h.index.allot(8 * slots)
 	h.slots = h.index.words[:slots]
 	clear(h.slots) // a fresh page that is read first takes a second fault, which interrupts every core

@@ -50,7 +50,7 @@ func newLaneValues(lanes []lane, resources memory.Resources, huge bool) *laneVal
 	}
 	v.unsorted = make([]unsortedList, len(lanes))
 	for i := range v.lists {
-		empty := arena{most: v.budget, huge: huge && v.budget/len(lanes) >= 16*hugePage}
+		empty := arena{most: v.budget, huge: huge && v.budget/len(lanes) >= 16*memory.HugePage}
 		v.lists[i].arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
 	}
 	return v
