@@ -87,10 +87,8 @@ func (v *values) loadBooleans(encoding format.Encoding, data []byte, count int) 
 func (v *values) toPlain(dst []byte, encoding format.Encoding, data []byte) (plain []byte, err error) {
 	var offsets []uint32
 	switch {
-	case encoding == format.DeltaBinaryPacked && v.physical == format.Int32:
-		plain, err = asBytes(new(delta.BinaryPackedEncoding).DecodeInt32(unsafecast.Slice[int32](dst), data))
-	case encoding == format.DeltaBinaryPacked && v.physical == format.Int64:
-		plain, err = asBytes(new(delta.BinaryPackedEncoding).DecodeInt64(unsafecast.Slice[int64](dst), data))
+	case encoding == format.DeltaBinaryPacked && (v.physical == format.Int32 || v.physical == format.Int64):
+		plain, err = sumDeltas(dst, data, v.width)
 	case encoding == format.DeltaByteArray && v.physical == format.FixedLenByteArray:
 		plain, err = new(delta.ByteArrayEncoding).DecodeFixedLenByteArray(dst, data, v.width)
 	case encoding == format.ByteStreamSplit && v.width > 0:
@@ -114,8 +112,18 @@ func (v *values) toPlain(dst []byte, encoding format.Encoding, data []byte) (pla
 	return plain, nil
 }
 
-func asBytes[T int32 | int64](numbers []T, err error) ([]byte, error) {
-	return unsafecast.Slice[byte](numbers), err
+// sumDeltas adds in 64 bits whatever the width, because DuckDB does not wrap the differences of 32-bit values:
+// they may need 33 bits, and an unsigned first value may exceed the signed range. The low bits are right either way.
+func sumDeltas(dst, data []byte, width int) ([]byte, error) {
+	sums, err := new(delta.BinaryPackedEncoding).DecodeInt64(unsafecast.Slice[int64](dst), data)
+	if width == 8 {
+		return unsafecast.Slice[byte](sums), err
+	}
+	narrow := unsafecast.Slice[int32](sums)[:len(sums)]
+	for i, sum := range sums {
+		narrow[i] = int32(sum)
+	}
+	return unsafecast.Slice[byte](narrow), err
 }
 
 // next fills spans with the places of the next values in text, which lasts until the next call.
