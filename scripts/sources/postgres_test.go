@@ -21,6 +21,8 @@ import (
 type server struct {
 	*testing.T
 	dir, states string
+	port        string
+	owner       *syscall.SysProcAttr
 }
 
 func (s server) must(err error) {
@@ -33,41 +35,47 @@ func (s server) must(err error) {
 func startServer(t *testing.T) server {
 	t.Helper()
 	clitest.Need(t, "psql", findServer("initdb"))
-	s := server{T: t, states: t.TempDir()}
+	s := server{T: t, states: t.TempDir(), port: "5432", owner: new(syscall.SysProcAttr)}
 	var err error
 	s.dir, err = os.MkdirTemp("", "postgres") //nolint:usetesting // another user must reach it, by a short path
 	s.must(err)
 	t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
-	owner := new(syscall.SysProcAttr)
 	if os.Geteuid() == 0 { // the server refuses to run as root
 		nobody, err := user.Lookup("nobody")
 		s.must(err)
 		id, _ := strconv.Atoi(nobody.Uid)
 		s.must(os.Chown(s.dir, id, id))
-		owner.Credential = &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}
+		s.owner.Credential = &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}
 	}
 	initdb := exec.Command(findServer("initdb"), "--no-sync", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C", "data")
-	postgres := exec.Command(findServer("postgres"), "-D", "data", "-k", s.dir, "-h", "", "-F", "-c", "max_prepared_transactions=1")
-	initdb.Dir, initdb.SysProcAttr, postgres.Dir, postgres.SysProcAttr = s.dir, owner, s.dir, owner
+	initdb.Dir, initdb.SysProcAttr = s.dir, s.owner
 	if said, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	s.must(postgres.Start())
-	t.Cleanup(func() {
-		_ = postgres.Process.Signal(syscall.SIGQUIT)
-		_ = postgres.Wait()
+	s.serve("postgres", "-D", "data", "-k", s.dir, "-h", "", "-F", "-c", "max_prepared_transactions=1")
+	return s
+}
+
+// serve runs a program until the test ends, and waits until it answers on s.port.
+func (s server) serve(name string, args ...string) {
+	s.Helper()
+	cmd := exec.Command(findServer(name), args...)
+	cmd.Dir, cmd.SysProcAttr = s.dir, s.owner
+	s.must(cmd.Start())
+	s.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGQUIT)
+		_ = cmd.Wait()
 	})
 	for deadline := time.Now().Add(time.Minute); s.command("psql", "-Xc", "").Run() != nil; time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("the server does not answer")
+			s.Fatalf("%s does not answer", name)
 		}
 	}
-	return s
 }
 
 func (s server) command(name string, args ...string) *exec.Cmd {
 	cmd := clitest.Command(s.T, name, args...)
-	cmd.Env = append(cmd.Env, "PGHOST="+s.dir, "PGPORT=5432", "PGUSER=tester", "PGDATABASE=postgres")
+	cmd.Env = append(cmd.Env, "PGHOST="+s.dir, "PGPORT="+s.port, "PGUSER=tester", "PGDATABASE=postgres")
 	return cmd
 }
 
@@ -198,5 +206,39 @@ func TestPostgresUnderConcurrentWriters(t *testing.T) {
 	}
 	if got.String() != want.String() {
 		t.Fatalf("the ids are not 1 to 600:\n%s", got.String())
+	}
+}
+
+// The pool has one connection, so the application gets the very one that the source has used.
+func TestPostgresLeavesNothingOnAPooledConnection(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	clitest.Need(t, findServer("pgbouncer"))
+	s.port = "6432"
+	s.must(os.WriteFile(filepath.Join(s.dir, "users"), []byte(`"tester" ""`+"\n"), 0o644))
+	s.must(os.WriteFile(filepath.Join(s.dir, "pool.ini"), fmt.Appendf(nil, `[databases]
+postgres = host=%[1]s port=5432
+[pgbouncer]
+unix_socket_dir = %[1]s
+listen_port = %[2]s
+auth_type = trust
+auth_file = users
+pool_mode = transaction
+default_pool_size = 1
+`, s.dir, s.port), 0o644))
+	s.serve("pgbouncer", "pool.ini")
+	sessionState := func() clitest.Result {
+		return clitest.Run(t, s.command("psql", "-XAt", "-c", "SELECT pg_backend_pid()", "-c", "SELECT name, setting FROM pg_settings",
+			"-c", "TABLE pg_prepared_statements", "-c", "TABLE pg_cursors"), "")
+	}
+	application := s.session()
+	application("CREATE TABLE t (id serial PRIMARY KEY)")
+	before := sessionState()
+	for id := 1; id <= 2; id++ {
+		application("INSERT INTO t DEFAULT VALUES")
+		s.expectIDs("t", id)
+	}
+	if after := sessionState(); after != before || before.Status != 0 {
+		t.Fatalf("the session was\n%+v\nand is now\n%+v", before, after)
 	}
 }

@@ -14,7 +14,7 @@ func sourcesDir(t *testing.T) string { return filepath.Join(clitest.Root(t), "sc
 
 // findServer returns a program that Debian keeps off the PATH, or else its bare name.
 func findServer(name string) string {
-	for _, dir := range []string{"/usr/lib/postgresql/*/bin", "/lib/systemd"} {
+	for _, dir := range []string{"/usr/lib/postgresql/*/bin", "/lib/systemd", "/usr/sbin"} {
 		if found, _ := filepath.Glob(filepath.Join(dir, name)); len(found) > 0 {
 			return found[len(found)-1]
 		}
