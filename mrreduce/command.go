@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/shell"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
 )
 
 // commandBuffer is how much of a command's input, and of its output, may wait in memory.

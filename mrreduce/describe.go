@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/expr"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
@@ -17,7 +19,6 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
 )
 
 // --describe counts each value of each column as a key, and then works out each column's row from its
@@ -54,7 +55,7 @@ func describe(q *query, in *input.Reader, first *record.Origin, resources memory
 	if err != nil {
 		return err
 	}
-	collector := aggregate.NewCollector(plan, resources, resources.Threads)
+	collector := collect.NewCollector(plan, resources, resources.Threads)
 	defer collector.Close()
 	var records atomic.Uint64
 	err = pipeline.Run(in, resources.Threads, func() pipeline.Work[struct{}] {
@@ -82,7 +83,7 @@ func describe(q *query, in *input.Reader, first *record.Origin, resources memory
 // valueCounter counts the values that are not empty. Each thread needs its own.
 type valueCounter struct {
 	lines  *chooser
-	table  *aggregate.Table
+	table  *collect.Table
 	origin *record.Origin
 	batch  aggregate.Batch
 }
@@ -130,7 +131,7 @@ type describer struct {
 	summary summary
 }
 
-func (d *describer) print(plan *aggregate.Plan, collector *aggregate.Collector) error {
+func (d *describer) print(plan *aggregate.Plan, collector *collect.Collector) error {
 	if err := d.printRow(strings.Fields("field type count empty distinct min max mean top")); err != nil {
 		return err
 	}

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"time"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live"
 )
 
@@ -47,7 +48,7 @@ func newLiveJob(j *job) *live.Job {
 	}
 	l.Own, l.ForOutput = j.divideBudget(j.resources)
 	if j.Partial {
-		l.PrintPartials = func(fresh *aggregate.Collector) error { return j.printer.print(j.resources, fresh.Drain) }
+		l.PrintPartials = func(fresh *collect.Collector) error { return j.printer.print(j.resources, fresh.Drain) }
 	}
 	if j.Input.Header {
 		l.Header = &j.printer.out.header

@@ -1,10 +1,10 @@
 package mrreduce
 
 import (
+	"mrtools/internal/collect"
 	"mrtools/internal/expr"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
 )
 
 // loader brings an input into collectors: its records (records.go) or, under --merge, its partial lines
@@ -44,7 +44,7 @@ func newLoader(q *query, first *record.Origin, threads int) (l *loader, err erro
 // blockLoader is one thread's way to bring a block into its table.
 type blockLoader = pipeline.Work[keyRange]
 
-func (l *loader) forTable(table *aggregate.Table) blockLoader {
+func (l *loader) forTable(table *collect.Table) blockLoader {
 	newBlockLoader := newRecordLoader
 	if l.Merge {
 		newBlockLoader = newPartialLoader
@@ -66,7 +66,7 @@ func baseOrdinal(block *record.Block) uint64 {
 }
 
 // collect loads all of source. It calls loaded, if that is not nil, as each block is done, in order.
-func (l *loader) collect(source pipeline.Source, collector *aggregate.Collector, loaded func()) error {
+func (l *loader) collect(source pipeline.Source, collector *collect.Collector, loaded func()) error {
 	order := orderCheck{loader: l}
 	newWork := func() blockLoader { return l.forTable(collector.NewTable()) }
 	return pipeline.Run(source, l.threads, newWork, func(block *record.Block, keys *keyRange) error {

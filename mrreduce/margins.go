@@ -3,9 +3,10 @@ package mrreduce
 import (
 	"time"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/panes"
 )
 
 // windowStatus returns the word that ends the rows of a window, and whether --top must keep all of them.
@@ -14,11 +15,11 @@ type windowStatus func(start, end int64) (word string, keepAll bool)
 // windowMargins puts each window's start before its rows and, if status is not nil, its status after them.
 func (p *printer) windowMargins(status windowStatus) aggregate.Margins {
 	calendar := window.NewCalendar(p.Window)
-	var current aggregate.Interval
+	var current panes.Interval
 	before, after := memory.Scratch(), memory.Scratch()
 	return func(key []byte) ([]byte, []byte, bool) {
 		if start := aggregate.Window(key); len(before) == 0 || start != current.Start {
-			current = aggregate.Interval{Start: start, End: calendar.End(start)}
+			current = panes.Interval{Start: start, End: calendar.End(start)}
 			before = append(calendar.AppendStart(before[:0], start), p.plan.Separator)
 		}
 		if status == nil {

@@ -1,7 +1,7 @@
 // Package mrreduce prints one row for each key.
 //
 // A query (query.go) says what to compute. A loader (load.go) brings records or partial lines into an
-// aggregate.Collector, and a printer (print.go) turns the collector's states into output. The collector is
+// collect.Collector, and a printer (print.go) turns the collector's states into output. The collector is
 // drained at the end of the input, after each block if that is in key order (sorted.go), or at each
 // tick (package live). --describe is a job of its own (describe.go).
 package mrreduce
@@ -10,9 +10,11 @@ import (
 	"cmp"
 	"io"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/panes"
 )
 
 // job is the parts of a run whose input and output are open.
@@ -74,7 +76,7 @@ func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (e
 // reduceAll prints when the input has ended.
 func reduceAll(j *job) error {
 	own, forOutput := j.divideBudget(j.resources)
-	collector := aggregate.NewCollector(j.plan, own, own.Threads)
+	collector := collect.NewCollector(j.plan, own, own.Threads)
 	defer collector.Close()
 	switch {
 	case j.plan.Sessions && !j.Partial:
@@ -96,16 +98,16 @@ func reduceAll(j *job) error {
 }
 
 // printPanes prints the windows of the collected panes.
-func printPanes(j *job, panes *aggregate.Collector, resources memory.Resources) error {
-	merger, buckets := aggregate.NewPaneMerger(j.plan, resources), aggregate.NewBuckets(j.plan, j.Window)
+func printPanes(j *job, collector *collect.Collector, resources memory.Resources) error {
+	merger, buckets := panes.NewMerger(j.plan, resources), panes.NewBuckets(j.plan, j.Window)
 	defer merger.Close()
 	if j.Fill {
 		merger.Fill(j.Window)
 	}
-	err := panes.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.Add(buckets.Windows(key), key, piece) }))
+	err := collector.Drain(aggregate.Entries(j.plan, func(key, piece []byte) error { return merger.Add(buckets.Windows(key), key, piece) }))
 	if err != nil {
 		return err
 	}
-	panes.Close() // its memory goes to the output
+	collector.Close() // its memory goes to the output
 	return j.printer.print(resources, merger.Drain)
 }

@@ -1,12 +1,12 @@
 package mrreduce
 
 import (
+	"mrtools/internal/collect"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
 )
 
 // newPartialLoader returns the loader for --merge.
-func newPartialLoader(l *loader, table *aggregate.Table) blockLoader {
+func newPartialLoader(l *loader, table *collect.Table) blockLoader {
 	reader := l.partials.NewReader()
 	var lines record.Table
 	return func(block *record.Block, keys *keyRange) error {

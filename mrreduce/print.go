@@ -4,9 +4,10 @@ import (
 	"io"
 	"strings"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/top"
 )
 
 // headedWriter holds the header back until there is more to write, so that a failed run prints nothing.
@@ -58,7 +59,7 @@ func (p *printer) print(resources memory.Resources, fill func(aggregate.Output) 
 	case p.Command != "":
 		return runCommands(p, resources.Threads, fill)
 	case p.Partial && p.Top != NoLimit && !p.usesPanes() && !p.plan.Sessions: // otherwise a state is not yet a row
-		output = aggregate.TopStates(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.out.write)
+		output = top.States(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.out.write)
 	case p.Partial:
 		output = aggregate.States(p.plan, p.partials.AppendLine, p.out.write)
 	case p.plan.Sessions:
@@ -79,5 +80,5 @@ func (p *printer) rows(resources memory.Resources, newMargins func() aggregate.M
 	if p.Top == NoLimit {
 		return aggregate.Rows(p.plan, format, p.out.write)
 	}
-	return aggregate.Top(p.plan, format, p.Top, resources, p.out.write)
+	return top.Rows(p.plan, format, p.Top, resources, p.out.write)
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/caller"
 	"mrtools/internal/expr"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/partial"
 )
 
 // Config says what to compute.
@@ -71,7 +72,7 @@ func (c *Config) Reading() input.Options {
 type query struct {
 	Config
 	plan     *aggregate.Plan
-	partials *aggregate.Partials
+	partials *partial.Format
 	spelling string // of the options that decide what a state means
 }
 
@@ -82,7 +83,7 @@ func newQuery(config Config) (q *query, err error) {
 	}
 	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.Keys != "", Windowed: q.Window.Size > 0 || q.Session > 0, Sessions: q.Session > 0}
 	q.spelling = q.spell()
-	q.partials = aggregate.NewPartials(keys, q.spelling)
+	q.partials = partial.NewFormat(keys, q.spelling)
 	if q.plan, err = aggregate.NewPlan(q.Aggregates, keys); err != nil {
 		return nil, err
 	}

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/expr"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
 )
 
 // maxRange bounds the fields of an aggregate such as sum:2-4, each of which costs a buffer in every thread.

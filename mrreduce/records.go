@@ -1,9 +1,10 @@
 package mrreduce
 
 import (
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/expr"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
 )
 
 // recordLoader turns blocks into batches for a table. A record enters a batch only once all of its
@@ -11,14 +12,14 @@ import (
 type recordLoader struct {
 	*loader
 	scanner *scanner
-	table   *aggregate.Table
+	table   *collect.Table
 	keys    *chooser
 	texts   []*chooser
 	times   *timeReader // nil if there are no windows
 	batch   aggregate.Batch
 }
 
-func newRecordLoader(shared *loader, table *aggregate.Table) blockLoader {
+func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 	f := shared.fields
 	l := &recordLoader{loader: shared, scanner: newScanner(f), table: table}
 	l.keys = newChooser(l.scanner, f.keys)

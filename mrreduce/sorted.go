@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"slices"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/hint"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/mrreduce/aggregate"
 )
 
 // keyRange is the first and the last key fields of a block, under --sorted.
@@ -67,7 +68,7 @@ func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
 // sortedBlock is what a thread makes of a block.
 type sortedBlock struct {
 	keyRange
-	aggregate.Stretch
+	collect.Stretch
 }
 
 // reduceSorted prints block by block. Only the key that spans a block's end is carried on.
@@ -77,7 +78,7 @@ func reduceSorted(j *job) error {
 	defer carry.collector.Close()
 	perThread := own.Share(2 * own.Threads)
 	perThread.Threads = 1
-	var collectors []*aggregate.Collector
+	var collectors []*collect.Collector
 	defer func() {
 		for _, collector := range collectors {
 			collector.Close()
@@ -86,7 +87,7 @@ func reduceSorted(j *job) error {
 	order := orderCheck{loader: j.loader}
 	return j.printer.print(forOutput, func(output aggregate.Output) error {
 		err := pipeline.Run(j.in, own.Threads, func() pipeline.Work[sortedBlock] {
-			collector := aggregate.NewCollector(j.plan, perThread, 1)
+			collector := collect.NewCollector(j.plan, perThread, 1)
 			collectors = append(collectors, collector)
 			load := j.loader.forTable(collector.NewTable())
 			return func(block *record.Block, result *sortedBlock) error {
@@ -111,13 +112,13 @@ func reduceSorted(j *job) error {
 
 // carry holds the state of the key that may go on in the next block.
 type carry struct {
-	collector *aggregate.Collector
-	table     *aggregate.Table
+	collector *collect.Collector
+	table     *collect.Table
 	ordinal   uint64
 }
 
 func newCarry(plan *aggregate.Plan, resources memory.Resources) *carry {
-	collector := aggregate.NewCollector(plan, resources, 1)
+	collector := collect.NewCollector(plan, resources, 1)
 	return &carry{collector: collector, table: collector.NewTable()}
 }
 
@@ -128,7 +129,7 @@ func (c *carry) absorb(key, piece []byte) error {
 
 // advance prints the keys that end within a stretch, and holds the stretch's last key. If sameKey is set,
 // its first key is the one held so far.
-func (c *carry) advance(stretch *aggregate.Stretch, sameKey bool, output aggregate.Output) error {
+func (c *carry) advance(stretch *collect.Stretch, sameKey bool, output aggregate.Output) error {
 	if !sameKey {
 		if err := c.collector.Drain(output); err != nil {
 			return err

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/expr"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/panes"
 )
 
 var errNoTime = errors.New("stands for a missing time")
@@ -24,7 +25,7 @@ type timeReader struct {
 	texts   []expr.Texts
 	joined  []byte
 
-	windows *aggregate.Buckets // nil for sessions
+	windows *panes.Buckets // nil for sessions
 	gap     int64
 	bucket  [1]int64
 
@@ -44,7 +45,7 @@ func newTimeReader(q *query, s *scanner) *timeReader {
 	}
 	r.texts = make([]expr.Texts, len(r.parts))
 	if r.gap = q.Session.Milliseconds(); r.gap == 0 {
-		r.windows = aggregate.NewBuckets(q.plan, q.Window)
+		r.windows = panes.NewBuckets(q.plan, q.Window)
 	}
 	return r
 }

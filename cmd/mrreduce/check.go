@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/cli"
 	"mrtools/mrreduce"
-	"mrtools/mrreduce/aggregate"
 )
 
 // check refuses options that contradict each other, or that would have no effect.

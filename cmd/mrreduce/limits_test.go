@@ -95,3 +95,14 @@ func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 		})
 	}
 }
+
+// A thread whose table has failed to spill must not use it again.
+func TestAFailedSpillIsReported(t *testing.T) {
+	path := clitest.TempFile(t, strings.Repeat("1234567\n", 300_000))
+	for range 10 {
+		result := clitest.Run(t, clitest.Command(t, "mrreduce", "-a", "collect:1", "-S1M", "-P2", "-T", path+".none", path), "")
+		if result.Status != 2 || !strings.HasPrefix(result.Stderr, "mrreduce: temporary file") {
+			t.Fatalf("exit status %d: %.200s", result.Status, result.Stderr)
+		}
+	}
+}

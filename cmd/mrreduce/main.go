@@ -10,12 +10,12 @@ import (
 	"time"
 	_ "time/tzdata" // a host may have no zone files
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
 	"mrtools/internal/window"
 	"mrtools/mrreduce"
-	"mrtools/mrreduce/aggregate"
 )
 
 type options struct {

@@ -137,7 +137,9 @@ func (s *Sorter) spillRun() error {
 		return nil
 	}
 	run, err := s.spill.WriteRun(s.config.Budget, s.flush)
-	s.runs = append(s.runs, run)
+	if err == nil {
+		s.runs = append(s.runs, run)
+	}
 	return err
 }
 

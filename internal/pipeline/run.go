@@ -61,7 +61,11 @@ func (r *run[T]) startThread() {
 					return work(&j.Block, &j.result)
 				})
 			}
+			failed := j.err != nil
 			r.finish(j)
+			if failed { // the state of its work may be broken, and no later block matters
+				return
+			}
 		}
 	}()
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
+	"mrtools/mrreduce/panes"
 )
 
 // closer is the policy with windows. It holds the state of each key in each bucket, stamped with the end
@@ -18,13 +20,13 @@ type closer struct {
 	before   marks // at the start of the tick
 	flush    bool
 	calendar *window.Calendar
-	buckets  *aggregate.Buckets
+	buckets  *panes.Buckets
 
-	merger    *aggregate.Merger
+	merger    *keyMerger
 	output    aggregate.Output
-	rows      *aggregate.Combiner   // if buckets are windows
-	panes     *aggregate.PaneMerger // if they are not
-	revisions *revisions            // with panes
+	rows      *aggregate.Combiner // if buckets are windows
+	panes     *panes.Merger       // if they are not
+	revisions *revisions          // with panes
 
 	held, closing *lsm.Reader // for the keys that have new records, and for those in windows that close
 	fate          fate
@@ -32,11 +34,11 @@ type closer struct {
 }
 
 func newCloser(j *Job, tree *lsm.Tree, m *marks) *closer {
-	c := &closer{Job: j, tree: tree, marks: m, calendar: window.NewCalendar(j.Window), buckets: aggregate.NewBuckets(j.Plan, j.Window), merger: newMerger(j)}
+	c := &closer{Job: j, tree: tree, marks: m, calendar: window.NewCalendar(j.Window), buckets: panes.NewBuckets(j.Plan, j.Window), merger: newKeyMerger(j)}
 	resources := j.ForOutput
 	if j.Plan.UsesPanes(j.Window) {
 		resources = resources.Share(2)
-		c.panes, c.revisions = aggregate.NewPaneMerger(j.Plan, resources), newRevisions(resources.Share(2))
+		c.panes, c.revisions = panes.NewMerger(j.Plan, resources), newRevisions(resources.Share(2))
 	}
 	c.output = j.Rows(resources, func() aggregate.Margins {
 		return j.WindowMargins(func(_, end int64) (word string, keepAll bool) {
@@ -49,7 +51,7 @@ func newCloser(j *Job, tree *lsm.Tree, m *marks) *closer {
 }
 
 func (c *closer) close() {
-	c.merger.Close()
+	c.merger.close()
 	if c.panes != nil {
 		c.panes.Close()
 		c.revisions.close()
@@ -66,7 +68,7 @@ func (c *closer) begin(now moment) (due bool) {
 
 func (c *closer) isDue() bool { return c.flush || c.marks.NextEnd <= c.marks.Closed }
 
-func (c *closer) join(fresh *aggregate.Collector) error {
+func (c *closer) join(fresh *collect.Collector) error {
 	c.held, c.closing = c.tree.NewReader(), c.tree.NewReader()
 	if c.isDue() {
 		if err := c.closing.Seek(c.firstOpenKey(c.before.Closed)); err != nil {
@@ -167,11 +169,11 @@ func (c *closer) closeHeld(key []byte) error {
 	if c.panes != nil {
 		return c.closing.Get(key, func(_ int64, piece []byte) error { return c.panes.Add(c.fate.due, key, piece) })
 	}
-	c.merger.Begin(key)
+	c.merger.begin(key)
 	if err := c.closing.Get(key, c.addHeld); err != nil {
 		return err
 	}
-	return c.merger.End(nil, c.rows)
+	return c.merger.end(nil, c.rows)
 }
 
 func (c *closer) beginKey(key []byte) error {
@@ -181,7 +183,7 @@ func (c *closer) beginKey(key []byte) error {
 	c.judge(key)
 	c.noteCorrections()
 	c.key, c.stamp = key, c.fate.lastEnd
-	c.merger.Begin(key)
+	c.merger.begin(key)
 	if c.panes == nil && len(c.fate.late) > 0 {
 		return nil
 	}
@@ -198,7 +200,7 @@ func (c *closer) addHeld(_ int64, piece []byte) (err error) {
 		err = c.panes.Add(c.fate.due, c.key, piece)
 	}
 	if c.panes == nil || c.holds() {
-		err = cmp.Or(err, c.merger.Add(piece))
+		err = cmp.Or(err, c.merger.add(piece))
 	}
 	return err
 }
@@ -221,7 +223,7 @@ func (c *closer) endKey() error {
 		keep = c.keep
 	}
 	if f := &c.fate; c.panes != nil || len(f.due)+len(f.late)+len(f.revised) == 0 {
-		return c.merger.End(keep, nil)
+		return c.merger.end(keep, nil)
 	}
-	return c.merger.End(keep, c.rows)
+	return c.merger.end(keep, c.rows)
 }

@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
+	"mrtools/internal/collect"
 	"mrtools/internal/temp"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
 )
 
@@ -29,7 +29,7 @@ func RunEvery(j *Job) error {
 		return err
 	}
 	defer tree.Close()
-	fresh, policy := aggregate.NewCollector(j.Plan, j.Own, j.Own.Threads), newPolicy(j, tree, new(progress))
+	fresh, policy := collect.NewCollector(j.Plan, j.Own, j.Own.Threads), newPolicy(j, tree, new(progress))
 	defer policy.close()
 	tick := func(arrived, last bool) error {
 		if j.PrintPartials != nil {

@@ -3,7 +3,8 @@ package live
 import (
 	"slices"
 
-	"mrtools/mrreduce/aggregate"
+	"mrtools/internal/aggregate"
+	"mrtools/mrreduce/panes"
 )
 
 // status is the word that ends a window's row.
@@ -31,11 +32,11 @@ type fate struct {
 	bucket int64
 	known  bool
 
-	due           []aggregate.Interval // they close now
-	late, revised []aggregate.Interval // they get a row for each key with new records
-	noted         bool                 // and the marks know it
-	needed        bool                 // a later tick may print one of them whole
-	allLater      bool                 // no window of this bucket or a later one is due
+	due           []panes.Interval // they close now
+	late, revised []panes.Interval // they get a row for each key with new records
+	noted         bool             // and the marks know it
+	needed        bool             // a later tick may print one of them whole
+	allLater      bool             // no window of this bucket or a later one is due
 	lastEnd       int64
 }
 
@@ -74,7 +75,7 @@ func (c *closer) noteCorrections() {
 	}
 }
 
-func (c *closer) notePrinted(windows []aggregate.Interval) {
+func (c *closer) notePrinted(windows []panes.Interval) {
 	const batch = 4096 // a backlog may close any number of windows
 	for _, w := range windows {
 		c.marks.Printed.add(w.End)

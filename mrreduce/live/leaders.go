@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"mrtools/mrreduce/aggregate"
+	"mrtools/internal/aggregate"
 	"mrtools/mrreduce/live/lsm"
 )
 

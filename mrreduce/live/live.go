@@ -8,13 +8,14 @@ package live
 import (
 	"time"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/batch"
+	"mrtools/internal/collect"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
 )
 
 // Options say when ticks come, and what they keep.
@@ -52,13 +53,13 @@ type Job struct {
 	Own, ForOutput memory.Resources
 
 	// Collect loads all of source, and calls loaded, if that is not nil, as each block is done.
-	Collect func(source pipeline.Source, into *aggregate.Collector, loaded func()) error
+	Collect func(source pipeline.Source, into *collect.Collector, loaded func()) error
 	// Rows returns the output that prints rows.
 	Rows func(resources memory.Resources, newMargins func() aggregate.Margins) aggregate.Output
 	// WindowMargins puts a window's start before its rows, and its status after them.
 	WindowMargins func(status func(start, end int64) (word string, keepAll bool)) aggregate.Margins
 	// PrintPartials is nil without --partial.
-	PrintPartials func(*aggregate.Collector) error
+	PrintPartials func(*collect.Collector) error
 	// Header is nil without -H, and points to nil if the input is empty.
 	Header *[]byte
 	// Kinds are the types that the input gives the key's fields, and then the aggregates' fields.

@@ -7,7 +7,7 @@ import (
 	"sort"
 	"time"
 
-	"mrtools/mrreduce/aggregate"
+	"mrtools/internal/aggregate"
 )
 
 // futureAllowance is how far ahead of the clock a record may be, and still be taken for the present.

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"sort"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
-	"mrtools/mrreduce/aggregate"
+	"mrtools/mrreduce/panes"
 )
 
 // revisions makes the corrected rows of overlapping windows, each of which needs its key's state in all
@@ -21,7 +22,7 @@ type revisions struct {
 // revision is the windows to be corrected for a key, in order.
 type revision struct {
 	fields  []byte
-	windows []aggregate.Interval
+	windows []panes.Interval
 }
 
 const groupSize = memory.MiB
@@ -106,7 +107,7 @@ func (r *revision) dropBefore(pane int64) bool {
 }
 
 // covering returns the windows that hold a pane. Panes must come in order.
-func (r *revision) covering(pane int64) []aggregate.Interval {
+func (r *revision) covering(pane int64) []panes.Interval {
 	r.dropBefore(pane)
 	return r.windows[:sort.Search(len(r.windows), func(i int) bool { return r.windows[i].Start > pane })]
 }

@@ -52,6 +52,20 @@ func (f *runFiles) Error(name string, err error) error {
 	return store.Named(path, err)
 }
 
+// setOrphansAside keeps the runs of a state that has gone, since it may only have been renamed.
+func (f *runFiles) setOrphansAside() error {
+	_, stateErr := os.Stat(f.state)
+	entries, _ := os.ReadDir(f.dir) // keepOnly reports a failure
+	if !errors.Is(stateErr, fs.ErrNotExist) || len(entries) == 0 {
+		return nil
+	}
+	aside := f.dir + ".old"
+	if err := os.RemoveAll(aside); err != nil {
+		return store.Named(aside, err)
+	}
+	return store.Named(f.dir, os.Rename(f.dir, aside))
+}
+
 // sync makes the names of new files durable.
 func (f *runFiles) sync() error {
 	if !f.created {

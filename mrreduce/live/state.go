@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/hint"
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
 )
 
@@ -43,8 +44,10 @@ func RunState(o *Options, id Identity, written []aggregate.Spec, run func(reduce
 		s.Aggregates = storedSpecs(written) // it had no ranges
 	}
 	files, oldRuns := newRunFiles(o.State), s.Runs
-	if err := files.followState(); err != nil {
-		return err
+	if !o.Batch.UnderTail() {
+		if err := files.setOrphansAside(); err != nil {
+			return err
+		}
 	}
 	if err := files.keepOnly(oldRuns); err != nil { // what a run that was killed has left
 		return err
@@ -60,9 +63,6 @@ func RunState(o *Options, id Identity, written []aggregate.Spec, run func(reduce
 		return err
 	}
 	_ = files.keepOnly(s.Runs) // likewise: the tick is committed, and must not seem to have failed
-	if !o.Batch.UnderTail() {
-		files.linkState()
-	}
 	var wake time.Time
 	if o.Idle != nil && s.Marks.NextEnd != never {
 		wake = time.UnixMilli(min(s.Marks.NextEnd+o.Idle.Milliseconds(), latestWake))
@@ -105,7 +105,7 @@ func (s *state) tick(j *Job, id Identity, files *runFiles, saved io.Writer) erro
 			return err
 		}
 	}
-	fresh, policy := aggregate.NewCollector(j.Plan, j.Own, j.Own.Threads), newPolicy(j, tree, &s.progress)
+	fresh, policy := collect.NewCollector(j.Plan, j.Own, j.Own.Threads), newPolicy(j, tree, &s.progress)
 	defer fresh.Close()
 	defer policy.close()
 	if err := j.Collect(j.In, fresh, nil); err != nil {
@@ -169,23 +169,23 @@ func convert(old *aggregate.Plan, j *Job, tree *lsm.Tree) error {
 		return hint.Errorf("close its windows with the old options and --flush, and then give another --state",
 			"%s: under --slide, a state cannot be converted to or from first, last and collect", j.State)
 	}
-	converter, merger := aggregate.NewConverter(old, j.Plan), newMerger(j)
-	defer merger.Close()
+	converter, merger := aggregate.NewConverter(old, j.Plan), newKeyMerger(j)
+	defer merger.close()
 	return tree.Rewrite(func(w *lsm.Writer) error {
 		held, k := tree.NewReader(), newKeeper(w)
 		return held.Each(func(key []byte) error {
-			merger.Begin(key)
-			add := merger.Add
+			merger.begin(key)
+			add := merger.add
 			err := held.Get(key, func(stamp int64, piece []byte) error {
 				piece, err := converter.Convert(piece)
 				k.key, k.stamp, err = key, stamp, cmp.Or(err, add(piece))
-				add = merger.AddUnsorted
+				add = merger.addUnsorted
 				return err
 			})
 			if err != nil {
 				return err
 			}
-			return merger.End(k.keep, nil)
+			return merger.end(k.keep, nil)
 		})
 	})
 }

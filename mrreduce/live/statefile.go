@@ -13,10 +13,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
 )
 

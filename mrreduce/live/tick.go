@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"mrtools/mrreduce/aggregate"
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/mrreduce/live/lsm"
 )
 
@@ -21,7 +22,7 @@ type policy interface {
 	// begin starts a tick, and reports whether that has work even if no records are new.
 	begin(now moment) (due bool)
 	// join updates the tree with the new states, and prints what is due.
-	join(fresh *aggregate.Collector) error
+	join(fresh *collect.Collector) error
 	close()
 }
 
@@ -41,9 +42,6 @@ func newPolicy(j *Job, tree *lsm.Tree, p *progress) policy {
 	return newCloser(j, tree, p.Marks)
 }
 
-// newMerger returns a merger that lives on what a collector's tables give up as it is drained.
-func newMerger(j *Job) *aggregate.Merger { return aggregate.NewMerger(j.Plan, j.Own.Share(2)) }
-
 // keyVisitor is told of each key in order, and of the pieces of its new state.
 type keyVisitor interface {
 	beginKey(key []byte) error // the key stays valid until endKey
@@ -52,7 +50,7 @@ type keyVisitor interface {
 }
 
 // visitFresh drains the new states.
-func visitFresh(plan *aggregate.Plan, fresh *aggregate.Collector, v keyVisitor) error {
+func visitFresh(plan *aggregate.Plan, fresh *collect.Collector, v keyVisitor) error {
 	key, begun := []byte{}, false
 	err := fresh.Drain(aggregate.Entries(plan, func(next, piece []byte) error {
 		if begun && bytes.Equal(next, key) {

@@ -3,9 +3,11 @@ package live
 import (
 	"time"
 
+	"mrtools/internal/aggregate"
+	"mrtools/internal/collect"
 	"mrtools/internal/window"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
+	"mrtools/mrreduce/top"
 )
 
 // totals is the policy without windows. A key's stamp is the clock of the tick that last changed it.
@@ -13,7 +15,7 @@ type totals struct {
 	*Job
 	*progress
 	tree   *lsm.Tree
-	merger *aggregate.Merger
+	merger *keyMerger
 	output aggregate.Output
 	rows   *aggregate.Combiner
 	ranks  *aggregate.Combiner // to the leaders
@@ -26,19 +28,19 @@ type totals struct {
 }
 
 func newTotals(j *Job, tree *lsm.Tree, p *progress) *totals {
-	t := &totals{Job: j, progress: p, tree: tree, merger: newMerger(j)}
+	t := &totals{Job: j, progress: p, tree: tree, merger: newKeyMerger(j)}
 	t.output = j.Rows(j.ForOutput, func() aggregate.Margins {
 		return func([]byte) (before, after []byte, keepAll bool) { return t.margin, nil, false }
 	})
 	t.rows = aggregate.NewCombiner(j.Plan, t.output)
-	t.ranks = aggregate.NewCombiner(j.Plan, aggregate.Ranks(j.Plan, func(key, rank []byte) error {
+	t.ranks = aggregate.NewCombiner(j.Plan, top.Ranks(j.Plan, func(key, rank []byte) error {
 		t.Leaders.offer(key, rank)
 		return nil
 	}))
 	return t
 }
 
-func (t *totals) close() { t.merger.Close() }
+func (t *totals) close() { t.merger.close() }
 
 func (t *totals) begin(now moment) (due bool) {
 	layout := time.RFC3339
@@ -53,7 +55,7 @@ func (t *totals) begin(now moment) (due bool) {
 	return t.Top >= 0
 }
 
-func (t *totals) join(fresh *aggregate.Collector) error {
+func (t *totals) join(fresh *collect.Collector) error {
 	switch {
 	case t.Top < 0:
 		t.changed, t.Leaders = t.rows, nil
@@ -81,26 +83,26 @@ func (t *totals) join(fresh *aggregate.Collector) error {
 
 func (t *totals) beginKey(key []byte) error {
 	t.key, t.stamp = key, t.clock
-	t.merger.Begin(key)
+	t.merger.begin(key)
 	return t.held.Get(key, t.addHeld)
 }
 
 func (t *totals) addHeld(stamp int64, piece []byte) error {
 	t.stamp = max(t.stamp, stamp) // the clock may have gone back, but stamps must not
-	return t.merger.Add(piece)
+	return t.merger.add(piece)
 }
 
-func (t *totals) addFresh(piece []byte) error { return t.merger.Add(piece) }
+func (t *totals) addFresh(piece []byte) error { return t.merger.add(piece) }
 
-func (t *totals) endKey() error { return t.merger.End(t.keep, t.changed) }
+func (t *totals) endKey() error { return t.merger.end(t.keep, t.changed) }
 
 // pass gives a held key's state to printer.
 func (t *totals) pass(held *lsm.Reader, key []byte, printer *aggregate.Combiner) error {
-	t.merger.Begin(key)
+	t.merger.begin(key)
 	if err := held.Get(key, t.addHeld); err != nil {
 		return err
 	}
-	return t.merger.End(nil, printer)
+	return t.merger.end(nil, printer)
 }
 
 func (t *totals) passAll(printer *aggregate.Combiner) error {

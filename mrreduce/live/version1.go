@@ -7,11 +7,12 @@ import (
 	"errors"
 	"io"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/extsort"
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
-	"mrtools/mrreduce/aggregate"
 	"mrtools/mrreduce/live/lsm"
+	"mrtools/mrreduce/panes"
 )
 
 // Version 1 of a state is version1Magic and two of extsort's checksummed runs: each key with its state,
@@ -53,11 +54,11 @@ func readVersion1(path string, content *bufio.Reader) (*state, error) {
 
 // importVersion1 puts the keys of a state that has been checked into an empty tree.
 func importVersion1(path string, j *Job, tree *lsm.Tree) error {
-	merger := newMerger(j)
-	defer merger.Close()
-	var buckets *aggregate.Buckets
+	merger := newKeyMerger(j)
+	defer merger.close()
+	var buckets *panes.Buckets
 	if j.Plan.Windowed {
-		buckets = aggregate.NewBuckets(j.Plan, j.Window)
+		buckets = panes.NewBuckets(j.Plan, j.Window)
 	}
 	return store.ReadFile(path, func(file io.Reader) error {
 		if _, err := io.CopyN(io.Discard, file, int64(len(version1Magic))); err != nil {
@@ -73,11 +74,11 @@ func importVersion1(path string, j *Job, tree *lsm.Tree) error {
 				} else if k.stamp, used = binary.Varint(value); used <= 0 {
 					return errDamaged
 				}
-				merger.Begin(key)
-				if err := merger.Add(value[used:]); err != nil {
+				merger.begin(key)
+				if err := merger.add(value[used:]); err != nil {
 					return err
 				}
-				return merger.End(k.keep, nil)
+				return merger.end(k.keep, nil)
 			})
 		})
 	})

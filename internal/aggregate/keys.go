@@ -1,0 +1,46 @@
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"mrtools/internal/key"
+)
+
+// Keys describes the keys of a plan. A key is the start of its window, if there are windows, and then
+// its fields, joined by the separator.
+type Keys struct {
+	Separator byte
+	Keyed     bool // there are fields
+	Windowed  bool
+	Sessions  bool // the windows are sessions, or the buckets that those are made of
+}
+
+// WindowSize is the length of a window's start in a key.
+const WindowSize = 8
+
+// AppendWindow appends the start of a window so that its bytes sort as times do.
+func AppendWindow(dst []byte, start int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(start)^1<<63)
+}
+
+// Window returns the start of a windowed key's window.
+func Window(windowed []byte) int64 { return int64(binary.BigEndian.Uint64(windowed) ^ 1<<63) }
+
+// Cut splits a key. The window is empty if there are none.
+func (k Keys) Cut(whole []byte) (window, fields []byte) {
+	if k.Windowed {
+		return whole[:WindowSize], whole[WindowSize:]
+	}
+	return nil, whole
+}
+
+// Compare returns the order of two keys.
+func (k Keys) Compare(a, b []byte) int {
+	aWindow, a := k.Cut(a)
+	bWindow, b := k.Cut(b)
+	if order := bytes.Compare(aWindow, bWindow); order != 0 {
+		return order
+	}
+	return key.CompareJoined(a, b, k.Separator)
+}

@@ -1,0 +1,239 @@
+package collect
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"mrtools/internal/aggregate"
+	"mrtools/internal/aggregate/arena"
+	"mrtools/internal/aggregate/hashtable"
+	"mrtools/internal/decimal"
+	"mrtools/internal/expr"
+	"mrtools/internal/extsort"
+	"mrtools/internal/memory"
+)
+
+// valueStore holds the values of a table's lists, and sorts them by row, list and value. A small hash
+// table in front of the sorter counts repeats, so that a few distinct values take little memory.
+// Once that proves of little use, short values go to shortValues instead.
+type valueStore struct {
+	lists  []aggregate.ValueList
+	recent hashtable.Table
+	sorter *extsort.Sorter
+	budget int
+	size   int // of what the sorter, unsorted and shorts hold
+
+	unsorted     []unsortedNumbers // for each list
+	sortsNumbers bool              // some numbers are not in those
+
+	shorts  []shortValues // for each list
+	scratch arena.Arena   // for sorting them
+
+	data   []byte
+	staged []expr.Span
+	counts []uint64
+	found  []uint32
+	number []byte
+}
+
+const (
+	valueAt = 5 // after the row and the list
+	// placeSize is what a collected value has in front while it is being sorted: its ordinal, and its
+	// index among the values that share that.
+	placeSize  = 12
+	recentSize = 768 * memory.KiB
+	sortCost   = 30 // of a record in a sorter, besides its bytes
+)
+
+func newValueStore(lists []aggregate.ValueList, resources memory.Resources, huge bool) *valueStore {
+	v := &valueStore{
+		lists: lists, recent: hashtable.Table{Width: 1}, budget: int(resources.Budget), scratch: arena.New(int(resources.Budget)),
+		sorter: extsort.New(extsort.Config{Resources: resources}), shorts: make([]shortValues, len(lists)), number: memory.Scratch(),
+	}
+	v.unsorted = make([]unsortedNumbers, len(lists))
+	for i := range v.shorts {
+		empty := arena.Arena{Limit: v.budget, Huge: huge && v.budget/len(lists) >= 16*memory.HugePage}
+		v.shorts[i].Arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
+	}
+	return v
+}
+
+func (v *valueStore) release() {
+	v.sorter.Close()
+	v.scratch.Release()
+	for i := range v.shorts {
+		v.shorts[i].Release()
+		v.unsorted[i].release()
+	}
+}
+
+func (v *valueStore) full() bool { return v.size > max(v.budget-2*recentSize, 0) }
+
+func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch) (err error) {
+	for index, list := range v.lists {
+		if list.Numbers {
+			err = v.addNumbers(rows, index, &b.Numbers[list.Input])
+		} else {
+			err = v.addTexts(rows, index, b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error {
+	texts := &b.Texts[v.lists[list].Input]
+	if v.shorts[list].inUse && !slices.ContainsFunc(texts.Spans, func(s expr.Span) bool { return s.To-s.From > shortValue }) {
+		shorts := v.shorts[list].extend(len(rows))
+		for i, row := range rows {
+			shorts[i] = newShort(row, texts.At(i))
+		}
+		v.size += 2 * shortSize * len(rows)
+		return nil
+	}
+	for i, row := range rows {
+		if err := v.add(row, &aggregate.Item{List: list, Value: texts.At(i), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *valueStore) addNumbers(rows []uint32, list int, numbers *expr.Numbers) error {
+	held := &v.unsorted[list]
+	if before := held.count; !v.sortsNumbers && held.add(rows, numbers) {
+		v.size += unsortedCost * (held.count - before)
+		return nil
+	}
+	err := v.startSorting()
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if !aggregate.IsEmpty(numbers.Empty, i) {
+			err = v.addNumber(rows[i], list, numbers.At(i))
+		}
+	}
+	return err
+}
+
+func (v *valueStore) addNumber(row uint32, list int, n decimal.Number) error {
+	v.number = n.AppendOrdered(v.number[:0])
+	return v.add(row, &aggregate.Item{List: list, Value: v.number, Count: 1}, 0, 0)
+}
+
+func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
+	if held := &v.shorts[next.List]; held.inUse && len(next.Value) <= shortValue && next.Count == 1 {
+		held.extend(1)[0] = newShort(row, next.Value)
+		v.size += 2 * shortSize
+		return nil
+	}
+	start := len(v.data)
+	v.data = append(binary.BigEndian.AppendUint32(v.data, row), byte(next.List))
+	if v.lists[next.List].InputOrder {
+		v.data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(v.data, ordinal), index)
+	}
+	v.data = append(v.data, next.Value...)
+	v.staged, v.counts = append(v.staged, expr.Span{From: uint32(start), To: uint32(len(v.data))}), append(v.counts, next.Count)
+	if len(v.staged) < aggregate.BatchRows && len(v.data) < aggregate.StageSize {
+		return nil
+	}
+	v.countStaged()
+	if v.recent.Size(aggregate.BatchRows) < recentSize {
+		return nil
+	}
+	v.chooseShorts()
+	return v.sortRecent()
+}
+
+// chooseShorts turns to shortValues for the lists whose recent values were mostly new.
+func (v *valueStore) chooseShorts() {
+	surplus := make([]int64, len(v.lists))
+	for row, key := range v.recent.All() {
+		const worthCounting = 4 // occurrences of a value
+		surplus[key[valueAt-1]] += worthCounting - int64(v.recent.Rows.Words[row])
+	}
+	for i, list := range v.lists {
+		v.shorts[i].inUse = v.shorts[i].inUse || surplus[i] > 0 && !list.InputOrder
+	}
+}
+
+func (v *valueStore) countStaged() {
+	v.data, v.found = slices.Grow(v.data, memory.Padding), slices.Grow(v.found[:0], len(v.staged))[:len(v.staged)]
+	v.recent.Find(v.found, v.data, v.staged)
+	for i, row := range v.found {
+		v.recent.Rows.Words[row] += v.counts[i]
+	}
+	v.data, v.staged, v.counts = v.data[:0], v.staged[:0], v.counts[:0]
+}
+
+func (v *valueStore) sortRecent() error {
+	defer v.recent.Reset()
+	for row, key := range v.recent.All() {
+		v.number = binary.AppendUvarint(v.number[:0], v.recent.Rows.Words[row])
+		v.size += sortCost + len(key) + len(v.number)
+		if err := v.sorter.Add(key, v.number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// drain passes on every value. They come in a few sorted stretches, and end is called after each. If bulk is
+// set, the short values of OnlySize lists are left in their shortValues instead.
+func (v *valueStore) drain(bulk bool, use func(row uint32, next *aggregate.Item) error, end func() error) error {
+	stays := func(list int) bool { return bulk && v.lists[list].OnlySize }
+	for list := range v.shorts {
+		if stays(list) {
+			continue
+		}
+		if err := v.shorts[list].drain(list, &v.scratch, use); err != nil {
+			return err
+		}
+		if err := end(); err != nil {
+			return err
+		}
+	}
+	v.scratch.Release()
+	err := v.drainSorter(func(row uint32, next *aggregate.Item) error {
+		if !stays(next.List) || len(next.Value) > shortValue {
+			return use(row, next)
+		}
+		v.shorts[next.List].extend(1)[0] = newShort(row, next.Value)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return end()
+}
+
+func (v *valueStore) drainSorter(use func(row uint32, next *aggregate.Item) error) error {
+	v.countStaged()
+	if err := v.sortRecent(); err != nil {
+		return err
+	}
+	v.size = 0
+	var last []byte
+	var done aggregate.Item
+	pass := func() error {
+		if len(last) == 0 {
+			return nil
+		}
+		done.List, done.Value = int(last[valueAt-1]), last[valueAt:]
+		return use(binary.BigEndian.Uint32(last), &done)
+	}
+	err := v.sorter.Drain(extsort.Each(func(key, value []byte) (err error) {
+		if !bytes.Equal(key, last) {
+			err = pass()
+			last, done.Count = slices.Grow(append(last[:0], key...), memory.Padding), 0
+		}
+		more, _ := binary.Uvarint(value)
+		done.Count += more
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	return pass()
+}
