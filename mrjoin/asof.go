@@ -21,7 +21,7 @@ type asofJoin struct {
 	*join
 	sorter      *extsort.Sorter
 	rows, bytes int64 // of RIGHT
-	kind        valueKind
+	seen        valuesSeen
 }
 
 // A sorted record's key is the row's key, its value and its side. The record's value is the row's text, its ordinal,
@@ -77,7 +77,7 @@ func (a *asofJoin) addSide(s *side, which byte) error {
 	}
 	next := uint64(firstRightOrdinal) * uint64(1-which)
 	return pipeline.Run(s, a.Resources.Threads, func() pipeline.Work[sortable] {
-		parser := s.newValueParser()
+		parser := a.newValueParser(s)
 		var sortKey, stored []byte
 		return func(block *record.Block, b *sortable) error {
 			err := parser.parse(block, &b.valuedRows)
@@ -98,7 +98,7 @@ func (a *asofJoin) addSide(s *side, which byte) error {
 			next++
 		}
 		a.rows, a.bytes = a.rows+int64(b.batch.Len()), a.bytes+int64(b.batch.Size())
-		if err := a.checkKind(block, &b.valuedRows); err != nil {
+		if err := a.checkKinds(which, block, &b.valuedRows); err != nil {
 			return err
 		}
 		return a.sorter.AddBatch(&b.batch)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
@@ -36,6 +37,8 @@ type Config struct {
 	SeparatorGiven      bool
 	LeftKey, RightKey   string // "" only with LeftAsof
 	LeftAsof, RightAsof string
+	AsofType            AsofType
+	Zone                *time.Location // of times that name none; nil if --tz was not given
 	Kind                Kind
 	Fill                string
 	MatchEmpty          bool

@@ -220,7 +220,7 @@ func (a *asofJoin) streamLeft(out io.Writer) error {
 		}
 	}
 	err = pipeline.Run(a.left, a.Resources.Threads, func() pipeline.Work[joined] {
-		parser := a.left.newValueParser()
+		parser := a.newValueParser(a.left)
 		return func(block *record.Block, b *joined) error {
 			err := parser.parse(block, &b.valuedRows)
 			b.done = 0
@@ -228,7 +228,7 @@ func (a *asofJoin) streamLeft(out io.Writer) error {
 			return err
 		}
 	}, func(block *record.Block, b *joined) error {
-		if err := a.checkKind(block, &b.valuedRows); err != nil {
+		if err := a.checkKinds(leftSide, block, &b.valuedRows); err != nil {
 			return err
 		}
 		for ; ; advance(b) {

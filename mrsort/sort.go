@@ -4,6 +4,7 @@ package mrsort
 import (
 	"io"
 	"slices"
+	"time"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/format"
@@ -28,7 +29,8 @@ type Config struct {
 	Merge          bool
 	Limit          int64
 	Per            string
-	Seed           uint64 // of the order of -R
+	Seed           uint64         // of the order of -R
+	Zone           *time.Location // of times that name none
 	Resources      memory.Resources
 
 	headed      bool      // the output starts with the names of the fields, if they have any
@@ -57,6 +59,9 @@ func newJob(config Config, first *record.Origin) (*job, error) {
 	for i := range parts {
 		if parts[i].Random {
 			parts[i].Seed = config.Seed
+		}
+		if parts[i].Time {
+			parts[i].Zone = config.Zone
 		}
 	}
 	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: first.Header != nil}}

@@ -8,12 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	_ "time/tzdata" // a host may have no zone files
 
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/window"
 	"mrtools/mrjoin"
 )
 
@@ -21,6 +23,7 @@ type options struct {
 	cli.Shared
 	config    mrjoin.Config
 	key, asof string
+	zone      string
 	formats   []string // of --from
 }
 
@@ -45,7 +48,7 @@ func main() {
 			cli.Bool(&c.Sorted, "--sorted", "merge inputs that are in key order, and check it"),
 			cli.List(&o.asof, "--asof FIELD", "match RIGHT's latest row that is not after LEFT's"),
 			o.from(),
-		}, o.Options(strings.TrimPrefix(cli.FormatOptions, "--from")+cli.AllShared)),
+		}, cli.Briefly(cli.Name(&o.zone, "--tz ZONE", "with --asof: the zone of times that name none")), o.Options(strings.TrimPrefix(cli.FormatOptions, "--from")+cli.AllShared)),
 		Examples: []string{
 			"mrjoin -H -k user events.tsv.zst users.tsv",
 			"mrjoin -1 3 -2 1 --left -e NA orders.tsv prices.tsv",
@@ -88,7 +91,18 @@ func (o *options) from() cli.Option {
 
 func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 	config, key := o.config, cmp.Or(o.key, "1")
-	if fields := record.SplitList(o.asof); len(files) != 2 {
+	asof := o.asof
+	for _, as := range []mrjoin.AsofType{mrjoin.AsNumbers, mrjoin.AsTimes} {
+		if fields, found := strings.CutSuffix(o.asof, ":"+string(as)); found && fields != "" {
+			asof, config.AsofType = fields, as
+		}
+	}
+	if o.zone != "" {
+		if config.Zone, err = window.LoadZone(o.zone); err != nil {
+			return config, err
+		}
+	}
+	if fields := record.SplitList(asof); len(files) != 2 {
 		return config, cli.Usagef("want two inputs, LEFT and RIGHT, not %d; - is stdin", len(files))
 	} else if len(fields) > 2 || o.asof != "" && config.Sorted {
 		return config, cli.Usagef("--asof takes one field, or LEFT's,RIGHT's, and needs no --sorted")

@@ -8,11 +8,13 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	_ "time/tzdata" // a host may have no zone files
 
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/cli"
 	"mrtools/internal/store"
+	"mrtools/internal/window"
 	"mrtools/mrsort"
 )
 
@@ -21,6 +23,7 @@ type options struct {
 	config mrsort.Config
 	check  string // "" if the lines are to be sorted
 	zero   bool
+	zone   string
 }
 
 func main() {
@@ -33,7 +36,7 @@ func main() {
 		Examples: []string{
 			"mrsort -k2,2nr -k1,1 counts.tsv",
 			"mrsort --csv -k city,price:nr -o sorted.csv.zst sales.csv.gz",
-			"mrsort -H -k time:r --limit 1 --per user events.tsv",
+			"mrsort -H -k time:tr --limit 1 --per user events.tsv",
 		},
 		Run: o.run,
 	})
@@ -44,7 +47,7 @@ func (o *options) table() []cli.Option {
 	check := cli.Func("-c, --check MODE", "only check the order; exit with 1 on disorder", o.setCheck)
 	check.Optional = true
 	return slices.Concat([]cli.Option{
-		cli.Strings(&c.Keys, "-k, --key KEY", "sort by POS1[,POS2]; with -H, by NAME[:FLAGS],..."),
+		cli.Strings(&c.Keys, "-k, --key KEY", "sort by POS1[,POS2]; or by columns, as in 2:nr,time:t"),
 		cli.Bool(&flags.Numeric, "-n, --numeric-sort", "compare decimal numbers"),
 		cli.Bool(&flags.General, "-g, --general-numeric-sort", "compare floating-point numbers"),
 		cli.Bool(&flags.Human, "-h, --human-numeric-sort", "compare sizes such as 2K and 1G"),
@@ -66,7 +69,8 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&flags.Printable, "-i, --ignore-nonprinting", "compare only printable ASCII"),
 		cli.Func("-C, --check-quietly", "as -c, with no message", func(string) error { return o.setCheck("quiet") }),
 		cli.Bool(&o.zero, "-z, --zero-terminated", "lines end in NUL"),
-		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month, random or version", o.setKind),
+		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month, random, time or version", o.setKind),
+		cli.Name(&o.zone, "--tz ZONE", "the zone of times that name none"),
 	), o.Options(cli.FormatOptions+cli.AllShared))
 }
 
@@ -89,9 +93,9 @@ func (o *options) setSeed(path string) error {
 }
 
 func (o *options) setKind(word string) error {
-	letters := map[string]byte{"numeric": 'n', "general-numeric": 'g', "human-numeric": 'h', "month": 'M', "random": 'R', "version": 'V'}
+	letters := map[string]byte{"numeric": 'n', "general-numeric": 'g', "human-numeric": 'h', "month": 'M', "random": 'R', "time": 't', "version": 'V'}
 	if !o.config.Flags.Set(letters[word]) {
-		return errors.New("want numeric, general-numeric, human-numeric, month, random or version")
+		return errors.New("want numeric, general-numeric, human-numeric, month, random, time or version")
 	}
 	return nil
 }
@@ -102,6 +106,9 @@ func (o *options) run(files []string) (err error) {
 		terminator = 0
 	}
 	if config.Input, err = o.InputEndingIn(terminator); err != nil {
+		return err
+	}
+	if config.Zone, err = window.LoadZone(o.zone); err != nil {
 		return err
 	}
 	config.SeparatorGiven, config.Resources = o.Separator != "", o.Resources()

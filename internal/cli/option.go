@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/memory"
+	"mrtools/internal/window"
 )
 
 // Option is one row of a tool's option table, which feeds the parser, --help and the completions.
@@ -118,45 +118,12 @@ func Size(target *int64, spelling, help string) Option {
 	return Parsed(target, spelling, help, memory.ParseSize)
 }
 
+// ParseDuration reads the value of such an option as Duration makes.
+func ParseDuration(text string) (time.Duration, error) { return window.ParseLength(text) }
+
 // Duration makes an option that takes a length of time.
 func Duration(target *time.Duration, spelling, help string) Option {
 	return Parsed(target, spelling, help, ParseDuration)
-}
-
-// ParseDuration reads a length of time such as 500ms, 90s, 1h30m, 7d or 2w. A bare number counts seconds.
-func ParseDuration(text string) (time.Duration, error) {
-	errDuration := errors.New("want a length of time such as 500ms, 10s, 5m, 1h or 7d")
-	if text == "" || strings.ContainsAny(text, "+-") {
-		return 0, errDuration
-	}
-	if strings.Trim(text, "0123456789.") == "" {
-		text += "s"
-	}
-	var total time.Duration
-	for _, unit := range []struct {
-		suffix string
-		hours  time.Duration
-	}{{"w", 7 * 24}, {"d", 24}, {"", 1}} {
-		piece := text
-		if unit.suffix != "" {
-			count, rest, found := strings.Cut(text, unit.suffix)
-			if !found {
-				continue
-			}
-			piece, text = count+"h", rest
-			if strings.Trim(count, "0123456789.") != "" {
-				return 0, errDuration
-			}
-		} else if text == "" {
-			break
-		}
-		length, err := time.ParseDuration(piece)
-		if err != nil || length > (math.MaxInt64-total)/unit.hours {
-			return 0, errDuration
-		}
-		total += length * unit.hours
-	}
-	return total, nil
 }
 
 func checked(option Option, check func(string) error) Option {

@@ -12,7 +12,7 @@ import (
 func (s *step) eachNumber(f func(a, b decimal.Number) (decimal.Number, error)) {
 	a, b, out := &s.in[0].numbers, &s.in[len(s.in)-1].numbers, s.newWide()
 	for i := range out {
-		if a.isEmpty(i) || b.isEmpty(i) {
+		if a.IsEmpty(i) || b.IsEmpty(i) {
 			out[i], s.empties()[i] = decimal.Number{}, true
 			continue
 		}

@@ -116,7 +116,7 @@ func mergeTexts(s *step) {
 		for i, place := range branch.places {
 			from := len(data)
 			data = appendSpan(data, texts.Data, texts.Spans[i])
-			spans[place] = Span{uint32(from), uint32(len(data))}
+			spans[place] = Span{From: uint32(from), To: uint32(len(data))}
 		}
 	}
 	s.endUncounted(data)

@@ -8,7 +8,7 @@ type scope struct {
 	places []uint16 // among the parent's rows; not set if the scope has all of those
 
 	// Only for building.
-	vectors  map[*node]*vector
+	vectors  map[*node]*result
 	children map[branch]*scope
 }
 
@@ -27,7 +27,7 @@ type builder struct {
 }
 
 func newBuilder(e *Evaluator, limit int) *builder {
-	e.all = &scope{vectors: map[*node]*vector{}, children: map[branch]*scope{}}
+	e.all = &scope{vectors: map[*node]*result{}, children: map[branch]*scope{}}
 	return &builder{e: e, top: e.all, limit: limit}
 }
 
@@ -63,32 +63,32 @@ func (b *builder) split(parent *scope, test *node, holds uint8) *scope {
 }
 
 func newScope(parent *scope) *scope {
-	return &scope{parent: parent, vectors: map[*node]*vector{}, children: map[branch]*scope{}}
+	return &scope{parent: parent, vectors: map[*node]*result{}, children: map[branch]*scope{}}
 }
 
 // vector returns where the values of n for the rows of a scope will be, and adds the steps that put them there.
-func (b *builder) vector(n *node, in *scope) *vector {
+func (b *builder) vector(n *node, in *scope) *result {
 	if v := in.vectors[n]; v != nil {
 		return v
 	}
 	if len(b.e.steps) > b.limit {
-		return new(vector)
+		return new(result)
 	}
 	s := &step{Evaluator: b.e, node: n, scope: in}
 	run := n.run
 	switch {
 	case len(n.args) == 0: // a column or a constant is as quickly made again as gathered
 	case in.inherits(n) || n.control == hoisted && in != b.top:
-		s.in, run = []*vector{b.vector(n, in.parent)}, gather
+		s.in, run = []*result{b.vector(n, in.parent)}, gather
 	case n.control == hoisted:
 		in.vectors[n] = b.vector(n.args[0], in)
 		return in.vectors[n]
 	case n.control == choice:
 		s.branches = [2]*scope{b.split(in, n.args[0], 1), b.split(in, n.args[0], 0)}
-		s.in, run = []*vector{b.vector(n.args[1], s.branches[0]), b.vector(n.args[2], s.branches[1])}, merge
+		s.in, run = []*result{b.vector(n.args[1], s.branches[0]), b.vector(n.args[2], s.branches[1])}, merge
 	case n.control == and || n.control == or:
 		s.branches[0] = b.split(in, n.args[0], bit(n.control == and))
-		s.in, run = []*vector{b.vector(n.args[0], in), b.vector(n.args[1], s.branches[0])}, finishJoin
+		s.in, run = []*result{b.vector(n.args[0], in), b.vector(n.args[1], s.branches[0])}, finishJoin
 	default:
 		for _, arg := range n.args {
 			s.in = append(s.in, b.vector(arg, in))

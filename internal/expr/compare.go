@@ -174,7 +174,7 @@ func (o *orderer) look(i int, a, b []byte, asBytes uint8) uint8 {
 		if mayHaveZone(a) && mayHaveZone(b) {
 			first, _ := o.times[0].ParseTime(a)
 			second, _ := o.times[1].ParseTime(b)
-			if first.Zoned && second.Zoned {
+			if first.Form != window.Zoneless && second.Form != window.Zoneless {
 				return o.holds.has(compareTimes(first, second))
 			}
 		}

@@ -16,7 +16,7 @@ func readColumn(s *step) {
 	firsts, starts := t.Rows, t.Starts[min(s.node.column, len(t.Starts)):]
 	for i, row := range s.scope.rows {
 		bounds := starts[firsts[row]:][:2]
-		out[i] = Span{bounds[0], bounds[1] - 1}
+		out[i] = Span{From: bounds[0], To: bounds[1] - 1}
 	}
 }
 

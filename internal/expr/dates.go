@@ -92,7 +92,7 @@ func (d *dateTest) run(s *step) {
 	for i, span := range texts.Spans[:len(out)] {
 		text, order := texts.Data[span.From:span.To], 0
 		if startsWithDay(text) {
-			day := prefixOf(texts.Data, Span{span.From, span.From + uint32(dayLength)})
+			day := prefixOf(texts.Data, Span{From: span.From, To: span.From + uint32(dayLength)})
 			if order = day.compare(d.late); order != day.compare(d.early) {
 				order = d.compareClocks(day, text)
 			}
@@ -128,7 +128,7 @@ func (d *dateTest) compareClocks(day prefix, text []byte) int {
 		if !known {
 			t, err := d.parser.ParseTime(append([]byte("1970-01-01T00:00:00"), text[end:]...))
 			there := time.Unix(d.time.Seconds-t.Seconds, 0).UTC()
-			if err != nil || !t.Zoned || there.Year() > 9999 {
+			if err != nil || t.Form == window.Zoneless || there.Year() > 9999 {
 				return 0
 			}
 			c = clock{prefixOfText(there.Format(time.DateOnly)), prefixOfText(there.Format(time.TimeOnly)).high}
@@ -155,11 +155,11 @@ func (d *dateTest) look(s *step, i int, text []byte) uint8 {
 		}
 		return 0
 	}
-	if d.isTime && (d.time.Zoned || mayHaveZone(text)) {
+	if d.isTime && (d.time.Form != window.Zoneless || mayHaveZone(text)) {
 		t, err := d.parser.ParseTime(text)
-		if err == nil && (t.Zoned || d.time.Zoned) {
+		if err == nil && (t.Form != window.Zoneless || d.time.Form != window.Zoneless) {
 			return d.holds.has(cmp.Or(compareTimes(t, d.time), cmp.Compare(min(len(text), dayLength+1), min(len(d.text), dayLength+1))))
-		} else if err != nil && d.time.Zoned {
+		} else if err != nil && d.time.Form != window.Zoneless {
 			s.failOnText(i, 0, err, nil)
 			return 0
 		}

@@ -27,7 +27,7 @@ type Evaluator struct {
 	steps   []func()
 	all     *scope
 	kept    *scope // has passed the filters, and has no fault
-	outputs []*vector
+	outputs []*result
 	size    int     // of the next batch
 	scales  []int64 // scratch for reading numbers
 
@@ -45,8 +45,8 @@ type step struct {
 	node     *node
 	scope    *scope
 	branches [2]*scope // of a choice; the first is also where the second test of an and or an or runs
-	in       []*vector
-	out      vector
+	in       []*result
+	out      result
 	store    store
 }
 
@@ -65,7 +65,7 @@ func (p *Program) NewEvaluator() *Evaluator {
 	var store scopeStore
 	e.steps = append(e.steps, func() { e.dropFaults(&store) })
 	for i, output := range p.outputs {
-		s := &step{node: output, scope: e.kept, in: []*vector{e.outputs[i]}}
+		s := &step{node: output, scope: e.kept, in: []*result{e.outputs[i]}}
 		e.steps, e.outputs[i] = append(e.steps, func() { gather(s) }), &s.out
 	}
 	return e

@@ -85,21 +85,21 @@ func (p *Program) fold(n *node) *node {
 	const longest = 4096
 	e := &Evaluator{origin: p.origin, room: longest}
 	b := newBuilder(e, maxSteps)
-	result := b.vector(n, b.top)
+	folded := b.vector(n, b.top)
 	e.all.rows = []uint32{0}
 	if !e.runSteps() || len(e.faults) > 0 {
 		return n
 	}
 	switch n.form {
 	case numberForm:
-		if result.numbers.isEmpty(0) {
+		if folded.numbers.IsEmpty(0) {
 			return p.noNumber()
 		}
-		return p.constantNumber(result.numbers.At(0))
+		return p.constantNumber(folded.numbers.At(0))
 	case testForm:
-		return p.constantTest(result.tests[0])
+		return p.constantTest(folded.tests[0])
 	}
-	return p.constantText(string(result.texts.At(0)))
+	return p.constantText(string(folded.texts.At(0)))
 }
 
 func (p *Program) constantText(text string) *node {

@@ -163,7 +163,7 @@ func findLines(s *step, lines *record.Table) {
 		for ; block.Parent != nil; block = block.Parent {
 			line = int(block.ParentRows[line])
 		}
-		out[i] = Span{lines.Starts[line], lines.Starts[line+1] - 1}
+		out[i] = Span{From: lines.Starts[line], To: lines.Starts[line+1] - 1}
 		if block.Stored != nil {
 			out[i] = storedRecord(lines, block, line)
 		}
@@ -183,5 +183,5 @@ func storedRecord(lines *record.Table, block *record.Block, row int) Span {
 			last++
 		}
 	}
-	return Span{lines.Starts[first], lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
+	return Span{From: lines.Starts[first], To: lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
 }

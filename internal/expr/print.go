@@ -22,7 +22,7 @@ func printNumbers(s *step) {
 			from := len(data)
 			decimals, _ := countOfDecimals(s.in[1].numbers.At(i))
 			data = numbers.At(i).AppendDecimals(data, max(decimals, 0))
-			spans[i] = Span{uint32(from), uint32(len(data))}
+			spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 		}
 	}
 	for i, isEmpty := range numbers.Empty {
@@ -35,7 +35,7 @@ func printUnits(data []byte, spans []Span, units []int64, scale, least int) (siz
 	for i := range spans {
 		from := size
 		size += decimal.Print((*[decimal.PrintRoom]byte)(data[size:]), units[i], scale, least)
-		spans[i] = Span{uint32(from), uint32(size)}
+		spans[i] = Span{From: uint32(from), To: uint32(size)}
 	}
 	return size
 }
@@ -49,7 +49,7 @@ func asField(s *step) {
 		for i := range spans {
 			from := len(data)
 			data = record.AppendValue(data, texts.At(i))
-			spans[i] = Span{uint32(from), uint32(len(data))}
+			spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 		}
 		s.endUncounted(data)
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/record"
 )
@@ -55,8 +56,15 @@ func UsesLineNumbers(o spec.Options) bool {
 }
 
 // Compile looks up the options' fields in origin.
-func Compile(o spec.Options, origin *record.Origin) (p *Program, err error) {
-	p = &Program{fields: fields{origin: origin}, now: time.Now(), variables: map[string]*value{}, nodes: map[string]*node{}}
+func Compile(o spec.Options, origin *record.Origin) (*Program, error) {
+	return newProgram(origin).compile(o)
+}
+
+func newProgram(origin *record.Origin) *Program {
+	return &Program{fields: fields{origin: origin}, now: batch.Now(), variables: map[string]*value{}, nodes: map[string]*node{}}
+}
+
+func (p *Program) compile(o spec.Options) (_ *Program, err error) {
 	if p.zone, err = o.Location(); err != nil {
 		return nil, err
 	}

@@ -287,7 +287,7 @@ func evaluateAs(block *record.Block, args []string, asNumber bool) (map[int]stri
 		switch n := e.Numbers(handle); {
 		case n.Wide == nil && magnitude(n.Units[i]) > n.Bound:
 			got[row] = "beyond its bound"
-		case n.isEmpty(i) && n.At(i).Sign() == 0:
+		case n.IsEmpty(i) && n.At(i).Sign() == 0:
 			got[row] = ""
 		default:
 			got[row] = n.At(i).String()

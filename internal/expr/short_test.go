@@ -22,7 +22,7 @@ func TestShortNumbersAreReadAsParseSmallReadsThem(t *testing.T) {
 			for range r.IntN(11) {
 				texts.Data = append(texts.Data, alphabet[r.IntN(len(alphabet))])
 			}
-			texts.Spans = append(texts.Spans, Span{uint32(from), uint32(len(texts.Data))})
+			texts.Spans = append(texts.Spans, Span{From: uint32(from), To: uint32(len(texts.Data))})
 			units, scale, ok := decimal.ParseSmall(texts.Data[from:])
 			if !ok || len(texts.Data)-from > 8 {
 				units, scale = 0, notShort
@@ -51,7 +51,7 @@ func TestLongNumbersAreReadAsParseReadsThem(t *testing.T) {
 			for range r.IntN(3) {
 				texts.Data[from+r.IntN(2)*r.IntN(len(texts.Data)-from)] = "....--/:e "[r.IntN(10)]
 			}
-			texts.Spans = append(texts.Spans, Span{uint32(from), uint32(len(texts.Data))})
+			texts.Spans = append(texts.Spans, Span{From: uint32(from), To: uint32(len(texts.Data))})
 		}
 		units, scales := make([]int64, 10), slices.Repeat([]int64{notShort}, 10)
 		bound := readLong(padded(texts.Data), texts.Spans, units, scales)

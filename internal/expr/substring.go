@@ -54,7 +54,7 @@ func (c *call) checkCount(v *value, check func(int) error, bad int) (*node, erro
 // countAt returns the position or length in a step's argument. If it is empty or bad, the result is to be empty.
 func (s *step) countAt(i, arg int, check func(int) error, bad int) (n int, ok bool) {
 	numbers := &s.in[arg].numbers
-	if numbers.isEmpty(i) {
+	if numbers.IsEmpty(i) {
 		return 0, false
 	}
 	if numbers.Wide == nil && numbers.Scale == 0 {

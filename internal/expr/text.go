@@ -17,7 +17,7 @@ func (s *step) makeTexts(f func(dst, text []byte, i int) []byte) {
 	for i := 0; i < len(spans) && len(data) <= s.room; i++ {
 		from := len(data)
 		data = f(data, texts.At(i), i)
-		spans[i] = Span{uint32(from), uint32(len(data))}
+		spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 	}
 	s.endTexts(data)
 }
@@ -28,7 +28,7 @@ func (s *step) cutTexts(f func(text []byte, i int) (from, to int)) {
 	out := s.newSpans(texts.Data)
 	for i, span := range texts.Spans {
 		from, to := f(texts.Data[span.From:span.To], i)
-		out[i] = Span{span.From + uint32(from), span.From + uint32(to)}
+		out[i] = Span{From: span.From + uint32(from), To: span.From + uint32(to)}
 	}
 }
 
@@ -44,7 +44,7 @@ func concatenate(s *step) {
 		for _, in := range s.in {
 			data = appendSpan(data, in.texts.Data, in.texts.Spans[i])
 		}
-		spans[i] = Span{uint32(from), uint32(len(data))}
+		spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 	}
 	s.endUncounted(data)
 }

@@ -123,13 +123,13 @@ func printTimes(s *step, formatter *window.Formatter) {
 	data, spans := s.newTexts()
 	for i := 0; i < len(spans) && len(data) <= s.room; i++ {
 		from := len(data)
-		if !numbers.isEmpty(i) {
+		if !numbers.IsEmpty(i) {
 			var err error
 			if data, err = formatter.Append(data, timeAt(numbers, i)); err != nil {
 				s.fail(i, hint.Errorf("strftime takes seconds; time(x) makes them of smaller units", "is given %v, which %w", numbers.At(i), err))
 			}
 		}
-		spans[i] = Span{uint32(from), uint32(len(data))}
+		spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 	}
 	s.endTexts(data)
 }
@@ -157,5 +157,5 @@ func compareTimes(a, b window.Time) int {
 // hasZone reports whether text is an ISO 8601 time with a zone.
 func (p *Program) hasZone(text string) bool {
 	t, _ := window.NewParser("", p.zone, p.now).ParseTime([]byte(text))
-	return t.Zoned && startsWithDate(text)
+	return t.Form != window.Zoneless && startsWithDate(text)
 }

@@ -6,48 +6,23 @@ import (
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
+	"mrtools/internal/vector"
 )
 
-// Numbers is a number for each row. Mostly they are small integers at one scale, and since their size is known
-// beforehand, a loop over them needs no test for overflow.
-type Numbers struct {
-	Units []int64 // a number is its units / 10^Scale
-	Scale int     // at most 18
-	Bound uint64  // no units are further from 0
-
-	Wide  []decimal.Number // if it is not nil, it replaces the three above
-	Empty []bool           // may be nil if none is; an empty number is 0
-}
+// The columns of values that go in and come out.
+type (
+	Numbers = vector.Numbers
+	Texts   = vector.Texts
+	Span    = vector.Span
+)
 
 const (
 	maxScale = 18
 	maxBound = 1 << 62 // two bounds below it can be added
 )
 
-// At returns the number for a row.
-func (n *Numbers) At(i int) decimal.Number {
-	if n.Wide != nil {
-		return n.Wide[i]
-	}
-	return decimal.New(n.Units[i], n.Scale)
-}
-
-func (n *Numbers) isEmpty(i int) bool { return n.Empty != nil && n.Empty[i] }
-
-// Span is the bytes from From up to To.
-type Span struct{ From, To uint32 }
-
-// Texts is a text for each row.
-type Texts struct {
-	Data  []byte // memory.Padding bytes beyond it may be read
-	Spans []Span
-}
-
-// At returns the text for a row.
-func (t *Texts) At(i int) []byte { return t.Data[t.Spans[i].From:t.Spans[i].To] }
-
-// vector is the values of a node, in its form. They may lie in the store of another step.
-type vector struct {
+// result is the values of a node, in its form. They may lie in the store of another step.
+type result struct {
 	numbers Numbers
 	texts   Texts
 	tests   []uint8 // 1 or 0
@@ -159,7 +134,7 @@ func align(a, b *Numbers) (common alignment, ok bool) {
 
 // newSpans returns the spans of texts that are parts of others.
 func (s *step) newSpans(data []byte) []Span {
-	s.out.texts = Texts{data, resize(&s.store.spans, len(s.scope.rows))}
+	s.out.texts = Texts{Data: data, Spans: resize(&s.store.spans, len(s.scope.rows))}
 	return s.out.texts.Spans
 }
 
@@ -179,16 +154,9 @@ func (s *step) endUncounted(data []byte) {
 // spendOn takes room for a copy of some texts, and reports whether there was enough.
 func (s *step) spendOn(texts *Texts) bool {
 	if s.node.form == textForm {
-		s.room -= texts.size()
+		s.room -= texts.Size()
 	}
 	return s.room >= 0
-}
-
-func (t *Texts) size() (size int) {
-	for _, span := range t.Spans {
-		size += int(span.To - span.From)
-	}
-	return size
 }
 
 func padded(data []byte) []byte { return slices.Grow(data, memory.Padding) }

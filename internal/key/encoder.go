@@ -3,11 +3,13 @@ package key
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/record"
+	"mrtools/internal/window"
 )
 
 // Encoder makes the keys of a block's lines, as sort reads them: a missing field is empty.
@@ -21,11 +23,14 @@ type Encoder struct {
 	table    record.Table
 	filtered []byte
 	hash     xxhash.Digest
+	times    []*window.Parser // by part
 }
 
 // NewEncoder returns an encoder of the given parts. If exact is set, a numeric part must be empty or
-// a number as package decimal defines it.
-func NewEncoder(parts []Part, exact bool) *Encoder { return &Encoder{parts: parts, exact: exact} }
+// a number as package decimal defines it. A part that is a time must always be empty or one.
+func NewEncoder(parts []Part, exact bool) *Encoder {
+	return &Encoder{parts: parts, exact: exact, times: make([]*window.Parser, len(parts))}
+}
 
 // Verbatim reports whether the key is a single stretch of the line, compared as it is. Such a key
 // needs no encoding: Locate finds it.
@@ -41,6 +46,7 @@ func (e *Encoder) Scan(block *record.Block) *record.Table {
 		e.fields = fieldParts(e.parts, block.Origin.Format)
 	}
 	e.block, e.format = block, block.Origin.Format
+	e.prepareTimes()
 	separator := e.format.Separator
 	if e.format.Blanks || e.fields == nil && !slices.ContainsFunc(e.parts, func(p Part) bool { return p.StartField > 0 || p.EndField != LineEnd }) {
 		separator = e.format.Terminator
@@ -102,16 +108,18 @@ func (e *Encoder) Append(dst []byte, row int) (encoded []byte, ok bool, err erro
 		p, mark := &e.parts[i], len(encoded)
 		start, end := e.locate(p, row)
 		text := e.table.Data[start:end]
-		if p.Numeric && e.exact {
-			text = e.firstField(text)
-			if nulls := &e.block.Origin.Nulls; nulls.Texts != nil && nulls.Has(text) {
-				text = nil
-			}
-			if encoded, err = AppendNumber(encoded, text); err != nil {
-				return dst, false, e.block.Reject(row, e.block.Origin.BadValue(e.table.Line(row), p.StartField, text, err))
-			}
-		} else {
+		switch {
+		case p.Time:
+			text = e.value(p, text)
+			encoded, err = e.appendTimeText(encoded, i, text)
+		case p.Numeric && e.exact:
+			text = e.value(p, text)
+			encoded, err = AppendNumber(encoded, text)
+		default:
 			encoded = e.appendPart(encoded, p, text)
+		}
+		if err != nil {
+			return dst, false, e.reject(row, i, text, err)
 		}
 		if p.Reverse {
 			Invert(encoded[mark:])
@@ -120,13 +128,38 @@ func (e *Encoder) Append(dst []byte, row int) (encoded []byte, ok bool, err erro
 	return encoded, true, nil
 }
 
-// firstField cuts a key such as -k2n, which runs to the end of the line, down to its number.
-func (e *Encoder) firstField(text []byte) []byte {
-	if e.format.Blanks {
-		return text[skipBlanks(text, 0):skipFields(text, 0, 1)]
+// value cuts a key such as -k2n, which runs to the end of the line, down to its field. A text of --null becomes empty.
+func (e *Encoder) value(p *Part, text []byte) []byte {
+	switch spansFields := p.Time && p.EndField > p.StartField; {
+	case p.EndField == p.StartField && !e.format.Blanks:
+	case spansFields && e.format.Blanks: // as the three of a syslog stamp do
+		text = text[skipBlanks(text, 0):]
+	case spansFields:
+		text = bytes.ReplaceAll(text, []byte{e.format.Separator}, []byte{' '})
+	case e.format.Blanks:
+		text = text[skipBlanks(text, 0):skipFields(text, 0, 1)]
+	default:
+		text, _, _ = bytes.Cut(text, []byte{e.format.Separator})
 	}
-	field, _, _ := bytes.Cut(text, []byte{e.format.Separator})
-	return field
+	if nulls := &e.block.Origin.Nulls; nulls.Texts != nil && nulls.Has(text) {
+		return nil
+	}
+	return text
+}
+
+// reject reports a row whose ith part is not a number or a time.
+func (e *Encoder) reject(row, i int, text []byte, cause error) error {
+	describe := func() error {
+		err := e.block.Origin.BadValue(e.table.Line(row), e.parts[i].StartField, text, cause)
+		if e.parts[i].Time {
+			return e.withTimeRemedy(err, i, text, cause)
+		}
+		return err
+	}
+	if errors.Is(cause, window.ErrAmbiguous) { // the record is good, so it must not be skipped
+		return e.block.At(row, describe())
+	}
+	return e.block.RejectFunc(row, describe)
 }
 
 func (e *Encoder) appendPart(dst []byte, f *Part, text []byte) []byte {

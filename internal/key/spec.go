@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
@@ -18,9 +19,9 @@ import (
 
 // Flags are sort's ordering options.
 type Flags struct {
-	Numeric, General, Human, Month, Version, Random bool
-	Reverse, Fold, Dictionary, Printable            bool
-	SkipStartBlanks, SkipEndBlanks                  bool
+	Numeric, General, Human, Month, Version, Random, Time bool
+	Reverse, Fold, Dictionary, Printable                  bool
+	SkipStartBlanks, SkipEndBlanks                        bool
 }
 
 // Part is one key, as sort's -k describes it. Fields and characters count from 0.
@@ -30,7 +31,8 @@ type Part struct {
 	EndField              int // LineEnd, or the last field of the key
 	EndChar               int // how many characters of EndField belong to the key; 0 means all
 
-	Seed uint64 // of a Random order
+	Seed uint64         // of a Random order
+	Zone *time.Location // of a Time that names none; nil is UTC
 }
 
 // LineEnd is the EndField of a key that runs to the end of the line.
@@ -51,8 +53,8 @@ func Columns(columns []int, format record.Format) []Part {
 
 // Set turns on the option with the given letter, and reports whether there is one.
 func (f *Flags) Set(letter byte) bool {
-	flags := [...]*bool{&f.Numeric, &f.General, &f.Human, &f.Month, &f.Version, &f.Reverse, &f.Fold, &f.Dictionary, &f.Printable, &f.SkipStartBlanks, &f.Random}
-	i := strings.IndexByte("nghMVrfdibR", letter)
+	flags := [...]*bool{&f.Numeric, &f.General, &f.Human, &f.Month, &f.Version, &f.Reverse, &f.Fold, &f.Dictionary, &f.Printable, &f.SkipStartBlanks, &f.Random, &f.Time}
+	i := strings.IndexByte("nghMVrfdibRt", letter)
 	if i >= 0 {
 		*flags[i] = true
 	}
@@ -61,10 +63,10 @@ func (f *Flags) Set(letter byte) bool {
 
 func (f *Flags) check() error {
 	letters := ""
-	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Version, f.Random, f.Dictionary, f.Printable} {
+	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Time, f.Version, f.Random, f.Dictionary, f.Printable} {
 		if on {
-			letters += "nghMVRdi"[i : i+1]
-			if i >= 4 { // these last go together
+			letters += "nghMtVRdi"[i : i+1]
+			if i >= 5 { // these last go together
 				break
 			}
 		}
@@ -113,6 +115,8 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	switch {
 	case origin.Maker != nil && origin.Maker.AnyName():
 		return parseAnyNames(spec, origin)
+	case origin.Header == nil && err != nil && isFlaggedColumns(spec):
+		return parseNames(spec, origin)
 	case origin.Header == nil && err != nil:
 		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
 	case origin.Header != nil && namesColumn(spec, origin):
@@ -129,6 +133,16 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 		return nil, origin.AtHeader(origin.MissingField(origin.Header, origin.Columns, part.StartField+1))
 	}
 	return parts, nameErr
+}
+
+// isFlaggedColumns reports whether a spec is such as 2:nr or 1,3:t, which can only mean columns by their numbers.
+func isFlaggedColumns(spec string) bool {
+	for item := range strings.SplitSeq(spec, ",") {
+		if column, _, _ := strings.Cut(item, ":"); column == "" || strings.Trim(column, "0123456789") != "" {
+			return false
+		}
+	}
+	return strings.Contains(spec, ":")
 }
 
 // namesColumn reports whether a spec such as "1d", "03" or "01,02", which also reads as positions, names a column.
@@ -181,7 +195,7 @@ func parseName(item string, origin *record.Origin) (parts []parsedPart, err erro
 	list, err := origin.ParseList(item)
 	if colon := strings.LastIndexByte(item, ':'); err != nil && colon >= 0 { // a name may hold a colon
 		if list, err = origin.ParseList(item[:colon]); err == nil && cutFlags(item[colon+1:], &flags) != "" {
-			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n R r V", item)
+			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n R r t V", item)
 		}
 	}
 	if err != nil {

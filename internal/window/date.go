@@ -33,12 +33,16 @@ func dateFromDays(days int64) (year, month, day int64) {
 	return int64(y) - shiftYears, int64(m), day
 }
 
+var monthLengths = [...]int64{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 func dateExists(year, month, day int64) bool {
-	if month < 1 || month > 12 || day < 1 {
+	if uint64(month) > 12 || day < 1 {
 		return false
 	}
-	return day <= 28 || daysFromDate(year, month, day) < daysFromDate(year+month/12, month%12+1, 1)
+	return day <= monthLengths[month] || month == 2 && day == 29 && isLeap(year)
 }
+
+func isLeap(year int64) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
 
 // weekday counts from Sunday, as 0.
 func weekday(days int64) int64 { return ((days+4)%7 + 7) % 7 }

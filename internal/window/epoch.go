@@ -6,8 +6,11 @@ import (
 	"mrtools/internal/decimal"
 )
 
-// epochFormat alone, as a format, reads any number as an epoch time.
-const epochFormat = "%s"
+// These formats read any number: as an epoch time, and as a count of days in the way of spreadsheets.
+const (
+	epochFormat       = "%s"
+	spreadsheetFormat = "spreadsheet"
+)
 
 // A number counts the largest unit that keeps it below that unit's limit. Seconds end in the year 5138,
 // which leaves milliseconds from 1973 on; the others end with the year 9999.
@@ -27,13 +30,13 @@ func parseEpoch(text []byte) (Time, error) {
 	}
 	switch {
 	case whole < epochUnits[0].limit:
-		return Time{Seconds: whole, Nanos: nanos}, nil
+		return Time{whole, nanos, Epoch}, nil
 	case whole < epochUnits[1].limit:
-		return Time{Seconds: whole / 1e3, Nanos: int32(whole % 1e3 * 1e6)}, nil
+		return Time{whole / 1e3, int32(whole % 1e3 * 1e6), Epoch}, nil
 	case whole < epochUnits[2].limit:
-		return Time{Seconds: whole / 1e6, Nanos: int32(whole % 1e6 * 1e3)}, nil
+		return Time{whole / 1e6, int32(whole % 1e6 * 1e3), Epoch}, nil
 	}
-	return Time{Seconds: whole / 1e9, Nanos: int32(whole % 1e9)}, nil
+	return Time{whole / 1e9, int32(whole % 1e9), Epoch}, nil
 }
 
 // parseOddEpoch reads a number with a sign, an exponent, or a fraction of a unit below a second.
@@ -47,10 +50,37 @@ func parseOddEpoch(text []byte) (Time, error) {
 			n = n.Mul(decimal.New(1, unit.digits))
 			seconds, _ := n.Floor()
 			nanos, _ := n.Sub(decimal.New(seconds, 0)).Mul(decimal.New(1e9, 0)).Floor()
-			return Time{Seconds: seconds, Nanos: int32(nanos)}, nil
+			return Time{seconds, int32(nanos), Epoch}, nil
 		}
 	}
 	return Time{}, errRange
+}
+
+// parseSpreadsheetDay reads days since 30 December 1899. Their fraction was a float, so it is rounded to a millisecond.
+func (p *Parser) parseSpreadsheetDay(text []byte) (Time, error) {
+	const daysUpTo1970 = 25569
+	days, err := decimal.Parse(text)
+	if err != nil {
+		return Time{}, &mismatch{spreadsheetFormat}
+	}
+	millis, ok := days.Sub(decimal.New(daysUpTo1970, 0)).Mul(decimal.New(day, 0)).Round(0, decimal.Nearest).Floor()
+	if !ok || millis/1000 < earliest || millis/1000 > latest {
+		return Time{}, errRange
+	}
+	whole := floorTo(millis, 1000)
+	return p.local(Time{Seconds: whole / 1000, Nanos: int32(millis-whole) * 1e6})
+}
+
+// ambiguity returns an error if a number that reads as the epoch time t could well mean something else.
+func (p *Parser) ambiguity(number []byte, t Time) error {
+	const dayIn1927, dayIn2119 = 10_000, 80_000
+	switch {
+	case p.dateFormat(number) != "":
+		return errDateOrEpoch
+	case p.suspectsDays && t.Seconds >= dayIn1927 && t.Seconds < dayIn2119:
+		return errDayOrEpoch
+	}
+	return nil
 }
 
 // packedDates are the formats of dates with no punctuation, by their length.

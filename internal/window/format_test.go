@@ -117,7 +117,7 @@ func TestNumbersThatCouldBeDates(t *testing.T) {
 func TestTheYearFollowsALongRun(t *testing.T) {
 	p := NewParser("", time.UTC, time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC))
 	p.nowSetAt = p.nowSetAt.AddDate(0, -7, 0)
-	if got, err := p.Parse([]byte("Jan  5 09:00:00")); err != nil || got != millis(t, "2027-01-05T09:00:00Z") {
+	if got, err := p.Parse([]byte("Dec 28 09:00:00")); err != nil || got != millis(t, "2026-12-28T09:00:00Z") {
 		t.Errorf("got %v, %v", time.UnixMilli(got).UTC(), err)
 	}
 }

@@ -20,21 +20,9 @@ var (
 	// ErrAmbiguous means that an option is missing. The record is good, and must not be skipped.
 	ErrAmbiguous   = errors.New("could be")
 	errDateOrEpoch = fmt.Errorf("%w a date or an epoch time", ErrAmbiguous)
-	errNoZone      = fmt.Errorf("%w in UTC or in this machine's zone", ErrAmbiguous)
+	errDayOrEpoch  = fmt.Errorf("%w a spreadsheet's day or an epoch time", ErrAmbiguous)
+	ErrNoZone      = fmt.Errorf("%w in UTC or in this machine's zone", ErrAmbiguous)
 )
-
-// The range of times, in seconds.
-const (
-	earliest = -62135596800
-	latest   = 253402300799
-)
-
-// Time is an instant, to the nanosecond.
-type Time struct {
-	Seconds int64 // since 1970
-	Nanos   int32 // after that
-	Zoned   bool  // its text gave a zone
-}
 
 // stamps are the forms besides ISO 8601 that can mean only one thing. No text fits two of them.
 var stamps = sync.OnceValue(func() (layouts []*layout) {
@@ -57,10 +45,14 @@ type Parser struct {
 	stamp  *layout // the last of the stamps that fitted
 
 	now, nowSetAt            time.Time
-	lastYearless             int32 // the date of the last time with no year
-	latestSecond, latestYear int64 // of a time with no year
+	fileChanged              time.Time // zero unless the times come from a file
+	lastYearless             int32     // the date of the last time with no year
+	latestSecond, latestYear int64     // of a time with no year
 	onlyEpochs               bool
+	isUsual                  bool // there is no format
+	onlyDays                 bool
 	numbersAreEpochs         bool
+	suspectsDays             bool
 
 	// Neighbouring records often share their time.
 	text []byte
@@ -72,17 +64,44 @@ type Parser struct {
 func NewParser(format string, location *time.Location, now time.Time) *Parser {
 	p := &Parser{zone: zone{location: location}, text: memory.Scratch()}
 	p.setNow(now)
-	if p.onlyEpochs = format == epochFormat; format != "" && !p.onlyEpochs {
+	switch format {
+	case "":
+		p.isUsual = true
+	case epochFormat:
+		p.onlyEpochs, p.numbersAreEpochs = true, true
+	case spreadsheetFormat:
+		p.onlyDays = true
+	default:
 		p.format = newLayout(format)
 	}
-	p.numbersAreEpochs = p.onlyEpochs
 	return p
 }
 
+// CountBackFrom tells the parser when its file was last changed, or the zero time if it reads no file.
+// A time with no year is then put in the twelve months before that, and not in those before now.
+func (p *Parser) CountBackFrom(changed time.Time) {
+	if !changed.Equal(p.fileChanged) {
+		p.fileChanged, p.text = changed, p.text[:0]
+		p.findLatest()
+	}
+}
+
+// SuspectSpreadsheetDays makes a number such as 46082 ambiguous. It is for a caller to whom the first day of 1970 could
+// hardly be of use, and comes before Settle.
+func (p *Parser) SuspectSpreadsheetDays() { p.suspectsDays = true }
+
 func (p *Parser) setNow(now time.Time) {
-	// A month's allowance lets a January line be read on a clock that still says December.
-	limit := now.In(p.location).AddDate(0, 1, 0)
 	p.now, p.nowSetAt = now, time.Now().Round(0)
+	p.findLatest()
+}
+
+func (p *Parser) findLatest() {
+	const allowance = 3 * 24 * time.Hour // for a writer in another zone, and for the day by which now may lag
+	limit := p.now
+	if p.fileChanged.Unix() > daySeconds { // archives and images set the times of their files to 0
+		limit = p.fileChanged
+	}
+	limit = limit.Add(allowance).In(p.location)
 	p.latestSecond, p.latestYear = limit.Unix(), int64(limit.Year())
 }
 
@@ -101,7 +120,7 @@ func (p *Parser) noteYearless(date int32) {
 // later numbers that could be are epoch times too.
 func (p *Parser) Settle(first []byte) {
 	first = trimBlanks(first)
-	if _, err := parseEpoch(first); err == nil && p.dateFormat(first) == "" {
+	if t, err := parseEpoch(first); err == nil && p.ambiguity(first, t) == nil {
 		p.numbersAreEpochs = true
 	}
 }
@@ -114,15 +133,25 @@ func (p *Parser) Parse(text []byte) (int64, error) {
 
 // ParseTime returns the time that text stands for. A blank text is decimal.ErrEmpty.
 func (p *Parser) ParseTime(text []byte) (t Time, err error) {
+	if p.isUsual {
+		if t, ok := readPlainISO(text); ok && t.Form == Zoneless {
+			return p.local(t)
+		} else if ok {
+			return t, nil
+		}
+	}
 	if text = trimBlanks(text); len(text) == 0 {
 		return Time{}, decimal.ErrEmpty
 	}
 	if bytes.Equal(text, p.text) {
 		return p.time, nil
 	}
-	if p.format != nil {
+	switch {
+	case p.format != nil:
 		t, err = p.parseAs(p.format, text)
-	} else {
+	case p.onlyDays:
+		t, err = p.parseSpreadsheetDay(text)
+	default:
 		t, err = p.parseUsual(text)
 	}
 	if err != nil {
@@ -153,8 +182,8 @@ func (p *Parser) parseUsual(text []byte) (Time, error) {
 	}
 	t, err := parseEpoch(text)
 	switch {
-	case err == nil && !p.numbersAreEpochs && p.dateFormat(text) != "":
-		return Time{}, errDateOrEpoch
+	case err == nil && !p.numbersAreEpochs:
+		return t, p.ambiguity(text, t)
 	case err == nil || !errors.Is(err, ErrSyntax):
 		return t, err
 	case p.onlyEpochs:
@@ -175,7 +204,20 @@ func (p *Parser) local(reading Time) (Time, error) {
 	case time.UTC:
 		return reading, nil
 	case UnknownZone:
-		return Time{}, errNoZone
+		return Time{}, ErrNoZone
 	}
 	return Time{Seconds: p.instant(reading.Seconds*1000) / 1000, Nanos: reading.Nanos}, nil
+}
+
+// MayBeTime is a quick test that every time in the usual forms passes, unless it is a number. Few other texts do.
+func MayBeTime(text []byte) bool {
+	const shortestWithClock = len("Mar 1 9:0:0")
+	if text = trimBlanks(text); len(text) < len("2026-3") {
+		return false
+	}
+	if startsWithYear := text[0]-'0' <= 9 && text[3]-'0' <= 9; startsWithYear {
+		isPacked := len(text) > 8 && (text[8] == 'T' || text[8] == ' ')
+		return text[4] == '-' || text[4] == '/' || isPacked
+	}
+	return len(text) >= shortestWithClock && bytes.IndexByte(text, ':') > 0
 }

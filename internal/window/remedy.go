@@ -18,7 +18,9 @@ func (p *Parser) Remedy(text []byte, err error, spell func(format string) string
 	switch {
 	case errors.Is(err, errDateOrEpoch):
 		return "give " + spell(p.dateFormat(text)) + " for dates, or " + spell(epochFormat) + " for epoch times"
-	case errors.Is(err, errNoZone):
+	case errors.Is(err, errDayOrEpoch):
+		return "give " + spell(spreadsheetFormat) + " for a spreadsheet's days, or " + spell(epochFormat) + " for seconds since 1970"
+	case errors.Is(err, ErrNoZone):
 		return "give --tz Local or --tz UTC, or the zone's name, such as --tz Europe/Berlin"
 	case errors.Is(err, errZoneName):
 		return "give a zone that uses that name, as in --tz America/New_York for EST"

@@ -169,7 +169,7 @@ func (r *reading) readText(c *cursor, verb byte) {
 		if name := c.word(); len(name) > 0 {
 			r.zoneName = name
 			if namesUTC(name) {
-				r.zoneName, r.Zoned = nil, true
+				r.zoneName, r.Form = nil, InUTC
 			}
 			c.bad = c.bad || len(name) == 2 && name[1]|0x20 == 'm' // AM or PM
 			break
@@ -177,7 +177,7 @@ func (r *reading) readText(c *cursor, verb byte) {
 		fallthrough // many zones are named by their offset
 	case 'z':
 		if offset := c.offset(); !r.isEpoch {
-			r.Seconds, r.Zoned = -offset, true
+			r.Time = Time{Nanos: r.Nanos}.inZone(offset)
 		}
 	}
 }
@@ -190,9 +190,9 @@ func (p *Parser) parseAs(l *layout, text []byte) (Time, error) {
 	}
 	if r.isEpoch {
 		if text[0] == '-' && r.Nanos > 0 && bytes.ContainsRune(text, '.') { // the sign covers the fraction
-			return Time{Seconds: r.Seconds - 1, Nanos: 1e9 - r.Nanos}, nil
+			return Time{r.Seconds - 1, 1e9 - r.Nanos, Epoch}, nil
 		}
-		return Time{Seconds: r.Seconds, Nanos: r.Nanos}, nil
+		return Time{r.Seconds, r.Nanos, Epoch}, nil
 	}
 	clock, ok := l.clock(&r)
 	if !ok {
@@ -217,7 +217,7 @@ func (p *Parser) inYear(l *layout, r *reading, year int64) (Time, error) {
 	t := r.Time
 	t.Seconds += days * daySeconds
 	switch {
-	case t.Zoned:
+	case t.Form != Zoneless:
 		return t, nil
 	case r.zoneName == nil:
 		return p.local(t)
@@ -226,5 +226,5 @@ func (p *Parser) inYear(l *layout, r *reading, year int64) (Time, error) {
 	if !ok {
 		return Time{}, errZoneName
 	}
-	return Time{t.Seconds - offset/1000, t.Nanos, true}, nil
+	return t.inZone(offset / 1000), nil
 }

@@ -3,8 +3,9 @@
 package spec
 
 import (
-	"fmt"
 	"time"
+
+	"mrtools/internal/window"
 )
 
 // Step is one --set or --if.
@@ -56,9 +57,5 @@ func (o Options) Location() (*time.Location, error) {
 	if o.Zone == "" && o.DefaultZone != nil {
 		return o.DefaultZone, nil
 	}
-	location, err := time.LoadLocation(o.Zone)
-	if err != nil {
-		return nil, fmt.Errorf("bad value %q for --tz: want a zone such as UTC, Europe/Oslo or Local", o.Zone)
-	}
-	return location, nil
+	return window.LoadZone(o.Zone)
 }
