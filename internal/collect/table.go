@@ -88,7 +88,7 @@ func (t *Table) add(b *aggregate.Batch) error {
 	}
 	t.collector.plan.AddToCells(&t.Storage, rows, b)
 	if t.values != nil {
-		return t.values.addBatch(rows, b)
+		return t.values.addBatch(rows, b, t.groups.Count)
 	}
 	return nil
 }

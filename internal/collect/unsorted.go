@@ -22,6 +22,7 @@ type unsortedNumbers struct {
 	count       int
 	scale       int
 	bound       uint64 // no less than the magnitude of any of the units
+	counted     bool   // they are only gathered for countRepeats
 }
 
 // unsortedCost is what a number will take if it has to be sorted after all.
@@ -84,7 +85,7 @@ func (l *unsortedNumbers) add(rows []uint32, numbers *expr.Numbers) bool {
 func (l *unsortedNumbers) release() {
 	l.rows.Release()
 	l.units.Release()
-	l.count = 0
+	l.count, l.counted = 0, false
 }
 
 // startSorting moves the unsorted numbers to where all other values are. Later ones go straight there.
@@ -97,7 +98,7 @@ func (v *valueStore) startSorting() error {
 		for i, row := range rows {
 			held.rows.Consume(4 * i)
 			held.units.Consume(8 * i)
-			if err := v.addNumber(row, list, decimal.New(units[i], held.scale)); err != nil {
+			if err := v.addNumber(row, list, decimal.New(units[i], held.scale), 1); err != nil {
 				return err
 			}
 		}

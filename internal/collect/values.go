@@ -70,10 +70,11 @@ func (v *valueStore) release() {
 
 func (v *valueStore) full() bool { return v.size > max(v.budget-2*recentSize, 0) }
 
-func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch) (err error) {
+// addBatch is told how many keys the table has.
+func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err error) {
 	for index, list := range v.lists {
 		if list.Numbers {
-			err = v.addNumbers(rows, index, &b.Numbers[list.Input])
+			err = v.addNumbers(rows, index, &b.Numbers[list.Input], keys)
 		} else {
 			err = v.addTexts(rows, index, b)
 		}
@@ -102,24 +103,27 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 	return nil
 }
 
-func (v *valueStore) addNumbers(rows []uint32, list int, numbers *expr.Numbers) error {
+func (v *valueStore) addNumbers(rows []uint32, list int, numbers *expr.Numbers, keys int) error {
 	held := &v.unsorted[list]
-	if before := held.count; !v.sortsNumbers && held.add(rows, numbers) {
+	if before := held.count; (!v.sortsNumbers || held.counted) && held.add(rows, numbers) {
 		v.size += unsortedCost * (held.count - before)
+		if held.mustRepeat(keys) {
+			return v.countRepeats(list)
+		}
 		return nil
 	}
 	err := v.startSorting()
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if !aggregate.IsEmpty(numbers.Empty, i) {
-			err = v.addNumber(rows[i], list, numbers.At(i))
+			err = v.addNumber(rows[i], list, numbers.At(i), 1)
 		}
 	}
 	return err
 }
 
-func (v *valueStore) addNumber(row uint32, list int, n decimal.Number) error {
+func (v *valueStore) addNumber(row uint32, list int, n decimal.Number, count uint64) error {
 	v.number = n.AppendOrdered(v.number[:0])
-	return v.add(row, &aggregate.Item{List: list, Value: v.number, Count: 1}, 0, 0)
+	return v.add(row, &aggregate.Item{List: list, Value: v.number, Count: count}, 0, 0)
 }
 
 func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
