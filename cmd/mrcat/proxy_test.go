@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -14,6 +15,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"mrtools/internal/clitest"
 )
@@ -109,4 +114,69 @@ func testAServerMayQuoteCredentials(t *testing.T) {
 	if strings.Contains(strings.ToLower(r.stderr.String()), "ofthetests") {
 		t.Error(r.stderr.String())
 	}
+}
+
+func testABusyServerIsOutlasted(t *testing.T) {
+	clitest.Output(t, "a\n", "mrcat", "-o", "s3://test/busy")
+	var refusals atomic.Int32
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodHead && refusals.Add(1) <= 5 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	t.Setenv("AWS_MAX_ATTEMPTS", "")
+	expectContent(t, "s3://test/busy", "a\n")
+}
+
+// The proxy makes the bucket public, by signing what comes unsigned.
+func testAPublicBucketNeedsNoCredentials(t *testing.T) {
+	clitest.Output(t, "a\n", "mrcat", "-o", "s3://test/public")
+	keys := aws.Credentials{AccessKeyID: os.Getenv("AWS_ACCESS_KEY_ID"), SecretAccessKey: os.Getenv("AWS_SECRET_ACCESS_KEY")}
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		r.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
+		if r.Header.Get("Authorization") != "" || v4.NewSigner().SignHTTP(r.Context(), keys, r, "UNSIGNED-PAYLOAD", "s3", "us-east-1", time.Now()) != nil {
+			t.Error("the request is signed already, or cannot be")
+		}
+		server.ServeHTTP(w, r)
+	})
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	expectContent(t, "s3://test/publi?", "a\n")
+	start(t, clitest.Command(t, "mrcat", "-o", "s3://test/public")).expectFailure(t, "no credentials were found")
+}
+
+func testAnArchivedObjectIsRefusedAtTheStart(t *testing.T) {
+	clitest.Output(t, "a\n", "mrcat", "-o", "s3://test/cold/a")
+	var restored atomic.Bool
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		maps.Copy(w.Header(), answer.Header())
+		w.Header().Set("X-Amz-Storage-Class", "GLACIER")
+		if restored.Load() {
+			w.Header().Set("X-Amz-Restore", `ongoing-request="false", expiry-date="Fri, 21 Dec 2040 00:00:00 GMT"`)
+		} else if r.Header.Get("Range") != "" {
+			t.Error("the work has started")
+		}
+		w.WriteHeader(answer.Code)
+		_, _ = io.WriteString(w, strings.ReplaceAll(answer.Body.String(), "STANDARD</StorageClass>", "GLACIER</StorageClass> "))
+	})
+	for _, url := range []string{"s3://test/cold/a", "s3://test/cold/*"} {
+		restored.Store(false)
+		start(t, clitest.Command(t, "mrreduce", url)).expectFailure(t, "s3://test/cold/a: the object is archived")
+		restored.Store(true)
+		expectContent(t, url, "a\n")
+	}
+}
+
+// The proxy does what Google Cloud Storage does before it checks a signature.
+func testAServerMayChangeAcceptEncoding(t *testing.T) {
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		r.Header.Set("Accept-Encoding", r.Header.Get("Accept-Encoding")+",x(gfe)")
+		server.ServeHTTP(w, r)
+	})
+	clitest.Output(t, "a\n", "mrcat", "-o", "s3://test/google")
+	expectContent(t, "s3://test/googl?", "a\n")
 }

@@ -34,6 +34,10 @@ func TestClusterS3(t *testing.T) {
 		t.Run("broken transfers", testBrokenTransfers)
 		t.Run("region", testABucketIsFoundInItsRegion)
 		t.Run("quoted credentials", testAServerMayQuoteCredentials)
+		t.Run("busy server", testABusyServerIsOutlasted)
+		t.Run("public bucket", testAPublicBucketNeedsNoCredentials)
+		t.Run("archived object", testAnArchivedObjectIsRefusedAtTheStart)
+		t.Run("changed header", testAServerMayChangeAcceptEncoding)
 		t.Run("lost server", func(t *testing.T) { testALostServerIsAnError(t, server) })
 	})
 }

@@ -49,7 +49,7 @@ func Stat(url string) (Object, error) {
 }
 
 // Glob lists what matches a pattern, in the order of the keys. As in a shell, a wildcard matches neither
-// a slash nor a leading dot, but ** stands for any number of directories. Parts that no manifest lists are left out.
+// a slash nor a hidden name, but ** stands for any number of directories. Parts that no manifest lists are left out.
 func Glob(pattern string) ([]Object, error) { return find(OpGlob, pattern) }
 
 func find(op Op, url string) ([]Object, error) {

@@ -30,7 +30,7 @@ func Match(pattern, name string) bool {
 	return matches && !isHidden(pattern, name)
 }
 
-func goPattern(pattern string) string { return filepath.Clean(strings.ReplaceAll(pattern, "[!", "[^")) }
+func goPattern(pattern string) string { return filepath.Clean(store.GoPattern(pattern)) }
 
 // isHidden reports whether a wildcard stands for a leading dot, which in a shell it never does.
 func isHidden(pattern, name string) bool {

@@ -25,10 +25,19 @@ func resolveURL(url string) ([]Input, error) {
 	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
 		return nil, store.Named(url, err)
 	}
-	if strings.ContainsAny(url, "*?[") {
+	if strings.ContainsAny(url, "*?[") && !isDirectory(url) {
 		return matchingObjects(url)
 	}
 	return objectParts(url)
+}
+
+// isDirectory reports whether there are objects below a URL, taken as it is. Any fault is met again as it is read.
+func isDirectory(url string) bool {
+	below, err := delegate.Glob(QuoteGlob(strings.TrimRight(url, "/")) + "/*")
+	if err != nil {
+		return !errors.Is(err, fs.ErrPermission)
+	}
+	return len(below) > 0
 }
 
 func matchingObjects(pattern string) (inputs []Input, err error) {

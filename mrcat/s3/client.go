@@ -4,6 +4,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"strings"
@@ -12,6 +13,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -20,9 +24,8 @@ import (
 	"mrtools/internal/delegate"
 )
 
-// The attempts and the patience are those of the AWS CLI.
 const (
-	defaultAttempts = 5
+	defaultAttempts = 10 // with the delays of backoff, they outlast half a minute
 	longestSilence  = time.Minute
 	cleanupTime     = 30 * time.Second // for undoing a failed job, perhaps on a server that is gone
 	mostRequests    = 16               // side by side, for one purpose
@@ -32,7 +35,9 @@ const (
 type Store struct {
 	client      *sdk.Client
 	credentials aws.CredentialsProvider
+	isAnonymous bool // no credentials were found, so only public buckets can be read
 	attempts    int
+	partSize    func(number int) int64
 
 	regions  sync.Map     // of the buckets that are not in the configured one
 	written  sync.Map     // the buckets that CheckWritable has found
@@ -49,7 +54,10 @@ func Connect(ctx context.Context) (*Store, error) {
 	if err == nil {
 		_, err = cfg.Credentials.Retrieve(ctx)
 	}
-	if err != nil {
+	isAnonymous := err != nil && foundNoCredentials(err)
+	if isAnonymous {
+		cfg.Credentials = aws.AnonymousCredentials{}
+	} else if err != nil {
 		return nil, credentialsError(err)
 	}
 	if cfg.RetryMaxAttempts == 0 {
@@ -57,14 +65,43 @@ func Connect(ctx context.Context) (*Store, error) {
 	}
 	client := sdk.NewFromConfig(cfg, func(o *sdk.Options) {
 		o.UsePathStyle = o.BaseEndpoint != nil
-		// Many stores lack the newer checksums. Uploads carry an MD5, which all of them check.
+		o.HTTPSignerV4 = signer{o.HTTPSignerV4}
+		// The SDK's quota of retries would end them at once when many requests fail together.
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.Backoff, r.RateLimiter = retry.BackoffDelayerFunc(backoff), ratelimit.None
+		})
+		// Many stores lack the newer checksums, so checksumsFor chooses.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
 			o.HTTPClient = client.WithTransportOptions(tuneTransport)
 		}
 	})
-	return &Store{client: client, credentials: cfg.Credentials, attempts: cfg.RetryMaxAttempts, listings: make(chan struct{}, mostRequests)}, nil
+	s := &Store{
+		client: client, credentials: cfg.Credentials, isAnonymous: isAnonymous, attempts: cfg.RetryMaxAttempts,
+		partSize: growingPartSize, listings: make(chan struct{}, mostRequests),
+	}
+	if strings.Contains(aws.ToString(client.Options().BaseEndpoint), ".r2.cloudflarestorage.com") {
+		s.partSize = equalPartSize
+	}
+	return s, nil
+}
+
+// backoff doubles from 0.2 to 12.8 seconds. Its jitter only adds, where the SDK's may leave hardly any delay.
+func backoff(attempt int, _ error) (time.Duration, error) {
+	delay := 100 * time.Millisecond << min(attempt, 7)
+	return delay + rand.N(delay/4), nil
+}
+
+// signer leaves Accept-Encoding unsigned, since Google Cloud Storage changes it before it checks the signature.
+type signer struct{ sdk.HTTPSignerV4 }
+
+func (s signer) SignHTTP(
+	ctx context.Context, credentials aws.Credentials, r *http.Request, payloadHash, service, region string, now time.Time, options ...func(*v4.SignerOptions),
+) error {
+	r.Header.Del("Accept-Encoding")
+	defer r.Header.Set("Accept-Encoding", "identity")
+	return s.HTTPSignerV4.SignHTTP(ctx, credentials, r, payloadHash, service, region, now, options...)
 }
 
 func tuneTransport(t *http.Transport) {
@@ -104,6 +141,17 @@ func parse(url string) place {
 func (p place) url() string { return delegate.Scheme + p.bucket + "/" + p.key }
 
 func (p place) plus(suffix string) place { return place{p.bucket, p.key + suffix} }
+
+func (p place) inDirectoryBucket() bool { return strings.HasSuffix(p.bucket, "--x-s3") }
+
+// prefix returns what to list for the names in a directory that have some start. It may take in others too.
+func (p place) prefix(start string) string {
+	onlyDots := strings.Trim(start, ".") == "" // MinIO refuses those
+	if onlyDots || p.inDirectoryBucket() {     // whose prefixes must end in a slash
+		return p.key
+	}
+	return p.key + start
+}
 
 type option = func(*sdk.Options)
 

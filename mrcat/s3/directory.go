@@ -43,6 +43,9 @@ type Directory struct {
 
 // CreateDirectory checks that what is at url is nothing, or a directory of parts.
 func (s *Store) CreateDirectory(ctx context.Context, url string) (*Directory, error) {
+	if s.isAnonymous {
+		return nil, errNoCredentials
+	}
 	url = strings.TrimRight(url, "/")
 	d := &Directory{strings.ToLower(rand.Text()[:tokenSize]), s, parse(url + "/")}
 	entries, old, err := d.survey(ctx)
@@ -55,7 +58,7 @@ func (s *Store) CreateDirectory(ctx context.Context, url string) (*Directory, er
 			return nil, hint.Errorf(remedy, "will not replace a directory that holds %q, which is not one of its parts", e.name)
 		}
 	}
-	if _, err := s.Stat(ctx, url); err == nil { // readers would take it in place of the directory
+	if _, err := s.Stat(ctx, url); err == nil || errors.Is(err, errArchived) { // readers would take it in place of the directory
 		return nil, hint.Errorf(remedy, "will not replace an object by a directory")
 	}
 	return d, nil
@@ -113,7 +116,7 @@ func (d *Directory) Commit(ctx context.Context, manifest []byte) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := d.store.put(ctx, d.at.plus(store.ManifestName), manifest); err != nil {
+	if err := d.store.put(ctx, d.at.plus(store.ManifestName), inMemory(manifest)); err != nil {
 		if statusOf(err) == http.StatusForbidden { // after any other failure it may yet have been stored
 			d.Abort(ctx)
 		}
@@ -122,7 +125,7 @@ func (d *Directory) Commit(ctx context.Context, manifest []byte) error {
 	d.abortUploads(ctx)
 	err = d.delete(ctx, entries, func(e entry) bool { return !listed[e.name] && (old[e.name] || d.owns(e) || isAbandoned(e)) })
 	if err == nil {
-		err = d.store.put(ctx, d.at.plus(store.SuccessName), nil)
+		err = d.store.put(ctx, d.at.plus(store.SuccessName), inMemory(nil))
 	}
 	if err != nil {
 		return fmt.Errorf("the new output is in place, but tidying up failed: %w", err)
@@ -151,7 +154,7 @@ func isAbandoned(e entry) bool { return isFresh(e.name) && time.Since(e.modified
 func (d *Directory) abortUploads(ctx context.Context) {
 	ctx, stop := forCleanup(ctx)
 	defer stop()
-	input := &sdk.ListMultipartUploadsInput{Bucket: &d.at.bucket, Prefix: new(d.at.key + "part-")}
+	input := &sdk.ListMultipartUploadsInput{Bucket: &d.at.bucket, Prefix: new(d.at.prefix("part-"))}
 	for more := true; more; {
 		page, err := send(ctx, d.store, d.at, func(o option) (*sdk.ListMultipartUploadsOutput, error) {
 			return d.store.client.ListMultipartUploads(ctx, input, o)

@@ -41,12 +41,19 @@ func statusOf(err error) int {
 
 const credentialsHint = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, as for the AWS CLI"
 
+var (
+	errNoCredentials = hint.Errorf(credentialsHint, "no credentials were found")
+	errArchived      = hint.Errorf("restore it first, as with aws s3api restore-object", "the object is archived, and cannot be read")
+)
+
+// foundNoCredentials knows the failure of the last place that the SDK tries.
+func foundNoCredentials(err error) bool {
+	return strings.Contains(err.Error(), "no EC2 IMDS role found")
+}
+
 func credentialsError(err error) error {
-	switch {
-	case errors.As(err, new(*processcreds.ProviderError)): // whose message quotes the program's output
+	if errors.As(err, new(*processcreds.ProviderError)) { // whose message quotes the program's output
 		return hint.Errorf("run it by hand to see why", "the profile's credential_process gave no credentials")
-	case strings.Contains(err.Error(), "no EC2 IMDS role found"): // the last place to be tried
-		return hint.Errorf(credentialsHint, "no credentials were found")
 	}
 	return hint.Errorf(credentialsHint, "finding the credentials: %s", oneLine(err.Error()))
 }
@@ -78,10 +85,15 @@ func (s *Store) describe(ctx context.Context, err error) error {
 		r.message = "no such object"
 	case "NoSuchBucket":
 		r.message = "no such bucket"
+	case "InvalidObjectState":
+		return errArchived
 	default:
 		r.message = s.redact(ctx, fmt.Sprintf("%s (%d): %s", code, r.status, cmp.Or(answer.ErrorMessage(), "the server refused")))
 	}
-	if r.status == http.StatusForbidden {
+	if r.status == http.StatusForbidden && s.isAnonymous {
+		r.message = "no credentials were found, and this is not public"
+		return hint.With(r, credentialsHint)
+	} else if r.status == http.StatusForbidden {
 		return hint.With(r, "check the credentials and their rights; without the right to list, a missing object looks like this too")
 	}
 	return r

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/delegate"
+	"mrtools/internal/hint"
 	"mrtools/internal/store"
 )
 
@@ -25,17 +26,15 @@ type entry struct {
 	delegate.Object
 	name     string
 	modified time.Time
+	class    string // of storage
 }
 
 // list returns the entries of a directory. It may leave out those whose names lack the given start.
 func (s *Store) list(ctx context.Context, dir place, start string) (entries []entry, err error) {
 	s.listings <- struct{}{}
 	defer func() { <-s.listings }()
-	if strings.Trim(start, ".") == "" { // MinIO refuses such a prefix
-		start = ""
-	}
 	// XML cannot carry every key, so they are asked for in the encoding of URLs.
-	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.key + start), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
+	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.prefix(start)), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
 	for {
 		page, err := send(ctx, s, dir, func(o option) (*sdk.ListObjectsV2Output, error) { return s.client.ListObjectsV2(ctx, input, o) })
 		if err != nil {
@@ -53,7 +52,7 @@ func (s *Store) list(ctx context.Context, dir place, start string) (entries []en
 			}
 			if name := strings.TrimPrefix(key, dir.key); name != "" { // consoles make an object of the directory itself
 				object := delegate.Object{URL: dir.plus(name).url(), Size: aws.ToInt64(listed.Size), ETag: aws.ToString(listed.ETag)}
-				entries = append(entries, entry{object, name, aws.ToTime(listed.LastModified)})
+				entries = append(entries, entry{object, name, aws.ToTime(listed.LastModified), string(listed.StorageClass)})
 			}
 		}
 		if !aws.ToBool(page.IsTruncated) {
@@ -77,7 +76,7 @@ type search struct {
 // Glob is delegate.Glob.
 func (s *Store) Glob(ctx context.Context, pattern string) ([]delegate.Object, error) {
 	at := parse(pattern)
-	segments := strings.Split(strings.ReplaceAll(strings.TrimSuffix(at.key, "/"), "[!", "[^"), "/")
+	segments := strings.Split(store.GoPattern(strings.TrimSuffix(at.key, "/")), "/")
 	for _, segment := range segments {
 		if _, err := path.Match(segment, ""); err != nil {
 			return nil, err
@@ -114,6 +113,9 @@ func (g *search) descend(ctx context.Context, dir place, segments []string) {
 		if err == nil && len(rest) == 0 {
 			entries, err = g.committed(ctx, dir, pattern, entries)
 		}
+		if err == nil && len(rest) == 0 {
+			err = g.checkRestored(ctx, entries)
+		}
 		for _, e := range entries {
 			if len(rest) == 0 {
 				g.mu.Lock()
@@ -144,7 +146,25 @@ func literalStart(pattern string) (start string, isAll bool) {
 
 func matches(pattern, name string) bool {
 	matched, _ := path.Match(pattern, strings.TrimSuffix(name, "/")) // the pattern has been checked
-	return matched && (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, "."))
+	asksForIt := strings.HasPrefix(pattern, name[:1])
+	return matched && (!store.IsHidden(name) || asksForIt)
+}
+
+// checkRestored refuses archived objects before the work starts. A listing does not tell which have been restored.
+func (s *Store) checkRestored(ctx context.Context, entries []entry) error {
+	asking, ctx := errgroup.WithContext(ctx)
+	asking.SetLimit(mostRequests)
+	for _, e := range entries {
+		if isArchive(e.class) {
+			asking.Go(func() error {
+				if _, err := s.Stat(ctx, e.URL); err != nil {
+					return fmt.Errorf("%s: %w", e.URL, err)
+				}
+				return nil
+			})
+		}
+	}
+	return asking.Wait()
 }
 
 // committed leaves out the parts of jobs that are running or were killed, and those that were just replaced.
@@ -155,6 +175,9 @@ func (s *Store) committed(ctx context.Context, dir place, pattern string, entrie
 	listed, err := s.listedParts(ctx, dir)
 	if err != nil {
 		return nil, err
+	} else if listed == nil {
+		return nil, hint.Errorf("if it is a copy, copy its "+store.ManifestName+" too; if a job is writing there, wait for it; if that was killed, delete the parts",
+			"%s holds parts but no %s, so they may not be all", dir.url(), store.ManifestName)
 	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return isFresh(e.name) && !listed[e.name] })
 	for _, e := range entries {

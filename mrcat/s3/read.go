@@ -36,7 +36,7 @@ func recycle(buffer []byte) {
 	}
 }
 
-// Stat finds the current version of an object.
+// Stat finds the current version of an object that can be read.
 func (s *Store) Stat(ctx context.Context, url string) (delegate.Object, error) {
 	at := parse(url)
 	if at.key == "" || strings.HasSuffix(at.key, "/") {
@@ -48,8 +48,15 @@ func (s *Store) Stat(ctx context.Context, url string) (delegate.Object, error) {
 	if err != nil {
 		return delegate.Object{}, err
 	}
+	isRestored := strings.Contains(aws.ToString(head.Restore), `ongoing-request="false"`)
+	if (isArchive(string(head.StorageClass)) || head.ArchiveStatus != "") && !isRestored {
+		return delegate.Object{}, errArchived
+	}
 	return delegate.Object{URL: url, Size: aws.ToInt64(head.ContentLength), ETag: aws.ToString(head.ETag)}, nil
 }
+
+// isArchive reports whether the objects of a storage class must be restored before they can be read.
+func isArchive(class string) bool { return class == "GLACIER" || class == "DEEP_ARCHIVE" }
 
 type fetch struct {
 	data []byte

@@ -1,11 +1,8 @@
 package s3
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
@@ -18,19 +15,15 @@ import (
 	"mrtools/internal/hint"
 )
 
-const (
-	mostParts     = 10_000
-	partsInFlight = 4
-)
-
-// partSize doubles late, so that most uploads hold little memory, and yet the parts can add up to 5 TB.
-func partSize(number int) int64 { return rangeSize << max(0, (number-3300)/700) }
+const partsInFlight = 4
 
 // CheckWritable finds the mistakes that would otherwise show only after all of the work.
 func (s *Store) CheckWritable(ctx context.Context, url string) error {
 	at := parse(url)
 	if at.key == "" || strings.HasSuffix(at.key, "/") {
 		return hint.Errorf("add the object's name", "this is a directory")
+	} else if s.isAnonymous {
+		return errNoCredentials
 	} else if _, seen := s.written.Load(at.bucket); seen {
 		return nil
 	}
@@ -52,24 +45,28 @@ func (s *Store) CheckWritable(ctx context.Context, url string) error {
 // Upload stores content. Once that has ended it calls confirm, and only if that succeeds does the object appear.
 func (s *Store) Upload(ctx context.Context, url string, content io.Reader, confirm func() error) error {
 	at := parse(url)
-	first, ended, err := readPart(content, 1)
+	first, err := readPart(content, rangeSize)
 	if err != nil {
 		return err
-	} else if ended {
-		defer recycle(first)
-		return s.place(ctx, confirm, func(ctx context.Context) error { return s.put(ctx, at, first) })
+	} else if first.Size() < rangeSize {
+		defer first.release()
+		return s.place(ctx, confirm, func(ctx context.Context) error { return s.put(ctx, at, first.SectionReader) })
+	}
+	input := &sdk.CreateMultipartUploadInput{Bucket: &at.bucket, Key: &at.key}
+	if at.inDirectoryBucket() {
+		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc32
 	}
 	// Cancelling this request could lose the only name by which the upload can be aborted.
 	patient, stop := lingering(ctx)
 	defer stop()
 	begun, err := send(ctx, s, at, func(o option) (*sdk.CreateMultipartUploadOutput, error) {
-		return s.client.CreateMultipartUpload(patient, &sdk.CreateMultipartUploadInput{Bucket: &at.bucket, Key: &at.key}, o)
+		return s.client.CreateMultipartUpload(patient, input, o)
 	})
 	if err != nil {
 		return err
 	}
 	u := &multipart{s, at, begun.UploadId}
-	parts, err := u.sendParts(ctx, first, content)
+	parts, err := u.sendParts(ctx, io.MultiReader(first, content))
 	if err == nil {
 		err = s.place(ctx, confirm, func(ctx context.Context) error { return u.complete(ctx, parts) })
 	}
@@ -92,23 +89,15 @@ func (s *Store) place(ctx context.Context, confirm func() error, step func(conte
 	return step(context.WithoutCancel(ctx))
 }
 
-func readPart(content io.Reader, number int) (part []byte, ended bool, err error) {
-	part = newBuffer(partSize(number))
-	n, err := io.ReadFull(content, part)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return part[:n], true, nil
+func (s *Store) put(ctx context.Context, at place, body *io.SectionReader) error {
+	sums, err := checksumsFor(at, body)
+	if err != nil {
+		return err
 	}
-	return part, false, err
-}
-
-func checksum(data []byte) *string {
-	sum := md5.Sum(data)
-	return new(base64.StdEncoding.EncodeToString(sum[:]))
-}
-
-func (s *Store) put(ctx context.Context, at place, data []byte) error {
-	_, err := send(ctx, s, at, func(o option) (*sdk.PutObjectOutput, error) {
-		return s.client.PutObject(ctx, &sdk.PutObjectInput{Bucket: &at.bucket, Key: &at.key, Body: bytes.NewReader(data), ContentMD5: checksum(data)}, o)
+	_, err = send(ctx, s, at, func(o option) (*sdk.PutObjectOutput, error) {
+		return s.client.PutObject(ctx, &sdk.PutObjectInput{
+			Bucket: &at.bucket, Key: &at.key, Body: io.NewSectionReader(body, 0, body.Size()), ContentMD5: sums.md5, ChecksumCRC32: sums.crc32,
+		}, o)
 	})
 	return err
 }
@@ -120,37 +109,48 @@ type multipart struct {
 }
 
 // sendParts returns only when no part is in flight, for one that lands after an abort would be kept and billed.
-func (u *multipart) sendParts(ctx context.Context, first []byte, content io.Reader) (parts []types.CompletedPart, err error) {
+func (u *multipart) sendParts(ctx context.Context, content io.Reader) (parts []types.CompletedPart, err error) {
 	patient, stop := lingering(ctx)
 	defer stop()
 	sending, failed := errgroup.WithContext(patient)
 	sending.SetLimit(partsInFlight)
 	parts = make([]types.CompletedPart, 0, mostParts) // so that it never moves
-	for data, ended := first, false; len(data) > 0 && err == nil; {
-		if len(parts) == mostParts {
-			err = errors.New("an object cannot be larger than 5 TB")
+	for ended := false; !ended && err == nil; {
+		size := u.partSize(len(parts) + 1)
+		var body part
+		if body, err = readPart(content, size); err != nil {
 			break
 		}
-		parts = append(parts, types.CompletedPart{PartNumber: new(int32(len(parts) + 1))})
-		part, body := &parts[len(parts)-1], data
-		sending.Go(func() error { return u.sendPart(patient, part, body) })
-		if err = cmp.Or(ctx.Err(), context.Cause(failed)); ended || err != nil {
-			break
+		switch ended = body.Size() < size; {
+		case body.Size() == 0:
+			body.release()
+		case len(parts) == mostParts:
+			body.release()
+			err = hint.Errorf("write a directory of parts", "the object is larger than the store allows")
+		default:
+			parts = append(parts, types.CompletedPart{PartNumber: new(int32(len(parts) + 1))})
+			sent := &parts[len(parts)-1]
+			sending.Go(func() error { return u.sendPart(patient, sent, body) })
+			err = cmp.Or(ctx.Err(), context.Cause(failed))
 		}
-		data, ended, err = readPart(content, len(parts)+1)
 	}
 	return parts, cmp.Or(sending.Wait(), err)
 }
 
-func (u *multipart) sendPart(ctx context.Context, part *types.CompletedPart, data []byte) error {
+func (u *multipart) sendPart(ctx context.Context, completed *types.CompletedPart, body part) error {
+	sums, err := checksumsFor(u.at, body.SectionReader)
+	if err != nil {
+		return err
+	}
 	sent, err := send(ctx, u.Store, u.at, func(o option) (*sdk.UploadPartOutput, error) {
 		return u.client.UploadPart(ctx, &sdk.UploadPartInput{
-			Bucket: &u.at.bucket, Key: &u.at.key, UploadId: u.id, PartNumber: part.PartNumber, Body: bytes.NewReader(data), ContentMD5: checksum(data),
+			Bucket: &u.at.bucket, Key: &u.at.key, UploadId: u.id, PartNumber: completed.PartNumber,
+			Body: io.NewSectionReader(body, 0, body.Size()), ContentMD5: sums.md5, ChecksumCRC32: sums.crc32,
 		}, o)
 	})
-	if err == nil {
-		part.ETag = sent.ETag
-		recycle(data)
+	if err == nil { // after a failure, the transport may still be reading the body
+		completed.ETag, completed.ChecksumCRC32 = sent.ETag, sums.crc32
+		body.release()
 	}
 	return err
 }
