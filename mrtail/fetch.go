@@ -28,8 +28,13 @@ const (
 	fetchedName     = "source" // stands for a file's name
 	cursorVariable  = "MR_CURSOR"
 	skipGapVariable = "MR_SKIP_GAP"
+	behindVariable  = "MR_BEHIND"
 	largestCursor   = memory.MiB
+	statusForGood   = 65 // EX_DATAERR, by which a command says that another try would fail too
 )
+
+// errWaiting ends a poll whose source has more lines, but cannot give them yet.
+var errWaiting = errors.New("the source is waiting")
 
 // fetched is how far the command of --source has been read. All that it has ever printed counts as one file.
 type fetched struct {
@@ -53,14 +58,22 @@ type fetcher struct {
 	options follow.Options
 	state   *state
 	changed bool
+
+	hasWorked bool // the command has, in this run
+	isBehind  bool // at its last run it knew of lines that it could not print yet
 }
 
 // Poll runs the command, unless lines are left from its last run.
 func (f *fetcher) Poll(sink follow.Sink) (caughtUp bool, err error) {
 	isFresh := f.Backlog.Size == 0
 	if isFresh {
-		if err := f.state.inWorkDir(f.fetch); err != nil || f.Backlog.Size == 0 {
-			return err == nil, err
+		switch err := f.state.inWorkDir(f.fetch); {
+		case f.isWorthRetrying(err):
+			return false, &follow.SourceError{Faults: []error{fmt.Errorf("%w; trying again", err)}}
+		case err != nil:
+			return false, err
+		case f.Backlog.Size == 0:
+			return f.atEnd()
 		}
 	}
 	path := f.state.path(f.Backlog.File)
@@ -70,7 +83,10 @@ func (f *fetcher) Poll(sink follow.Sink) (caughtUp bool, err error) {
 	f.changed = true
 	if f.Backlog.Offset == f.Backlog.Size {
 		f.Backlog = backlog{}
-		return isFresh, nil
+		if !isFresh { // the command may have more by now
+			return false, nil
+		}
+		return f.atEnd()
 	}
 	if isFresh { // it is the only copy of the lines that are left
 		err = cmp.Or(store.SyncFile(path), store.SyncDir(f.state.dir))
@@ -78,9 +94,23 @@ func (f *fetcher) Poll(sink follow.Sink) (caughtUp bool, err error) {
 	return false, store.Named(path, err)
 }
 
+// atEnd is the result of a poll that has passed on all that the command has just printed.
+func (f *fetcher) atEnd() (caughtUp bool, err error) {
+	if f.isBehind {
+		return false, errWaiting
+	}
+	return true, nil
+}
+
+// isWorthRetrying reports whether -f outlasts an error. A command that has never worked is more likely mistyped.
+func (f *fetcher) isWorthRetrying(err error) bool {
+	failure, failed := errors.AsType[*shell.StatusError](err)
+	return failed && failure.Status != statusForGood && f.options.Patient && (f.hasWorked || f.Cursor != nil)
+}
+
 // fetch takes the command's lines and its cursor together, or neither.
 func (f *fetcher) fetch(work string) error {
-	path := filepath.Join(work, "cursor")
+	path, behind := filepath.Join(work, "cursor"), filepath.Join(work, "behind")
 	if f.Cursor != nil {
 		if err := os.WriteFile(path, []byte(*f.Cursor), 0o666); err != nil {
 			return store.Named(path, err)
@@ -99,7 +129,8 @@ func (f *fetcher) fetch(work string) error {
 		printed.CloseWithError(err)
 		spooled <- err
 	}()
-	err := shell.Command{Text: f.command, Env: []string{cursorVariable + "=" + path, skipGap}, Stdout: stdout}.Run(context.Background())
+	env := []string{cursorVariable + "=" + path, behindVariable + "=" + behind, skipGap}
+	err := shell.Command{Text: f.command, Env: env, Stdout: stdout}.Run(context.Background())
 	if _, failed := errors.AsType[*shell.StatusError](err); failed {
 		err = fmt.Errorf("--source: %w", err)
 	}
@@ -113,6 +144,8 @@ func (f *fetcher) fetch(work string) error {
 	}
 	f.changed = f.changed || (cursor == nil) != (f.Cursor == nil) || cursor != nil && *cursor != *f.Cursor
 	f.Cursor, f.Backlog = cursor, lines
+	_, err = os.Lstat(behind)
+	f.hasWorked, f.isBehind = true, err == nil
 	return nil
 }
 

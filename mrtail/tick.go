@@ -26,14 +26,15 @@ func (r *runner) poll(to sink) (result polled, err error) {
 	h.withHeads = r.Command != ""
 	started := time.Now()
 	result.caughtUp, err = r.feed.Poll(h)
-	if errors.As(err, &result.stopped) {
+	isWaiting := errors.Is(err, errWaiting)
+	if isWaiting || errors.As(err, &result.stopped) {
 		err = nil
 	}
 	var quietSince time.Time
 	switch {
 	case err != nil:
 		return result, err
-	case r.endsAfter(result.caughtUp):
+	case r.endsAfter(result.caughtUp || isWaiting):
 		quietSince = forever
 	case !result.caughtUp && (result.stopped == nil || r.Read.Limit > 0 && h.changed): // a record's end may be unread
 	case r.State == "" && r.Command == "": // somebody is watching
@@ -45,7 +46,7 @@ func (r *runner) poll(to sink) (result polled, err error) {
 	result.place = r.place
 	result.Held = h.held
 	result.changed = r.feed.save(&result.place) || tookLines
-	result.more = tookLines && !result.caughtUp && (result.stopped == nil || r.Read.Limit > 0)
+	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || r.Read.Limit > 0)
 	return result, err
 }
 

@@ -52,7 +52,7 @@ func startServer(t *testing.T) server {
 	if said, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	s.serve("postgres", "-D", "data", "-k", s.dir, "-h", "", "-F", "-c", "max_prepared_transactions=1")
+	s.serve("postgres", "-D", "data", "-k", s.dir, "-h", "", "-F", "-c", "max_prepared_transactions=1", "-c", "wal_level=logical")
 	return s
 }
 
@@ -104,10 +104,16 @@ func (s server) session() func(sql string) {
 
 func (s server) read(table, id string, args ...string) clitest.Result {
 	s.Helper()
-	state := filepath.Join(s.states, fmt.Sprintf("%x", table+id))
-	cmd := s.command("mrtail", append(args, "--state", state, "-c", "cat", "--source", `"$SOURCE" "$TABLE" "$ID"`)...)
-	cmd.Env = append(cmd.Env, "SOURCE="+filepath.Join(sourcesDir(s.T), "mrtail-postgres"), "TABLE="+table, "ID="+id)
+	cmd := s.tail(fmt.Sprintf("%x", table+id), `"$SOURCE" "$TABLE" "$ID"`, append(args, "-c", "cat")...)
+	cmd.Env = append(cmd.Env, "TABLE="+table, "ID="+id)
 	return clitest.Run(s.T, cmd, "")
+}
+
+// tail is mrtail with a source in which $SOURCE is the script.
+func (s server) tail(state, source string, args ...string) *exec.Cmd {
+	cmd := s.command("mrtail", append(args, "--state", filepath.Join(s.states, state), "--source", source)...)
+	cmd.Env = append(cmd.Env, "SOURCE="+filepath.Join(sourcesDir(s.T), "mrtail-postgres"))
+	return cmd
 }
 
 func (s server) expectIDs(table string, ids ...int) {
