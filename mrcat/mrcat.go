@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
@@ -95,20 +96,16 @@ func (progressWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Records prints the inputs' records, below one header if the options have any.
-func Records(out io.Writer, inputs []source.Input, options input.Options, threads int) error {
+// Records prints the inputs' records.
+func Records(out *format.Sink, inputs []source.Input, options input.Options) error {
 	in := input.FromInputs(inputs, options)
 	defer in.Close() //nolint:errcheck // nothing is mapped
 	first, err := in.First()
 	if err != nil {
 		return err
 	}
-	if options.Header && first.Header != nil {
-		if _, err := fmt.Fprintf(out, "%s\n", first.Header); err != nil {
-			return err
-		}
-	}
-	return pipeline.Each(in, threads, func(block *record.Block) error {
+	out.Begin(first)
+	return pipeline.Each(in, options.Threads, func(block *record.Block) error {
 		_, err := out.Write(block.Data)
 		return err
 	})

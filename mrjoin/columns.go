@@ -4,25 +4,23 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
-	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // checkSeparated refuses two inputs that look like CSV but are read as one column each: whole lines would be the
 // keys, and none would match. Lists of values that hold commas look alike on both sides.
 func (j *join) checkSeparated() error {
 	left, right := j.left.first, j.right.first
-	if left.Columns != 1 || right.Columns != 1 || j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw {
+	if left.Width() != 1 || right.Width() != 1 || j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw {
 		return nil
 	}
 	lineOf := func(o *record.Origin) []byte {
-		if o.Header != nil {
-			return o.Header
+		if o.HeaderLine != nil {
+			return o.HeaderLine
 		}
 		return o.First
 	}
@@ -47,7 +45,7 @@ func (j *join) fill(s *side) (fill []byte) {
 	quoted, _ := json.Marshal(j.Fill) // a string cannot fail
 	for _, column := range s.others {
 		fill = append(fill, j.Input.Format.Separator)
-		if s.first.Kind(column) == record.JSON && j.Fill != "" && !json.Valid([]byte(j.Fill)) {
+		if s.first.Column(column).Type == schema.JSON && j.Fill != "" && !json.Valid([]byte(j.Fill)) {
 			fill = append(fill, quoted...)
 		} else {
 			fill = append(fill, j.Fill...)
@@ -56,65 +54,47 @@ func (j *join) fill(s *side) (fill []byte) {
 	return fill
 }
 
-// columns returns the names and kinds of the output's fields. There are no names unless every side has them.
-func (j *join) columns() (names []string, kinds []record.Kind) {
+// columns describes the output. Its fields have no names unless those of both sides do.
+func (j *join) columns() *record.Origin {
 	if j.filters {
-		return j.left.first.Names(), j.left.first.Kinds
+		return j.left.first
 	}
 	keyed := j.left
 	if keyed.width == 0 {
 		keyed = j.right
 	}
+	var columns []schema.Column
 	named := true
-	for _, part := range []struct {
-		*side
-		chosen []int
-	}{{keyed, keyed.keys}, {j.left, j.left.others}, {j.right, j.right.others}} {
-		all := part.first.Names()
-		for _, column := range part.chosen {
-			kinds = append(kinds, part.first.Kind(column))
-			if named = named && all != nil; named {
-				names = append(names, all[column])
-			}
+	add := func(s *side, chosen []int) {
+		for _, column := range chosen {
+			columns, named = append(columns, s.first.Column(column)), named && s.first.IsNamed()
 		}
 	}
+	add(keyed, keyed.keys)
+	add(j.left, j.left.others)
+	add(j.right, j.right.others)
 	if !named {
-		return nil, kinds
+		return record.MadeUnnamed(j.Input.Format.Separator, record.Made(columns, 0).Types()...)
 	}
-	return distinct(names), kinds
+	return record.Made(distinct(columns), j.Input.Format.Separator)
 }
 
 // distinct gives each repeated name the next suffix that is free.
-func distinct(names []string) []string {
+func distinct(columns []schema.Column) []schema.Column {
 	taken, suffixes := map[string]bool{}, map[string]int{}
-	for _, name := range names {
-		taken[name] = true
+	for _, column := range columns {
+		taken[column.Name] = true
 	}
-	names = slices.Clone(names)
-	for i, name := range names {
-		if suffixes[name] == 0 {
-			suffixes[name] = 1
+	for i, column := range columns {
+		if suffixes[column.Name] == 0 {
+			suffixes[column.Name] = 1
 			continue
 		}
-		for taken[names[i]] {
-			suffixes[name]++
-			names[i] = fmt.Sprintf("%s_%d", name, suffixes[name])
+		for taken[columns[i].Name] {
+			suffixes[column.Name]++
+			columns[i].Name = fmt.Sprintf("%s_%d", column.Name, suffixes[column.Name])
 		}
-		taken[names[i]] = true
+		taken[columns[i].Name] = true
 	}
-	return names
-}
-
-func (j *join) writeHeader(out io.Writer) error {
-	names, kinds := j.columns()
-	format.Describe(out, names, kinds, false)
-	if !j.Input.Header || names == nil {
-		return nil
-	}
-	header := []byte(strings.Join(names, string([]byte{j.Input.Format.Separator})))
-	if j.filters {
-		header = j.left.first.Header // with its blanks, under -w
-	}
-	_, err := out.Write(append(slices.Clip(header), '\n'))
-	return err
+	return columns
 }

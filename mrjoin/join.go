@@ -9,10 +9,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 )
@@ -58,7 +58,7 @@ type join struct {
 }
 
 // Run writes the join of two inputs to out.
-func Run(config Config, leftPath, rightPath string, out io.Writer) error {
+func Run(config Config, leftPath, rightPath string, out *format.Sink) error {
 	if leftPath == input.Stdin && rightPath == input.Stdin {
 		return errors.New("only one of the inputs can be stdin")
 	}
@@ -89,9 +89,7 @@ func Run(config Config, leftPath, rightPath string, out io.Writer) error {
 	if err := j.prepare(); err != nil {
 		return err
 	}
-	if err := j.writeHeader(out); err != nil {
-		return err
-	}
+	out.Begin(j.columns())
 	switch {
 	case config.LeftAsof != "":
 		return j.asof(out)

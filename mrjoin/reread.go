@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"mrtools/internal/extsort"
-	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
@@ -25,7 +24,7 @@ import (
 // what the first one does even if the file is replaced or grows.
 func (j *join) reopenLeft() *side {
 	options := j.left.options
-	if options.From != "" && options.From != format.CSV || len(j.left.others) == 0 || j.right.size >= 0 && j.right.size < j.Resources.Budget/64 {
+	if options.Reads().NamesFields || len(j.left.others) == 0 || j.right.size >= 0 && j.right.size < j.Resources.Budget/64 {
 		return nil
 	}
 	if options.Skips != nil { // they are counted the first time

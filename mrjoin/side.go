@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // side is one of the two inputs.
@@ -65,14 +66,14 @@ func (s *side) reopen(options input.Options, keyList string, mapLimit int64) *si
 
 // describe reads the first line, and finds in it the columns of the key and of --asof, either of which may be "".
 func (s *side) describe(keyList, asof string) (err error) {
-	if s.first, err = s.First(); err != nil || s.first.Columns == 0 && (s.Header || s.From != "") {
+	if s.first, err = s.First(); err != nil || s.first.Width() == 0 && (s.Header || s.From != "") {
 		return err
 	}
-	if s.first.Columns > record.MaxFields {
+	if s.first.Width() > schema.MaxFields {
 		return &record.Error{File: s.first.Name, Line: s.first.Skipped + 1, Err: record.ErrManyFields}
 	}
-	stored := s.first.Columns // look-ups may add columns that are only for comparing
-	var list record.List
+	stored := s.first.Width() // look-ups may add columns that are only for comparing
+	var list schema.List
 	if keyList != "" {
 		if list, err = s.first.ParseList(keyList); err != nil {
 			return err
@@ -85,11 +86,11 @@ func (s *side) describe(keyList, asof string) (err error) {
 		}
 		need = max(need, s.asofColumn+1)
 	}
-	s.keys = list.Columns(s.first.Columns)
-	if s.first.Columns > 0 {
-		s.width = max(s.first.Columns, need)
+	s.keys = list.Columns(s.first.Width())
+	if s.first.Width() > 0 {
+		s.width = max(s.first.Width(), need)
 	}
-	if s.first.Maker == nil {
+	if !s.first.IsNamed() {
 		stored = s.width
 	}
 	isKey, keyNames, names := map[int]bool{}, map[string]bool{}, s.first.Names()
@@ -119,7 +120,7 @@ type rows struct {
 type parser struct {
 	*side
 	table        record.Table
-	keys, others []record.Range // neighbouring columns are copied at once
+	keys, others []schema.Range // neighbouring columns are copied at once
 	keepsLine    bool
 }
 
@@ -130,12 +131,12 @@ func (s *side) newParser() *parser {
 // newKeyParser returns a parser whose rows are only keys.
 func (s *side) newKeyParser() *parser { return &parser{side: s, keys: ranges(s.keys)} }
 
-func ranges(columns []int) (joined []record.Range) {
+func ranges(columns []int) (joined []schema.Range) {
 	for _, column := range columns {
 		if last := len(joined) - 1; last >= 0 && joined[last].End == column {
 			joined[last].End++
 		} else {
-			joined = append(joined, record.Range{First: column, End: column + 1})
+			joined = append(joined, schema.Range{First: column, End: column + 1})
 		}
 	}
 	return joined
@@ -171,7 +172,7 @@ func (p *parser) accept(block *record.Block, r *rows) error {
 	for i := range t.Len() {
 		if !t.Sure(i) || t.Width(i) > p.width {
 			ok, err := t.Accept(i)
-			if ok && t.Width(i) > p.width && (p.first.Header == nil || !t.EmptyFrom(i, p.width)) {
+			if ok && t.Width(i) > p.width && (!p.first.IsNamed() || !t.EmptyFrom(i, p.width)) {
 				ok, err = false, block.Reject(i, p.tooWide(i))
 			}
 			if err != nil {

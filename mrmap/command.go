@@ -76,7 +76,7 @@ func (p *plan) loadStdin(file *os.File, lines []byte) (_ *os.File, err error) {
 }
 
 // writeCommandOutput reads what the commands write as a new input, which only has to be written.
-func (p *plan) writeCommandOutput(out io.Writer) error {
+func (p *plan) writeCommandOutput(out *format.Sink) error {
 	if err := p.separate(); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *plan) writeCommandOutput(out io.Writer) error {
 	defer r.Close() //nolint:errcheck // it cannot fail
 	c := Config{Dir: p.Dir, Parts: p.Parts, Key: p.Key, Codec: p.Codec, Input: p.Input, Threads: p.Threads, TempDir: p.TempDir}
 	to := format.Options{To: c.Input.To}
-	if to.To == format.CSV {
+	if to.Writes().Quotes {
 		to.Separator = c.Input.Separator
 	}
 	c.Input = input.Options{Options: to, Format: p.shape.Format, Header: c.Input.Header, Raw: true}

@@ -29,7 +29,7 @@ func (p *plan) addExplosions() error {
 		p.exploded = append(p.exploded, list...)
 		p.add(nil, func() record.Stage {
 			e := &exploder{plan: p, column: column, separator: []byte(p.ListSeparator)}
-			for other := range max(column+1, p.fields.Columns) {
+			for other := range max(column+1, p.fields.Width()) {
 				if p.chooses(list, other) {
 					e.targets = append(e.targets, other)
 				}
@@ -40,7 +40,7 @@ func (p *plan) addExplosions() error {
 	return nil
 }
 
-func (c Config) explodesJSON() bool { return c.Input.From == format.JSON && c.ListSeparator == "" }
+func (c Config) explodesJSON() bool { return c.Input.Reads().Nests && c.ListSeparator == "" }
 
 // exploder repeats each record for each element of a list in one of its fields. Its output can be thousands of
 // times its input, so it stops and goes on.

@@ -8,49 +8,47 @@ import (
 	"strings"
 
 	"mrtools/internal/expr"
-	"mrtools/internal/format"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // isEmpty reports whether the input has no header in which to look names up, since it has no line at all.
 func (p *plan) isEmpty() bool {
-	return p.fields.Columns == 0 && p.Input.Header && p.fields.Maker == nil
+	return p.fields.IsBlank() && p.Input.Header
 }
 
-func (p *plan) isKeyed() bool { return p.fields.Maker != nil && p.fields.Maker.AnyName() }
-
 // lookUp finds fields of the input, as they are before --set.
-func (p *plan) lookUp(text string) (record.List, error) {
+func (p *plan) lookUp(text string) (schema.List, error) {
 	if p.isEmpty() {
-		return record.List{{End: 1}}, nil
+		return schema.List{{End: 1}}, nil
 	}
 	return p.fields.ParseList(text)
 }
 
 // chooses reports whether a list has a column's field. JSON may give one field several columns.
-func (p *plan) chooses(list record.List, column int) bool {
-	if !p.isKeyed() {
-		return covers(list, column)
+func (p *plan) chooses(list schema.List, column int) bool {
+	if !p.fields.IsKeyed() {
+		return list.Has(column)
 	}
 	names := p.fields.Names()
-	return column < len(names) && slices.ContainsFunc(list, func(r record.Range) bool { return names[r.First] == names[column] })
+	return column < len(names) && slices.ContainsFunc(list, func(r schema.Range) bool { return names[r.First] == names[column] })
 }
 
 // unquoted returns a field without the quotes that it has if it keeps JSON's spelling.
 func (p *plan) unquoted(field []byte, column int) []byte {
-	if len(field) >= 2 && field[0] == '"' && p.fields.Kind(column) == record.JSON {
+	if len(field) >= 2 && field[0] == '"' && p.fields.Column(column).Type == schema.JSON {
 		return field[1 : len(field)-1]
 	}
 	return field
 }
 
 // chooseFields returns the fields to write, or nil for whole lines.
-func (p *plan) chooseFields(program *expr.Program) (fields record.List, err error) {
+func (p *plan) chooseFields(program *expr.Program) (fields schema.List, err error) {
 	switch {
 	case p.Fields != "":
 		fields, err = program.ParseCopied(p.Fields)
 	case p.WordsOf == "" || p.Drop != "":
-		fields, err = program.ChooseAllChanged(p.Drop != "" || len(p.styled)+len(p.exploded) > 0)
+		fields = program.ChooseAll(p.Drop != "" || len(p.styled)+len(p.exploded) > 0)
 	}
 	if err != nil || p.Drop == "" || p.isEmpty() {
 		return fields, err
@@ -61,9 +59,9 @@ func (p *plan) chooseFields(program *expr.Program) (fields record.List, err erro
 	}
 	for _, r := range dropped {
 		fields = without(fields, r)
-		if p.isKeyed() { // an object goes with all that is in it
-			inside := program.Name(r.First) + "."
-			fields = slices.DeleteFunc(fields, func(r record.Range) bool { return strings.HasPrefix(program.Name(r.First), inside) })
+		if p.fields.IsKeyed() { // an object goes with all that is in it
+			inside := program.Column(r.First).Name + "."
+			fields = slices.DeleteFunc(fields, func(r schema.Range) bool { return strings.HasPrefix(program.Column(r.First).Name, inside) })
 		}
 	}
 	if len(fields) == 0 && p.fields.First != nil {
@@ -73,52 +71,51 @@ func (p *plan) chooseFields(program *expr.Program) (fields record.List, err erro
 }
 
 // without returns a list less the columns of a range.
-func without(list record.List, dropped record.Range) (rest record.List) {
-	end := func(r record.Range) int { return cmp.Or(max(r.End, 0), expr.FirstAdded) }
+func without(list schema.List, dropped schema.Range) (rest schema.List) {
+	end := func(r schema.Range) int { return cmp.Or(max(r.End, 0), expr.FirstAdded) }
 	for _, r := range list {
 		if r.First < dropped.First {
-			rest = append(rest, record.Range{First: r.First, End: min(end(r), dropped.First)})
-			if dropped.First >= expr.FirstAdded && r.End == record.Open {
+			rest = append(rest, schema.Range{First: r.First, End: min(end(r), dropped.First)})
+			if dropped.First >= expr.FirstAdded && r.End == schema.Open {
 				rest[len(rest)-1] = r
 			}
 		}
 		if end(dropped) < end(r) {
-			rest = append(rest, record.Range{First: max(r.First, end(dropped)), End: r.End})
+			rest = append(rest, schema.Range{First: max(r.First, end(dropped)), End: r.End})
 		}
 	}
 	return rest
 }
 
-// describe returns the names and kinds of the lines that some fields make. nil stands for all of the input's.
-func (p *plan) describe(program *expr.Program, fields record.List) *record.Origin {
+// describe returns the columns of the lines that some fields make. nil stands for all of the input's.
+func (p *plan) describe(program *expr.Program, fields schema.List) *record.Origin {
 	if fields == nil {
-		fields = record.List{{End: p.shape.Columns}}
+		fields = schema.List{{End: p.shape.Width()}}
 	}
-	var names []string
-	var kinds []record.Kind
-	inputNames, namesAdded := p.shape.Names(), false
+	var columns []schema.Column
+	namesAdded := false
 	for _, r := range fields {
-		if r.End == record.Open {
-			r.End = p.shape.Columns
+		if r.End == schema.Open {
+			r.End = p.shape.Width()
 		}
-		for column := r.First; column < r.End; column++ {
-			name, kind := strconv.Itoa(len(names)+1), program.Kind(column)
-			if column >= expr.FirstAdded {
-				name, namesAdded = program.Name(column), true
-			} else if column < len(inputNames) {
-				name = inputNames[column]
+		for i := r.First; i < r.End; i++ {
+			column := program.Column(i)
+			if i >= expr.FirstAdded {
+				namesAdded = true
+			} else if !p.shape.IsNamed() {
+				column.Name = strconv.Itoa(len(columns) + 1)
 			}
-			if p.isKeyed() && !program.Computed(column) && (p.styleOf(column) != nil || p.chooses(p.exploded, column)) {
-				kind = record.Untyped
+			if p.fields.IsKeyed() && !program.Computed(i) && (p.styleOf(i) != nil || p.chooses(p.exploded, i)) {
+				column.Type = schema.Unknown
 			}
-			names, kinds = append(names, name), append(kinds, kind)
+			columns = append(columns, column)
 		}
 	}
-	// With no header, the names that --set gave still serve as keys of JSON, and for -k.
-	if inputNames == nil && !p.isKeyed() && (!namesAdded || p.Input.Header || p.Input.To != format.JSON && p.Dir == "") {
-		names = nil
+	shape := record.Made(columns, p.shape.Format.Separator)
+	// With no header, the names that --set gave still serve as keys of the output's records, and for -k.
+	addedNamesServe := namesAdded && !p.Input.Header && (p.Input.Writes().Keyed || p.Dir != "")
+	if !p.shape.IsNamed() && !p.fields.IsKeyed() && !addedNamesServe {
+		shape.DeclareUnnamed(0, shape.Types()...)
 	}
-	shape := record.Made(names, p.shape.Format.Separator)
-	shape.Kinds = kinds
 	return shape
 }

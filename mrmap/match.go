@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
+	"mrtools/internal/schema"
 )
 
 func (c Config) hasGroups() bool { return c.Match != nil && len(c.Match.Names()) > 0 }
@@ -16,8 +17,9 @@ func (p *plan) addGroupReader() {
 	for i, name := range p.Match.Names() {
 		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
 	}
-	shape := record.Made(names, '\t')
-	shape.Nulls, shape.Use, p.fields = p.Input.Nulls, new(record.Use), shape
+	shape := record.Made(schema.Untyped(names...), '\t')
+	shape.Nulls, shape.Use, p.fields = p.Input.Nulls, new(schema.Use), shape
+	shape.Changed = p.shape.Changed
 	p.add(shape, func() record.Stage { return matchStage(p.Match) })
 }
 

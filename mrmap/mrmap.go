@@ -45,7 +45,7 @@ type Config struct {
 }
 
 // Run maps the named inputs to out, or to the directory of parts.
-func Run(c Config, paths []string, out io.Writer) error {
+func Run(c Config, paths []string, out *format.Sink) error {
 	in, err := input.Open(paths, c.Input)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func Run(c Config, paths []string, out io.Writer) error {
 }
 
 // run is Run on an open input. live says that it may pause.
-func (c Config) run(in *input.Reader, live bool, out io.Writer) error {
+func (c Config) run(in *input.Reader, live bool, out *format.Sink) error {
 	p, err := newPlan(c, in)
 	if err != nil {
 		return err
@@ -69,24 +69,25 @@ func (c Config) run(in *input.Reader, live bool, out io.Writer) error {
 		if err := p.separate(); err != nil {
 			return err
 		}
+		out.Options = format.Options{} // the commands have written the separator
 		return p.runCommands(out)
 	case c.Dir != "":
 		return p.writeParts()
 	}
-	encoder, err := p.Input.NewEncoder(p.shape)
-	if err != nil {
-		return err
-	}
-	if encoder.NewStage != nil {
-		p.add(nil, encoder.NewStage)
-	}
-	return encoder.Finish(format.Output{Header: c.Input.Header, Live: live, TempDir: c.TempDir}, out, p.writeLines)
+	out.Options, out.Live = p.Input.Options, live
+	out.Begin(p.shape)
+	return out.Encode(func(newStage func() record.Stage, encoded io.Writer) error {
+		if newStage != nil {
+			p.add(nil, newStage)
+		}
+		return p.writeLines(encoded)
+	})
 }
 
 // separate gives the separator of -t to fields that were read in another format.
 func (p *plan) separate() error {
 	lines := p.Input.Options
-	if lines.To == format.CSV {
+	if lines.Writes().Quotes {
 		return nil // -t is that of the output
 	}
 	lines.To = ""
@@ -95,7 +96,9 @@ func (p *plan) separate() error {
 	}
 	encoder, err := lines.NewEncoder(p.shape)
 	if err == nil {
-		p.add(record.Made(p.shape.Names(), lines.Separator[0]), encoder.NewStage)
+		separated := record.Made(nil, lines.Separator[0])
+		separated.Schema = p.shape.Schema
+		p.add(separated, encoder.NewStage)
 	}
 	return err
 }
@@ -128,7 +131,7 @@ func (p *plan) writeParts() error {
 	}
 	layout := partition.Layout{Dir: p.Dir, Codec: p.Codec, TempDir: p.TempDir}
 	if p.Input.Header {
-		layout.Header = p.shape.Header
+		layout.Header = p.shape.Heading()
 	}
 	return partition.Write(layout, p.Parts, p.Threads, func(w *partition.Writer) error {
 		return runPlan(p, func() func(*record.Block, *partition.Scattered) error {

@@ -33,11 +33,16 @@ func mapText(t *testing.T, c Config, text string) (string, error) {
 		pieces = iotest.OneByteReader(pieces)
 	}
 	var fromFile, fromStream bytes.Buffer
-	err, streamErr := Run(c, []string{path}, &fromFile), c.run(input.FromStream(path, pieces, c.Input), false, &fromStream)
+	err := c.Input.Output().Write(&fromFile, func(out *format.Sink) error { return Run(c, []string{path}, out) })
+	streamErr := mapStream(c, path, pieces, &fromStream)
 	if fromFile.String() != fromStream.String() || fmt.Sprint(err) != fmt.Sprint(streamErr) {
 		t.Fatalf("a file gives %.200q and %v, but a stream %.200q and %v", &fromFile, err, &fromStream, streamErr)
 	}
 	return fromFile.String(), err
+}
+
+func mapStream(c Config, name string, text io.Reader, to io.Writer) error {
+	return c.Input.Output().Write(to, func(out *format.Sink) error { return c.run(input.FromStream(name, text, c.Input), false, out) })
 }
 
 func through(from, to, separator string) Config {
@@ -315,7 +320,7 @@ func TestALongTableIsAlignedAsAWhole(t *testing.T) {
 	var got bytes.Buffer
 	c := Config{Threads: 2, Input: input.Options{Options: format.Options{To: "table"}, Format: record.TSV}}
 	text := io.MultiReader(strings.NewReader(strings.Repeat("a\t"+long+"\n", rows)), strings.NewReader("wider\tb\n"))
-	err := c.run(input.FromStream("text", text, c.Input), false, &got)
+	err := mapStream(c, "text", text, &got)
 	if err != nil || got.String() != strings.Repeat("a      "+long+"\n", rows)+"wider  b\n" {
 		t.Errorf("got %.20q and %v", &got, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // style is one of the options that rewrite numbers.
@@ -23,7 +24,7 @@ var (
 
 // styledFields is a list of fields, and how their numbers are written.
 type styledFields struct {
-	list  record.List
+	list  schema.List
 	style *style
 }
 
@@ -44,16 +45,12 @@ func (p *plan) addNumerals() error {
 	}
 	if len(p.styled) == 2 && !p.isEmpty() {
 		first, second := p.styled[0].list, p.styled[1].list
-		if width := max(first.Need(), second.Need()); slices.ContainsFunc(first.Columns(width), func(column int) bool { return covers(second, column) }) {
+		if width := max(first.Need(), second.Need()); slices.ContainsFunc(first.Columns(width), second.Has) {
 			return errors.New("a field cannot be in both --decimal-comma and --thousands")
 		}
 	}
 	p.add(nil, p.newNumeralStage)
 	return nil
-}
-
-func covers(list record.List, column int) bool {
-	return slices.ContainsFunc(list, func(r record.Range) bool { return column >= r.First && (column < r.End || r.End == record.Open) })
 }
 
 // styleOf returns nil for a column that is not rewritten.
@@ -71,7 +68,7 @@ func (p *plan) newNumeralStage() record.Stage {
 	for _, fields := range p.styled {
 		need = max(need, fields.list.Need())
 	}
-	styles := make([]*style, max(need, p.fields.Columns)+1) // the last is that of all further columns
+	styles := make([]*style, max(need, p.fields.Width())+1) // the last is that of all further columns
 	for column := range styles {
 		styles[column] = p.styleOf(column)
 	}
@@ -108,7 +105,7 @@ func (s *style) refuse(t *record.Table, row, column int, field []byte) error {
 		return hint.With(err, "if its point is a decimal point, leave the field out of --decimal-comma")
 	case fitsOther:
 		return hint.With(err, "if all of the field's numbers are written like this one, use "+other.option+" in place of "+s.option)
-	case bytes.ContainsAny(field, "0123456789") && bytes.ContainsAny(field, ",.") && origin.Columns > 1:
+	case bytes.ContainsAny(field, "0123456789") && bytes.ContainsAny(field, ",.") && origin.Width() > 1:
 		return hint.With(err, "marks may stand only between groups of three digits; correct the number, or remove a unit with --set and gsub")
 	}
 	return err

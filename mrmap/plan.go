@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"mrtools/internal/expr"
-	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // plan is a Config with its field names looked up.
@@ -27,7 +27,7 @@ type plan struct {
 	tidy bool
 
 	styled   []styledFields
-	exploded record.List
+	exploded schema.List
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
@@ -60,10 +60,10 @@ func (p *plan) add(shape *record.Origin, newStage func() record.Stage) {
 
 // header returns the first line of the output, with its LF, or nil.
 func (p *plan) header() []byte {
-	if !p.Input.Header || p.shape.Header == nil {
+	if !p.Input.Header || !p.shape.IsNamed() {
 		return nil
 	}
-	return append(slices.Clip(p.shape.Header), '\n')
+	return append(slices.Clip(p.shape.Heading()), '\n')
 }
 
 // settle gives the input its fields.
@@ -112,18 +112,18 @@ func (p *plan) addSelection() error {
 }
 
 // keepsAll reports whether the selection would only copy its input.
-func (p *plan) keepsAll(fields record.List) bool {
-	switch whole := (record.List{{End: p.shape.Columns}}); {
-	case !p.Expressions.IsZero() || p.isKeyed() && len(p.styled)+len(p.exploded) > 0:
+func (p *plan) keepsAll(fields schema.List) bool {
+	switch whole := (schema.List{{End: p.shape.Width()}}); {
+	case !p.Expressions.IsZero() || p.fields.IsKeyed() && len(p.styled)+len(p.exploded) > 0:
 		return false
 	case fields == nil:
 		return p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks
 	default:
-		return p.tidy && p.Input.From != format.CSV && slices.Equal(fields.Columns(p.shape.Columns), whole.Columns(0))
+		return p.tidy && !p.Input.Reads().Quotes && slices.Equal(fields.Columns(p.shape.Width()), whole.Columns(0))
 	}
 }
 
-func (p *plan) addWordsOf(program *expr.Program, fields record.List) error {
+func (p *plan) addWordsOf(program *expr.Program, fields schema.List) error {
 	column, err := program.ParseColumn(p.WordsOf)
 	if err != nil {
 		return err
@@ -139,18 +139,23 @@ func (p *plan) addWordsOf(program *expr.Program, fields record.List) error {
 
 // wordShape describes lines that start with a word. Its field has a name unless the input lacks them.
 func (p *plan) wordShape(others ...string) *record.Origin {
-	if p.shape.Header == nil {
-		return record.Made(nil, p.shape.Format.Separator)
+	if !p.shape.IsNamed() {
+		return record.MadeUnnamed(p.shape.Format.Separator)
 	}
-	return record.Made(append([]string{"word"}, others...), p.shape.Format.Separator)
+	return record.Made(schema.Untyped(append([]string{"word"}, others...)...), p.shape.Format.Separator)
 }
 
 // outputList looks up fields in the output of the last stage.
-func (p *plan) outputList(text string) (record.List, error) {
-	if p.Input.Header && p.shape.Header == nil { // the input is empty
+func (p *plan) outputList(text string) (schema.List, error) {
+	if p.Input.Header && !p.shape.IsNamed() { // the input is empty
 		return nil, nil
 	}
-	list, err := p.shape.FindMade(text)
+	output := record.Made(p.shape.Columns(), p.shape.Format.Separator)
+	if !p.shape.IsNamed() {
+		output.DeclareUnnamed(0)
+	}
+	list, err := output.Resolve(text)
+	err = output.Explain(err)
 	if use := p.shape.Use; use != nil { // the output is the input
 		use.Compared = append(use.Compared, list...)
 	}

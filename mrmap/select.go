@@ -6,6 +6,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // outputAtOnce is about how much a stage makes before it passes that on, if its output can dwarf its input.
@@ -20,12 +21,12 @@ type selection struct {
 
 // piece is some of the input's columns, or one that is computed.
 type piece struct {
-	record.Range
+	schema.Range
 	handle int         // of a computed column in the program, or -1
 	texts  *expr.Texts // one thread's values for that handle
 }
 
-func newSelection(program *expr.Program, fields record.List) selection {
+func newSelection(program *expr.Program, fields schema.List) selection {
 	s := selection{program: program}
 	for _, r := range fields {
 		last := len(s.pieces) - 1

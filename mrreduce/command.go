@@ -31,7 +31,7 @@ type commands struct {
 
 // runCommands prints the output of -c. A key's state is the list of its records.
 func runCommands(p *printer, parallel int, fill func(aggregate.Output) error) error {
-	joined := shell.Joiner{Out: p.out.out, HasHeaders: p.inputHeader != nil}
+	joined := shell.Joiner{Out: p.out, HasHeaders: p.inputHeader != nil}
 	c := &commands{printer: p, sequence: shell.NewSequence(joined, parallel, commandBuffer)}
 	if err := fill(aggregate.Entries(p.plan, c.feed)); err != nil {
 		c.sequence.Stop(err)

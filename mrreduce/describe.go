@@ -18,6 +18,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/window"
 )
 
@@ -36,21 +37,19 @@ func columnOf(key []byte) (column int) {
 	return column
 }
 
-func describe(q *query, in *input.Reader, first *record.Origin, resources memory.Resources, out io.Writer) error {
+var summaryColumns = []schema.Column{
+	{Name: "field", Type: schema.Text}, {Name: "type", Type: schema.Text},
+	{Name: "count", Type: schema.Number}, {Name: "empty", Type: schema.Number}, {Name: "distinct", Type: schema.Number},
+	{Name: "min"}, {Name: "max"}, {Name: "mean", Type: schema.Number}, {Name: "top"},
+}
+
+func describe(q *query, in *input.Reader, first *record.Origin, resources memory.Resources, out *format.Sink) error {
 	program, err := expr.Compile(q.Expressions, first)
 	if err != nil {
 		return err
 	}
-	names, err := recordNames(program, first)
-	if err != nil {
-		return err
-	}
-	list, err := wholeRecord(program)
-	if err != nil {
-		return err
-	}
-	f := &fields{program: program}
-	whole := f.choose(list)
+	names, f := recordNames(program, first), &fields{program: program}
+	whole := f.choose(wholeRecord(program))
 	plan, err := aggregate.NewPlan([]aggregate.Spec{{Op: "count"}}, aggregate.Keys{Separator: '\n', Keyed: true})
 	if err != nil {
 		return err
@@ -71,8 +70,7 @@ func describe(q *query, in *input.Reader, first *record.Origin, resources memory
 	if err != nil {
 		return err
 	}
-	text, number := record.Text, record.JSON
-	format.Describe(out, nil, []record.Kind{text, text, number, number, number, record.Untyped, record.Untyped, number}, false)
+	out.Begin(record.Made(summaryColumns, q.plan.Separator))
 	d := &describer{
 		out: out, separator: string([]byte{q.plan.Separator}), names: names, records: records.Load(),
 		times: window.NewParser("", cmp.Or(q.Window.Zone, time.UTC), q.Batch.Clock),
@@ -132,9 +130,6 @@ type describer struct {
 }
 
 func (d *describer) print(plan *aggregate.Plan, collector *collect.Collector) error {
-	if err := d.printRow(strings.Fields("field type count empty distinct min max mean top")); err != nil {
-		return err
-	}
 	err := collector.Drain(aggregate.Rows(plan, aggregate.RowFormat{}, func(rows []byte) error {
 		for len(rows) > 0 {
 			key, rest, _ := bytes.Cut(rows, []byte{'\n'})

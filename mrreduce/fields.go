@@ -7,6 +7,7 @@ import (
 
 	"mrtools/internal/expr"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // wholeLine is the name of a field that is all of a record. No column can have it.
@@ -16,7 +17,7 @@ const wholeLine = "\n"
 type fields struct {
 	program *expr.Program
 	columns map[string]int // of the aggregates' fields, by the names that the options give them
-	keyList record.List
+	keyList schema.List
 	isOpen  bool // every field of a record may be used
 
 	keys    choice
@@ -49,11 +50,9 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 		f.numbers = append(f.numbers, program.Numbers(f.columns[name]))
 	}
 	for _, name := range q.plan.TextFields {
-		list := record.List{{First: f.columns[name], End: f.columns[name] + 1}}
+		list := schema.List{{First: f.columns[name], End: f.columns[name] + 1}}
 		if name == wholeLine {
-			if list, err = wholeRecord(program); err != nil {
-				return nil, err
-			}
+			list = wholeRecord(program)
 		}
 		f.texts = append(f.texts, f.choose(list))
 	}
@@ -64,12 +63,11 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 }
 
 // wholeRecord returns all fields, those of --set included.
-func wholeRecord(program *expr.Program) (record.List, error) {
-	list, err := program.ChooseAll()
-	if list == nil {
-		list = record.List{{End: record.Open}}
+func wholeRecord(program *expr.Program) schema.List {
+	if list := program.ChooseAll(false); list != nil {
+		return list
 	}
-	return list, err
+	return schema.List{{End: schema.Open}}
 }
 
 func (f *fields) findTime(spelling string, first *record.Origin) error {
@@ -77,19 +75,18 @@ func (f *fields) findTime(spelling string, first *record.Origin) error {
 	if err != nil {
 		return err
 	}
-	for _, column := range list.Columns(first.Columns) {
-		f.times = append(f.times, f.choose(record.List{{First: column, End: column + 1}}))
+	for _, column := range list.Columns(first.Width()) {
+		f.times = append(f.times, f.choose(schema.List{{First: column, End: column + 1}}))
 	}
 	f.timeColumn = list[0].First
-	values := first.Format.Split(first.First)
-	if len(f.times) == 1 && f.timeColumn < len(values) && !f.program.Computed(f.timeColumn) {
-		f.firstTime = values[f.timeColumn]
+	if len(f.times) == 1 && !f.program.Computed(f.timeColumn) {
+		f.firstTime = first.FirstValue(f.timeColumn)
 	}
 	return nil
 }
 
 // choose joins neighbouring fields of the input into one part, so that they need not be copied.
-func (f *fields) choose(list record.List) (c choice) {
+func (f *fields) choose(list schema.List) (c choice) {
 	f.isOpen = f.isOpen || list.IsOpen()
 	for _, r := range list {
 		switch last := len(c) - 1; {
@@ -106,7 +103,7 @@ func (f *fields) choose(list record.List) (c choice) {
 
 // name returns what the input or --set calls a column, or else its spelling.
 func (f *fields) name(first *record.Origin, column int, spelling string) string {
-	if name := f.program.Name(column); name != "" || first.Header != nil {
+	if name := f.program.Column(column).Name; name != "" || first.IsNamed() {
 		return name
 	}
 	return spelling
@@ -114,33 +111,32 @@ func (f *fields) name(first *record.Origin, column int, spelling string) string 
 
 func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	for _, spec := range q.Aggregates {
-		kind := record.Untyped
+		kind := schema.Unknown
 		if column, found := f.columns[spec.Field]; found {
-			spec.Field, kind = f.name(first, column, spec.Field), f.program.Kind(column)
+			spec.Field, kind = f.name(first, column, spec.Field), f.program.Column(column).Type
 		}
 		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)
 	}
-	if f.keyList.IsOpen() && first.Header == nil {
+	if f.keyList.IsOpen() && !first.IsNamed() {
 		return chosen
 	}
 	var keys []string
-	for _, column := range f.keyList.Columns(first.Columns) {
-		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, f.program.Kind(column))
+	for _, column := range f.keyList.Columns(first.Width()) {
+		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, f.program.Column(column).Type)
 	}
 	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))
 	return chosen
 }
 
 // recordNames returns the names of a whole record's fields, or "" for each that has none.
-func recordNames(program *expr.Program, first *record.Origin) (names []string, err error) {
-	list, err := wholeRecord(program)
-	for _, r := range list {
-		if r.End == record.Open {
-			r.End = first.Columns
+func recordNames(program *expr.Program, first *record.Origin) (names []string) {
+	for _, r := range wholeRecord(program) {
+		if r.End == schema.Open {
+			r.End = first.Width()
 		}
 		for column := r.First; column < r.End; column++ {
-			names = append(names, program.Name(column))
+			names = append(names, program.Column(column).Name)
 		}
 	}
-	return names, err
+	return names
 }

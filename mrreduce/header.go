@@ -1,12 +1,11 @@
 package mrreduce
 
 import (
-	"io"
 	"slices"
 	"strings"
 
-	"mrtools/internal/format"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // inputNames is what an input calls the fields that the output's columns come from.
@@ -15,14 +14,14 @@ type inputNames struct {
 	fields []string // for each aggregate
 	record []string // of all fields, for -c under -H
 
-	keyKinds, fieldKinds []record.Kind // nil where they are not known
+	keyKinds, fieldKinds []schema.Type // nil where they are not known
 }
 
 // kinds returns what partials and states do not record.
-func (n *inputNames) kinds() []record.Kind { return slices.Concat(n.keyKinds, n.fieldKinds) }
+func (n *inputNames) kinds() []schema.Type { return slices.Concat(n.keyKinds, n.fieldKinds) }
 
 // setKinds takes what kinds returned in another run with the same aggregates.
-func (n *inputNames) setKinds(kinds []record.Kind, aggregates int) {
+func (n *inputNames) setKinds(kinds []schema.Type, aggregates int) {
 	if keys := len(kinds) - aggregates; keys >= 0 {
 		n.keyKinds, n.fieldKinds = kinds[:keys], kinds[keys:]
 	}
@@ -30,10 +29,10 @@ func (n *inputNames) setKinds(kinds []record.Kind, aggregates int) {
 
 // namesInPartials reads the header that --partial wrote, if there is one.
 func namesInPartials(q *query, first *record.Origin) (inputNames, error) {
-	if first.Header == nil {
+	if !first.IsNamed() {
 		return inputNames{}, nil
 	}
-	keys, fields, err := q.partials.NewReader().ParseHeader(first.Header)
+	keys, fields, err := q.partials.NewReader().ParseHeader(first.HeaderLine)
 	if err != nil {
 		return inputNames{}, first.AtHeader(err)
 	}
@@ -46,22 +45,22 @@ var otherNames = map[string]string{
 }
 
 // outputColumns returns the names and the kinds of a row's columns.
-func outputColumns(q *query, input inputNames) (names []string, kinds []record.Kind) {
+func outputColumns(q *query, input inputNames) (names []string, kinds []schema.Type) {
 	if q.plan.Keyed {
 		names = strings.Split(input.keys, string([]byte{q.plan.Separator}))
 	}
-	kinds = make([]record.Kind, max(len(names), len(input.keyKinds)))
+	kinds = make([]schema.Type, max(len(names), len(input.keyKinds)))
 	copy(kinds, input.keyKinds)
 	for i, spec := range q.Aggregates {
-		field, kind := spec.Field, record.Untyped
+		field, kind := spec.Field, schema.Unknown
 		if i < len(input.fields) {
 			field = input.fields[i]
 		}
 		switch {
 		case spec.IsNumber():
-			kind = record.JSON // so that no value is null
+			kind = schema.Number
 		case spec.IsList():
-			kind = record.Text
+			kind = schema.Text
 		case i < len(input.fieldKinds):
 			kind = input.fieldKinds[i]
 		}
@@ -80,13 +79,13 @@ func outputColumns(q *query, input inputNames) (names []string, kinds []record.K
 			}
 		}
 	}
-	return slices.Concat(before, names, after), append(make([]record.Kind, len(before)), kinds...)
+	return slices.Concat(before, names, after), append(make([]schema.Type, len(before)), kinds...)
 }
 
 // outputHeader returns the output's first line, or nil if it has none of ours.
 func outputHeader(q *query, first *record.Origin, input inputNames) []byte {
 	switch {
-	case !q.Input.Header || q.Command != "" || first.Header == nil && !q.printsOneRow():
+	case !q.Input.Header || q.Command != "" || !first.IsNamed() && !q.printsOneRow():
 		return nil
 	case q.Partial:
 		return q.partials.AppendHeader(nil, []byte(input.keys), []byte(strings.Join(input.fields, "\n")))
@@ -95,22 +94,24 @@ func outputHeader(q *query, first *record.Origin, input inputNames) []byte {
 	return []byte(strings.Join(names, string([]byte{q.plan.Separator})) + "\n")
 }
 
-// describeOutput tells the writer of --to what a header line cannot.
-func describeOutput(out io.Writer, q *query, first *record.Origin, input inputNames) {
-	if q.Command != "" {
-		return
-	}
+// columns describes the output's rows.
+func (p *printer) columns() *record.Origin {
+	separator, input := p.plan.Separator, p.names
 	// Under --merge with no -H, the options' own spelling is all that is left of the names.
-	spelled := q.Merge && !q.Input.Header && q.Input.From != "" && q.Input.From != format.CSV
+	spelled := p.Merge && !p.Input.Header && p.Input.Reads().NamesFields
 	if spelled {
-		input.keys = strings.Join(record.SplitList(q.Keys), string([]byte{q.plan.Separator}))
+		input.keys = strings.Join(schema.SplitList(p.Keys), string([]byte{separator}))
 	}
-	names, kinds := outputColumns(q, input)
-	if q.plan.Keyed && first.Header == nil && !spelled && len(input.keyKinds) == 0 { // the key's width is not known
-		kinds = nil
+	names, types := outputColumns(p.query, input)
+	isNamed := p.first.IsNamed() || spelled
+	if keyWidthIsKnown := !p.plan.Keyed || isNamed || len(input.keyKinds) > 0; !keyWidthIsKnown {
+		types = nil
 	}
-	if q.Input.Header || first.Header == nil && !spelled {
-		names = nil
+	switch {
+	case p.header != nil:
+		names = strings.Split(string(p.header[:len(p.header)-1]), string([]byte{separator}))
+	case p.Input.Header || !isNamed:
+		return record.MadeUnnamed(separator, types...)
 	}
-	format.Describe(out, names, kinds, q.Every > 0)
+	return record.Made(schema.Typed(names, types[:min(len(types), len(names))]), separator)
 }

@@ -6,7 +6,7 @@ import (
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/collect"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
 	"mrtools/mrreduce/live"
 )
@@ -50,15 +50,12 @@ func newLiveJob(j *job) *live.Job {
 	if j.Partial {
 		l.PrintPartials = func(fresh *collect.Collector) error { return j.printer.print(j.resources, fresh.Drain) }
 	}
-	if j.Input.Header {
-		l.Header = &j.printer.out.header
-	}
-	names := j.loader.names
-	l.Kinds = names.kinds()
-	l.SetKinds = func(kinds []record.Kind) {
-		first, _ := j.in.First() // it has succeeded before
-		names.setKinds(kinds, len(j.Aggregates))
-		describeOutput(j.printer.out.out, j.query, first, names)
+	p := j.printer
+	l.Header, l.Kinds = p.header, p.names.kinds()
+	l.Describe = func(header []byte, kinds []schema.Type) {
+		p.header = header
+		p.names.setKinds(kinds, len(l.Aggregates))
+		p.out.Begin(p.columns())
 	}
 	return l
 }

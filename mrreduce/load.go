@@ -35,10 +35,10 @@ func newLoader(q *query, first *record.Origin, threads int) (l *loader, err erro
 		return nil, err
 	}
 	l.names = l.fields.names(q, first)
-	if q.Command != "" && q.Input.Header && first.Header != nil {
-		l.names.record, err = recordNames(program, first)
+	if q.Command != "" && q.Input.Header && first.IsNamed() {
+		l.names.record = recordNames(program, first)
 	}
-	return l, err
+	return l, nil
 }
 
 // blockLoader is one thread's way to bring a block into its table.

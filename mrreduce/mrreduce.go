@@ -8,10 +8,10 @@ package mrreduce
 
 import (
 	"cmp"
-	"io"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/collect"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/mrreduce/panes"
@@ -27,13 +27,13 @@ type job struct {
 }
 
 // Run reduces the files. It passes its work to write, which provides the output and commits it.
-func Run(config Config, paths []string, write func(work func(io.Writer) error) error) error {
+func Run(config Config, paths []string, write func(work func(*format.Sink) error) error) error {
 	q, err := newQuery(config)
 	if err != nil {
 		return err
 	}
 	run := func(reduce func(*job) error) error {
-		return write(func(out io.Writer) error { return runJob(q, paths, out, reduce) })
+		return write(func(out *format.Sink) error { return runJob(q, paths, out, reduce) })
 	}
 	switch {
 	case q.isLive():
@@ -44,7 +44,7 @@ func Run(config Config, paths []string, write func(work func(io.Writer) error) e
 	return run(reduceAll)
 }
 
-func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (err error) {
+func runJob(q *query, paths []string, out *format.Sink, reduce func(*job) error) (err error) {
 	in, err := input.Open(paths, q.Reading())
 	if err != nil {
 		return err
@@ -67,10 +67,7 @@ func runJob(q *query, paths []string, out io.Writer, reduce func(*job) error) (e
 		q.Call.Report.Kinds = j.loader.names.kinds()
 	}
 	j.printer = newPrinter(q, first, j.loader.names, out)
-	if err := reduce(j); err != nil {
-		return err
-	}
-	return j.printer.out.writeHeader()
+	return reduce(j)
 }
 
 // reduceAll prints when the input has ended.

@@ -1,55 +1,40 @@
 package mrreduce
 
 import (
-	"io"
 	"strings"
 
 	"mrtools/internal/aggregate"
+	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/mrreduce/top"
 )
 
-// headedWriter holds the header back until there is more to write, so that a failed run prints nothing.
-type headedWriter struct {
-	out     io.Writer
-	header  []byte
-	started bool
-}
-
-func (w *headedWriter) write(rows []byte) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	if err := w.writeHeader(); err != nil {
-		return err
-	}
-	_, err := w.out.Write(rows)
-	return err
-}
-
-func (w *headedWriter) writeHeader() (err error) {
-	if !w.started {
-		_, err = w.out.Write(w.header)
-	}
-	w.started = true
-	return err
-}
-
 // printer turns states into the output.
 type printer struct {
 	*query
-	out         *headedWriter
+	out         *format.Sink
+	first       *record.Origin
+	names       inputNames
+	header      []byte // of the output, with its LF; nil if it has none of ours
 	inputHeader []byte // with its fields as they are written
 }
 
-func newPrinter(q *query, first *record.Origin, names inputNames, out io.Writer) *printer {
-	p := &printer{query: q, out: &headedWriter{out: out, header: outputHeader(q, first, names)}}
-	describeOutput(out, q, first, names)
+func newPrinter(q *query, first *record.Origin, names inputNames, out *format.Sink) *printer {
+	p := &printer{query: q, out: out, first: first, names: names, header: outputHeader(q, first, names)}
 	if names.record != nil {
 		p.inputHeader = []byte(strings.Join(names.record, string([]byte{q.plan.Separator})))
 	}
+	if q.Command == "" { // commands write their own header
+		out.Live = q.Every > 0
+		out.Begin(p.columns())
+	}
 	return p
+}
+
+func (p *printer) write(rows []byte) error {
+	_, err := p.out.Write(rows)
+	return err
 }
 
 // print gives fill the output of a run that is not live, and then finishes that.
@@ -59,9 +44,9 @@ func (p *printer) print(resources memory.Resources, fill func(aggregate.Output) 
 	case p.Command != "":
 		return runCommands(p, resources.Threads, fill)
 	case p.Partial && p.Top != NoLimit && !p.usesPanes() && !p.plan.Sessions: // otherwise a state is not yet a row
-		output = top.States(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.out.write)
+		output = top.States(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.write)
 	case p.Partial:
-		output = aggregate.States(p.plan, p.partials.AppendLine, p.out.write)
+		output = aggregate.States(p.plan, p.partials.AppendLine, p.write)
 	case p.plan.Sessions:
 		output = p.rows(resources, p.sessionMargins)
 	case p.plan.Windowed:
@@ -78,7 +63,7 @@ func (p *printer) print(resources memory.Resources, fill func(aggregate.Output) 
 func (p *printer) rows(resources memory.Resources, newMargins func() aggregate.Margins) aggregate.Output {
 	format := aggregate.RowFormat{ListSeparator: p.ListSeparator, NewMargins: newMargins}
 	if p.Top == NoLimit {
-		return aggregate.Rows(p.plan, format, p.out.write)
+		return aggregate.Rows(p.plan, format, p.write)
 	}
-	return top.Rows(p.plan, format, p.Top, resources, p.out.write)
+	return top.Rows(p.plan, format, p.Top, resources, p.write)
 }

@@ -9,13 +9,14 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // maxRange bounds the fields of an aggregate such as sum:2-4, each of which costs a buffer in every thread.
 const maxRange = 4096
 
 // asRange reads a field that is spelled as a range. It may still be a column's name, such as 18-24.
-func asRange(field string) (r record.Range, ok bool) {
+func asRange(field string) (r schema.Range, ok bool) {
 	list, err := new(record.Origin).ParseList(field)
 	if err != nil || len(list) != 1 || !strings.Contains(field, "-") {
 		return r, false
@@ -32,7 +33,7 @@ func IsRange(field string) bool {
 // checkRanges refuses an open range where states outlive the input, which alone says how wide that is.
 func (q *query) checkRanges() error {
 	for _, spec := range q.Aggregates {
-		if r, ok := asRange(spec.Field); ok && r.End == record.Open && (q.Partial || q.Merge || q.isLive()) {
+		if r, ok := asRange(spec.Field); ok && r.End == schema.Open && (q.Partial || q.Merge || q.isLive()) {
 			return hint.Errorf(fmt.Sprintf("give its last field too, as in %s%d", spec, r.First+3),
 				"%s: an open range cannot be used with --partial, --merge, --every or --state", spec)
 		}
@@ -42,7 +43,7 @@ func (q *query) checkRanges() error {
 
 // expandRanges replaces each aggregate of a range by one for each of its fields, and plans the states anew.
 // The function width returns how many fields a range has in the input, or 0 if it is a column's name.
-func (q *query) expandRanges(width func(field string, r record.Range, position int) (int, error)) (err error) {
+func (q *query) expandRanges(width func(field string, r schema.Range, position int) (int, error)) (err error) {
 	var specs []aggregate.Spec
 	for _, spec := range q.Aggregates {
 		count := 0
@@ -71,13 +72,13 @@ func (q *query) expandRanges(width func(field string, r record.Range, position i
 }
 
 // widthInRecords is for expandRanges.
-func widthInRecords(program *expr.Program, first *record.Origin) func(string, record.Range, int) (int, error) {
-	return func(field string, r record.Range, _ int) (int, error) {
-		if first.Columns == 0 {
+func widthInRecords(program *expr.Program, first *record.Origin) func(string, schema.Range, int) (int, error) {
+	return func(field string, r schema.Range, _ int) (int, error) {
+		if first.Width() == 0 {
 			return max(r.End-r.First, 1), nil
 		}
 		list, err := program.ParseList(field)
-		if columns := list.Columns(first.Columns); len(columns) > 1 {
+		if columns := list.Columns(first.Width()); len(columns) > 1 {
 			return len(columns), nil
 		} else if err == nil && columns[0] == r.First {
 			return 1, nil
@@ -87,8 +88,8 @@ func widthInRecords(program *expr.Program, first *record.Origin) func(string, re
 }
 
 // widthInPartials is for expandRanges, given the names of the aggregates' fields, if the partials have a header.
-func widthInPartials(names []string) func(string, record.Range, int) (int, error) {
-	return func(field string, r record.Range, position int) (int, error) {
+func widthInPartials(names []string) func(string, schema.Range, int) (int, error) {
+	return func(field string, r schema.Range, position int) (int, error) {
 		if position < len(names) && strings.TrimSpace(names[position]) == strings.TrimSpace(field) {
 			return 0, nil
 		}

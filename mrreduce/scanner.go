@@ -6,6 +6,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // scanner finds the records of blocks, and runs the expressions on them. Each thread needs its own.
@@ -48,7 +49,7 @@ type choice []part
 
 // part is a range of the input's fields, or one that --set has made.
 type part struct {
-	record.Range
+	schema.Range
 	computed bool
 	handle   int // of a computed field's texts
 }
@@ -88,9 +89,9 @@ func (h *chooser) texts(rows []uint32) expr.Texts {
 	return h.join(h.spans[len(h.parts)][:len(rows)])
 }
 
-func (h *chooser) locate(spans []expr.Span, rows []uint32, fields record.Range) expr.Texts {
+func (h *chooser) locate(spans []expr.Span, rows []uint32, fields schema.Range) expr.Texts {
 	starts, firsts := h.table.Starts, h.table.Rows
-	if fields.End == record.Open {
+	if fields.End == schema.Open {
 		for i, row := range rows[:len(spans)] {
 			spans[i] = expr.Span{From: starts[int(firsts[row])+fields.First], To: starts[firsts[row+1]] - 1}
 		}

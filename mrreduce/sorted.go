@@ -11,6 +11,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // keyRange is the first and the last key fields of a block, under --sorted.
@@ -54,13 +55,13 @@ func (c *orderCheck) follow(block *record.Block, keys *keyRange) error {
 }
 
 func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
-	keys := record.List{{End: bytes.Count(fields, []byte{l.plan.Separator}) + 1}}
+	keys := schema.List{{End: bytes.Count(fields, []byte{l.plan.Separator}) + 1}}
 	if !l.Merge {
 		keys = l.fields.keyList
 	}
 	remedy := "leave out --sorted"
 	if l.Merge || l.Input.From == "" && !slices.ContainsFunc(l.fields.keys, func(p part) bool { return p.computed }) {
-		remedy += ", or sort the input with: " + key.SortCommand(origin, keys.Columns(origin.Columns)) + " -s"
+		remedy += ", or sort the input with: " + key.SortCommand(origin, keys.Columns(origin.Width())) + " -s"
 	}
 	return hint.Errorf(remedy, "the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
 }

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"sync"
 
 	"mrtools/internal/extsort"
-	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/key"
 	"mrtools/internal/pipeline"
@@ -83,18 +83,17 @@ func (j *job) limitGroups(in *input.Reader, config extsort.Config, kept *extsort
 	return j.write(kept, out)
 }
 
-// limitSorted sorts or merges first, and limits the result.
-func limitSorted(config Config, paths []string, out io.Writer) error {
-	config.Resources = config.Resources.Share(2)
-	sorting := config
-	sorting.Limit, sorting.headed = NoLimit, config.Input.Header || config.Input.From != "" && config.Input.From != format.CSV
+// limitOrdered limits the lines that order writes.
+func (j *job) limitOrdered(order func(io.Writer) error, out io.Writer) error {
 	reader, writer := io.Pipe()
-	defer func() { _ = reader.Close() }() // ends the writer, and cannot fail
-	go func() { writer.CloseWithError(run(sorting, paths, writer)) }()
+	var ordering sync.WaitGroup
+	ordering.Go(func() { writer.CloseWithError(order(writer)) })
+	defer ordering.Wait()
+	defer reader.Close() //nolint:errcheck // it cannot fail, and ends the writer
 
-	config.Merge, config.Unique, config.Stable = false, false, true
-	config.Input = input.Options{Format: config.Input.Format, Header: sorting.headed, Raw: true, Nulls: config.Input.Nulls}
-	config.destination = nil
-	in := input.FromStream("sorted lines", reader, config.Input)
-	return start(config, in, func(j *job) error { return j.limit(in, out) })
+	limiting := *j
+	limiting.tie = extsort.ByArrival
+	in := input.FromStream("sorted lines", reader, input.Options{Format: j.Input.Format, Raw: true, Nulls: j.Input.Nulls})
+	defer in.Close() //nolint:errcheck // nothing is mapped
+	return limiting.limit(in, out)
 }

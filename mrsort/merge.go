@@ -16,23 +16,20 @@ import (
 	"mrtools/internal/source"
 )
 
-// merge merges sorted files, checking the order of each.
-func merge(config Config, paths []string, out io.Writer) error {
+// openFirst opens the first file that has a line. That gives the header, and stays open, since it may be a pipe.
+func openFirst(options input.Options, paths []string) (in *input.Reader, others []source.Input, err error) {
 	files, err := source.Resolve(paths...)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	// The first file with a line gives the header, and stays open, since it may be a pipe.
 	for files = onceStdin(files); ; files = files[1:] {
-		in := input.FromInputs(files[:min(1, len(files))], config.Input)
-		if first, err := in.First(); err != nil || first.Name != "" || len(files) <= 1 {
-			if err != nil {
-				return errors.Join(err, in.Close())
-			}
-			return start(config, in, func(j *job) error { return j.merge(in, files[min(1, len(files)):], out) })
+		in = input.FromInputs(files[:min(1, len(files))], options)
+		first, err := in.First()
+		if err == nil && (first.Name != "" || len(files) <= 1) {
+			return in, files[min(1, len(files)):], nil
 		}
-		if err := in.Close(); err != nil {
-			return err
+		if err = errors.Join(err, in.Close()); err != nil {
+			return nil, nil, err
 		}
 	}
 }
@@ -49,6 +46,7 @@ func onceStdin(files []source.Input) (kept []source.Input) {
 	return kept
 }
 
+// merge merges sorted files, checking the order of each.
 func (j *job) merge(firstFile *input.Reader, others []source.Input, out io.Writer) error {
 	const batchSize = 4 * record.BlockSize // a block, its keys and items, and a share of a decompressor
 	var settling sync.Mutex
@@ -56,9 +54,6 @@ func (j *job) merge(firstFile *input.Reader, others []source.Input, out io.Write
 	for _, file := range others {
 		in := firstFile.Beside(file)
 		inputs = append(inputs, extsort.Input{BatchSize: batchSize, Open: func() (extsort.Source, error) { return j.newSortedFile(in, &settling), nil }})
-	}
-	if err := j.writeHeader(out); err != nil {
-		return err
 	}
 	config := extsort.Config{Order: j.keys.Order(j.tie), Resources: j.Resources}
 	if err := extsort.Merge(config, inputs, spareDescriptors(), extsort.Lines(out, j.Input.Format.Terminator)); err != nil {

@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // NoLimit is the Limit that keeps every line.
@@ -32,9 +33,6 @@ type Config struct {
 	Seed           uint64         // of the order of -R
 	Zone           *time.Location // of times that name none
 	Resources      memory.Resources
-
-	headed      bool      // the output starts with the names of the fields, if they have any
-	destination io.Writer // what format.Describe is told of them; nil if it has been
 }
 
 // job is a Config applied to an input's header.
@@ -49,7 +47,7 @@ type job struct {
 
 // newJob returns nil if there is nothing to do: no header to find names in means no lines either.
 func newJob(config Config, first *record.Origin) (*job, error) {
-	if (config.Input.Header || config.Input.From != "") && first.Columns == 0 {
+	if (config.Input.Header || config.Input.From != "") && first.Width() == 0 {
 		return nil, nil
 	}
 	parts, err := key.Parse(config.Keys, config.Flags, first)
@@ -64,13 +62,13 @@ func newJob(config Config, first *record.Origin) (*job, error) {
 			parts[i].Zone = config.Zone
 		}
 	}
-	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: first.Header != nil}}
-	if j.Per != "" && first.Columns > 0 {
+	j := &job{Config: config, first: first, keys: extsort.LineKeys{Parts: parts, Exact: first.IsNamed()}}
+	if j.Per != "" && first.Width() > 0 {
 		list, err := first.ParseList(j.Per)
 		if err != nil {
 			return nil, err
 		}
-		j.groups = key.Columns(list.Columns(first.Columns), j.Input.Format)
+		j.groups = key.Columns(list.Columns(first.Width()), j.Input.Format)
 	}
 	switch {
 	case config.Unique:
@@ -105,9 +103,31 @@ func start(config Config, in *input.Reader, work func(*job) error) (err error) {
 }
 
 // Run writes the lines of the files to out, in order.
-func Run(config Config, paths []string, out io.Writer) error {
-	config.headed, config.destination = config.Input.Header, out
-	return run(config.reading(), paths, out)
+func Run(config Config, paths []string, out *format.Sink) error {
+	config = config.reading()
+	// Repeats must go, and disorder be found, before groups are counted.
+	limitsAfterwards := config.Limit != NoLimit && (config.Merge || config.Unique && config.Per != "")
+	if limitsAfterwards {
+		config.Resources = config.Resources.Share(2)
+	}
+	in, others, err := open(&config, paths, config.Limit == NoLimit || limitsAfterwards)
+	if err != nil {
+		return err
+	}
+	return start(config, in, func(j *job) error {
+		out.Begin(j.first)
+		order := func(out io.Writer) error { return j.sort(in, out) }
+		if j.Merge {
+			order = func(out io.Writer) error { return j.merge(in, others, out) }
+		}
+		switch {
+		case limitsAfterwards:
+			return j.limitOrdered(order, out)
+		case j.Limit != NoLimit:
+			return j.limit(in, out)
+		}
+		return order(out)
+	})
 }
 
 // reading has a table's lines checked for being whole records. Plain lines are sorted whatever they hold, as by sort.
@@ -118,28 +138,22 @@ func (c Config) reading() Config {
 	return c
 }
 
-func run(config Config, paths []string, out io.Writer) error {
-	// Repeats must go, and disorder be found, before groups are counted.
-	if config.Limit != NoLimit && (config.Merge || config.Unique && config.Per != "") {
-		return limitSorted(config, paths, out)
-	}
+// open returns the reader of the files or, for a merge, that of the first and then the others. It takes the reader's
+// needs out of the config's resources.
+func open(config *Config, paths []string, keepsEveryLine bool) (in *input.Reader, others []source.Input, err error) {
 	if config.Merge {
-		return merge(config, paths, out)
+		return openFirst(config.Input, paths)
 	}
-	in, err := input.Open(paths, config.Input)
-	if err != nil {
-		return err
+	if in, err = input.Open(paths, config.Input); err != nil {
+		return nil, nil, err
 	}
 	config.Resources = in.AffordFilesAhead(config.Resources)
-	if config.Limit != NoLimit {
-		return start(config, in, func(j *job) error { return j.limit(in, out) })
-	}
 	// Mapping saves copying the input into fresh memory, but must leave room for the entries.
-	if size, _ := in.StoredSize(); size <= config.Resources.Budget*2/3 {
+	if size, _ := in.StoredSize(); keepsEveryLine && size <= config.Resources.Budget*2/3 {
 		in.MapLimit = size
 		config.Resources.Budget -= size
 	}
-	return start(config, in, func(j *job) error { return j.sort(in, out) })
+	return in, nil, nil
 }
 
 func (j *job) sort(in *input.Reader, out io.Writer) error {
@@ -167,18 +181,6 @@ func (j *job) write(sorter *extsort.Sorter, out io.Writer) error {
 	if err := j.fields.verdict(); err != nil {
 		return err
 	}
-	if err := j.writeHeader(out); err != nil {
-		return err
-	}
 	progress.Phase("sorting")
 	return sorter.Drain(extsort.Lines(out, j.Input.Format.Terminator))
-}
-
-func (j *job) writeHeader(out io.Writer) error {
-	format.Describe(j.destination, j.first.Names(), j.first.Kinds, false)
-	if j.first.Header == nil || !j.headed {
-		return nil
-	}
-	_, err := out.Write(append([]byte(string(j.first.Header)), j.Input.Format.Terminator))
-	return err
 }

@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
 	"mrtools/internal/seglog"
 )
@@ -34,7 +35,7 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 	first, err := in.First()
 	// The log keeps a format's own names too, so that producers cannot differ in their columns.
 	// With neither names nor records there is no telling what the log is.
-	if err != nil || first.Header == nil && (c.Input.Header || c.Input.From != "" && first.First == nil) {
+	if err != nil || !first.IsNamed() && (c.Input.Header || c.Input.From != "" && first.First == nil) {
 		return err
 	}
 	key, err := first.ParseList(cmp.Or(c.Key, "1"))
@@ -63,7 +64,7 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 	return cmp.Or(err, w.Close())
 }
 
-func (c Config) scatterTo(appendLines func(partition int, lines []byte) error, in *input.Reader, key record.List) error {
+func (c Config) scatterTo(appendLines func(partition int, lines []byte) error, in *input.Reader, key schema.List) error {
 	return c.scatter(in, key, nil, func(block *partition.Scattered) error {
 		for number, lines := range block.All() {
 			if err := appendLines(number, lines); err != nil {
@@ -75,8 +76,8 @@ func (c Config) scatterTo(appendLines func(partition int, lines []byte) error, i
 }
 
 // openLog refuses a log that others fill differently: one key's lines would no longer share a partition.
-func (c Config) openLog(first *record.Origin, key record.List) (*seglog.Log, error) {
-	ours := seglog.Description{Partitions: c.Parts, Header: sealed.Text(first.Header)}
+func (c Config) openLog(first *record.Origin, key schema.List) (*seglog.Log, error) {
+	ours := seglog.Description{Partitions: c.Parts, Header: sealed.Text(first.Heading())}
 	if c.Parts > 1 {
 		ours.Key = sealed.Text(spellKey(key, first.Format))
 	}
@@ -87,24 +88,24 @@ func (c Config) openLog(first *record.Origin, key record.List) (*seglog.Log, err
 	case log.Partitions != ours.Partitions || log.Key != ours.Key:
 		return nil, hint.Errorf("give the same options, or start another log",
 			"%s: the log was made with %s", c.Dir, strings.TrimSpace(fmt.Sprintf("-n %d %s", log.Partitions, log.Key)))
-	case log.Header == "" && first.Header != nil && !c.Input.Header:
+	case log.Header == "" && first.IsNamed() && !c.Input.Header:
 		return nil, hint.Errorf("choose the log's columns with mrmap -f first", "%s: the log's columns have no names", c.Dir)
-	case log.Header == "" && first.Header != nil:
+	case log.Header == "" && first.IsNamed():
 		return nil, hint.Errorf("leave the header out with --skip 1 in place of -H", "%s: the log was made without -H", c.Dir)
-	case log.Header != "" && first.Header == nil:
+	case log.Header != "" && !first.IsNamed():
 		return nil, hint.Errorf("give the input that header, and -H", "%s: the log has the header %s", c.Dir, record.Excerpt([]byte(log.Header)))
-	case first.Header != nil && !first.SameHeader(&record.Origin{Format: first.Format, Header: []byte(log.Header)}):
+	case first.IsNamed() && !first.SameHeader(record.Headed("", first.Format, []byte(log.Header))):
 		return nil, first.AtHeader(hint.Errorf("bring the columns into one order with mrmap -H -f",
-			"the header %s differs from that of %s, %s", record.Excerpt(first.Header), c.Dir, record.Excerpt([]byte(log.Header))))
+			"the header %s differs from that of %s, %s", record.Excerpt(first.Heading()), c.Dir, record.Excerpt([]byte(log.Header))))
 	}
 	return log, nil
 }
 
 // spellKey returns the options that choose a partition, in one spelling. Logs store it, so it cannot change.
-func spellKey(key record.List, format record.Format) string {
+func spellKey(key schema.List, format record.Format) string {
 	var fields []string
 	for _, r := range key {
-		if r.End == record.Open {
+		if r.End == schema.Open {
 			fields = append(fields, fmt.Sprintf("%d-", r.First+1))
 		}
 		for column := r.First; column < r.End; column++ {

@@ -8,6 +8,7 @@ import (
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/source"
 )
 
@@ -44,8 +45,8 @@ func Split(c Config, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var key record.List
-	if c.Key != "" && (first.Columns > 0 || !c.Input.Header && c.Input.From == "") { // an empty input has no names to look up
+	var key schema.List
+	if c.Key != "" && (first.Width() > 0 || !c.Input.Header && c.Input.From == "") { // an empty input has no names to look up
 		if key, err = first.ParseList(c.Key); err != nil {
 			return err
 		}
@@ -75,7 +76,7 @@ func Split(c Config, paths []string) error {
 }
 
 // scatter passes each block to use, in order, with its lines sorted into their parts. newEncode may be nil.
-func (c Config) scatter(in *input.Reader, key record.List, newEncode func() record.Stage, use func(*partition.Scattered) error) error {
+func (c Config) scatter(in *input.Reader, key schema.List, newEncode func() record.Stage, use func(*partition.Scattered) error) error {
 	return pipeline.Run(in, c.Threads, func() pipeline.Work[partition.Scattered] {
 		scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: key, Parts: c.Parts}}
 		if newEncode != nil {

@@ -26,7 +26,7 @@ type collector struct {
 }
 
 func (c *collector) originOf(header sealed.Text) *record.Origin {
-	return &record.Origin{Name: "the last batch", Format: c.format, Header: []byte(header)}
+	return record.Headed("the last batch", c.format, []byte(header))
 }
 
 // Header accepts a change that leaves every column in its place.
@@ -35,7 +35,7 @@ func (c *collector) Header(origin *record.Origin) error {
 		c.latest = origin
 	}
 	err := origin.CheckHeader(c.latest)
-	if err == nil || c.anyHeader || c.extends(origin.Header, c.latest.Header) || c.extends(c.latest.Header, origin.Header) {
+	if err == nil || c.anyHeader || c.extends(origin.HeaderLine, c.latest.HeaderLine) || c.extends(c.latest.HeaderLine, origin.HeaderLine) {
 		return nil
 	}
 	return hint.With(err, "if the command chooses its columns by name, add --any-header")
@@ -82,7 +82,7 @@ func (c *collector) open() (err error) {
 		return err
 	}
 	if c.heading == "" && c.latest != nil {
-		c.heading = sealed.Text(c.latest.Header)
+		c.heading = sealed.Text(c.latest.HeaderLine)
 	}
 	if c.heading != "" {
 		c.latest = c.originOf(c.heading)

@@ -138,7 +138,7 @@ func (c Config) seekEnd(in source.Input, p *printer) (done bool, err error) {
 func printSelection(name string, in *input.Reader, start follow.Start, p *printer) error {
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	first, err := in.First()
-	if err == nil && first.Header != nil {
+	if err == nil && first.HeaderLine != nil {
 		err = p.Header(first)
 	}
 	chosen := &selection{printer: p, start: start}

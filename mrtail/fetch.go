@@ -186,7 +186,7 @@ func (f *fetcher) spool(printed io.Reader) (lines backlog, err error) {
 		return lines, err
 	}
 	all, closeErr := out.close()
-	return backlog{spooled: all, Header: sealed.Text(first.Header)}, cmp.Or(err, closeErr)
+	return backlog{spooled: all, Header: sealed.Text(first.HeaderLine)}, cmp.Or(err, closeErr)
 }
 
 var errFull = errors.New("the batch is full")
@@ -238,7 +238,7 @@ func (f *fetcher) begin(sink follow.Sink, next []byte) error {
 		Head: func(int) ([]byte, error) { return head, nil },
 	}
 	if f.Backlog.Header != "" {
-		p.Header = &record.Origin{Name: fetchedName, Format: f.options.Input.Format, Header: []byte(f.Backlog.Header), Skipped: 1}
+		p.Header = record.Headed(fetchedName, f.options.Input.Format, []byte(f.Backlog.Header))
 		if err := sink.Header(p.Header); err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func pieceOf(p follow.Piece, headSize int) (piece, error) {
 		Offset: p.Offset, Line: p.Line, Modified: p.Modified.UTC(), Title: p.Title, Marked: p.Marked,
 	}
 	if p.Header != nil {
-		made.Header = sealed.Text(p.Header.Header)
+		made.Header = sealed.Text(p.Header.HeaderLine)
 	}
 	for read := -1; headSize > 0 && len(made.Head) == 0; headSize *= 2 {
 		head, err := p.Head(headSize)

@@ -23,7 +23,7 @@ func (p *printer) Header(origin *record.Origin) error {
 	} else if err := origin.CheckHeader(p.first); err != nil {
 		return hint.With(err, "read them apart, or leave the headers out with --skip 1 in place of -H")
 	}
-	return p.printHeader(origin.Header)
+	return p.printHeader(origin.HeaderLine)
 }
 
 func (p *printer) printHeader(names []byte) (err error) {

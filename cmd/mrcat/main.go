@@ -37,7 +37,7 @@ func main() {
 			cli.Bool(&o.Raw, "--raw", "copy the bytes as they are"),
 			cli.Bool(&o.list, "-l, --list", "print the name and size of each input"),
 			cli.Bool(&o.Header, "-H, --header", "print one header: the inputs' own, or Parquet's names"),
-			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", format.Parquet),
+			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", format.BinaryNames()...),
 			o.Explained("--encoding"),
 		}, o.Options("-T -P --progress")...),
 		Examples: []string{
@@ -72,18 +72,14 @@ func (o *options) run(operands []string) error {
 		return o.copyBytes(inputs)
 	}
 	if !asksForText && len(inputs) > 0 {
-		if isParquet, err := inputs[0].IsParquet(); err != nil {
+		if reading.From, err = format.Recognize(inputs[0]); err != nil {
 			return err
-		} else if isParquet {
-			reading.From = format.Parquet
 		}
 	}
-	return o.WriteBytes(func(out io.Writer) error {
-		if reading.From == "" && !o.Header {
-			return mrcat.Copy(out, inputs, false, reading.Encoding)
-		}
-		return mrcat.Records(out, inputs, reading, o.Parallel())
-	})
+	if reading.From == "" && !o.Header {
+		return o.WriteBytes(func(out io.Writer) error { return mrcat.Copy(out, inputs, false, reading.Encoding) })
+	}
+	return o.Write(func(out *format.Sink) error { return mrcat.Records(out, inputs, reading) })
 }
 
 // keepsFormat reports whether one input goes to a name with the same ending, as in a plain copy.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	_ "time/tzdata" // a host may have no zone files
@@ -14,7 +13,7 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/window"
 	"mrtools/mrjoin"
 )
@@ -80,7 +79,7 @@ func (o *options) from() cli.Option {
 			if !slices.Contains(option.Choices, name) || len(o.formats) > 2 {
 				return errors.New("want one or two of " + strings.Join(option.Choices, ", "))
 			}
-			if o.From == "" || o.From == "tsv" || name == format.CSV { // that decides what -t is for
+			if o.From == "" || o.From == format.Plain || (format.Options{From: name}).Reads().Quotes { // that decides what -t is for
 				o.From = name
 			}
 		}
@@ -102,7 +101,7 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 			return config, err
 		}
 	}
-	if fields := record.SplitList(asof); len(files) != 2 {
+	if fields := schema.SplitList(asof); len(files) != 2 {
 		return config, cli.Usagef("want two inputs, LEFT and RIGHT, not %d; - is stdin", len(files))
 	} else if len(fields) > 2 || o.asof != "" && config.Sorted {
 		return config, cli.Usagef("--asof takes one field, or LEFT's,RIGHT's, and needs no --sorted")
@@ -118,7 +117,7 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 	config.Input, err = o.Input()
 	config.LeftFrom, config.RightFrom = config.Input.From, config.Input.From
 	if len(o.formats) == 2 {
-		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], "tsv"), strings.TrimPrefix(o.formats[1], "tsv")
+		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], format.Plain), strings.TrimPrefix(o.formats[1], format.Plain)
 	}
 	return config, err
 }
@@ -128,7 +127,7 @@ func (o *options) describe(files []string) (caller.Description, error) {
 	if err != nil {
 		return caller.Description{}, err
 	}
-	d := caller.Description{Input: c.Input, Stdin: files[0] == input.Stdin, WritesHeader: c.Input.Header && c.Input.To != format.JSON}
+	d := caller.Description{Input: c.Input, Stdin: files[0] == input.Stdin, WritesHeader: c.Input.Header && !c.Input.Writes().Keyed}
 	d.Input.From = c.LeftFrom
 	d.PerRecord = c.Kind != mrjoin.Right && c.Kind != mrjoin.Full && !c.Sorted && o.Output == "" && c.Input.EncodesEachRecord()
 	return d, nil
@@ -139,5 +138,5 @@ func (o *options) run(files []string) error {
 	if err != nil {
 		return err
 	}
-	return o.Write(func(out io.Writer) error { return mrjoin.Run(config, files[0], files[1], out) })
+	return o.Write(func(out *format.Sink) error { return mrjoin.Run(config, files[0], files[1], out) })
 }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"slices"
 	_ "time/tzdata" // a host may have no zone files
 
@@ -86,7 +85,7 @@ func (o *options) configure() (c mrmap.Config, err error) {
 
 func (o *options) describe(operands []string) (caller.Description, error) {
 	c, err := o.configure()
-	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && c.Input.To != format.JSON}
+	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && !c.Input.Writes().Keyed}
 	d.Numbered, d.Whole = expr.UsesLineNumbers(c.Expressions), o.recordStart != nil
 	d.PerRecord = c.Command == "" && c.Dir == "" && o.Output == "" && c.Input.EncodesEachRecord()
 	if c.Match != nil && len(c.Match.Names()) > 0 {
@@ -103,14 +102,14 @@ func (o *options) run(operands []string) error {
 	if c.Dir != "" {
 		return o.Watch(true, func() error { return mrmap.Run(c, operands, nil) })
 	}
-	return o.WriteBytes(func(out io.Writer) error { return mrmap.Run(c, operands, out) })
+	return o.Write(func(out *format.Sink) error { return mrmap.Run(c, operands, out) })
 }
 
 func (o *options) check(c mrmap.Config) error {
 	switch partitioned := cli.Given(c.Dir != "", c.Parts > 0, c.Key != ""); {
 	case c.Input.From != "" && c.Match != nil:
 		return cli.Usagef("--from cannot be used with --match")
-	case o.recordStart != nil && (c.Input.From == format.CSV || c.Input.From == format.Parquet):
+	case o.recordStart != nil && (c.Input.Reads().Quotes || c.Input.Reads().Binary):
 		return cli.Usagef("--record-start cannot be used with --from %s", c.Input.From)
 	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
 		return cli.Usagef("give only one of --words, --words-of and -c")

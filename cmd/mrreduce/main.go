@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
+	"mrtools/internal/format"
 	"mrtools/internal/window"
 	"mrtools/mrreduce"
 )
@@ -153,15 +154,15 @@ func (o *options) run(operands []string) error {
 	if err := o.configure(); err != nil {
 		return err
 	}
-	if o.config.Partial { // --to is for the run that merges
-		return mrreduce.Run(o.config, operands, o.WriteBytes)
-	}
 	formatted, err := o.Formatted()
 	if err != nil {
 		return err
 	}
+	if o.config.Partial { // --to is for the run that merges
+		formatted.Options = format.Options{}
+	}
 	formatted.Header = formatted.Header || o.config.Describe
-	return mrreduce.Run(o.config, operands, func(work func(io.Writer) error) error {
+	return mrreduce.Run(o.config, operands, func(work func(*format.Sink) error) error {
 		return o.WriteBytes(func(out io.Writer) error { return formatted.Write(out, work) })
 	})
 }

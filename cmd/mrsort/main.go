@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/cli"
+	"mrtools/internal/format"
 	"mrtools/internal/store"
 	"mrtools/internal/window"
 	"mrtools/mrsort"
@@ -117,7 +118,7 @@ func (o *options) run(files []string) (err error) {
 	case config.Per != "" && config.Limit == mrsort.NoLimit:
 		return cli.Usagef("--per needs --limit")
 	case o.check == "":
-		return o.Write(func(out io.Writer) error { return mrsort.Run(config, files, out) })
+		return o.Write(func(out *format.Sink) error { return mrsort.Run(config, files, out) })
 	case o.Output != "" || config.Limit != mrsort.NoLimit:
 		return cli.Usagef("-c writes no lines, so it cannot be used with -o or --limit")
 	}

@@ -2,10 +2,12 @@
 package main
 
 import (
-	"io"
 	"reflect"
 
 	"mrtools/internal/cli"
+	"mrtools/internal/format"
+	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/seglog"
 	"mrtools/mrsplit"
 )
@@ -81,11 +83,9 @@ func (o *options) printPages(operands []string, separator byte) error {
 	case len(operands) > 0 || !reflect.ValueOf(o.split).IsZero():
 		return cli.Usagef("--range reads no input and writes no parts")
 	}
-	return o.Write(func(out io.Writer) error {
+	return o.Write(func(out *format.Sink) error {
 		if o.Header {
-			if _, err := out.Write(append(append([]byte("start"), separator), "end\n"...)); err != nil {
-				return err
-			}
+			out.Begin(record.Made(schema.Untyped("start", "end"), separator))
 		}
 		return o.pages.Pages(out, o.step, separator)
 	})

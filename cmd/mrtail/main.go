@@ -15,7 +15,6 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
-	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/regex"
 	"mrtools/internal/script"
@@ -101,7 +100,7 @@ func (o *options) run(operands []string) (err error) {
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
 	o.Read.Warn, o.Read.KeepsCRs = cli.Warn, sync.OnceValue(o.commandReadsCSV)
-	return o.Write(func(out io.Writer) error {
+	return o.WriteBytes(func(out io.Writer) error {
 		if o.status {
 			return mrtail.Status(o.Config, out)
 		}
@@ -113,7 +112,7 @@ func (o *options) run(operands []string) (err error) {
 func (o *options) commandReadsCSV() bool {
 	args, _ := script.First(o.Command)
 	tool, _ := script.Ask(args) // a fault in its arguments comes up when it runs
-	return tool != nil && tool.Stdin && tool.Input.From == format.CSV
+	return tool != nil && tool.Stdin && tool.Input.Reads().Quotes
 }
 
 func (o *options) check() error {

@@ -22,6 +22,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
 	"mrtools/internal/shell"
 	"mrtools/internal/source"
@@ -40,7 +41,7 @@ type Call struct {
 	Relay  bool          `json:",omitempty"` // the caller shows faults and skipped records, so the tool does not
 	Ask    bool          `json:",omitempty"` // the tool is only to describe itself
 
-	Kinds []record.Kind `json:",omitempty"` // for mrreduce --merge: those that --partial has reported
+	Kinds []schema.Type `json:",omitempty"` // for mrreduce --merge: those that --partial has reported
 }
 
 // Report is how a tool ended.
@@ -51,7 +52,7 @@ type Report struct {
 	FirstSkipped *Fault `json:",omitempty"`
 	input.Findings
 	Description *Description  `json:",omitempty"`
-	Kinds       []record.Kind `json:",omitempty"` // of mrreduce --partial: its key's fields, and then each aggregate's
+	Kinds       []schema.Type `json:",omitempty"` // of mrreduce --partial: its key's fields, and then each aggregate's
 }
 
 // Description is what a tool would do with some arguments.

@@ -8,6 +8,7 @@ import (
 
 	"mrtools/internal/caller"
 	"mrtools/internal/codec"
+	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
@@ -15,7 +16,7 @@ import (
 )
 
 // Write runs work on the output, which takes lines of fields and has them written as --to says.
-func (s *Shared) Write(work func(out io.Writer) error) error {
+func (s *Shared) Write(work func(*format.Sink) error) error {
 	formatted, err := s.Formatted()
 	if err != nil && formatted.Encodes() {
 		return err

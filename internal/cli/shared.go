@@ -15,6 +15,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // Shared holds the options that mean the same in every tool.
@@ -38,15 +39,12 @@ type Shared struct {
 	skips   record.Skips
 }
 
-// tsv names the default format.
-const tsv = "tsv"
-
 // Options returns the shared options that a tool has, chosen by their shortest spellings: "-t -H --skip".
 func (s *Shared) Options(spellings string) []Option {
 	readable, writable := format.Names()
 	all := map[string]Option{
-		"--from":       Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, tsv)...),
-		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, tsv)...),
+		"--from":       Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, format.Plain)...),
+		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, format.Plain)...),
 		"--log-format": Name(&s.reading.LogFormat, "--log-format TEXT", "read a layout in the syntax of nginx's log_format"),
 		"--null":       Func("--null LIST", "texts such as NA that are missing numbers or times", s.addNulls),
 		"--comment":    Name(&s.reading.Comment, "--comment PREFIX", "leave out the lines that start with PREFIX"),
@@ -119,8 +117,8 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 		return options, Usagef("-z cannot be used with --from or --to")
 	case options.Pad && (s.Blanks || terminator != '\n'):
 		return options, Usagef("--pad cannot be used with -w or -z")
-	case options.From == format.Parquet && (s.Skip > 0 || options.Comment+options.Encoding != ""):
-		return options, Usagef("Parquet has no lines for --skip, --comment or --encoding")
+	case options.Reads().Binary && (s.Skip > 0 || options.Comment+options.Encoding != ""):
+		return options, Usagef("--from %s has no lines for --skip, --comment or --encoding", options.From)
 	case options.Encoding != "" && s.Raw:
 		return options, Usagef("--encoding cannot be used with --raw")
 	case s.Separator == "" || options.Separator != "":
@@ -135,37 +133,21 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 }
 
 func (s *Shared) formats() (format.Options, error) {
-	o := format.Options{From: s.From, To: s.To, LogFormat: s.reading.LogFormat}
-	if o.LogFormat != "" {
-		o.From = format.Layout
-		if s.From != "" {
-			return o, Usagef("--log-format cannot be used with --from")
-		}
-	}
-	if s.csv { // a --from or --to beside it has the last word on its own side
-		o.From, o.To, s.Header = cmp.Or(o.From, format.CSV), cmp.Or(o.To, format.CSV), true
-	}
-	for _, name := range []*string{&o.From, &o.To} {
-		if *name == tsv {
-			*name = ""
-		}
-	}
-	if o.From != "" || o.To == format.CSV {
-		o.Separator = s.Separator
-	}
+	s.Header = s.Header || s.csv
+	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, CSV: s.csv, Separator: s.Separator}.Options()
 	switch {
+	case err != nil:
+		return o, usageError{err}
 	case o.From != "" && s.Blanks:
 		return o, Usagef("--from cannot be used with -w")
-	case o.Separator == "\n", (o.From == format.CSV || o.To == format.CSV) && (o.Separator == `"` || o.Separator == "\r"):
-		return o, Usagef("%q cannot separate the fields", o.Separator)
 	}
-	_, err := o.NewReader()
+	_, err = o.NewReader()
 	return o, err
 }
 
 func (s *Shared) addNulls(list string) error {
 	nulls := &s.reading.Nulls
-	for _, text := range record.SplitList(list) {
+	for _, text := range schema.SplitList(list) {
 		_, notNumber := decimal.Split([]byte(text))
 		nulls.Texts, nulls.HasNumber = append(nulls.Texts, strings.Trim(text, " ")), nulls.HasNumber || notNumber == nil
 	}
@@ -175,7 +157,7 @@ func (s *Shared) addNulls(list string) error {
 // Formatted returns how to write lines of fields.
 func (s *Shared) Formatted() (format.Output, error) {
 	in, err := s.Input()
-	return format.Output{Options: in.Options, Format: in.Format, Header: in.Header, Threads: s.Parallel(), TempDir: s.TempDir}, err
+	return in.Output(), err
 }
 
 // Parallel returns the value of -P, or its default.

@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 func (p *Program) addVariable(text string) error {
@@ -27,12 +28,8 @@ func (p *Program) addVariable(text string) error {
 
 // exactColumn reports whether the input has a field of just this name. similar is true if case may differ.
 func (p *Program) exactColumn(name string) (similar, exact bool) {
-	names := p.origin.Listed().Names()
-	if keys, ok := p.origin.Maker.(interface{ FirstKeys() []string }); ok {
-		names = append(names, keys.FirstKeys()...)
-	}
-	_, similar = p.origin.Find(name)
-	return similar, slices.Contains(names, name)
+	exact = slices.ContainsFunc(p.origin.Declared(), func(column schema.Column) bool { return column.Name == name })
+	return exact || p.origin.Has(name) && !p.origin.IsKeyed(), exact
 }
 
 func (p *Program) addIf(text string) error {
@@ -119,7 +116,7 @@ func (p *Program) check(s *syntax) (v *value, err error) {
 			err = mistakef(s.from, "", "this number %w", tooLong)
 		}
 	case s.kind == textToken:
-		v = &value{kind: textKind, json: record.Text, node: p.constantText(s.text), isQuoted: true}
+		v = &value{kind: textKind, json: schema.Text, node: p.constantText(s.text), isQuoted: true}
 	default:
 		v, err = p.checkField(s)
 	}
@@ -157,9 +154,9 @@ func (p *Program) checkField(s *syntax) (*value, error) {
 	if s.kind == wordToken {
 		remedy = "if it is text, write " + quote(s.text) + "; otherwise " + strings.Replace(remedy, "otherwise they count from 1", "without it they are $1, $2 and so on", 1)
 	}
-	for _, name := range p.origin.Listed().Names() {
-		if rest, found := strings.CutPrefix(name, s.text); found && rest != "" && nameLength(rest) == 0 {
-			remedy = "the field " + name + " is written " + spellField(name)
+	for _, column := range p.origin.Declared() {
+		if rest, found := strings.CutPrefix(column.Name, s.text); found && rest != "" && nameLength(rest) == 0 {
+			remedy = "the field " + column.Name + " is written " + spellField(column.Name)
 		}
 	}
 	return nil, &mistake{s.from, hint.With(err, remedy)}

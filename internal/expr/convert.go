@@ -144,7 +144,7 @@ func readTruth(s *step) {
 		out[i] = bit(number.Sign() != 0)
 		if err != nil && !s.isMissing(text) {
 			s.failOnText(i, 0, errNoTruth, func(s *step, spelling string, text []byte) string {
-				if s.origin.Header == nil && bytes.Equal(s.table.Original(int(s.scope.rows[i])), s.origin.First) {
+				if !s.origin.IsNamed() && bytes.Equal(s.table.Original(int(s.scope.rows[i])), s.origin.First) {
 					return "if this line is a header, use -H; to test that it is not empty, write " + spelling + `!=""`
 				}
 				return "compare it, as in " + spelling + "==" + quote(shorten(string(text))) + " or " + spelling + `!=""`

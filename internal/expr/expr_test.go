@@ -11,6 +11,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // options reads pairs such as "--set", "x=1".
@@ -34,7 +35,7 @@ func options(args ...string) (o spec.Options) {
 func blockOf(text string) *record.Block {
 	header, lines, _ := strings.Cut(text, "\n")
 	origin := &record.Origin{Name: "in", Format: record.TSV}
-	origin.SetNames(strings.Split(header, "\t"))
+	origin.Declare(schema.Stored, schema.Untyped(strings.Split(header, "\t")...))
 	return &record.Block{Origin: origin, Data: slices.Grow([]byte(lines), memory.Padding), FirstLine: 2}
 }
 

@@ -72,9 +72,9 @@ func (f *fault) describe() (err error) {
 
 func (e *Evaluator) checkWidths() {
 	for _, row := range e.all.rows {
-		if width := e.table.Width(int(row)); width != e.origin.Columns && e.origin.Columns > 0 {
+		if width := e.table.Width(int(row)); width != e.origin.Width() && e.origin.Width() > 0 {
 			e.faults = append(e.faults, fault{row: row, cause: hint.Errorf("give the added field a name, and refer to it by that",
-				"the line has %d fields and the first has %d, so the number of an added field is unclear", width, e.origin.Columns)})
+				"the line has %d fields and the first has %d, so the number of an added field is unclear", width, e.origin.Width())})
 		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // FirstAdded is the column of the first field that --set adds. It lies beyond those of any input, since
@@ -31,11 +31,6 @@ type setField struct {
 	value  *value
 }
 
-func (f *fields) keyed() bool { return f.origin.Maker != nil && f.origin.Maker.AnyName() }
-
-// blank reports whether there is no first line to tell the columns.
-func (f *fields) blank() bool { return f.origin.Columns == 0 && f.origin.Maker == nil }
-
 // Need returns how many fields a record must have.
 func (f *fields) Need() int { return f.need }
 
@@ -54,32 +49,25 @@ func (f *fields) setAt(column int) *setField {
 	return nil
 }
 
-// Name returns the name of a column, or "".
-func (f *fields) Name(column int) string {
-	if column >= FirstAdded {
-		return f.setAt(column).name
+// Column returns the name and the type of a column. One that has no name has "".
+func (f *fields) Column(i int) schema.Column {
+	column := f.origin.Column(i)
+	if set := f.setAt(i); set != nil {
+		column.Type = set.value.json
+		if i >= FirstAdded {
+			column.Name = set.name
+		}
 	}
-	if names := f.origin.Names(); column < len(names) {
-		return names[column]
-	}
-	return ""
-}
-
-// Kind returns how a column is written as JSON.
-func (f *fields) Kind(column int) record.Kind {
-	if set := f.setAt(column); set != nil {
-		return set.value.json
-	}
-	return f.origin.Kind(column)
+	return column
 }
 
 // ParseList is Origin.ParseList for the fields after --set. A computed column has a range to itself.
-func (f *fields) ParseList(text string) (record.List, error) {
+func (f *fields) ParseList(text string) (schema.List, error) {
 	return f.choose(text, f.origin.ParseList)
 }
 
 // ParseCopied is Origin.ParseCopied for the fields after --set.
-func (f *fields) ParseCopied(text string) (record.List, error) {
+func (f *fields) ParseCopied(text string) (schema.List, error) {
 	return f.choose(text, f.origin.ParseCopied)
 }
 
@@ -92,112 +80,109 @@ func (f *fields) ParseColumn(text string) (int, error) {
 	return list.Single(text)
 }
 
-// ChooseAll is Origin.ChooseAll for the fields after --set. An open range in the result may have no column.
-func (f *fields) ChooseAll() (record.List, error) { return f.ChooseAllChanged(false) }
-
-// ChooseAllChanged is ChooseAll for a tool that may change the records in other ways too. If they do change,
-// the result is nil only if there is no field.
-func (f *fields) ChooseAllChanged(changed bool) (list record.List, err error) {
+// ChooseAll is Schema.ChooseAll for the fields after --set. changed says that the tool may change the records in
+// other ways too. If they do change, the result is nil only if there is no field. An open range in it may have no column.
+func (f *fields) ChooseAll(changed bool) schema.List {
 	changed = changed || f.Sets()
-	if list, err = f.origin.ChooseAll(!changed); err != nil || !changed {
-		f.need = max(f.need, list.Need())
-		return list, err
-	}
-	if list == nil && f.origin.Header != nil {
-		list = record.List{{End: f.origin.Columns}}
+	list := f.origin.ChooseAll(!changed)
+	if changed && list == nil && f.origin.IsNamed() {
+		list = schema.List{{End: f.origin.Width()}}
 	}
 	f.need = max(f.need, list.Need())
-	if list == nil && !f.keyed() {
-		list = record.List{{End: record.Open}}
-	}
-	if f.keyed() {
-		names := f.origin.Names()
+	switch {
+	case !changed:
+		return list
+	case f.origin.IsKeyed():
 		for i, r := range list {
-			if set := f.setNamed(names[r.First]); set != nil {
-				list[i] = single(set.column)
+			if set := f.setNamed(f.origin.Column(r.First).Name); set != nil {
+				list[i] = schema.One(set.column)
 			}
 		}
+	case list == nil:
+		list = schema.List{{End: schema.Open}}
 	}
 	list = f.isolate(list)
 	for column := FirstAdded; column < FirstAdded+f.added; column++ {
-		if !slices.Contains(list, single(column)) {
-			list = append(list, single(column))
+		if !slices.Contains(list, schema.One(column)) {
+			list = append(list, schema.One(column))
 		}
 	}
-	return list, nil
+	return list
 }
 
-func single(column int) record.Range { return record.Range{First: column, End: column + 1} }
+// lookUp is one of the origin's ways to choose a list.
+type lookUp func(text string) (schema.List, error)
 
-func (f *fields) choose(text string, inInput func(string) (record.List, error)) (list record.List, err error) {
+func (f *fields) choose(text string, inInput lookUp) (list schema.List, err error) {
 	items := []string{text}
-	if _, isName := f.origin.Find(text); (f.Sets() || f.blank()) && !isName && f.setNamed(text) == nil {
-		items = strings.Split(strings.ReplaceAll(text, `\,`, "\n"), ",")
+	if isOneName := f.origin.Has(text) || f.setNamed(text) != nil; !isOneName {
+		items = schema.SplitList(text)
 	}
 	for _, item := range items {
-		found, err := f.chooseItem(strings.ReplaceAll(item, "\n", `\,`), inInput)
+		found, err := f.chooseItem(item, inInput)
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range found {
 			if r.First < FirstAdded {
-				f.need = max(f.need, record.List{r}.Need())
+				f.need = max(f.need, schema.List{r}.Need())
 			}
 		}
 		list = append(list, found...)
 	}
-	if f.origin.Header != nil && len(list) > 0 && list[:len(list)-1].IsOpen() { // a short row would misplace what follows
-		f.need = max(f.need, f.origin.Columns)
+	if f.origin.IsNamed() && len(list) > 0 && list[:len(list)-1].IsOpen() { // a short row would misplace what follows
+		f.need = max(f.need, f.origin.Width())
 	}
 	return f.isolate(list), nil
 }
 
-func (f *fields) chooseItem(item string, inInput func(string) (record.List, error)) (record.List, error) {
-	if set := f.setNamed(strings.ReplaceAll(item, `\,`, ",")); set != nil {
-		return record.List{single(set.column)}, nil
+func (f *fields) chooseItem(item string, inInput lookUp) (schema.List, error) {
+	if set := f.setNamed(item); set != nil {
+		return schema.List{schema.One(set.column)}, nil
 	}
-	positions, notPositions := new(record.Origin).FindList(item)
-	switch width := f.origin.Listed().Columns; {
-	case f.blank() && notPositions != nil:
+	positions, isPosition := f.origin.Positions(item)
+	need, width := schema.List{positions}.Need(), f.origin.DeclaredWidth()
+	switch {
+	case f.origin.IsBlank() && !isPosition:
 		if !slices.Contains(f.unknown, item) {
 			f.unknown = append(f.unknown, item)
 		}
-		return record.List{single(maxSteps + slices.Index(f.unknown, item))}, nil // apart from the likely positions
-	case f.blank() || f.keyed() || !f.Sets() || notPositions != nil || len(positions) > 1 || positions.Need() > width+f.added:
-		f.exactWidth = f.exactWidth || notPositions == nil && f.added > 0 && f.origin.Header == nil
-		return inInput(item)
-	case (positions.IsOpen() || positions.Need() > width) && f.origin.IsPositions(item):
-		return f.chooseToEnd(positions[0], inInput)
+		return schema.List{schema.One(maxSteps + slices.Index(f.unknown, item))}, nil // apart from the likely positions
+	case !isPosition || !f.Sets():
+	case f.origin.IsBlank() || need > width+f.added:
+		f.exactWidth = f.exactWidth || f.added > 0 && !f.origin.IsNamed()
+	case positions.End == schema.Open || need > width:
+		return f.chooseToEnd(positions, inInput)
 	}
-	return inInput(item)
+	return inInput(schema.Escape(item))
 }
 
 // chooseToEnd looks up positions that reach the end of the input's columns, and go on among the added ones.
-func (f *fields) chooseToEnd(r record.Range, inInput func(string) (record.List, error)) (list record.List, err error) {
-	width := f.origin.Listed().Columns
-	f.need, f.exactWidth = max(f.need, f.origin.Columns), f.exactWidth || f.origin.Header == nil
-	if r.End == record.Open {
+func (f *fields) chooseToEnd(r schema.Range, inInput lookUp) (list schema.List, err error) {
+	width := f.origin.DeclaredWidth()
+	f.need, f.exactWidth = max(f.need, f.origin.Width()), f.exactWidth || f.origin.Declared() == nil
+	if r.End == schema.Open {
 		r.End = width + f.added
 	}
 	if r.First < width {
 		list, err = inInput(fmt.Sprintf("%d-%d", r.First+1, width))
 	}
 	for position := max(r.First, width); position < r.End; position++ {
-		list = append(list, single(FirstAdded+position-width))
+		list = append(list, schema.One(FirstAdded+position-width))
 	}
 	return list, err
 }
 
 // isolate gives each replaced column a range of its own.
-func (f *fields) isolate(list record.List) record.List {
+func (f *fields) isolate(list schema.List) schema.List {
 	for i := 0; i < len(list); i++ {
 		for _, set := range f.sets {
 			r, cut := list[i], set.column
 			if cut == r.First {
 				cut++
 			}
-			if set.column >= r.First && set.column < FirstAdded && (cut < r.End || r.End == record.Open) {
-				list = slices.Replace(list, i, i+1, record.Range{First: r.First, End: cut}, record.Range{First: cut, End: r.End})
+			if set.column >= r.First && set.column < FirstAdded && (cut < r.End || r.End == schema.Open) {
+				list = slices.Replace(list, i, i+1, schema.Range{First: r.First, End: cut}, schema.Range{First: cut, End: r.End})
 				i--
 				break
 			}
@@ -211,7 +196,7 @@ func (f *fields) setNamed(name string) (similar *setField) {
 	for _, set := range f.sets {
 		if set.column >= FirstAdded && set.name == name {
 			return set
-		} else if set.column >= FirstAdded && strings.EqualFold(set.name, strings.TrimSpace(name)) && !f.keyed() {
+		} else if set.column >= FirstAdded && schema.Fold(set.name) == schema.Fold(name) && !f.origin.IsKeyed() {
 			similar = set
 		}
 	}
@@ -220,15 +205,15 @@ func (f *fields) setNamed(name string) (similar *setField) {
 
 // assign gives a field a value: the one of that name or number, or else a new one.
 func (f *fields) assign(name string, v *value) (err error) {
-	_, exists := f.origin.Find(name)
-	if position, notNumber := strconv.Atoi(name); notNumber == nil {
-		next := f.origin.Listed().Columns + f.added + 1
-		exists = exists || position < next || f.origin.Header == nil && (position > next || f.blank())
-		f.exactWidth = f.exactWidth || position == next && f.origin.Header == nil
+	exists := f.origin.Has(name)
+	if position, err := strconv.Atoi(name); err == nil && !f.origin.MeansName(name) {
+		next, unnamed := f.origin.DeclaredWidth()+f.added+1, f.origin.Declared() == nil
+		exists = position < next || unnamed && (position > next || f.origin.IsBlank())
+		f.exactWidth = f.exactWidth || position == next && unnamed
 	}
 	set := f.setNamed(name)
-	if set == nil && exists && !f.keyed() {
-		column, err := f.ParseColumn(strings.ReplaceAll(name, ",", `\,`))
+	if set == nil && exists && !f.origin.IsKeyed() {
+		column, err := f.ParseColumn(schema.Escape(name))
 		if err != nil {
 			return err
 		}

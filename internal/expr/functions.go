@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // function is an operator or a function of the language.
@@ -182,5 +182,5 @@ func (p *Program) present(v *value, asNumber bool) *node {
 }
 
 func checkText(c *call) (*value, error) {
-	return &value{kind: textKind, json: record.Text, node: c.text(c.args[0])}, nil
+	return &value{kind: textKind, json: schema.Text, node: c.text(c.args[0])}, nil
 }

@@ -36,8 +36,8 @@ func checkTime(c *call) (_ *value, err error) {
 		}
 	}
 	var first []byte
-	if fields := c.origin.Format.Split(c.origin.First); texts.isColumn && texts.column < len(fields) {
-		first = fields[texts.column]
+	if texts.isColumn {
+		first = c.origin.FirstValue(texts.column)
 	}
 	return numeric(c.applyWith(format, numberForm, func(s *step) func() {
 		r := &timeReader{step: s, parser: window.NewParser(format, c.zone, c.now)}

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"mrtools/internal/decimal"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // kind decides how a value compares.
@@ -20,7 +20,7 @@ const (
 // It has one of node, branches and set.
 type value struct {
 	kind  kind
-	json  record.Kind
+	json  schema.Type
 	label string
 	at    int // where it starts in its option
 
@@ -41,14 +41,14 @@ type branches struct {
 	yes, no    *value
 }
 
-func numeric(n *node) *value { return &value{kind: numberKind, json: record.JSON, node: n} }
+func numeric(n *node) *value { return &value{kind: numberKind, json: schema.Number, node: n} }
 func textual(n *node) *value { return &value{node: n} }
 
 func (p *Program) valueOf(column int) *value {
 	if set := p.setAt(column); set != nil {
 		return set.value
 	}
-	return &value{node: p.columnText(column), json: p.origin.Kind(column), label: p.origin.FieldName(column)}
+	return &value{node: p.columnText(column), json: p.origin.Column(column).Type, label: p.origin.FieldName(column)}
 }
 
 func (v *value) isBlank() bool { return v.isQuoted && v.node.text == "" }

@@ -103,8 +103,8 @@ func (p *Program) namesField(t test) bool {
 	}
 	if field, err := lex(name, 0); err == nil && field.kind == fieldToken && field.to == len(name) {
 		if name = field.text; isPosition(name) {
-			list, _ := p.origin.Listed().FindList(name)
-			return list.Need() <= p.origin.Listed().Columns && !p.keyed()
+			positions, ok := p.origin.Positions(name)
+			return ok && positions.End <= p.origin.DeclaredWidth() || p.origin.Has(name)
 		}
 	}
 	// Someone who has spelled the field in another case may have done so with both.

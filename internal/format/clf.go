@@ -36,24 +36,15 @@ func newCLFReader(Options) (Reader, error) { return new(clfReader), nil }
 
 func (r *clfReader) Settle(first *record.Origin) error {
 	r.settle(first, logNames[:], r.NewStage)
-	first.Maker = r
+	first.NameRemedy = func(name string) string {
+		return "for one that follows these, give in place of --from clf: --log-format " +
+			hint.Quote(`$ip $ident $user [$time_local] "$request" $status $bytes "$referer" "$agent" $`+name)
+	}
 	return nil
 }
 
-// Find implements record.Maker.
-func (r *clfReader) Find(text string, copied bool) (record.List, error) {
-	list, err := r.fixedFields.Find(text, copied)
-	for _, name := range record.SplitList(text) {
-		if _, unknown := r.origin.FindList(name); unknown != nil {
-			return nil, hint.With(err, hint.Of(err)+`; for one that follows these, give in place of --from clf: --log-format `+
-				hint.Quote(`$ip $ident $user [$time_local] "$request" $status $bytes "$referer" "$agent" $`+name))
-		}
-	}
-	return list, err
-}
-
 func (r *clfReader) NewStage() record.Stage {
-	l := &logParser{splitsRequest: slices.Contains(r.wanted[logMethod:logProtocol+1], true)}
+	l := &logParser{splitsRequest: slices.Contains(r.first.Wanted()[logMethod:logProtocol+1], true)}
 	return r.stage("common or combined log line", l.fields[:], l.parse)
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 func FuzzRegularCSVIsConvertedAlike(f *testing.F) {
@@ -16,7 +17,8 @@ func FuzzRegularCSVIsConvertedAlike(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, tabs bool) {
-		origin := &record.Origin{Delimiter: ',', Header: []byte("a\tb\tc"), Columns: 3, Use: &record.Use{All: true}}
+		origin := record.Headed("", record.TSV, []byte("a\tb\tc"))
+		origin.Delimiter, origin.Use = ',', &schema.Use{All: true}
 		if tabs {
 			origin.Delimiter, text = '\t', strings.ReplaceAll(text, ",", "\t")
 		}

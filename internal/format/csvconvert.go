@@ -36,10 +36,10 @@ func (c *csvConverter) convertRegular(in, out *record.Block) (done bool) {
 	if lines == 0 {
 		return false
 	}
-	if origin.Use.All && origin.Header != nil { // else whoever picks fields from the rows checks their widths
+	if origin.Use.All && origin.IsNamed() { // else whoever picks fields from the rows checks their widths
 		c.table.Index(tsv[start:], '\t', '\n')
 		for row := range lines {
-			if c.table.Width(row) > origin.Columns {
+			if c.table.Width(row) > origin.Width() {
 				return false
 			}
 		}
@@ -117,7 +117,7 @@ func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
 
 // endRecord decides what becomes of the record that ends in the LF at the given offset.
 func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed int) error {
-	end, columns, isTable := lineFeed, in.Origin.Columns, in.Origin.Header != nil
+	end, columns, isTable := lineFeed, in.Origin.Width(), in.Origin.IsNamed()
 	for end > r.start && c.data[end-1] == '\r' {
 		end--
 	}
@@ -129,7 +129,7 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 	case r.stray > 0:
 		fault = strayText(c.data[r.stray:end])
 	case isTable && r.separators >= columns:
-		fault = in.Origin.TooWide(bytes.ReplaceAll(text, []byte{'\t'}, []byte{c.separator}), r.separators+1)
+		fault = in.Origin.TooWide(text, r.separators+1)
 	case columns > 1 && (r.separators == 0 && record.IsBlank(text) || isTable && r.separators == len(text)):
 	default:
 		c.drop(end, lineFeed)

@@ -71,7 +71,7 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 	if isHeader {
 		origin.Spaced = isSpaced(stored, origin.Delimiter)
 	}
-	in, out := blockOf(&record.Origin{Delimiter: origin.Delimiter, Spaced: origin.Spaced}, stored), record.Block{}
+	in, out := blockOf(&record.Origin{Dialect: origin.Dialect}, stored), record.Block{}
 	err := errOpenQuote
 	if r.WholeRecords(origin, in.Data, false) == len(in.Data) {
 		err = errors.Unwrap(new(csvConverter).convert(in, &out))

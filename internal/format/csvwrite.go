@@ -9,9 +9,9 @@ import (
 
 func newCSVEncoder(o Options, columns *record.Origin) (*Encoder, error) {
 	encoder := &Encoder{NewStage: func() record.Stage { return (&csvEncoder{separator: csvSeparator(o.Separator)}).encode }}
-	if line := headerLine(columns); line != nil {
+	if line := namesLine(columns, columns.Format.Separator); line != nil {
 		var out record.Block
-		if err := encoder.NewStage()(blockOf(record.Made(nil, columns.Format.Separator), line), &out); err != nil {
+		if err := encoder.NewStage()(blockOf(record.MadeUnnamed(columns.Format.Separator), line), &out); err != nil {
 			return nil, err
 		}
 		encoder.Header = out.Data

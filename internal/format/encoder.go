@@ -7,6 +7,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // Encoder turns lines of fields into a format.
@@ -16,27 +17,10 @@ type Encoder struct {
 	// NewStage returns the part of the work that threads share. It is nil if there is none.
 	NewStage func() record.Stage
 
-	// layOut is the part that needs to see all lines, or nil.
-	layOut func(Output, io.Writer, func(io.Writer) error) error
+	// layOut is the part that needs to see all lines, in a format that is written Whole. It writes the output,
+	// header included, from what write gives it, which has been through the stage.
+	layOut func(o Output, out io.Writer, write func(io.Writer) error) error
 }
-
-// Output is how a job writes.
-type Output struct {
-	Options
-	Format  record.Format // of the lines that the tool makes
-	Header  bool          // -H
-	Live    bool          // the lines may pause, and those so far must then be shown
-	Threads int
-	TempDir string
-}
-
-// Encodes reports whether the lines are written otherwise than as they are.
-func (o Options) Encodes() bool {
-	return o.To != "" || o.From != CSV && o.Separator != "" && o.Separator != "\t"
-}
-
-// EncodesEachRecord reports whether the output for a record is the same whatever the others are.
-func (o Options) EncodesEachRecord() bool { return o.To == "" || !find(o.To).aligned }
 
 // NewEncoder returns the encoder of lines with the given columns.
 func (o Options) NewEncoder(columns *record.Origin) (*Encoder, error) {
@@ -45,38 +29,29 @@ func (o Options) NewEncoder(columns *record.Origin) (*Encoder, error) {
 		return find(o.To).newEncoder(o, columns)
 	case o.Encodes():
 		return newSeparatedEncoder(o.Separator[0], columns), nil
+	case columns.IsNamed():
+		return &Encoder{Header: append(slices.Clip(columns.Heading()), columns.Format.Terminator)}, nil
 	}
-	return &Encoder{Header: headerLine(columns)}, nil
+	return new(Encoder), nil
 }
 
-// Finish passes to out what write writes: the output of the stage, with no header.
-func (e *Encoder) Finish(o Output, out io.Writer, write func(io.Writer) error) error {
-	if e.layOut != nil {
-		return e.layOut(o, out, write)
-	}
-	if o.Header && e.Header != nil {
-		if _, err := out.Write(e.Header); err != nil {
-			return err
-		}
-	}
-	return write(out)
-}
-
-func headerLine(columns *record.Origin) []byte {
-	if columns.Header == nil {
+// namesLine returns the names of the columns as a line, or nil.
+func namesLine(columns *record.Origin, separator byte) []byte {
+	if !columns.IsNamed() {
 		return nil
 	}
-	return append(slices.Clip(columns.Header), '\n')
+	return append(record.Made(columns.Columns(), separator).Heading(), '\n')
 }
 
 // newSeparatedEncoder changes the TABs between fields to another separator.
 func newSeparatedEncoder(separator byte, columns *record.Origin) *Encoder {
-	return &Encoder{Header: headerLine(record.Made(columns.Names(), separator)), NewStage: func() record.Stage {
+	all := schema.List{{End: schema.Open}}
+	return &Encoder{Header: namesLine(columns, separator), NewStage: func() record.Stage {
 		return record.RowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) {
 			if bytes.IndexByte(t.Line(row), separator) >= 0 {
 				return nil, hint.Errorf("leave out -t, or use --to csv", "a value holds the separator %q: %s", separator, record.Excerpt(t.Line(row)))
 			}
-			return record.List{{End: record.Open}}.Append(out, t, row, separator), nil
+			return t.AppendFields(out, row, all, separator), nil
 		})
 	}}
 }

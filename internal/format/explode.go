@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // ListRemedy is for a field of --explode that holds no JSON array.
@@ -33,7 +34,7 @@ func explode(r *jsonReader, paths []string) Reader {
 	}
 	exploded := &explodedJSON{jsonReader: r}
 	for _, path := range paths {
-		exploded.arrays = append(exploded.arrays, &keyedColumn{columnID: columnID{key: path}})
+		exploded.arrays = append(exploded.arrays, &keyedColumn{key: path})
 	}
 	return exploded
 }
@@ -65,8 +66,8 @@ func (r *explodedJSON) Unseen() (names []string, anyRead bool) {
 
 // wantedKeys returns the paths that are needed, or nil if whole records are.
 func (r *explodedJSON) wantedKeys() (keys []string) {
-	for _, column := range slices.Concat(r.arrays, r.columns) {
-		if r.closed || column.kind == record.JSONRecord {
+	for _, column := range slices.Concat(r.arrays, r.columns()) {
+		if r.first.IsClosed() || column.kind == schema.Record {
 			return nil
 		}
 		keys = append(keys, column.key)

@@ -2,53 +2,31 @@ package format
 
 import (
 	"bytes"
+	"slices"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
-// fixedFields is the record.Maker of a format whose records all have the same fields. Those that nothing asks
-// for are left empty.
-type fixedFields struct {
-	origin      *record.Origin
-	firstRecord []byte // as stored
-	newStage    func() record.Stage
-	wanted      []bool
-}
+// fixedFields is what the readers of logs share, whose records all have the same fields. Those that nothing has
+// chosen are left empty.
+type fixedFields struct{ first *record.Origin }
 
+// settle declares the fields. That named time, if there is any, holds times.
 func (f *fixedFields) settle(first *record.Origin, names []string, newStage func() record.Stage) {
-	f.origin, f.firstRecord, f.newStage, f.wanted = first, first.First, newStage, make([]bool, len(names))
-	first.Maker = f
-	first.SetNames(names)
-}
-
-// Find implements record.Maker.
-func (f *fixedFields) Find(text string, _ bool) (record.List, error) {
-	list, err := f.origin.FindMade(text)
-	f.want(list)
-	return list, err
-}
-
-// AnyName implements record.Maker.
-func (f *fixedFields) AnyName() bool { return false }
-
-// All implements record.Maker.
-func (f *fixedFields) All(bool) (record.List, error) {
-	f.want(record.List{{End: record.Open}})
-	return nil, nil
-}
-
-func (f *fixedFields) want(list record.List) {
-	for _, column := range list.Columns(len(f.wanted)) {
-		f.wanted[column] = true
+	columns := schema.Untyped(names...)
+	if i := slices.Index(names, logTraits.TimeField); i >= 0 {
+		columns[i].Type = schema.Time
 	}
-	f.origin.First = convertFirst(f.newStage(), f.firstRecord)
+	f.first, first.Convert = first, converter(newStage)
+	first.Declare(schema.Stored, columns)
 }
 
 // stage makes the wanted fields of each line. parse sets all of fields, or says what is wrong with the line.
 func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []byte) (fault string)) record.Stage {
 	var needsPictures bool
+	wantedFields := f.first.Wanted()
 	parseLines := record.ParseStage(func(out, line []byte) ([]byte, error) {
 		for len(line) > 0 && line[0] == ' ' {
 			line = line[1:]
@@ -57,7 +35,7 @@ func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []by
 			return nil, hint.Errorf("describe another layout with --log-format, or leave such lines out with --skip-bad",
 				"not a %s (%s): %s", layout, fault, record.Excerpt(line))
 		}
-		for i, wanted := range f.wanted {
+		for i, wanted := range wantedFields {
 			if wanted && needsPictures {
 				out = record.AppendValue(out, fields[i])
 			} else if wanted {
@@ -71,19 +49,4 @@ func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []by
 		needsPictures = bytes.IndexByte(in.Data, '\t') >= 0 || bytes.IndexByte(in.Data, '\r') >= 0
 		return parseLines(in, out)
 	}
-}
-
-// blockOf returns a block of one record.
-func blockOf(origin *record.Origin, stored []byte) *record.Block {
-	data := append(make([]byte, 0, len(stored)+1+2*memory.Padding), bytes.TrimSuffix(stored, []byte{'\n'})...)
-	return &record.Block{Origin: origin, Data: append(data, '\n')}
-}
-
-// convertFirst returns an input's first record as a line. If it is bad, that comes up again with its block.
-func convertFirst(stage record.Stage, stored []byte) []byte {
-	var out record.Block
-	if stored == nil || stage(blockOf(&record.Origin{}, stored), &out) != nil {
-		return nil
-	}
-	return bytes.TrimSuffix(out.Data, []byte{'\n'})
 }

@@ -11,6 +11,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // readObject has walk read the one object that must fill the line. The decoder checks all that it passes.
@@ -45,13 +46,13 @@ type jsonReader struct {
 }
 
 func newJSONReader(o Options) (Reader, error) {
-	return explode(&jsonReader{keepsTypes: o.To == JSON}, o.Explode), nil
+	return explode(&jsonReader{keepsTypes: o.To == o.From}, o.Explode), nil
 }
 
 func (r *jsonReader) Settle(first *record.Origin) error {
 	r.settle(first, leafPaths(first.First), r.NewStage)
 	if r.keepsTypes {
-		r.kindOf = r.kindInFirst
+		first.KeepTypes(r.typeInFirst)
 	}
 	return nil
 }
@@ -61,19 +62,19 @@ func (r *jsonReader) IsRecord(line []byte) bool {
 	return readObject(d, line, d.Skip) == nil
 }
 
-func (r *jsonReader) kindInFirst(path string) record.Kind {
-	p := newJSONParser([]*keyedColumn{{columnID: columnID{key: path}}}, false)
-	switch _, err := p.appendRecord(nil, r.firstRecord); {
+func (r *jsonReader) typeInFirst(name string) schema.Type {
+	p := newJSONParser([]*keyedColumn{{key: record.Value(name)}}, false)
+	switch _, err := p.appendRecord(nil, r.first.First); {
 	case err != nil || p.values[0] == nil || p.values[0][0] == 'n':
-		return record.Untyped
+		return schema.Unknown
 	case p.values[0][0] == '"':
-		return record.Text
+		return schema.Text
 	}
-	return record.Literal
+	return schema.Literal
 }
 
 func (r *jsonReader) NewStage() record.Stage {
-	return r.counting(newJSONParser(r.columns, r.closed).convert)
+	return r.counting(newJSONParser(r.columns(), r.first.IsClosed()).convert)
 }
 
 // leafPaths returns the paths in a line of JSON, or nil if it is bad. It does not go into arrays.

@@ -16,7 +16,7 @@ func FuzzJSONIsCheckedInFull(f *testing.F) {
 	}
 	var columns []*keyedColumn
 	for _, path := range []string{"a.b.1.c", "a.b.1", "d"} {
-		columns = append(columns, &keyedColumn{columnID: columnID{key: path}})
+		columns = append(columns, &keyedColumn{key: path})
 	}
 	r := newJSONParser(columns, false)
 	f.Fuzz(func(t *testing.T, line []byte) {
@@ -42,7 +42,7 @@ func FuzzALearnedSkeletonChangesNothing(f *testing.F) {
 			paths = leafPaths([]byte(first))
 		}
 		for _, path := range paths {
-			columns = append(columns, &keyedColumn{columnID: columnID{key: path}})
+			columns = append(columns, &keyedColumn{key: path})
 		}
 		text := strings.Repeat(first+"\n"+second+"\n", 2)
 		var want []byte

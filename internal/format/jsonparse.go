@@ -9,6 +9,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // jsonParser makes fields of the wanted paths, for one thread.
@@ -30,7 +31,7 @@ func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
 	r := &jsonParser{jsonPaths: jsonPaths{nodes: map[string]*pathNode{}, root: pathNode{slot: -1}}, columns: columns, closed: closed}
 	for _, column := range columns {
 		slot := -1
-		if column.kind != record.JSONRecord {
+		if column.kind != schema.Record {
 			slot = r.slotOf(column.key)
 		}
 		r.slots = append(r.slots, slot)
@@ -83,7 +84,7 @@ func (r *jsonParser) appendValues(out, line []byte) []byte {
 			out = append(out, '\t')
 		}
 		switch {
-		case column.kind == record.JSONRecord:
+		case column.kind == schema.Record:
 			column.noteSeen()
 			out = swapBlanks(append(out, line...), len(out), jsonBlanks, hiddenBlanks)
 		case r.values[r.slots[i]] != nil:
@@ -113,7 +114,7 @@ func swapBlanks(text []byte, start int, from, to string) []byte {
 
 // appendField takes a value that has been checked, so only an escape can stand for a TAB or the end of
 // a line. Bytes that are not UTF-8 stay.
-func (r *jsonParser) appendField(out []byte, value jx.Raw, kind record.Kind) []byte {
+func (r *jsonParser) appendField(out []byte, value jx.Raw, kind schema.Type) []byte {
 	switch {
 	case value[0] == 'n':
 		return out
@@ -121,7 +122,7 @@ func (r *jsonParser) appendField(out []byte, value jx.Raw, kind record.Kind) []b
 		compact := bytes.NewBuffer(out)
 		_ = json.Compact(compact, value)
 		return compact.Bytes()
-	case value[0] != '"', kind == record.JSON:
+	case value[0] != '"', kind == schema.JSON:
 		return append(out, value...)
 	case bytes.IndexByte(value, '\\') < 0:
 		return append(out, value[1:len(value)-1]...)

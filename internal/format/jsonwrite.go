@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // jsonEncoder calls the fields by their numbers if there are no keys.
@@ -21,15 +22,15 @@ type jsonEncoder struct {
 }
 
 func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
-	if whole := slices.Index(columns.Kinds, record.JSONRecord); whole >= 0 {
+	if whole := slices.Index(columns.Types(), schema.Record); whole >= 0 {
 		return &Encoder{NewStage: func() record.Stage {
 			return inUTF8(record.RowStage(whole+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
 				return swapBlanks(append(out, t.Field(row, whole)...), len(out), hiddenBlanks, jsonBlanks), nil
 			}))
 		}}, nil
 	}
-	if !utf8.Valid(columns.Header) {
-		return nil, hint.Errorf(record.EncodingRemedy, "JSON cannot hold the names %s", record.Excerpt(columns.Header))
+	if !utf8.Valid(columns.Heading()) {
+		return nil, hint.Errorf(record.EncodingRemedy, "JSON cannot hold the names %s", record.Excerpt(columns.Heading()))
 	}
 	e, taken := &jsonEncoder{columns: columns}, map[string]bool{}
 	for _, name := range columns.Names() {
@@ -76,17 +77,20 @@ func (e *jsonEncoder) appendObject(out []byte, t *record.Table, row int) ([]byte
 		} else {
 			out = append(strconv.AppendInt(append(out, '"'), int64(column+1), 10), `":`...)
 		}
-		out = append(appendJSONValue(out, t.Field(row, column), e.columns.Kind(column)), ',')
+		out = append(appendJSONValue(out, t.Field(row, column), e.columns.Column(column).Type), ',')
 	}
 	out[len(out)-1] = '}'
 	return out, nil
 }
 
-func appendJSONValue(out, field []byte, kind record.Kind) []byte {
+func appendJSONValue(out, field []byte, kind schema.Type) []byte {
 	switch {
-	case (kind == record.JSON || kind == record.Literal) && len(field) == 0:
+	case len(field) == 0 && (kind == schema.JSON || kind == schema.Literal || kind == schema.Number):
 		return append(out, "null"...)
-	case kind == record.JSON, kind != record.Text && isSafeNumber(field), kind == record.Literal && field[0] != '"' && jx.Valid(field):
+	case kind == schema.JSON, kind == schema.Number:
+		return append(out, field...)
+	case kind == schema.Text, kind == schema.Time:
+	case isSafeNumber(field), kind == schema.Literal && field[0] != '"' && jx.Valid(field):
 		return append(out, field...)
 	}
 	return appendJSONString(out, field)

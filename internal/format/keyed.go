@@ -2,96 +2,49 @@ package format
 
 import (
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
-// keyedFields is the record.Maker of a format whose records name their own fields. It gives a column to each
-// key that is asked for.
+// keyedFields is what the readers of Keyed formats share: a column for each key that is chosen, and whether any
+// record has had it.
 type keyedFields struct {
-	origin      *record.Origin
-	firstRecord []byte // as stored
-	firstKeys   []string
-	newStage    func() record.Stage
+	first     *record.Origin
+	firstKeys []string
+	anyRead   atomic.Bool
 
-	// kindOf is set if the output keeps the input's types. It gives that of a key in the first record.
-	kindOf func(key string) record.Kind
-
-	columns []*keyedColumn
-	index   map[columnID]int
-	closed  bool // a record with other keys is bad
-	anyRead atomic.Bool
-}
-
-// A key has a second column if it is both compared and copied with its type.
-type columnID struct {
-	key  string
-	kind record.Kind
+	mu    sync.Mutex
+	known []*keyedColumn
 }
 
 type keyedColumn struct {
-	columnID
+	key  string
+	kind schema.Type
 	seen atomic.Bool
 }
 
 func (k *keyedFields) settle(first *record.Origin, firstKeys []string, newStage func() record.Stage) {
-	k.origin, k.firstRecord, k.firstKeys, k.newStage, k.index = first, first.First, firstKeys, newStage, map[columnID]int{}
-	first.Maker, first.Columns = k, min(first.Columns, 1)
-}
-
-// Find implements record.Maker.
-func (k *keyedFields) Find(list string, copied bool) (record.List, error) {
-	return k.choose(record.SplitList(list), copied), nil
-}
-
-// AnyName implements record.Maker.
-func (k *keyedFields) AnyName() bool { return true }
-
-// All implements record.Maker.
-func (k *keyedFields) All(unchanged bool) (record.List, error) {
-	if unchanged && k.kindOf != nil {
-		defer k.describe()
-		return record.List{k.columnOf(columnID{kind: record.JSONRecord})}, nil
+	k.first, k.firstKeys = first, firstKeys
+	columns := make([]schema.Column, len(firstKeys))
+	for i, key := range firstKeys {
+		columns[i].Name = string(record.AppendValue(nil, []byte(key)))
 	}
-	k.closed = true
-	return k.choose(k.firstKeys, true), nil
+	first.DeclareKeyed(columns, first.Width() > 0)
+	first.Convert = converter(newStage)
 }
 
-func (k *keyedFields) choose(keys []string, copied bool) (list record.List) {
-	for _, key := range keys {
-		id := columnID{key: key}
-		if k.kindOf != nil && copied {
-			id.kind = record.JSON
-		} else if k.kindOf != nil {
-			id.kind = k.kindOf(key)
-		}
-		list = append(list, k.columnOf(id))
+// columns returns those that have been chosen so far.
+func (k *keyedFields) columns() []*keyedColumn {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, column := range k.first.Columns()[len(k.known):] {
+		k.known = append(k.known, &keyedColumn{key: record.Value(column.Name), kind: column.Type})
 	}
-	k.describe()
-	return list
-}
-
-func (k *keyedFields) columnOf(id columnID) record.Range {
-	column, known := k.index[id]
-	if !known {
-		column = len(k.columns)
-		k.index[id], k.columns = column, append(k.columns, &keyedColumn{columnID: id})
-	}
-	return record.Range{First: column, End: column + 1}
-}
-
-// describe brings the origin up to date with the columns.
-func (k *keyedFields) describe() {
-	var names []string
-	k.origin.Kinds = nil
-	for _, column := range k.columns {
-		names = append(names, string(record.AppendValue(nil, []byte(column.key))))
-		k.origin.Kinds = append(k.origin.Kinds, column.kind)
-	}
-	k.origin.SetNames(names)
-	k.origin.First = convertFirst(k.newStage(), k.firstRecord)
+	return k.known
 }
 
 // noteSeen is called for each value that is there, and so writes only once.
@@ -114,7 +67,8 @@ func (k *keyedFields) counting(stage record.Stage) record.Stage {
 
 // Unseen implements Keyed.
 func (k *keyedFields) Unseen() (names []string, anyRead bool) {
-	for _, column := range k.columns {
+	k.first.Convert(k.first.First) // it counts also for a piece that starts later
+	for _, column := range k.columns() {
 		if !column.seen.Load() {
 			names = append(names, column.key)
 		}

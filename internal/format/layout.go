@@ -9,6 +9,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // layoutReader reads logs whose layout is given as nginx's log_format has it.
@@ -83,14 +84,18 @@ func (r *layoutReader) compile(layout string) error {
 
 func (r *layoutReader) Settle(first *record.Origin) error {
 	r.settle(first, r.names, r.NewStage)
+	if i := slices.Index(r.names, logTraits.TimeField); i >= 0 && i < len(r.variables) { // the user's own $time may hold anything
+		first.Declare(schema.Stored, schema.Untyped(r.names...))
+	}
 	return nil
 }
 
 func (r *layoutReader) NewStage() record.Stage {
 	p := &layoutParser{layoutReader: r, fields: make([][]byte, len(r.names)), time: -1, request: -1}
+	wanted := r.first.Wanted()
 	for _, d := range r.derived {
 		switch {
-		case !r.wanted[d.column]:
+		case !wanted[d.column]:
 		case d.clfField == logTime:
 			p.time = slices.Index(r.names, "time_local")
 		default:

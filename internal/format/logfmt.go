@@ -34,11 +34,12 @@ func (r *logfmtReader) IsRecord(line []byte) bool {
 }
 
 func (r *logfmtReader) NewStage() record.Stage {
-	p := &logfmtParser{columns: r.columns, values: make([][]byte, len(r.columns))}
-	for i, column := range r.columns {
+	p := &logfmtParser{columns: r.columns()}
+	p.values = make([][]byte, len(p.columns))
+	for i, column := range p.columns {
 		p.byLength[len(column.key)%len(p.byLength)] = append(p.byLength[len(column.key)%len(p.byLength)], i)
 	}
-	if r.closed {
+	if r.first.IsClosed() {
 		p.other = func(key []byte) { p.stray = new(string(key)) }
 	}
 	return r.counting(record.ParseStage(p.appendRecord))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // read returns the chosen fields of one line, with bars between them, or else its fault.
@@ -18,11 +19,12 @@ func read(t *testing.T, o Options, fields, line string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	origin := &record.Origin{Format: record.TSV, First: []byte(line), Columns: 1}
+	origin := &record.Origin{Format: record.TSV, Head: record.Head{First: []byte(line)}}
+	origin.DeclareUnnamed(1)
 	if err := reader.Settle(origin); err != nil {
 		t.Fatal(err)
 	}
-	list, err := origin.ChooseAll(false)
+	list := origin.ChooseAll(false)
 	if fields != "" {
 		list, err = origin.ParseList(fields)
 	}
@@ -35,16 +37,16 @@ func read(t *testing.T, o Options, fields, line string) (string, error) {
 	}
 	var table record.Table
 	table.Index(out.Data, '\t', '\n')
-	if table.Len() != 1 || table.Width(0) != max(origin.Columns, 1) {
-		t.Fatalf("%q makes %q under the names %q", line, out.Data, origin.Header)
+	if table.Len() != 1 || table.Width(0) != max(origin.Width(), 1) {
+		t.Fatalf("%q makes %q under the names %q", line, out.Data, origin.Names())
 	}
 	if list == nil {
-		list = record.List{{End: record.Open}}
+		list = schema.List{{End: schema.Open}}
 	}
-	return string(list.Append(nil, &table, 0, '|')), nil
+	return string(table.AppendFields(nil, 0, list, '|')), nil
 }
 
-func layout(text string) Options { return Options{From: Layout, LogFormat: text} }
+func layout(text string) Options { return Options{From: layoutName, LogFormat: text} }
 
 func TestLogs(t *testing.T) {
 	syslog, logfmt, clf := Options{From: "syslog"}, Options{From: "logfmt"}, Options{From: "clf"}

@@ -43,7 +43,11 @@ type tableColumn struct {
 }
 
 func newTableEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
-	return &Encoder{layOut: newTable(columns, false).layOut}, nil
+	encoder := &Encoder{layOut: newTable(columns, false).layOut}
+	if columns.Format.Blanks {
+		encoder.NewStage = newSqueezeStage
+	}
+	return encoder, nil
 }
 
 func newBarsEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
@@ -51,7 +55,7 @@ func newBarsEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 }
 
 func newTable(columns *record.Origin, hasBars bool) *table {
-	return &table{header: headerLine(columns), separator: columns.Format.Separator, hasBars: hasBars, cells: runewidth.Condition{StrictEmojiNeutral: true}}
+	return &table{header: namesLine(columns, columns.Format.Separator), separator: columns.Format.Separator, hasBars: hasBars, cells: runewidth.Condition{StrictEmojiNeutral: true}}
 }
 
 func (t *table) layOut(o Output, out io.Writer, write func(io.Writer) error) error {
@@ -91,6 +95,11 @@ func barColumn(t *record.Table, row int) int {
 		return max(last-1, 0)
 	}
 	return last
+}
+
+// newSqueezeStage puts TABs in the place of the blanks between fields.
+func newSqueezeStage() record.Stage {
+	return record.RowStage(0, func(out []byte, t *record.Table, row int) ([]byte, error) { return append(out, t.Line(row)...), nil })
 }
 
 // checkBarsStage passes on the records whose field for the bar is a number, or empty.

@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/format"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // First describes the first input that holds a line: the names of its fields, and its width. If none does, the
@@ -25,19 +26,21 @@ func (r *Reader) First() (*record.Origin, error) {
 }
 
 func (r *Reader) newOrigin(name string) *record.Origin {
-	return &record.Origin{Name: name, Format: r.Format, Raw: r.Raw, Nulls: r.Nulls, Rewriting: r.rewriting(), Use: r.use, Skips: r.Skips}
+	origin := &record.Origin{Name: name, Format: r.Format, Dialect: record.Dialect{Raw: r.Raw, Nulls: r.Nulls}, Skips: r.Skips}
+	origin.Use, origin.Rewriting = r.use, r.rewriting()
+	return origin
 }
 
 // start is called before the first input is opened.
 func (r *Reader) start() (err error) {
-	r.use = new(record.Use)
+	r.use = new(schema.Use)
 	r.parser, err = r.NewReader()
 	r.syntax, _ = r.parser.(format.Syntax)
 	return err
 }
 
 // namesFields reports whether the names are the format's, and on no line of the input.
-func (r *Reader) namesFields() bool { return r.parser != nil && r.syntax == nil }
+func (r *Reader) namesFields() bool { return r.Reads().NamesFields }
 
 // settle makes an origin the first.
 func (r *Reader) settle(first *record.Origin) error {
@@ -47,29 +50,25 @@ func (r *Reader) settle(first *record.Origin) error {
 			return err
 		}
 	}
-	if r.Needs == ChosenFields {
-		return nil
+	if r.Needs != ChosenFields {
+		first.ChooseAll(r.Needs == WholeRecords)
+		first.Seal()
 	}
-	_, err := first.ChooseAll(r.Needs == WholeRecords)
-	if len(first.Kinds) > 0 && first.Kinds[0] < record.JSON { // a name is now found among all, by the usual rules
-		first.Maker, first.Raw = nil, true
-	}
-	return err
+	return nil
 }
 
 // adopt gives an input the job's columns.
 func (r *Reader) adopt(f *file) error {
 	origin := f.origin
-	if r.Pieces != nil && origin.Header != nil && !r.namesFields() {
+	if r.Pieces != nil && origin.HeaderLine != nil {
 		r.Pieces.TookHeader = true
 	}
 	switch {
-	case origin.Header == nil && origin.First == nil && f.exhausted():
+	case origin.Declared() == nil && origin.First == nil && f.exhausted():
 	case r.first == nil:
 		return r.settle(origin)
 	case r.namesFields():
-		origin.Header, origin.Columns, origin.Kinds, origin.First = r.first.Header, r.first.Columns, r.first.Kinds, nil
-		origin.Maker = r.first.Maker
+		origin.Schema, origin.First = r.first.Schema, nil
 	default:
 		return f.align(r.first)
 	}
@@ -78,15 +77,15 @@ func (r *Reader) adopt(f *file) error {
 
 // align has an input whose columns are in another order look like the first.
 func (f *file) align(first *record.Origin) (err error) {
-	if f.order, err = f.origin.Align(first); f.order == nil {
+	if f.order, err = f.origin.AlignWith(first); f.order == nil {
 		return err
 	}
 	own := *f.origin
-	own.Use = new(record.Use)
+	own.Use = new(schema.Use)
 	for _, column := range first.Use.Compared.Columns(len(f.order)) {
-		own.Use.Note(record.List{{First: f.order[column], End: f.order[column] + 1}}, true)
+		own.Use.Note(schema.List{schema.One(f.order[column])}, schema.Compare, false)
 	}
 	f.unaligned = &own
-	f.origin.Header, f.origin.Columns, f.origin.First, f.origin.Below = first.Header, first.Columns, nil, nil
+	f.origin.Schema, f.origin.HeaderLine, f.origin.First, f.origin.Below = first.Schema, first.HeaderLine, nil, nil
 	return nil
 }

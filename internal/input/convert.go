@@ -6,7 +6,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -41,9 +40,9 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 	if r.StartsRecord != nil {
 		steps = append(steps, step{r.newJoiner, own, true})
 	}
-	add(r.To == format.JSON && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
+	add(r.Writes().NeedsUTF8 && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
 	add(r.parser != nil && f.columnar == nil, own, func() record.Stage { return r.parser.NewStage() })
-	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Columns, own.Use.Chosen.Need())) })
+	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Width(), own.Use.Chosen.Need())) })
 	add(r.Needs == WholeRecords && own.NeedsWholeCheck(), own, record.NewWholeCheck)
 	add(f.order != nil, own, func() record.Stage { return newAligner(f.order) })
 	return steps
@@ -123,7 +122,7 @@ func newPadder(width int) record.Stage {
 		for row := range t.Len() {
 			line := t.Line(row)
 			out.Data = append(out.Data, line...)
-			if !record.IsBlank(line) || in.Origin.Columns <= 1 {
+			if !record.IsBlank(line) || in.Origin.Width() <= 1 {
 				for range width - t.Width(row) {
 					out.Data = append(out.Data, in.Origin.Format.Separator)
 				}
@@ -134,7 +133,7 @@ func newPadder(width int) record.Stage {
 	}
 }
 
-// newAligner puts columns into the order of the first input. See record.Origin.Align.
+// newAligner puts columns into the order of the first input. See schema.Schema.Align.
 func newAligner(order []int) record.Stage {
 	return record.RowStage(slices.Max(order)+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
 		for _, column := range order {

@@ -43,6 +43,11 @@ type file struct {
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {
 	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece}
 	f.users.Store(1)
+	if in.shape != nil {
+		f.origin.Changed = in.shape.Changed
+	} else if in.Info != nil && in.Info.Mode().IsRegular() {
+		f.origin.Changed = in.Info.ModTime()
+	}
 	if err := f.open(r, in, ahead); err != nil {
 		f.close()
 		return nil, err

@@ -52,13 +52,13 @@ func (f *file) skipLines(n int64) (skipped int64, err error) {
 }
 
 func (f *file) readHeader(r *Reader) error {
-	for origin := f.origin; origin.Header == nil; {
+	for origin := f.origin; origin.HeaderLine == nil; {
 		line, next, err := f.peekRecord(r, 0, true)
 		if err != nil || next == 0 {
 			return err
 		}
 		if !f.isEmptyRow(line) {
-			origin.Header, origin.Columns = bytes.Clone(line), origin.Format.Count(line)
+			origin.SetHeader(bytes.Clone(line))
 		}
 		origin.Skipped += max(1, f.linesBefore(next))
 		f.pending = f.pending[next:]
@@ -77,16 +77,16 @@ func (f *file) readFirst(r *Reader) error {
 			break
 		}
 		offset = next
-		if !record.IsBlank(line) && (origin.Header == nil || !f.isEmptyRow(line)) && !f.passesOver(r, line) {
+		if !record.IsBlank(line) && (origin.HeaderLine == nil || !f.isEmptyRow(line)) && !f.passesOver(r, line) {
 			origin.First, f.firstEnd = bytes.Clone(line), f.textOffset()+int64(next)
 		}
 	}
-	if origin.Header != nil {
+	if origin.HeaderLine != nil {
 		origin.Below = bytes.Clone(f.pending[:min(len(f.pending), memory.KiB)])
 		return origin.CheckTitle()
 	}
 	if len(f.pending) > 0 {
-		origin.Columns = max(1, origin.Format.Count(origin.First))
+		origin.DeclareUnnamed(max(1, origin.Format.Count(origin.First)))
 	}
 	return nil
 }

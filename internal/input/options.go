@@ -65,7 +65,7 @@ func (o Options) Args() (args []string) {
 	for _, text := range o.Nulls.Texts {
 		add(true, "--null="+strings.ReplaceAll(text, ",", `\,`))
 	}
-	add(separator != "" && (o.From == format.CSV || o.Separator == ""), "--field-separator="+strings.ReplaceAll(separator, "\x00", `\0`))
+	add(separator != "" && (o.Reads().Quotes || o.Separator == ""), "--field-separator="+strings.ReplaceAll(separator, "\x00", `\0`))
 	add(o.Format.Blanks, "-w")
 	add(o.Header, "-H")
 	add(o.Skip > 0, "--skip="+strconv.Itoa(o.Skip))
@@ -83,8 +83,13 @@ func (o Options) rewriting() (args []string) {
 		}
 		args = append(args, arg)
 	}
-	if o.From == format.CSV || o.From == format.JSON {
+	if o.CanWriteInput() {
 		args = append(args, "--to "+o.From)
 	}
 	return args
+}
+
+// Output returns how the job that reads so writes.
+func (o Options) Output() format.Output {
+	return format.Output{Options: o.Options, Format: o.Format, Header: o.Header, Nulls: o.Nulls, Threads: o.Threads, TempDir: o.TempDir}
 }

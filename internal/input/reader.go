@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/source"
 )
 
@@ -41,7 +42,7 @@ type Reader struct {
 	synchronous      bool // no goroutine may read ahead
 
 	first  *record.Origin
-	use    *record.Use
+	use    *schema.Use
 	parser format.Reader // nil for lines of fields
 	syntax format.Syntax // nil if a record is a line
 	turns
@@ -206,7 +207,7 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 // finish makes the checks that need all records, and returns io.EOF if they pass.
 func (r *Reader) finish() error {
 	keyed, ok := r.parser.(format.Keyed)
-	if !ok {
+	if !ok || r.first == nil {
 		return io.EOF
 	}
 	r.loading.Wait()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"time"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
@@ -37,6 +38,9 @@ type Shape struct {
 	// Repeated is how many lines the caller has put in front of the piece, to repeat the header.
 	// Size counts them, but Offset and Line do not.
 	Repeated int `json:",omitempty"`
+
+	// Changed is when the input, if it is a regular file, was last written.
+	Changed time.Time `json:",omitzero"`
 
 	// Parquet, if not nil, is the piece. Line then counts rows.
 	Parquet *RowGroups `json:",omitempty"`

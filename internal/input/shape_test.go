@@ -18,9 +18,9 @@ func TestPiecesAreReadAsTheWhole(t *testing.T) {
 		choices := []string{"a\t1\n", "a\t1\r\n", "\n", "\xef\xbb\xbfb\t2\n", "k\tv\n"}
 		switch r.IntN(3) {
 		case 0:
-			options.From, choices = format.CSV, []string{"a,1\n", "\"x\r\ny\",2\r\n", "\n", "k,v\n"}
+			options.From, choices = "csv", []string{"a,1\n", "\"x\r\ny\",2\r\n", "\n", "k,v\n"}
 		case 1:
-			options.From, choices = format.JSON, []string{`{"a":1,"b":2}` + "\n", `{"b":20,"a":10}` + "\n", `{"a":3}` + "\n", "\n"}
+			options.From, choices = "json", []string{`{"a":1,"b":2}` + "\n", `{"b":20,"a":10}` + "\n", `{"a":3}` + "\n", "\n"}
 		}
 		text := strings.Repeat("title\n", options.Skip)
 		cuts := []int{0}
@@ -48,7 +48,7 @@ func TestPiecesAreReadAsTheWhole(t *testing.T) {
 
 func TestALeadSettlesTheFieldsOfLaterPieces(t *testing.T) {
 	shapes := []Shape{Lead("first", []byte(`{"a":1,"b":2}`+"\n")), {Name: "second", Size: ToEnd}}
-	r := FromPieces(strings.NewReader(`{"b":20}`+"\n"), shapes, Options{Format: record.TSV, Options: format.Options{From: format.JSON}})
+	r := FromPieces(strings.NewReader(`{"b":20}`+"\n"), shapes, Options{Format: record.TSV, Options: format.Options{From: "json"}})
 	if got, err := listing(t, r); err != nil || got != "1:\t20\n" || !r.Pieces.AnyRecord {
 		t.Errorf("got %q and %v, with %+v", got, err, r.Pieces.Findings)
 	}

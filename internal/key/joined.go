@@ -34,7 +34,7 @@ func CompareJoined(a, b []byte, separator byte) int {
 // SortCommand returns the mrsort command that puts an input in the key order of the given columns.
 func SortCommand(origin *record.Origin, columns []int) string {
 	words := []string{"mrsort"}
-	if origin.Header != nil {
+	if origin.IsNamed() {
 		words = append(words, "-H")
 	}
 	if origin.Format.Blanks {

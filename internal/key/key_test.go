@@ -63,7 +63,7 @@ func FuzzReversedKeysReverse(f *testing.F) {
 	f.Add("v:g,k:V", "1.0~rc1.tar\t0x1p-16400", "1.0\t1.00000000000000000001e4932")
 	f.Add("99999999999999999999.99999999999999999999", "", "\t")
 	f.Fuzz(func(t *testing.T, spec, a, b string) {
-		origin := &record.Origin{Format: record.TSV, Header: []byte("k\tv\tw"), Columns: 3}
+		origin := record.Headed("", record.TSV, []byte("k\tv\tw"))
 		parts, err := Parse([]string{spec}, Flags{}, origin)
 		if err != nil {
 			return

@@ -15,6 +15,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // Flags are sort's ordering options.
@@ -112,27 +113,23 @@ type parsedPart struct {
 
 func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	part, err := parsePositions(spec)
+	named := origin.Declared() != nil || origin.IsKeyed()
 	switch {
-	case origin.Maker != nil && origin.Maker.AnyName():
-		return parseAnyNames(spec, origin)
-	case origin.Header == nil && err != nil && isFlaggedColumns(spec):
+	case origin.MeansName(spec) || slices.ContainsFunc(schema.SplitList(spec), origin.MeansName):
 		return parseNames(spec, origin)
-	case origin.Header == nil && err != nil:
+	case err != nil && (named || isFlaggedColumns(spec)):
+		return parseNames(spec, origin)
+	case err != nil:
 		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
-	case origin.Header != nil && namesColumn(spec, origin):
-		return parseNames(spec, origin)
-	case origin.Header == nil, err == nil && part.StartField < origin.Columns:
-		if origin.Use != nil {
-			origin.Use.ByPosition = true
-			origin.Use.Note(record.List{{First: part.StartField, End: min(max(part.StartField, part.EndField), record.MaxFields) + 1}}, true)
-		}
-		return []parsedPart{{Part: part}}, nil
+	case named && part.StartField >= origin.DeclaredWidth():
+		return nil, origin.Explain(&schema.WidthError{Need: part.StartField + 1})
 	}
-	parts, nameErr := parseNames(spec, origin)
-	if nameErr != nil && err == nil {
-		return nil, origin.AtHeader(origin.MissingField(origin.Header, origin.Columns, part.StartField+1))
+	last := min(max(part.StartField, part.EndField), schema.MaxFields)
+	if named {
+		last = min(last, origin.DeclaredWidth()-1)
 	}
-	return parts, nameErr
+	origin.Use.Note(schema.List{{First: part.StartField, End: last + 1}}, schema.Compare, true)
+	return []parsedPart{{Part: part}}, nil
 }
 
 // isFlaggedColumns reports whether a spec is such as 2:nr or 1,3:t, which can only mean columns by their numbers.
@@ -145,66 +142,41 @@ func isFlaggedColumns(spec string) bool {
 	return strings.Contains(spec, ":")
 }
 
-// namesColumn reports whether a spec such as "1d", "03" or "01,02", which also reads as positions, names a column.
-func namesColumn(spec string, origin *record.Origin) bool {
-	if _, isName := origin.Find(spec); isName && strings.Trim(spec, "0123456789") != "" {
-		return true
+// parseNames reads NAME[:FLAGS],…. A name may itself hold commas and colons.
+func parseNames(spec string, origin *record.Origin) (parts []parsedPart, err error) {
+	items := schema.SplitList(spec)
+	if name, _, _ := splitKey(spec, origin); origin.Has(name) && !schema.IsNumeric(name) {
+		items = []string{spec}
 	}
-	return slices.ContainsFunc(record.SplitList(spec), func(item string) bool {
-		_, isName := origin.Find(item)
-		return isName && strings.HasPrefix(item, "0")
-	})
-}
-
-// parseAnyNames is for input where no name can be tried out, since all are fields.
-func parseAnyNames(spec string, origin *record.Origin) (parts []parsedPart, err error) {
-	for _, name := range record.SplitList(spec) {
-		var flags Flags
-		if colon := strings.LastIndexByte(name, ':'); colon >= 0 && cutFlags(name[colon+1:], new(Flags)) == "" {
-			cutFlags(name[colon+1:], &flags)
-			name = name[:colon]
-		}
-		column, err := origin.ParseColumn(strings.ReplaceAll(name, ",", `\,`))
+	for _, item := range items {
+		name, flags, err := splitKey(item, origin)
 		if err != nil {
 			return nil, err
 		}
-		parts = append(parts, parsedPart{Part{Flags: flags, StartField: column, EndField: column}, true})
+		list, err := origin.ParseList(schema.Escape(name))
+		if err != nil {
+			return nil, err
+		}
+		for _, column := range list.Columns(origin.Width()) {
+			parts = append(parts, parsedPart{Part{Flags: flags, StartField: column, EndField: column}, true})
+		}
 	}
 	return parts, nil
 }
 
-func parseNames(spec string, origin *record.Origin) ([]parsedPart, error) {
-	if parts, err := parseName(spec, origin); err == nil || !strings.Contains(spec, ",") {
-		if len(parts) == 1 || !strings.Contains(spec, ",") { // a name may hold a comma
-			return parts, err
-		}
+func splitKey(item string, origin *record.Origin) (name string, flags Flags, err error) {
+	colon := strings.LastIndexByte(item, ':')
+	if colon < 0 || origin.Has(item) {
+		return item, Flags{}, nil
 	}
-	var all []parsedPart
-	for _, item := range record.SplitList(spec) {
-		parts, err := parseName(strings.ReplaceAll(item, ",", `\,`), origin)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, parts...)
+	_, isPosition := origin.Positions(item[:colon])
+	switch {
+	case cutFlags(item[colon+1:], &flags) == "":
+		return item[:colon], flags, nil
+	case !origin.IsKeyed() && (isPosition || origin.Has(item[:colon])):
+		return item, Flags{}, fmt.Errorf("bad key %q: the flags are b d f g h i M n R r t V", item)
 	}
-	return all, nil
-}
-
-func parseName(item string, origin *record.Origin) (parts []parsedPart, err error) {
-	var flags Flags
-	list, err := origin.ParseList(item)
-	if colon := strings.LastIndexByte(item, ':'); err != nil && colon >= 0 { // a name may hold a colon
-		if list, err = origin.ParseList(item[:colon]); err == nil && cutFlags(item[colon+1:], &flags) != "" {
-			err = fmt.Errorf("bad key %q: the flags are b d f g h i M n R r t V", item)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, column := range list.Columns(origin.Columns) {
-		parts = append(parts, parsedPart{Part{Flags: flags, StartField: column, EndField: column}, true})
-	}
-	return parts, nil
+	return item, Flags{}, nil
 }
 
 func cutFlags(text string, flags *Flags) (rest string) {

@@ -5,6 +5,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // MaxParts is the most parts that a user may ask for.
@@ -16,7 +17,7 @@ func Of(key []byte, parts int) int { return int(xxhash.Sum64(key) % uint64(parts
 
 // Hasher finds the parts of rows. Each thread needs its own.
 type Hasher struct {
-	Key   record.List
+	Key   schema.List
 	Parts int
 
 	joined []byte
@@ -27,6 +28,6 @@ func (h *Hasher) Part(t *record.Table, row int) int {
 	if first := h.Key[0]; len(h.Key) == 1 && first.End == first.First+1 {
 		return Of(t.Field(row, first.First), h.Parts)
 	}
-	h.joined = h.Key.Append(h.joined[:0], t, row, '\t')
+	h.joined = t.AppendFields(h.joined[:0], row, h.Key, '\t')
 	return Of(h.joined, h.Parts)
 }

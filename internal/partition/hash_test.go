@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // The sums are XXH64 with seed 0.
@@ -24,11 +25,11 @@ func TestHashIsPinned(t *testing.T) {
 func TestKeyFieldsAreJoinedByTab(t *testing.T) {
 	var table record.Table
 	table.Index([]byte("a,b,c\n"), ',', '\n')
-	for key, list := range map[string]record.List{
+	for key, list := range map[string]schema.List{
 		"b":    {{First: 1, End: 2}},
 		"c\ta": {{First: 2, End: 3}, {First: 0, End: 1}},
 		"a\tb": {{First: 0, End: 2}},
-		"b\tc": {{First: 1, End: record.Open}},
+		"b\tc": {{First: 1, End: schema.Open}},
 	} {
 		hasher := Hasher{Key: list, Parts: MaxParts}
 		if got, want := hasher.Part(&table, 0), Of([]byte(key), MaxParts); got != want {

@@ -58,7 +58,7 @@ func TestBlocksComeInOrderWithFewInFlight(t *testing.T) {
 
 func TestTheEarliestErrorWinsEvenIfInputNeverEnds(t *testing.T) {
 	laterFailed := make(chan struct{})
-	err := Run(&counter{origin: record.Origin{Name: "f", Skipped: 2}, blocks: 5, live: true}, 3, func() Work[struct{}] {
+	err := Run(&counter{origin: record.Origin{Name: "f", Head: record.Head{Skipped: 2}}, blocks: 5, live: true}, 3, func() Work[struct{}] {
 		return func(block *record.Block, _ *struct{}) error {
 			switch block.Seq {
 			case 3:

@@ -11,6 +11,7 @@ import (
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
+	"mrtools/internal/schema"
 )
 
 // ValueError is a field that should be a number or a time.
@@ -28,7 +29,7 @@ func (e *ValueError) Unwrap() error { return e.Cause }
 
 // IsNullWord reports whether a value is one that programs write for a missing one.
 func IsNullWord(value []byte) bool {
-	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "nil", "none", "missing", `\n`, "-", "--", "?", "."}, fold(string(value)))
+	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "nil", "none", "missing", `\n`, "-", "--", "?", "."}, schema.Fold(string(value)))
 }
 
 // BadValue returns a ValueError with its remedy.
@@ -43,16 +44,16 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 		remedy = nullRemedy
 	case hasDigits && len(bytes.Trim(value, digits+"+-.,' \u00a0\u202f")) == 0 && bytes.ContainsAny(value, ".,' \u00a0\u202f"):
 		remedy = cmp.Or(o.numeralRemedy(column, bytes.Trim(value, " ")), remedy)
-	case o.Columns == 1 && bytes.ContainsAny(value, ",;\t"):
+	case o.Width() == 1 && bytes.ContainsAny(value, ",;\t"):
 		remedy = o.SeparatorRemedy(line)
-	case commentRemedy(line) != "" && o.Header != nil:
+	case commentRemedy(line) != "" && o.HeaderLine != nil:
 		remedy = commentRemedy(line)
-	case o.Maker != nil:
-	case o.Header == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
+	case o.IsNamed() && o.HeaderLine == nil:
+	case o.HeaderLine == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
-	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First) && o.Columns > 1:
+	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First) && o.Width() > 1:
 		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; if it gives units, --skip-bad; %s", o.Skipped, nullRemedy)
-	case o.Header != nil && bytes.Equal(line, o.Header):
+	case o.HeaderLine != nil && bytes.Equal(line, o.HeaderLine):
 		remedy = "the header is repeated here; give the files one by one, not joined by cat"
 	case o.quotesMatter() && bytes.ContainsRune(value, '"'):
 		remedy = o.csvRemedy()
@@ -76,7 +77,7 @@ func (o *Origin) numeralRemedy(column int, value []byte) string {
 	} else if fits && !bytes.Equal(plain, grouped) {
 		readings = append(readings, "if the points stand between thousands, "+convert("--decimal-comma"))
 	}
-	if commas > 0 && o.Columns == 1 && o.Delimiter == 0 && o.Maker == nil {
+	if commas > 0 && o.Width() == 1 && o.Delimiter == 0 && !o.IsProjected() {
 		readings = append(readings, "if it separates fields, use -t,")
 	}
 	return strings.Join(readings, "; ")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/schema"
 )
 
 // Limits on lines and blocks.
@@ -38,7 +39,7 @@ func (f Format) Count(line []byte) int {
 	if f.Blanks {
 		return len(f.Split(line))
 	}
-	return min(bytes.Count(line, []byte{f.Separator}), MaxFields) + 1
+	return min(bytes.Count(line, []byte{f.Separator}), schema.MaxFields) + 1
 }
 
 // Block is a run of whole lines from one input.

@@ -3,15 +3,14 @@ package record
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
+	"mrtools/internal/schema"
 )
 
 // SkipBadRemedy is for a bad record whose cause is not known.
@@ -19,18 +18,27 @@ const SkipBadRemedy = "correct the line, or leave such lines out with --skip-bad
 
 const digits = "0123456789"
 
+const longestExcerpt = 60
+
 // Excerpt quotes the start of text for a message.
 func Excerpt(text []byte) string {
-	const most = 60
-	if len(text) > most {
-		return strconv.Quote(string(text[:most])) + "..."
+	if len(text) > longestExcerpt {
+		return strconv.Quote(string(text[:longestExcerpt])) + "..."
 	}
 	return strconv.Quote(string(text))
 }
 
+// Excerpt quotes the start of one of the input's lines, with the separators that it has in the file.
+func (o *Origin) Excerpt(line []byte) string {
+	if o.Delimiter != 0 {
+		line = bytes.ReplaceAll(line[:min(len(line), longestExcerpt+1)], []byte{o.Format.Separator}, []byte{o.Delimiter})
+	}
+	return Excerpt(line)
+}
+
 // AtHeader places err on the header line.
 func (o *Origin) AtHeader(err error) error {
-	if o.Skipped == 0 || o.Maker != nil { // the names are the format's, and on no line
+	if o.Skipped == 0 || o.HeaderLine == nil { // the names are the format's, and on no line
 		return err
 	}
 	return &Error{File: o.Name, Line: o.Skipped, Err: err, InHead: true}
@@ -38,22 +46,21 @@ func (o *Origin) AtHeader(err error) error {
 
 // FieldName returns how messages refer to a column.
 func (o *Origin) FieldName(column int) string {
-	names := o.Names()
-	switch {
-	case column >= len(names):
+	switch name := o.Column(column).Name; {
+	case !o.IsNamed() || column >= o.Width():
 		return fmt.Sprintf("field %d", column+1)
-	case o.Maker != nil && o.Maker.AnyName(), o.Listed() != o:
-		return "field " + names[column]
+	case o.IsProjected():
+		return "field " + name
+	default:
+		return fmt.Sprintf("field %d (%s)", column+1, name)
 	}
-	return fmt.Sprintf("field %d (%s)", column+1, names[column])
 }
 
 // spelling returns how a command line can refer to a column.
 func (o *Origin) spelling(column int) string {
-	if names := o.Names(); column < len(names) && !isNumeric(names[column]) {
-		if found, _ := o.Find(names[column]); found >= 0 {
-			return hint.Quote(strings.ReplaceAll(names[column], ",", `\,`))
-		}
+	name := o.Column(column).Name
+	if _, err := o.Find(name); o.IsKeyed() || err == nil && !schema.IsNumeric(name) {
+		return hint.Quote(schema.Escape(name))
 	}
 	return strconv.Itoa(column + 1)
 }
@@ -65,7 +72,7 @@ func (o *Origin) csvRemedy() string {
 // csvOptions are those that have quotes understood, and leave the output as it is.
 func (o *Origin) csvOptions() string {
 	options := "--from csv --to csv"
-	if o.Header != nil {
+	if o.HeaderLine != nil {
 		options = "--csv"
 	}
 	switch o.Format.Separator {
@@ -82,15 +89,15 @@ func (o *Origin) csvOptions() string {
 func (o *Origin) MissingField(line []byte, width, need int) error {
 	remedy := "give short rows empty fields with --pad, or leave them out with --skip-bad"
 	switch {
-	case width == 1 && o.Columns <= 1:
+	case width == 1 && o.Width() <= 1:
 		remedy = o.SeparatorRemedy(line)
-		if remedy == "" || o.Header == nil && !bytes.ContainsAny(line, ",;\t") {
+		if remedy == "" || o.HeaderLine == nil && !bytes.ContainsAny(line, ",;\t") {
 			remedy = strings.TrimPrefix(remedy+"; if this line is a title, leave it out with --skip "+strconv.FormatInt(o.Skipped+1, 10), "; ")
 		}
-	case o.Header != nil && bytes.Equal(line, o.Header):
+	case o.HeaderLine != nil && bytes.Equal(line, o.HeaderLine):
 		remedy = ""
 	}
-	return hint.Errorf(cmp.Or(commentRemedy(line), remedy), "%s is missing: the line has only %d: %s", o.FieldName(need-1), width, Excerpt(line))
+	return hint.Errorf(cmp.Or(commentRemedy(line), remedy), "%s is missing: the line has only %d: %s", o.FieldName(need-1), width, o.Excerpt(line))
 }
 
 func commentRemedy(line []byte) string {
@@ -115,11 +122,11 @@ func (o *Origin) TooWide(line []byte, width int) error {
 		remedy = fmt.Sprintf("if line %d is the header, leave out what is above it with --skip %d", header, header-1)
 	case o.Format.Blanks:
 		remedy = fmt.Sprintf("if a value holds blanks or the first column has no name, give --skip %d in place of -H, and fields by their numbers", o.Skipped)
-	case width == o.Columns+1 && o.Format.Count(o.First) == width:
+	case width == o.Width()+1 && o.Format.Count(o.First) == width:
 		remedy = fmt.Sprintf("if the first column has no name, as R writes tables, give it one with sed %s",
 			hint.Quote(fmt.Sprintf("%ds/^/row%s/", o.Skipped, strings.ReplaceAll(string(rune(cmp.Or(o.Delimiter, o.Format.Separator))), "/", `\/`))))
 	}
-	return hint.Errorf(remedy, "the record has %d fields, but the header has %d: %s", width, o.Columns, Excerpt(line))
+	return hint.Errorf(remedy, "the record has %d fields, but the header has %d: %s", width, o.Width(), o.Excerpt(line))
 }
 
 // lineOfNames returns the number of the first line shortly below the header that is wider than it, if that has the
@@ -131,9 +138,9 @@ func (o *Origin) lineOfNames(width int) int64 {
 		fields := bytes.Split(bytes.TrimRight(line, "\r\n"), separator)
 		hasNumber := slices.ContainsFunc(fields, func(field []byte) bool { _, err := decimal.Split(field); return err == nil })
 		switch {
-		case len(fields) <= o.Columns && (o.Columns == 1 || !hasNumber):
+		case len(fields) <= o.Width() && (o.Width() == 1 || !hasNumber):
 			continue
-		case len(fields) == width && (o.Columns == 1 || !hasNumber && (width > o.Columns+1 || number > o.Skipped+1)):
+		case len(fields) == width && (o.Width() == 1 || !hasNumber && (width > o.Width()+1 || number > o.Skipped+1)):
 			return number
 		}
 		break
@@ -148,7 +155,7 @@ func (o *Origin) SeparatorRemedy(line []byte) string {
 		expected = strconv.Quote(string(separator))
 	}
 	asCSV := "--from csv"
-	if o.Header != nil {
+	if o.HeaderLine != nil {
 		asCSV = "--csv"
 	}
 	has := func(c byte) int { return bytes.Count(line, []byte{c}) }
@@ -171,51 +178,8 @@ func (o *Origin) SeparatorRemedy(line []byte) string {
 	return ""
 }
 
-func (o *Origin) explainName(name string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case o.Header == nil:
-		remedy := "fields have names only under -H; otherwise they count from 1"
-		if bytes.HasPrefix(o.First, []byte(`{"`)) {
-			remedy = o.SeparatorRemedy(o.First)
-		}
-		return hint.Errorf(remedy, "bad field %q", name)
-	case errors.Is(err, errManyNames):
-		return o.AtHeader(hint.Errorf("choose one by its number", "%w %q", err, name))
-	}
-	remedy := "the header is " + Excerpt(o.Header)
-	if line := o.lineNaming(name); line > 0 {
-		remedy = fmt.Sprintf("if line %d is the header, leave out the title above it with --skip %d", line, line-1)
-	} else if _, quoted := o.Find(`"` + name + `"`); quoted {
-		remedy = "the names are in quotes; read the input with " + o.csvOptions()
-	} else if guess := o.SeparatorRemedy(o.Header); (o.Columns == 1 || bytes.IndexByte(o.Header, 0) >= 0) && guess != "" {
-		remedy = guess
-	} else if !utf8.Valid(o.Header) {
-		remedy = EncodingRemedy
-	} else if o.Columns > 1 && len(o.Header) < 500 {
-		remedy = "the columns are " + strings.Join(o.Names(), ", ")
-	}
-	return o.AtHeader(hint.Errorf(remedy, "%w %q", err, name))
-}
-
 // EncodingRemedy is for text that is not UTF-8.
 const EncodingRemedy = "the input is not UTF-8; name its encoding, as in --encoding windows-1252"
-
-// lineNaming returns the number of a line shortly below the header that has a field of this name, or 0.
-func (o *Origin) lineNaming(name string) int64 {
-	number := o.Skipped
-	for line := range bytes.Lines(o.Below) {
-		number++
-		// The line is as it was stored, so it may be CSV.
-		for field := range bytes.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune("\t,;\"", r) || r == rune(o.Format.Separator) }) {
-			if fold(string(field)) == fold(name) {
-				return number
-			}
-		}
-	}
-	return 0
-}
 
 // CheckTitle refuses a header that names only its first column, above a line that fills several.
 func (o *Origin) CheckTitle() error {
@@ -227,12 +191,12 @@ func (o *Origin) CheckTitle() error {
 		}
 		return n
 	}
-	if filled(o.Header) != 1 || IsBlank(o.Format.Split(o.Header)[0]) || filled(o.First) < 2 || o.Raw {
+	if filled(o.HeaderLine) != 1 || IsBlank(o.Format.Split(o.HeaderLine)[0]) || filled(o.First) < 2 || o.Raw {
 		return nil
 	}
 	if o.quotesMatter() && bytes.ContainsRune(o.First, '"') { // perhaps one quoted column
 		return nil
 	}
 	return o.AtHeader(hint.Errorf("if this line is a title above the header, leave it out with --skip "+strconv.FormatInt(o.Skipped, 10),
-		"the header %s names one column, but the next line has %d", Excerpt(o.Header), o.Format.Count(o.First)))
+		"the header %s names one column, but the next line has %d", o.Excerpt(o.HeaderLine), o.Format.Count(o.First)))
 }

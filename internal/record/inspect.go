@@ -3,19 +3,19 @@ package record
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strconv"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/schema"
 )
 
 // ErrManyFields refuses a line for a job that needs each of its fields.
-var ErrManyFields = errors.New("the line has more fields than the limit of " + strconv.Itoa(MaxFields))
+var ErrManyFields = errors.New("the line has more fields than the limit of " + strconv.Itoa(schema.MaxFields))
 
 // inspect is the close look at a row that is not of a usual width, or whose block has quotes that may matter.
 func (t *Table) inspect(row int) (bool, error) {
 	origin, line, width := t.Block.Origin, t.Line(row), t.Width(row)
-	if width == 1 && origin.Columns > 1 && IsBlank(line) {
+	if width == 1 && origin.Width() > 1 && IsBlank(line) {
 		return false, nil
 	}
 	if t.quoted && bytes.IndexByte(line, '"') >= 0 {
@@ -27,13 +27,13 @@ func (t *Table) inspect(row int) (bool, error) {
 	}
 	var describe func() error
 	switch {
-	case width < origin.Columns && origin.isTable() && origin.Delimiter == 0 && bytes.Count(line, []byte{'"'})%2 != 0 && t.hasOuterQuote(row):
+	case width < origin.Width() && origin.isTable() && origin.Delimiter == 0 && bytes.Count(line, []byte{'"'})%2 != 0 && t.hasOuterQuote(row):
 		return false, t.Block.At(row, hint.Errorf(origin.csvRemedy(), "the line is a piece of a record with a line break inside quotes: %s", Excerpt(line)))
 	case width < t.need:
 		describe = func() error { return origin.MissingField(line, width, t.need) }
-	case width > MaxFields && t.used > MaxFields:
+	case width > schema.MaxFields && t.used > schema.MaxFields:
 		describe = func() error { return ErrManyFields }
-	case min(width, MaxFields+1) > origin.Columns && origin.isTable() && !t.EmptyFrom(row, origin.Columns):
+	case min(width, schema.MaxFields+1) > origin.Width() && origin.isTable() && !t.EmptyFrom(row, origin.Width()):
 		describe = func() error { return origin.TooWide(line, width) }
 	default:
 		return true, nil
@@ -59,7 +59,7 @@ func (o *Origin) quotesValues() bool {
 
 // isTable reports whether a header of the user's says how wide each row is.
 func (o *Origin) isTable() bool {
-	return o.Header != nil && !o.Raw && o.Skipped > 0 && o.Maker == nil
+	return o.HeaderLine != nil && !o.Raw
 }
 
 // quotesMatter reports whether the input may be CSV, whose quotes would shift the fields or hide equal values.
@@ -77,7 +77,7 @@ func (o *Origin) checkQuotes(line []byte, used int) (width int, err error) {
 			i++
 		case c == '"' && inQuotes:
 			inQuotes = false
-			if o.Use != nil && slices.ContainsFunc(o.Use.Compared, func(r Range) bool { return r.Has(column) }) {
+			if o.Use != nil && o.Use.Compared.Has(column) {
 				return 0, hint.Errorf(o.csvRemedy(), "%s is in quotes, and so would differ from the same value without: %s", o.FieldName(column), Excerpt(line))
 			}
 		case c == '"' && atStart:
@@ -106,9 +106,9 @@ func NewWholeCheck() Stage {
 	return func(in, out *Block) (err error) {
 		origin, need := in.Origin, 0
 		if origin.isTable() {
-			need = origin.Columns
+			need = origin.Width()
 		}
-		if origin.Columns == 1 && origin.isTable() && !origin.quotesMatter() {
+		if origin.Width() == 1 && origin.isTable() && !origin.quotesMatter() {
 			if err := checkUnsplitCSV(&t, in); err != nil {
 				return err
 			}
@@ -131,12 +131,12 @@ func NewWholeCheck() Stage {
 
 // checkUnsplitCSV looks for line breaks inside quotes in CSV that is read as one column.
 func checkUnsplitCSV(t *Table, in *Block) error {
-	asCSV := Origin{Format: in.Origin.Format, Header: in.Origin.Header}
-	at := bytes.IndexAny(in.Origin.Header, ",;")
+	asCSV := Origin{Format: in.Origin.Format, Head: in.Origin.Head}
+	at := bytes.IndexAny(in.Origin.HeaderLine, ",;")
 	if at < 0 || bytes.IndexByte(in.Data, '"') < 0 {
 		return nil
 	}
-	asCSV.Format.Separator = in.Origin.Header[at]
+	asCSV.Format.Separator = in.Origin.HeaderLine[at]
 	t.Index(in.Data, asCSV.Format.Terminator, asCSV.Format.Terminator)
 	for row := range t.Len() {
 		if _, err := asCSV.checkQuotes(t.Line(row), 0); err != nil {

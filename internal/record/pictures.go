@@ -35,3 +35,13 @@ func NextByte(field []byte) (c byte, size int) {
 	}
 	return field[0], 1
 }
+
+// Value returns the text that a field stands for.
+func Value(field string) string {
+	var value []byte
+	for rest := []byte(field); len(rest) > 0; {
+		c, size := NextByte(rest)
+		value, rest = append(value, c), rest[size:]
+	}
+	return string(value)
+}

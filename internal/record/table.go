@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/schema"
 )
 
 // Table is a block with all of its fields found. A thread keeps one and reuses it:
@@ -45,9 +46,9 @@ type Table struct {
 func (t *Table) Scan(b *Block, need int) {
 	format := b.Origin.Format
 	t.Block, t.need, t.used = b, need, need
-	least, most := max(need, min(b.Origin.Columns, 2)), MaxFields
+	least, most := max(need, min(b.Origin.Width(), 2)), schema.MaxFields
 	if b.Origin.isTable() {
-		least, most = max(need, b.Origin.Columns), b.Origin.Columns
+		least, most = max(need, b.Origin.Width()), b.Origin.Width()
 	}
 	t.quoted = b.Origin.quotesMatter() && bytes.IndexByte(b.Data, '"') >= 0
 	t.sureWidth, t.sureSpan = least, uint(most-least)
@@ -81,7 +82,7 @@ func (t *Table) Index(data []byte, separator, terminator byte) {
 	t.Data = data
 	t.Starts, t.Rows = append(t.Starts[:0], 0), append(t.Rows[:0], 0)
 	for from := 0; from < len(data); from += piece {
-		if len(t.Starts)-int(t.Rows[len(t.Rows)-1]) > MaxFields+1 {
+		if len(t.Starts)-int(t.Rows[len(t.Rows)-1]) > schema.MaxFields+1 {
 			from += bytes.IndexByte(data[from:], terminator)
 		}
 		to := min(from+piece, len(data))
@@ -157,11 +158,20 @@ func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
 	return rows[:n], nil
 }
 
-// BadNumber rejects a row whose field should be a number. The cause comes from package decimal.
-func (t *Table) BadNumber(row, column int, cause error) error {
-	return t.Block.RejectFunc(row, func() error {
-		return t.Block.Origin.BadValue(t.Original(row), column, t.Field(row, column), cause)
-	})
+// AppendFields appends the chosen fields of a row, joined by separator.
+func (t *Table) AppendFields(dst []byte, row int, fields schema.List, separator byte) []byte {
+	for i, r := range fields {
+		if r.End == schema.Open {
+			r.End = t.Width(row)
+		}
+		for column := r.First; column < r.End; column++ {
+			if i > 0 || column > r.First {
+				dst = append(dst, separator)
+			}
+			dst = append(dst, t.Field(row, column)...)
+		}
+	}
+	return dst
 }
 
 // IsBlank reports whether a line holds nothing but spaces.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/schema"
 )
 
 var (
@@ -23,10 +24,12 @@ func message(err error) string {
 }
 
 func originOf(format Format, header, first string) *Origin {
-	o := &Origin{Name: "in", Format: format, First: []byte(first), Columns: format.Count([]byte(first))}
+	o := &Origin{Name: "in", Format: format}
+	o.DeclareUnnamed(format.Count([]byte(first)))
 	if header != "" {
-		o.Header, o.Columns, o.Skipped = []byte(header), format.Count([]byte(header)), 1
+		o = Headed("in", format, []byte(header))
 	}
+	o.First = []byte(first)
 	return o
 }
 
@@ -40,7 +43,7 @@ func accepted(format Format, text string, need int, skips *Skips) (string, error
 	rows, err := t.AppendAccepted(nil)
 	var records []byte
 	for _, row := range rows {
-		records = append(List{{0, Open}}.Append(records, &t, int(row), '|'), '/')
+		records = append(t.AppendFields(records, int(row), schema.List{{End: schema.Open}}, '|'), '/')
 	}
 	return string(records), block.Settle(err)
 }
@@ -143,8 +146,8 @@ func FuzzListsStayInsideTheHeader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, header, text string) {
 		o := originOf(TSV, header, "")
 		if list, err := o.ParseList(text); err == nil {
-			if columns := list.Columns(o.Columns); slices.Min(columns) < 0 || header != "" && slices.Max(columns) >= o.Columns {
-				t.Errorf("columns %v of %d", columns, o.Columns)
+			if columns := list.Columns(o.Width()); slices.Min(columns) < 0 || header != "" && slices.Max(columns) >= o.Width() {
+				t.Errorf("columns %v of %d", columns, o.Width())
 			}
 		}
 	})
@@ -166,9 +169,9 @@ func FuzzBlanksSplitAsStringsFieldsDoes(f *testing.F) {
 
 // Tools make a list as long as the first line is wide.
 func TestWidthsAreBounded(t *testing.T) {
-	line := []byte(strings.Repeat("\t", 2*MaxFields) + "x")
+	line := []byte(strings.Repeat("\t", 2*schema.MaxFields) + "x")
 	fields := TSV.Split(line)
-	if TSV.Count(line) != MaxFields+1 || len(fields) != MaxFields+1 || len(fields[MaxFields]) != MaxFields+1 {
+	if TSV.Count(line) != schema.MaxFields+1 || len(fields) != schema.MaxFields+1 || len(fields[schema.MaxFields]) != schema.MaxFields+1 {
 		t.Errorf("Count gives %d fields, and Split %d", TSV.Count(line), len(fields))
 	}
 }

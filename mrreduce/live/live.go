@@ -14,7 +14,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/window"
 )
 
@@ -60,10 +60,10 @@ type Job struct {
 	WindowMargins func(status func(start, end int64) (word string, keepAll bool)) aggregate.Margins
 	// PrintPartials is nil without --partial.
 	PrintPartials func(*collect.Collector) error
-	// Header is nil without -H, and points to nil if the input is empty.
-	Header *[]byte
+	// Header is that of the output. It is nil without -H, and if the input is empty.
+	Header []byte
 	// Kinds are the types that the input gives the key's fields, and then the aggregates' fields.
-	// SetKinds gives the output others, before its first row.
-	Kinds    []record.Kind
-	SetKinds func([]record.Kind)
+	Kinds []schema.Type
+	// Describe gives the output another header and other kinds, before its first row.
+	Describe func(header []byte, kinds []schema.Type)
 }

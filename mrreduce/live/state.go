@@ -130,9 +130,10 @@ func (s *state) adapt(j *Job, id Identity, tree *lsm.Tree) error {
 	switch {
 	case err != nil:
 		return err
-	case j.Header != nil && *j.Header == nil && s.Aggregates != nil:
+	case j.In.Header && j.Header == nil && s.Aggregates != nil:
 		// With no header to go by, neither a range such as 18-24 nor a new column's name can be known.
-		*j.Header, *j.Plan, j.Aggregates = s.Header, *old, s.specs()
+		j.Header, *j.Plan, j.Aggregates = s.Header, *old, s.specs()
+		j.Describe(j.Header, j.Kinds)
 		return nil
 	case len(s.Runs) == 0 && s.version1 == "" || slices.Equal(s.Aggregates, storedSpecs(j.Aggregates)):
 	case s.All == id.All:
@@ -144,8 +145,8 @@ func (s *state) adapt(j *Job, id Identity, tree *lsm.Tree) error {
 		}
 	}
 	s.Identity, s.Aggregates = id, storedSpecs(j.Aggregates)
-	if j.Header != nil {
-		s.Header = *j.Header
+	if j.In.Header {
+		s.Header = j.Header
 	}
 	return nil
 }
@@ -158,7 +159,8 @@ func (s *state) shareKinds(j *Job) error {
 	case first.First != nil:
 		s.Kinds = storedKinds(j.Kinds)
 	case len(s.Kinds) == len(j.Kinds):
-		j.SetKinds(s.kinds())
+		j.Kinds = s.kinds()
+		j.Describe(j.Header, j.Kinds)
 	}
 	return err
 }

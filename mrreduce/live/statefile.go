@@ -15,7 +15,7 @@ import (
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/hint"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
 	"mrtools/mrreduce/live/lsm"
 )
@@ -62,19 +62,19 @@ func (s *state) specs() (specs []aggregate.Spec) {
 	return specs
 }
 
-// kindLetters spells each record.Kind, at its index.
-const kindLetters = "utljr"
+// kindLetters spells each schema.Type, at its index.
+const kindLetters = "utljrnd"
 
-func storedKinds(kinds []record.Kind) (letters string) {
+func storedKinds(kinds []schema.Type) (letters string) {
 	for _, kind := range kinds {
 		letters += kindLetters[kind : kind+1]
 	}
 	return letters
 }
 
-func (s *state) kinds() (kinds []record.Kind) {
+func (s *state) kinds() (kinds []schema.Type) {
 	for _, letter := range s.Kinds {
-		kinds = append(kinds, record.Kind(max(strings.IndexRune(kindLetters, letter), 0)))
+		kinds = append(kinds, schema.Type(max(strings.IndexRune(kindLetters, letter), 0)))
 	}
 	return kinds
 }

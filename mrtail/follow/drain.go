@@ -73,7 +73,7 @@ func (t *tracked) keepUnfinished(walk *lines, cursor *Cursor) error {
 	}
 	kept := Unfinished{Text: sealed.Text(walk.unfinished)}
 	if t.header != nil {
-		kept.Header = sealed.Text(t.header.Header)
+		kept.Header = sealed.Text(t.header.HeaderLine)
 	}
 	end, err := walk.intactMarkAt(walk.offset + int64(len(kept.Text)))
 	if err == nil {

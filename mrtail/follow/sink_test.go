@@ -17,7 +17,7 @@ type describer struct{ consumer }
 
 func (d *describer) Begin(p Piece) error {
 	head, err := p.Head(1)
-	_, _ = fmt.Fprintf(d, "[%s %d %d %d %s %t %q]", filepath.Base(p.File), p.Offset, p.Line, p.Title, p.Header.Header, p.Marked, head)
+	_, _ = fmt.Fprintf(d, "[%s %d %d %d %s %t %q]", filepath.Base(p.File), p.Offset, p.Line, p.Title, p.Header.HeaderLine, p.Marked, head)
 	return err
 }
 

@@ -35,7 +35,7 @@ func (t *tracked) body(c *content, final bool) (walk *lines, complete bool, err 
 		ahead := *walk
 		in := input.FromStream(c.name, &ahead, r.Input)
 		origin, err := in.First()
-		if err = errors.Join(err, in.Close()); err != nil || origin.Header == nil {
+		if err = errors.Join(err, in.Close()); err != nil || origin.HeaderLine == nil {
 			return &ahead, false, err
 		}
 		if err := t.offerHeader(origin); err != nil {
@@ -56,7 +56,7 @@ func (t *tracked) offerHeader(origin *record.Origin) error {
 }
 
 func (t *tracked) offerStoredHeader(name, header string) error {
-	return t.offerHeader(&record.Origin{Name: name, Format: t.reader.Input.Format, Header: []byte(header), Skipped: 1})
+	return t.offerHeader(record.Headed(name, t.reader.Input.Format, []byte(header)))
 }
 
 // firstLines has a buffer of its own, since the shared one holds the run that is about to be delivered.

@@ -10,6 +10,7 @@ import (
 	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/source"
 )
 
@@ -40,7 +41,7 @@ func (r *run) readHotKeys() error {
 	}
 	options := input.Options{Format: r.Spec.Format, Raw: r.Spec.Raw}
 	return eachRecord([]string{r.HotFile}, options, func(*record.Origin) int { return width }, func(table *record.Table, row int) error {
-		key := record.List{{End: width}}.Append(nil, table, row, '\t')
+		key := table.AppendFields(nil, row, schema.List{{End: width}}, '\t')
 		if size += len(key) + 1; size > mostBytes {
 			return table.Block.At(row, errors.New("the hot keys are larger than the limit of 16 MiB"))
 		}

@@ -17,6 +17,7 @@ import (
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
@@ -106,7 +107,7 @@ func (b *board) convert(out io.Writer) error {
 	if b.Spec.Stages[job.Final] == nil {
 		return write(out)
 	}
-	var kinds []record.Kind
+	var kinds []schema.Type
 	if b.Aggregates != "" {
 		if first, _ := b.order.head(b.ctx, noPause); first != nil { // an error comes again
 			kinds = first.outcome.Result.Kinds

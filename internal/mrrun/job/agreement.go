@@ -26,12 +26,12 @@ func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
 	if result.Header == nil {
 		return nil
 	}
-	origin := &record.Origin{Name: task.String(), Header: result.Header, Format: lines}
+	origin := record.Headed(task.String(), lines, result.Header)
 	if first := a.headers[task.Kind]; first == nil {
 		a.headers[task.Kind] = origin
 	} else if !first.SameHeader(origin) {
 		return hint.Errorf("under -H or --map-header each command must write the same header first",
-			"%s: the header %s differs from that of %s, %s", origin.Name, record.Excerpt(origin.Header), first.Name, record.Excerpt(first.Header))
+			"%s: the header %s differs from that of %s, %s", origin.Name, record.Excerpt(origin.HeaderLine), first.Name, record.Excerpt(first.HeaderLine))
 	}
 	return nil
 }

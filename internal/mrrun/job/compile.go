@@ -108,7 +108,7 @@ func (c *compiler) read() error {
 	case tool == nil:
 	case c.has(converting+"skip") || c.Input.Header && !tool.Input.Header && !tool.WritesHeader || tool.Input.Raw && !c.Input.Raw:
 		// These options of mrrun's own come first, but the cuts must suit the tool too.
-		if cut.Input.From == "" && tool.Input.From == format.CSV {
+		if cut.Input.From == "" && tool.Input.Reads().Quotes {
 			cut.Input.Options = tool.Input.Options
 		}
 		if tool.Numbered || tool.Input.Skip > 0 && !first.SharesHead {
@@ -191,7 +191,7 @@ func (c *compiler) deliver(kind Kind, header bool) {
 
 // encoded delivers in the output's format.
 func (c *compiler) encoded(header bool) Stage {
-	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header}}
+	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header, Nulls: c.Input.Nulls}}
 }
 
 // FormatArgs are the options with which a tool splits lines in some format. The first is about their fields.
@@ -208,5 +208,5 @@ func FormatArgs(lines record.Format, header bool) []string {
 
 // namesFields reports whether the input's format has names of its own for its fields.
 func (c *compiler) namesFields() bool {
-	return c.Input.From != "" && c.Input.From != format.CSV
+	return c.Input.Reads().NamesFields
 }

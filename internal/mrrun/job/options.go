@@ -10,7 +10,6 @@ import (
 
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
-	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
@@ -126,7 +125,7 @@ func (o *Options) Check() error {
 		return errors.New("--host-timeout must be at least 1s")
 	case unresolved != nil && !o.Input.Header && !o.has("map-header from log-format set"):
 		return unresolved
-	case o.has("aggregate") && !o.has("key map") && (o.Input.From == format.JSON || o.Input.From == "logfmt"):
+	case o.has("aggregate") && !o.has("key map") && o.Input.Reads().Keyed:
 		return hint.Errorf("name one with -k; for a single row, give --set all=1 -k all", "-a groups by field 1 unless it has a key, and --from %s numbers no fields", o.Input.From)
 	case key.IsOpen() && (o.Input.Format.Blanks && o.Aggregates == "" || o.HotFile != ""):
 		return errors.New("with -w or --hot, -k must name its last field")

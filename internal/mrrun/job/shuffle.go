@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
 )
@@ -20,8 +19,8 @@ func (c *compiler) recordArgs() []string {
 		return c.args(converting + "to field-separator whitespace header skip skip-bad raw")
 	}
 	args := append(FormatArgs(c.Spec.Format, c.headed), c.args("skip-bad raw")...)
-	if c.Input.To == format.JSON { // so that it reports the kinds of its columns
-		args = append(args, "--to=json")
+	if c.Input.Writes().Nests { // so that it reports the kinds of its columns
+		args = append(args, "--to="+c.Input.To)
 	}
 	return args
 }
@@ -72,7 +71,7 @@ func (c *compiler) shuffle() {
 		records, named = c.Records(), !c.headed && c.Combine == "" && c.namesFields()
 	}
 	// Records that no command sees can keep their names and types, and those of JSON their bytes.
-	typed := c.Map+c.Combine+c.Reduce == "" && c.Input.To == format.JSON && c.namesFields()
+	typed := c.Map+c.Combine+c.Reduce == "" && c.Input.Writes().Nests && c.namesFields()
 	if typed {
 		records, c.headed, named = c.Input, true, false
 		records.Needs = input.WholeRecords

@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 )
@@ -171,7 +172,7 @@ type Held struct {
 // Shuffled is what reducers know of the map output besides its lines.
 type Shuffled struct {
 	Headers [2][]byte
-	Kinds   []record.Kind // of the columns, for JSON
+	Kinds   []schema.Type // of the columns, for JSON
 	Bounds  [][]byte      // under --ordered
 }
 
@@ -192,7 +193,7 @@ type Result struct {
 	Read     int64
 	Output   store.Summer
 	Header   []byte
-	Kinds    []record.Kind `json:",omitempty"`
+	Kinds    []schema.Type `json:",omitempty"`
 	Findings input.Findings
 	Samples  []Sample      `json:",omitempty"` // under --ordered
 	CPU      time.Duration // of its commands and tools

@@ -61,7 +61,7 @@ func (c *cutter) begin() (head []byte) {
 	options := c.Input
 	// Most readers of such files take quotes as CSV does, and a cut that is passed over does no harm to the others.
 	if options.From == "" && c.Grows && (strings.HasSuffix(c.name, ".csv") || options.Format.Separator == ',') {
-		options.From, options.Separator, options.Format = format.CSV, ",", record.TSV
+		options.Options, options.Format = format.Quoted(), record.TSV
 	}
 	start, err := input.ReadStart(c.name, c.from(0), options)
 	if err == nil && start.Verbatim {

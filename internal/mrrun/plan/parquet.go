@@ -5,13 +5,12 @@ import (
 	"sync"
 
 	"mrtools/internal/delegate"
-	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/store"
 )
 
-func (p *Plan) isParquet(e *entry) bool { return p.Spec.Cuts[e.kind].Input.From == format.Parquet }
+func (p *Plan) isParquet(e *entry) bool { return p.Spec.Cuts[e.kind].Input.Reads().Binary }
 
 // fetchFooters reads those of objects ahead, side by side, since each takes a few round trips.
 func (p *Plan) fetchFooters() {

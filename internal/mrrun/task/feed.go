@@ -78,7 +78,7 @@ func (a *attempt) read(ctx context.Context, s step) error {
 		return a.withRecords(stored, a.storedShapes(), s.Input, func(reader *input.Reader, origin *record.Origin) error {
 			var header []byte
 			if s.Input.Header {
-				header = origin.Header
+				header = origin.Heading()
 			}
 			a.mu.Lock()
 			a.headerDue, a.skippedLines = header != nil || piece.To > 0 && !s.Input.Header, origin.Skipped

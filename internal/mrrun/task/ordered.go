@@ -73,12 +73,12 @@ func (s *Site) Divide(side job.Kind, shuffled job.Shuffled, lines io.Reader, sto
 	defer r.reader.Close() //nolint:errcheck // it fails only for mapped files
 	origin, err := r.reader.First()
 	if err == nil && scatter.Key != "" {
-		r.key, err = (&record.Origin{Format: scatter.Input.Format, Header: shuffled.Headers[side]}).ParseList(scatter.Key)
+		r.key, err = record.Headed("", scatter.Input.Format, shuffled.Headers[side]).ParseList(scatter.Key)
 	}
 	if err != nil {
 		return err
 	}
-	origin.Columns = 1 // each line is a record, even a blank one
+	origin.DeclareUnnamed(1) // each line is a record, even a blank one
 	b := newBuckets(s.Spec.Parts, s.Budget/int64(2*s.Threads), store)
 	return cmp.Or(r.scatterByRange(b, shuffled.Bounds), b.flush())
 }

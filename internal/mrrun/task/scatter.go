@@ -12,13 +12,14 @@ import (
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // keyed is records on their way to the shuffle.
 type keyed struct {
 	reader *input.Reader
 	header []byte
-	key    record.List // nil for all fields but the last, which is the state of aggregates
+	key    schema.List // nil for all fields but the last, which is the state of aggregates
 	exact  []key.Part  // the keys of --sort that must be numbers
 }
 
@@ -26,14 +27,14 @@ type keyed struct {
 func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 	return a.withRecords(s.stdin, s.shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
 		r := &keyed{reader: reader}
-		if s.Key != "" && origin.Columns > 0 {
+		if s.Key != "" && origin.Width() > 0 {
 			origin.Raw = a.Spec.Raw // so that quoted separators are refused, as in every tool
 			if r.key, err = origin.ParseList(s.Key); err != nil {
 				return err
 			}
 		}
 		// Only here is a record's place known. And some formats make only the fields that are looked up.
-		if len(s.Order) > 0 && origin.Columns > 0 {
+		if len(s.Order) > 0 && origin.Width() > 0 {
 			order, err := key.Parse(s.Order, key.Flags{}, origin)
 			if err != nil {
 				return err
@@ -41,15 +42,15 @@ func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 			r.exact = slices.DeleteFunc(order, func(p key.Part) bool { return !p.Numeric || !s.Header })
 		}
 		if s.Input.Needs == input.WholeRecords {
-			a.result.Kinds = origin.Kinds
+			a.result.Kinds = origin.Types()
 		}
 		if s.Header {
-			r.header = origin.Header
+			r.header = origin.Heading()
 		}
 		if s.Header && s.Op == job.Scatter {
 			err = a.noteHeader(r.header)
 		}
-		if err != nil || origin.Columns == 0 {
+		if err != nil || origin.Width() == 0 {
 			return err
 		}
 		return use(r)
@@ -122,9 +123,9 @@ func (r *keyed) eachLine(use func(line []byte, key func(separator byte) []byte),
 	key := func(separator byte) []byte {
 		list := r.key
 		if list == nil {
-			list = record.List{{End: table.Width(row) - 1}}
+			list = schema.List{{End: table.Width(row) - 1}}
 		}
-		joined = list.Append(joined[:0], &table, row, separator)
+		joined = table.AppendFields(joined[:0], row, list, separator)
 		return joined
 	}
 	work := sortable(r.exact, func(block *record.Block, _ *struct{}) error {

@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // gather is the first step of a reducer. It writes a header too, which gives meaning to names.
@@ -42,7 +43,7 @@ func (a *attempt) check(_ context.Context, s step) error {
 func (a *attempt) sort(_ context.Context, s step) error {
 	options := input.Options{Format: a.Spec.Format, Header: s.Header, Raw: true, Nulls: a.Spec.Nulls}
 	return a.withRecords(s.stdin, outputOf(""), options, func(reader *input.Reader, origin *record.Origin) error {
-		if s.Header && origin.Columns == 0 {
+		if s.Header && origin.Width() == 0 {
 			return nil
 		}
 		keys, err := sortKeys(s.Stage, origin)
@@ -56,15 +57,15 @@ func (a *attempt) sort(_ context.Context, s step) error {
 		if err := pipeline.Run(reader, a.threads(), newFiller, func(_ *record.Block, batch *extsort.Batch) error { return sorter.AddBatch(batch) }); err != nil {
 			return err
 		}
-		return cmp.Or(writeLine(s.stdout, origin.Header), sorter.Drain(extsort.Lines(s.stdout, '\n')))
+		return cmp.Or(writeLine(s.stdout, origin.Heading()), sorter.Drain(extsort.Lines(s.stdout, '\n')))
 	})
 }
 
 func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err error) {
 	list, err := origin.ParseList(s.Key)
 	for _, fields := range list {
-		keys.Parts = append(keys.Parts, key.Columns(record.List{fields}.Columns(len(origin.Names())), origin.Format)...)
-		if fields.End == record.Open {
+		keys.Parts = append(keys.Parts, key.Columns(schema.List{fields}.Columns(len(origin.Names())), origin.Format)...)
+		if fields.End == schema.Open {
 			rest := key.Columns([]int{fields.First}, origin.Format)[0]
 			rest.EndField = key.LineEnd
 			keys.Parts = append(keys.Parts, rest)
@@ -74,5 +75,5 @@ func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err er
 		return keys, err
 	}
 	further, err := key.Parse(s.Order, key.Flags{}, origin)
-	return extsort.LineKeys{Parts: append(keys.Parts, further...), Exact: origin.Header != nil}, err
+	return extsort.LineKeys{Parts: append(keys.Parts, further...), Exact: origin.IsNamed()}, err
 }

@@ -124,8 +124,8 @@ func (a *attempt) write(s job.Stage, lines io.Reader) error {
 	var summer store.Summer
 	s.Output.Threads, s.Output.TempDir = a.threads(), a.TempDir
 	err := a.Spec.Codec.Compress(io.MultiWriter(a.Output, &summer), a.threads(), func(w io.Writer) error {
-		return s.Output.Write(w, func(w io.Writer) error {
-			format.Describe(w, nil, a.Shuffled.Kinds, false)
+		return s.Output.Write(w, func(w *format.Sink) error {
+			w.BeginAtHeader(a.Shuffled.Kinds...)
 			last := byte('\n')
 			if err := spool.Copy(io.MultiWriter(w, spool.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw {
 				return err
@@ -134,7 +134,7 @@ func (a *attempt) write(s job.Stage, lines io.Reader) error {
 		})
 	})
 	a.result.Output, a.result.Kinds = summer, a.Shuffled.Kinds
-	if s.Output.To == format.JSON { // which has no header
+	if s.Output.Writes().Keyed { // which has no header
 		a.result.Header = nil
 	}
 	return err

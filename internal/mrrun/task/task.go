@@ -18,7 +18,7 @@ import (
 	"mrtools/internal/cleanup"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/temp"
 )
 
@@ -88,7 +88,7 @@ type attempt struct {
 	skippedLines int64 // before the input's first record
 
 	// These settle the result's kinds once all stages have ended, since they end in any order.
-	reportedKinds []record.Kind
+	reportedKinds []schema.Type
 	scatteredNone bool
 }
 
@@ -114,7 +114,7 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 }
 
 // Finish runs the job's final stages on what write writes. kinds are those that the maps have found.
-func (s *Site) Finish(ctx context.Context, kinds []record.Kind, write func(io.Writer) error, out io.Writer) error {
+func (s *Site) Finish(ctx context.Context, kinds []schema.Type, write func(io.Writer) error, out io.Writer) error {
 	gather := func(_ context.Context, _ job.Kind, w io.Writer) error { return write(w) }
 	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1, Shuffled: job.Shuffled{Kinds: kinds}}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
 	return a.run(ctx)

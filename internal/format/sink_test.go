@@ -11,7 +11,7 @@ import (
 	"mrtools/internal/record"
 )
 
-func TestWriterKeepsOrderHoweverLinesArrive(t *testing.T) {
+func TestSinkKeepsOrderHoweverLinesArrive(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	var lines []byte
 	for _, width := range []int{1, 100, 3 * record.BlockSize, 7, 20 * record.BlockSize, 30} {
@@ -21,7 +21,7 @@ func TestWriterKeepsOrderHoweverLinesArrive(t *testing.T) {
 	}
 	for _, longestWrite := range []int{500, 3 * record.BlockSize, len(lines)} {
 		var out bytes.Buffer
-		err := Output{Options: Options{To: CSV}, Format: record.TSV, Threads: 3}.Write(&out, func(w io.Writer) (err error) {
+		err := Output{Options: Options{To: csvName}, Format: record.TSV, Threads: 3}.Write(&out, func(w *Sink) (err error) {
 			for rest := lines; len(rest) > 0 && err == nil; {
 				piece := bytes.Clone(rest[:min(len(rest), 1+rng.IntN(longestWrite))])
 				_, err = w.Write(piece)
@@ -36,11 +36,11 @@ func TestWriterKeepsOrderHoweverLinesArrive(t *testing.T) {
 	}
 }
 
-func TestWriterStopsAToolWhoseOutputHasFailed(t *testing.T) {
+func TestSinkStopsAToolWhoseOutputHasFailed(t *testing.T) {
 	full := errors.New("full")
 	closed, out := io.Pipe()
 	_ = closed.CloseWithError(full)
-	err := Output{Options: Options{To: CSV}, Format: record.TSV, Threads: 2}.Write(out, func(w io.Writer) (err error) {
+	err := Output{Options: Options{To: csvName}, Format: record.TSV, Threads: 2}.Write(out, func(w *Sink) (err error) {
 		for err == nil {
 			_, err = io.WriteString(w, strings.Repeat("a\tb\n", 1000))
 		}

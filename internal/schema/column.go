@@ -1,0 +1,39 @@
+package schema
+
+// Column is a field that every record has a place for.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Type is what a column's values are known to be. Every value is text in a line; the type says what that text stands for.
+type Type uint8
+
+// The types. States store them by their order, so new ones go last.
+const (
+	Unknown Type = iota // as TSV, CSV and logs have them: a plain number is a number, and all else is text
+	Text                // even if it looks like a number
+	Literal             // as Unknown, but true, false, an array and an object stand for themselves, and empty for null
+	JSON                // a value in JSON's own spelling; empty is null
+	Record              // a whole JSON object as it was stored
+	Number              // empty is null
+	Time                // an instant or a date, in a spelling that needs no format
+)
+
+// Untyped returns columns of these names.
+func Untyped(names ...string) []Column {
+	columns := make([]Column, len(names))
+	for i, name := range names {
+		columns[i].Name = name
+	}
+	return columns
+}
+
+// Typed returns columns of these names and types. Either list may be the shorter.
+func Typed(names []string, types []Type) []Column {
+	columns := append(Untyped(names...), make([]Column, max(0, len(types)-len(names)))...)
+	for i, t := range types {
+		columns[i].Type = t
+	}
+	return columns
+}
