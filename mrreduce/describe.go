@@ -3,12 +3,15 @@ package mrreduce
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/collect"
@@ -35,6 +38,28 @@ func columnOf(key []byte) (column int) {
 		column = column<<7 | int(c&0x7f)
 	}
 	return column
+}
+
+// longValue is the length beyond which a value is known by its start and its hash, and shown by its start.
+const longValue = 4 * memory.KiB
+
+func appendBounded(dst, value []byte) []byte {
+	if len(value) <= longValue {
+		return append(dst, value...)
+	}
+	hash := sha256.Sum256(value)
+	return hex.AppendEncode(append(dst, value[:longValue]...), hash[:])
+}
+
+func shownValue(bounded []byte) []byte {
+	if len(bounded) <= longValue {
+		return bounded
+	}
+	end := longValue - 1
+	for end > longValue-utf8.UTFMax && !utf8.RuneStart(bounded[end]) {
+		end--
+	}
+	return append(bounded[:end:end], "..."...)
 }
 
 var summaryColumns = []schema.Column{
@@ -96,9 +121,9 @@ func (c *valueCounter) add(rows []uint32) error {
 				continue
 			}
 			from := len(keys.Data)
-			keys.Data = append(appendColumn(keys.Data, column-1), value...)
+			keys.Data = appendBounded(appendColumn(keys.Data, column-1), value)
 			keys.Spans = append(keys.Spans, expr.Span{From: uint32(from), To: uint32(len(keys.Data))})
-			if len(keys.Spans) < aggregate.BatchRows {
+			if len(keys.Spans) < aggregate.BatchRows && len(keys.Data) < record.BlockSize {
 				continue
 			}
 			if err := c.flush(); err != nil {
@@ -138,7 +163,7 @@ func (d *describer) print(plan *aggregate.Plan, collector *collect.Collector) er
 			if err := d.printUpTo(columnOf(key)); err != nil {
 				return err
 			}
-			d.summary.add(key[columnBytes:], count, d.times)
+			d.summary.add(shownValue(key[columnBytes:]), count, d.times)
 			rows = rest
 		}
 		return nil

@@ -33,10 +33,18 @@ type fields struct {
 func findFields(q *query, first *record.Origin, program *expr.Program) (f *fields, err error) {
 	f = &fields{program: program, columns: map[string]int{}}
 	if q.plan.Keyed {
-		if f.keyList, err = program.ParseList(q.Keys); err != nil {
+		if f.keyList, err = program.ParseList(q.keyList); err != nil {
 			return nil, err
 		}
 		f.keys = f.choose(f.keyList)
+	}
+	if q.Pivot != "" {
+		if _, err := program.ParseColumn(q.Pivot); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.checkOrderedKeys(q, first); err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields) {
 		if name == wholeLine {

@@ -100,7 +100,7 @@ func (p *printer) columns() *record.Origin {
 	// Under --merge with no -H, the options' own spelling is all that is left of the names.
 	spelled := p.Merge && !p.Input.Header && p.Input.Reads().NamesFields
 	if spelled {
-		input.keys = strings.Join(schema.SplitList(p.Keys), string([]byte{separator}))
+		input.keys = strings.Join(schema.SplitList(p.keyList), string([]byte{separator}))
 	}
 	names, types := outputColumns(p.query, input)
 	isNamed := p.first.IsNamed() || spelled

@@ -2,6 +2,7 @@ package mrreduce
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"mrtools/internal/aggregate"
@@ -72,6 +73,8 @@ func stateIdentity(q *query) live.Identity {
 	grouping := "-k " + q.Keys + rest
 	if q.plan.Windowed {
 		grouping += " " + q.Window.String()
+	} else if slices.ContainsFunc(schema.SplitList(q.Keys), isOrderedAsTime) {
+		rest, grouping = rest+" --tz "+q.Window.Zone.String(), grouping+" --tz "+q.Window.Zone.String()
 	}
 	if q.Input.LogFormat != "" {
 		rest += fmt.Sprintf(" --log-format %q", q.Input.LogFormat)

@@ -1,6 +1,8 @@
 package mrreduce
 
 import (
+	"strings"
+
 	"mrtools/internal/collect"
 	"mrtools/internal/expr"
 	"mrtools/internal/pipeline"
@@ -14,6 +16,7 @@ type loader struct {
 	fields  *fields // nil under --merge
 	names   inputNames
 	threads int
+	extent  timeExtent // under --fill
 }
 
 func newLoader(q *query, first *record.Origin, threads int) (l *loader, err error) {
@@ -22,10 +25,21 @@ func newLoader(q *query, first *record.Origin, threads int) (l *loader, err erro
 		if l.names, err = namesInPartials(q, first); err != nil {
 			return nil, err
 		}
+		keyNames := strings.Split(l.names.keys, string([]byte{q.plan.Separator}))
+		isName := func(item string, position int) bool {
+			return position < len(keyNames) && strings.EqualFold(keyNames[position], item)
+		}
+		if err := q.settleKeyOrder(isName, widthInPartials(keyNames)); err != nil {
+			return nil, err
+		}
 		return l, q.expandRanges(widthInPartials(l.names.fields))
 	}
 	program, err := expr.Compile(q.Expressions, first)
 	if err != nil {
+		return nil, err
+	}
+	isName := func(item string, _ int) bool { return first.Has(item) }
+	if err := q.settleKeyOrder(isName, widthInRecords(program, first)); err != nil {
 		return nil, err
 	}
 	if err := q.expandRanges(widthInRecords(program, first)); err != nil {
@@ -42,7 +56,13 @@ func newLoader(q *query, first *record.Origin, threads int) (l *loader, err erro
 }
 
 // blockLoader is one thread's way to bring a block into its table.
-type blockLoader = pipeline.Work[keyRange]
+type blockLoader = pipeline.Work[blockSummary]
+
+// blockSummary is what the ordered stage must know of a block.
+type blockSummary struct {
+	keys  keyRange  // under --sorted
+	times timeRange // under --fill
+}
 
 func (l *loader) forTable(table *collect.Table) blockLoader {
 	newBlockLoader := newRecordLoader
@@ -53,9 +73,9 @@ func (l *loader) forTable(table *collect.Table) blockLoader {
 	if !l.plan.Windowed {
 		return load
 	}
-	return func(block *record.Block, keys *keyRange) error {
+	return func(block *record.Block, summary *blockSummary) error {
 		table.SetHorizon(l.Horizon())
-		return load(block, keys)
+		return load(block, summary)
 	}
 }
 
@@ -69,8 +89,9 @@ func baseOrdinal(block *record.Block) uint64 {
 func (l *loader) collect(source pipeline.Source, collector *collect.Collector, loaded func()) error {
 	order := orderCheck{loader: l}
 	newWork := func() blockLoader { return l.forTable(collector.NewTable()) }
-	return pipeline.Run(source, l.threads, newWork, func(block *record.Block, keys *keyRange) error {
-		if err := order.follow(block, keys); err != nil || loaded == nil {
+	return pipeline.Run(source, l.threads, newWork, func(block *record.Block, summary *blockSummary) error {
+		l.extent.include(block, &summary.times)
+		if err := order.follow(block, &summary.keys); err != nil || loaded == nil {
 			return err
 		}
 		loaded()

@@ -67,7 +67,7 @@ func runJob(q *query, paths []string, out *format.Sink, reduce func(*job) error)
 		q.Call.Report.Kinds = j.loader.names.kinds()
 	}
 	j.printer = newPrinter(q, first, j.loader.names, out)
-	return reduce(j)
+	return j.loader.extent.explain(reduce(j))
 }
 
 // reduceAll prints when the input has ended.
@@ -84,6 +84,9 @@ func reduceAll(j *job) error {
 		if err := collector.NewTable().Absorb(nil, nil, 1); err != nil {
 			return err
 		}
+	}
+	if j.printer.pivot != nil {
+		collector.WatchKeys(j.printer.pivot.NoteKeys)
 	}
 	if err := j.loader.collect(j.in, collector, nil); err != nil {
 		return err

@@ -9,7 +9,8 @@ import (
 func newPartialLoader(l *loader, table *collect.Table) blockLoader {
 	reader := l.partials.NewReader()
 	var lines record.Table
-	return func(block *record.Block, keys *keyRange) error {
+	return func(block *record.Block, summary *blockSummary) error {
+		keys := &summary.keys
 		keys.reset()
 		lines.Index(block.Data, '\n', '\n')
 		for row := range lines.Len() {

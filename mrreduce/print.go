@@ -7,6 +7,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/mrreduce/pivot"
 	"mrtools/mrreduce/top"
 )
 
@@ -16,16 +17,20 @@ type printer struct {
 	out         *format.Sink
 	first       *record.Origin
 	names       inputNames
-	header      []byte // of the output, with its LF; nil if it has none of ours
-	inputHeader []byte // with its fields as they are written
+	header      []byte       // of the output, with its LF; nil if it has none of ours
+	inputHeader []byte       // with its fields as they are written
+	pivot       *pivot.Table // nil unless rows are pivoted
 }
 
 func newPrinter(q *query, first *record.Origin, names inputNames, out *format.Sink) *printer {
 	p := &printer{query: q, out: out, first: first, names: names, header: outputHeader(q, first, names)}
+	if q.Pivot != "" && !q.Partial {
+		p.pivot = pivot.New(q.plan.Keys, q.Pivot, len(q.Aggregates))
+	}
 	if names.record != nil {
 		p.inputHeader = []byte(strings.Join(names.record, string([]byte{q.plan.Separator})))
 	}
-	if q.Command == "" { // commands write their own header
+	if q.Command == "" && p.pivot == nil { // otherwise the columns are not known yet
 		out.Live = q.Every > 0
 		out.Begin(p.columns())
 	}
@@ -43,6 +48,8 @@ func (p *printer) print(resources memory.Resources, fill func(aggregate.Output) 
 	switch {
 	case p.Command != "":
 		return runCommands(p, resources.Threads, fill)
+	case p.pivot != nil:
+		return p.printPivoted(fill)
 	case p.Partial && p.Top != NoLimit && !p.usesPanes() && !p.plan.Sessions: // otherwise a state is not yet a row
 		output = top.States(p.plan, p.partials.AppendLine, aggregate.RowFormat{ListSeparator: p.ListSeparator}, p.Top, resources, p.write)
 	case p.Partial:

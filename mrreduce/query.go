@@ -27,6 +27,7 @@ type Config struct {
 	Describe    bool // replaces all of the following
 
 	Keys          string // "" makes all input one group
+	Pivot         string // the field whose values become columns, or ""
 	Aggregates    []aggregate.Spec
 	Command       string // replaces Aggregates
 	ListSeparator string
@@ -68,20 +69,23 @@ func (c *Config) Reading() input.Options {
 	return in
 }
 
-// query is a Config with the layout of its states. Only its ranges of fields depend on the input.
+// query is a Config with the layout of its states. Only its ranges of fields and the flags of its keys depend on the input.
 type query struct {
 	Config
 	plan     *aggregate.Plan
 	partials *partial.Format
 	spelling string // of the options that decide what a state means
+
+	keyList     string // all fields that are grouped by; with no flags, once the input is open
+	orderedKeys []orderedKey
 }
 
 func newQuery(config Config) (q *query, err error) {
-	q = &query{Config: config}
+	q = &query{Config: config, keyList: config.grouping()}
 	if q.Command != "" {
 		q.Aggregates = []aggregate.Spec{{Op: "collect", Field: wholeLine}}
 	}
-	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.Keys != "", Windowed: q.Window.Size > 0 || q.Session > 0, Sessions: q.Session > 0}
+	keys := aggregate.Keys{Separator: q.Input.Format.Separator, Keyed: q.keyList != "", Windowed: q.Window.Size > 0 || q.Session > 0, Sessions: q.Session > 0}
 	q.spelling = q.spell()
 	q.partials = partial.NewFormat(keys, q.spelling)
 	if q.plan, err = aggregate.NewPlan(q.Aggregates, keys); err != nil {
@@ -93,6 +97,14 @@ func newQuery(config Config) (q *query, err error) {
 	return q, q.checkRanges()
 }
 
+// grouping returns the keys and then the field of --pivot.
+func (c *Config) grouping() string {
+	if c.Keys == "" || c.Pivot == "" {
+		return c.Keys + c.Pivot
+	}
+	return c.Keys + "," + c.Pivot
+}
+
 // spell makes the text by which stored states and partials are known, so that must never change.
 func (c *Config) spell() string {
 	var aggregates []string
@@ -100,8 +112,8 @@ func (c *Config) spell() string {
 		aggregates = append(aggregates, a.String())
 	}
 	text := "-a " + strings.Join(aggregates, ",")
-	if c.Keys != "" {
-		text = "-k " + c.Keys + " " + text
+	if keys := c.grouping(); keys != "" {
+		text = "-k " + keys + " " + text
 	}
 	if c.Window.Size > 0 {
 		text += " " + c.Window.String()

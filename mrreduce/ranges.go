@@ -41,9 +41,12 @@ func (q *query) checkRanges() error {
 	return nil
 }
 
+// rangeWidth returns how many fields a range has in the input, or 0 if it is a column's name. position is
+// that of its first field among the keys or the aggregates.
+type rangeWidth func(field string, r schema.Range, position int) (int, error)
+
 // expandRanges replaces each aggregate of a range by one for each of its fields, and plans the states anew.
-// The function width returns how many fields a range has in the input, or 0 if it is a column's name.
-func (q *query) expandRanges(width func(field string, r schema.Range, position int) (int, error)) (err error) {
+func (q *query) expandRanges(width rangeWidth) (err error) {
 	var specs []aggregate.Spec
 	for _, spec := range q.Aggregates {
 		count := 0
@@ -71,8 +74,7 @@ func (q *query) expandRanges(width func(field string, r schema.Range, position i
 	return err
 }
 
-// widthInRecords is for expandRanges.
-func widthInRecords(program *expr.Program, first *record.Origin) func(string, schema.Range, int) (int, error) {
+func widthInRecords(program *expr.Program, first *record.Origin) rangeWidth {
 	return func(field string, r schema.Range, _ int) (int, error) {
 		if first.Width() == 0 {
 			return max(r.End-r.First, 1), nil
@@ -87,8 +89,8 @@ func widthInRecords(program *expr.Program, first *record.Origin) func(string, sc
 	}
 }
 
-// widthInPartials is for expandRanges, given the names of the aggregates' fields, if the partials have a header.
-func widthInPartials(names []string) func(string, schema.Range, int) (int, error) {
+// widthInPartials is given the names of the keys' or the aggregates' fields, if the partials have a header.
+func widthInPartials(names []string) rangeWidth {
 	return func(field string, r schema.Range, position int) (int, error) {
 		if position < len(names) && strings.TrimSpace(names[position]) == strings.TrimSpace(field) {
 			return 0, nil

@@ -33,8 +33,10 @@ func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 	return l.load
 }
 
-func (l *recordLoader) load(block *record.Block, order *keyRange) error {
+func (l *recordLoader) load(block *record.Block, summary *blockSummary) error {
+	order := &summary.keys
 	order.reset()
+	summary.times = timeRange{}
 	l.batch.Base = baseOrdinal(block)
 	add := func(b *aggregate.Batch) error {
 		if l.Sorted {
@@ -43,6 +45,9 @@ func (l *recordLoader) load(block *record.Block, order *keyRange) error {
 					return err
 				}
 			}
+		}
+		if l.Fill {
+			summary.times.include(b)
 		}
 		return l.table.Add(b)
 	}

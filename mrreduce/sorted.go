@@ -28,7 +28,7 @@ func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte)
 	_, fields := l.plan.Cut(whole)
 	if !r.filled {
 		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
-	} else if order := key.CompareJoined(r.last, fields, l.plan.Separator); order == 0 {
+	} else if order := l.plan.CompareFields(r.last, fields); order == 0 {
 		return nil
 	} else if order > 0 {
 		return block.At(row, l.disorder(block.Origin, r.last, fields))
@@ -40,17 +40,18 @@ func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte)
 // orderCheck checks the order from block to block.
 type orderCheck struct {
 	*loader
-	last []byte
+	last    []byte
+	started bool
 }
 
 func (c *orderCheck) follow(block *record.Block, keys *keyRange) error {
 	if !keys.filled {
 		return nil
 	}
-	if key.CompareJoined(c.last, keys.first, c.plan.Separator) > 0 {
+	if c.started && c.plan.CompareFields(c.last, keys.first) > 0 {
 		return block.At(keys.firstRow, c.disorder(block.Origin, c.last, keys.first))
 	}
-	c.last = append(c.last[:0], keys.last...)
+	c.last, c.started = append(c.last[:0], keys.last...), true
 	return nil
 }
 
@@ -60,7 +61,8 @@ func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
 		keys = l.fields.keyList
 	}
 	remedy := "leave out --sorted"
-	if l.Merge || l.Input.From == "" && !slices.ContainsFunc(l.fields.keys, func(p part) bool { return p.computed }) {
+	keysAreInLines := l.Merge || l.Input.From == "" && !slices.ContainsFunc(l.fields.keys, func(p part) bool { return p.computed })
+	if keysAreInLines && l.plan.Order == nil {
 		remedy += ", or sort the input with: " + key.SortCommand(origin, keys.Columns(origin.Width())) + " -s"
 	}
 	return hint.Errorf(remedy, "the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
@@ -68,7 +70,7 @@ func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
 
 // sortedBlock is what a thread makes of a block.
 type sortedBlock struct {
-	keyRange
+	blockSummary
 	collect.Stretch
 }
 
@@ -92,14 +94,14 @@ func reduceSorted(j *job) error {
 			collectors = append(collectors, collector)
 			load := j.loader.forTable(collector.NewTable())
 			return func(block *record.Block, result *sortedBlock) error {
-				if err := load(block, &result.keyRange); err != nil {
+				if err := load(block, &result.blockSummary); err != nil {
 					return err
 				}
-				return collector.DrainStretch(output, result.first, result.last, &result.Stretch)
+				return collector.DrainStretch(output, result.keys.first, result.keys.last, &result.Stretch)
 			}
 		}, func(block *record.Block, result *sortedBlock) error {
-			sameKey := bytes.Equal(order.last, result.first)
-			if err := order.follow(block, &result.keyRange); err != nil || !result.filled {
+			sameKey := bytes.Equal(order.last, result.keys.first)
+			if err := order.follow(block, &result.keys); err != nil || !result.keys.filled {
 				return err
 			}
 			return carry.advance(&result.Stretch, sameKey, output)

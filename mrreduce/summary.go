@@ -2,7 +2,6 @@ package mrreduce
 
 import (
 	"bytes"
-	"cmp"
 	"strconv"
 
 	"mrtools/internal/decimal"
@@ -26,10 +25,6 @@ type summary struct {
 type timeValue struct {
 	window.Time
 	text []byte
-}
-
-func (v *timeValue) compare(t window.Time) int {
-	return cmp.Or(cmp.Compare(v.Seconds, t.Seconds), cmp.Compare(v.Nanos, t.Nanos))
 }
 
 // add takes each distinct value once, in byte order, with how often it occurred.
@@ -57,10 +52,10 @@ func (s *summary) add(value []byte, count uint64, times *window.Parser) {
 	}
 	t, err := times.ParseTime(value)
 	s.notNumbers, s.notTimes = true, s.notTimes || err != nil
-	if isFirst || s.oldest.compare(t) > 0 {
+	if isFirst || s.oldest.Compare(t) > 0 {
 		s.oldest = timeValue{t, append(s.oldest.text[:0], value...)}
 	}
-	if isFirst || s.newest.compare(t) < 0 {
+	if isFirst || s.newest.Compare(t) < 0 {
 		s.newest = timeValue{t, append(s.newest.text[:0], value...)}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/expr"
@@ -39,6 +40,9 @@ type timeReader struct {
 
 func newTimeReader(q *query, s *scanner) *timeReader {
 	r := &timeReader{scanner: s, parser: window.NewParser(q.TimeFormat, q.Window.Zone, q.Batch.Clock), joined: memory.Scratch()}
+	if q.Window.Size >= 24*time.Hour {
+		r.parser.SuspectSpreadsheetDays()
+	}
 	r.parser.Settle(s.fields.firstTime)
 	for _, c := range s.fields.times {
 		r.parts = append(r.parts, newChooser(s, c))
@@ -55,6 +59,7 @@ func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch)
 	for i, part := range r.parts {
 		r.texts[i] = part.texts(b.Rows)
 	}
+	r.parser.CountBackFrom(r.scanner.table.Block.Origin.Changed)
 	oneEach, copied, nulls := true, 0, &r.scanner.table.Block.Origin.Nulls
 	for i, row := range b.Rows {
 		text := r.text(i)

@@ -40,9 +40,19 @@ func main() {
 			"mrreduce --csv --set 'total=price*qty' -k city -a count,sum:total big.csv.gz",
 			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
 		},
-		Run:      o.run,
-		Describe: o.describe,
+		Run:           o.run,
+		Describe:      o.describe,
+		HintForOption: hintForOption,
 	})
+}
+
+// hintForOption knows the options of mrmap that prepare records.
+func hintForOption(option string) string {
+	const ofMrmap = "--record-start --match --explode --parse-json --decimal-comma --thousands --rename --unpivot --drop --words --words-of"
+	if !slices.Contains(strings.Fields(ofMrmap), option) {
+		return ""
+	}
+	return "it is an option of mrmap: have that read the files, as in mrmap " + option + " ... FILE | mrreduce; to keep names, give both -H"
 }
 
 // wrapOnce breaks a text of two lines at the width of --help.
@@ -57,8 +67,9 @@ func (o *options) table() []cli.Option {
 	expressions := cli.Expressions(&c.Expressions)
 	expressions[0].Brief = true
 	return slices.Concat([]cli.Option{
-		cli.List(&c.Keys, "-k, --key LIST", "group by these fields (default: one group)"),
+		cli.List(&c.Keys, "-k, --key LIST", "group by these fields; week:n orders by number"),
 		cli.List(&o.aggregates, "-a, --aggregate AGG,...", "what to compute (default: count)"),
+		cli.Name(&c.Pivot, "--pivot FIELD", "a column for each value of FIELD"),
 		cli.Int(&c.Top, 0, "--top N", "only the N largest, by the first aggregate"),
 	}, expressions, []cli.Option{
 		cli.Bool(&c.Describe, "--describe", "print a summary of each column instead"),
@@ -145,7 +156,7 @@ func (o *options) describe(operands []string) (caller.Description, error) {
 	err := o.configure()
 	c := &o.config
 	return caller.Description{
-		Input: c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe,
+		Input: c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe || c.Pivot != "" && !c.Partial,
 		Numbered: !c.Merge && expr.UsesLineNumbers(c.Expressions),
 	}, err
 }
@@ -161,7 +172,7 @@ func (o *options) run(operands []string) error {
 	if o.config.Partial { // --to is for the run that merges
 		formatted.Options = format.Options{}
 	}
-	formatted.Header = formatted.Header || o.config.Describe
+	formatted.Header = formatted.Header || o.config.Describe || o.config.Pivot != "" && !o.config.Partial
 	return mrreduce.Run(o.config, operands, func(work func(*format.Sink) error) error {
 		return o.WriteBytes(func(out io.Writer) error { return formatted.Write(out, work) })
 	})

@@ -13,7 +13,8 @@ type Keys struct {
 	Separator byte
 	Keyed     bool // there are fields
 	Windowed  bool
-	Sessions  bool // the windows are sessions, or the buckets that those are made of
+	Sessions  bool      // the windows are sessions, or the buckets that those are made of
+	Order     *KeyOrder // nil for that of the bytes
 }
 
 // WindowSize is the length of a window's start in a key.
@@ -41,6 +42,16 @@ func (k Keys) Compare(a, b []byte) int {
 	bWindow, b := k.Cut(b)
 	if order := bytes.Compare(aWindow, bWindow); order != 0 {
 		return order
+	}
+	return k.CompareFields(a, b)
+}
+
+// CompareFields is Compare for keys without their windows.
+func (k Keys) CompareFields(a, b []byte) int {
+	if k.Order != nil {
+		if order := bytes.Compare(k.Order.Append(nil, a, k.Separator), k.Order.Append(nil, b, k.Separator)); order != 0 {
+			return order
+		}
 	}
 	return key.CompareJoined(a, b, k.Separator)
 }

@@ -42,6 +42,10 @@ func canonical(options []Option, args []string) ([]string, error) {
 	return append(append(flags, "--"), operands...), nil
 }
 
+type unknownOption string
+
+func (o unknownOption) Error() string { return "unknown option " + string(o) }
+
 type addFunc func(option *Option, spelled, value string, attached bool) error
 
 // readLong accepts any prefix that fits only one option.
@@ -61,7 +65,7 @@ func readLong(options []Option, arg string, add addFunc) error {
 	}
 	switch {
 	case option == nil:
-		return fmt.Errorf("unknown option %s", spelled)
+		return unknownOption(spelled)
 	case len(fitting) > 1:
 		return fmt.Errorf("option %s is ambiguous: %s", spelled, strings.Join(fitting, ", "))
 	case attached && option.Value == "":
@@ -76,7 +80,7 @@ func readCluster(options []Option, arg string, add addFunc) error {
 		spelled := "-" + rest[:1]
 		at := slices.IndexFunc(options, func(o Option) bool { return o.Short == rest[0] && o.Short != 0 })
 		if at < 0 {
-			return fmt.Errorf("unknown option %s", spelled)
+			return unknownOption(spelled)
 		}
 		option := &options[at]
 		if option.Value != "" && !option.Optional {

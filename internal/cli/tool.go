@@ -34,6 +34,8 @@ type Tool struct {
 
 	// Describe checks the arguments as Run would, and says what Run would do with them. It may be nil.
 	Describe func(operands []string) (caller.Description, error)
+	// HintForOption says what to do about an option that the tool lacks, or returns "". It may be nil.
+	HintForOption func(option string) string
 }
 
 // Finding is a result that is no failure but exits with status 1. A nil Err prints nothing.
@@ -122,6 +124,9 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		options[len(t.Options)].Short = 'h'
 	}
 	operands, err := Parse(options, args)
+	if option, isUnknown := errors.AsType[unknownOption](err); isUnknown && t.HintForOption != nil {
+		err = hint.With(err, t.HintForOption(string(option)))
+	}
 	switch {
 	case err != nil:
 		return usageError{err}

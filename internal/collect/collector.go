@@ -7,6 +7,7 @@
 package collect
 
 import (
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -26,8 +27,9 @@ type Collector struct {
 	flushes   atomic.Int64
 	census    census
 
-	sessionGap int64        // or 0
-	fill       *window.Spec // or nil
+	sessionGap int64                             // or 0
+	fill       *window.Spec                      // or nil
+	watch      func(keys iter.Seq[[]byte]) error // or nil
 
 	mu                      sync.Mutex
 	tables                  []*Table // those of the shards too
@@ -40,6 +42,10 @@ type Collector struct {
 func NewCollector(plan *aggregate.Plan, resources memory.Resources, tables int) *Collector {
 	return &Collector{plan: plan, resources: resources, writers: tables, sorter: extsort.New(extsort.Config{Resources: resources.Share(2)})}
 }
+
+// WatchKeys shows every key to watch before Drain gives the first state. Calls are concurrent, and keys repeat.
+// It must be called before any table is in use.
+func (c *Collector) WatchKeys(watch func(keys iter.Seq[[]byte]) error) { c.watch = watch }
 
 func (c *Collector) tableLimit() int {
 	const least, most = 64 * memory.KiB, 16 * memory.GiB // rows are addressed by 32 bits, in words

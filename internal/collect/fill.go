@@ -2,6 +2,8 @@ package collect
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -17,8 +19,14 @@ import (
 // sorter first gives the list of all keys, which is then merged with each window in turn.
 const keyListWindow = math.MinInt64
 
-// maxFilled bounds the windows, since one stray time can ask for billions of them.
-const maxFilled = 10_000_000
+// One stray time can ask for billions of rows.
+const (
+	maxFilledWindows = 10_000_000
+	maxFilledRows    = 1_000_000_000
+)
+
+// ErrFillLimit refuses to fill, before any state is given.
+var ErrFillLimit = errors.New("--fill would pass the limit")
 
 // Fill makes Drain give a state for each key in every window from the first to the last.
 // It must be called before any table is in use.
@@ -51,22 +59,19 @@ type filler struct {
 	emptyHead []byte
 	keys      keyList
 
-	window, lastWindow int64
-	expected           []byte // the next sort key that must have a state; empty at the start and at the end
-	started            bool
+	window, lastWindow, slide int64
+	expected                  []byte // the next sort key that must have a state; empty at the start and at the end
+	started                   bool
 }
 
 func (c *Collector) drainFilled(output aggregate.Output) error {
 	f := &filler{
 		merger: newMerger(c.plan, output), calendar: window.NewCalendar(*c.fill),
 		emptyHead: c.plan.AppendHead(nil, aggregate.NewLoneState(c.plan), false), window: c.firstWindow, lastWindow: c.lastWindow,
+		slide: c.fill.Slide.Milliseconds(),
 	}
 	if f.window > f.lastWindow {
 		return nil
-	}
-	if (f.lastWindow-f.window)/c.fill.Slide.Milliseconds() >= maxFilled {
-		return hint.Errorf("use longer windows, or leave out stray times with --if",
-			"--fill would pass the limit of %d windows, from %s to %s", maxFilled, f.calendar.AppendStart(nil, f.window), f.calendar.AppendStart(nil, f.lastWindow))
 	}
 	spill := extsort.NewSpill(c.resources.TempDir)
 	defer spill.Close()
@@ -86,6 +91,9 @@ func (f *filler) add(sortKey, value []byte) error {
 		return f.keys.add(sortKey[aggregate.WindowSize:])
 	}
 	if !f.started {
+		if err := f.checkLimits(); err != nil {
+			return err
+		}
 		f.started = true
 		f.keys.rewind()
 		if err := f.advance(); err != nil {
@@ -97,6 +105,20 @@ func (f *filler) add(sortKey, value []byte) error {
 	}
 	f.merger.add(sortKey, value)
 	return f.merger.passOn(aggregate.StageSize)
+}
+
+func (f *filler) checkLimits() error {
+	var limit string
+	switch windows := (f.lastWindow-f.window)/f.slide + 1; {
+	case windows > maxFilledWindows:
+		limit = fmt.Sprintf("%d windows", maxFilledWindows)
+	case windows*f.keys.count > maxFilledRows:
+		limit = fmt.Sprintf("%d rows, with %d keys in %d windows", maxFilledRows, f.keys.count, windows)
+	default:
+		return nil
+	}
+	return hint.Errorf("use longer windows, or leave out stray times with --if",
+		"%w of %s, from %s to %s", ErrFillLimit, limit, f.calendar.AppendStart(nil, f.window), f.calendar.AppendStart(nil, f.lastWindow))
 }
 
 // fillBefore passes the expected keys up to limit, or all of them if that is nil.
@@ -139,6 +161,7 @@ type keyList struct {
 	pageSizes []int
 	lastPage  []byte
 	lastKey   []byte
+	count     int64
 
 	reader io.Reader
 	page   int // the next to be read
@@ -154,6 +177,7 @@ func (l *keyList) add(key []byte) (err error) {
 		_, err = l.file.Write(l.lastPage)
 		l.pageSizes, l.lastPage = append(l.pageSizes, len(l.lastPage)), l.lastPage[:0]
 	}
+	l.count++
 	l.lastKey, l.lastPage = append(l.lastKey[:0], key...), aggregate.AppendText(l.lastPage, key)
 	return err
 }

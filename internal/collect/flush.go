@@ -27,6 +27,11 @@ func (t *Table) flush(may shortcuts) error {
 	if t.groups.IsLarge() {
 		t.groups.ReleaseIndex() // the sorter can have its pages
 	}
+	if watch := t.collector.watch; watch != nil {
+		if err := watch(t.keys); err != nil {
+			return err
+		}
+	}
 	if t.values != nil {
 		if err := t.flushLists(may); err != nil {
 			return err
@@ -47,6 +52,14 @@ func (t *Table) flush(may shortcuts) error {
 		}
 	}
 	return t.collector.receive(&t.records)
+}
+
+func (t *Table) keys(yield func(key []byte) bool) {
+	for _, key := range t.groups.All() {
+		if !yield(key) {
+			return
+		}
+	}
 }
 
 func (t *Table) appendSortKey(dst []byte, row uint32, key []byte) []byte {

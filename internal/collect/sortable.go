@@ -28,7 +28,18 @@ func appendWindowBytes(dst, window []byte) []byte {
 	return binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(window))
 }
 
+// appendSortableFields puts what a KeyOrder makes of the fields before them, and its length after them.
 func appendSortableFields(k *aggregate.Keys, dst, fields []byte) []byte {
+	if k.Order == nil {
+		return appendMarked(k, dst, fields)
+	}
+	start := len(dst)
+	dst = k.Order.Append(dst, fields, k.Separator)
+	length := uint32(len(dst) - start)
+	return binary.BigEndian.AppendUint32(appendMarked(k, dst, fields), length)
+}
+
+func appendMarked(k *aggregate.Keys, dst, fields []byte) []byte {
 	dst, ok := newReplacement(k.Separator, separatorMark, 0, escapeMark+1).append(dst, fields)
 	if ok {
 		return append(dst, endMark)
@@ -46,7 +57,12 @@ func appendSortableFields(k *aggregate.Keys, dst, fields []byte) []byte {
 
 // appendPlain undoes appendSortable.
 func appendPlain(k *aggregate.Keys, dst, sortable []byte) []byte {
-	window, rest := k.Cut(sortable[:len(sortable)-1])
+	window, rest := k.Cut(sortable)
+	if k.Order != nil {
+		end := len(rest) - 4
+		rest = rest[binary.BigEndian.Uint32(rest[end:]):end]
+	}
+	rest = rest[:len(rest)-1]
 	dst, ok := newReplacement(separatorMark, k.Separator, escapeMark, 1).append(appendWindowBytes(dst, window), rest)
 	if ok {
 		return dst

@@ -19,11 +19,12 @@ const (
 // every key that is ahead of Bar is in List, with its present rank. A rank changes only when its key has a
 // new record, so only those keys need be offered. A leader that falls behind Bar leaves.
 type leaders struct {
-	List  []leader `json:"list"`
-	Bar   *leader  `json:"bar,omitempty"` // nil while List has every key
-	Size  int      `json:"size"`          // to which List is cut when it has doubled
-	Order byte     `json:"separator"`     // of the keys' fields, for ties
+	List      []leader `json:"list"`
+	Bar       *leader  `json:"bar,omitempty"` // nil while List has every key
+	Size      int      `json:"size"`          // to which List is cut when it has doubled
+	Separator byte     `json:"separator"`     // of the keys' fields; only earlier releases read it
 
+	keys   aggregate.Keys // for ties
 	places map[string]int // in List
 }
 
@@ -34,18 +35,14 @@ type leader struct {
 
 func newLeaders(top int, keys aggregate.Keys) *leaders {
 	const spare = 32
-	return &leaders{Size: top + top/2 + spare, Order: keys.Separator}
-}
-
-func (l *leaders) compareKeys(a, b []byte) int {
-	return aggregate.Keys{Separator: l.Order}.Compare(a, b)
+	return &leaders{Size: top + top/2 + spare, Separator: keys.Separator, keys: keys}
 }
 
 func (l *leaders) compare(a, b leader) int {
 	if order := bytes.Compare(a.Rank, b.Rank); order != 0 {
 		return order
 	}
-	return l.compareKeys(a.Key, b.Key)
+	return l.keys.Compare(a.Key, b.Key)
 }
 
 func (l *leaders) index() {
@@ -87,7 +84,7 @@ func (l *leaders) sort(compare func(a, b leader) int) {
 }
 
 func (l *leaders) dropExpired(held *lsm.Reader) (err error) {
-	l.sort(func(a, b leader) int { return l.compareKeys(a.Key, b.Key) })
+	l.sort(func(a, b leader) int { return l.keys.Compare(a.Key, b.Key) })
 	l.List = slices.DeleteFunc(l.List, func(entry leader) bool {
 		gone := true
 		err = cmp.Or(err, held.Get(entry.Key, func(int64, []byte) error {
@@ -108,6 +105,6 @@ func (l *leaders) best(n int) (keys [][]byte) {
 	for _, entry := range l.List[:min(n, len(l.List))] {
 		keys = append(keys, entry.Key)
 	}
-	slices.SortFunc(keys, l.compareKeys)
+	slices.SortFunc(keys, l.keys.Compare)
 	return keys
 }

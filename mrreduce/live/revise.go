@@ -67,7 +67,7 @@ func (r *revisions) mergeGroup(c *closer) error {
 	group := r.group
 	r.group, r.size = nil, 0
 	slices.SortFunc(group, func(a, b revision) int {
-		return aggregate.Keys{Separator: c.Plan.Separator}.Compare(a.fields, b.fields)
+		return c.Plan.CompareFields(a.fields, b.fields)
 	})
 	held := c.tree.NewReader()
 	var key []byte

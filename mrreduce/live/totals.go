@@ -29,6 +29,9 @@ type totals struct {
 
 func newTotals(j *Job, tree *lsm.Tree, p *progress) *totals {
 	t := &totals{Job: j, progress: p, tree: tree, merger: newKeyMerger(j)}
+	if p.Leaders != nil {
+		p.Leaders.keys = j.Plan.Keys
+	}
 	t.output = j.Rows(j.ForOutput, func() aggregate.Margins {
 		return func([]byte) (before, after []byte, keepAll bool) { return t.margin, nil, false }
 	})
