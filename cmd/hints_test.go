@@ -59,7 +59,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 		in: `::1 - - [01|Mar|2026:09:00:05 +0000] "GET |a HTTP|1.1" 200 5 "-" "curl" 0.25/`, command: "mrmap --from clf -f status,request_time in",
 		pattern: `--from clf: (.*)`, then: "mrmap HINT -f status,request_time in", want: "200~0.25/",
 	},
-	{in: "1~2026-03-01/", other: "1~5/", command: "mrjoin -k1 --asof 2 in other", pattern: `with (mrmap --set)`, then: "HINT '2=time($2)' in | mrjoin -k1 --asof 2 - other", want: "1~1772323200~5/"},
+	{in: "1~2026-03-01/", other: "1~5/", command: "mrjoin -k1 --asof 2 in other", pattern: `in (:t)$`, then: "mrjoin -k1 --asof 2HINT in other", want: "1~2026-03-01~5/"},
 }
 
 func TestHintsGiveTheRightAnswer(t *testing.T) {

@@ -59,15 +59,14 @@ type valueParser struct {
 
 func (a *asofJoin) newValueParser(s *side) *valueParser {
 	p := &valueParser{s.newParser(), window.NewParser("", cmp.Or(a.Zone, time.UTC), batch.Now()), a.AsofType}
-	if first := s.first; s.asofColumn < first.Format.Count(first.First) {
-		p.times.Settle(first.Format.Split(first.First)[s.asofColumn])
-	}
+	p.times.Settle(s.first.FirstValue(s.asofColumn))
 	return p
 }
 
 func (p *valueParser) parse(block *record.Block, v *valuedRows) error {
 	laterFault := p.parser.parse(block, &v.rows)
 	v.values, v.ends, v.firsts = v.values[:0], append(v.ends[:0], 0), [...]int{-1, -1, -1, -1}
+	p.times.CountBackFrom(block.Origin.Changed)
 	kept := v.list[:0]
 	defer func() { v.list = kept }()
 	for i, r := range v.list {

@@ -48,7 +48,7 @@ func (o *options) table() []cli.Option {
 	check := cli.Func("-c, --check MODE", "only check the order; exit with 1 on disorder", o.setCheck)
 	check.Optional = true
 	return slices.Concat([]cli.Option{
-		cli.Strings(&c.Keys, "-k, --key KEY", "sort by POS1[,POS2]; or by columns, as in 2:nr,time:t"),
+		cli.Strings(&c.Keys, "-k, --key KEY", "sort by POS1[,POS2], or by COLUMN[:FLAGS],..."),
 		cli.Bool(&flags.Numeric, "-n, --numeric-sort", "compare decimal numbers"),
 		cli.Bool(&flags.General, "-g, --general-numeric-sort", "compare floating-point numbers"),
 		cli.Bool(&flags.Human, "-h, --human-numeric-sort", "compare sizes such as 2K and 1G"),
@@ -70,7 +70,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(&flags.Printable, "-i, --ignore-nonprinting", "compare only printable ASCII"),
 		cli.Func("-C, --check-quietly", "as -c, with no message", func(string) error { return o.setCheck("quiet") }),
 		cli.Bool(&o.zero, "-z, --zero-terminated", "lines end in NUL"),
-		cli.Func("--sort WORD", "numeric, general-numeric, human-numeric, month, random, time or version", o.setKind),
+		cli.Func("--sort WORD", "the kind of order, such as numeric, time or version", o.setKind),
 		cli.Name(&o.zone, "--tz ZONE", "the zone of times that name none"),
 	), o.Options(cli.FormatOptions+cli.AllShared))
 }

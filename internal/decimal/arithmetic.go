@@ -81,16 +81,39 @@ func (n Number) Round(decimals int, direction Direction) Number {
 	case n.wide == nil && dropped <= smallDigits:
 		return scaled(RoundUnits(n.units, powers[dropped], direction), decimals)
 	}
-	unit := bigPower(dropped)
-	whole, rest := new(big.Int).QuoRem(n.view(new(big.Int)), unit, new(big.Int))
+	return roundRatio(n.view(new(big.Int)), bigPower(dropped), decimals, direction)
+}
+
+// roundRatio rounds top / bottom to a whole number, which is the units of one with so many decimals. bottom is positive.
+func roundRatio(top, bottom *big.Int, decimals int, direction Direction) Number {
+	whole, rest := new(big.Int).QuoRem(top, bottom, new(big.Int))
 	sign := rest.Sign()
-	if direction == Down && sign < 0 || direction == Up && sign > 0 || direction == Nearest && rest.Lsh(rest, 1).CmpAbs(unit) >= 0 {
+	if direction == Down && sign < 0 || direction == Up && sign > 0 || direction == Nearest && rest.Lsh(rest, 1).CmpAbs(bottom) >= 0 {
 		whole.Add(whole, big.NewInt(int64(sign)))
 	}
 	if decimals < 0 {
 		return fromBig(whole.Mul(whole, bigPower(-decimals)), 0)
 	}
 	return fromBig(whole, decimals)
+}
+
+// RoundQuo is Round for the exact value of n / divisor. The divisor must be positive.
+func (n Number) RoundQuo(divisor Number, decimals int, direction Direction) Number {
+	scale := max(n.scale-decimals, divisor.scale)
+	top, topFits := n.smallAt(scale + decimals)
+	bottom, bottomFits := divisor.smallAt(scale)
+	if topFits && bottomFits && bottom < math.MaxInt64/2 {
+		return scaled(RoundUnits(top, bottom, direction), decimals)
+	}
+	return roundRatio(n.bigAt(scale+decimals), divisor.bigAt(scale), decimals, direction)
+}
+
+// Length returns about how many digits it takes to hold n.
+func (n Number) Length() int {
+	if n.wide == nil {
+		return max(n.scale, smallDigits)
+	}
+	return max(n.scale, n.wide.BitLen()*3/10)
 }
 
 // Rem returns what is left of n after the whole multiples of divisor. It has the sign of n.

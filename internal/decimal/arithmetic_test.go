@@ -68,6 +68,8 @@ func TestRealFunctionsAreRoundedRightly(t *testing.T) {
 		log, err := x.Log()
 		exact := slowLog(float(x), log)
 		check("log "+x.String(), log, err, exact)
+		binary, err := new(Logarithms).Of(x, New(2, 0))
+		check("log2 "+x.String(), binary, err, new(big.Float).Quo(exact, slowLog(float(New(2, 0)), New(693147180559945, 15))))
 		if power, err = x.Pow(y); !errors.Is(err, ErrRange) {
 			check(x.String()+" to the "+y.String(), power, err, slowExp(exact.Mul(exact, float(y))))
 		}
@@ -83,6 +85,17 @@ func TestPowersAtTheEdges(t *testing.T) {
 		power, err := mustParse(t, test[0]).Pow(mustParse(t, test[1]))
 		if got := power.String(); err == nil && got != test[2] || err != nil && err.Error() != test[2] {
 			t.Errorf("%s to the %s is %s, %v; want %s", test[0], test[1], got, err, test[2])
+		}
+	}
+}
+
+func TestLogarithmsOfWholePowersAreExact(t *testing.T) {
+	var logarithms Logarithms
+	for _, base := range []Number{New(2, 0), New(3, 0), New(10, 0), New(5, 1), New(1024, 0)} {
+		for exponent, power := int64(0), New(1, 0); exponent < 130; exponent, power = exponent+1, power.Mul(base) {
+			if got, err := logarithms.Of(power, base); err != nil || got.Compare(New(exponent, 0)) != 0 {
+				t.Fatalf("the logarithm of %v to the base %v is %v, %v", power, base, got, err)
+			}
 		}
 	}
 }

@@ -33,6 +33,11 @@ func (a pair) div(b float64) pair {
 	return sum(high, (math.FMA(-high, b, a.high)+a.low)/b)
 }
 
+func (a pair) quo(b pair) pair {
+	first := a.high / b.high
+	return sum(first, a.add(b.mul(pair{-first, 0})).high/b.high)
+}
+
 // shift returns a × 10^n.
 func (a pair) shift(n int) pair {
 	const exact = 22 // the last power of ten that a float holds

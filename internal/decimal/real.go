@@ -36,6 +36,27 @@ func (n Number) Log() (Number, error) {
 	return n.log().number(), nil
 }
 
+// Logarithms takes logarithms to a base, and remembers that of the last base. The zero value is ready.
+type Logarithms struct {
+	base   Number
+	ofBase scientific
+}
+
+// Of returns the logarithm of n to a base, to Precision digits. It is exact where n is a whole power of the base.
+func (l *Logarithms) Of(n, base Number) (Number, error) {
+	if n.Sign() <= 0 || base.Sign() <= 0 {
+		return Number{}, ErrDomain
+	}
+	if base.Compare(l.base) != 0 {
+		l.base, l.ofBase = base, base.log()
+	}
+	if l.ofBase.digits.high == 0 {
+		return Number{}, ErrDivision
+	}
+	log := n.log()
+	return scientific{log.digits.quo(l.ofBase.digits), log.exponent - l.ofBase.exponent}.number(), nil
+}
+
 // Pow returns n^exponent, to Precision digits.
 func (n Number) Pow(exponent Number) (Number, error) {
 	if count, scale, small := exponent.Trim().Small(); small && scale == 0 && count >= 0 && count < 64 {

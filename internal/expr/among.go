@@ -5,66 +5,100 @@ import (
 	"slices"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/window"
 )
 
-// checkIn compares a value with each item, as == does. Constants of one kind are looked up at once.
+// checkIn checks in, which holds if == does for some item, and not in, which holds if != does for all.
 func checkIn(c *call) (*value, error) {
-	subject := c.args[0]
-	var texts []string
-	var numbers []decimal.Number
-	for _, item := range c.args[1:] {
-		switch n := item.node; {
-		case n == nil || !n.isConstant:
-		case item.kind == numberKind && !n.isEmpty && !subject.isQuoted:
-			numbers = append(numbers, n.number)
-		case item.kind != numberKind && subject.kind != numberKind:
-			texts = append(texts, n.text)
+	subject, items, isNegated := c.args[0], c.args[1:], c.name == "not in"
+	if found, asNumbers := c.lookUp(subject, items); found != nil {
+		if isNegated && asNumbers {
+			found = c.join(and, c.present(subject), c.not(found))
+		} else if isNegated {
+			found = c.not(found)
 		}
+		return numeric(found), nil
 	}
-	switch len(c.args) - 1 {
-	case len(texts):
-		return numeric(c.applyWith(fmt.Sprintf("%q", texts), testForm, amongTexts(texts), c.text(subject))), nil
-	case len(numbers):
-		slices.SortFunc(numbers, decimal.Number.Compare)
-		return numeric(c.applyWith(fmt.Sprint(numbers), testForm, amongNumbers(numbers), c.number(subject))), nil
+	holds, how := equal, or
+	if isNegated {
+		holds, how = less|greater, and
 	}
-	var found *node
-	for _, item := range c.args[1:] {
-		test, err := c.compare(subject, equal, item)
+	var all *node
+	for _, item := range items {
+		test, err := c.compare(subject, holds, item)
 		if err != nil {
 			return nil, err
-		} else if found != nil {
-			test = c.join(or, found, test)
+		} else if all != nil {
+			test = c.join(how, all, test)
 		}
-		found = test
+		all = test
 	}
-	return numeric(found), nil
+	return numeric(all), nil
+}
+
+// lookUp finds a value among constants of one kind at once. It returns nil if the items are not such.
+func (c *call) lookUp(subject *value, items []*value) (found *node, asNumbers bool) {
+	var texts []string
+	var numbers []decimal.Number
+	takesTexts := subject.kind != numberKind && subject.kind != bytesKind && !subject.isExtreme
+	takesNumbers := !subject.isQuoted && !subject.isQuotient
+	for _, item := range items {
+		switch n := item.node; {
+		case n == nil || !n.isConstant:
+		case item.kind == numberKind && takesNumbers && !n.isEmpty && item.traits == traits{}:
+			numbers = append(numbers, n.number)
+		case item.kind != numberKind && item.kind != bytesKind && takesTexts && isPlain(n):
+			texts = append(texts, c.tested(item).text)
+		}
+	}
+	switch len(items) {
+	case len(texts):
+		return c.node(operation{name: fmt.Sprintf("in %q", texts), form: testForm, start: c.amongTexts(texts)}, c.tested(subject)), false
+	case len(numbers):
+		slices.SortFunc(numbers, decimal.Number.Compare)
+		return c.node(operation{name: fmt.Sprint("in ", numbers), form: testForm, start: amongNumbers(numbers)}, c.number(subject)), true
+	}
+	return nil, false
 }
 
 // fewItems is how many items of a list are tried one by one, which takes no branch that could be mispredicted.
 const fewItems = 8
 
-func amongTexts(items []string) func(*step) func() {
-	set, prefixes := map[string]bool{}, []prefix{}
+func (p *Program) amongTexts(items []string) func(*step) func() {
+	set, prefixes, instants := map[string]bool{}, []prefix{}, map[window.Time]bool{}
+	times := p.newComparedTimes()
 	for _, item := range items {
 		set[item], prefixes = true, append(prefixes, prefixOfText(item))
+		if times.isTime([]byte(item)) {
+			t, _ := times.read([]byte(item))
+			instants[window.Time{Seconds: t.Seconds, Nanos: t.Nanos}] = true
+		}
 	}
-	quick := len(items) <= fewItems && !slices.ContainsFunc(prefixes, prefix.isCut)
+	if len(items) <= fewItems && len(instants) == 0 && !slices.ContainsFunc(prefixes, prefix.isCut) {
+		return func(s *step) func() { return func() { findPrefixes(s.newTests(), &s.in[0].texts, prefixes) } }
+	}
 	return func(s *step) func() {
+		times := p.newComparedTimes()
 		return func() {
 			texts, out := &s.in[0].texts, s.newTests()
-			for i, span := range texts.Spans[:len(out)] {
-				if !quick {
-					out[i] = bit(set[string(texts.At(i))])
-					continue
+			for i := range out {
+				out[i] = bit(set[string(texts.At(i))])
+				if out[i] == 0 && len(instants) > 0 {
+					t, err := times.read(texts.At(i))
+					out[i] = bit(err == nil && instants[window.Time{Seconds: t.Seconds, Nanos: t.Nanos}])
 				}
-				own, found := prefixOf(texts.Data, span), uint8(0)
-				for _, item := range prefixes {
-					found |= bit((own.high^item.high)|(own.low^item.low) == 0)
-				}
-				out[i] = found
 			}
 		}
+	}
+}
+
+func findPrefixes(out []uint8, texts *Texts, items []prefix) {
+	for i, span := range texts.Spans[:len(out)] {
+		own, found := prefixOf(texts.Data, span), uint8(0)
+		for _, item := range items {
+			found |= bit((own.high^item.high)|(own.low^item.low) == 0)
+		}
+		out[i] = found
 	}
 }
 

@@ -8,21 +8,31 @@ import (
 	"mrtools/internal/hint"
 )
 
-// eachNumber is the general form of a step on one number or two: row by row, at any width.
+// eachNumber is eachRow for a function of one number or two.
 func (s *step) eachNumber(f func(a, b decimal.Number) (decimal.Number, error)) {
-	a, b, out := &s.in[0].numbers, &s.in[len(s.in)-1].numbers, s.newWide()
+	a, b := &s.in[0].numbers, &s.in[len(s.in)-1].numbers
+	s.eachRow(func(i int) (decimal.Number, error) { return f(a.At(i), b.At(i)) })
+}
+
+// eachRow is the general form of a step on numbers: row by row, at any width. It passes over the rows in which the
+// first or the last argument is empty.
+func (s *step) eachRow(f func(i int) (decimal.Number, error)) {
+	first, last, out := &s.in[0].numbers, &s.in[len(s.in)-1].numbers, s.newWide()
+	s.slowRows += len(out)
 	for i := range out {
-		if a.IsEmpty(i) || b.IsEmpty(i) {
+		if first.IsEmpty(i) || last.IsEmpty(i) {
 			out[i], s.empties()[i] = decimal.Number{}, true
 			continue
 		}
-		result, err := f(a.At(i), b.At(i))
-		if err == nil {
-			result, err = result.InRange()
+		number, err := f(i)
+		if err == nil && !s.node.isPart {
+			number, err = number.InRange()
+		} else if err == nil && number.Length() > maxPartDigits {
+			err = errLongFraction
 		}
-		out[i] = result
+		out[i] = number
 		if err != nil {
-			s.empties()[i] = true
+			out[i], s.empties()[i] = decimal.Number{}, true
 			s.fail(i, s.explain(err, i))
 		}
 	}
@@ -37,6 +47,18 @@ func (s *step) explain(err error, i int) error {
 		return fmt.Errorf("%w for %v", err, s.in[0].numbers.At(i))
 	}
 	return err
+}
+
+// checkSum checks + and -. A time that is moved by a length is still a time.
+func checkSum(c *call) (*value, error) {
+	a, b := c.args[0], c.args[1]
+	run, isMoved := add, a.isInstant != b.isInstant
+	if c.name == "-" {
+		run, isMoved = subtract, a.isInstant && !b.isInstant
+	}
+	sum := c.calculateTops(run)
+	sum.isInstant = isMoved && a.kind == numberKind && b.kind == numberKind
+	return sum, nil
 }
 
 func add(s *step)      { addWithSign(s, 1, decimal.Number.Add) }
@@ -78,41 +100,13 @@ func multiply(s *step) {
 	s.inheritEmpty()
 }
 
-func divide(s *step) {
-	if divisor, ok := wholeConstant(s.node.args[1]); !ok || !s.divideExactly(divisor) {
-		s.eachNumber(decimal.Number.Quo)
-	}
-}
-
-// divideExactly multiplies in place of dividing, by such as 2, 1000 or 1024, if no quotient needs rounding.
-func (s *step) divideExactly(divisor int64) (done bool) {
-	a := &s.in[0].numbers
-	for shift := 0; divisor > 0 && a.Wide == nil && a.Scale+shift <= maxScale; shift++ {
-		if decimal.Power(shift)%divisor != 0 {
-			continue
-		}
-		factor := decimal.Power(shift) / divisor
-		bound, ok := boundOfProduct(a.Bound, uint64(factor))
-		if !ok || bound >= uint64(decimal.Power(decimal.Precision)) {
-			return false
-		}
-		out := s.newUnits(a.Scale+shift, bound)
-		for i, units := range a.Units[:len(out)] {
-			out[i] = units * factor
-		}
-		s.out.numbers.Empty = a.Empty
-		return true
-	}
-	return false
-}
-
 // checkRemainder spares hash(s)%n the 64th bit of the hash, which would make half of its numbers wide.
 func checkRemainder(c *call) (*value, error) {
 	dividend, divisor := c.number(c.args[0]), c.number(c.args[1])
-	if modulus, ok := wholeConstant(divisor); ok && modulus > 0 && modulus < maxBound && dividend.name == "hash" {
+	if modulus, ok := wholeConstant(divisor); ok && modulus > 0 && modulus < maxBound && dividend.name == "hash" && !c.args[1].isQuotient {
 		return numeric(c.apply(numberForm, func(s *step) { hashModulo(s, uint64(modulus)) }, dividend.args[0], divisor)), nil
 	}
-	return numeric(c.apply(numberForm, remainder, dividend, divisor)), nil
+	return c.calculateTops(remainder), nil
 }
 
 func remainder(s *step) {
@@ -128,8 +122,6 @@ func remainder(s *step) {
 	}
 	s.out.numbers.Empty = a.Empty
 }
-
-func power(s *step) { s.eachNumber(decimal.Number.Pow) }
 
 func absolute(s *step) {
 	a := &s.in[0].numbers
@@ -168,54 +160,4 @@ func extreme(s *step, sign int64) {
 		out[i] = sign * max(left[i]*leftFactor, right[i]*rightFactor)
 	}
 	s.inheritEmpty()
-}
-
-var errDecimals = errors.New("needs a whole number of decimals, from -400 to 400")
-
-func countOfDecimals(n decimal.Number) (int, error) {
-	count, scale, small := n.Trim().Small()
-	if !small || scale > 0 || magnitude(count) > decimal.MaxDigits {
-		return 0, errDecimals
-	}
-	return int(count), nil
-}
-
-// checkRound checks round, floor and ceil.
-func checkRound(c *call) (*value, error) {
-	direction, decimals := decimal.Nearest, c.whole(0)
-	switch {
-	case c.name == "floor":
-		direction = decimal.Down
-	case c.name == "ceil":
-		direction = decimal.Up
-	case len(c.args) > 1:
-		decimals = c.number(c.args[1])
-		if _, err := countOfDecimals(decimals.number); err != nil {
-			return nil, mistakef(c.args[1].at, "", "round %w", err)
-		}
-	}
-	v := numeric(c.apply(numberForm, func(s *step) { round(s, direction) }, c.number(c.args[0]), decimals))
-	v.decimals = decimals
-	return v, nil
-}
-
-func round(s *step, direction decimal.Direction) {
-	a := &s.in[0].numbers
-	decimals, ok := wholeConstant(s.node.args[1])
-	switch {
-	case !ok || decimals < 0 || a.Wide != nil:
-		s.eachNumber(func(a, b decimal.Number) (decimal.Number, error) {
-			decimals, err := countOfDecimals(b)
-			return a.Round(decimals, direction), err
-		})
-	case int(decimals) >= a.Scale:
-		s.out.numbers = *a
-	default:
-		unit := decimal.Power(a.Scale - int(decimals))
-		out := s.newUnits(int(decimals), a.Bound/uint64(unit)+1)
-		for i, units := range a.Units[:len(out)] {
-			out[i] = decimal.RoundUnits(units, unit, direction)
-		}
-		s.out.numbers.Empty = a.Empty
-	}
 }

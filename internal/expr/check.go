@@ -33,24 +33,47 @@ func (p *Program) exactColumn(name string) (similar, exact bool) {
 }
 
 func (p *Program) addIf(text string) error {
-	tree, err := parse(text, 0)
+	test, err := p.checkTest(text)
+	p.actions = append(p.actions, action{test, true})
+	return err
+}
+
+var errCheck = hint.With(errors.New("does not hold"), "to leave such records out, give --skip-bad, or --if in place of --check")
+
+func (p *Program) addCheck(text string) error {
+	test, err := p.checkTest(text)
 	if err != nil {
 		return err
+	}
+	p.actions = append(p.actions, action{node: p.node(operation{name: "check", label: "--check " + hint.Quote(shorten(text)), run: func(s *step) {
+		for i, holds := range s.in[0].tests {
+			if holds == 0 {
+				s.fail(i, errCheck)
+			}
+		}
+	}}, test)})
+	return nil
+}
+
+func (p *Program) checkTest(text string) (*node, error) {
+	tree, err := parse(text, 0)
+	if err != nil {
+		return nil, err
 	}
 	if tree.isComparison() && len(tree.args) == 2 {
 		left, right := tree.args[0], tree.args[1]
 		if isPosition(left.source) && (right.kind == numberToken || right.kind == textToken) && left.source != right.source {
-			return mistakef(left.start, "field "+left.source+" is $"+left.source, "this test is the same for every record")
+			return nil, mistakef(left.start, "field "+left.source+" is $"+left.source, "this test is the same for every record")
 		}
 	}
 	v, err := p.check(tree)
 	if err == nil {
 		err = notQuoted(v, "a test")
 	}
-	if err == nil {
-		p.actions = append(p.actions, action{p.test(v), true})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return p.test(v), nil
 }
 
 func (p *Program) addSet(text string) error {
@@ -67,9 +90,9 @@ func (p *Program) addSet(text string) error {
 		return err
 	}
 	p.actions = append(p.actions, action{node: p.faultsOf(v)})
-	field := &value{json: v.json, label: name, set: v}
-	if v.kind == numberKind {
-		field.kind = numberKind
+	field := &value{json: v.json, label: name, set: v, traits: v.traits, logOf: v.logOf}
+	if v.kind == numberKind || v.kind == timeKind {
+		field.kind = v.kind
 	}
 	if v.set != nil {
 		field.set = v.set
@@ -116,7 +139,7 @@ func (p *Program) check(s *syntax) (v *value, err error) {
 			err = mistakef(s.from, "", "this number %w", tooLong)
 		}
 	case s.kind == textToken:
-		v = &value{kind: textKind, json: schema.Text, node: p.constantText(s.text), isQuoted: true}
+		v = quoted(p.constantText(s.text))
 	default:
 		v, err = p.checkField(s)
 	}
@@ -163,6 +186,11 @@ func (p *Program) checkField(s *syntax) (*value, error) {
 }
 
 func (p *Program) checkCall(s *syntax) (*value, error) {
+	if p.lift != nil {
+		if v, isLifted, err := p.lift(s); isLifted || err != nil {
+			return v, err
+		}
+	}
 	f, known := findFunction(s.text)
 	if !known {
 		return nil, mistakef(s.from, "the functions are "+functionNames(), "there is no function %s", s.text)
@@ -196,7 +224,7 @@ func notQuoted(v *value, wanted string) error {
 		return nil
 	}
 	remedy := "a field is written without quotes, as in " + spellField(v.node.text)
-	if wanted == "a number" {
+	if wanted != "a test" {
 		remedy += "; texts are joined by concat(a,b), and a time is read by time(text)"
 	}
 	return mistakef(v.at, remedy, "want %s, not text", wanted)

@@ -2,12 +2,7 @@ package expr
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"strconv"
-
-	"mrtools/internal/decimal"
-	"mrtools/internal/window"
 )
 
 // orders is the set of outcomes for which a comparison holds.
@@ -17,6 +12,8 @@ const (
 	less orders = 1 << iota
 	equal
 	greater
+
+	anyOrder = less | equal | greater
 )
 
 func ordersOf(operator string) orders {
@@ -49,51 +46,97 @@ func checkComparison(c *call) (*value, error) {
 	return numeric(test), err
 }
 
+// compare is the one meaning of a comparison, in --if, --where and in.
 func (c *call) compare(a *value, holds orders, b *value) (*node, error) {
-	if a.isQuoted && !b.isQuoted {
+	if c.isConstantText(a) && !c.isConstantText(b) {
 		a, holds, b = b, holds.reversed(), a
 	}
+	if a.isInstant || b.isInstant {
+		a, b = c.besideInstant(a), c.besideInstant(b)
+	}
+	isCalculated := a.kind == numberKind || a.isExtreme && !c.isTime(b)
 	switch {
-	case a.kind == numberKind && b.isBlank() && holds.isEquality():
-		if holds == equal {
-			return c.not(c.present(a, true)), nil
-		}
-		return c.present(a, true), nil
-	case a.kind == numberKind && b.isQuoted && (!holds.isEquality() || !isNumber(b.node.text)):
-		remedy := "to compare bytes, write text(" + a.label + ")"
-		if isNumber(b.node.text) {
-			remedy = "to compare numbers, leave out the quotes; " + remedy
-		} else if startsWithDate(b.node.text) {
-			remedy = "to compare times, write time(" + b.label + ")"
-		}
-		return nil, mistakef(b.at, remedy, "a number is compared with text")
+	case isCalculated && b.isBlank() && holds == equal:
+		return c.not(c.present(a)), nil
+	case isCalculated && b.isBlank() && holds.isEquality():
+		return c.present(a), nil
+	case isCalculated && b.isQuoted && (!holds.isEquality() || !isNumber(b.node.text)):
+		return nil, c.numberAgainstText(a, b)
 	case b.kind == numberKind || a.kind == numberKind && !b.isQuoted:
-		return c.compareNumbers(c.number(a), holds, c.number(b)), nil
-	case b.isQuoted && a.kind == fieldKind && !holds.isEquality() && c.hasZone(b.node.text):
-		return c.orderFields(a, holds, b, false), nil
-	case a.kind == textKind || b.kind == textKind || holds.isEquality():
-		return c.compareTexts(c.text(a), holds, c.text(b)), nil
+		return c.compareFractions(a, holds, b), nil
+	case a.kind == bytesKind || b.kind == bytesKind:
+		return c.compareBytes(c.text(a), holds, c.text(b)), nil
+	case holds.isEquality():
+		return c.compareForEquality(a, holds, b), nil
+	case c.isTime(a) || c.isTime(b):
+		return c.compareTimes(c.tested(a), holds, c.tested(b), false), nil
 	}
-	for _, v := range [...]*value{a, b} {
-		if n := c.text(v); n.isConstant && isNumber(n.text) {
-			return c.compareNumbers(c.number(a), holds, c.number(b)), nil
-		}
+	mayBeNumbers := a.kind != textKind && b.kind != textKind
+	hasNumber := a.isQuotient || b.isQuotient || c.isConstantText(b) && isNumber(c.text(b).text)
+	if mayBeNumbers && hasNumber {
+		return c.compareFractions(a, holds, b), nil
 	}
-	return c.orderFields(a, holds, b, true), nil
+	return c.compareFields(c.characters(c.tested(a)), holds, c.characters(c.tested(b)), mayBeNumbers), nil
+}
+
+func (p *Program) isConstantText(v *value) bool { return v.kind != numberKind && p.text(v).isConstant }
+
+func (c *call) numberAgainstText(number, text *value) error {
+	remedy := "to compare bytes, write text(" + number.label + ")"
+	if isNumber(text.node.text) {
+		remedy = "to compare numbers, leave out the quotes; " + remedy
+	} else if c.isTime(text) {
+		remedy = "to compare times, write time(" + text.label + ")"
+	}
+	return mistakef(text.at, remedy, "a number is compared with text")
+}
+
+// compareForEquality holds two texts to be equal if their characters are, or if they are the same instant.
+func (c *call) compareForEquality(a *value, holds orders, b *value) *node {
+	left, right := c.tested(a), c.tested(b)
+	switch {
+	case right.isConstant && c.isTime(b):
+		return c.compareTimes(left, holds, right, b.kind != timeKind)
+	case !b.isQuoted && (a.isExtreme || b.isExtreme):
+		return c.compareFields(left, holds, right, true)
+	case right.isConstant:
+		return c.compareBytes(left, holds, right)
+	}
+	left, right = c.alike(left, right)
+	return c.compareFields(left, holds, right, false)
+}
+
+func (c *call) compareBytes(a *node, holds orders, b *node) *node {
+	left, right := c.characters(a), c.characters(b)
+	if holds.isEquality() {
+		left, right = c.alike(a, b)
+	}
+	return c.compareTexts(left, holds, right)
+}
+
+func (c *call) compareFractions(a *value, holds orders, b *value) *node {
+	left, right, _ := c.overOneBottom(c.fraction(a), c.fraction(b))
+	return c.compareNumbers(left, holds, right)
 }
 
 func (p *Program) compareNumbers(a *node, holds orders, b *node) *node {
-	return p.node(operation{name: holds.name("compare numbers"), form: testForm, run: func(s *step) {
+	test := p.node(operation{name: holds.name("compare numbers"), form: testForm, run: func(s *step) {
 		compareNumbers(s.newTests(), &s.in[0].numbers, holds, &s.in[1].numbers)
 	}}, a, b)
+	if a.name == readNumbersName && !b.isEmpty {
+		test.noteComparison(a.args[0], holds, b, asNumbers)
+	}
+	return test
 }
+
+// sign returns -1, 0 or 1, with no branch.
+func sign(difference int64) int { return int(difference>>63 - (-difference)>>63) }
 
 func compareNumbers(out []uint8, a *Numbers, holds orders, b *Numbers) {
 	if common, ok := align(a, b); ok {
 		left, right, leftFactor, rightFactor := a.Units[:len(out)], b.Units[:len(out)], common.factors[0], common.factors[1]
 		for i := range out {
-			difference := left[i]*leftFactor - right[i]*rightFactor
-			out[i] = holds.has(int(difference>>63 - (-difference)>>63))
+			out[i] = holds.has(sign(left[i]*leftFactor - right[i]*rightFactor))
 		}
 	} else {
 		for i := range out {
@@ -108,97 +151,46 @@ func compareNumbers(out []uint8, a *Numbers, holds orders, b *Numbers) {
 }
 
 func (p *Program) compareTexts(a *node, holds orders, b *node) *node {
-	if a.isConstant {
-		a, holds, b = b, holds.reversed(), a
-	}
-	op := operation{name: holds.name("compare texts"), form: testForm}
-	if b.isConstant && len(b.text) < prefixLength {
-		op.name += b.name
+	op, args := operation{name: holds.name("compare texts") + b.name, form: testForm}, []*node{a}
+	switch {
+	case b.isConstant && len(b.text) < prefixLength:
 		op.run = func(s *step) { compareWithShort(s.newTests(), &s.in[0].texts, holds, prefixOfText(b.text)) }
-		return p.node(op, a)
-	}
-	if b.isConstant && holds.isEquality() {
-		op.name += b.name
+	case b.isConstant && holds.isEquality():
 		op.run = func(s *step) {
 			texts, out := &s.in[0].texts, s.newTests()
 			for i := range out {
 				out[i] = bit((string(texts.At(i)) == b.text) == (holds == equal))
 			}
 		}
-		return p.node(op, a)
-	}
-	op.run = func(s *step) { compareTexts(s.newTests(), &s.in[0].texts, holds, &s.in[1].texts) }
-	return p.node(op, a, b)
-}
-
-// orderFields orders two texts by what they hold. mayBeNumbers is false if one is quoted.
-func (c *call) orderFields(a *value, holds orders, b *value, mayBeNumbers bool) *node {
-	return c.node(operation{name: fmt.Sprint(holds.name("order"), mayBeNumbers), form: testForm, label: c.label, start: func(s *step) func() {
-		o := &orderer{step: s, holds: holds, mayBeNumbers: mayBeNumbers}
-		for side := range o.sides {
-			o.sides[side] = &step{Evaluator: s.Evaluator, scope: s.scope}
-			o.times[side] = window.NewParser("", c.zone, c.now)
-		}
-		return o.run
-	}}, c.timeText(a), c.timeText(b))
-}
-
-// orderer compares two numbers, two times that have zones, or else two texts.
-type orderer struct {
-	*step
-	holds        orders
-	mayBeNumbers bool
-	sides        [2]*step // for their numbers
-	times        [2]*window.Parser
-}
-
-func (o *orderer) run() {
-	a, b, out := &o.in[0].texts, &o.in[1].texts, o.newTests()
-	if left, right := o.sides[0], o.sides[1]; o.mayBeNumbers && left.readPlain(a) && right.readPlain(b) {
-		compareNumbers(out, &left.out.numbers, o.holds, &right.out.numbers)
-		return
-	}
-	compareTexts(out, a, o.holds, b)
-	for i := range out {
-		if left, right := a.At(i), b.At(i); !isDay(left) || !isDay(right) {
-			out[i] = o.look(i, left, right, out[i])
-		}
-	}
-}
-
-var errOneNumber = errors.New("is not a number, but is compared with one")
-
-// look compares one row, for which asBytes is the outcome by bytes.
-func (o *orderer) look(i int, a, b []byte, asBytes uint8) uint8 {
-	if startsWithDate(a) && startsWithDate(b) {
-		if mayHaveZone(a) && mayHaveZone(b) {
-			first, _ := o.times[0].ParseTime(a)
-			second, _ := o.times[1].ParseTime(b)
-			if first.Form != window.Zoneless && second.Form != window.Zoneless {
-				return o.holds.has(compareTimes(first, second))
-			}
-		}
-		return asBytes
-	}
-	if !o.mayBeNumbers {
-		return asBytes
-	}
-	if o.isMissing(a) || o.isMissing(b) {
-		return 0
-	}
-	first, firstErr := decimal.Parse(a)
-	second, secondErr := decimal.Parse(b)
-	switch {
-	case firstErr == nil && secondErr == nil:
-		return o.holds.has(first.Compare(second))
-	case errors.Is(firstErr, decimal.ErrRange) || errors.Is(secondErr, decimal.ErrRange):
-		o.failOnText(i, int(bit(!errors.Is(firstErr, decimal.ErrRange))), decimal.ErrRange, nil)
-	case firstErr != nil && secondErr != nil:
-		return asBytes
 	default:
-		o.failOnText(i, int(bit(firstErr == nil)), errOneNumber, nil)
+		op.run, args = func(s *step) { compareTexts(s.newTests(), &s.in[0].texts, holds, &s.in[1].texts) }, []*node{a, b}
 	}
-	return 0
+	test := p.node(op, args...)
+	test.noteComparison(a, holds, b, asBytes)
+	return test
+}
+
+// comparison describes a test of one column against one constant. Such a test holds just where their order is among
+// holds. As numbers or times an empty value never passes; as bytes it is the least text.
+type comparison struct {
+	column   int
+	holds    orders
+	as       comparedAs
+	constant *node
+}
+
+type comparedAs uint8
+
+const (
+	asBytes comparedAs = iota
+	asNumbers
+	asTimes
+)
+
+func (n *node) noteComparison(texts *node, holds orders, constant *node, as comparedAs) {
+	if texts.isColumn && !texts.dropsNulls && constant.isConstant {
+		n.comparison = &comparison{texts.column, holds, as, constant}
+	}
 }
 
 func compareTexts(out []uint8, a *Texts, holds orders, b *Texts) {

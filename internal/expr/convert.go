@@ -112,11 +112,12 @@ func (s *step) readAny(texts *Texts) {
 }
 
 // numberRemedy is for a time where a number is needed. A field that no expression uses gets the tool's own advice.
-func numberRemedy(s *step, spelling string, text []byte) string {
+func numberRemedy(f *fault, spelling string) string {
+	s, text := f.step, f.text
 	if !s.node.inExpression || !bytes.ContainsAny(text, digits) {
 		return ""
 	}
-	const compare = `; in --if, a day to compare it with is time("2026-03-01")`
+	const compare = `; a day to compare it with is "2026-03-01"`
 	parser := window.NewParser("", s.zone, s.now)
 	_, err := parser.ParseTime(text)
 	if err == nil {
@@ -143,7 +144,7 @@ func readTruth(s *step) {
 		number, err := decimal.Parse(text)
 		out[i] = bit(number.Sign() != 0)
 		if err != nil && !s.isMissing(text) {
-			s.failOnText(i, 0, errNoTruth, func(s *step, spelling string, text []byte) string {
+			s.failOnText(i, 0, errNoTruth, func(_ *fault, spelling string) string {
 				if !s.origin.IsNamed() && bytes.Equal(s.table.Original(int(s.scope.rows[i])), s.origin.First) {
 					return "if this line is a header, use -H; to test that it is not empty, write " + spelling + `!=""`
 				}

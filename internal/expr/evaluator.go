@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
@@ -19,8 +20,17 @@ const (
 	lineCopies = 8
 )
 
+// Column is a value that a caller has worked out for each row of a table.
+type Column struct {
+	Texts   Texts
+	Numbers []decimal.Number
+	Empty   []bool
+}
+
 // Evaluator runs a program. Each thread needs its own.
 type Evaluator struct {
+	Hidden []Column // for the calls that were lifted
+
 	origin  *record.Origin
 	zone    *time.Location
 	now     time.Time
@@ -30,6 +40,8 @@ type Evaluator struct {
 	outputs []*result
 	size    int     // of the next batch
 	scales  []int64 // scratch for reading numbers
+
+	slowRows int // how many have left a fast path; for tests
 
 	// Of the batch at hand.
 	table  *record.Table
@@ -51,20 +63,22 @@ type step struct {
 }
 
 // NewEvaluator returns an evaluator of the outputs that have been declared.
-func (p *Program) NewEvaluator() *Evaluator {
+func (p *Program) NewEvaluator() *Evaluator { return p.newEvaluator(p.actions, p.outputs) }
+
+func (p *Program) newEvaluator(actions []action, outputs []*node) *Evaluator {
 	e := &Evaluator{origin: p.origin, zone: p.zone, now: p.now, size: BatchRows}
 	b := newBuilder(e, math.MaxInt)
 	if p.exactWidth {
 		e.steps = append(e.steps, e.checkWidths)
 	}
-	b.addActions(p.actions)
-	for _, output := range p.outputs {
+	b.addActions(actions)
+	for _, output := range outputs {
 		e.outputs = append(e.outputs, b.vector(output, b.top))
 	}
 	e.kept = newScope(b.top)
 	var store scopeStore
 	e.steps = append(e.steps, func() { e.dropFaults(&store) })
-	for i, output := range p.outputs {
+	for i, output := range outputs {
 		s := &step{node: output, scope: e.kept, in: []*result{e.outputs[i]}}
 		e.steps, e.outputs[i] = append(e.steps, func() { gather(s) }), &s.out
 	}

@@ -20,6 +20,8 @@ func options(args ...string) (o spec.Options) {
 		switch pair[0] {
 		case "--where":
 			o.Where = append(o.Where, pair[1])
+		case "--check":
+			o.Steps = append(o.Steps, spec.Step{IsCheck: true, Text: pair[1]})
 		case "--var":
 			o.Vars = append(o.Vars, pair[1])
 		case "--tz":
@@ -80,8 +82,21 @@ func TestValues(t *testing.T) {
 		`1/3`: "0.333333333333333", `200/3`: "66.6666666666667", `a/8`: "0.875", `1e20/3`: "33333333333333333333", `-7%3`: "-1", `a%b`: "2",
 		`9223372036854775807+a`: "9223372036854775814", `$1*${Price (EUR, net)}`: "21", `none+1`: "", `$a`: "7",
 
+		`ceil(10/60*6)`: "1", `round(50/60*20.01,2)`: "16.68", `floor(10/a*a)`: "10", `1/a*a==1`: "1", `a/-3<-2.333333333333333333`: "1", `1/3+1/a`: "0.476190476190476",
+		`1772355600+a/1e6`: "1772355600.000007", `1772355600123456789/1e9`: "1772355600.12346", `none/0>1`: "0", `floor(if(a>1,a/3,b)*3)`: "7",
+		`ceil(log(8)/log(2))`: "3", `log2(1024)`: "10", `log10(0.001)`: "-3", `log2(a)`: "2.8073549220576", `floor(pow(1000,1/3))`: "10",
+		`90s+15m+2h+7d`: "612990", `1h30m`: "5400", `500ms`: "0.5", `now()>1.7e9`: "1", `t<now()-1s or t>=now()-1s`: "1",
+
+		`t=="2026-03-01T07:00:00.25Z"`: "1", `t in ("x","2026-03-01 07:00:00.25")`: "1", `s=="2026-03-01"`: "0", `t>"2026"`: "1", `time(t)>"2026-03-01"`: "1",
+		`t>"01/Mar/2026:08:00:00 +0000"`: "0", `none<"2026-03-01"`: "0", `max(t,"2026-03-01T08:00Z")`: "2026-03-01T08:00Z",
+		`min(t,concat("2026-03-0",a))`: "2026-03-01T09:00:00.25+02:00", `max(t,none)`: "", `min(a,b)`: "2.5", `min(a,b)==b`: "1",
+		`none not in (1,2)`: "0", `none not in (a,2)`: "0", `not none in (1,2)`: "1", `none not in ("a")`: "1",
+
+		`trim("␊ ok␍␊")`: "ok", `split("a␉b␉c","\t",2)`: "b", `gsub("a␉ b␊c","\s+"," ")`: "a b c", `extract("ok␊x","^\S+")`: "ok", `"a␊"=="a\n"`: "1",
+		`replace("a␍␊b","\r\n","-")`: "a-b", `"a␉"<"a "`: "1", `"a␊b"~"a.b"`: "1", `"a␊b"~"(?m)^b"`: "1", `concat(a,"\n") in ("7␊","8")`: "1",
+
 		`none<1`: "0", `none!=1`: "0", `not none>1`: "1", `none==""`: "1", `none*2==""`: "1", `b==2.5`: "1", `b=="2.5"`: "0", `a<"10"`: "0",
-		`a>b`: "1", `a>none`: "0", `s<t`: "1", `text(a)<text(10)`: "0", `a in (1,7)`: "1", `a not in ("7","8")`: "0", `s in (t,s)`: "1",
+		`a>b`: "1", `a>none`: "0", `s<req.url`: "1", `text(a)<text(10)`: "0", `a in (1,7)`: "1", `a not in ("7","8")`: "0", `s in (t,s)`: "1",
 		`req.url~"\d+"`: "1", `req.url!~"^/a"`: "0", `1 or 1/0`: "1", `0 && s+1`: "0", `!0 AND in`: "1", `(a>1)+(b>1)`: "2",
 		`t<"2026-03-01T08:00:00Z"`: "1", `text(t)<"2026-03-01T08:00:00Z"`: "0",
 
@@ -124,8 +139,9 @@ func TestOptionsTogether(t *testing.T) {
 
 func TestNulls(t *testing.T) {
 	for expression, want := range map[string]string{
-		`a+1`: "[  3]", `a`: "[NA -9 2]", `coalesce(a,0)`: "[0 0 2]", `coalesce(a,b)`: "[NA -9 2]", `coalesce(a,b)*2`: "[10 10 4]",
+		`a+1`: "[  3]", `a`: "[NA -9 2]", `coalesce(a,0)`: "[0 0 2]", `coalesce(a,b)`: "[5 5 2]", `coalesce(a,b)*2`: "[10 10 4]",
 		`a<b`: "[0 0 1]", `time(coalesce(a,b))`: "[5 5 2]", `if(a,1,0)`: "[0 0 1]",
+		`a==""`: "[1 1 0]", `a!="NA"`: "[0 0 1]", `text(a)=="NA"`: "[1 0 0]", `a~"."`: "[0 0 1]", `a not in (1,3)`: "[0 0 1]", `a in ("","1")`: "[1 1 0]",
 	} {
 		block := blockOf("a\tb\nNA\t5\n-9\t5\n2\t5\n")
 		block.Origin.Nulls = record.Nulls{Texts: []string{"NA", "-9"}, HasNumber: true}
@@ -143,7 +159,7 @@ func TestMistakes(t *testing.T) {
 		`1<a^<3`: "chained", `^foo(a)`: "no function foo", `^round(a,1,2)`: "1 or 2 arguments", `a ^in ()`: "empty", `a+^"x"`: "concat",
 		`s~^"("`: "missing closing", `s~^t`: "cannot depend", `gsub(s,"a",^"\1")`: "no group 1", `substr(s,^0,1)`: "the first is 1",
 		`round(a,^0.5)`: "whole number", `split(s,^"",1)`: "substr", `time(t,^"%Q")`: "%Q", `time(^"junk")`: "is not", `cidr(s,^"10/8")`: "network",
-		`s==^EU`: `write "EU"`, `t>^2026-03-01`: "subtraction", `time(t)>^"2026-03-01"`: `time("2026-03-01")`, `^3>100`: "$3", `a>^5k`: "not a number",
+		`s==^EU`: `write "EU"`, `t>^2026-03-01`: "subtraction", `a+1>^"2026-03-01"`: `time("2026-03-01")`, `^3>100`: "$3", `a>^5k`: "not a number",
 		`a>1^,000`: "no commas", `^Price>1`: "${Price (EUR, net)}", `"世界"^+`: "", `^"a"`: "without quotes", `^1e999`: "400 digits", `^$`: "no field",
 	} {
 		before, after, _ := strings.Cut(marked, "^")

@@ -25,7 +25,7 @@ type fault struct {
 }
 
 // remedy gives the hint for a text, or "" for the usual one. It is told how the text's source is spelled.
-type remedy func(s *step, spelling string, text []byte) string
+type remedy func(f *fault, spelling string) string
 
 // fail makes the step's row i a bad record. The cause reads on from the step's source.
 func (s *step) fail(i int, cause error) {
@@ -40,6 +40,11 @@ func (s *step) failOnText(i, arg int, cause error, remedy remedy) {
 // isMissing reports whether a text that could not be read counts as empty.
 func (s *step) isMissing(text []byte) bool {
 	return len(text) == 0 || text[0] == ' ' && record.IsBlank(text) || len(s.origin.Nulls.Texts) > 0 && s.origin.Nulls.Has(text)
+}
+
+// isOfCommand reports whether the record is good, and so must not be skipped.
+func (f *fault) isOfCommand() bool {
+	return errors.Is(f.cause, window.ErrAmbiguous) || f.source != nil && f.source.isConstant
 }
 
 func (f *fault) describe() (err error) {
@@ -59,13 +64,15 @@ func (f *fault) describe() (err error) {
 			spelling = spellField(names[column])
 		}
 		err = origin.BadValue(s.table.Original(int(f.row)), column, f.text, f.cause)
+	case f.source.isConstant:
+		err = fmt.Errorf("%s %w", record.Excerpt(f.text), f.cause)
 	case record.IsNullWord(f.text):
 		err = hint.Errorf("if it stands for a missing value, give --null "+hint.Quote(string(f.text)), "%s: %s %w", spelling, record.Excerpt(f.text), f.cause)
 	default:
 		err = hint.Errorf("leave such records out with --if or --skip-bad", "%s: %s %w", spelling, record.Excerpt(f.text), f.cause)
 	}
 	if f.remedy != nil {
-		err = hint.With(err, f.remedy(s, spelling, f.text))
+		err = hint.With(err, f.remedy(f, spelling))
 	}
 	return err
 }
@@ -101,7 +108,7 @@ func (e *Evaluator) dropFaults(store *scopeStore) {
 		for place < len(live) && live[place] < f.row {
 			place++
 		}
-		if errors.Is(f.cause, window.ErrAmbiguous) { // the record is good, and the command is at fault
+		if f.isOfCommand() {
 			e.stop = e.table.Block.At(int(f.row), f.describe())
 		} else {
 			e.stop = e.table.Block.RejectFunc(int(f.row), f.describe)

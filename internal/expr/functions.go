@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mrtools/internal/decimal"
@@ -22,26 +23,25 @@ func functions() []function {
 	return []function{
 		{"or", "bb", checkJoin}, {"and", "bb", checkJoin}, {"not", "b", checkNot},
 		{"==", "vv", checkComparison}, {"!=", "vv", checkComparison}, {"<", "vv", checkComparison}, {"<=", "vv", checkComparison},
-		{">", "vv", checkComparison}, {">=", "vv", checkComparison}, {"~", "tt", checkMatch}, {"!~", "tt", checkMatch}, {"in", "vv+", checkIn},
-		{"+", "nn", onNumbers(add)}, {"-", "nn", onNumbers(subtract)}, {"*", "nn", onNumbers(multiply)}, {"/", "nn", onNumbers(divide)},
-		{"%", "nn", checkRemainder},
+		{">", "vv", checkComparison}, {">=", "vv", checkComparison}, {"~", "tt", checkMatch}, {"!~", "tt", checkMatch}, {"in", "vv+", checkIn}, {"not in", "vv+", checkIn},
+		{"+", "nn", checkSum}, {"-", "nn", checkSum}, {"*", "nn", checkProduct}, {"/", "nn", checkQuotient}, {"%", "nn", checkRemainder},
 
 		{"if", "bvv", checkIf}, {"coalesce", "v+", checkCoalesce},
 
-		{"abs", "n", onNumbers(absolute)}, {"floor", "n", checkRound}, {"ceil", "n", checkRound}, {"round", "n?n", checkRound},
-		{"min", "nn+", onNumbers(least)}, {"max", "nn+", onNumbers(greatest)},
-		{"sqrt", "n", onEach(decimal.Number.Sqrt)}, {"exp", "n", onEach(decimal.Number.Exp)}, {"log", "n", onEach(decimal.Number.Log)},
-		{"pow", "nn", onNumbers(power)},
+		{"abs", "n", onTops(absolute)}, {"floor", "n", checkRound}, {"ceil", "n", checkRound}, {"round", "n?n", checkRound},
+		{"min", "vv+", checkExtreme}, {"max", "vv+", checkExtreme},
+		{"sqrt", "n", onReal(decimal.Number.Sqrt)}, {"exp", "n", onReal(decimal.Number.Exp)}, {"pow", "nn", checkPower},
+		{"log", "n", checkLog}, {"log2", "n", logToBase(2)}, {"log10", "n", logToBase(10)},
 
 		{"concat", "t+", onTexts(textForm, concatenate)}, {"len", "t", onTexts(numberForm, countCharacters)},
 		{"lower", "t", onTexts(textForm, lower)}, {"upper", "t", onTexts(textForm, upper)}, {"trim", "t", onTexts(textForm, trim)},
-		{"substr", "tn?n", checkSubstring}, {"split", "ttn", checkSplit}, {"replace", "ttt", onTexts(textForm, replace)},
+		{"substr", "tn?n", checkSubstring}, {"split", "ttn", checkSplit}, {"replace", "ttt", checkReplace},
 		{"urldecode", "t", checkURLDecode}, {"text", "t", checkText},
 
 		{"gsub", "ttt", checkSubstitution}, {"extract", "tt", checkExtract},
-		{"time", "t?t", checkTime}, {"strftime", "nt", checkStrftime},
+		{"time", "t?t", checkTime}, {"strftime", "nt", checkStrftime}, {"now", "", checkNow},
 		{"hash", "t", onTexts(numberForm, hashTexts)}, {"ip", "t", checkAddress}, {"cidr", "tt+", checkNetworks},
-		{"file", "", checkFile}, {"line", "", checkLine},
+		{"file", "", checkFile}, {"line", "", checkLine}, {"host", "", checkHost},
 	}
 }
 
@@ -57,7 +57,7 @@ func findFunction(name string) (function, bool) {
 func functionNames() string {
 	var names []string
 	for _, f := range functions() {
-		if _, level := (token{kind: wordToken, text: f.name}).binary(); level == 0 {
+		if _, level := (token{kind: wordToken, text: f.name}).binary(); level == 0 && f.name != "not in" {
 			names = append(names, f.name)
 		}
 	}
@@ -78,7 +78,7 @@ func (f function) checkCount(s *syntax) error {
 	}
 	wanted := fmt.Sprint(len(needed))
 	switch {
-	case f.name == "in":
+	case f.name == "in" || f.name == "not in":
 		return mistakef(s.from, "", "the list is empty")
 	case repeats:
 		wanted += " or more"
@@ -94,6 +94,7 @@ type call struct {
 	name, label string
 	at          int
 	args        []*value
+	where       *test // if the call stands for a --where
 }
 
 // apply returns the node that runs the call's function on args.
@@ -104,26 +105,6 @@ func (c *call) apply(f form, run func(*step), args ...*node) *node {
 // applyWith is apply for a step with a state, which is made from a constant parameter.
 func (c *call) applyWith(parameter string, f form, start func(*step) func(), args ...*node) *node {
 	return c.node(operation{name: fmt.Sprintf("%s %q", c.name, parameter), form: f, label: c.label, start: start}, args...)
-}
-
-// onNumbers checks a function of one number or two. More are taken two at a time.
-func onNumbers(run func(*step)) func(*call) (*value, error) {
-	return func(c *call) (*value, error) {
-		result := c.number(c.args[0])
-		if len(c.args) == 1 {
-			result = c.apply(numberForm, run, result)
-		}
-		for _, arg := range c.args[1:] {
-			result = c.apply(numberForm, run, result, c.number(arg))
-		}
-		return numeric(result), nil
-	}
-}
-
-func onEach(f func(decimal.Number) (decimal.Number, error)) func(*call) (*value, error) {
-	return onNumbers(func(s *step) {
-		s.eachNumber(func(a, _ decimal.Number) (decimal.Number, error) { return f(a) })
-	})
 }
 
 func onTexts(result form, run func(*step)) func(*call) (*value, error) {
@@ -151,36 +132,27 @@ func checkNot(c *call) (*value, error) { return numeric(c.not(c.test(c.args[0]))
 
 func checkIf(c *call) (*value, error) {
 	test := c.test(c.args[0])
-	return newChoice(&branches{test, test, c.args[1], c.args[2]}), nil
+	return newChoice(&branches{test, c.args[1], c.args[2]}), nil
 }
 
-// checkCoalesce makes a chain of choices. A text of --null is empty if any of the values is a number.
+// checkCoalesce makes a chain of choices.
 func checkCoalesce(c *call) (*value, error) {
-	result := c.args[len(c.args)-1]
-	amongNumbers := false
-	for _, arg := range c.args {
-		amongNumbers = amongNumbers || arg.kind == numberKind
+	last := len(c.args) - 1
+	chain := c.args[last]
+	for _, arg := range slices.Backward(c.args[:last]) {
+		chain = newChoice(&branches{c.present(arg), arg, chain})
 	}
-	for i := len(c.args) - 2; i >= 0; i-- {
-		b := &branches{yes: c.args[i], no: result}
-		b.test, b.numberTest = c.present(b.yes, amongNumbers), c.present(b.yes, true)
-		result = newChoice(b)
-	}
-	return result, nil
+	return chain, nil
 }
 
-// present tests whether a value is not empty. As a number, it is empty if it is blank or a text of --null.
-func (p *Program) present(v *value, asNumber bool) *node {
+// present tests whether a value is not missing: neither empty, nor blank, nor a text of --null.
+func (p *Program) present(v *value) *node {
 	if v.kind == numberKind {
-		return p.compareNumbers(p.number(v), less|equal|greater, p.whole(0))
+		return p.compareNumbers(p.fraction(v).top, anyOrder, p.whole(0))
 	}
-	texts := p.text(v)
-	if asNumber {
-		return p.node(operation{name: "filled", form: testForm, run: testFilled}, p.withoutNulls(texts))
-	}
-	return p.compareTexts(texts, less|greater, p.constantText(""))
+	return p.node(operation{name: "filled", form: testForm, run: testFilled}, p.tested(v))
 }
 
 func checkText(c *call) (*value, error) {
-	return &value{kind: textKind, json: schema.Text, node: c.text(c.args[0])}, nil
+	return &value{kind: bytesKind, json: schema.Text, node: c.text(c.args[0])}, nil
 }

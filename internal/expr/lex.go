@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/window"
 )
 
 type tokenKind uint8
@@ -54,8 +55,7 @@ func lex(source string, at int) (t token, err error) {
 	case rest == "":
 	case isDigit(rest[0]) || len(rest) > 1 && rest[0] == '.' && isDigit(rest[1]):
 		t.kind = numberToken
-		length, err = lexNumber(rest, at)
-		t.text = rest[:length]
+		t.text, length, err = lexNumber(rest, at)
 	case rest[0] == '"':
 		t.kind = textToken
 		t.text, length, err = lexText(rest, at)
@@ -74,10 +74,11 @@ func lex(source string, at int) (t token, err error) {
 	return t, err
 }
 
-func lexNumber(rest string, at int) (length int, err error) {
+// lexNumber gives a length of time, such as 15m, as its seconds.
+func lexNumber(rest string, at int) (number string, length int, err error) {
 	word := rest[:nameLength(rest)]
 	if fits(rest, "9999-99-99") {
-		return 0, mistakef(at, `put it in double quotes, or in time("...") to get seconds`, "this date would be a subtraction")
+		return "", 0, mistakef(at, "put it in double quotes", "this date would be a subtraction")
 	}
 	// The exponent's sign ends the word, so a little more is scanned.
 	end := len(word)
@@ -85,11 +86,17 @@ func lexNumber(rest string, at int) (length int, err error) {
 		end += 1 + nameLength(rest[end+1:])
 	}
 	_, after, _ := decimal.Scan([]byte(rest[:end]))
-	if length = end - len(after); length < len(word) {
-		return 0, mistakef(at, "text goes in double quotes, and a field of that name is ${"+word+"}", "%q is not a number", word)
+	if length = end - len(after); length >= len(word) {
+		return rest[:length], length, nil
 	}
-	return length, nil
+	if duration, err := window.ParseLength(word); err == nil {
+		return decimal.New(duration.Nanoseconds(), 9).String(), len(word), nil
+	}
+	return "", 0, mistakef(at, "text goes in double quotes, and a field of that name is ${"+word+"}", "%q is not a number", word)
 }
+
+// In quoted text, a backslash and one of these letters stand for a byte. Any other backslash stands for itself.
+const escapeLetters, escapedBytes = `"\tnr`, "\"\\\t\n\r"
 
 func lexText(rest string, at int) (text string, length int, err error) {
 	var value []byte
@@ -99,8 +106,8 @@ func lexText(rest string, at int) (text string, length int, err error) {
 			return string(value), i + 1, nil
 		}
 		if c == '\\' && i+1 < len(rest) {
-			if escape := strings.IndexByte(`"\t`, rest[i+1]); escape >= 0 {
-				c, i = "\"\\\t"[escape], i+1
+			if escape := strings.IndexByte(escapeLetters, rest[i+1]); escape >= 0 {
+				c, i = escapedBytes[escape], i+1
 			}
 		}
 		value = append(value, c)

@@ -54,18 +54,17 @@ func oneLine(text []rune) string {
 
 // quote spells a text for an expression.
 func quote(text string) string {
-	var quoted strings.Builder
+	var spelled strings.Builder
 	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '\t':
-			quoted.WriteString(`\t`)
-		case c == '"' || c == '\\' && (i+1 == len(text) || strings.IndexByte("\"\\t\t", text[i+1]) >= 0):
-			quoted.Write([]byte{'\\', c})
-		default:
-			quoted.WriteByte(c)
+		escape := strings.IndexByte(escapedBytes, text[i])
+		standsForItself := text[i] == '\\' && i+1 < len(text) && !strings.Contains(escapeLetters+escapedBytes, text[i+1:i+2])
+		if escape >= 0 && !standsForItself {
+			spelled.Write([]byte{'\\', escapeLetters[escape]})
+		} else {
+			spelled.WriteByte(text[i])
 		}
 	}
-	return `"` + quoted.String() + `"`
+	return `"` + spelled.String() + `"`
 }
 
 // spellField spells a field's name or number for an expression.

@@ -113,11 +113,16 @@ func naiveArithmetic(operator string, a, b *big.Rat) *big.Rat {
 		whole := new(big.Rat).SetInt(new(big.Int).Quo(result.Num(), result.Denom()))
 		return result.Sub(a, whole.Mul(whole, b))
 	}
+	return result
+}
+
+// cutRat returns a quotient as it is printed.
+func cutRat(r *big.Rat) *big.Rat {
 	decimals, least := 0, tenTo(14)
-	for size := new(big.Rat).Abs(result); size.Cmp(least) < 0; decimals++ {
+	for size := new(big.Rat).Abs(r); size.Sign() > 0 && size.Cmp(least) < 0; decimals++ {
 		size.Mul(size, big.NewRat(10, 1))
 	}
-	return roundRat(result, decimals, true)
+	return roundRat(r, decimals, true)
 }
 
 func naiveCompare(a term, operator string, b term, row []string) bool {

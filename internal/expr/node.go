@@ -28,6 +28,8 @@ type operation struct {
 	control control
 
 	mayBreakLine bool // its text may hold a TAB, LF or CR
+	dropsNulls   bool // the texts of --null have become empty
+	isPart       bool // it is the top or the bottom of a fraction, and so is never printed
 }
 
 // control marks the nodes whose arguments are not simply evaluated first.
@@ -49,8 +51,9 @@ type node struct {
 
 	inExpression bool // an option uses it, and not only the tool
 
-	isColumn bool // it is the text of an input's column
-	column   int
+	isColumn   bool // it is the text of an input's column
+	column     int
+	comparison *comparison // if it is such a test
 
 	isConstant bool
 	text       string         // of a constant text
@@ -136,6 +139,16 @@ func (p *Program) columnText(column int) *node {
 	p.need = max(p.need, column+1)
 	n := p.node(operation{name: "column " + strconv.Itoa(column), form: textForm, run: readColumn})
 	n.isColumn, n.column = true, column
+	return n
+}
+
+// sameColumn returns the node for an operation after which a column's text still stands for that column.
+func (p *Program) sameColumn(op operation, texts *node) *node {
+	op.form, op.label, op.dropsNulls = textForm, texts.label, op.dropsNulls || texts.dropsNulls
+	n := p.node(op, texts)
+	if !n.isConstant {
+		n.isColumn, n.column = texts.isColumn, texts.column
+	}
 	return n
 }
 

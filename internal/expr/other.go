@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -64,7 +65,7 @@ func checkAddress(c *call) (*value, error) {
 			}
 		}
 		s.narrow()
-	}, c.timeText(c.args[0]))), nil
+	}, c.tested(c.args[0]))), nil
 }
 
 func checkNetworks(c *call) (*value, error) {
@@ -93,7 +94,7 @@ func checkNetworks(c *call) (*value, error) {
 				out[i] |= bit(network.Contains(address))
 			}
 		}
-	}, c.timeText(c.args[0]))), nil
+	}, c.tested(c.args[0]))), nil
 }
 
 func checkFile(c *call) (*value, error) {
@@ -110,6 +111,16 @@ func checkFile(c *call) (*value, error) {
 	}})), nil
 }
 
+// checkHost names the machine as mrrun or mrtail does, if one of them has started this tool on it.
+func checkHost(c *call) (*value, error) {
+	const thisMachine = ":"
+	if name := os.Getenv("MR_HOST"); name != "" && name != thisMachine {
+		return textual(c.constantText(name)), nil
+	}
+	name, err := os.Hostname()
+	return textual(c.constantText(name)), err
+}
+
 func checkLine(c *call) (*value, error) {
 	c.numbered = true
 	if c.origin.Use != nil {
@@ -124,12 +135,14 @@ func checkLine(c *call) (*value, error) {
 	})), nil
 }
 
+const wholeLineName = "$0"
+
 // wholeLine returns $0: the line as it is in the user's file.
 func (p *Program) wholeLine() *node {
 	if p.origin.Use != nil {
 		p.origin.Use.StoredLines = true
 	}
-	return p.node(operation{name: "$0", form: textForm, label: "$0", mayBreakLine: true, start: func(s *step) func() {
+	return p.node(operation{name: wholeLineName, form: textForm, label: "$0", mayBreakLine: true, start: func(s *step) func() {
 		var lines record.Table
 		var of *record.Block
 		var seq int64

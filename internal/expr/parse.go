@@ -48,7 +48,7 @@ func (t token) is(sign string) bool { return t.kind == signToken && t.text == si
 
 func (s *syntax) isComparison() bool {
 	_, level := s.binary()
-	return s.isCall && level == comparisonLevel && s.text != "not"
+	return s.isCall && (level == comparisonLevel && s.text != "not" || s.text == "not in")
 }
 
 // parser keeps its first error, after which every token is the end.
@@ -144,10 +144,8 @@ func (p *parser) membership(operator token, start int, left *syntax) *syntax {
 		if name, _ := p.next.binary(); name != "in" {
 			p.unexpected("in")
 		}
-		in := p.take()
-		in.kind, in.text = signToken, "in"
-		test := p.membership(in, start, left)
-		return p.made(operator, start, test)
+		p.take()
+		operator.text = "not in"
 	}
 	if !p.next.is("(") {
 		p.unexpected("a list in parentheses")

@@ -20,6 +20,10 @@ func checkMatch(c *call) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
+	subject := c.tested(c.args[0])
+	if c.args[0].kind == bytesKind {
+		subject = c.text(c.args[0])
+	}
 	test := c.applyWith(source, testForm, func(s *step) func() {
 		matcher, wanted := pattern.NewMatcher(), c.name == "~"
 		return func() {
@@ -28,7 +32,7 @@ func checkMatch(c *call) (*value, error) {
 				out[i] = bit(matcher.Match(texts.At(i)) == wanted)
 			}
 		}
-	}, c.text(c.args[0]))
+	}, subject)
 	return numeric(test), nil
 }
 

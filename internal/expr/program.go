@@ -1,4 +1,4 @@
-// Package expr is the language of --where, --set and --if.
+// Package expr is the language of --where, --set, --if and --check.
 //
 // An expression passes through three forms. The parser makes a tree of syntax. The checker looks up its
 // fields and turns it into typed nodes, each of which gives numbers, texts or tests; equal nodes are one node, so a
@@ -30,6 +30,9 @@ type Program struct {
 	now       time.Time
 	variables map[string]*value
 	nodes     map[string]*node // by operation and arguments
+
+	// lift, if it is not nil, may check a call in place of the functions.
+	lift func(s *syntax) (v *value, isLifted bool, err error)
 
 	actions  []action
 	outputs  []*node
@@ -80,7 +83,9 @@ func (p *Program) compile(o spec.Options) (_ *Program, err error) {
 	}
 	for _, step := range o.Steps {
 		add := p.addSet
-		if step.IsFilter {
+		if step.IsCheck {
+			add = p.addCheck
+		} else if step.IsFilter {
 			add = p.addIf
 		}
 		if err := add(step.Text); err != nil {

@@ -99,6 +99,14 @@ func (g *generator) number(depth int) term {
 		return calculation("len("+s.source+")", func(row []string) *big.Rat { return big.NewRat(int64(len([]rune(s.eval(row).text))), 1) })
 	}
 	operator := oneOf(g, "+", "-", "*", "*", "/", "/", "%", "min", "max")
+	if operator == "/" { // quotients that are used further have a test of their own
+		return calculation("(round("+a.source+"/"+b.source+",9)+0)", func(row []string) *big.Rat {
+			if r := naiveArithmetic(operator, a.rat(row), b.rat(row)); r != nil {
+				return roundRat(r, 9, false)
+			}
+			return nil
+		})
+	}
 	source := "(" + a.source + operator + b.source + ")"
 	if len(operator) > 1 {
 		source = operator + "(" + a.source + "," + b.source + ")"
@@ -115,13 +123,12 @@ func (g *generator) choice(test, a, b term) term {
 }
 
 func coalesce(a, b term) term {
-	pick := func(row []string, blanks string) term {
-		return map[bool]term{true: a, false: b}[strings.Trim(a.eval(row).text, blanks) != ""]
+	pick := func(row []string) term {
+		return map[bool]term{true: a, false: b}[strings.Trim(a.eval(row).text, " ") != ""]
 	}
-	blanks := map[bool]string{true: " "}[a.isNumber || b.isNumber]
 	return term{
 		source: "coalesce(" + a.source + "," + b.source + ")", isNumber: a.isNumber && b.isNumber,
-		eval: func(row []string) cell { return pick(row, blanks).eval(row) }, number: func(row []string) *big.Rat { return pick(row, " ").rat(row) },
+		eval: func(row []string) cell { return pick(row).eval(row) }, number: func(row []string) *big.Rat { return pick(row).rat(row) },
 	}
 }
 

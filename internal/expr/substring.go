@@ -117,7 +117,8 @@ func checkSplit(c *call) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return textual(c.apply(textForm, split, c.text(c.args[0]), separator, position)), nil
+	text, separator := c.alike(c.text(c.args[0]), separator)
+	return textual(c.apply(textForm, split, text, separator, position)), nil
 }
 
 func split(s *step) {

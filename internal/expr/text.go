@@ -105,13 +105,18 @@ func changeCase(s *step, first byte, change func(rune) rune) {
 
 func trim(s *step) {
 	s.cutTexts(func(text []byte, _ int) (from, to int) {
-		trimmed := bytes.TrimSpace(text)
+		trimmed := trimSpace(text)
 		if len(trimmed) == 0 {
 			return 0, 0
 		}
 		from = cap(text) - cap(trimmed)
 		return from, from + len(trimmed)
 	})
+}
+
+func checkReplace(c *call) (*value, error) {
+	text, old := c.alike(c.text(c.args[0]), c.text(c.args[1]))
+	return textual(c.apply(textForm, replace, text, old, c.text(c.args[2]))), nil
 }
 
 func replace(s *step) {

@@ -27,23 +27,49 @@ func checkTime(c *call) (_ *value, err error) {
 			return nil, &mistake{c.args[1].at, err}
 		}
 	}
-	texts := c.timeText(c.args[0])
-	if text := []byte(texts.text); c.args[0].isQuoted && !record.IsBlank(text) {
+	if text := []byte(c.tested(c.args[0]).text); c.args[0].isQuoted && !record.IsBlank(text) {
 		parser := window.NewParser(format, c.zone, c.now)
 		if _, err := parser.ParseTime(text); err != nil {
 			remedy := cmp.Or(parser.Remedy(text, err, spellTime(c.args[0].label)), "a field is written without quotes")
 			return nil, mistakef(c.args[0].at, remedy, "this %w", err)
 		}
 	}
+	return c.seconds(c.args[0], format), nil
+}
+
+// seconds reads v as a time.
+func (c *call) seconds(v *value, format string) *value {
+	texts := c.tested(v)
 	var first []byte
 	if texts.isColumn {
 		first = c.origin.FirstValue(texts.column)
 	}
-	return numeric(c.applyWith(format, numberForm, func(s *step) func() {
+	return instant(c.node(operation{name: fmt.Sprintf("time %q", format), form: numberForm, label: c.label, start: func(s *step) func() {
 		r := &timeReader{step: s, parser: window.NewParser(format, c.zone, c.now)}
 		r.parser.Settle(first)
 		return r.run
-	}, texts)), nil
+	}}, texts))
+}
+
+func instant(seconds *node) *value {
+	v := numeric(seconds)
+	v.isInstant = true
+	return v
+}
+
+func checkNow(c *call) (*value, error) { return instant(c.whole(c.now.Unix())), nil }
+
+// isTime reports whether v is known to be the text of a time, whatever the record.
+func (p *Program) isTime(v *value) bool {
+	return v.kind == timeKind || v.kind != bytesKind && p.isConstantText(v) && p.newComparedTimes().isTime([]byte(p.tested(v).text))
+}
+
+// besideInstant returns v as it is compared with seconds since 1970.
+func (c *call) besideInstant(v *value) *value {
+	if v.kind == fieldKind && !v.isQuotient || c.isTime(v) {
+		return c.seconds(v, "")
+	}
+	return v
 }
 
 type timeReader struct {
@@ -55,6 +81,9 @@ type timeReader struct {
 func (r *timeReader) run() {
 	const latest = 1 << 38 // is beyond the year 9999
 	texts, out := &r.in[0].texts, r.newUnits(0, 0)
+	if r.table != nil {
+		r.parser.CountBackFrom(changeOf(r.table.Block))
+	}
 	nanos, bound, anyFraction := resize(&r.nanos, len(out)), uint64(0), int32(0)
 	for i := range out {
 		t, err := r.parser.ParseTime(texts.At(i))
@@ -73,8 +102,8 @@ func (r *timeReader) run() {
 func (r *timeReader) reject(i int, err error) {
 	r.empties()[i] = true
 	if !r.isMissing(r.in[0].texts.At(i)) {
-		r.failOnText(i, 0, err, func(_ *step, spelling string, text []byte) string {
-			return r.parser.Remedy(text, err, spellTime(spelling))
+		r.failOnText(i, 0, err, func(f *fault, spelling string) string {
+			return r.parser.Remedy(f.text, err, spellTime(spelling))
 		})
 	}
 }
@@ -145,17 +174,4 @@ func timeAt(numbers *Numbers, i int) window.Time {
 	}
 	nanos, _ := number.Sub(decimal.New(seconds, 0)).Round(9, decimal.Down).Mul(decimal.New(1e9, 0)).Floor()
 	return window.Time{Seconds: seconds, Nanos: int32(nanos)}
-}
-
-func compareTimes(a, b window.Time) int {
-	if a.Seconds != b.Seconds {
-		return cmp.Compare(a.Seconds, b.Seconds)
-	}
-	return cmp.Compare(a.Nanos, b.Nanos)
-}
-
-// hasZone reports whether text is an ISO 8601 time with a zone.
-func (p *Program) hasZone(text string) bool {
-	t, _ := window.NewParser("", p.zone, p.now).ParseTime([]byte(text))
-	return t.Form != window.Zoneless && startsWithDate(text)
 }

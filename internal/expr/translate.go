@@ -42,7 +42,7 @@ func (p *Program) cutConnector(text string) (first, connector, rest string) {
 	from = len(text) - len(strings.TrimLeft(text[max(from, 0):], "=<>~ "))
 	limit := len(text)
 	t, _ := cutTest(text)
-	afterText := t.byBytes() || t.isPattern()
+	afterText := t.isText() || t.isPattern()
 	if from < len(text) && isQuote(text[from]) { // a second test can start only right after the closing quote
 		from += 2 + strings.IndexByte(text[from+1:], text[from])
 		limit = min(limit, len(text)-len(strings.TrimLeft(text[from:], ") "))+1)
@@ -92,19 +92,14 @@ func (p *Program) spellTest(t test, field string) string {
 	if field != "" {
 		field = spellField(strings.TrimPrefix(field, "$"))
 	}
-	operator, bare := t.operator, strings.TrimSpace(t.value)
-	if operator == "=" {
-		operator = "=="
-	}
+	operator, bare := t.ifOperator(), strings.TrimSpace(t.value)
 	switch {
 	case p.namesField(t) && bare[0] == '$':
 		return field + operator + bare
 	case p.namesField(t):
 		return field + operator + spellField(bare)
-	case t.isPattern() || t.byBytes():
+	case t.isPattern() || t.isText():
 		return field + operator + quote(t.value)
-	case startsWithDate(bare) && field != "":
-		return "time(" + field + ")" + operator + "time(" + quote(bare) + ")"
 	case isNumber(bare):
 		return field + operator + bare
 	}

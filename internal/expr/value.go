@@ -13,7 +13,9 @@ type kind uint8
 const (
 	fieldKind  kind = iota // text that may hold a number: a field, a variable, or what a function makes of one
 	numberKind             // a number, a calculation or a test
-	textKind               // quoted text, or the result of text
+	textKind               // quoted text
+	bytesKind              // the result of text
+	timeKind               // text that must hold a time
 )
 
 // value is an expression that has been checked. It becomes a node of whichever form its user needs.
@@ -27,28 +29,46 @@ type value struct {
 	node     *node
 	decimals *node // how many are written, for the result of round
 	isQuoted bool
+	traits
+	logOf *node // the argument, for the result of log
 
 	branches *branches
 	set      *value // it names the field to which --set gave this value
 
-	asText, asNumber [2]*node // the conversions so far, by whether they look inside set fields
+	// The conversions so far.
+	asText   *node
+	asNumber [2]*node // by whether it looks inside set fields
+	exact    fraction
+}
+
+// traits are what a field of --set keeps of its value.
+type traits struct {
+	isQuotient bool // its number is cut to 15 digits, and its fraction is exact
+	isInstant  bool // it is seconds since 1970, so a text beside it is read as a time
+	isExtreme  bool // it is a result of min or max, and so a number or a time
 }
 
 // branches is a choice between two values.
 type branches struct {
-	test       *node
-	numberTest *node // replaces test where a number or a time is needed, since --null then counts
-	yes, no    *value
+	test    *node
+	yes, no *value
 }
 
 func numeric(n *node) *value { return &value{kind: numberKind, json: schema.Number, node: n} }
 func textual(n *node) *value { return &value{node: n} }
+func quoted(n *node) *value {
+	return &value{kind: textKind, json: schema.Text, node: n, isQuoted: true}
+}
 
 func (p *Program) valueOf(column int) *value {
 	if set := p.setAt(column); set != nil {
 		return set.value
 	}
-	return &value{node: p.columnText(column), json: p.origin.Column(column).Type, label: p.origin.FieldName(column)}
+	v := &value{node: p.columnText(column), json: p.origin.Column(column).Type, label: p.origin.FieldName(column)}
+	if v.json == schema.Time {
+		v.kind = timeKind
+	}
+	return v
 }
 
 func (v *value) isBlank() bool { return v.isQuoted && v.node.text == "" }
@@ -64,6 +84,7 @@ func newChoice(b *branches) *value {
 	if yes.kind == no.kind {
 		v.kind = yes.kind
 	}
+	v.traits = traits{isQuotient: yes.isQuotient || no.isQuotient, isInstant: yes.isInstant && no.isInstant}
 	if yes.json == no.json {
 		v.json = yes.json
 	}
@@ -72,10 +93,10 @@ func newChoice(b *branches) *value {
 
 // text returns v as it is written.
 func (p *Program) text(v *value) *node {
-	if v.asText[0] == nil {
-		v.asText[0] = p.convertToText(v)
+	if v.asText == nil {
+		v.asText = p.convertToText(v)
 	}
-	return v.asText[0]
+	return v.asText
 }
 
 func (p *Program) convertToText(v *value) *node {
@@ -96,16 +117,13 @@ func (p *Program) convertToText(v *value) *node {
 	return p.node(operation{name: "print", form: textForm, label: v.label, run: printNumbers}, p.number(v), decimals)
 }
 
-// timeText is text for a value that is to be read as a time.
-func (p *Program) timeText(v *value) *node {
-	if b := v.branches; b != nil && len(p.origin.Nulls.Texts) > 0 {
-		return p.choose(textForm, b.numberTest, p.timeText(b.yes), p.timeText(b.no))
-	}
-	return p.ready(p.text(v))
-}
+// tested returns v as tests and readers of times see it: with the texts of --null empty.
+func (p *Program) tested(v *value) *node { return p.withoutNulls(p.text(v)) }
 
 // number returns v as a number. Where v is text, junk is a fault.
 func (p *Program) number(v *value) *node { return p.numberInside(v, 1) }
+
+const readNumbersName = "number"
 
 // numberInside is number. It looks inside so many levels of set fields, so that a choice among numbers need not be
 // printed and read again. With no limit, a chain of fields that each use the last one twice would explode.
@@ -123,9 +141,9 @@ func (p *Program) convertToNumber(v *value, levels int) *node {
 	case v.set != nil && levels > 0:
 		return p.numberInside(v.set, levels-1)
 	case b != nil:
-		return p.choose(numberForm, b.numberTest, p.numberInside(b.yes, levels), p.numberInside(b.no, levels))
+		return p.choose(numberForm, b.test, p.numberInside(b.yes, levels), p.numberInside(b.no, levels))
 	case v.set != nil || v.node.form == textForm:
-		return p.node(operation{name: "number", form: numberForm, label: v.label, run: readNumbers}, p.ready(p.text(v)))
+		return p.node(operation{name: readNumbersName, form: numberForm, label: v.label, run: readNumbers}, p.ready(p.text(v)))
 	case v.node.form == testForm:
 		return p.node(operation{name: "1 or 0", form: numberForm, run: countTests}, v.node)
 	}
@@ -140,9 +158,9 @@ func (p *Program) test(v *value) *node {
 	case v.node != nil && v.node.form == testForm:
 		return v.node
 	case v.kind == numberKind:
-		return p.compareNumbers(p.number(v), less|greater, p.whole(0))
+		return p.compareNumbers(p.fraction(v).top, less|greater, p.whole(0))
 	}
-	return p.node(operation{name: "truth", form: testForm, label: v.label, run: readTruth}, p.timeText(v))
+	return p.node(operation{name: "truth", form: testForm, label: v.label, run: readTruth}, p.tested(v))
 }
 
 // ready prepares texts for a parser, which looks for the texts of --null only where it fails.
@@ -157,11 +175,7 @@ func (p *Program) withoutNulls(texts *node) *node {
 	if len(p.origin.Nulls.Texts) == 0 {
 		return texts
 	}
-	n := p.node(operation{name: "without nulls", form: textForm, label: texts.label, run: dropNulls}, texts)
-	if !n.isConstant {
-		n.isColumn, n.column = texts.isColumn, texts.column
-	}
-	return n
+	return p.sameColumn(operation{name: "without nulls", run: dropNulls, dropsNulls: true}, texts)
 }
 
 // faultsOf returns a node that meets every fault of v, and does as little else as it can.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -38,7 +39,15 @@ func cutTest(text string) (t test, ok bool) {
 func isQuote(c byte) bool { return c == '"' || c == '\'' }
 
 func (t test) isPattern() bool { return strings.HasSuffix(t.operator, "~") }
-func (t test) byBytes() bool   { return t.isQuoted || t.operator == "=" || t.operator == "!=" }
+func (t test) isText() bool    { return t.isQuoted || t.operator == "=" || t.operator == "!=" }
+
+// ifOperator returns the operator as --if spells it.
+func (t test) ifOperator() string {
+	if t.operator == "=" {
+		return "=="
+	}
+	return t.operator
+}
 
 // quoted spells the test with its value in quotes.
 func (t test) quoted() string { return "--where " + hint.Quote(t.field+t.operator+`"`+t.value+`"`) }
@@ -55,11 +64,11 @@ func (p *Program) addWhere(text string) error {
 		}
 		return err
 	}
-	n, err := p.checkWhere(t, p.valueOf(column))
+	holds, err := p.checkWhere(t, p.valueOf(column))
 	if err != nil {
 		return fmt.Errorf("bad value %q for --where: %w", text, err)
 	}
-	p.actions = append(p.actions, action{n, true})
+	p.actions = append(p.actions, action{holds.node, true})
 	return nil
 }
 
@@ -83,7 +92,7 @@ func (p *Program) parseWhere(text string) (test, error) {
 	}
 	if expression, several := p.translate(text); several {
 		remedy := "write --if " + hint.Quote(expression)
-		if !t.isQuoted && (t.byBytes() || t.isPattern()) {
+		if !t.isQuoted && (t.isText() || t.isPattern()) {
 			remedy += "; if it is all one value, write " + t.quoted()
 		}
 		return t, hint.Errorf(remedy, "it goes on with another test")
@@ -113,28 +122,41 @@ func (p *Program) namesField(t test) bool {
 	return exact || similar && fieldIsSimilar && !fieldIsExact || p.variables[name] != nil
 }
 
-func (p *Program) checkWhere(t test, field *value) (*node, error) {
-	holds, bare := ordersOf(t.operator), strings.TrimRight(t.value, " ")
+// checkWhere makes the test that --if does of the same field, operator and value.
+func (p *Program) checkWhere(t test, field *value) (*value, error) {
+	constant := quoted(p.constantText(t.value))
 	switch {
-	case t.isPattern():
-		matches, err := checkMatch(&call{Program: p, name: t.operator, args: []*value{field, textual(p.constantText(t.value))}})
+	case t.isPattern() || t.isText():
+	case p.isTime(constant):
+		constant.kind, constant.isQuoted = timeKind, false
+	default:
+		number, err := decimal.Parse([]byte(t.value))
 		if err != nil {
-			return nil, err
+			return nil, p.badValue(t, err)
 		}
-		return matches.node, nil
-	case t.byBytes():
-		return p.compareTexts(field.node, holds, p.constantText(t.value)), nil
-	case startsWithDate(bare):
-		return p.compareWithDate(field.node, t.operator, bare), nil
+		constant = numeric(p.constantNumber(number))
 	}
-	number, err := decimal.Parse([]byte(t.value))
-	if err != nil {
-		return nil, hint.Errorf(p.valueRemedy(t), "%q %w", t.value, err)
-	}
-	return p.compareNumbers(p.number(field), holds, p.constantNumber(number)), nil
+	f, _ := findFunction(t.ifOperator())
+	return f.check(&call{Program: p, name: f.name, label: t.field, args: []*value{field, constant}, where: &t})
 }
 
-// valueRemedy is for a value that should be a number, or a date in ISO 8601's form.
+// respell shows how a comparison is written with another first side. A --where needs an --if for that.
+func (c *call) respell(side string) string {
+	if c.where == nil {
+		return side
+	}
+	return "--if " + hint.Quote(side+c.spellTest(*c.where, ""))
+}
+
+// badValue is for a value that should be a number or a time.
+func (p *Program) badValue(t test, notNumber error) error {
+	if text := strings.TrimSpace(t.value); fits(text, "9999-99") {
+		_, notTime := p.newComparedTimes().read([]byte(text))
+		return hint.Errorf("write a time as 2026-03-31 or 2026-03-31T09:00:00+02:00", "%q %w", t.value, cmp.Or(notTime, notNumber))
+	}
+	return hint.Errorf(p.valueRemedy(t), "%q %w", t.value, notNumber)
+}
+
 func (p *Program) valueRemedy(t test) string {
 	text := bytes.TrimSpace([]byte(t.value))
 	spell := func(format string) string {
@@ -145,23 +167,26 @@ func (p *Program) valueRemedy(t test) string {
 	}
 	parser := window.NewParser("", p.zone, p.now)
 	_, noTime := parser.ParseTime(text)
+	length := strings.TrimPrefix(string(text), "-")
+	_, noLength := window.ParseLength(length)
 	tree, noExpression := parse(t.value, 0)
-	switch asBytes := "to compare bytes, put the value in quotes: " + t.quoted(); {
+	switch byBytes := "to compare bytes, put the value in quotes: " + t.quoted(); {
 	case len(text) == 0:
 		return "to find empty fields, write --where " + hint.Quote(t.field+"=")
-	case noTime == nil:
-		return "to compare times, write " + spell("")
+	case noLength == nil:
+		asIf := func(value string) string { return "--if " + hint.Quote(spellField(t.field)+t.operator+value) }
+		return "for that long ago, write " + asIf("now()-"+length) + "; for so many seconds, " + asIf(string(text)) + "; a plain number takes no unit"
 	case len(window.GuessFormats(text)) > 0:
 		return "if the field's dates are like 2026-03-31, write the value so; otherwise " + parser.Remedy(text, noTime, spell)
 	case noExpression == nil && tree.isComparison():
 		return "give each test a --where of its own, with its field first"
 	case noExpression != nil && bytes.ContainsAny(text, digits):
-		return "write a plain number, with no unit and nothing between its thousands, as in 1234.5; " + asBytes
+		return "write a plain number, with no unit and nothing between its thousands, as in 1234.5; " + byBytes
 	case noExpression == nil && tree.isCall:
-		return "an expression needs --if " + hint.Quote(spellField(t.field)+t.operator+t.value) + "; " + asBytes
+		return "an expression needs --if " + hint.Quote(spellField(t.field)+t.operator+t.value)
 	case noExpression == nil:
-		return "if it is a field, write --if " + hint.Quote(spellField(t.field)+t.operator+t.value) + "; " + asBytes
+		return "if it is a field, write --if " + hint.Quote(spellField(t.field)+t.operator+t.value) + "; " + byBytes
 	default:
-		return asBytes
+		return byBytes
 	}
 }

@@ -92,6 +92,7 @@ func Parse(specs []string, global Flags, origin *record.Origin) ([]Part, error) 
 				part.Flags = global
 			}
 			part.SkipStartBlanks = part.SkipStartBlanks || part.named && origin.Format.Blanks
+			part.Time = part.Time || part.isPlainField() && origin.Column(part.StartField).Type == schema.Time
 			parts = append(parts, part.Part)
 		}
 	}
@@ -104,6 +105,12 @@ func Parse(specs []string, global Flags, origin *record.Origin) ([]Part, error) 
 		}
 	}
 	return parts, nil
+}
+
+// isPlainField reports whether a part is one whole field, in no special kind of order.
+func (p Part) isPlainField() bool {
+	p.Reverse, p.SkipStartBlanks, p.SkipEndBlanks = false, false, false
+	return p == Part{StartField: p.StartField, EndField: p.StartField}
 }
 
 type parsedPart struct {

@@ -40,13 +40,14 @@ func (e *Encoder) appendTimeText(dst []byte, i int, text []byte) ([]byte, error)
 // prepareTimes gives each part that is a time its parser, for the block at hand.
 func (e *Encoder) prepareTimes() {
 	for i, p := range e.parts {
-		if !p.Time || e.times[i] != nil {
+		if !p.Time {
 			continue
 		}
-		e.times[i] = window.NewParser("", cmp.Or(p.Zone, time.UTC), batch.Now())
-		if origin := e.block.Origin; p.StartField < origin.Format.Count(origin.First) {
-			e.times[i].Settle(origin.Format.Split(origin.First)[p.StartField])
+		if e.times[i] == nil {
+			e.times[i] = window.NewParser("", cmp.Or(p.Zone, time.UTC), batch.Now())
+			e.times[i].Settle(e.block.Origin.FirstValue(p.StartField))
 		}
+		e.times[i].CountBackFrom(e.block.Origin.Changed)
 	}
 }
 

@@ -67,9 +67,10 @@ func (a *automaton) startAfter(passed []byte) int32 {
 		return firstState
 	}
 	row := 3
-	if c := passed[len(passed)-1]; c == '\n' {
+	switch contextAfter(passed) {
+	case '\n':
 		row = 1
-	} else if syntax.IsWordChar(rune(c)) {
+	case 'a':
 		row = 2
 	}
 	return int32(firstState + row*len(a.samples))

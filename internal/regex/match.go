@@ -9,8 +9,8 @@ import (
 
 // Limits past which package regexp finds the groups.
 const (
-	mostGroups  = 32 // with the match itself; each has two bits in a link
-	longestText = 4 << 20
+	mostGroups  = 32      // with the match itself; each has two bits in a link
+	longestWalk = 4 << 20 // its trail takes four bytes for each
 )
 
 // Matcher applies a pattern. Each thread needs its own.
@@ -49,7 +49,7 @@ func (m *Matcher) Match(text []byte) bool {
 	}
 	if at == unknown {
 		a.reset()
-		return a.plain.Match(text)
+		return a.findPlainly(text, 0) != nil
 	}
 	return at == succeeded
 }
@@ -62,7 +62,7 @@ func (a *automaton) stepAt(at int32, text []byte) (step int32, size int) {
 		class, size = a.byteClass[text[0]], 1
 		if class == undecodedClass {
 			var r rune
-			r, size = utf8.DecodeRune(text)
+			r, size = nextCharacter(text)
 			class = a.classOf(r)
 		}
 	}
@@ -86,33 +86,30 @@ func (m *Matcher) First(text []byte) []int {
 	if !bytes.Contains(text, m.finder.required) {
 		return nil
 	}
-	switch m.find(text, 0) {
-	case failed:
-		return nil
-	case succeeded:
-		return m.groups
-	}
-	return m.finder.plain.FindSubmatchIndex(text)
+	return m.find(text, 0)
 }
 
-// find leaves in m.groups the leftmost match that starts at or after from. It returns failed, succeeded,
-// or unknown if package regexp must take over.
-func (m *Matcher) find(text []byte, from int) int32 {
-	a := &m.finder
-	for from < len(text) && !a.canStart[text[from]] {
-		from++
+// find returns the groups of the leftmost match that starts at or after from, or nil.
+func (m *Matcher) find(text []byte, from int) []int {
+	a, start := &m.finder, from
+	if len(m.groups) > 2*mostGroups {
+		return a.findPlainly(text, from)
 	}
-	if len(m.groups) > 2*mostGroups || len(text) > longestText {
-		return unknown
+	for start < len(text) && !a.canStart[text[start]] {
+		start++
 	}
-	outcome := m.walk(text[from:], a.startAfter(text[:from]))
-	switch outcome {
-	case succeeded:
-		m.walkBack(from)
-	case unknown:
+	rest := text[start:min(len(text), start+longestWalk)]
+	outcome := m.walk(rest, a.startAfter(text[:start]))
+	metTheCut := start+len(rest) < len(text) && len(m.trail) > len(rest)-utf8.UTFMax
+	switch {
+	case outcome == unknown || metTheCut:
 		a.reset()
+		return a.findPlainly(text, from)
+	case outcome == failed:
+		return nil
 	}
-	return outcome
+	m.walkBack(start)
+	return m.groups
 }
 
 // walk leaves a trail through text, and returns the state in which it ends.

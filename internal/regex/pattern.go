@@ -6,19 +6,26 @@
 //
 // Parsing and compiling are those of regexp/syntax. The tests and a fuzz target compare every result with
 // package regexp's, which also takes over for what is too large to remember.
+//
+// There are two departures, both since a text is a field: the picture of a TAB, LF or CR is that character, and a dot
+// matches an LF too.
 package regex
 
 import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mrtools/internal/record"
 )
 
 // Pattern is a compiled regular expression. Threads may share it.
 type Pattern struct {
 	plain    *regexp.Regexp // for what is too large to remember
+	resumed  *regexp.Regexp // plain as a group, after one character that only gives it context
 	program  *syntax.Prog
 	required []byte // is in every match
 
@@ -37,15 +44,19 @@ const undecodedClass, endClass = 0, 1
 
 // Compile reads an expression in the syntax of package regexp.
 func Compile(expression string) (*Pattern, error) {
-	plain, err := regexp.Compile(expression)
+	tree, err := syntax.Parse(record.Value(expression), syntax.Perl|syntax.DotNL)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := syntax.Parse(expression, syntax.Perl)
+	source := tree.String()
+	plain, err := regexp.Compile(source)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pattern{plain: plain, required: requiredText(tree)}
+	if p.resumed, err = regexp.Compile(`\A(?s:..*?)(` + source + `)`); err != nil {
+		return nil, err
+	}
 	tree = tree.Simplify()
 	if p.program, err = syntax.Compile(&syntax.Regexp{Op: syntax.OpCapture, Sub: []*syntax.Regexp{tree}}); err != nil { // group 0
 		return nil, err
@@ -59,14 +70,16 @@ func Compile(expression string) (*Pattern, error) {
 // Names returns the name of each group, or "" for one that has none.
 func (p *Pattern) Names() []string { return p.plain.SubexpNames()[1:] }
 
+// spelledInSeveralWays are the characters that have a picture, and the one that any invalid byte matches.
+const spelledInSeveralWays = "\t\n\r\uFFFD"
+
 // requiredText returns the longest literal that every match of tree must hold.
 func requiredText(tree *syntax.Regexp) (longest []byte) {
 	var run []byte // literals join across the ends of groups
 	var visit func(*syntax.Regexp)
 	visit = func(tree *syntax.Regexp) {
 		switch {
-		case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 &&
-			!slices.Contains([]rune(string(tree.Rune)), utf8.RuneError): // which any invalid byte matches
+		case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !strings.ContainsAny(string(tree.Rune), spelledInSeveralWays):
 			if run = append(run, string(tree.Rune)...); len(run) > len(longest) {
 				longest = run
 			}

@@ -9,19 +9,29 @@ import (
 	"testing"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/record"
 )
 
 func agree(t *testing.T, expression string, texts ...string) {
 	t.Helper()
-	oracle, wantErr := regexp.Compile(expression)
+	_, wantErr := regexp.Compile(expression)
 	pattern, err := Compile(expression)
 	if (err != nil) != (wantErr != nil) {
 		t.Fatalf("%q: error %v, want %v", expression, err, wantErr)
 	} else if err != nil {
 		return
 	}
-	m := pattern.NewMatcher()
+	if strings.Contains(expression+strings.Join(texts, ""), record.PicturePrefix) {
+		return
+	}
+	m, oracle := pattern.NewMatcher(), regexp.MustCompile("(?s)"+expression)
 	for _, text := range texts {
+		pictures := record.AppendValue(nil, []byte(text))
+		if got, want := record.Value(string(m.Replace(nil, pictures, []byte(`<\0>`), math.MaxInt))), oracle.ReplaceAllString(text, "<$0>"); got != want {
+			t.Fatalf("%q on %q: replaced to %q, want %q", expression, pictures, got, want)
+		} else if m.Match(pictures) != oracle.MatchString(text) {
+			t.Fatalf("%q on %q: Match is wrong", expression, pictures)
+		}
 		want := oracle.FindStringSubmatchIndex(text)
 		if got := m.Match([]byte(text)); got != (want != nil) {
 			t.Fatalf("%q on %q: Match is %v", expression, text, got)
@@ -38,7 +48,7 @@ func agree(t *testing.T, expression string, texts ...string) {
 }
 
 func randomExpression(r *rand.Rand, depth int) string {
-	atoms := []string{"a", "b", "ab", "é", "K", " ", ".", `\w`, `\d`, `\pL`, "[^a]", "^", "$", `\b`, `\B`, "", `\x{fffd}`, "(?m:^)", "(?i:k)", "(?s:.)", "[ab]+"}
+	atoms := []string{"a", "b", "ab", "é", "K", " ", ".", `\w`, `\d`, `\pL`, "[^a]", "^", "$", `\b`, `\B`, "", `\x{fffd}`, "(?m:^)", "(?i:k)", "(?-s:.)", `\s`, `a\n`, "[ab]+"}
 	if depth == 0 {
 		return atoms[r.IntN(len(atoms))]
 	}
@@ -71,7 +81,7 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 
 func TestRunsAgreeWithPackageRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
-	for _, expression := range []string{`[0-9]+`, `\w+`, `\s+`, `[\x00-/]+`, `[a-\x7f]+`} {
+	for _, expression := range []string{`[0-9]+`, `\w+`, `[ -/]+`, `[a-\x7f]+`} {
 		pattern, err := Compile(expression)
 		if err != nil {
 			t.Fatal(err)
@@ -93,7 +103,11 @@ func TestPastTheLimits(t *testing.T) {
 	agree(t, "(a)[ab]{20}(c)", randomText(r, 60000, "a", "b")+"a"+strings.Repeat("b", 20)+"c", "abc")
 	agree(t, strings.Repeat("(.)", mostGroups-1), strings.Repeat("x", 40), "x")
 	agree(t, strings.Repeat("(.)", mostGroups), strings.Repeat("x", 40), "x")
-	agree(t, "x(y)", strings.Repeat("a", longestText)+"xy")
+	agree(t, `\b`+strings.Repeat("(a?)", mostGroups)+`(?m:$|^b)`, "aa aa\nb a\n\nbb")
+	long := "ab" + strings.Repeat("a", longestWalk+10) + "b ab"
+	if pattern, _ := Compile(`a+b`); string(pattern.NewMatcher().Replace(nil, []byte(long), []byte("-"), math.MaxInt)) != "-- -" {
+		t.Error("a match that is longer than a walk is missed")
+	}
 }
 
 func FuzzAgreesWithPackageRegexp(f *testing.F) {

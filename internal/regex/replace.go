@@ -3,6 +3,7 @@ package regex
 import (
 	"bytes"
 	"regexp/syntax"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -38,31 +39,22 @@ func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
 	if len(a.required) > 0 && !bytes.Contains(text, a.required) {
 		return append(dst, text...)
 	}
-	start, copied, lastEnd := len(dst), 0, -1
+	dst = slices.Grow(dst, len(text))
+	copied, lastEnd := 0, -1
 	for from := 0; from <= len(text) && len(dst) <= limit; {
-		outcome := m.find(text, from)
-		if outcome == unknown {
-			return m.replacePlainly(dst[:start], text, with, limit)
-		} else if outcome == failed {
+		match := m.find(text, from)
+		if match == nil {
 			break
 		}
-		first, end := m.groups[0], m.groups[1]
+		first, end := match[0], match[1]
 		if end > lastEnd { // an empty match right after another does not count
-			dst = expand(append(dst, text[copied:first]...), with, text, m.groups, limit)
+			dst = expand(append(dst, text[copied:first]...), with, text, match, limit)
 		}
 		copied, lastEnd, from = end, end, end
 		if first == end {
 			_, size := utf8.DecodeRune(text[end:])
 			from += max(size, 1)
 		}
-	}
-	return append(dst, text[copied:]...)
-}
-
-func (m *Matcher) replacePlainly(dst, text, with []byte, limit int) []byte {
-	copied := 0
-	for _, match := range m.finder.plain.FindAllSubmatchIndex(text, -1) {
-		dst, copied = expand(append(dst, text[copied:match[0]]...), with, text, match, limit), match[1]
 	}
 	return append(dst, text[copied:]...)
 }

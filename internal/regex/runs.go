@@ -16,7 +16,9 @@ func runClassOf(tree *syntax.Regexp) []rune {
 	if tree.Op != syntax.OpPlus || tree.Flags&syntax.NonGreedy != 0 || tree.Sub[0].Op != syntax.OpCharClass {
 		return nil
 	}
-	if class := tree.Sub[0].Rune; len(class) > 0 && len(class) <= 2*mostRanges && class[len(class)-1] < utf8.RuneSelf {
+	class := tree.Sub[0].Rune
+	hasNoPictures := len(class) > 0 && class[0] > '\r'
+	if hasNoPictures && len(class) <= 2*mostRanges && class[len(class)-1] < utf8.RuneSelf {
 		return class
 	}
 	return nil
@@ -65,6 +67,7 @@ func (r *Runs) mark(text []byte) (marks uint64) {
 
 // Replace is Matcher.Replace, for a text that memory.Padding bytes follow.
 func (r *Runs) Replace(dst, text []byte, limit int) []byte {
+	dst = slices.Grow(dst, len(text)+runChunk*(2+r.length))
 	var before uint64 // 1 if the chunk before ended in a run
 	for len(text) > 0 && len(dst) <= limit {
 		size, n := min(len(text), runChunk), len(dst)

@@ -219,5 +219,6 @@ func MayBeTime(text []byte) bool {
 		isPacked := len(text) > 8 && (text[8] == 'T' || text[8] == ' ')
 		return text[4] == '-' || text[4] == '/' || isPacked
 	}
-	return len(text) >= shortestWithClock && bytes.IndexByte(text, ':') > 0
+	colon := bytes.IndexByte(text, ':')
+	return len(text) >= shortestWithClock && colon > 0 && text[colon-1]-'0' <= 9
 }

@@ -8,21 +8,24 @@ import (
 	"mrtools/internal/window"
 )
 
-// Step is one --set or --if.
+// Step is one --set, --if or --check.
 type Step struct {
 	IsFilter bool // it is an --if
+	IsCheck  bool // it is a --check
 	Text     string
 }
 
 // Option returns the name of the step's option.
 func (s Step) Option() string {
-	if s.IsFilter {
+	if s.IsCheck {
+		return "--check"
+	} else if s.IsFilter {
 		return "--if"
 	}
 	return "--set"
 }
 
-// Options are the values of --where, --set, --if, --var and --tz.
+// Options are the values of --where, --set, --if, --check, --var and --tz.
 type Options struct {
 	Where []string
 	Steps []Step   // in the order given

@@ -1,0 +1,77 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/window"
+)
+
+// compareFields compares two texts by what they hold: as numbers if they may be, as times, or else by their bytes.
+func (c *call) compareFields(a *node, holds orders, b *node, mayBeNumbers bool) *node {
+	return c.node(operation{name: fmt.Sprint(holds.name("compare fields"), mayBeNumbers), form: testForm, label: c.label, start: func(s *step) func() {
+		o := &orderer{timeTest: c.newTimeTest(s, holds, holds.isEquality()), mayBeNumbers: mayBeNumbers}
+		for side := range o.numbers {
+			o.numbers[side] = &step{Evaluator: s.Evaluator, scope: s.scope}
+		}
+		return o.run
+	}}, a, b)
+}
+
+// orderer is the step of compareFields.
+type orderer struct {
+	*timeTest
+	mayBeNumbers bool
+	numbers      [2]*step // try to read each side
+}
+
+func (o *orderer) run() {
+	a, b, out := &o.in[0].texts, &o.in[1].texts, o.newTests()
+	if left, right := o.numbers[0], o.numbers[1]; o.mayBeNumbers && left.readPlain(a) && right.readPlain(b) {
+		compareNumbers(out, &left.out.numbers, o.holds, &right.out.numbers)
+		return
+	}
+	o.followOrigin()
+	compareTexts(out, a, o.holds, b)
+	for i := range out {
+		left, right := a.At(i), b.At(i)
+		switch {
+		case dayKey(left) != notADay && dayKey(right) != notADay: // their bytes order them rightly
+		case o.mayBeNumbers && (o.isMissing(left) || o.isMissing(right)):
+			out[i] = 0
+		case o.hasTime(left, right):
+			out[i] = o.compareRow(i)
+		case o.mayBeNumbers:
+			out[i] = o.compareNumbers(i, left, right, out[i])
+		}
+	}
+}
+
+// hasTime reports whether a row is to be compared as times. To be equal, both of its texts must be times.
+func (o *orderer) hasTime(left, right []byte) bool {
+	if o.holds.isEquality() {
+		return window.MayBeTime(left) && window.MayBeTime(right) && !bytes.Equal(left, right)
+	}
+	return o.sides[0].isTime(left) || o.sides[1].isTime(right)
+}
+
+var errOneNumber = errors.New("is not a number, but is compared with one")
+
+// compareNumbers compares one row, for which byBytes is the outcome if neither text is a number.
+func (o *orderer) compareNumbers(i int, a, b []byte, byBytes uint8) uint8 {
+	first, firstErr := decimal.Parse(a)
+	second, secondErr := decimal.Parse(b)
+	switch {
+	case firstErr == nil && secondErr == nil:
+		return o.holds.has(first.Compare(second))
+	case errors.Is(firstErr, decimal.ErrRange) || errors.Is(secondErr, decimal.ErrRange):
+		o.failOnText(i, int(bit(!errors.Is(firstErr, decimal.ErrRange))), decimal.ErrRange, nil)
+	case firstErr != nil && secondErr != nil:
+		return byBytes
+	default:
+		o.failOnText(i, int(bit(firstErr == nil)), errOneNumber, nil)
+	}
+	return 0
+}

@@ -1,0 +1,82 @@
+package expr
+
+import (
+	"bytes"
+	"strings"
+
+	"mrtools/internal/record"
+)
+
+// A field holds the picture of a TAB, LF or CR, and a constant or a function may give the character itself. Most
+// functions do the same with either, so pictures are turned back only where it matters.
+
+// characters returns texts with each picture turned into what it shows. $0 stays as it is in the file.
+func (p *Program) characters(texts *node) *node {
+	if texts.name == wholeLineName {
+		return texts
+	}
+	return p.sameColumn(operation{name: "characters", run: showCharacters, mayBreakLine: true}, texts)
+}
+
+// alike returns two texts in which equal characters are equal bytes.
+func (p *Program) alike(a, b *node) (*node, *node) {
+	if isPlain(a) || isPlain(b) || !a.mayBreakLine && !b.mayBreakLine {
+		return a, b
+	}
+	return p.characters(a), p.characters(b)
+}
+
+func isPlain(n *node) bool {
+	return n.isConstant && !n.mayBreakLine && !strings.Contains(n.text, record.PicturePrefix)
+}
+
+func showCharacters(s *step) {
+	texts := &s.in[0].texts
+	for i := range texts.Spans {
+		if text := texts.At(i); !isASCII(text) && bytes.Contains(text, []byte(record.PicturePrefix)) {
+			data, spans := s.newTexts()
+			for i := range spans {
+				from := len(data)
+				data = appendCharacters(data, texts.At(i))
+				spans[i] = Span{From: uint32(from), To: uint32(len(data))}
+			}
+			s.endUncounted(data)
+			return
+		}
+	}
+	s.out.texts = *texts
+}
+
+// appendCharacters leaves a picture that stands for itself with its escape, since the result may become a field again.
+func appendCharacters(dst, field []byte) []byte {
+	for len(field) > 0 {
+		c, size := record.NextByte(field)
+		if c < ' ' {
+			dst = append(dst, c)
+		} else {
+			dst = append(dst, field[:size]...)
+		}
+		field = field[size:]
+	}
+	return dst
+}
+
+// trimSpace is bytes.TrimSpace, for which a picture is a space too.
+func trimSpace(text []byte) []byte {
+	const size = len(record.PicturePrefix) + 1
+	isPicture := func(text []byte) bool {
+		c, own := record.NextByte(text)
+		return own == size && c < ' '
+	}
+	for text = bytes.TrimSpace(text); len(text) >= size; text = bytes.TrimSpace(text) {
+		switch {
+		case isPicture(text):
+			text = text[size:]
+		case isPicture(text[len(text)-size:]):
+			text = text[:len(text)-size]
+		default:
+			return text
+		}
+	}
+	return text
+}
