@@ -32,7 +32,7 @@ var findRoot = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(module))), err
 })
 
-// Bin returns the directory of the freshly built tools. They follow the test's own -race and purego tag.
+// Bin returns the directory of the freshly built tools. They follow the test's own -race, and its tags purego and bounds.
 func Bin(t testing.TB) string {
 	t.Helper()
 	dir, err := build()
@@ -73,8 +73,10 @@ var build = sync.OnceValues(func() (dir string, err error) {
 		dir, flag, cgo = dir+"-race", "-race", "CGO_ENABLED=1"
 	}
 	tags := "-tags=urfave_cli_no_docs"
-	if strings.Contains(buildSetting("-tags"), "purego") {
-		dir, tags = dir+"-portable", tags+",purego"
+	for _, tag := range []string{"purego", "bounds"} {
+		if strings.Contains(buildSetting("-tags"), tag) {
+			dir, tags = dir+"-"+tag, tags+","+tag
+		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err

@@ -42,6 +42,9 @@ type Spans struct{ long []*[]byte }
 
 // Of returns the span of n bytes at an offset of buffer, which must not be on a goroutine's stack.
 func (s *Spans) Of(buffer []byte, offset, n uint32) Span {
+	if checksBounds {
+		CheckPadding(buffer[offset:][:n])
+	}
 	if n >= LongSpan {
 		return s.ofLong(buffer[offset:][:n])
 	}
@@ -50,6 +53,7 @@ func (s *Spans) Of(buffer []byte, offset, n uint32) Span {
 
 // ShortSpan returns the span of fewer than LongSpan bytes, which must not be on a goroutine's stack.
 func ShortSpan(b []byte) Span {
+	CheckPadding(b)
 	return Span(uintptr(unsafe.Pointer(unsafe.SliceData(b)))<<16) | Span(len(b))
 }
 
@@ -69,7 +73,17 @@ func (s Span) Bytes() []byte {
 	if uint16(s) == LongSpan {
 		return *(*[]byte)(address)
 	}
+	if checksBounds { // the padding was checked when the span was made
+		return (*[LongSpan + Padding]byte)(address)[: uint16(s) : int(uint16(s))+Padding]
+	}
 	return (*[LongSpan]byte)(address)[:uint16(s):uint16(s)]
+}
+
+// CheckPadding panics under the build tag "bounds", unless Padding bytes follow b.
+func CheckPadding(b []byte) {
+	if checksBounds && len(b) > 0 {
+		_ = b[:len(b)+Padding]
+	}
 }
 
 // Word returns the 8 bytes at an offset of b, little-endian, with no bounds check. Those past the end
@@ -77,6 +91,9 @@ func (s Span) Bytes() []byte {
 //
 //go:nocheckptr
 func Word(b []byte, offset int) uint64 {
+	if checksBounds {
+		_ = b[offset : offset+8]
+	}
 	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), offset))
 }
 
@@ -91,6 +108,9 @@ func Within(outer, inner []byte) (offset int, ok bool) {
 //
 //go:nocheckptr
 func Move32(dst []byte, to int, src []byte, from int) {
+	if checksBounds {
+		_, _ = dst[to:to+32], src[from:from+32]
+	}
 	target := (*[2][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), to))
 	source := (*[2][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(src)), from))
 	target[0] = source[0]

@@ -1,0 +1,5 @@
+//go:build !bounds
+
+package memory
+
+const checksBounds = false
