@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"mrtools/internal/caller"
 	"mrtools/internal/codec"
@@ -13,6 +11,7 @@ import (
 	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
 	"mrtools/internal/store"
+	"mrtools/internal/terminal"
 )
 
 // Write runs work on the output, which takes lines of fields and has them written as --to says.
@@ -68,7 +67,7 @@ func (s *Shared) Watch(toFile bool, work func() error) error {
 		call.Report.Skipped, call.Report.FirstSkipped = s.skips.Count, caller.FaultOf(s.skips.First)
 	}
 	if s.skips.Count > 0 && (call == nil || !call.Relay) && !errors.Is(err, store.ErrClosedStdout) {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", s.Tool, &s.skips)
+		terminal.Say(s.Tool + ": " + s.skips.String())
 	}
 	return err
 }

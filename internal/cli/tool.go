@@ -18,6 +18,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/pipe"
 	"mrtools/internal/store"
+	"mrtools/internal/terminal"
 )
 
 // Version is set by the release build.
@@ -104,13 +105,13 @@ func Warn(err error) {
 		return
 	}
 	name := filepath.Base(os.Args[0]) // mrrun may have become this tool
-	message := fmt.Sprintf("%s: %v\n", name, err)
+	message := fmt.Sprintf("%s: %v", name, err)
 	if remedy := hint.Of(err); remedy != "" {
-		message += "hint: " + remedy + "\n"
+		message += "\nhint: " + remedy
 	} else if errors.As(err, new(usageError)) {
-		message += "hint: see " + name + " --help\n"
+		message += "\nhint: see " + name + " --help"
 	}
-	fmt.Fprint(os.Stderr, message)
+	terminal.Say(message)
 }
 
 func (t *Tool) run(args []string, call *caller.Received) error {

@@ -17,6 +17,7 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/temp"
+	"mrtools/internal/terminal"
 )
 
 const (
@@ -120,7 +121,7 @@ func (t *table) measure(lines []byte, isHeader bool) {
 		t.columns = append(t.columns, make([]tableColumn, max(0, width-len(t.columns)))...)
 		for i := range width {
 			column, field := &t.columns[i], t.fields.Field(row, i)
-			if cells := t.width(field); cells <= widestColumn {
+			if _, cells := t.show(field); cells <= widestColumn {
 				column.width = max(column.width, cells)
 			}
 			if !isHeader && !column.isText {
@@ -134,13 +135,15 @@ func (t *table) measure(lines []byte, isHeader bool) {
 	}
 }
 
-func (t *table) width(field []byte) int {
+// show returns a field as it is printed, and how many cells that takes.
+func (t *table) show(field []byte) (text string, cells int) {
 	for _, c := range field {
 		if c < ' ' || c > '~' {
-			return t.cells.StringWidth(memory.String(field))
+			text = terminal.Escape(memory.String(field))
+			return text, t.cells.StringWidth(text)
 		}
 	}
-	return len(field)
+	return memory.String(field), len(field)
 }
 
 // flush writes the header if it is still due, the lines that have waited, and then the given ones.
@@ -184,23 +187,23 @@ func (t *table) write(out io.Writer, lines []byte, isHeader bool) error {
 
 func (t *table) appendRow(out []byte, row int, withBar bool) []byte {
 	owed := 0 // spaces, which are written only if something follows them
-	put := func(text []byte) {
+	put := func(text string) {
 		for ; owed > 0 && len(text) > 0; owed-- {
 			out = append(out, ' ')
 		}
 		out = append(out, text...)
 	}
 	for i, column := range t.columns[:t.fields.Width(row)] {
-		field := t.fields.Field(row, i)
-		slack := max(0, column.width-t.width(field))
+		text, cells := t.show(t.fields.Field(row, i))
+		slack := max(0, column.width-cells)
 		if !column.isText {
 			owed, slack = owed+slack, 0
 		}
-		put(field)
+		put(text)
 		owed += slack + 2
 	}
 	if withBar {
-		put([]byte(bar(barValue(t.fields.Field(row, barColumn(&t.fields, row))), t.largest)))
+		put(bar(barValue(t.fields.Field(row, barColumn(&t.fields, row))), t.largest))
 	}
 	return append(out, '\n')
 }

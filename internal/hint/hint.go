@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"mrtools/internal/terminal"
 )
 
 type hinted struct {
@@ -35,11 +37,38 @@ func Of(err error) string {
 	return ""
 }
 
-// Quote returns text as one word for a POSIX shell.
+// Quote returns text as one word for a shell, which can be shown on a terminal and pasted from there.
 func Quote(text string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
-	if text != "" && strings.Trim(text, safe) == "" {
+	switch {
+	case text != "" && strings.Trim(text, safe) == "":
 		return text
+	case terminal.Message(text) != text+"\n":
+		return quoteControls(text)
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// quoteControls uses $'...', which bash, zsh and ksh know. Its escapes are octal, whose length all of them agree on.
+func quoteControls(text string) string {
+	quoted := []byte("$'")
+	for text != "" {
+		size, isHarmless := terminal.Next(text)
+		for _, c := range []byte(text[:size]) {
+			switch {
+			case c == '\t':
+				quoted = append(quoted, `\t`...)
+			case c == '\n':
+				quoted = append(quoted, `\n`...)
+			case c == '\\' || c == '\'':
+				quoted = append(quoted, '\\', c)
+			case isHarmless:
+				quoted = append(quoted, c)
+			default:
+				quoted = fmt.Appendf(quoted, `\%03o`, c)
+			}
+		}
+		text = text[size:]
+	}
+	return string(quoted) + "'"
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"mrtools/internal/terminal"
 )
 
 // A process has one status line, so what it shows is process-wide.
@@ -49,7 +51,7 @@ func Reading(tool string) func() string {
 // Show draws status until stop is called. A terminal gets one line, redrawn and then erased;
 // a log gets a line every few seconds and one at the end.
 func Show(status func() string) (stop func()) {
-	interval, draw, finish := 5*time.Second, printLine, printLine
+	interval, draw, finish := 5*time.Second, terminal.Say, terminal.Say
 	if OnTerminal() {
 		interval, draw, finish = 200*time.Millisecond, redrawLine, func(string) { redrawLine("") }
 	}
@@ -74,9 +76,8 @@ func Show(status func() string) (stop func()) {
 	})
 }
 
-func printLine(text string) { fmt.Fprintln(os.Stderr, text) }
-
 func redrawLine(text string) {
+	text = terminal.Escape(text)
 	// A line that wraps cannot be redrawn.
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
 		text = fmt.Sprintf("%.*s", width-1, text)
