@@ -16,11 +16,11 @@ func checkExtreme(c *call) (*value, error) {
 	if slices.ContainsFunc(c.args, func(v *value) bool { return v.kind == numberKind || v.isQuotient }) {
 		return c.extremeOfNumbers(run)
 	}
-	picked, isTime := c.args[0], c.mayBeTime(c.args[0])
+	picked := c.args[0]
 	for _, arg := range c.args[1:] {
 		a, b := c.tested(picked), c.tested(arg)
 		other := newChoice(&branches{c.compareTimes(a, ^wins&anyOrder, b, false), arg, quoted(c.constantText(""))})
-		picked, isTime = newChoice(&branches{c.compareTimes(a, wins, b, false), picked, other}), c.join(or, isTime, c.mayBeTime(arg))
+		picked = newChoice(&branches{c.compareTimes(a, wins, b, false), picked, other})
 	}
 	if slices.ContainsFunc(c.args, c.isTime) {
 		picked.kind = timeKind
@@ -31,9 +31,8 @@ func checkExtreme(c *call) (*value, error) {
 			return nil, err
 		}
 	}
-	number := c.calculateTops(run)
-	v := newChoice(&branches{isTime, picked, number})
-	v.json, v.isExtreme, v.asNumber = schema.Literal, true, [2]*node{number.node, number.node}
+	v := newChoice(&branches{c.mayBeTime(c.args...), picked, c.calculateTops(run)})
+	v.json, v.isExtreme = schema.Literal, true
 	return v, nil
 }
 
@@ -52,11 +51,25 @@ func (c *call) extremeOfNumbers(run func(*step)) (*value, error) {
 	return v, nil
 }
 
-func (p *Program) mayBeTime(v *value) *node {
-	return p.node(operation{name: "may be a time", form: testForm, run: func(s *step) {
-		texts, out := &s.in[0].texts, s.newTests()
-		for i := range out {
-			out[i] = bit(window.MayBeTime(texts.At(i)))
+// mayBeTime tests whether any of some values looks like a time.
+func (p *Program) mayBeTime(values ...*value) *node {
+	var args []*node
+	for _, v := range values {
+		args = append(args, p.tested(v))
+	}
+	return p.node(operation{name: "may be a time", form: testForm, start: func(s *step) func() {
+		numbers := &step{Evaluator: s.Evaluator, scope: s.scope}
+		return func() {
+			out := s.newTests()
+			clear(out)
+			for _, in := range s.in {
+				if numbers.readPlain(&in.texts) {
+					continue
+				}
+				for i := range out {
+					out[i] |= bit(window.MayBeTime(in.texts.At(i)))
+				}
+			}
 		}
-	}}, p.tested(v))
+	}}, args...)
 }

@@ -113,10 +113,14 @@ func checkQuotient(c *call) (*value, error) {
 	}
 	a, b := c.fraction(c.args[0]), c.fraction(c.args[1])
 	top, bottom := c.product(a.top, b.bottom), c.product(b.top, a.bottom)
-	if digits, ok := powerOfTen(b.top); ok { // this only moves the point, so what is made of it need not be cut
-		top, bottom = c.product(top, c.constantNumber(decimal.New(1, digits))), a.bottom
-	}
 	printed := c.divide(top, bottom)
+	if factor, ok := reciprocal(b.top); ok {
+		product := c.product(top, c.constantNumber(factor))
+		printed = c.divide(product, a.bottom)
+		if units, _, _ := factor.Small(); units == 1 { // this only moves the point, so what is made of it need not be cut
+			top, bottom = product, a.bottom
+		}
+	}
 	if isPositive := bottom.isConstant && bottom.number.Sign() > 0; !isPositive {
 		sign := c.part("sign", signOfDivisor, top, bottom)
 		top, bottom = c.product(top, sign), c.product(bottom, sign)
@@ -124,12 +128,15 @@ func checkQuotient(c *call) (*value, error) {
 	return quotient(printed, fraction{top, bottom}), nil
 }
 
-func powerOfTen(n *node) (digits int, ok bool) {
-	whole, ok := wholeConstant(n)
-	for digits < maxScale && decimal.Power(digits) < whole {
-		digits++
+// reciprocal returns the factor that divides by a constant such as 2, 1000 or 1024. To multiply is several times as quick.
+func reciprocal(n *node) (factor decimal.Number, ok bool) {
+	divisor, ok := wholeConstant(n)
+	for digits := 0; ok && divisor > 0 && digits <= maxScale; digits++ {
+		if decimal.Power(digits)%divisor == 0 {
+			return decimal.New(decimal.Power(digits)/divisor, digits), true
+		}
 	}
-	return digits, ok && decimal.Power(digits) == whole
+	return decimal.Number{}, false
 }
 
 func divide(s *step) {

@@ -38,23 +38,28 @@ func (o *orderer) run() {
 	for i := range out {
 		left, right := a.At(i), b.At(i)
 		switch {
-		case dayKey(left) != notADay && dayKey(right) != notADay: // their bytes order them rightly
+		case !o.mayBeNumbers && len(left) < window.ShortestTime && len(right) < window.ShortestTime:
+		case len(left) == dayLength && dayKey(left) != notADay && dayKey(right) != notADay: // their bytes order them rightly
 		case o.mayBeNumbers && (o.isMissing(left) || o.isMissing(right)):
 			out[i] = 0
-		case o.hasTime(left, right):
-			out[i] = o.compareRow(i)
+		case o.mayHaveTime(left, right):
+			if o.readRow(i); o.row[0].isTimeByLook() || o.row[1].isTimeByLook() && window.MayBeTime(right) {
+				out[i] = o.order(i)
+			} else if o.mayBeNumbers {
+				out[i] = o.compareNumbers(i, left, right, out[i])
+			}
 		case o.mayBeNumbers:
 			out[i] = o.compareNumbers(i, left, right, out[i])
 		}
 	}
 }
 
-// hasTime reports whether a row is to be compared as times. To be equal, both of its texts must be times.
-func (o *orderer) hasTime(left, right []byte) bool {
+// mayHaveTime reports whether a row may have to be compared as times. To be equal, both of its texts must be times.
+func (o *orderer) mayHaveTime(left, right []byte) bool {
 	if o.holds.isEquality() {
 		return window.MayBeTime(left) && window.MayBeTime(right) && !bytes.Equal(left, right)
 	}
-	return o.sides[0].isTime(left) || o.sides[1].isTime(right)
+	return window.MayBeTime(left) || window.MayBeTime(right)
 }
 
 var errOneNumber = errors.New("is not a number, but is compared with one")

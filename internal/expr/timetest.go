@@ -37,13 +37,18 @@ func (c comparedTimes) read(text []byte) (window.Time, error) {
 	return t, err
 }
 
-// isTime reports whether a text is a time by its own look, as a number never is.
+// reading is the outcome of read.
+type reading struct {
+	window.Time
+	err error
+}
+
+// isTimeByLook reports whether the text could be nothing but a time, which a number always could.
+func (r reading) isTimeByLook() bool { return r.err == nil && r.Form != window.Epoch }
+
 func (c comparedTimes) isTime(text []byte) bool {
-	if !window.MayBeTime(text) {
-		return false
-	}
-	t, err := c.ParseTime(text)
-	return err == nil && t.Form != window.Epoch
+	t, err := c.read(text)
+	return reading{t, err}.isTimeByLook()
 }
 
 // timeTest compares two texts as times. Other text is a fault, unless the test is lenient: it is then only unequal.
@@ -53,13 +58,18 @@ type timeTest struct {
 	isLenient bool
 	respell   func(side string) string
 	sides     [2]comparedTimes
+	row       [2]reading
 
-	changed time.Time   // of the file of the last batch
-	bound   window.Time // the second text, if it is a constant time
-	// boundDay is twice the dayKey of the bound, and 1 more if that is past midnight. It is notADay if there is no
-	// bound, or days cannot be compared with it.
-	boundDay int64
+	changed  time.Time   // of the file of the last batch
+	bound    window.Time // the second text, if it is a constant time
 	hasBound bool
+	days     boundDays
+}
+
+// boundDays is what decides most comparisons with a constant time by the day alone. Each is twice a dayKey.
+type boundDays struct {
+	own         int64 // has 1 more if the bound is past midnight; notADay if days cannot be compared with it
+	early, late int64 // a time on a day outside these is on that side of the bound, in any zone
 }
 
 func (c *call) newTimeTest(s *step, holds orders, isLenient bool) *timeTest {
@@ -98,13 +108,17 @@ func (t *timeTest) readBound() {
 		text += "-01"
 	}
 	bound, err := t.sides[1].read([]byte(text))
-	t.bound, t.hasBound, t.boundDay = bound, constant.isConstant && err == nil, notADay
+	t.bound, t.hasBound, t.days = bound, constant.isConstant && err == nil, boundDays{}
 	if !t.hasBound || t.isZoneUnknown(bound, window.Time{Form: window.Zoneless}) {
 		return
 	}
-	day := time.Unix(bound.Seconds, 0).In(t.sides[1].zone).AppendFormat(make([]byte, 0, 2*memory.Padding), time.DateOnly)
-	if midnight, err := t.sides[1].read(day); err == nil && dayKey(day) != notADay {
-		t.boundDay = 2*dayKey(day) + int64(bound.Compare(midnight))
+	dayAfter := func(days int) []byte {
+		return padded(time.Unix(bound.Seconds, 0).In(t.sides[1].zone).AddDate(0, 0, days).AppendFormat(nil, time.DateOnly))
+	}
+	midnight, _ := t.sides[1].read(dayAfter(0))
+	days := boundDays{2*dayKey(dayAfter(0)) + int64(bound.Compare(midnight)), 2 * dayKey(dayAfter(-2)), 2 * dayKey(dayAfter(2))}
+	if days.early != notADay && days.late != notADay {
+		t.days = days
 	}
 }
 
@@ -117,46 +131,55 @@ func (t *timeTest) run() {
 	t.followOrigin()
 	texts, out := &t.in[0].texts, t.newTests()
 	for i := 0; i < len(out); i++ {
-		if t.boundDay != notADay {
-			i += compareDays(out[i:], texts.Data, texts.Spans[i:], t.holds, t.boundDay)
+		if t.days.own != notADay {
+			i += t.days.compare(out[i:], texts.Data, texts.Spans[i:], t.holds)
 		}
 		if i < len(out) {
-			out[i] = t.compareRow(i)
+			t.readRow(i)
+			out[i] = t.order(i)
 			t.slowRows++
 		}
 	}
 }
 
-// compareDays is the fast path, for texts that are days. It returns how many it has compared before it met another.
-func compareDays(out []uint8, data []byte, spans []Span, holds orders, boundDay int64) int {
+// compare is the fast path. It returns how many texts it has compared before it met one that its day does not decide.
+func (d *boundDays) compare(out []uint8, data []byte, spans []Span, holds orders) int {
 	for i, span := range spans[:len(out)] {
-		day := dayKey(data[span.From:span.To])
-		if day == notADay {
+		text := data[span.From:span.To]
+		hasClock := len(text) > dayLength && (text[dayLength] == 'T' || text[dayLength] == ' ')
+		if hasClock {
+			text = text[:dayLength]
+		}
+		day := 2 * dayKey(text)
+		if isNear := uint64(day-d.early) <= uint64(d.late-d.early); day == notADay || hasClock && isNear {
 			return i
 		}
-		out[i] = holds.has(sign(2*day - boundDay))
+		out[i] = holds.has(sign(day - d.own))
 	}
 	return len(out)
 }
 
-func (t *timeTest) compareRow(i int) uint8 {
-	a, aErr := t.sides[0].read(t.in[0].texts.At(i))
-	b, bErr := t.bound, error(nil)
-	if !t.hasBound {
-		b, bErr = t.sides[1].read(t.in[1].texts.At(i))
+func (t *timeTest) readRow(i int) {
+	times := &t.row
+	times[0].Time, times[0].err = t.sides[0].read(t.in[0].texts.At(i))
+	if times[1].Time = t.bound; !t.hasBound {
+		times[1].Time, times[1].err = t.sides[1].read(t.in[1].texts.At(i))
 	}
-	switch {
-	case aErr == nil && bErr == nil && t.isZoneUnknown(a, b):
+}
+
+func (t *timeTest) order(i int) uint8 {
+	switch a, b := &t.row[0], &t.row[1]; {
+	case a.err == nil && b.err == nil && t.isZoneUnknown(a.Time, b.Time):
 		t.failOnText(i, int(bit(b.Form == window.Zoneless)), window.ErrNoZone, t.remedy(window.ErrNoZone))
-	case aErr == nil && bErr == nil:
-		return t.holds.has(a.Compare(b))
+	case a.err == nil && b.err == nil:
+		return t.holds.has(a.Compare(b.Time))
 	case t.isLenient:
 		return t.holds.has(-1)
 	case t.isMissing(t.in[0].texts.At(i)) || t.isMissing(t.in[1].texts.At(i)):
-	case aErr != nil:
-		t.failOnText(i, 0, aErr, t.remedy(aErr))
+	case a.err != nil:
+		t.failOnText(i, 0, a.err, t.remedy(a.err))
 	default:
-		t.failOnText(i, 1, bErr, t.remedy(bErr))
+		t.failOnText(i, 1, b.err, t.remedy(b.err))
 	}
 	return 0
 }
@@ -174,21 +197,23 @@ func (t *timeTest) remedy(cause error) remedy {
 	}
 }
 
+const dayLength = len(time.DateOnly)
+
 const notADay = 0
 
-// shortMonths has the days that each month has in every year.
-var shortMonths = [256]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+var monthLengths = [256]uint8{1: 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
-// dayKey returns a number that orders days such as 2026-03-01, or notADay. Padding must follow the text.
+// dayKey returns a number that orders days such as 2026-03-01, or notADay. It lets 29 February pass in any year.
+// Padding must follow the text.
 func dayKey(text []byte) int64 {
-	if len(text) != len(time.DateOnly) {
+	if len(text) != dayLength {
 		return notADay
 	}
 	// What is left of a digit is at most 9, and of a hyphen 0.
 	first, second := memory.Word(text, 0)^0x2d30302d30303030, uint64(uint16(memory.Word(text, 8)))^0x3030
 	tooGreat := first | (first + 0x7f76767f76767676) | second | (second + 0x7676)
 	month, day := byte(first>>40)*10+byte(first>>48), byte(second)*10+byte(second>>8)
-	if tooGreat&highBits != 0 || day-1 >= shortMonths[month] || uint32(first) == 0 {
+	if tooGreat&highBits != 0 || day-1 >= monthLengths[month] || uint32(first) == 0 {
 		return notADay
 	}
 	return int64(bits.ReverseBytes64(first) | uint64(day))

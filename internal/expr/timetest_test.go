@@ -111,7 +111,7 @@ func TestAnUnknownZoneMattersOnlyBesideAKnownOne(t *testing.T) {
 
 func TestDaysStayOnTheVectorPath(t *testing.T) {
 	for _, args := range [][]string{{"--where", "x<=2026-03-01"}, {"--if", `x<="2026-03-01T09:00+02:00"`}, {"--where", "x=2026-03-01"}} {
-		if count := slowRows(t, "x\n2026-03-01\n1998-09-02\n2026-12-31\n", args...); count != 0 {
+		if count := slowRows(t, "x\n2026-03-01\n1998-09-02\n2026-12-31T09:00:00Z\n", args...); count != 0 {
 			t.Errorf("%q: %d rows were parsed one by one", args, count)
 		}
 	}

@@ -1,7 +1,5 @@
 package window
 
-import "encoding/binary"
-
 // cursor walks over a time. Once bad is set, the numbers that it returns mean nothing.
 type cursor struct {
 	text []byte
@@ -30,38 +28,6 @@ func (c *cursor) skip(b byte) bool {
 }
 
 func (c *cursor) atDigit() bool { return c.at < len(c.text) && c.text[c.at]-'0' <= 9 }
-
-// readPlainISO is the fast path of parseISO, for a good time such as 2026-03-01T09:00:00, with any fraction and zone.
-// It takes eight bytes at a time. A time with no zone is left as a reading of the clocks.
-func readPlainISO(text []byte) (t Time, ok bool) {
-	if len(text) < len("2026-03-01T09:00:00") || text[10] != 'T' && text[10] != ' ' {
-		return Time{}, false
-	}
-	// What is left of a digit is its value, and of the right mark 0.
-	date := binary.LittleEndian.Uint64(text) ^ 0x2d30302d30303030
-	clock := binary.LittleEndian.Uint64(text[11:]) ^ 0x30303a30303a3030
-	dayDigits := uint64(binary.LittleEndian.Uint16(text[8:])) ^ 0x3030
-	tooGreat := date | (date + 0x7f76767f76767676) | clock | (clock + 0x767a7f767a7f7676) | dayDigits | (dayDigits + 0x7676)
-	// Each byte becomes the number of the two digits that start there.
-	date, clock, dayDigits = date*10+date>>8, clock*10+clock>>8, dayDigits*10+dayDigits>>8
-	year, month, dayOfMonth := int64(byte(date))*100+int64(byte(date>>16)), int64(byte(date>>40)), int64(byte(dayDigits))
-	hours, minutes, seconds := int64(byte(clock)), int64(byte(clock>>24)), int64(byte(clock>>48))
-	nearLimit := year <= 1 || year >= 9999
-	if tooGreat&0x8080808080808080 != 0 || hours > 23 || nearLimit || !dateExists(year, month, dayOfMonth) {
-		return Time{}, false
-	}
-	t.Seconds = daysFromDate(year, month, dayOfMonth)*daySeconds + hours*3600 + minutes*60 + seconds
-	c := cursor{text: text, at: len("2026-03-01T09:00:00")}
-	if c.skip('.') {
-		t.Nanos = c.fraction()
-	}
-	if c.skip('Z') {
-		t.Form = InUTC
-	} else if c.at < len(text) {
-		t = t.inZone(c.offset())
-	}
-	return t, !c.bad && c.at == len(text)
-}
 
 // parseISO reads a calendar date, basic or extended, with an optional time of day and zone.
 func (p *Parser) parseISO(text []byte) (Time, error) {

@@ -57,6 +57,7 @@ type Parser struct {
 	// Neighbouring records often share their time.
 	text []byte
 	time Time
+	plainReader
 }
 
 // NewParser returns a parser for a strptime format, or for the usual forms if that is empty. Times with
@@ -132,14 +133,20 @@ func (p *Parser) Parse(text []byte) (int64, error) {
 }
 
 // ParseTime returns the time that text stands for. A blank text is decimal.ErrEmpty.
-func (p *Parser) ParseTime(text []byte) (t Time, err error) {
-	if p.isUsual {
-		if t, ok := readPlainISO(text); ok && t.Form == Zoneless {
-			return p.local(t)
-		} else if ok {
-			return t, nil
-		}
+func (p *Parser) ParseTime(text []byte) (Time, error) {
+	if !p.isUsual {
+		return p.parseAny(text)
 	}
+	t, ok := p.readPlainISO(text)
+	if !ok {
+		return p.parseAny(text)
+	} else if t.Form == Zoneless && p.location != time.UTC {
+		return p.local(t)
+	}
+	return t, nil
+}
+
+func (p *Parser) parseAny(text []byte) (t Time, err error) {
 	if text = trimBlanks(text); len(text) == 0 {
 		return Time{}, decimal.ErrEmpty
 	}
@@ -209,10 +216,13 @@ func (p *Parser) local(reading Time) (Time, error) {
 	return Time{Seconds: p.instant(reading.Seconds*1000) / 1000, Nanos: reading.Nanos}, nil
 }
 
+// ShortestTime is the least length of a time that is no number.
+const ShortestTime = len("2026-3")
+
 // MayBeTime is a quick test that every time in the usual forms passes, unless it is a number. Few other texts do.
 func MayBeTime(text []byte) bool {
 	const shortestWithClock = len("Mar 1 9:0:0")
-	if text = trimBlanks(text); len(text) < len("2026-3") {
+	if text = trimBlanks(text); len(text) < ShortestTime {
 		return false
 	}
 	if startsWithYear := text[0]-'0' <= 9 && text[3]-'0' <= 9; startsWithYear {

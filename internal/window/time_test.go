@@ -12,11 +12,11 @@ func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
 	const rounds = 100_000
 	for range rounds {
 		at := time.Unix(earliest+r.Int64N(latest-earliest), r.Int64N(1e9)).In(time.FixedZone("", 1800*(r.IntN(5)-2)))
-		text := at.AppendFormat(nil, []string{time.RFC3339, time.RFC3339Nano, time.DateTime, "2006-01-02 15:04:05.000-07"}[r.IntN(4)])
+		text := at.AppendFormat(nil, []string{time.RFC3339, time.RFC3339Nano, time.DateTime, time.DateOnly, "2006-01-02 15:04:05.000-07"}[r.IntN(5)])
 		for range r.IntN(3) {
 			text[r.IntN(len(text))] = "0123456789-:/T Z.\xb0"[r.IntN(18)]
 		}
-		if got, ok := readPlainISO(text); ok {
+		if got, ok := p.readPlainISO(text); ok {
 			fast++
 			if want, err := p.parseISO(text); err != nil || got != want {
 				t.Fatalf("%q is %v; want %v, %v", text, got, want, err)
