@@ -34,12 +34,12 @@ func List(out io.Writer, inputs []source.Input, header bool) error {
 }
 
 // Copy prints the inputs' stored bytes or, unless it is raw, their text, in which the last line of each has an end.
-func Copy(out io.Writer, inputs []source.Input, raw bool, encoding string) error {
+func Copy(out io.Writer, inputs []source.Input, options input.Options) error {
 	for _, in := range inputs {
 		size, _ := in.Size()
 		progress.Expect(size)
 	}
-	c := copier{out, raw, encoding, make([]byte, record.BlockSize)}
+	c := copier{options, out, make([]byte, record.BlockSize)}
 	for _, in := range inputs {
 		if err := c.copy(in); err != nil {
 			return err
@@ -49,10 +49,9 @@ func Copy(out io.Writer, inputs []source.Input, raw bool, encoding string) error
 }
 
 type copier struct {
-	out      io.Writer
-	raw      bool
-	encoding string
-	buffer   []byte
+	input.Options
+	out    io.Writer
+	buffer []byte
 }
 
 func (c copier) copy(in source.Input) error {
@@ -62,8 +61,10 @@ func (c copier) copy(in source.Input) error {
 	}
 	defer stored.Close()
 	content := io.TeeReader(stored, progressWriter{})
-	if !c.raw {
-		text, err := source.Decode(content, source.Decoding{Name: in.Name, Terminator: '\n', Encoding: c.encoding, Live: stored.End < 0, Ahead: 4})
+	if !c.Raw {
+		decoding := c.Decoding(in.Name)
+		decoding.Live, decoding.Ahead = stored.End < 0, 4
+		text, err := source.Decode(content, decoding)
 		if err != nil {
 			return store.Named(in.Name, err)
 		}
@@ -76,7 +77,7 @@ func (c copier) copy(in source.Input) error {
 			last = c.buffer[n-1]
 		}
 		data := c.buffer[:n]
-		if errors.Is(err, io.EOF) && last != '\n' && !c.raw {
+		if errors.Is(err, io.EOF) && last != '\n' && !c.Raw {
 			data = append(data, '\n')
 		}
 		if _, err := c.out.Write(data); err != nil {

@@ -14,6 +14,7 @@ import (
 	"mrtools/mrcat/filter"
 	"mrtools/mrcat/parquet"
 	"mrtools/mrcat/s3"
+	"mrtools/mrcat/xlsx"
 )
 
 // server does the work that package delegate hands over.
@@ -39,6 +40,10 @@ func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.R
 		return reply, filter.Decompress(c.Out, c.In, codec.Codec(c.Format))
 	case delegate.OpCompress:
 		return reply, filter.Compress(c.Out, c.In, codec.Codec(c.Format))
+	case delegate.OpReadSheet:
+		return reply, xlsx.Read(c.Out, c.In, c.Sheet)
+	case delegate.OpWriteSheet:
+		return reply, xlsx.Write(c.Out, c.In, c.Sheet)
 	case delegate.OpFooter, delegate.OpRows:
 		file, err := s.openParquet(ctx, delegate.Parquet{File: c.In, Object: c.Object})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/delegate"
 	"mrtools/internal/format"
+	"mrtools/internal/input"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/mrcat"
@@ -31,13 +32,14 @@ func main() {
 	cli.Main(&cli.Tool{
 		Name:    o.Tool,
 		Usage:   []string{"[OPTION]... [FILE|s3://BUCKET/KEY]..."},
-		Summary: "Print files and objects as text, and Parquet as TSV; or store them with -o.",
+		Summary: "Print files and objects as text, Parquet and xlsx as TSV; or store them with -o.",
 		Options: append([]cli.Option{
 			cli.Name(&o.Output, "-o, --output FILE", "write FILE or s3://BUCKET/KEY, whole or not at all"),
 			cli.Bool(&o.Raw, "--raw", "copy the bytes as they are"),
 			cli.Bool(&o.list, "-l, --list", "print the name and size of each input"),
 			cli.Bool(&o.Header, "-H, --header", "print one header: the inputs' own, or Parquet's names"),
 			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", format.BinaryNames()...),
+			o.Explained("--sheet"),
 			o.Explained("--encoding"),
 		}, o.Options("-T -P --progress")...),
 		Examples: []string{
@@ -55,12 +57,12 @@ func (o *options) run(operands []string) error {
 	if err != nil {
 		return err
 	}
-	asksForText := o.From != "" || reading.Encoding != ""
+	asksForText := o.From != "" || reading.Encoding != "" || reading.Sheet != ""
 	switch {
 	case o.Raw && (asksForText || o.Header):
-		return cli.Usagef("--raw cannot be used with -H, --from or --encoding")
+		return cli.Usagef("--raw cannot be used with -H, --from, --sheet or --encoding")
 	case o.list && (asksForText || o.Raw):
-		return cli.Usagef("--list cannot be used with --raw, --from or --encoding")
+		return cli.Usagef("--list cannot be used with --raw, --from, --sheet or --encoding")
 	}
 	inputs, err := source.Resolve(operands...)
 	switch {
@@ -76,8 +78,8 @@ func (o *options) run(operands []string) error {
 			return err
 		}
 	}
-	if reading.From == "" && !o.Header {
-		return o.WriteBytes(func(out io.Writer) error { return mrcat.Copy(out, inputs, false, reading.Encoding) })
+	if reading.From == "" && !o.Header && reading.To == "" {
+		return o.WriteBytes(func(out io.Writer) error { return mrcat.Copy(out, inputs, reading) })
 	}
 	return o.Write(func(out *format.Sink) error { return mrcat.Records(out, inputs, reading) })
 }
@@ -89,7 +91,7 @@ func (o *options) keepsFormat(inputs []source.Input) bool {
 
 // copyBytes pays no heed to the ending of the output's name.
 func (o *options) copyBytes(inputs []source.Input) error {
-	write := func(out io.Writer) error { return mrcat.Copy(out, inputs, true, "") }
+	write := func(out io.Writer) error { return mrcat.Copy(out, inputs, input.Options{Raw: true}) }
 	if o.Output == "" || o.Output == "-" {
 		return o.WriteBytes(write)
 	}

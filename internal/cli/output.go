@@ -28,7 +28,7 @@ func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 	toFile := s.Output != "" && s.Output != "-"
 	return s.Watch(toFile && s.Output != "/dev/stdout", func() error {
 		compression, err := codec.ForOutput(s.Output)
-		if err != nil {
+		if named := format.OfOutput(s.Output); err != nil && (named == "" || s.To != "" && s.To != named) {
 			return err
 		}
 		open := store.Stdout

@@ -50,6 +50,7 @@ func (s *Shared) Options(spellings string) []Option {
 		"--comment":    Name(&s.reading.Comment, "--comment PREFIX", "leave out the lines that start with PREFIX"),
 		"--pad":        Bool(&s.reading.Pad, "--pad", "give short rows empty fields"),
 		"--encoding":   Name(&s.reading.Encoding, "--encoding NAME", "the input's encoding, such as windows-1252"),
+		"--sheet":      Name(&s.reading.Sheet, "--sheet NAME", "the sheet of a workbook to read"),
 		"--csv":        Bool(&s.csv, "--csv", "the same as -H --from csv --to csv"),
 		"-t":           Func("-t, --field-separator SEP", `separate fields by SEP: one byte, or \t`, s.setSeparator),
 		"-w":           Bool(&s.Blanks, "-w, --whitespace", "split fields at runs of blanks"),
@@ -78,7 +79,7 @@ func (s *Shared) Explained(spelling string) Option {
 }
 
 // FormatOptions chooses the options for files that are not plain TSV.
-const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding "
+const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding --sheet "
 
 // AllShared chooses every other shared option.
 const AllShared = "-t -w -H --skip --skip-bad --raw -o -S -T -P --progress"
@@ -134,7 +135,7 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 
 func (s *Shared) formats() (format.Options, error) {
 	s.Header = s.Header || s.csv
-	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, CSV: s.csv, Separator: s.Separator}.Options()
+	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, CSV: s.csv, Separator: s.Separator, Output: s.Output}.Options()
 	switch {
 	case err != nil:
 		return o, usageError{err}

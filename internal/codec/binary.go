@@ -25,7 +25,7 @@ type signature struct {
 
 const (
 	zipMark    = "PK\x03\x04"
-	saveAsCSV  = "save the sheet as CSV, and read that with --csv"
+	saveAsXLSX = "save the sheet as xlsx, with no password, or as CSV"
 	exportData = "export it as Parquet or CSV, and read that with --from parquet or --csv"
 	takeBytes  = "to take its bytes as they are, use --raw"
 	untar      = "unpack it with tar -xf FILE, and name the files that it holds"
@@ -44,7 +44,7 @@ var signatures = []signature{
 	{257, "ustar  \x00", "a tar archive", untar},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", "unpack it with 7z x FILE, and name the files that it holds"},
 	{0, "Rar!\x1a\x07", "a RAR archive", "unpack it with unrar x FILE, and name the files that it holds"},
-	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an xls or other Office file", saveAsCSV},
+	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an xls, an encrypted or another Office file", saveAsXLSX},
 	{0, "%PDF-1.", "a PDF file", "pipe in its text, from pdftotext -layout FILE -"},
 	{0, "%PDF-2.", "a PDF file", "pipe in its text, from pdftotext -layout FILE -"},
 	{0, "SQLite format 3\x00", "an SQLite database", "use --csv, and pipe in a table, from sqlite3 -csv -header FILE 'select * from TABLE'"},
@@ -57,7 +57,7 @@ var signatures = []signature{
 	{0, "\x5d\x00\x00\x80\x00", "compressed with lzma", "pipe in its content, from xz -dc FILE"},
 	{0, "LZIP\x01", "compressed with lzip", "pipe in its content, from lzip -dc FILE"},
 	{0, "\x89LZO\x00", "compressed with lzop", "pipe in its content, from lzop -dc FILE"},
-	{0, "\xff\x06\x00\x00sNaPpY", "compressed with snappy", "pipe in its content, from snzip -dc FILE"},
+	{0, "\x82SNAPPY\x00", "compressed with snappy-java", "pipe in its content, from snzip -dc FILE"},
 	{0, "\xff\xfe\x00\x00", "in UTF-32", "pipe in its text, from iconv -f UTF-32 -t UTF-8 FILE"},
 	{0, "\x00\x00\xfe\xff", "in UTF-32", "pipe in its text, from iconv -f UTF-32 -t UTF-8 FILE"},
 	{0, "\x89PNG\r\n", "a PNG image", takeBytes},
@@ -87,8 +87,10 @@ func Refuse(name string, head []byte) error {
 
 func identify(name string, head []byte) (signature, bool) {
 	switch {
-	case bytes.HasPrefix(head, []byte(zipMark)) && isWorkbook(name, head):
-		return signature{what: "an xlsx or other Office file", remedy: saveAsCSV}, true
+	case IsWorkbook(name, head):
+		return signature{what: "an xlsx or other Office file", remedy: "read a workbook with --from xlsx"}, true
+	case IsZip(head) && (signature{offset: memberName, mark: "mimetype"}).matches(head):
+		return signature{what: "an ods or other OpenDocument file", remedy: saveAsXLSX}, true
 	case bytes.HasPrefix(head, []byte("ORC")) && (strings.HasSuffix(name, ".orc") || bytes.HasPrefix(head[min(4, len(head)):], []byte{0, 0})):
 		return signature{what: "an ORC file", remedy: exportData}, true
 	}
@@ -100,13 +102,21 @@ func identify(name string, head []byte) (signature, bool) {
 	return signature{}, false
 }
 
-// isWorkbook looks at the name of a zip archive, and at that of its first member.
-func isWorkbook(name string, head []byte) bool {
-	const memberName = 30
-	for _, member := range []string{"[Content_Types].xml", "_rels/", "docProps/", "xl/", "mimetype"} {
+// memberName is where a zip archive has the name of its first member.
+const memberName = 30
+
+// IsZip reports whether data that starts with head is a zip archive with a member.
+func IsZip(head []byte) bool { return bytes.HasPrefix(head, []byte(zipMark)) }
+
+// IsWorkbook looks at the name of a zip archive, and at that of its first member.
+func IsWorkbook(name string, head []byte) bool {
+	if !IsZip(head) {
+		return false
+	}
+	for _, member := range []string{"[Content_Types].xml", "_rels/", "docProps/", "xl/"} {
 		if (signature{offset: memberName, mark: member}).matches(head) {
 			return true
 		}
 	}
-	return strings.HasSuffix(name, ".xlsx") || strings.HasSuffix(name, ".ods")
+	return strings.HasSuffix(name, ".xlsx")
 }

@@ -20,12 +20,13 @@ type Codec string
 
 // The codecs, by the names that users give them.
 const (
-	Plain Codec = ""
-	Gzip  Codec = "gzip"
-	Zstd  Codec = "zstd"
-	Xz    Codec = "xz"
-	Lz4   Codec = "lz4"
-	Bzip2 Codec = "bzip2" // only read
+	Plain  Codec = ""
+	Gzip   Codec = "gzip"
+	Zstd   Codec = "zstd"
+	Xz     Codec = "xz"
+	Lz4    Codec = "lz4"
+	Bzip2  Codec = "bzip2"  // only read
+	Snappy Codec = "snappy" // likewise
 )
 
 // MemberSize is the content of one member. It is fixed, so that the bytes do not depend on -P.
@@ -61,7 +62,7 @@ func (c Codec) Extension() string {
 // ForOutput is OfName for a file to be written. It refuses a name that promises a format which no tool writes.
 func ForOutput(path string) (Codec, error) {
 	for _, ending := range strings.Fields(".bz2 .br .lzma .lz .lzo .snappy .zip .7z .rar .tar .tgz .tar.gz .tar.zst .tar.xz " +
-		".parquet .orc .avro .arrow .feather .xlsx .ods .pdf .sqlite .sqlite3 .duckdb") {
+		".parquet .orc .avro .arrow .feather .xls .xlsx .ods .pdf .sqlite .sqlite3 .duckdb") {
 		if strings.HasSuffix(strings.ToLower(path), ending) {
 			return Plain, hint.Errorf("write text, under a name such as out.tsv; one that ends in .gz, .zst, .xz or .lz4 is compressed",
 				"%s: cannot write a %s file", path, ending)
@@ -100,7 +101,7 @@ func (c Codec) AppendMember(dst, content []byte) []byte {
 }
 
 // Delegated reports whether the codec needs mrcat, because its library would slow every tool's start.
-func (c Codec) Delegated() bool { return c == Xz || c == Lz4 }
+func (c Codec) Delegated() bool { return c != Plain && c != Gzip && c != Zstd && c != Bzip2 }
 
 func (c Codec) pack(dst, content []byte) ([]byte, error) {
 	if !c.Delegated() {

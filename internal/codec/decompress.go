@@ -3,7 +3,9 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
+	"encoding/binary"
 	"io"
 	"sync"
 
@@ -20,9 +22,16 @@ func Sniff(head []byte) Codec {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return Gzip
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")),
-		len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18": // a skippable frame, as pzstd writes
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
 		return Zstd
+	case StartsSkippable(head):
+		if len(head) >= 8 {
+			end := min(8+int64(binary.LittleEndian.Uint32(head[4:])), int64(len(head)))
+			return cmp.Or(Sniff(head[end:]), Zstd)
+		}
+		return Zstd
+	case bytes.HasPrefix(head, []byte("\xff\x06\x00\x00sNaPpY")):
+		return Snappy
 	case bytes.HasPrefix(head, []byte("\xfd7zX")):
 		return Xz
 	case bytes.HasPrefix(head, []byte("\x04\x22\x4d\x18")), bytes.HasPrefix(head, []byte("\x02\x21\x4c\x18")): // the second is lz4 -l
@@ -35,6 +44,12 @@ func Sniff(head []byte) Codec {
 		}
 	}
 	return Plain
+}
+
+// StartsSkippable reports whether data starts with a frame that has no content. Both zstd and lz4 have those, and
+// Sniff takes it for zstd's unless it sees what follows.
+func StartsSkippable(head []byte) bool {
+	return len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
 }
 
 // Mark returns the bytes with which a writer is likely to start every member, given the start of its first.

@@ -13,7 +13,7 @@ func Transcode(text io.Reader, encoding string) (io.ReadCloser, error) {
 	return filter(Request{Op: OpTranscode, Format: encoding}, text)
 }
 
-// Decompress returns the content of xz or lz4 data. Damage is a *Fault; a failure of mrcat is not.
+// Decompress returns the content of compressed data. Damage is a *Fault; a failure of mrcat is not.
 func Decompress(compressed io.Reader, codec string) (io.ReadCloser, error) {
 	return filter(Request{Op: OpDecompress, Format: codec}, compressed)
 }

@@ -1,5 +1,5 @@
 // Package delegate has mrcat do the work whose libraries would slow every tool's start: object
-// stores, Parquet, encodings, xz and lz4.
+// stores, Parquet, workbooks, encodings and the rarer codecs.
 //
 // A process starts one mrcat, at its first call, so that credentials and connections are set up once.
 // For each call it sends that server a new socket, with the files that carry the data. The socket then
@@ -34,6 +34,8 @@ const (
 	OpTranscode            // Format
 	OpDecompress           // Format
 	OpCompress             // Format
+	OpReadSheet            // Sheet
+	OpWriteSheet           // Sheet
 )
 
 // Request starts a call.
@@ -45,6 +47,7 @@ type Request struct {
 	Stage     string // a local directory that is removed when the call ends
 	Selection Selection
 	Format    string // a codec or an encoding
+	Sheet     Sheet
 }
 
 // Commit makes an upload or a directory count.

@@ -23,6 +23,8 @@ type Traits struct {
 	Nests bool
 	// Binary says that the stored bytes are no text, and have no lines.
 	Binary bool
+	// Sheets says that the stored bytes are a workbook, of which package source makes lines of TSV.
+	Sheets bool
 	// Whole says that what is written for a record depends on the others, so outputs cannot be joined or cut.
 	Whole bool
 	// NeedsUTF8 says that no other bytes can be written.
@@ -43,6 +45,7 @@ const (
 	csvName     = "csv"
 	layoutName  = "log-format"
 	parquetName = "parquet"
+	xlsxName    = "xlsx"
 )
 
 var logTraits = Traits{NamesFields: true, TimeField: "time"}
@@ -54,6 +57,7 @@ var formats = []format{
 	{"logfmt", Traits{NamesFields: true, Keyed: true}, newLogfmtReader, nil},
 	{"syslog", logTraits, newSyslogReader, nil},
 	{parquetName, Traits{NamesFields: true, Binary: true}, newParquetReader, nil},
+	{xlsxName, Traits{Sheets: true, Whole: true}, newSheetReader, newSheetEncoder},
 	{layoutName, logTraits, newLayoutReader, nil},
 	{"table", Traits{Whole: true}, nil, newTableEncoder},
 	{"bars", Traits{Whole: true}, nil, newBarsEncoder},

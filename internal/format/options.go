@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 )
 
 // Plain is what users call the tools' own lines. In Options it is "".
@@ -29,6 +31,7 @@ type Given struct {
 	LogFormat string
 	CSV       bool
 	Separator string
+	Output    string // the name of -o
 }
 
 // Options returns what they come to.
@@ -40,6 +43,7 @@ func (g Given) Options() (Options, error) {
 		}
 		o.From = layoutName
 	}
+	o.To = cmp.Or(o.To, OfOutput(g.Output))
 	if g.CSV { // a --from or --to beside it has the last word on its own side
 		o.From, o.To = cmp.Or(o.From, csvName), cmp.Or(o.To, csvName)
 	}
@@ -52,6 +56,14 @@ func (g Given) Options() (Options, error) {
 		return o, fmt.Errorf("%q cannot separate the fields", o.Separator)
 	}
 	return o, nil
+}
+
+// OfOutput returns the format that the name of an output asks for, where that is no text, or else "".
+func OfOutput(name string) string {
+	if strings.EqualFold(path.Ext(name), "."+xlsxName) {
+		return xlsxName
+	}
+	return ""
 }
 
 // Quoted returns the options that read fields in quotes, between commas.

@@ -89,10 +89,9 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		f.text = &source.Text{Reader: stored, Verbatim: true}
 		return nil
 	}
-	f.text, err = source.Decode(stored, source.Decoding{
-		Name: in.Name, Terminator: r.Format.Terminator, Encoding: r.Encoding,
-		Live: live, Ahead: ahead, Threads: r.decodersFor(in, ahead),
-	})
+	decoding := r.Decoding(in.Name)
+	decoding.Live, decoding.Ahead, decoding.Threads = live, ahead, r.decodersFor(in, ahead)
+	f.text, err = source.Decode(stored, decoding)
 	return store.Named(in.Name, err)
 }
 

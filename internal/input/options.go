@@ -4,9 +4,11 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // Options say how to read. They can travel as JSON.
@@ -20,6 +22,7 @@ type Options struct {
 	Needs  Needs
 
 	Encoding string // "" unless --encoding names it
+	Sheet    string // of a workbook; "" for the first
 	Comment  string // lines that start with it are left out
 	Pad      bool
 
@@ -46,6 +49,23 @@ const (
 	WholeRecords       // which it passes on unchanged, and any fields that it looks up
 )
 
+// Decoding says how the named input becomes text. A workbook does so wherever lines of TSV are expected.
+func (o Options) Decoding(name string) source.Decoding {
+	d := source.Decoding{Name: name, Terminator: o.Format.Terminator, Encoding: o.Encoding, MustBeWorkbook: o.Reads().Sheets}
+	if d.MustBeWorkbook || o.From == "" && o.Format == record.TSV {
+		d.Sheet = &delegate.Sheet{Name: o.Sheet, Threads: o.Threads, TempDir: o.TempDir}
+	}
+	return d
+}
+
+// Decoded returns the options that read the text which Decoding gives.
+func (o Options) Decoded() Options {
+	if o.Encoding = ""; o.Reads().Sheets {
+		o.From = ""
+	}
+	return o
+}
+
 // Args returns the options with which a tool reads like this. They say nothing of the output.
 func (o Options) Args() (args []string) {
 	add := func(given bool, arg string) {
@@ -60,6 +80,7 @@ func (o Options) Args() (args []string) {
 	add(o.From != "" && o.LogFormat == "", "--from="+o.From)
 	add(o.LogFormat != "", "--log-format="+o.LogFormat)
 	add(o.Encoding != "", "--encoding="+o.Encoding)
+	add(o.Sheet != "", "--sheet="+o.Sheet)
 	add(o.Comment != "", "--comment="+o.Comment)
 	add(o.Pad, "--pad")
 	for _, text := range o.Nulls.Texts {

@@ -23,6 +23,10 @@ type Decoding struct {
 	Encoding   string // of its text, unless a byte order mark says otherwise; "" for UTF-8 or any bytes
 	Live       bool   // it may pause, so what has come cannot wait for more
 
+	// Sheet, if not nil, makes lines of TSV of a workbook. MustBeWorkbook refuses all else.
+	Sheet          *delegate.Sheet
+	MustBeWorkbook bool
+
 	// Ahead is how many chunks of 256 KiB a goroutine may decompress before they are asked for.
 	// With 0 there is no goroutine.
 	Ahead int
@@ -57,21 +61,37 @@ func Decode(stored io.Reader, d Decoding) (*Text, error) {
 	t := &Text{Verbatim: true}
 	start, err := t.unpack(stored, d)
 	if err == nil {
-		if err = codec.Refuse(d.Name, start.head); err != nil {
-			err = refusal{err}
-		}
-	}
-	if err != nil && start != nil && t.Codec != codec.Plain && codec.IsParquet(start.head) {
-		err = hint.With(err, "use --from parquet, and pipe it in, from "+string(t.Codec)+" -dc")
-	}
-	if err == nil {
-		err = t.convert(start, d.Encoding)
+		err = t.interpret(start, d)
 	}
 	if err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
+}
+
+// interpret makes text of unpacked content.
+func (t *Text) interpret(start *peeked, d Decoding) error {
+	if d.Sheet != nil && (codec.IsWorkbook(d.Name, start.head) || d.MustBeWorkbook && codec.IsZip(start.head)) {
+		return t.continueWith(d.Sheet.Read(start))
+	}
+	switch err := codec.Refuse(d.Name, start.head); {
+	case err != nil && t.Codec != codec.Plain && codec.IsParquet(start.head):
+		return refusal{hint.With(err, "use --from parquet, and pipe it in, from "+string(t.Codec)+" -dc")}
+	case err != nil:
+		return refusal{err}
+	case d.MustBeWorkbook:
+		return refusal{hint.Errorf("if it is text, read it with --csv or as TSV", "this is not an xlsx workbook")}
+	}
+	return t.convert(start, d.Encoding)
+}
+
+// continueWith makes the text what mrcat has made of it.
+func (t *Text) continueWith(converted io.ReadCloser, err error) error {
+	if err == nil {
+		t.Reader, t.Verbatim, t.decoders = converted, false, append(t.decoders, func() { _ = converted.Close() })
+	}
+	return err
 }
 
 // Convert is Decode for a piece from the middle of a text: it only makes it UTF-8.
@@ -84,13 +104,15 @@ func Convert(piece io.Reader, encoding string) (*Text, error) {
 func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
 	const mostLayers = 4
 	start, err := peek(stored, d.Terminator)
-	if named := codec.OfName(d.Name); err == nil && named != codec.Plain && start.ended && len(start.head) == 0 {
-		return nil, &DamageError{named, io.ErrUnexpectedEOF}
-	}
 	for err == nil {
 		layer := codec.Sniff(start.head)
+		if len(t.decoders) == 0 {
+			layer = outerCodec(start, d)
+		}
 		if layer == codec.Plain {
 			return start, nil
+		} else if len(start.head) == 0 {
+			return nil, &DamageError{cmp.Or(codec.OfName(d.Name), layer), io.ErrUnexpectedEOF}
 		} else if len(t.decoders) == mostLayers {
 			return nil, errors.New("the data is compressed more than four times over")
 		}
@@ -99,6 +121,17 @@ func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
 		start, err = peek(content, d.Terminator)
 	}
 	return nil, err
+}
+
+// outerCodec asks the name of a file where its first bytes do not tell.
+func outerCodec(start *peeked, d Decoding) codec.Codec {
+	switch sniffed := codec.Sniff(start.head); {
+	case codec.StartsSkippable(start.head) && codec.OfName(d.Name) == codec.Lz4:
+		return codec.Lz4
+	case sniffed != codec.Plain || codec.Refuse(d.Name, start.head) != nil:
+		return sniffed
+	}
+	return codec.Promised(d.Name, start.head, start.ended, d.Encoding == "")
 }
 
 // convert makes the content UTF-8.
@@ -111,11 +144,7 @@ func (t *Text) convert(start *peeked, encoding string) error {
 	case bytes.HasPrefix(start.head, []byte("\xff\xfe")), bytes.HasPrefix(start.head, []byte("\xfe\xff")):
 		t.Reader, t.Verbatim = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false
 	case encoding != "" && !strings.EqualFold(encoding, "utf-8") && !strings.EqualFold(encoding, "utf8"):
-		converted, err := delegate.Transcode(start, encoding)
-		if err != nil {
-			return err
-		}
-		t.Reader, t.Verbatim, t.decoders = converted, false, append(t.decoders, func() { _ = converted.Close() })
+		return t.continueWith(delegate.Transcode(start, encoding))
 	}
 	return nil
 }

@@ -2,11 +2,14 @@ package filter
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/transform"
 
 	"mrtools/internal/hint"
@@ -14,10 +17,28 @@ import (
 
 const replacement = "\ufffd"
 
+// otherNames are those of Windows, Python and iconv that neither browsers nor IANA know.
+var otherNames = map[string]string{
+	"cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5", "cp874": "windows-874", "cp65001": "utf-8",
+	"latin-1": "latin1", "mac-roman": "macintosh", "macroman": "macintosh", "utf-8-sig": "utf-8", "eucjp": "euc-jp", "euckr": "euc-kr",
+	"utf16le": "utf-16le", "utf-16-le": "utf-16le", "utf16be": "utf-16be", "utf-16-be": "utf-16be",
+}
+
+// findEncoding returns nil for a name that is unknown.
+func findEncoding(name string) encoding.Encoding {
+	for _, spelling := range []string{name, strings.ReplaceAll(strings.ToLower(name), "_", "-")} {
+		if found, err := htmlindex.Get(cmp.Or(otherNames[spelling], spelling)); err == nil {
+			return found
+		}
+	}
+	found, _ := ianaindex.IANA.Encoding(name) // it has the code pages of DOS and EBCDIC
+	return found
+}
+
 // Transcode writes text of the named encoding as UTF-8.
 func Transcode(out io.Writer, text io.Reader, name string) error {
-	from, err := htmlindex.Get(name)
-	if err != nil || from == encoding.Replacement {
+	from := findEncoding(name)
+	if from == nil || from == encoding.Replacement {
 		return hint.Errorf("give a name that web pages use, such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le", "unknown encoding %q", name)
 	}
 	// A decoder writes U+FFFD for bytes that mean nothing, which would make different values equal.

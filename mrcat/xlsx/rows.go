@@ -1,0 +1,156 @@
+package xlsx
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/xuri/excelize/v2"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+)
+
+// row is a row of a sheet, with only the cells that have a value.
+type row struct {
+	number int // 0 if it just follows the row before
+	cells  []field
+}
+
+type field struct {
+	column int // from 1
+	text   []byte
+}
+
+// writeRows gives each row the line of its number, and at least as many fields as any row before it.
+// A blank row is an empty line, and those at the end are left out.
+func (w *workbook) writeRows(out io.Writer, sheet io.Reader, threads int) error {
+	lines := bufio.NewWriterSize(out, chunkSize)
+	tabs := bytes.Repeat([]byte{'\t'}, excelize.MaxColumns)
+	number, written, width := 0, 0, 0
+	err := parseChunks(sheet, "row", threads, w.parseRows, func(rows []row) (err error) {
+		for _, r := range rows {
+			if number = cmp.Or(r.number, number+1); len(r.cells) == 0 {
+				continue
+			} else if number <= written || number > excelize.TotalRows {
+				return damaged(fmt.Errorf("row %d follows row %d", number, written))
+			}
+			for written++; written < number; written++ {
+				_ = lines.WriteByte('\n') // the row's last write reports the error
+			}
+			column := 1
+			for _, cell := range r.cells {
+				_, _ = lines.Write(tabs[:cell.column-column])
+				_, _ = lines.Write(cell.text)
+				column = cell.column
+			}
+			width = max(width, column)
+			_, _ = lines.Write(tabs[:width-column])
+			err = lines.WriteByte('\n')
+		}
+		return err
+	})
+	return cmp.Or(err, lines.Flush())
+}
+
+// rowParser reads the rows of one chunk.
+type rowParser struct {
+	*workbook
+	*chunk
+	fields []field // of all rows, so that a row costs no allocation
+	text   []byte  // likewise
+	value  []byte  // of the cell at hand, as it is stored
+}
+
+func (w *workbook) parseRows(c *chunk) (rows []row) {
+	p := rowParser{workbook: w, chunk: c}
+	for token := c.next(); token != nil; token = c.next() {
+		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "row" {
+			rows = append(rows, p.parseRow(element))
+		}
+	}
+	return rows
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (p *rowParser) parseRow(element xml.StartElement) row {
+	number, err := strconv.Atoi(cmp.Or(attribute(element, "r"), "0"))
+	if err != nil {
+		p.err = damaged(fmt.Errorf("a row has the number %q", attribute(element, "r")))
+	}
+	first, column := len(p.fields), 0
+	p.children(func(cell xml.StartElement) {
+		if cell.Name.Local != "c" {
+			return
+		}
+		before, name := column, attribute(cell, "r")
+		if column++; name != "" {
+			column, _, _ = excelize.CellNameToCoordinates(name) // a bad name gives -1
+		}
+		if text, err := p.parseCell(cell); err != nil {
+			name, _ = excelize.ColumnNumberToName(column)
+			p.err = cmp.Or(p.err, fmt.Errorf("cell %s%d: %w", name, number, err))
+		} else if column <= before || column > excelize.MaxColumns {
+			p.err = damaged(fmt.Errorf("the cell %q is out of place", name))
+		} else if len(text) > 0 {
+			p.fields = append(p.fields, field{column, text})
+		}
+	})
+	return row{number, p.fields[first:]}
+}
+
+var errNotComputed = hint.Errorf("open the workbook in a spreadsheet and save it, or run soffice --convert-to xlsx --outdir computed FILE",
+	"its formula has never been computed")
+
+// parseCell returns the cell that has just started as a field.
+func (p *rowParser) parseCell(cell xml.StartElement) (text []byte, err error) {
+	cellType, hasFormula, hasValue := attribute(cell, "t"), false, false
+	p.value = p.value[:0]
+	p.children(func(part xml.StartElement) {
+		switch part.Name.Local {
+		case "f":
+			hasFormula = true
+		case "v":
+			p.value, hasValue = p.appendText(p.value), true
+		case "is":
+			p.value, hasValue = p.appendString(p.value), true
+		}
+	})
+	isText := cellType == "str" || cellType == "inlineStr"
+	isPlaceholder := p.Calculation.IsDue && string(p.value) == "0" // as XlsxWriter stores for every formula
+	start := len(p.text)
+	switch value := bytes.TrimSpace(p.value); {
+	case hasFormula && (!hasValue || len(value) == 0 && !isText || isPlaceholder):
+		return nil, errNotComputed
+	case cellType == "d" && bytes.IndexByte(value, '.') >= 0: // it is in ISO 8601 already
+		p.text = record.AppendValue(p.text, bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte(".")))
+	case isText || cellType == "e" || cellType == "d":
+		p.text = record.AppendValue(p.text, unescape(p.value))
+	case len(value) == 0:
+	case cellType == "s":
+		n, err := strconv.Atoi(string(value))
+		text, ok := p.strings.at(n)
+		if err != nil || !ok {
+			return nil, damaged(fmt.Errorf("it has no text number %q", value))
+		}
+		return text, nil
+	case cellType == "b":
+		p.text = strconv.AppendBool(p.text, string(value) != "0" && string(value) != "false")
+	default:
+		style, _ := strconv.Atoi(cmp.Or(attribute(cell, "s"), "0")) // without its format, a number is still a number
+		p.text, err = p.formatOf(style).append(p.text, value, p.Properties.From1904)
+	}
+	return p.text[start:], err
+}
