@@ -17,7 +17,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "k~v/a~NA/a~2/", command: "mrreduce -H -a count,sum:v in", pattern: `give (--null \S+)$`, want: "count~v_sum/2~2/"},
 	{in: "NA/2/", command: "mrreduce -a count,sum:1 in", pattern: `give (--null \S+)$`, want: "2~2/"},
 	{in: `v/\N/1/`, command: "mrsort -H -k v:nr in", pattern: `give (--null \S+)$`, want: `v/1/\N/`},
-	{in: "v/1/unknown/", command: "mrmap -H --where 'v>0' in", pattern: `give (--null \S+);`, want: "v/1/"},
+	{in: "v/1/unknown/", command: "mrmap -H --where 'v>0' in", pattern: `give (--null \S+)$`, want: "v/1/"},
 	{in: "v/1/2/", command: "mrreduce -a sum:1 in", pattern: `use (-H)`, want: "v_sum/3/"},
 	{in: "k~v/a~1/b/", command: "mrreduce -H -a count,sum:v in", pattern: `with (--pad)`, want: "count~v_sum/2~1/"},
 	{in: "k~v/b/a~1/", command: "mrsort -H -k k in", pattern: `with (--pad)`, want: "k~v/a~1/b~/"},
@@ -46,6 +46,19 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "k~01~02/a~1~2/", command: "mrmap -H --set x=3 -f 02- in", pattern: `positions: (.*)`, then: "mrmap -H --set x=3 -f HINT in", want: "02~x/2~3/"},
 	{in: "k~2025~2026/a~1~2/", command: "mrmap -H --drop 2025-2026 in", pattern: `positions: (.*)`, then: "mrmap -H --drop HINT in", want: "k/a/"},
 	{in: "a~a/1~2/", command: "mrmap -H --set a=9 in", pattern: `by its (number)`, then: "mrmap -H --set 2=9 in", want: "a~a/1~9/"},
+	{in: "v/1/#DIV|0!/", command: "mrreduce -H -a count,sum:v in", pattern: `give (--null \S+)$`, want: "count~v_sum/2~1/"},
+	{in: "year~v/2025~1/2026~2/Total~3/", command: "mrsort -H -k year:nr in", pattern: `with (--skip-bad)$`, want: "year~v/2026~2/2025~1/"},
+	{in: "k~v/name~kg/a~1/", command: "mrreduce -H -a count,sum:v in", pattern: `units, (--skip-bad)$`, want: "count~v_sum/1~1/"},
+	{in: `k~v/"a~b"~1/c~2/`, command: "mrreduce -H -a sum:v in", pattern: `with (--csv \S+);`, want: "v_sum/3/"},
+	{in: `k~v/c~2/"a~b"~1/`, command: "mrreduce -H -a sum:v in", pattern: `with (--csv \S+);`, want: "v_sum/3/"},
+	{in: `"x"~"y"/"r1"~10~100/`, command: "mrreduce -H -a sum:2 in", pattern: `with (sed .*)`, then: "HINT in | mrmap -H -f 3", want: `"y"/100/`},
+	{in: "k;v/7;a/", other: "k,w/7,b/", command: "mrjoin --csv in other", pattern: `names: (.*)`, then: "mrjoin --csv HINT", want: "k,v,w/7,a,b/"},
+	{in: "k;v/7;a/", other: "k,w/7,b/", command: "mrjoin --csv -t';' in other", pattern: `names: (.*)`, then: "mrjoin --csv HINT", want: "k,v,w/7,a,b/"},
+	{in: "k;v/7;a/", other: "k,w/7,b/", command: "mrjoin -H in other", pattern: `names: (.*)`, then: "mrjoin -H HINT", want: "k~v~w/7~a~b/"},
+	{in: "k~v/7~a/", other: "k;w/7;b/", command: "mrjoin -H in other", pattern: `names: (.*)`, then: "mrjoin -H HINT", want: "k~v~w/7~a~b/"},
+	{in: "k~v/7~a/", other: "k,w/7,b/", command: "mrjoin --csv -k k in other", pattern: `names: (.*)`, then: "mrjoin --csv -k k HINT", want: "k,v,w/7,a,b/"},
+	{in: "k,v/7,a/", command: "mrmap -H -t';' -f v in", pattern: `leave out -t, and use (.*)`, then: "mrmap -H HINT -f v in", want: "v/a/"},
+	{in: "k,v/7,a/", command: "mrmap --csv -d d -n 1 -k k in", pattern: `to (mrsplit --csv),`, then: "mrmap --csv in | HINT -d d -n 1 -k k; cat d/part*", want: "k,v/7,a/"},
 	{in: `{"k":1}/`, command: "mrreduce -k k in", pattern: `with (--from json)`, want: "1~1/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `thousands, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13734/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `decimal comma, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13.734/"},
@@ -62,22 +75,42 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "1~2026-03-01/", other: "1~5/", command: "mrjoin -k1 --asof 2 in other", pattern: `in (:t)$`, then: "mrjoin -k1 --asof 2HINT in other", want: "1~2026-03-01~5/"},
 }
 
+// runOn runs a command on the files in and other, which are spelled as in hints.
+func runOn(t *testing.T, in, other, command string) clitest.Result {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range map[string]string{"in": in, "other": other} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(spell(content)), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cmd := clitest.Command(t, "bash", "-e", "-o", "pipefail", "-c", command)
+	cmd.Dir = dir
+	return clitest.Run(t, cmd, "")
+}
+
+var spell = strings.NewReplacer("~", "\t", "/", "\n", "|", "/").Replace
+
+func TestMessagesDoNotMislead(t *testing.T) {
+	for _, c := range []struct{ in, command, wrong string }{
+		{"v/1/Total/", "mrreduce -H -a sum:v in", "--null"},
+		{"k,v/Smith, J,1/c,2/", "mrreduce --csv -a sum:v in", " R "},
+		{"k,v/b,1/a,2/", "mrsort --csv -c in", "\t"},
+		{"k,v/b,1/a,2/", "mrjoin --csv --sorted -k k,v in in", `\t`},
+		{"k,v/b,1/a,2/", "mrjoin --csv --sorted -k k in in", "mrsort -H"},
+		{"k,v/b,1/", "mrmap --csv -d d -n 1 -k k in", "--to"},
+	} {
+		if result := runOn(t, c.in, "", c.command); result.Status == 0 || strings.Contains(result.Stderr, c.wrong) {
+			t.Errorf("%s: got %+v, want a refusal without %q", c.command, result, c.wrong)
+		}
+	}
+}
+
 func TestHintsGiveTheRightAnswer(t *testing.T) {
-	spell := strings.NewReplacer("~", "\t", "/", "\n", "|", "/").Replace
 	for _, c := range hints {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
-			for name, content := range map[string]string{"in": c.in, "other": c.other} {
-				if err := os.WriteFile(filepath.Join(dir, name), []byte(spell(content)), 0o666); err != nil {
-					t.Fatal(err)
-				}
-			}
-			run := func(command string) clitest.Result {
-				cmd := clitest.Command(t, "bash", "-e", "-o", "pipefail", "-c", command)
-				cmd.Dir = dir
-				return clitest.Run(t, cmd, "")
-			}
+			run := func(command string) clitest.Result { return runOn(t, c.in, c.other, command) }
 			refusal := run(c.command)
 			advice := regexp.MustCompile(`(?m)^hint: .*?` + c.pattern).FindStringSubmatch(refusal.Stderr)
 			if refusal.Status != 2 || advice == nil {

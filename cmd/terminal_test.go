@@ -14,7 +14,7 @@ import (
 // controls would set a terminal's title, clear it, and reverse its text. The last byte is CSI to one that is not in UTF-8.
 const controls = "x\x1b]0;t\a\u009b2J\u202e\u2066\u2028\x7f\b\x9b"
 
-var obeyed = regexp.MustCompile(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}\x{2066}\x{2028}]`)
+var obeyed = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202e}\x{2066}\x{2028}]`)
 
 // runAmongControls runs a command where $X is those controls: the name of a file, of its first column, and a value.
 func runAmongControls(t *testing.T, command string) clitest.Result {

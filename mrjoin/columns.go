@@ -1,44 +1,12 @@
 package mrjoin
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
-
-// checkSeparated refuses two inputs that look like CSV but are read as one column each: whole lines would be the
-// keys, and none would match. Lists of values that hold commas look alike on both sides.
-func (j *join) checkSeparated() error {
-	left, right := j.left.first, j.right.first
-	if left.Width() != 1 || right.Width() != 1 || j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw {
-		return nil
-	}
-	lineOf := func(o *record.Origin) []byte {
-		if o.HeaderLine != nil {
-			return o.HeaderLine
-		}
-		return o.First
-	}
-	marks := func(o *record.Origin) int {
-		return bytes.Count(lineOf(o), []byte(",")) + bytes.Count(lineOf(o), []byte(";"))
-	}
-	named := func(o *record.Origin) bool { return strings.Contains(strings.ToLower(o.Name), ".csv") }
-	alike := marks(left) == marks(right) && left.SameHeader(right) && (j.Input.Header || !named(left) && !named(right))
-	marked := left
-	if marks(left) == 0 {
-		marked = right
-	}
-	if marks(marked) == 0 || j.filters && alike || marks(left)*marks(right) == 0 && !named(marked) && !j.Input.Header {
-		return nil
-	}
-	return &record.Error{File: marked.Name, Line: max(marked.Skipped, 1), InHead: true, Err: hint.Errorf(
-		marked.SeparatorRemedy(lineOf(marked))+`; or, to join on whole lines, -t'\t'`, "no TAB separates a key from other fields: %s", record.Excerpt(lineOf(marked)))}
-}
 
 // fill returns what stands in for a side's other fields.
 func (j *join) fill(s *side) (fill []byte) {

@@ -70,8 +70,12 @@ func (c *cursor) checkOrder(block *record.Block, r *rows, last []byte) error {
 	for i := range r.list {
 		next := r.list[i].key()
 		if c.compare(last, next) > 0 {
-			return block.At(int(r.places[i]), hint.Errorf("leave out --sorted, or sort first: "+key.SortCommand(c.first, c.keys),
-				"the input is not sorted: key %s comes after %s", record.Excerpt(next), record.Excerpt(last)))
+			remedy := "leave out --sorted"
+			if c.From == "" { // else the keys' numbers are not those of the stored lines
+				remedy += ", or sort first: " + key.SortCommand(c.first, c.keys)
+			}
+			return block.At(int(r.places[i]), hint.Errorf(remedy,
+				"the input is not sorted: key %s comes after %s", c.first.Excerpt(next), c.first.Excerpt(last)))
 		}
 		last = next
 	}

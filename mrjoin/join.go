@@ -86,7 +86,7 @@ func Run(config Config, leftPath, rightPath string, out *format.Sink) error {
 	}
 	defer j.right.Close() //nolint:errcheck // only mapped files can fail here
 	j.Resources = j.right.AffordFilesAhead(j.left.AffordFilesAhead(j.Resources))
-	if err := j.prepare(); err != nil {
+	if err := j.explainSeparators(j.prepare()); err != nil {
 		return err
 	}
 	out.Begin(j.columns())
@@ -108,10 +108,7 @@ func Run(config Config, leftPath, rightPath string, out *format.Sink) error {
 }
 
 func (j *join) prepare() error {
-	if err := j.right.describe(j.RightKey, j.RightAsof); err != nil {
-		return err
-	}
-	if err := j.left.describe(j.LeftKey, j.LeftAsof); err != nil {
+	if err := cmp.Or(j.right.describe(j.RightKey, j.RightAsof), j.left.describe(j.LeftKey, j.LeftAsof)); err != nil {
 		return err
 	}
 	if left, right := len(j.left.keys), len(j.right.keys); left != right && j.left.width > 0 && j.right.width > 0 {
@@ -121,7 +118,7 @@ func (j *join) prepare() error {
 		j.left.keepsLine, j.right.others = true, nil
 	}
 	j.leftFill, j.rightFill = j.fill(j.left), j.fill(j.right)
-	return j.checkSeparated()
+	return cmp.Or(j.checkSeparated(), j.left.checkKeyIsSplit(j.right), j.right.checkKeyIsSplit(j.left))
 }
 
 // canMatch reports whether a key is not NULL, which it is if any of its fields is empty.

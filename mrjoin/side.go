@@ -234,9 +234,9 @@ func (p *parser) rearrange(r *rows) {
 }
 
 func (p *parser) tooWide(i int) error {
-	remedy := "correct the line, or leave such lines out with --skip-bad"
+	remedy := record.SkipBadRemedy
 	if p.width == 1 {
 		remedy = fmt.Sprintf("if the first line is a title, leave it out with --skip %d", p.first.Skipped+1)
 	}
-	return hint.Errorf(remedy, "the line has %d fields, but the first has %d: %s", p.table.Width(i), p.width, record.Excerpt(p.table.Original(i)))
+	return hint.Errorf(remedy, "the line has %d fields, but the first has %d: %s", p.table.Width(i), p.width, p.first.Excerpt(p.table.Original(i)))
 }

@@ -50,7 +50,9 @@ func (c *orderCheck) follow(block *record.Block, batch *extsort.Batch, disordere
 	}
 	if disordered >= 0 {
 		_, line := batch.Record(disordered)
-		return block.At(batch.Row(disordered, block.Origin.Format.Terminator), &Disorder{fmt.Sprintf("%.1000s", line)})
+		const longest = 1000
+		shown := block.Origin.AsStored(line[:min(len(line), longest)])
+		return block.At(batch.Row(disordered, block.Origin.Format.Terminator), &Disorder{string(shown)})
 	}
 	key, value := batch.Record(batch.Len() - 1)
 	c.key, c.value, c.started = append(c.key[:0], key...), append(c.value[:0], value...), true

@@ -96,7 +96,7 @@ func (c Config) openLog(first *record.Origin, key schema.List) (*seglog.Log, err
 		return nil, hint.Errorf("give the input that header, and -H", "%s: the log has the header %s", c.Dir, record.Excerpt([]byte(log.Header)))
 	case first.IsNamed() && !first.SameHeader(record.Headed("", first.Format, []byte(log.Header))):
 		return nil, first.AtHeader(hint.Errorf("bring the columns into one order with mrmap -H -f",
-			"the header %s differs from that of %s, %s", record.Excerpt(first.Heading()), c.Dir, record.Excerpt([]byte(log.Header))))
+			"the header %s differs from that of %s, %s", first.Excerpt(first.Heading()), c.Dir, first.Excerpt([]byte(log.Header))))
 	}
 	return log, nil
 }

@@ -10,6 +10,7 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
 	"mrtools/internal/format"
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
 	"mrtools/mrmap"
@@ -105,6 +106,8 @@ func (o *options) run(operands []string) error {
 	return o.Write(func(out *format.Sink) error { return mrmap.Run(c, operands, out) })
 }
 
+var errPartsFormat = cli.Usagef("the parts of -d can only be TSV; mrsplit writes other formats")
+
 func (o *options) check(c mrmap.Config) error {
 	switch partitioned := cli.Given(c.Dir != "", c.Parts > 0, c.Key != ""); {
 	case c.Input.From != "" && c.Match != nil:
@@ -119,8 +122,12 @@ func (o *options) check(c mrmap.Config) error {
 		return cli.Usagef("--block needs -c")
 	case partitioned != 3 && (partitioned > 0 || c.Codec != ""):
 		return cli.Usagef("parts need all of -d, -n and -k")
-	case c.Dir != "" && (c.Input.To != "" || o.Output != ""):
-		return cli.Usagef("-d cannot be used with --to or -o")
+	case c.Dir != "" && o.Output != "":
+		return cli.Usagef("-d cannot be used with -o")
+	case c.Dir != "" && c.Input.Writes().Quotes && c.Input.Header && c.Input.Separator == "":
+		return hint.With(errPartsFormat, "pipe the output to mrsplit --csv, and give -d, -n and -k to that")
+	case c.Dir != "" && c.Input.To != "":
+		return errPartsFormat
 	}
 	return nil
 }

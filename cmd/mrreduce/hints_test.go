@@ -12,7 +12,7 @@ import (
 func TestHintsLeadToTheRightAnswer(t *testing.T) {
 	for _, c := range []struct{ input, command, hint, followed, want string }{
 		{"2026-03-02\n2025-12-31\n", "mrreduce -a min:1", `use (\S+)`, "mrreduce -a HINT", "2025-12-31\n"},
-		{"at\n9:5\n", "mrreduce -H -a sum:at", `(--skip-bad)`, "mrreduce -H -a sum:at HINT", "at_sum\n\n"},
+		{"at\n1\n9:5\n", "mrreduce -H -a sum:at", `(--skip-bad)`, "mrreduce -H -a sum:at HINT", "at_sum\n1\n"},
 		{"at\n2026-03-01T09:00+02:00\n2026-03-01T08:00Z\n", "mrreduce -H -a max:at", `use (.*)`, "mrreduce -H HINT", "epoch_max\n1772352000\n"},
 		{"31/12/2025\n02/03/2026\n", "mrreduce -a max:1", `use (.*)`, "mrreduce HINT", "1772409600\n"},
 		{"NA\t1\n5\t2\n", "mrreduce -a count,sum:1,sum:2", `(--null \S+)`, "mrreduce -a count,sum:1,sum:2 HINT", "2\t5\t3\n"},

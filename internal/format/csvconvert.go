@@ -144,7 +144,7 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 }
 
 func strayText(text []byte) error {
-	remedy := "a quote inside quotes must be doubled; leave such records out with --skip-bad"
+	remedy := "a quote inside quotes must be doubled; else " + record.SkipBadRemedy
 	if c := text[0]; c == ';' || c == ',' || c == '|' {
 		remedy = "if that is the separator, use -t'" + string(c) + "'"
 	} else if c == '\t' {

@@ -24,6 +24,9 @@ func With(err error, remedy string) error {
 	return &hinted{err, remedy}
 }
 
+// Replace is With, except that an empty remedy hides the one that err has.
+func Replace(err error, remedy string) error { return &hinted{err, remedy} }
+
 // Errorf returns a new error with a remedy.
 func Errorf(remedy, format string, args ...any) error {
 	return With(fmt.Errorf(format, args...), remedy)
@@ -43,7 +46,7 @@ func Quote(text string) string {
 	switch {
 	case text != "" && strings.Trim(text, safe) == "":
 		return text
-	case terminal.Message(text) != text+"\n":
+	case terminal.EscapeBut(text, "\n") != text: // a pasted TAB would start completion
 		return quoteControls(text)
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

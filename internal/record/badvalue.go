@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
@@ -29,30 +28,28 @@ func (e *ValueError) Unwrap() error { return e.Cause }
 
 // IsNullWord reports whether a value is one that programs write for a missing one.
 func IsNullWord(value []byte) bool {
-	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "nil", "none", "missing", `\n`, "-", "--", "?", "."}, schema.Fold(string(value)))
+	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "nil", "none", "missing", "unknown", "undefined", `\n`, "-", "--", "?", "."}, schema.Fold(string(value)))
 }
 
 // BadValue returns a ValueError with its remedy.
 func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) error {
 	nullRemedy := "if it stands for a missing value, give --null " + hint.Quote(strings.ReplaceAll(string(bytes.Trim(value, " ")), ",", `\,`))
 	remedy, hasDigits := SkipBadRemedy, bytes.ContainsAny(value, digits)
-	if isError := bytes.HasPrefix(value, []byte("#")); (isError || !bytes.ContainsFunc(value, unicode.IsDigit)) && len(value) <= 20 {
-		remedy = nullRemedy + "; else " + remedy
-	}
+	isSpreadsheetError := bytes.HasPrefix(value, []byte("#")) && bytes.ContainsAny(value[len(value)-1:], "!?") // such as #DIV/0!
 	switch {
-	case IsNullWord(value):
+	case IsNullWord(value) || isSpreadsheetError:
 		remedy = nullRemedy
 	case hasDigits && len(bytes.Trim(value, digits+"+-.,' \u00a0\u202f")) == 0 && bytes.ContainsAny(value, ".,' \u00a0\u202f"):
 		remedy = cmp.Or(o.numeralRemedy(column, bytes.Trim(value, " ")), remedy)
 	case o.Width() == 1 && bytes.ContainsAny(value, ",;\t"):
-		remedy = o.SeparatorRemedy(line)
+		remedy = cmp.Or(o.SeparatorRemedy(line), remedy)
 	case commentRemedy(line) != "" && o.HeaderLine != nil:
 		remedy = commentRemedy(line)
 	case o.IsNamed() && o.HeaderLine == nil:
 	case o.HeaderLine == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
-	case !bytes.ContainsAny(line, digits) && bytes.Equal(line, o.First) && o.Width() > 1:
-		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; if it gives units, --skip-bad; %s", o.Skipped, nullRemedy)
+	case bytes.Equal(line, o.First) && o.Width() > 1 && !bytes.ContainsAny(line, digits) && bytes.ContainsAny(o.Below, digits):
+		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; if it gives units, --skip-bad", o.Skipped)
 	case o.HeaderLine != nil && bytes.Equal(line, o.HeaderLine):
 		remedy = "the header is repeated here; give the files one by one, not joined by cat"
 	case o.quotesMatter() && bytes.ContainsRune(value, '"'):

@@ -13,8 +13,28 @@ import (
 	"mrtools/internal/schema"
 )
 
-// SkipBadRemedy is for a bad record whose cause is not known.
+// SkipBadRemedy is for a bad record whose cause is not known. It is a whole remedy, or the last clause of one.
+// It is not shown for an input's first record, since all may then be as bad.
 const SkipBadRemedy = "correct the line, or leave such lines out with --skip-bad"
+
+// withoutSkipBad takes SkipBadRemedy off an error's remedy.
+func withoutSkipBad(err error) error {
+	remedy, found := strings.CutSuffix(hint.Of(err), SkipBadRemedy)
+	if !found {
+		return err
+	}
+	return hint.Replace(err, strings.TrimSuffix(remedy, "; else "))
+}
+
+// opensInput reports whether no record of the input comes before a line of the block.
+func (b *Block) opensInput(line int) bool {
+	if b.FirstLine > b.Origin.Skipped+1 {
+		return false
+	}
+	blank := len(b.Data) - len(bytes.TrimLeft(b.Data, " \n"))
+	_, firstRecord := b.Source(bytes.Count(b.Data[:blank], []byte{'\n'}))
+	return blank == len(b.Data) || firstRecord >= line
+}
 
 const digits = "0123456789"
 
@@ -30,11 +50,16 @@ func Excerpt(text []byte) string {
 
 // Excerpt quotes the start of one of the input's lines, with the separators that it has in the file.
 func (o *Origin) Excerpt(line []byte) string {
-	if o.Delimiter != 0 {
-		line = bytes.ReplaceAll(line[:min(len(line), longestExcerpt+1)], []byte{o.Format.Separator}, []byte{o.Delimiter})
-	}
-	return Excerpt(line)
+	return Excerpt(o.AsStored(line[:min(len(line), longestExcerpt+1)]))
 }
+
+// AsStored returns a copy of some fields, with the separators that they have in the file.
+func (o *Origin) AsStored(fields []byte) []byte {
+	return bytes.ReplaceAll(fields, []byte{o.Format.Separator}, []byte{o.StoredSeparator()})
+}
+
+// StoredSeparator returns what separates the fields in the file.
+func (o *Origin) StoredSeparator() byte { return cmp.Or(o.Delimiter, o.Format.Separator) }
 
 // AtHeader places err on the header line.
 func (o *Origin) AtHeader(err error) error {
@@ -80,14 +105,14 @@ func (o *Origin) csvOptions() string {
 	case '\t':
 		options += ` -t'\t'`
 	default:
-		options += " -t" + hint.Quote(string(rune(o.Format.Separator)))
+		options += " -t" + hint.Quote(string([]byte{o.Format.Separator}))
 	}
 	return options
 }
 
 // MissingField describes a line that has width fields where need are needed.
 func (o *Origin) MissingField(line []byte, width, need int) error {
-	remedy := "give short rows empty fields with --pad, or leave them out with --skip-bad"
+	remedy := "give short rows empty fields with --pad; else " + SkipBadRemedy
 	switch {
 	case width == 1 && o.Width() <= 1:
 		remedy = o.SeparatorRemedy(line)
@@ -113,26 +138,45 @@ func commentRemedy(line []byte) string {
 func (o *Origin) TooWide(line []byte, width int) error {
 	remedy := SkipBadRemedy
 	if o.Delimiter != 0 {
-		remedy = "a value that holds the separator must be in quotes; " + remedy
+		remedy = "a value that holds the separator must be in quotes; else " + remedy
 	}
 	switch header := o.lineOfNames(width); {
 	case commentRemedy(line) != "" && header == 0:
 		remedy = commentRemedy(line)
+	case o.Delimiter == 0 && !o.Format.Blanks && widthAsCSV(line, o.Format.Separator) == o.Width():
+		remedy = o.csvRemedy()
 	case header > 0:
 		remedy = fmt.Sprintf("if line %d is the header, leave out what is above it with --skip %d", header, header-1)
 	case o.Format.Blanks:
 		remedy = fmt.Sprintf("if a value holds blanks or the first column has no name, give --skip %d in place of -H, and fields by their numbers", o.Skipped)
-	case width == o.Width()+1 && o.Format.Count(o.First) == width:
+	case width == o.Width()+1 && o.startsWithRowsOf(width):
 		remedy = fmt.Sprintf("if the first column has no name, as R writes tables, give it one with sed %s",
-			hint.Quote(fmt.Sprintf("%ds/^/row%s/", o.Skipped, strings.ReplaceAll(string(rune(cmp.Or(o.Delimiter, o.Format.Separator))), "/", `\/`))))
+			hint.Quote(fmt.Sprintf("%ds/^/row%s/", o.Skipped, strings.ReplaceAll(string([]byte{o.StoredSeparator()}), "/", `\/`))))
 	}
 	return hint.Errorf(remedy, "the record has %d fields, but the header has %d: %s", width, o.Width(), o.Excerpt(line))
+}
+
+// startsWithRowsOf reports whether all of the records that were seen with the header have the given width.
+func (o *Origin) startsWithRowsOf(width int) bool {
+	wholeLines := o.Below[:bytes.LastIndexByte(o.Below, '\n')+1]
+	for line := range bytes.Lines(wholeLines) {
+		if line = bytes.TrimRight(line, "\r\n"); !IsBlank(line) && widthAsCSV(line, o.StoredSeparator()) != width {
+			return false
+		}
+	}
+	return o.Format.Count(o.First) == width
+}
+
+// widthAsCSV counts the fields of a line in which quotes hide separators. It is 0 if one is not closed.
+func widthAsCSV(line []byte, separator byte) int {
+	width, _ := (&Origin{Format: Format{Separator: separator}}).checkQuotes(line, 0)
+	return width
 }
 
 // lineOfNames returns the number of the first line shortly below the header that is wider than it, if that has the
 // given width and no number; else 0.
 func (o *Origin) lineOfNames(width int) int64 {
-	number, separator := o.Skipped, []byte{cmp.Or(o.Delimiter, o.Format.Separator)}
+	number, separator := o.Skipped, []byte{o.StoredSeparator()}
 	for line := range bytes.Lines(o.Below) {
 		number++
 		fields := bytes.Split(bytes.TrimRight(line, "\r\n"), separator)
@@ -151,31 +195,44 @@ func (o *Origin) lineOfNames(width int) int64 {
 // SeparatorRemedy guesses what separates the fields of a line that lacks the expected separator.
 func (o *Origin) SeparatorRemedy(line []byte) string {
 	expected := "TAB"
-	if separator := cmp.Or(o.Delimiter, o.Format.Separator); separator != '\t' {
-		expected = strconv.Quote(string(separator))
+	if separator := o.StoredSeparator(); separator != '\t' {
+		expected = strconv.Quote(string([]byte{separator}))
 	}
 	asCSV := "--from csv"
 	if o.HeaderLine != nil {
 		asCSV = "--csv"
 	}
-	has := func(c byte) int { return bytes.Count(line, []byte{c}) }
-	switch {
-	case has(0) > 0 && has(0) >= len(line)/3:
+	switch nuls, likely := bytes.Count(line, []byte{0}), LikelySeparator(line); {
+	case nuls > 0 && nuls >= len(line)/3:
 		return "the line is full of NUL bytes; if it is UTF-16 with no byte order mark, give --encoding utf-16le"
 	case bytes.HasPrefix(line, []byte(`{"`)):
 		return "if these are JSON Lines, read them with --from json"
-	case has('\t') > 0 && o.Format.Separator != '\t':
+	case likely == o.StoredSeparator(): // it is inside quotes
+	case likely == '\t':
 		return "the line has TABs but no " + expected + "; leave out -t"
-	case has(';') > 0:
+	case likely == ';':
 		return "the line has semicolons but no " + expected + "; use " + asCSV + " -t';'"
-	case has(',') > 0:
+	case likely == ',' && o.StoredSeparator() != '\t':
+		return "the line has commas but no " + expected + "; leave out -t, and use " + asCSV
+	case likely == ',':
 		return "the line has commas but no " + expected + "; use " + asCSV
-	case has('|') > 0:
+	case likely == '|':
 		return "the line has bars but no " + expected + "; use -t'|'"
-	case has(' ') > 0 && !o.Format.Blanks && o.Delimiter == 0:
+	case bytes.ContainsRune(line, ' ') && !o.Format.Blanks && o.Delimiter == 0:
 		return "the line has spaces but no " + expected + "; use -w to split at blanks"
 	}
 	return ""
+}
+
+// LikelySeparator returns the usual separator that a line has, or 0. Of several, it takes the one that values are
+// least likely to hold.
+func LikelySeparator(line []byte) byte {
+	for _, c := range []byte("\t;,|") {
+		if bytes.IndexByte(line, c) >= 0 {
+			return c
+		}
+	}
+	return 0
 }
 
 // EncodingRemedy is for text that is not UTF-8.

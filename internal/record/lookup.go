@@ -76,7 +76,7 @@ func (o *Origin) nameRemedy(name string) string {
 	separatorRemedy, namingLine := o.SeparatorRemedy(header), o.lineNaming(name)
 	looksUnsplit := o.Width() == 1 || bytes.IndexByte(header, 0) >= 0
 	switch {
-	case o.NameRemedy != nil:
+	case o.NameRemedy != nil && o.NameRemedy(name) != "":
 		return o.listFields() + "; " + o.NameRemedy(name)
 	case header == nil:
 		return o.listFields()

@@ -107,7 +107,9 @@ func TestHintsForABadValue(t *testing.T) {
 		{"k\tv", "a\t1", "b\tN.A.", `field 2 (v): "N.A." is junk / if it stands for a missing value, give --null N.A.`},
 	} {
 		value := TSV.Split([]byte(c.line))[1]
-		if got := message(originOf(TSV, c.header, c.first).BadValue([]byte(c.line), 1, value, errors.New("is junk"))); !strings.Contains(got, c.want) {
+		origin := originOf(TSV, c.header, c.first)
+		origin.Below = []byte(c.first + "\nc\t2\n")
+		if got := message(origin.BadValue([]byte(c.line), 1, value, errors.New("is junk"))); !strings.Contains(got, c.want) {
 			t.Errorf("%q: got %s, want %s", c.line, got, c.want)
 		}
 	}

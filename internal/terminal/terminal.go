@@ -18,11 +18,14 @@ func Next(text string) (size int, isHarmless bool) {
 }
 
 // Escape spells the characters that are not harmless as a Go string does: \a, \x1b, \u202e.
-func Escape(text string) string {
+func Escape(text string) string { return EscapeBut(text, "") }
+
+// EscapeBut is Escape for text that is laid out with some controls, which stay.
+func EscapeBut(text, kept string) string {
 	var escaped strings.Builder
 	copied := 0
 	for at := 0; at < len(text); {
-		if c := text[at]; ' ' <= c && c <= '~' {
+		if c := text[at]; ' ' <= c && c <= '~' || strings.IndexByte(kept, c) >= 0 {
 			at++
 			continue
 		}
@@ -43,13 +46,7 @@ func Escape(text string) string {
 }
 
 // Message returns the lines of a message, escaped, with an LF after the last.
-func Message(text string) string {
-	var message strings.Builder
-	for line := range strings.SplitSeq(text, "\n") {
-		message.WriteString(Escape(line) + "\n")
-	}
-	return message.String()
-}
+func Message(text string) string { return EscapeBut(text, "\t\n") + "\n" }
 
 // Say writes a message to stderr. A tool has no other way to speak there.
 func Say(text string) {
