@@ -24,6 +24,7 @@ type pending struct {
 	place              // after those lines
 	Clock    time.Time `json:"clock"`
 	CaughtUp bool      `json:"caughtUp"`
+	HasCRs   bool      `json:"hasCRs,omitempty"` // which the command is not to get
 
 	failed bool // the command has refused it, and was not just interrupted
 }
@@ -99,7 +100,7 @@ func (s *state) keepSkipped(name string, lines io.Reader) (path string, err erro
 
 // process runs the command on a batch, commits, and delivers the output.
 func (r *runner) process(p *pending) (err error) {
-	next, result := r.after(p), p.Lines
+	next, result := r.after(p), output{spooled: p.Lines, Headed: r.Read.Input.Header}
 	if r.Command != "" {
 		if result, err = r.runCommand(p, &next); err != nil {
 			return err

@@ -17,12 +17,14 @@ type collector struct {
 	state     *state
 	format    record.Format
 	anyHeader bool
+	keepsCRs  bool // they are in the lines that it gets, and are to be left out for the command
 
 	latest   *record.Origin // what a new header is compared with
 	heading  sealed.Text    // of the batch in hand, once that is decided
 	deferred sealed.Text    // of files that it has turned away
 	spool    *spool         // nil until it has a line
 	pieces   []piece
+	hasCRs   bool
 }
 
 func (c *collector) originOf(header sealed.Text) *record.Origin {
@@ -68,6 +70,7 @@ func (c *collector) Lines(lines []byte) error {
 		return err
 	}
 	p := &c.pieces[len(c.pieces)-1]
+	c.hasCRs = c.hasCRs || c.keepsCRs && bytes.IndexByte(lines, '\r') >= 0
 	n, err := c.spool.Write(c.rewrite(p.Source, lines))
 	p.Size += int64(n)
 	return err
@@ -95,7 +98,7 @@ func (c *collector) open() (err error) {
 func (c *collector) finish(p *pending) (isBatch bool, err error) {
 	if isBatch = c.spool != nil; isBatch {
 		p.Lines, err = c.spool.close()
-		p.Heading = c.heading
+		p.Heading, p.HasCRs = c.heading, c.hasCRs
 	}
 	later := map[sealed.Text]bool{}
 	for i := len(c.pieces) - 1; i >= 0; i-- {
@@ -107,6 +110,6 @@ func (c *collector) finish(p *pending) (isBatch bool, err error) {
 			p.Pieces = append(p.Pieces, piece)
 		}
 	}
-	c.heading, c.deferred, c.spool, c.pieces = c.deferred, "", nil, nil
+	c.heading, c.deferred, c.spool, c.pieces, c.hasCRs = c.deferred, "", nil, nil, false
 	return isBatch, err
 }

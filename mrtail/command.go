@@ -43,7 +43,7 @@ func (s *state) uniquePath(prefix string) (string, error) {
 func uniqueName(prefix string) string { return prefix + rand.Text()[:10] }
 
 // runCommand returns the command's output, and puts the rest of its work into next.
-func (r *runner) runCommand(p *pending, next *checkpoint) (result spooled, err error) {
+func (r *runner) runCommand(p *pending, next *checkpoint) (result output, err error) {
 	var outbox string
 	if r.State != "" {
 		if outbox, err = r.uniquePath(outboxPrefix); err != nil {
@@ -78,13 +78,18 @@ func (r *runner) runCommand(p *pending, next *checkpoint) (result spooled, err e
 	return result, err
 }
 
-func (r *runner) execute(p *pending, next *checkpoint, env []string) (result spooled, err error) {
+func (r *runner) execute(p *pending, next *checkpoint, env []string) (result output, err error) {
 	lines, err := os.Open(r.path(spoolName))
 	if err != nil {
 		return result, store.Named(r.path(spoolName), err)
 	}
 	defer lines.Close() //nolint:errcheck // it is only read
-	link, err := caller.Open(caller.Call{Shapes: r.shapes(p)}, lines, "")
+	call, streams, err := r.callOf(p, lines)
+	if err != nil {
+		return result, err
+	}
+	defer streams.Stdin.Close() //nolint:errcheck // it is only read, and may be the batch itself
+	link, err := caller.Open(call, streams, "")
 	if err != nil {
 		return result, err
 	}
@@ -93,13 +98,16 @@ func (r *runner) execute(p *pending, next *checkpoint, env []string) (result spo
 	if err != nil {
 		return result, err
 	}
-	err = shell.Command{Text: r.Command, Env: append(env, link.Env), Stdin: lines, Stdout: out, ExtraFiles: link.Files}.Run(context.Background())
-	result, closeErr := out.close()
+	failure := shell.Command{Text: r.Command, Env: append(env, link.Env), Stdin: streams.Stdin, Stdout: out, ExtraFiles: link.Files}.Run(context.Background())
+	result.spooled, err = out.close()
 	reports, linkErr := link.Reports()
-	if err = cmp.Or(err, closeErr, linkErr); err != nil {
+	if err = cmp.Or(checkNames(reports, p, lines), failure, err, linkErr); err != nil {
 		return result, err
 	}
-	return result, r.learn(reports, p, lines, next)
+	if result.Headed = r.Read.Input.Header; !result.Headed {
+		result.Headed, err = r.repeatsHeader(result.spooled, reports)
+	}
+	return result, cmp.Or(err, r.judge(reports, p), r.learn(reports, p, lines, next))
 }
 
 // keep returns the command's failure, once the batch is safe.

@@ -82,11 +82,11 @@ func (d *delivery) checkHeader(earlier []byte, where string) error {
 }
 
 // commitWithOutput commits a batch together with what it printed, and then delivers that.
-func (r *runner) commitWithOutput(next checkpoint, result spooled) error {
+func (r *runner) commitWithOutput(next checkpoint, result output) error {
 	if result.Size == 0 {
 		return r.commitDurably(next, nil)
 	}
-	d, err := r.openDelivery(output{spooled: result, Headed: r.Read.Input.Header})
+	d, err := r.openDelivery(result)
 	if err != nil {
 		return err
 	}

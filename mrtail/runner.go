@@ -46,11 +46,12 @@ func (c Config) runBatches(p *printer) error {
 		return err
 	}
 	defer s.lock.Unlock() //nolint:errcheck // the lock ends with the process anyway
+	c.Read.KeepsCRs = c.keepsCRs
 	r := &runner{Config: c, state: s, rewriter: p.rewriter, printer: p}
 	if err := r.resume(); err != nil {
 		return err
 	}
-	r.collector = &collector{rewriter: r.rewriter, state: s, format: c.Read.Input.Format, anyHeader: c.AnyHeader}
+	r.collector = &collector{rewriter: r.rewriter, state: s, format: c.Read.Input.Format, anyHeader: c.AnyHeader, keepsCRs: c.keepsCRs()}
 	if c.Read.Input.Header && s.Heading != "" {
 		r.collector.latest = r.collector.originOf(s.Heading)
 	}

@@ -153,6 +153,7 @@ func (o *options) configure() (err error) {
 }
 
 func (o *options) describe(operands []string) (caller.Description, error) {
+	defer func(given mrreduce.Config) { o.config = given }(o.config) // run may follow
 	err := o.configure()
 	c := &o.config
 	return caller.Description{

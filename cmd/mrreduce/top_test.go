@@ -36,7 +36,7 @@ func runCalled(t *testing.T, call caller.Call, input string, args ...string) (st
 		t.Fatal(err)
 	}
 	defer stdin.Close() //nolint:errcheck // it is only read
-	link, err := caller.Open(call, stdin, t.TempDir())
+	link, err := caller.Open(call, caller.Streams{Stdin: stdin}, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

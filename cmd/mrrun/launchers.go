@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"mrtools/internal/cli"
-	"mrtools/internal/mrrun/launch"
+	"mrtools/internal/launch"
 )
 
 // launcherOptions has an option for each launcher. They exclude each other.

@@ -5,17 +5,19 @@ import (
 	"os"
 	"slices"
 	"time"
+	_ "time/tzdata" // a host may have no zone files
 
 	"mrtools/internal/cli"
 	"mrtools/internal/expr/spec"
+	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/driver"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/spark"
 	"mrtools/internal/mrrun/worker"
 	"mrtools/internal/progress"
 	"mrtools/internal/source"
+	"mrtools/internal/window"
 )
 
 type options struct {
@@ -53,7 +55,15 @@ func main() {
 func (o *options) table() []cli.Option {
 	j := &o.job
 	j.HostTimeout = 15 * time.Second
-	return o.noted(slices.Concat([]cli.Option{
+	grouping := append([]cli.Option{
+		cli.String(new(""), "--list-sep SEP", "with -a: what joins the values of a list"),
+		cli.Name(new(""), "--time FIELD", "with -a: the field with the event time"),
+		cli.Name(new(""), "--time-format STRPTIME", "with -a: read times in this format"),
+		cli.Name(new(""), "--window D", "with -a: group by windows of this length too"),
+		cli.Name(new(""), "--slide D", "with -a: start a window this often"),
+		cli.Name(new(""), "--session GAP", "with -a: group by runs with no pause over GAP"),
+	}, cli.Expressions(new(spec.Options))...)
+	return o.noted(grouping, slices.Concat([]cli.Option{
 		cli.Name(&j.Map, "-m, --map CMD", "run CMD on each split of the input"),
 		cli.List(&j.Key, "-k, --key LIST", "partition and sort by these fields (default 1)"),
 		cli.Name(&j.Reduce, "-r, --reduce CMD", "run CMD on each sorted part"),
@@ -65,14 +75,8 @@ func (o *options) table() []cli.Option {
 	}, launcherOptions((*launch.Options)(&j.Where)), cli.Briefly(
 		cli.Name(&j.Spark, "--spark MASTER", "run on Spark"),
 		cli.Int(new(0), 1, "--top N", "with -a: only the N largest rows"),
-		cli.String(new(""), "--list-sep SEP", "with -a: what joins the values of a list"),
-		cli.Name(new(""), "--time FIELD", "with -a: the field with the event time"),
-		cli.Name(new(""), "--time-format STRPTIME", "with -a: read times in this format"),
-		cli.Name(new(""), "--window D", "with -a: group by windows of this length too"),
-		cli.Name(new(""), "--slide D", "with -a: start a window this often"),
-		cli.Name(new(""), "--session GAP", "with -a: group by runs with no pause over GAP"),
 		cli.Bool(new(false), "--fill", "with -a: a row for each key in every window"),
-	), cli.Briefly(cli.Expressions(new(spec.Options))...), cli.Briefly(
+	), cli.Briefly(grouping...), cli.Briefly(
 		cli.Strings(&j.Sort, "--sort KEY", "sort the records of each key by KEY, as in mrsort"),
 		cli.Bool(new(false), "--ordered", "make the parts ranges of the key"),
 		cli.Name(&j.Combine, "--combine CMD", "run CMD on each map's sorted output"),
@@ -102,11 +106,19 @@ func (o *options) table() []cli.Option {
 	), o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -S -T -P --progress")))
 }
 
-// noted makes options record that they were given.
-func (o *options) noted(table []cli.Option) []cli.Option {
+// noted makes options record that they were given, and whether they are among those for grouping.
+func (o *options) noted(grouping, table []cli.Option) []cli.Option {
 	for i, option := range table {
 		table[i].Set = func(value string) error {
-			given := job.Given{Name: option.Long, Arg: "--" + option.Long}
+			given := job.Given{Name: job.Option(option.Long), Arg: "--" + option.Long}
+			given.Groups = slices.ContainsFunc(grouping, func(other cli.Option) bool { return other.Long == option.Long })
+			if option.Long == "tz" { // Local is to mean this machine's zone on every host
+				zone, err := window.PortableZone(value)
+				if err != nil {
+					return err
+				}
+				value, o.job.Zone = zone, zone
+			}
 			if option.Value != "" {
 				given.Arg += "=" + value
 			}
@@ -123,7 +135,7 @@ func (o *options) complete(operands []string) (err error) {
 	if j.Input, err = o.Input(); err != nil {
 		return err
 	}
-	j.Input.Skips, j.Input.Pieces = nil, nil // these are this process's own
+	j.Input.Skips, j.Input.Pieces, j.Input.Witness = nil, nil, nil // these are this process's own
 	j.Inputs = operands
 	if len(operands) == 0 {
 		j.Inputs = []string{source.Stdin}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -61,10 +63,19 @@ func (d dialect) file(rng *rand.Rand) string {
 	return pick(rng, "", "", "\xef\xbb\xbf") + text
 }
 
+// Spellings of a mapper. In those that are hidden, no parser finds the tool; it has the stdin of -m all the same.
+// In those that are indirect it has not, and may be refused.
+var (
+	plainSpellings  = []string{"mrmap %s", "mrmap %s -", "exec mrmap %s", "( \"mr\"map %s )", "LC_ALL=C mrmap %s", "mrmap %s | cat"}
+	hiddenSpellings = []string{
+		"nice mrmap %s", `sh -c 'mrmap "$@"' sh %s`, `f() { mrmap "$@"; }; f %s`, `$(echo pamrm | rev) %s`, "true; timeout 60 mrmap %s | cat",
+	}
+	indirectSpellings = []string{"cat | mrmap %s", "sed '' | nice mrmap %s | cat", "mrmap %s < <(cat)"}
+)
+
 // randomJob returns a job, and the plain pipeline that it must equal.
-func randomJob(rng *rand.Rand, d dialect, inputs string) (job, plain string) {
+func randomJob(rng *rand.Rand, d dialect, spelling, inputs string) (job, plain string) {
 	args := pick(rng, d.mappers...)
-	spelling := pick(rng, "mrmap %s", "mrmap %s -", "exec mrmap %s", "( \"mr\"map %s )", "LC_ALL=C mrmap %s", "mrmap %s | cat")
 	header := ""
 	if strings.Contains(args, "-H") {
 		header = " -H"
@@ -86,12 +97,19 @@ func randomJob(rng *rand.Rand, d dialect, inputs string) (job, plain string) {
 	return job + " -n 3 -a count -o out" + inputs + "; mrsort" + reread + " out", plain + "mrreduce -k 1" + reread + " mapped | mrsort" + reread
 }
 
+var seeds = flag.Int("seeds", 0, "how many random jobs to run")
+
 func TestAJobEqualsThePlainPipeline(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(cmp.Or(*seeds, 180)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			rng, dir := rand.New(rand.NewPCG(seed, 11)), t.TempDir()
 			d, inputs := pick(rng, dialects...), ""
+			spellings := [][]string{plainSpellings, hiddenSpellings, indirectSpellings}[seed%3]
+			spelling, isPlain, isIndirect := pick(rng, spellings...), seed%3 == 0, seed%3 == 2
+			if isIndirect { // such a tool takes the start of its split for that of a file, as the manual says
+				d.lines = slices.DeleteFunc(slices.Clone(d.lines), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] >= 0x80 })
+			}
 			var files []string
 			for i := range 1 + rng.IntN(3) {
 				files, inputs = append(files, d.file(rng)), fmt.Sprintf("%s in%d", inputs, i)
@@ -102,8 +120,12 @@ func TestAJobEqualsThePlainPipeline(t *testing.T) {
 			if len(files) == 1 {
 				inputs = pick(rng, inputs, " <in0", " < <(cat in0)")
 			}
-			job, plain := randomJob(rng, d, inputs)
-			if got, want := outcomeOf(t, dir, job), outcomeOf(t, dir, plain); got != want {
+			job, plain := randomJob(rng, d, spelling, inputs)
+			got, want := outcomeOf(t, dir, job), outcomeOf(t, dir, plain)
+			failed := strings.HasPrefix(got, "status 2: ")
+			refused := failed && (isIndirect || !isPlain && strings.Contains(got, "cut its input within quotes"))
+			unrun := got == "" && strings.Join(files, "") == "" && strings.HasPrefix(job, "mrrun -H") // with no header to give to -m
+			if got != want && !refused && !unrun {
 				t.Errorf("on %q\n%s\ngave %q\n%s\ngave %q", files, job, got, plain, want)
 			}
 		})

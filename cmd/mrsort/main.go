@@ -12,6 +12,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/format"
 	"mrtools/internal/store"
@@ -39,8 +40,15 @@ func main() {
 			"mrsort --csv -k city,price:nr -o sorted.csv.zst sales.csv.gz",
 			"mrsort -H -k time:tr --limit 1 --per user events.tsv",
 		},
-		Run: o.run,
+		Run: o.run, Describe: o.describe,
 	})
+}
+
+func (o *options) describe(files []string) (caller.Description, error) {
+	if o.zero { // it reads no lines
+		return caller.Description{}, nil
+	}
+	return o.Describe(files)
 }
 
 func (o *options) table() []cli.Option {

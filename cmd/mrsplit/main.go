@@ -4,6 +4,7 @@ package main
 import (
 	"reflect"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/format"
 	"mrtools/internal/record"
@@ -49,8 +50,14 @@ func main() {
 			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
 			"mrsplit --range 1:250000 --step 10000 | mrrun --each './fetch $1 $2'",
 		},
-		Run: o.run,
+		Run: o.run, Describe: o.describe,
 	})
+}
+
+func (o *options) describe(operands []string) (caller.Description, error) {
+	d, err := o.Describe(operands)
+	d.Stdin, d.WritesHeader = d.Stdin && o.pages == nil, d.WritesHeader && o.pages != nil
+	return d, err
 }
 
 func (o *options) run(operands []string) (err error) {

@@ -45,10 +45,13 @@ func (i Info) Env() []string {
 	return []string{
 		StateVariable + "=" + i.State,
 		NumberVariable + "=" + strconv.FormatInt(i.Number, 10),
-		ClockVariable + "=" + formatTime(i.Clock),
+		ClockAt(i.Clock),
 		CaughtUpVariable + "=" + caughtUp,
 	}
 }
+
+// ClockAt returns the variable that makes a time the present for a command.
+func ClockAt(now time.Time) string { return ClockVariable + "=" + formatTime(now) }
 
 // Current returns the batch that this process works on. Each variable that is not set has the value
 // that suits a run by hand: no State, the present time, and caught up.

@@ -40,6 +40,9 @@ func (s *Shared) WriteBytes(work func(out io.Writer) error) error {
 			return err
 		}
 		return out.Fill(func(w io.Writer) error {
+			if call, _ := caller.Current(); !toFile { // Main has dealt with the error
+				w = call.Stdout(w)
+			}
 			if compression == codec.Plain {
 				return work(w)
 			}

@@ -112,7 +112,7 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 		options.Skips = &s.skips
 	}
 	call, _ := caller.Current() // Main has dealt with the error
-	options.Pieces = call.Pieces()
+	options.Pieces, options.Witness = call.Pieces(), call.Witness()
 	switch {
 	case terminator != '\n' && options.From+options.To != "":
 		return options, Usagef("-z cannot be used with --from or --to")
@@ -136,6 +136,9 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 func (s *Shared) formats() (format.Options, error) {
 	s.Header = s.Header || s.csv
 	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, CSV: s.csv, Separator: s.Separator, Output: s.Output}.Options()
+	if call, _ := caller.Current(); o.Reads().Quotes && o.To == o.From && s.Output == "" && call.TakesOverFormat(o.To) {
+		o.To = ""
+	}
 	switch {
 	case err != nil:
 		return o, usageError{err}
@@ -178,6 +181,12 @@ func (s *Shared) Resources() memory.Resources {
 	}
 	memory.Restrain(s.Budget)
 	return memory.Resources{Budget: s.Budget, Threads: s.Parallel(), TempDir: s.TempDir}.Fit()
+}
+
+// Describe is Tool.Describe for a tool that reads its operands as the shared options say, and needs them all at once.
+func (s *Shared) Describe(operands []string) (caller.Description, error) {
+	in, err := s.Input()
+	return caller.Description{Input: in, Stdin: OnlyStdin(operands), WritesHeader: in.Header && !in.Writes().Keyed}, err
 }
 
 // OnlyStdin reports whether operands stand for stdin alone.

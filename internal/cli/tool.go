@@ -34,6 +34,7 @@ type Tool struct {
 	Run      func(operands []string) error
 
 	// Describe checks the arguments as Run would, and says what Run would do with them. It may be nil.
+	// In a command of mrrun or mrtail it is called before Run.
 	Describe func(operands []string) (caller.Description, error)
 	// HintForOption says what to do about an option that the tool lacks, or returns "". It may be nil.
 	HintForOption func(option string) string
@@ -143,6 +144,15 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		return printText(t.Name + " (mrtools) " + Version + "\n")
 	case shell != "":
 		return printText(completion(shell, t.Name, options))
+	}
+	if call != nil && call.InCommand && t.Describe != nil {
+		description, err := t.Describe(operands)
+		if err == nil {
+			operands, err = call.Begin(&description, operands)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return t.Run(operands)
 }

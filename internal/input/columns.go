@@ -45,6 +45,7 @@ func (r *Reader) namesFields() bool { return r.Reads().NamesFields }
 // settle makes an origin the first.
 func (r *Reader) settle(first *record.Origin) error {
 	r.first = first
+	r.Witness.note(func(w *Witness) { w.first = first })
 	if r.parser != nil {
 		if err := r.parser.Settle(first); err != nil {
 			return err

@@ -36,6 +36,9 @@ func (r *Reader) Load(slot *pipeline.Slot) (err error) {
 	if err == nil && f.steps != nil {
 		r.convert(f, slot)
 	}
+	if r.Witness != nil && r.Reads().Quotes && bytes.Contains(slot.Data, record.AppendByte(nil, '\n')) {
+		r.Witness.note(func(w *Witness) { w.LineBreaks = true })
+	}
 	return err
 }
 
@@ -48,7 +51,10 @@ func (r *Reader) prepareLines(slot *pipeline.Slot) {
 			slot.Buffer = append(enlarge(slot.Buffer[:0], len(slot.Data)), slot.Data...)
 			slot.Data, slot.Mapped = slot.Buffer, false
 		}
-		slot.Data = DropCarriageReturns(slot.Data)
+		before := len(slot.Data)
+		if slot.Data = DropCarriageReturns(slot.Data); len(slot.Data) < before {
+			r.Witness.note(func(w *Witness) { w.DroppedCRs = true })
+		}
 	}
 }
 

@@ -43,6 +43,9 @@ func FromInputs(inputs []source.Input, options Options) *Reader {
 	if !slices.ContainsFunc(r.inputs, func(e entry) bool { return e.shape != nil }) {
 		r.Pieces = nil
 	}
+	if !slices.ContainsFunc(inputs, func(in source.Input) bool { return in.Path == Stdin }) {
+		r.Witness = nil
+	}
 	groupSmallFiles(r.inputs)
 	return r
 }

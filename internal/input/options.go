@@ -35,8 +35,9 @@ type Options struct {
 	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
 	WholeStdin bool
 
-	Skips  *record.Skips `json:"-"` // not nil under --skip-bad
-	Pieces *Pieces       `json:"-"` // not nil if the caller has said what is on stdin
+	Skips   *record.Skips `json:"-"` // not nil under --skip-bad
+	Pieces  *Pieces       `json:"-"` // not nil if the caller has said what is on stdin
+	Witness *Witness      `json:"-"` // may be nil
 }
 
 // Needs is what a tool needs of each record.

@@ -2,6 +2,8 @@ package pipe
 
 import "os"
 
+const countUnread = 0x4004667f // FIONREAD
+
 func splice(*Section, *os.File) {}
 
 // Enlarge does nothing: macOS sizes its pipes itself.

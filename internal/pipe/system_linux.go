@@ -7,6 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const countUnread = unix.TIOCINQ
+
 // splice moves as much of a section into a pipe as it can.
 func splice(s *Section, pipe *os.File) {
 	conn, err := pipe.SyscallConn()
@@ -28,11 +30,4 @@ func splice(s *Section, pipe *os.File) {
 // Enlarge lets a pipe hold several blocks, where the system allows. Other files are left alone.
 func Enlarge(file *os.File) {
 	control(file, func(fd int) { _, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1<<20) })
-}
-
-// control runs a system call on file without changing its blocking mode, as Fd may.
-func control(file *os.File, call func(fd int)) {
-	if conn, err := file.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { call(int(fd)) })
-	}
 }

@@ -1,22 +1,23 @@
-// Package script looks into a user's shell command without running any of it.
+// Package script looks into a user's shell command without running any of it. What it finds may choose how the input is
+// cut, but never what runs or which bytes that gets: bash runs every command, and expands every word.
 package script
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"mrtools/internal/caller"
-	"mrtools/internal/source"
-	"mrtools/internal/store"
+	"mrtools/internal/shell"
 )
+
+// Tools are those that read records from stdin, and can describe themselves.
+var Tools = []string{"mrjoin", "mrmap", "mrreduce", "mrsort"}
 
 // parse returns no statement for text that bash will refuse in its own words.
 func parse(command string) *syntax.File {
@@ -26,44 +27,36 @@ func parse(command string) *syntax.File {
 	return new(syntax.File)
 }
 
-// words expands as bash will in a task. What only the task knows, its own variables and the output of
-// commands, becomes a *. Then known is false, as it is for a pattern and for a variable that is not set here.
-func words(from ...*syntax.Word) (fields []string, known bool) {
-	known = true
-	config := &expand.Config{
-		Env: expand.FuncEnviron(func(name string) string {
-			if strings.HasPrefix(name, "MR_") || strings.HasPrefix(name, "mapreduce_") || name == "map_input_file" {
-				known = false
-				return "*"
-			}
-			value, isSet := os.LookupEnv(name)
-			known = known && (isSet || name == "IFS" || name == "PWD")
-			return value
-		}),
-		ReadDir2: func(string) ([]os.DirEntry, error) { known = false; return nil, nil },
-		CmdSubst: func(w io.Writer, _ *syntax.CmdSubst) error {
-			known = false
-			_, err := io.WriteString(w, "*")
-			return err
-		},
-		ProcSubst: func(*syntax.ProcSubst) (string, error) { known = false; return "*", nil },
+// First returns the name and the arguments of the tool that is the first to get a command's stdin, or nil if no such
+// tool is plain to see. alone says that the command is nothing else, in every task. env is added to this process's own.
+func First(command string, env ...string) (args []string, alone bool) {
+	words, alone := firstCall(command)
+	if len(words) == 0 || !slices.ContainsFunc(Tools, func(name string) bool { return strings.Contains(command, name) }) {
+		return nil, false
 	}
-	fields, err := expand.Fields(config, from...)
-	return fields, known && err == nil
+	args, isPlain := plainFields(command, words)
+	var program string
+	if isPlain && os.Getenv("BASH_ENV")+os.Getenv("BASH_FUNC_"+args[0]+"%%") == "" {
+		program = lookUp(args[0])
+	} else {
+		var known bool
+		program, args, known = askBash(command, words, env)
+		alone = alone && known
+	}
+	if !isOurs(program) {
+		return nil, false
+	}
+	return append([]string{filepath.Base(program)}, args[1:]...), alone
 }
 
-// First returns the words of the program that is the first to get a command's stdin, if that is plain to see.
-// alone says that the command is nothing but these words, in every task.
-func First(command string) (args []string, alone bool) {
+// firstCall returns the words of the simple command that is the first to get a command's stdin.
+func firstCall(command string) (words []*syntax.Word, alone bool) {
 	statements := parse(command).Stmts
 	for alone = true; len(statements) > 0; {
 		first := statements[0]
-		alone = alone && len(statements) == 1
-		for _, redirect := range first.Redirs {
-			alone = false
-			if redirect.N == nil && !isOutput(redirect) {
-				return nil, false
-			}
+		alone = alone && len(statements) == 1 && !first.Negated && !first.Background && first.Redirs == nil
+		if slices.ContainsFunc(first.Redirs, func(r *syntax.Redirect) bool { return r.N == nil && !isOutput(r) }) {
+			return nil, false
 		}
 		switch node := first.Cmd.(type) {
 		case *syntax.BinaryCmd:
@@ -73,11 +66,11 @@ func First(command string) (args []string, alone bool) {
 		case *syntax.Block:
 			statements = node.Stmts
 		case *syntax.CallExpr:
-			args, known := words(node.Args...)
-			for len(args) > 1 && slices.Contains([]string{"exec", "command", "env"}, args[0]) {
-				args = args[1:]
+			words = node.Args
+			for len(words) > 1 && slices.Contains([]string{"exec", "command", "env"}, words[0].Lit()) {
+				words = words[1:]
 			}
-			return args, alone && known && args != nil && node.Assigns == nil && !first.Negated && !first.Background
+			return words, alone && node.Assigns == nil
 		default:
 			return nil, false
 		}
@@ -87,63 +80,56 @@ func First(command string) (args []string, alone bool) {
 
 func isOutput(redirect *syntax.Redirect) bool { return strings.Contains(redirect.Op.String(), ">") }
 
-// Files finds the programs, files and parts directories that a command names, by the word that names them. It leaves out
-// those that the command only writes or tests for: they are logs and markers.
-func Files(command string) map[string][]string {
-	files := map[string][]string{}
-	syntax.Walk(parse(command), func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Redirect:
-			return !isOutput(node)
-		case *syntax.TestClause:
-			return false
-		case *syntax.CallExpr:
-			return len(node.Args) == 0 || !slices.Contains([]string{"[", "test", "touch", "tee", "rm", "mkdir"}, node.Args[0].Lit())
-		case *syntax.Word:
-			text := command[node.Pos().Offset():node.End().Offset()]
-			fields, _ := words(node)
-			for _, field := range fields {
-				files[text] = append(files[text], pathsIn(field)...)
-			}
-		}
-		return true
-	})
-	return files
+// lookUp returns the path of the program that a command starts by a name, or "".
+func lookUp(name string) string {
+	if !slices.Contains(Tools, name) {
+		return name
+	}
+	path, _ := shell.ToolPath(name) // as on a command's PATH, those beside this program come first
+	return path
 }
 
-// pathsIn guesses widely, since a name may be an option's value, as in -fprog or --file=prog, or part of an inner script.
-func pathsIn(field string) (paths []string) {
-	names := strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"`=,", r) })
-	if len(field) > 2 && field[0] == '-' {
-		names = append(names, field[2:])
+// isOurs leaves out a relative path, since a task may run in another directory.
+func isOurs(program string) bool {
+	name := filepath.Base(program)
+	if !filepath.IsAbs(program) || !slices.Contains(Tools, name) {
+		return false
 	}
-	for _, name := range append(names, field) {
-		if program, err := exec.LookPath(name); err == nil {
-			paths = append(paths, program)
-		}
-		if strings.Trim(name, "*?./") != "" {
-			matches, _ := source.Glob(name) // a word that is no pattern names no file
-			for _, path := range matches {
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-					paths = append(paths, path)
-				} else if _, err := store.ReadManifest(path); err == nil {
-					paths = append(paths, filepath.Join(path, store.ManifestName))
-				}
-			}
-		}
+	theirs, err := os.Stat(program)
+	if err != nil {
+		return false
 	}
-	return paths
+	ours, err := os.Stat(lookUp(name))
+	return err == nil && os.SameFile(ours, theirs)
 }
 
-// Tools are those that read records from stdin, and can describe themselves.
-var Tools = []string{"mrjoin", "mrmap", "mrreduce", "mrsort"}
+// askBash has bash expand some words, and say which program the first names. A word that only a task can expand becomes a *,
+// and then known is false.
+func askBash(command string, words []*syntax.Word, env []string) (program string, fields []string, known bool) {
+	known = true
+	text := "set --"
+	for _, word := range words {
+		if isSameInTasks(word) {
+			text += " " + textOf(command, word)
+		} else {
+			text, known = text+" '*'", false
+		}
+	}
+	cmd := exec.Command("bash", "--norc", "-c", text+`; command -v -- "$1"; printf '\0%s' "$@"`, "bash")
+	cmd.Env = slices.Concat(os.Environ(), []string{shell.SearchPath()}, env)
+	out, err := cmd.Output()
+	if fields = strings.Split(string(out), "\x00"); err != nil || len(fields) < 2 {
+		return "", nil, false
+	}
+	return strings.TrimSuffix(fields[0], "\n"), fields[1:], known
+}
 
-// Ask has the words of a command describe themselves if they run one of these tools, and else returns nil.
+// Ask has the words of one of the Tools describe themselves. For none it returns nil.
 func Ask(args []string) (*caller.Description, error) {
-	if len(args) == 0 || strings.HasPrefix(args[0], ".") || !slices.Contains(Tools, filepath.Base(args[0])) {
+	if len(args) == 0 {
 		return nil, nil
 	}
-	description, fault, err := caller.Ask(context.Background(), filepath.Base(args[0]), args[1:]...)
+	description, fault, err := caller.Ask(context.Background(), args[0], args[1:]...)
 	if fault != nil {
 		return nil, fault.Err()
 	}

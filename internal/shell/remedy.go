@@ -6,16 +6,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
 // remedy returns what would mend the command's failure, or "" if the cause is not known.
-func (c Command) remedy(status int, greps grepWatch) string {
+func (c Command) remedy(status int) string {
 	switch {
-	case status == 1 && greps.foundNothing():
-		return "grep exits with 1 when it finds nothing; if that is fine, write { grep PATTERN || [ $? = 1 ]; }"
+	case status == 1 && hasUntestedGrep(c.Text):
+		return "grep exits with 1 when it finds nothing; if that happened and is fine, write { grep PATTERN || [ $? = 1 ]; }"
 	case status == 141 && regexp.MustCompile(`\|\s*head( +(-n *|-)\d+)? *($|[|;&)}>\n])`).MatchString(c.Text):
 		return "head stopped reading early; write sed -n 1,10p in place of head -n 10"
 	case status == 141 && strings.Contains(c.Text, "|"):
@@ -28,6 +29,12 @@ func (c Command) remedy(status int, greps grepWatch) string {
 		}
 	}
 	return ""
+}
+
+// hasUntestedGrep reports whether a command starts a grep whose status no || follows.
+func hasUntestedGrep(text string) bool {
+	greps := regexp.MustCompile(`(?:^|[|;&({\n])\s*(?:\w+=\S*\s+)*[efz]?grep\s(?:'[^']*'|"[^"]*"|[^|;&\n])*(\|\|)?`)
+	return slices.ContainsFunc(greps.FindAllStringSubmatch(text, -1), func(grep []string) bool { return grep[1] == "" })
 }
 
 // programRemedy says why bash could not run a file that is there.

@@ -43,8 +43,8 @@ func (e *StatusError) Error() string {
 
 var findBash = sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })
 
-// searchPath has the directory of these tools in front.
-var searchPath = sync.OnceValue(func() string {
+// SearchPath is the variable PATH of a command, which has the directory of these tools in front.
+var SearchPath = sync.OnceValue(func() string {
 	path := os.Getenv("PATH")
 	if self, err := os.Executable(); err == nil {
 		path = filepath.Dir(self) + ":" + path
@@ -71,12 +71,10 @@ func (c Command) run(ctx context.Context, s *streams) error {
 	if err != nil {
 		return hint.With(err, "commands run under bash, which must be on PATH")
 	}
-	greps := watchGreps(c.Text)
-	defer greps.close()
 	// Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
-	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", greps.prelude + c.Text, "bash"}, c.Args...)...)
-	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = c.Dir, greps.addTo(c.ExtraFiles), unorphaned()
-	cmd.Env = append(append(cmd.Environ(), searchPath()), c.Env...)
+	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", c.Text, "bash"}, c.Args...)...)
+	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = c.Dir, c.ExtraFiles, unorphaned()
+	cmd.Env = append(append(cmd.Environ(), SearchPath()), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.input(c.Stdin), s.output(c.Stdout), s.output(cmp.Or[io.Writer](c.Stderr, os.Stderr))
 	group, err := Start(ctx, cmd)
 	if err != nil {
@@ -95,7 +93,7 @@ func (c Command) run(ctx context.Context, s *streams) error {
 	}
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		status := statusOf(exit)
-		return hint.With(&StatusError{c.Text, status}, c.remedy(status, greps))
+		return hint.With(&StatusError{c.Text, status}, c.remedy(status))
 	}
 	return err
 }

@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/pipe"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 // attempt is the driver's side of one try at a task.
@@ -34,6 +36,7 @@ type attempt struct {
 }
 
 func newAttempt(r *run, order job.Attempt, host string) *attempt {
+	order.Clock = r.clock
 	o := &outcome{Name: order.Name(), Line: order.Line, Host: host, ID: order.ID, Held: r.Policy.Holds(order.Kind)}
 	return &attempt{Attempt: order, run: r, outcome: o, began: time.Now(), won: new(atomic.Bool)}
 }
@@ -54,7 +57,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 		if a.unsent = h.link.Ended(); a.unsent {
 			return wire.ErrBroken
 		}
-		o.Result, err = h.attempt(ctx, &a.Attempt, out, io.MultiWriter(stderr, lastWords), spool.Tap(h.setStatus), spawned)
+		o.Result, err = h.attempt(ctx, &a.Attempt, out, io.MultiWriter(stderr, lastWords), pipe.Tap(h.setStatus), spawned)
 		return err
 	})
 	switch {
@@ -92,7 +95,7 @@ func (h *host) attempt(ctx context.Context, order *job.Attempt, channels ...io.W
 	case s = <-h.idle:
 		err = wire.Send(s, order)
 	default:
-		if s, err = wire.Call(h.link.Context(), h.link, wire.OpAttempt, order); err != nil {
+		if s, err = wire.Call(h.link.Context(), h.link, protocol.OpAttempt, order); err != nil {
 			return result, err
 		}
 	}
@@ -147,5 +150,5 @@ func lastLines(stderr []byte) string {
 }
 
 func (h *host) setStatus(status []byte) {
-	h.status.Store(new(strings.ToValidUTF8(strings.Map(func(r rune) rune { return max(r, ' ') }, string(status)), "?")))
+	h.status.Store(new(string(status)))
 }

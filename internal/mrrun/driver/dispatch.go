@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/wire"
 )
 
 // dispatcher is the engine for this machine, ssh and Slurm: it hands the workers what the scheduler decides.

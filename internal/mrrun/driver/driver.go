@@ -12,9 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/delegate"
+	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/store"
@@ -31,6 +32,7 @@ type run struct {
 	objects  *store.Dir  // if it is in an object store
 	outputs  *spool.File // where the tasks' output waits, unless it makes parts
 	report   *report
+	clock    time.Time // what now() is in every task
 
 	ctx    context.Context // ends with the job; its cause is the job's error
 	stop   context.CancelCauseFunc
@@ -46,7 +48,7 @@ func Run(options job.Options) error {
 	if err != nil {
 		return err
 	}
-	r := &run{Job: j, outputs: spool.Temp(j.TempDir), events: make(chan func() error)}
+	r := &run{Job: j, clock: batch.Now(), outputs: spool.Temp(j.TempDir), events: make(chan func() error)}
 	r.Spec.ID = fmt.Sprintf("%d_%04d", time.Now().Unix(), time.Now().Nanosecond()%10000)
 	if err := r.prepare(); err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/store"
 )
 
@@ -45,7 +45,7 @@ func printPlan(r *run) error {
 		} else if r.Spec.Shuffles() {
 			row("parts", strconv.Itoa(r.Spec.Parts))
 		}
-		unlisted := func(host string, listing wire.Listing) ([]job.Task, error) {
+		unlisted := func(host string, listing protocol.Listing) ([]job.Task, error) {
 			row(listing.Kind.String()+"-*", host+":"+listing.Glob)
 			return nil, nil
 		}

@@ -14,7 +14,11 @@ import (
 // findFacts leaves what is wrong with the inputs for the plan to say.
 func findFacts(o *job.Options) job.Facts {
 	facts := job.Facts{Ask: script.Ask}
-	facts.Mapper, facts.Alone = script.First(o.Map)
+	var env []string
+	if o.TempDir != "" { // as in a task
+		env = []string{"TMPDIR=" + o.TempDir}
+	}
+	facts.Mapper, facts.Alone = script.First(o.Map, env...)
 	if !o.Local() {
 		return facts
 	}

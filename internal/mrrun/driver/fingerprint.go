@@ -4,29 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/script"
 )
 
-// fingerprint sums up all that the tasks' output is known to depend on.
+// fingerprint sums up the options, the shipped files and the input.
 type fingerprint struct {
 	Job string `json:"job"` // "" if the input cannot be known beforehand
-
-	// Named has the stamps of the files that each word of the commands names.
-	Named map[string]string `json:"named"`
-}
-
-// matches passes over a file that only one of two runs found: it is a marker, or the commands' own work.
-func (f fingerprint) matches(other fingerprint) bool {
-	for word, stamps := range f.Named {
-		if theirs, found := other.Named[word]; found && theirs != stamps {
-			return false
-		}
-	}
-	return f.Job == other.Job
 }
 
 // begin starts the journal, if there is one, before the first task. known says that tasks are all
@@ -41,7 +26,12 @@ func (r *run) begin(tasks []job.Task, known bool) (err error) {
 			return err
 		}
 	}
-	outputs, err := r.journal.begin(current, !r.WritesParts)
+	files := r.newWatcher()
+	if change := r.journal.dropStale(current, files); change != nil {
+		r.report.warn(hint.Errorf("a job that ships its files with --file depends on no others in the working directory", "starting afresh: %w", change))
+	}
+	r.clock = r.journal.settleClock(r.clock)
+	outputs, err := r.journal.begin(current, files, !r.WritesParts)
 	if outputs != nil {
 		r.outputs = outputs
 	}
@@ -58,17 +48,5 @@ func (r *run) fingerprint(tasks []job.Task) (fingerprint, error) {
 			return fingerprint{}, err
 		}
 	}
-	files := script.Files(r.Each)
-	if r.Each == "" {
-		for _, command := range []string{r.Map, r.Combine, r.Reduce} {
-			maps.Copy(files, script.Files(command))
-		}
-	}
-	named := map[string]string{}
-	for word, paths := range files {
-		for _, path := range paths {
-			named[word] += fmt.Sprint(plan.Stamp(path))
-		}
-	}
-	return fingerprint{hex.EncodeToString(digest.Sum(nil)), named}, nil
+	return fingerprint{hex.EncodeToString(digest.Sum(nil))}, nil
 }

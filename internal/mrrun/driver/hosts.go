@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
+	"mrtools/internal/wire"
 )
 
 // fleet is the workers of a job: it brings them in, serves them, and tells the scheduler who comes and goes.
@@ -20,7 +21,7 @@ type fleet struct {
 	*run
 	*launch.Starter
 	scheduler *job.Scheduler
-	trust     func() (*wire.Authority, error)
+	trust     func() (*protocol.Authority, error)
 	hosts     []*host
 	gathered  bool // they have been waited for
 }
@@ -31,7 +32,7 @@ type host struct {
 	settled      chan struct{} // closed once it has joined, or failed to
 	lossReported chan struct{} // closed once the loop has heard that it is lost
 	link         *wire.Link    // nil until it has joined
-	ready        wire.Ready
+	ready        protocol.Ready
 	idle         chan *wire.Stream
 	status       atomic.Pointer[string] // the last that a task reported
 }
@@ -46,8 +47,8 @@ func hostName(name string) string {
 }
 
 func connect(r *run, scheduler *job.Scheduler) *fleet {
-	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(wire.NewAuthority)}
-	f.Starter = &launch.Starter{Launcher: r.launcher, Timeout: max(2*r.HostTimeout, 10*time.Second), Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
+	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(protocol.NewAuthority)}
+	f.Starter = &launch.Starter{Launcher: r.launcher, Tool: "mrrun", Silence: r.HostTimeout, Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f.relist(r.listed)
@@ -107,10 +108,10 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 	link := wire.Connect(process, true, silence)
 	link.Remote.Store(where.Name != launch.Local)
 	go link.Serve(wire.Handlers{
-		wire.OpInput: wire.Supply(f.plan.Copy),
-		wire.OpFile:  wire.Supply(f.files.Copy),
-		wire.OpTool:  wire.Supply(launch.CopyTool),
-		wire.OpFetch: wire.Handle(f.relay),
+		protocol.OpInput: wire.Supply(f.plan.Copy),
+		protocol.OpFile:  wire.Supply(f.files.Copy),
+		protocol.OpTool:  wire.Supply(launch.CopyTool),
+		protocol.OpFetch: wire.Handle(f.relay),
 	})
 	if err := f.setUp(h, link, where, silence); err != nil {
 		link.Close(err)
@@ -123,7 +124,7 @@ func (f *fleet) serve(h *host, where launch.Host, process *launch.Process) error
 }
 
 // relay fetches for a worker that cannot reach another.
-func (f *fleet) relay(s *wire.Stream, fetch wire.Fetch) {
+func (f *fleet) relay(s *wire.Stream, fetch protocol.Fetch) {
 	var link *wire.Link
 	f.mu.Lock()
 	if fetch.Host >= 0 && fetch.Host < len(f.hosts) {
@@ -134,22 +135,22 @@ func (f *fleet) relay(s *wire.Stream, fetch wire.Fetch) {
 	if link == nil {
 		return
 	}
-	if from, err := wire.Call(s.Context(), link, wire.OpFetch, fetch); err == nil {
+	if from, err := wire.Call(s.Context(), link, protocol.OpFetch, fetch); err == nil {
 		s.Relay(from)
 	}
 }
 
 // setUp tells a worker about the job, and has it join.
 func (f *fleet) setUp(h *host, link *wire.Link, where launch.Host, silence time.Duration) error {
-	hello := wire.Hello{Silence: silence, WantsKey: f.Spec.Shuffles() && !f.Local()}
-	greeting, err := wire.Ask[wire.Greeting](link.Context(), link, wire.OpHello, hello)
+	hello := protocol.Hello{Silence: silence, WantsKey: f.Spec.Shuffles() && !f.Local()}
+	greeting, err := wire.Ask[protocol.Greeting](link.Context(), link, protocol.OpHello, hello)
 	if err != nil {
 		return err
 	}
-	if greeting.Protocol != wire.Protocol || greeting.Version != f.Version {
+	if greeting.Protocol != protocol.Version || greeting.Version != f.Version {
 		return hint.Errorf("install the same release on both", "it has mrtools %s, and this machine %s", greeting.Version, f.Version)
 	}
-	setup := wire.Setup{
+	setup := protocol.Setup{
 		Spec: f.Spec, Host: where.Name, Index: h.Index, Remote: link.Remote.Load(), Budget: f.Budget, TempDir: f.TempDir,
 		Files: f.files.Files, Silence: f.HostTimeout, Resume: f.Resume, Leave: f.Leave,
 	}
@@ -170,7 +171,7 @@ func (f *fleet) setUp(h *host, link *wire.Link, where launch.Host, silence time.
 			return err
 		}
 	}
-	ready, err := wire.Ask[wire.Ready](link.Context(), link, wire.OpSetup, setup)
+	ready, err := wire.Ask[protocol.Ready](link.Context(), link, protocol.OpSetup, setup)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package driver
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -13,12 +14,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/cleanup"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 )
 
@@ -39,6 +43,11 @@ type journal struct {
 	file      *os.File    // nil if this run cannot be resumed
 	kept      map[string]*outcome
 	resumable int
+	ended     time.Time // the earlier run
+	clock     time.Time
+
+	listing     errgroup.Group // of the watched files, beside the first tasks
+	stopListing context.CancelFunc
 }
 
 type journalHead struct {
@@ -46,6 +55,7 @@ type journalHead struct {
 	Version     int         `json:"version"`
 	Token       string      `json:"token"`
 	Fingerprint fingerprint `json:"fingerprint"`
+	Clock       time.Time   `json:"clock,omitzero"`
 }
 
 func openJournal(output string, resume bool) (*journal, error) {
@@ -53,7 +63,7 @@ func openJournal(output string, resume bool) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{dir: dir, resume: resume, token: rand.Text(), lock: flock.New(filepath.Join(dir, "lock"))}
+	j := &journal{dir: dir, stopListing: func() {}, resume: resume, token: rand.Text(), lock: flock.New(filepath.Join(dir, "lock"))}
 	j.forget, err = cleanup.Make(func() (func(), error) {
 		if err := store.MakePrivate(dir); err != nil {
 			return nil, err
@@ -73,6 +83,9 @@ func openJournal(output string, resume bool) (*journal, error) {
 	if err != nil {
 		return nil, store.Named(output, err)
 	}
+	if info, err := os.Stat(j.listPath()); err == nil {
+		j.ended = info.ModTime()
+	}
 	if err := store.ReadFile(j.listPath(), j.read); !errors.Is(err, fs.ErrNotExist) {
 		return j, err
 	}
@@ -84,13 +97,14 @@ func (j *journal) remove() {
 		if os.RemoveAll(j.dir) == nil {
 			return
 		}
-		for _, path := range []string{j.lock.Path(), j.listPath(), j.partPath(joinedID), j.outputsPath(), j.dir} {
+		for _, path := range []string{j.lock.Path(), j.listPath(), j.partPath(joinedID), j.outputsPath(), j.watchedPath(), j.dir} {
 			_ = os.Remove(path) // which works when descriptors have run out
 		}
 	}
 }
 
 func (j *journal) listPath() string          { return filepath.Join(j.dir, "journal") }
+func (j *journal) watchedPath() string       { return filepath.Join(j.dir, "watched") }
 func (j *journal) outputsPath() string       { return filepath.Join(j.dir, "outputs") }
 func (j *journal) partPath(id uint64) string { return filepath.Join(j.dir, partFile(id)) }
 
@@ -108,6 +122,7 @@ func (j *journal) read(list io.Reader) error {
 		return nil //nolint:nilerr // the job starts afresh
 	}
 	j.token, j.earlier, j.kept = head.Token, head.Fingerprint, map[string]*outcome{}
+	j.clock = head.Clock
 	for j.resume && err == nil {
 		line, err = lines.ReadBytes('\n')
 		if o := new(outcome); json.Unmarshal(line, o) == nil { // a killed run may leave a torn line
@@ -117,19 +132,45 @@ func (j *journal) read(list io.Reader) error {
 	return nil
 }
 
-// begin takes over an earlier run's finished tasks if that had the same fingerprint, and otherwise
-// starts afresh. With no fingerprint, nothing is listed. It returns where joined output is to wait.
-func (j *journal) begin(current fingerprint, joins bool) (outputs *spool.File, err error) {
+// dropStale forgets an earlier run's finished tasks, unless that had the same fingerprint and files. It returns what is wrong with the files.
+func (j *journal) dropStale(current fingerprint, files *watcher) (change error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	opening := []byte("\n")
-	if len(j.kept) == 0 || !j.earlier.matches(current) {
+	if len(j.kept) > 0 && j.earlier == current {
+		change = files.check(j.watchedPath(), j.ended)
+	}
+	if j.earlier != current || change != nil {
 		j.kept = nil
-		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, current})
+	}
+	return change
+}
+
+// settleClock returns the job's clock: that of the earlier run if tasks of it are kept, and else the given one.
+func (j *journal) settleClock(now time.Time) time.Time {
+	if len(j.kept) == 0 || j.clock.IsZero() {
+		j.clock = now
+	}
+	return j.clock
+}
+
+// begin goes on from the tasks that are kept, or else starts afresh. With no fingerprint, nothing is listed.
+// It returns where joined output is to wait.
+func (j *journal) begin(current fingerprint, files *watcher, joins bool) (outputs *spool.File, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	opening, afresh := []byte("\n"), len(j.kept) == 0
+	if afresh {
+		opening, _ = json.Marshal(journalHead{"mrtools-journal", journalVersion, j.token, current, j.clock})
 		opening, err = append(opening, '\n'), j.clear()
 	}
 	if err != nil || current.Job == "" {
 		return nil, store.Named(j.dir, err)
+	}
+	if afresh {
+		ctx, cancel := context.WithCancel(context.Background())
+		named := files.named()
+		j.stopListing = cancel
+		j.listing.Go(func() error { return files.save(ctx, named, j.watchedPath()) })
 	}
 	if joins {
 		if outputs, err = spool.Open(j.outputsPath()); err != nil {
@@ -163,9 +204,9 @@ func (j *journal) verify(outputs *spool.File) {
 		var sum store.Summer
 		var err error
 		if outputs != nil {
-			err = errors.Join(spool.Copy(&sum, outputs.Reader(o.Extents)), spool.Copy(io.Discard, outputs.Reader(o.Spawned)))
+			err = errors.Join(pipe.Copy(&sum, outputs.Reader(o.Extents)), pipe.Copy(io.Discard, outputs.Reader(o.Spawned)))
 		} else {
-			err = store.ReadFile(j.partPath(o.ID), spool.CopyTo(&sum))
+			err = store.ReadFile(j.partPath(o.ID), pipe.CopyTo(&sum))
 		}
 		if err != nil || sum != o.Result.Output {
 			delete(j.kept, name)
@@ -217,8 +258,19 @@ func (j *journal) close(failure error) error {
 			return failure
 		}
 	case failure != nil && j.resumable > 0 && (j.resume || errors.As(failure, new(taskFailure))):
+		_ = j.listing.Wait() // without the list, the next run starts afresh
+		j.markEnd()
 		return fmt.Errorf("%w\nthe finished tasks are kept in %s, for the same command with --resume", failure, j.dir)
 	}
+	j.stopListing()
+	_ = j.listing.Wait() // it has been stopped
 	j.remove()
 	return failure
+}
+
+// markEnd makes the list's time later than all that the tasks have written, by the clock of its file system.
+func (j *journal) markEnd() {
+	const clockTick = 10 * time.Millisecond
+	time.Sleep(clockTick)
+	_, _ = j.file.WriteString("\n") // at worst, the next run starts afresh
 }

@@ -13,9 +13,10 @@ import (
 
 	"golang.org/x/term"
 
+	"mrtools/internal/batch"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
+	"mrtools/internal/pipe"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 	"mrtools/internal/shell"
@@ -92,7 +93,7 @@ func (b *board) writeJoined() error {
 	}
 	return stdout.Fill(func(out io.Writer) error {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
-			out = io.MultiWriter(spool.Tap(func([]byte) { b.report.hideProgress() }), out) // the status line would be in the way
+			out = io.MultiWriter(pipe.Tap(func([]byte) { b.report.hideProgress() }), out) // the status line would be in the way
 		}
 		return b.convert(out)
 	})
@@ -113,7 +114,7 @@ func (b *board) convert(out io.Writer) error {
 			kinds = first.outcome.Result.Kinds
 		}
 	}
-	return b.ownSite().Finish(b.ctx, kinds, write, out)
+	return b.ownSite().Finish(b.ctx, b.clock, kinds, write, out)
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.
@@ -134,7 +135,7 @@ func (b *board) concatenate(out, rows io.Writer) error {
 			_, _ = io.CopyN(io.Discard, records, int64(len(header))+1) // an error comes again
 		}
 		_, err = io.WriteString(rows, made.row)
-		if err := cmp.Or(err, spool.Copy(tagged, records)); err != nil {
+		if err := cmp.Or(err, pipe.Copy(tagged, records)); err != nil {
 			return err
 		}
 		b.outputs.Discard(made.Extents)
@@ -196,7 +197,7 @@ func (b *board) runFinally(out io.Writer) error {
 		return err
 	}
 	b.report.hideProgress()
-	err = shell.Command{Text: b.Reduce, Env: []string{"MR_JOBLOG=" + log}, Stdin: all, Stdout: out}.Run(b.ctx)
+	err = shell.Command{Text: b.Reduce, Env: []string{"MR_JOBLOG=" + log, batch.ClockAt(b.clock)}, Stdin: all, Stdout: out}.Run(b.ctx)
 	if errors.As(err, new(*shell.StatusError)) {
 		return taskFailure{err}
 	}

@@ -15,9 +15,11 @@ import (
 	"mrtools/internal/mrrun/plan"
 	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/trace"
+	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
 	"mrtools/internal/store"
+	"mrtools/internal/terminal"
 )
 
 // report is all that a job says besides its output. Unless somebody is watching, that is only
@@ -130,10 +132,10 @@ func (r *report) pass(text io.Reader) {
 	if r.job.Progress && progress.OnTerminal() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	_ = spool.Copy(os.Stderr, text) // there is nowhere else to say that this failed
+	_ = pipe.Copy(os.Stderr, text) // there is nowhere else to say that this failed
 }
 
-func (r *report) say(text string) { r.pass(strings.NewReader("mrrun: " + text + "\n")) }
+func (r *report) say(text string) { r.pass(strings.NewReader(terminal.Message("mrrun: " + text))) }
 
 // note is for those who watch.
 func (r *report) note(text string) {

@@ -8,13 +8,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/progress"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 // list is a plan.Lister. It waits for the host to join.
-func (f *fleet) list(name string, listing wire.Listing) ([]job.Task, error) {
+func (f *fleet) list(name string, listing protocol.Listing) ([]job.Task, error) {
 	f.mu.Lock()
 	h := f.hosts[f.scheduler.Named(name).Index]
 	f.mu.Unlock()
@@ -24,7 +25,7 @@ func (f *fleet) list(name string, listing wire.Listing) ([]job.Task, error) {
 		return nil, context.Cause(f.ctx)
 	}
 	if h.link != nil {
-		if tasks, err := wire.Ask[[]job.Task](f.ctx, h.link, wire.OpList, listing); !errors.Is(err, wire.ErrBroken) {
+		if tasks, err := wire.Ask[[]job.Task](f.ctx, h.link, protocol.OpList, listing); !errors.Is(err, wire.ErrBroken) {
 			return tasks, err
 		}
 	}
@@ -36,21 +37,21 @@ func (f *fleet) publish(parts []*work) error {
 	if f.Leave == "" && !f.Resume {
 		return nil
 	}
-	left := make([][]wire.LeftPart, len(f.hosts))
+	left := make([][]protocol.LeftPart, len(f.hosts))
 	if f.Leave != "" {
 		for _, w := range parts {
-			left[w.Held.Host] = append(left[w.Held.Host], wire.LeftPart{ID: w.Held.ID, Name: store.PartName(w.Number, f.Codec)})
+			left[w.Held.Host] = append(left[w.Held.Host], protocol.LeftPart{ID: w.Held.ID, Name: store.PartName(w.Number, f.Codec)})
 			w.outcome.leftIn = f.hosts[w.Held.Host].ready.Leave
 		}
-		if err := f.tell(wire.OpClear, left); err != nil {
+		if err := f.tell(protocol.OpClear, left); err != nil {
 			return err
 		}
 	}
-	return f.tell(wire.OpFinish, left)
+	return f.tell(protocol.OpFinish, left)
 }
 
 // tell sends each host its parts. One that has none may fail.
-func (f *fleet) tell(op wire.Op, left [][]wire.LeftPart) error {
+func (f *fleet) tell(op wire.Op, left [][]protocol.LeftPart) error {
 	var telling errgroup.Group
 	for i, h := range f.hosts {
 		if h.link != nil && !h.Lost() {

@@ -8,7 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
+	"mrtools/internal/wire"
 )
 
 // surviveSuspension lets the job go on after Ctrl-Z. Workers stop when the driver is silent, so it first tells them to wait.
@@ -39,7 +40,9 @@ func (f *fleet) announceSilence(silence time.Duration) {
 	f.mu.Lock()
 	for _, h := range f.hosts {
 		if link := h.link; link != nil && link.Remote.Load() {
-			asking.Go(func() { _, _ = wire.Ask[wire.Greeting](ctx, link, wire.OpHello, wire.Hello{Silence: silence}) })
+			asking.Go(func() {
+				_, _ = wire.Ask[protocol.Greeting](ctx, link, protocol.OpHello, protocol.Hello{Silence: silence})
+			})
 		}
 	}
 	f.mu.Unlock()

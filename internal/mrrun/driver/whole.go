@@ -7,9 +7,9 @@ import (
 	"syscall"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/pipe"
 	"mrtools/internal/shell"

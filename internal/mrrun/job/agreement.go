@@ -1,8 +1,10 @@
 package job
 
 import (
+	"maps"
 	"slices"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
@@ -13,6 +15,7 @@ import (
 type Agreement struct {
 	headers [Kinds]*record.Origin
 	fields  [2]input.Findings
+	assumed map[string][]byte
 }
 
 // Add takes in a result. It refuses a header that names other columns than an earlier one.
@@ -23,6 +26,13 @@ func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
 		unseen := &a.fields[task.Kind].Unseen
 		*unseen = slices.DeleteFunc(slices.Clone(*unseen), func(name string) bool { return !slices.Contains(found.Unseen, name) })
 	}
+	if err := caller.CheckAssumptions(a.assumed, result.Assumed); err != nil {
+		return hint.Errorf("name the fields with -f, give mrrun -H for a header, or let that tool be the first to read the stdin of -m", "%v: in -m, %w", task, err)
+	}
+	if a.assumed == nil {
+		a.assumed = map[string][]byte{}
+	}
+	maps.Copy(a.assumed, result.Assumed)
 	if result.Header == nil {
 		return nil
 	}

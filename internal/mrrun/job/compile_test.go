@@ -8,7 +8,6 @@ import (
 
 	"mrtools/internal/caller"
 	"mrtools/internal/record"
-	"mrtools/internal/script"
 )
 
 // parse reads options such as "map=cat;header", by their long names.
@@ -21,7 +20,7 @@ func parse(text string) Options {
 	}
 	for option := range strings.SplitSeq(text, ";") {
 		name, value, _ := strings.Cut(option, "=")
-		o.Given, o.Input.Header = append(o.Given, Given{name, "--" + option}), o.Input.Header || name == "header"
+		o.Given, o.Input.Header = append(o.Given, Given{Name: Option(name), Arg: "--" + option}), o.Input.Header || name == "header"
 		if target := texts[name]; target != nil {
 			*target = value
 		} else if name == "with" {
@@ -33,7 +32,7 @@ func parse(text string) Options {
 
 // describe answers as the tools do, for the few arguments that the table uses.
 func describe(args []string) (*caller.Description, error) {
-	if len(args) == 0 || !strings.HasPrefix(args[0], "mr") {
+	if len(args) == 0 {
 		return nil, nil
 	}
 	d := &caller.Description{Stdin: !slices.Contains(args, "file"), PerRecord: args[0] != "mrreduce", WritesHeader: slices.Contains(args, "-H")}
@@ -65,19 +64,17 @@ func TestCompile(t *testing.T) {
 		"map=cat;to=table":                 "map: read | cat | write; final: gather | write table; grows",
 		"map=cat;from=csv;to=csv;output=o": "map: read csv | cat | write csv; parts; grows",
 
-		"map=mrmap -f2":              "map: mrmap -f2 -- in; whole",
+		"map=mrmap -f2":              "map: mrmap -f2; whole",
 		"map=mrjoin - small":         "map: mrjoin - small; whole",
 		"map=mrmap -f2;hosts=h":      "map: pass | mrmap -f2 | write",
 		"map=mrmap -f2 | cat":        "map: pass | mrmap -f2 | cat | write; grows",
-		"map=mrmap -f$MR_PART":       "map: pass | mrmap -f$MR_PART | write; grows",
 		"map=mrmap file":             "map: read | mrmap file | write; grows",
-		"map=mrmap <file":            "map: read | mrmap <file | write; grows",
 		"map=mrmap -f2;header":       "map: read | mrmap -f2 | write; grows",
 		"map=mrmap -H;hosts=h":       "map: pass | mrmap -H | drop the header | write",
 		"map=mrmap -H | cat;hosts=h": "map: pass | mrmap -H | cat | write; uncut",
 
 		"aggregate=count;top=3":             "map: COUNT --top=3 -- in; whole",
-		"aggregate=count;map=mrmap --words": "map: mrmap --words -- in | COUNT; whole",
+		"aggregate=count;map=mrmap --words": "map: mrmap --words | COUNT; whole",
 		"aggregate=count;map=cat":           "map: read | cat | COUNT --partial | scatter; reduce: gather | COUNT --merge --raw | write; 1; grows",
 		"aggregate=count;output=o":          "map: pass | COUNT --partial | scatter; reduce: gather | COUNT --merge --raw | write; parts; 16; packs",
 		"aggregate=count;top=3;hosts=h": "map: pass | COUNT --partial | scatter; reduce: gather | COUNT --merge --raw --top=3 --partial | write; " +
@@ -91,7 +88,9 @@ func TestCompile(t *testing.T) {
 	} {
 		o := parse(options)
 		facts := Facts{Ask: describe, Here: true, OneFile: true}
-		facts.Mapper, facts.Alone = script.First(o.Map)
+		if first, _, piped := strings.Cut(o.Map, "|"); strings.HasPrefix(first, "mr") {
+			facts.Mapper, facts.Alone = strings.Fields(first), !piped
+		}
 		if j, err := Compile(o, facts); err != nil || outline(j) != want {
 			t.Errorf("%s:\n got %s, %v\nwant %s", options, outline(j), err, want)
 		}

@@ -11,12 +11,12 @@ import (
 // CommandFor returns a command that runs one task of the job alone.
 func (j *Job) CommandFor(task *Task) string {
 	if task.Kind == Each {
-		args := slices.Concat([]string{"mrrun"}, j.args("each file hosts ssh slurm timeout raw"), FormatArgs(j.Spec.Format, false))
+		args := slices.Concat([]string{"mrrun"}, j.args(optEach, optFile, optHosts, optSSH, optSlurm, optTimeout, optRaw), FormatArgs(j.Spec.Format, false))
 		return `printf '%s\n' ` + hint.Quote(string(task.Line)) + " | " + CommandLine(args)
 	}
 	args := []string{"mrrun", "--only=" + task.Name()}
 	for _, given := range j.Given {
-		if !slices.Contains([]string{"only", "joblog", "trace", "spark"}, given.Name) {
+		if !slices.Contains([]Option{optOnly, optJobLog, optTrace, optSpark}, given.Name) {
 			args = append(args, given.Arg)
 		}
 	}

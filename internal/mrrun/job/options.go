@@ -3,9 +3,6 @@ package job
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"mrtools/internal/codec"
@@ -23,6 +20,7 @@ type Options struct {
 	Map, Combine, Reduce, Each string
 	Aggregates, Key, WithKey   string
 	Sort                       []string
+	Zone                       string // as any host understands it
 	Parts                      int
 	Input                      input.Options // and the format of the output
 	MapHeader                  bool
@@ -46,9 +44,6 @@ type Options struct {
 	Resume, DryRun, Progress         bool
 }
 
-// Given is an option's long name, and the option as one argument.
-type Given struct{ Name, Arg string }
-
 // Local reports whether the job is bound to this machine.
 func (o *Options) Local() bool { return o.Where.Launcher == "" && o.Spark == "" }
 
@@ -59,73 +54,20 @@ func (o *Options) Records() input.Options {
 	return options
 }
 
-// args returns the options that have one of some names, as they were given.
-func (o *Options) args(names string) (args []string) {
-	for _, given := range o.Given {
-		if slices.Contains(strings.Fields(names), given.Name) {
-			args = append(args, given.Arg)
-		}
-	}
-	return args
-}
-
-func (o *Options) has(names string) bool { return o.args(names) != nil }
-
-// Groups of options, by what they concern.
-const (
-	converting = " from csv log-format comment pad encoding " // what makes records differ from the stored lines
-	grouping   = " where set if var tz time time-format window slide session list-sep "
-	ranking    = " top fill " // what needs all keys in one place
-)
-
-// Each option on the left needs one of those on the right.
-var needs = [][2]string{
-	{grouping + ranking, "aggregate"},
-	{"parts sort combine ordered", "reduce aggregate key"},
-	{"with", "reduce"},
-	{"with-key hot", "with"},
-	{"leave resume compress", "output"},
-	{"ssh", "hosts"},
-	{"tag keep-going failover", "each"},
-	{"map-header", "map each"},
-}
-
-// Each option on the left excludes all of those on the right.
-var excludes = [][2]string{
-	{"aggregate", "reduce sort combine with"},
-	{"block", "no-split"},
-	{"leave", ranking},
-	{"ordered", "hot window session top"},
-	{"each", "map key aggregate parts sort combine with block no-split leave skip-bad ordered only"},
-	{"spark", "hosts slurm each leave dispatch resume retry-delay host-timeout joblog only parallel"},
-}
-
 // Check refuses options that contradict each other, or that would have no effect.
 func (o *Options) Check() error {
-	for _, rule := range excludes {
-		others := strings.Fields(rule[1])
-		if i := slices.IndexFunc(others, o.has); i >= 0 && o.has(rule[0]) {
-			return fmt.Errorf("--%s cannot be used with --%s", others[i], rule[0])
-		}
-	}
-	for _, rule := range needs {
-		for name := range strings.FieldsSeq(rule[0]) {
-			if o.has(name) && !o.has(rule[1]) {
-				return fmt.Errorf("--%s needs --%s", name, strings.ReplaceAll(rule[1], " ", " or --"))
-			}
-		}
+	if err := o.checkCombination(); err != nil {
+		return err
 	}
 	key, unresolved := (&record.Origin{}).ParseList(cmp.Or(o.Key, "1"))
 	switch {
-	case !o.has("map reduce aggregate key each"):
-		return errors.New("give at least one of -m, -r, -a, -k and --each")
-	case delegate.IsURL(o.Output) && o.has("leave resume"):
+	case delegate.IsURL(o.Output) && o.has(optLeave, optResume):
 		return errors.New("--leave and --resume keep parts on disks: they cannot be used with an output in s3://")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
-	case unresolved != nil && !o.Input.Header && !o.has("map-header from log-format set"):
+	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optSet):
 		return unresolved
-	case o.has("aggregate") && !o.has("key map") && o.Input.Reads().Keyed:
+	case o.has(optAggregate) && !o.has(optKey, optMap) && o.Input.Reads().Keyed:
 		return hint.Errorf("name one with -k; for a single row, give --set all=1 -k all", "-a groups by field 1 unless it has a key, and --from %s numbers no fields", o.Input.From)
 	case key.IsOpen() && (o.Input.Format.Blanks && o.Aggregates == "" || o.HotFile != ""):
 		return errors.New("with -w or --hot, -k must name its last field")

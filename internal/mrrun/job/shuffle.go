@@ -9,16 +9,16 @@ import (
 )
 
 func (c *compiler) mrreduce(args ...[]string) Stage {
-	common := append([]string{"mrreduce", "-k", c.Key, "-a", c.Aggregates}, c.args(grouping+"null")...)
+	common := append([]string{"mrreduce", "-k", c.Key, "-a", c.Aggregates}, c.args(append(c.grouping(), optNull)...)...)
 	return Stage{Op: Tool, Args: append(common, slices.Concat(args...)...)}
 }
 
 // recordArgs tell mrreduce how to read the records: the input, or else the output of -m.
 func (c *compiler) recordArgs() []string {
 	if c.Map == "" {
-		return c.args(converting + "to field-separator whitespace header skip skip-bad raw")
+		return c.args(append([]Option{optTo, optSeparator, optWhitespace, optHeader, optSkip, optSkipBad, optRaw}, converting...)...)
 	}
-	args := append(FormatArgs(c.Spec.Format, c.headed), c.args("skip-bad raw")...)
+	args := append(FormatArgs(c.Spec.Format, c.headed), c.args(optSkipBad, optRaw)...)
 	if c.Input.Writes().Nests { // so that it reports the kinds of its columns
 		args = append(args, "--to="+c.Input.To)
 	}
@@ -29,9 +29,9 @@ func (c *compiler) recordArgs() []string {
 func (c *compiler) aggregate() error {
 	lines := FormatArgs(c.Spec.Format, c.headed)
 	partial, merge := c.mrreduce(c.recordArgs(), []string{"--partial"}), []string{"--merge", "--raw"}
-	last := c.mrreduce(merge, lines, c.args(ranking))
+	last := c.mrreduce(merge, lines, c.args(ranking...))
 	if c.Input.Encodes() {
-		last = c.mrreduce(merge, c.args("from log-format csv to field-separator whitespace"+ranking), lines[1:])
+		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optTo, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
 	}
 	tool, err := c.Ask(partial.Args)
 	if err == nil {
@@ -55,8 +55,8 @@ func (c *compiler) aggregate() error {
 		return nil
 	}
 	// Only mrreduce can order and rank its rows, so one table comes of one last merge.
-	if !c.has("fill") {
-		merge = append(merge, c.args("top")...)
+	if !c.has(optFill) {
+		merge = append(merge, c.args(optTop)...)
 	}
 	c.add(Reduce, c.mrreduce(merge, lines, []string{"--partial"}), Stage{Op: Deliver, Header: c.headed})
 	c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver})

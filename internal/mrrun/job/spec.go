@@ -47,6 +47,7 @@ type Spec struct {
 
 	Format       record.Format // of the lines between stages
 	Nulls        record.Nulls
+	Zone         string // of --tz
 	Raw, SkipBad bool
 	Codec        codec.Codec // of the tasks' output
 	Timeout      time.Duration
@@ -92,21 +93,25 @@ const (
 	Deliver              // passes on the task's output
 )
 
+// MapOption is the Option of the stage that runs the mapper.
+const MapOption = "-m"
+
 // Stage is one step of a task. Its Op says which of the other fields count.
 type Stage struct {
 	Op Op
 
 	Option, Command string   // such as -m, and its value
-	Args            []string // of a Tool, from its name on
+	Args            []string // of a Tool, from its name on; for -m in a Whole job, the inputs that its tool is to open
 	Side            Kind
 	Key             string
 	Order           []string // further keys, as mrsort spells them
 	Input           input.Options
-	Header          bool          // what is read or delivered starts with one
+	Header          bool          // what is read or delivered, or what -m writes, starts with one
 	Output          format.Output // how it is delivered
 
 	KeepFirst  bool
-	Unasked    bool // nothing is known of any tool in the Command, and mrrun expects no header from it
+	Awaited    bool // a tool is expected to take the stored bytes in place of what is read
+	Alone      bool // the job relies on the Command being only that tool
 	SharesHead bool // what is read differs so little from what is stored that a tool may go by the input's Head
 }
 
@@ -116,6 +121,9 @@ func (s Stage) String() string {
 	case Pass:
 		return "pass the stored bytes"
 	case Read:
+		if s.Awaited {
+			return "pass the stored bytes"
+		}
 		return strings.TrimSpace("read " + s.Input.From)
 	case Gather:
 		if s.Key == "" {

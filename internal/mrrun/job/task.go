@@ -131,7 +131,11 @@ func (p Piece) Shape() input.Shape {
 		groups := &input.RowGroups{Path: sealed.Text(p.Path), Object: p.Object, From: p.Groups.From, To: p.Groups.To}
 		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups}
 	}
-	return input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
+	shape := input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
+	if p.Stamp.Modified != 0 {
+		shape.Changed = time.Unix(0, p.Stamp.Modified)
+	}
+	return shape
 }
 
 // Place returns that of a line, which is counted from the input's start if the piece knows its own, and else from the piece's.
@@ -151,9 +155,10 @@ type Stamp struct {
 // Attempt is one try at a task.
 type Attempt struct {
 	Task
-	ID    uint64 // names the attempt's output on its host
-	Count int    // earlier attempts
-	Share int    // how many tasks are expected to share the host
+	ID    uint64    // names the attempt's output on its host
+	Count int       // earlier attempts
+	Share int       // how many tasks are expected to share the host
+	Clock time.Time // of the job
 
 	File string // if set, the worker writes the output to this path or URL
 
@@ -195,8 +200,9 @@ type Result struct {
 	Header   []byte
 	Kinds    []schema.Type `json:",omitempty"`
 	Findings input.Findings
-	Samples  []Sample      `json:",omitempty"` // under --ordered
-	CPU      time.Duration // of its commands and tools
+	Assumed  map[string][]byte `json:",omitempty"` // as caller.Assumptions returns it
+	Samples  []Sample          `json:",omitempty"` // under --ordered
+	CPU      time.Duration     // of its commands and tools
 	Counters map[string]int64
 
 	Skipped      int64

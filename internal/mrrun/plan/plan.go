@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"mrtools/internal/delegate"
+	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/launch"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"

@@ -12,8 +12,7 @@ import (
 
 	"mrtools/internal/codec"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/pipe"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
@@ -108,13 +107,13 @@ func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error 
 }
 
 // Copy writes some bytes of one of the driver's inputs to w.
-func (p *Plan) Copy(r wire.Range, w io.Writer) error {
+func (p *Plan) Copy(r protocol.Range, w io.Writer) error {
 	if r.File < 0 || r.File >= len(p.inputs) || p.inputs[r.File].Host != "" || r.From < 0 || r.To < r.From {
 		return errors.New("no such input")
 	}
 	piece := p.inputs[r.File].Piece
 	piece.From, piece.To = r.From, r.To
-	return ReadPiece(piece, p.inputs[r.File].open, spool.CopyTo(w))
+	return ReadPiece(piece, p.inputs[r.File].open, pipe.CopyTo(w))
 }
 
 // Release gives back the space of a task's piped input, which will not be read again.
@@ -154,7 +153,7 @@ func Locate(place *job.Place, open *os.File) {
 	before := *place.Piece
 	before.From, before.To = 0, before.From
 	lines := 0
-	if ReadPiece(before, open, spool.CopyTo(spool.Tap(func(p []byte) { lines += bytes.Count(p, []byte("\n")) }))) == nil {
+	if ReadPiece(before, open, pipe.CopyTo(pipe.Tap(func(p []byte) { lines += bytes.Count(p, []byte("\n")) }))) == nil {
 		place.Line, place.Piece = place.Line+int64(lines), nil
 	}
 }

@@ -13,13 +13,13 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
 // Lister asks a host for the result of List.
-type Lister func(host string, listing wire.Listing) ([]job.Task, error)
+type Lister func(host string, listing protocol.Listing) ([]job.Task, error)
 
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
 func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
@@ -54,7 +54,7 @@ func (p *Plan) splits(list Lister, use func(job.Task) error) (err error) {
 }
 
 func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error {
-	tasks, err := list(e.Host, wire.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
+	tasks, err := list(e.Host, protocol.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
 	for i := 0; i < len(tasks) && err == nil; i++ {
 		piece := &tasks[i].Pieces[0]
 		if e.Part != nil && piece.Stamp.Size != e.Part.Size {
@@ -67,7 +67,7 @@ func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error
 }
 
 // List plans, on a host, the files that live there. The tasks are neither packed nor numbered.
-func List(spec *job.Spec, host string, listing wire.Listing, getMrcat func() error) (tasks []job.Task, err error) {
+func List(spec *job.Spec, host string, listing protocol.Listing, getMrcat func() error) (tasks []job.Task, err error) {
 	names := []string{listing.Glob}
 	if listing.Part < 0 {
 		if names, err = source.Glob(ExpandHome(listing.Glob)); names == nil {
@@ -171,7 +171,7 @@ func (p *Plan) Identify(w io.Writer, task *job.Task) error {
 		if piece.Stamp != (job.Stamp{}) || piece.To == 0 {
 			continue
 		}
-		if err := p.Copy(wire.Range{File: piece.File, From: piece.From, To: piece.To}, w); err != nil {
+		if err := p.Copy(protocol.Range{File: piece.File, From: piece.From, To: piece.To}, w); err != nil {
 			return err
 		}
 	}

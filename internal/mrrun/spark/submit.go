@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/mrrun/launch"
+	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/task"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"

@@ -19,8 +19,8 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/task"
+	"mrtools/internal/pipe"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
 )
@@ -92,7 +92,7 @@ func (e *executor) run(site *task.Site, output io.Writer) (_ job.Result, stderr 
 		Input: readInput, Scatter: e.scatter, Output: output, Stderr: messages, Status: func([]byte) {},
 		Gather: func(_ context.Context, side job.Kind, w io.Writer) error {
 			unread := e.in.tag != 0
-			err := e.in.copy(io.MultiWriter(w, spool.Tap(func(lines []byte) { e.sum(e.in.rank, lines) })), tagMap+byte(side))
+			err := e.in.copy(io.MultiWriter(w, pipe.Tap(func(lines []byte) { e.sum(e.in.rank, lines) })), tagMap+byte(side))
 			if unread && e.in.tag == 0 {
 				watch()
 			}

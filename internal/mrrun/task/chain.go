@@ -19,6 +19,7 @@ type step struct {
 	run           func(context.Context, step) error
 	shapes        []input.Shape // of stdin
 	stdin, stdout *os.File
+	nextStdin     *os.File // the other end of stdout
 }
 
 // chain runs steps as a pipeline. After a failure the pipes stay open until all steps have been stopped.
@@ -39,6 +40,7 @@ func chain(ctx context.Context, steps []step) error {
 				fail(err)
 				break
 			}
+			s.nextStdin = next
 			if len(steps) > 2 { // not worth it for the lone command of a task list
 				pipe.Enlarge(s.stdout)
 			}

@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/pipe"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -34,7 +35,7 @@ func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader
 	return a.Input(ctx, piece, func(stored io.Reader) error {
 		var summer store.Summer
 		failure := use(io.TeeReader(stored, &summer))
-		if err := spool.Copy(&summer, stored); err != nil {
+		if err := pipe.Copy(&summer, stored); err != nil {
 			return cmp.Or(failure, err)
 		}
 		if fault := job.FaultOf(piece.Part.Check(piece.Name, summer)); fault != nil {
@@ -46,13 +47,15 @@ func (a *attempt) input(ctx context.Context, piece job.Piece, use func(io.Reader
 }
 
 // pass writes a map's pieces as they are stored.
-func (a *attempt) pass(ctx context.Context, s step) error {
+func (a *attempt) pass(ctx context.Context, s step) error { return a.passTo(ctx, s.stdout) }
+
+func (a *attempt) passTo(ctx context.Context, out *os.File) error {
 	for _, piece := range a.Pieces {
 		err := a.input(ctx, piece, func(stored io.Reader) error {
 			if section, ok := stored.(*pipe.Section); ok {
-				return section.Splice(s.stdout)
+				return section.Splice(out)
 			}
-			return spool.Copy(s.stdout, stored)
+			return pipe.Copy(out, stored)
 		})
 		if err != nil {
 			return err
@@ -71,23 +74,34 @@ func (a *attempt) storedShapes() (shapes []input.Shape) {
 	return shapes
 }
 
-// read writes the records of a map's only piece, under the input's header.
-func (a *attempt) read(ctx context.Context, s step) error {
-	piece := a.Pieces[0]
-	return a.input(ctx, piece, func(stored io.Reader) error {
-		return a.withRecords(stored, a.storedShapes(), s.Input, func(reader *input.Reader, origin *record.Origin) error {
+// withStored passes the stored bytes of all pieces to use, as one stream.
+func (a *attempt) withStored(ctx context.Context, use func(io.Reader) error) error {
+	if len(a.Pieces) == 1 {
+		return a.input(ctx, a.Pieces[0], use)
+	}
+	return chain(ctx, []step{{run: a.pass}, {run: func(_ context.Context, s step) error { return use(s.stdin) }}})
+}
+
+// read writes the records of a map's pieces, under the input's header.
+func (a *attempt) read(ctx context.Context, options input.Options, out io.Writer) error {
+	if piece := a.Pieces[0]; piece.Groups != nil && options.From == "" {
+		return hint.Errorf("give mrrun --from parquet", "%s: only a tool that has the stdin of -m can read Parquet", piece.Name)
+	}
+	options.Witness = &a.witness
+	return a.withStored(ctx, func(stored io.Reader) error {
+		return a.withRecords(stored, a.storedShapes(), options, func(reader *input.Reader, origin *record.Origin) error {
 			var header []byte
-			if s.Input.Header {
+			if options.Header {
 				header = origin.Heading()
 			}
 			a.mu.Lock()
-			a.headerDue, a.skippedLines = header != nil || piece.To > 0 && !s.Input.Header, origin.Skipped
+			a.headerDue, a.skippedLines, a.givenHeader = header != nil || a.Size() > 0 && !options.Header, origin.Skipped, header
 			a.mu.Unlock()
-			if err := writeLine(s.stdout, header); err != nil {
+			if err := writeLine(out, header); err != nil {
 				return err
 			}
 			return pipeline.Each(reader, a.threads(), func(block *record.Block) error {
-				_, err := s.stdout.Write(block.Data)
+				_, err := out.Write(block.Data)
 				return err
 			})
 		})
@@ -99,8 +113,8 @@ func (a *attempt) readShapes(s job.Stage) []input.Shape {
 	shapes := a.storedShapes()
 	last := &shapes[len(shapes)-1]
 	last.Size, last.Decoded = input.ToEnd, last.Decoded || !s.Input.Raw
-	if !s.SharesHead {
-		return []input.Shape{{Name: last.Name, Size: input.ToEnd, Decoded: last.Decoded}}
+	if !s.SharesHead || len(a.Pieces) > 1 {
+		return []input.Shape{{Name: last.Name, Size: input.ToEnd, Decoded: last.Decoded, Changed: last.Changed}}
 	}
 	for i := range shapes {
 		for shape, n := &shapes[i], 0; n < s.Input.Skip && len(shape.Head) > 0; n++ {

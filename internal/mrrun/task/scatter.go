@@ -20,7 +20,7 @@ type keyed struct {
 	reader *input.Reader
 	header []byte
 	key    schema.List // nil for all fields but the last, which is the state of aggregates
-	exact  []key.Part  // the keys of --sort that must be numbers
+	exact  []key.Part  // the keys of --sort that must be numbers or times
 }
 
 // withKeys passes the records of a step's stdin to use, unless it has no line at all.
@@ -35,11 +35,11 @@ func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 		}
 		// Only here is a record's place known. And some formats make only the fields that are looked up.
 		if len(s.Order) > 0 && origin.Width() > 0 {
-			order, err := key.Parse(s.Order, key.Flags{}, origin)
+			order, err := a.parseOrder(s.Stage, origin)
 			if err != nil {
 				return err
 			}
-			r.exact = slices.DeleteFunc(order, func(p key.Part) bool { return !p.Numeric || !s.Header })
+			r.exact = slices.DeleteFunc(order, func(p key.Part) bool { return !p.Numeric && !p.Time || !s.Header })
 		}
 		if s.Input.Needs == input.WholeRecords {
 			a.result.Kinds = origin.Types()

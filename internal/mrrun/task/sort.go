@@ -11,10 +11,11 @@ import (
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
+	"mrtools/internal/window"
 )
 
 // gather is the first step of a reducer. It writes a header too, which gives meaning to names.
@@ -26,7 +27,7 @@ func (a *attempt) gather(ctx context.Context, s step) error {
 	if err := writeLine(s.stdout, header); err != nil {
 		return err
 	}
-	return a.Gather(ctx, s.Side, io.MultiWriter(spool.Tap(func(p []byte) { a.result.Read += int64(len(p)) }), s.stdout))
+	return a.Gather(ctx, s.Side, io.MultiWriter(pipe.Tap(func(p []byte) { a.result.Read += int64(len(p)) }), s.stdout))
 }
 
 // check passes on the records for a combiner. It refuses those that the shuffle would.
@@ -46,7 +47,7 @@ func (a *attempt) sort(_ context.Context, s step) error {
 		if s.Header && origin.Width() == 0 {
 			return nil
 		}
-		keys, err := sortKeys(s.Stage, origin)
+		keys, err := a.sortKeys(s.Stage, origin)
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,7 @@ func (a *attempt) sort(_ context.Context, s step) error {
 	})
 }
 
-func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err error) {
+func (a *attempt) sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err error) {
 	list, err := origin.ParseList(s.Key)
 	for _, fields := range list {
 		keys.Parts = append(keys.Parts, key.Columns(schema.List{fields}.Columns(len(origin.Names())), origin.Format)...)
@@ -74,6 +75,16 @@ func sortKeys(s job.Stage, origin *record.Origin) (keys extsort.LineKeys, err er
 	if err != nil || s.Order == nil {
 		return keys, err
 	}
-	further, err := key.Parse(s.Order, key.Flags{}, origin)
+	further, err := a.parseOrder(s, origin)
 	return extsort.LineKeys{Parts: append(keys.Parts, further...), Exact: origin.IsNamed()}, err
+}
+
+// parseOrder returns the keys of --sort.
+func (a *attempt) parseOrder(s job.Stage, origin *record.Origin) ([]key.Part, error) {
+	zone, unknown := window.LoadZone(a.Spec.Zone)
+	parts, err := key.Parse(s.Order, key.Flags{}, origin)
+	for i := range parts {
+		parts[i].Zone = zone
+	}
+	return parts, cmp.Or(unknown, err)
 }

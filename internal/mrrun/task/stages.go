@@ -9,10 +9,11 @@ import (
 	"os"
 	"slices"
 
+	"mrtools/internal/caller"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 )
@@ -35,7 +36,8 @@ func (a *attempt) runStages(ctx context.Context) error {
 		case job.Pass:
 			add(a.pass, a.storedShapes())
 		case job.Read:
-			add(a.read, a.readShapes(s))
+			a.feeds = make(chan *caller.Feed, 1)
+			add(a.feed, a.readShapes(s))
 		case job.Gather:
 			add(a.gather, nil)
 			if s.Key != "" {
@@ -56,7 +58,7 @@ func (a *attempt) runStages(ctx context.Context) error {
 			path, err := a.scratchPath("with")
 			defer os.Remove(path) //nolint:errcheck // what stays goes with the scratch directory
 			add(func(_ context.Context, s step) error {
-				return store.WritePart(path, func(w io.Writer) error { return spool.Copy(w, s.stdin) })
+				return store.WritePart(path, func(w io.Writer) error { return pipe.Copy(w, s.stdin) })
 			}, nil)
 			if err != nil {
 				return err
@@ -87,7 +89,7 @@ func (a *attempt) dropHeader(_ context.Context, s step) error {
 	if keep := s.KeepFirst && a.Lead == nil && a.Pieces[0].From == 0; !keep {
 		_, _ = lines.ReadBytes('\n') // an error comes again
 	}
-	return spool.Copy(s.stdout, lines)
+	return pipe.Copy(s.stdout, lines)
 }
 
 // noteHeader records the header of the task's output, and demands one of a task that was given one.
@@ -127,7 +129,7 @@ func (a *attempt) write(s job.Stage, lines io.Reader) error {
 		return s.Output.Write(w, func(w *format.Sink) error {
 			w.BeginAtHeader(a.Shuffled.Kinds...)
 			last := byte('\n')
-			if err := spool.Copy(io.MultiWriter(w, spool.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw {
+			if err := pipe.Copy(io.MultiWriter(w, pipe.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw {
 				return err
 			}
 			return writeLine(w, []byte{})

@@ -15,7 +15,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mrtools/internal/batch"
+	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
+	"mrtools/internal/input"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/schema"
@@ -77,15 +80,18 @@ type attempt struct {
 	*job.Attempt
 	Ports
 
-	dir    string // the working directory; "" for this process's own
-	env    []string
-	stderr *os.File
-	cpu    atomic.Int64
+	dir     string // the working directory; "" for this process's own
+	env     []string
+	stderr  *os.File
+	cpu     atomic.Int64
+	feeds   chan *caller.Feed // from the step that reads to the one that runs -m
+	witness input.Witness     // of the former
 
 	mu           sync.Mutex // for what the stages share:
 	result       job.Result
-	headerDue    bool  // the task's output must have one
-	skippedLines int64 // before the input's first record
+	headerDue    bool   // the task's output must have one
+	skippedLines int64  // before the input's first record
+	givenHeader  []byte // to -m
 
 	// These settle the result's kinds once all stages have ended, since they end in any order.
 	reportedKinds []schema.Type
@@ -114,9 +120,9 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 }
 
 // Finish runs the job's final stages on what write writes. kinds are those that the maps have found.
-func (s *Site) Finish(ctx context.Context, kinds []schema.Type, write func(io.Writer) error, out io.Writer) error {
+func (s *Site) Finish(ctx context.Context, clock time.Time, kinds []schema.Type, write func(io.Writer) error, out io.Writer) error {
 	gather := func(_ context.Context, _ job.Kind, w io.Writer) error { return write(w) }
-	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1, Shuffled: job.Shuffled{Kinds: kinds}}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
+	a := &attempt{Site: s, Attempt: &job.Attempt{Task: job.Task{Kind: job.Final}, Share: 1, Clock: clock, Shuffled: job.Shuffled{Kinds: kinds}}, Ports: Ports{Gather: gather, Output: out, Stderr: os.Stderr}}
 	return a.run(ctx)
 }
 
@@ -158,6 +164,7 @@ func (a *attempt) variables() []string {
 		memory.BudgetVariable + "=" + strconv.FormatInt(a.budget(), 10) + "B",
 		memory.ThreadsVariable + "=" + strconv.Itoa(a.threads()),
 		"MR_HOST=" + a.Host, "MR_TASK=" + a.Name(), "MR_ATTEMPT=" + strconv.Itoa(a.Count),
+		batch.ClockAt(a.Clock),
 	}
 	if a.TempDir != "" {
 		env = append(env, "TMPDIR="+a.TempDir)

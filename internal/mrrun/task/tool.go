@@ -15,9 +15,10 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
+	"mrtools/internal/terminal"
 )
 
 // command runs a user's command.
@@ -26,11 +27,8 @@ func (a *attempt) command(ctx context.Context, s step) (err error) {
 	switch s.Option {
 	case "--each":
 		err = a.runLine(ctx, command)
-	case "-m":
-		err = a.call(s, func(link *caller.Link) error {
-			command.Env, command.ExtraFiles = append([]string{link.Env}, a.env...), link.Files
-			return command.Run(ctx)
-		})
+	case job.MapOption:
+		err = a.runMapper(ctx, s, command)
 	default:
 		err = command.Run(ctx)
 	}
@@ -54,7 +52,7 @@ func (a *attempt) runLine(ctx context.Context, command shell.Command) error {
 	}
 	command.Stdin, command.Env = nil, append(command.Env, "MR_SPAWN="+path)
 	err = command.Run(ctx)
-	if unread := store.ReadFile(path, spool.CopyTo(a.Spawn)); !errors.Is(unread, fs.ErrNotExist) {
+	if unread := store.ReadFile(path, pipe.CopyTo(a.Spawn)); !errors.Is(unread, fs.ErrNotExist) {
 		return errors.Join(err, unread, os.Remove(path))
 	}
 	return err
@@ -69,42 +67,53 @@ func (a *attempt) tool(ctx context.Context, s step) error {
 	cmd := exec.Command(path, s.Args[1:]...)
 	s.stdin = cmp.Or(s.stdin, a.Stdin)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.dir, s.stdin, cmp.Or(s.stdout, a.Stdout), a.stderr
-	return a.call(s, func(link *caller.Link) error {
-		cmd.Env, cmd.ExtraFiles = append(append(cmd.Environ(), a.env...), link.Env), link.Files
-		group, err := shell.Start(ctx, cmd)
-		if err != nil {
-			return err
-		}
-		err = group.Wait()
-		if cmd.ProcessState == nil {
-			return err
-		}
-		a.cpu.Add(int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()))
-		if err == nil {
-			return nil
-		}
-		status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-		switch {
-		case status.Signal() != syscall.SIGPIPE && status.ExitStatus() != 141:
-			return fmt.Errorf("%s: %w", s.Args[0], err)
-		case s.stdout == nil:
-			return store.ErrClosedStdout
-		}
-		return nil // the next step has read all that it wants
-	})
-}
-
-// call has run start a process that tells the shapes of stdin to the tools that read it, and takes in their reports.
-func (a *attempt) call(s step, run func(*caller.Link) error) error {
-	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Kinds: a.Shuffled.Kinds}, s.stdin, a.TempDir)
+	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Kinds: a.Shuffled.Kinds}, caller.Streams{Stdin: s.stdin}, a.TempDir)
 	if err != nil {
 		return err
 	}
 	defer link.Close()
-	failure := run(link)
+	cmd.Env, cmd.ExtraFiles = append(append(cmd.Environ(), a.env...), link.Env), link.Files
+	failure := a.await(ctx, s, cmd)
 	reports, err := link.Reports()
-	afterRead := s.Op == job.Run && a.Spec.Stages[a.Kind][0].Op == job.Read
+	return cmp.Or(a.takeIn(s, reports, failure), err)
+}
+
+func (a *attempt) await(ctx context.Context, s step, cmd *exec.Cmd) error {
+	group, err := shell.Start(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	err = group.Wait()
+	if cmd.ProcessState == nil {
+		return err
+	}
+	a.cpu.Add(int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()))
+	if err == nil {
+		return nil
+	}
+	if status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGPIPE || status.ExitStatus() == brokenPipeStatus {
+		return s.lostReader()
+	}
+	return fmt.Errorf("%s: %w", s.Args[0], err)
+}
+
+const brokenPipeStatus = 128 + int(syscall.SIGPIPE)
+
+// lostReader is the outcome for a tool whose stdout was closed. It is no failure that the next step has read all that it wants.
+func (s step) lostReader() error {
+	if s.stdout == nil {
+		return store.ErrClosedStdout
+	}
+	return nil
+}
+
+// takeIn notes what the tools with a step's stdin have found. If the step has failed, it returns their fault in its place.
+func (a *attempt) takeIn(s step, reports []caller.Report, failure error) error {
 	for _, report := range reports {
+		if !report.HasStdin {
+			continue
+		}
+		afterRead := s.Op == job.Run && !report.TookOffer
 		a.note(report.Findings, report.Skipped, a.placed(report.FirstSkipped.Err(), afterRead))
 		if report.Kinds != nil && s.Op == job.Tool {
 			a.mu.Lock()
@@ -117,12 +126,13 @@ func (a *attempt) call(s step, run func(*caller.Link) error) error {
 			if s.Option != "" && strings.Contains(fault.Hint, " -") {
 				fault.Hint += " (in " + s.Option + ")"
 			}
+			if afterRead || report.TookOffer {
+				fault.Hint = cmp.Or(a.remedyForCut(report), fault.Hint)
+			}
 			return fault.Err()
 		case fault != nil: // the command has chosen to go on
-			_, _ = fmt.Fprintf(a.stderr, "%s: %v\n", report.Tool, report.Fault.Err())
-		case report.TookHeader && afterRead && s.Unasked && a.Pieces[0].From > 0:
-			return &job.Fault{Message: report.Tool + " in -m reads a header, which only the first split has", Hint: "give mrrun -H too, or --no-split", Final: true}
+			_, _ = a.stderr.WriteString(terminal.Message(fmt.Sprintf("%s: %v", report.Tool, report.Fault.Err())))
 		}
 	}
-	return cmp.Or(failure, err)
+	return failure
 }

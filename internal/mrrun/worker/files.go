@@ -11,9 +11,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 // cacheVariable is set by the script that starts a worker on another host, to the directory in which
@@ -59,7 +60,7 @@ func (w *worker) receiveFile(ctx context.Context, index int, path, cache string)
 		_ = os.Chtimes(cached, time.Now(), time.Now())
 		return nil
 	}
-	err := writeChecked(path, hash, fromDriver(ctx, w.driver, wire.OpFile, index))
+	err := writeChecked(path, hash, fromDriver(ctx, w.driver, protocol.OpFile, index))
 	if err == nil && cache != "" {
 		_ = store.WritePart(cached, copyOf(path)) // the job can do without, and a torn copy fails its hash
 	}
@@ -74,7 +75,7 @@ func (w *worker) receiveMrcat(ctx context.Context) error {
 		return nil
 	}
 	part := filepath.Join(dir, "."+rand.Text())
-	if err := store.WritePart(part, fromDriver(ctx, w.driver, wire.OpTool, "mrcat")); err != nil {
+	if err := store.WritePart(part, fromDriver(ctx, w.driver, protocol.OpTool, "mrcat")); err != nil {
 		return err
 	}
 	defer os.Remove(part) //nolint:errcheck // it may have been renamed
@@ -101,7 +102,7 @@ func fromDriver[Request any](ctx context.Context, driver *wire.Link, op wire.Op,
 }
 
 func copyOf(path string) func(io.Writer) error {
-	return func(out io.Writer) error { return store.ReadFile(path, spool.CopyTo(out)) }
+	return func(out io.Writer) error { return store.ReadFile(path, pipe.CopyTo(out)) }
 }
 
 func writeChecked(path, hash string, write func(io.Writer) error) error {

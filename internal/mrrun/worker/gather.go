@@ -8,14 +8,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 // supplier is a host from which a reducer fetches. One stream brings all of its map outputs, in order.
 type supplier struct {
-	wire.Fetch
+	protocol.Fetch
 	direct func() *wire.Link // nil for this host
 	link   *wire.Link
 	stream *wire.Stream
@@ -29,7 +30,7 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 	for _, held := range attempt.Sources[side] {
 		from := suppliers[held.Host]
 		if from == nil {
-			from = &supplier{Fetch: wire.Fetch{Host: held.Host, Part: attempt.Number, Side: side, Shuffled: attempt.Shuffled}}
+			from = &supplier{Fetch: protocol.Fetch{Host: held.Host, Part: attempt.Number, Side: side, Shuffled: attempt.Shuffled}}
 			suppliers[held.Host] = from
 			if held.Host != w.setup.Index {
 				from.direct = w.peers.link(held.Host, attempt.Peers[held.Host])
@@ -48,7 +49,7 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 		if from.direct != nil {
 			err = from.next(ctx, w.driver, watched)
 		} else if part, err = w.part(held.ID, &from.Fetch); err == nil {
-			err = spool.Copy(watched, part)
+			err = pipe.Copy(watched, part)
 		}
 		if watched.Err != nil {
 			return watched.Err
@@ -64,7 +65,7 @@ func (w *worker) gather(ctx context.Context, attempt *job.Attempt, side job.Kind
 }
 
 // part returns the reducer's part of a map output that is held here. The first to ask for an undivided one divides it.
-func (w *worker) part(id uint64, fetch *wire.Fetch) (io.Reader, error) {
+func (w *worker) part(id uint64, fetch *protocol.Fetch) (io.Reader, error) {
 	kept := w.outputs.find(id)
 	if kept == nil {
 		return nil, errors.New("the map output is not there")
@@ -87,7 +88,7 @@ func (w *worker) part(id uint64, fetch *wire.Fetch) (io.Reader, error) {
 }
 
 // prepareParts starts to divide map outputs on all of the host's threads. Reducers ask for them in one order, and would wait for each other.
-func (w *worker) prepareParts(fetch wire.Fetch) {
+func (w *worker) prepareParts(fetch protocol.Fetch) {
 	if w.setup.Spec.Ordered && !w.preparing[fetch.Side].Swap(true) {
 		var dividing errgroup.Group
 		dividing.SetLimit(w.setup.Threads)
@@ -99,7 +100,7 @@ func (w *worker) prepareParts(fetch wire.Fetch) {
 	}
 }
 
-func (w *worker) serve(s *wire.Stream, fetch wire.Fetch) {
+func (w *worker) serve(s *wire.Stream, fetch protocol.Fetch) {
 	w.prepareParts(fetch)
 	for _, id := range fetch.IDs {
 		if part, err := w.part(id, &fetch); err != nil {
@@ -116,7 +117,7 @@ func (s *supplier) next(ctx context.Context, driver *wire.Link, out io.Writer) (
 		if s.link = s.direct(); s.link == nil || s.link.Ended() {
 			s.link = driver
 		}
-		if s.stream, err = wire.Call(ctx, s.link, wire.OpFetch, s.Fetch); err != nil {
+		if s.stream, err = wire.Call(ctx, s.link, protocol.OpFetch, s.Fetch); err != nil {
 			return err
 		}
 	}

@@ -10,8 +10,9 @@ import (
 
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader) error) error {
@@ -24,7 +25,7 @@ func (w *worker) input(ctx context.Context, piece job.Piece, use func(io.Reader)
 	stored, arriving := io.Pipe()
 	defer stored.Close() //nolint:errcheck // it cannot fail
 	go func() {
-		arriving.CloseWithError(wire.Download(ctx, w.driver, wire.OpInput, wire.Range{File: piece.File, From: piece.From, To: piece.To}, arriving))
+		arriving.CloseWithError(wire.Download(ctx, w.driver, protocol.OpInput, protocol.Range{File: piece.File, From: piece.From, To: piece.To}, arriving))
 	}()
 	return use(stored)
 }
@@ -38,7 +39,7 @@ func (w *worker) copyParquet(pieces []job.Piece) error {
 		stored, _ := w.copies.LoadOrStore(piece.File, sync.OnceValues(func() (string, error) {
 			dir, err := w.site.Scratch()
 			path := filepath.Join(dir, "input-"+strconv.Itoa(piece.File))
-			return path, cmp.Or(err, store.WritePart(path, fromDriver(w.driver.Context(), w.driver, wire.OpInput, wire.Range{File: piece.File, To: piece.Stamp.Size})))
+			return path, cmp.Or(err, store.WritePart(path, fromDriver(w.driver.Context(), w.driver, protocol.OpInput, protocol.Range{File: piece.File, To: piece.Stamp.Size})))
 		}))
 		copyOnce, _ := stored.(func() (string, error))
 		path, err := copyOnce()

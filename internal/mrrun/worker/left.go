@@ -10,7 +10,7 @@ import (
 	"mrtools/internal/cleanup"
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/store"
 )
 
@@ -20,7 +20,7 @@ const leftMarker = ".mrrun-left"
 // left is the directory of --leave. Parts are staged inside it until the whole job has succeeded.
 type left struct{ dir, stage string }
 
-func openLeft(setup *wire.Setup) (*left, error) {
+func openLeft(setup *protocol.Setup) (*left, error) {
 	dir, err := filepath.Abs(plan.ExpandHome(setup.Leave))
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (l *left) clear() error {
 	return store.Named(l.dir, os.WriteFile(filepath.Join(l.dir, leftMarker), nil, 0o666))
 }
 
-func (l *left) publish(parts []wire.LeftPart) error {
+func (l *left) publish(parts []protocol.LeftPart) error {
 	return store.Named(l.dir, cleanup.Shield(func() error {
 		for _, part := range parts {
 			if err := os.Rename(l.staged(part.ID), filepath.Join(l.dir, part.Name)); err != nil {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
@@ -45,11 +45,11 @@ type output struct {
 }
 
 // privateName tells this job on this host from all others that may share the disk.
-func privateName(setup *wire.Setup) string {
+func privateName(setup *protocol.Setup) string {
 	return fmt.Sprintf("mrrun-%s-%x", setup.Token, xxhash.Sum64String(setup.Host))
 }
 
-func openOutputs(setup *wire.Setup) (*outputs, error) {
+func openOutputs(setup *protocol.Setup) (*outputs, error) {
 	o := &outputs{spool: spool.Temp(setup.TempDir), byID: map[uint64]*output{}}
 	if setup.Token == "" {
 		return o, nil

@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/mrrun/protocol"
+	"mrtools/internal/wire"
 )
 
 // dialTimeout is how long a host may take to answer before its output is fetched through the driver.
@@ -27,7 +28,7 @@ type peers struct {
 
 // meetPeers starts to serve map output to the job's other workers, and returns the address for that.
 // A host that cannot listen is still reached through the driver.
-func meetPeers(setup *wire.Setup, key ed25519.PrivateKey, serve func(*wire.Stream, wire.Fetch)) (p *peers, address string, err error) {
+func meetPeers(setup *protocol.Setup, key ed25519.PrivateKey, serve func(*wire.Stream, protocol.Fetch)) (p *peers, address string, err error) {
 	p = &peers{silence: setup.Silence, links: map[int]func() *wire.Link{}}
 	if setup.Certificate == nil {
 		return p, "", nil
@@ -37,7 +38,7 @@ func meetPeers(setup *wire.Setup, key ed25519.PrivateKey, serve func(*wire.Strea
 	}
 	if own := ownAddress(); own != "" {
 		if listener, unavailable := net.Listen("tcp", net.JoinHostPort(own, "0")); unavailable == nil {
-			go p.accept(listener, wire.Handlers{wire.OpFetch: wire.Handle(serve)})
+			go p.accept(listener, wire.Handlers{protocol.OpFetch: wire.Handle(serve)})
 			address = listener.Addr().String()
 		}
 	}
@@ -110,6 +111,6 @@ func (p *peers) dial(host int, address string) *wire.Link {
 		return nil
 	}
 	config := p.config.Clone()
-	config.ServerName = wire.PeerName(host)
+	config.ServerName = protocol.PeerName(host)
 	return p.secure(tls.Client(conn, config), true)
 }

@@ -22,9 +22,10 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
+	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/mrrun/task"
-	"mrtools/internal/mrrun/wire"
 	"mrtools/internal/store"
+	"mrtools/internal/wire"
 )
 
 type worker struct {
@@ -33,7 +34,7 @@ type worker struct {
 	key     ed25519.PrivateKey
 
 	// Set by OpSetup, which the driver waits for.
-	setup   wire.Setup
+	setup   protocol.Setup
 	site    *task.Site
 	outputs *outputs
 	left    *left
@@ -55,15 +56,15 @@ func Serve(version string) error {
 	defer runtime.KeepAlive(make([]byte, 8*memory.MiB))
 	w := &worker{version: version, driver: wire.Connect(conn, false, time.Minute)}
 	w.driver.Serve(wire.Handlers{
-		wire.OpHello:   wire.Answer(w.hello),
-		wire.OpSetup:   wire.Answer(w.prepare),
-		wire.OpAttempt: wire.Handle(w.attempt),
-		wire.OpFetch:   wire.Handle(w.serve),
-		wire.OpList: wire.Answer(func(ctx context.Context, listing wire.Listing) ([]job.Task, error) {
+		protocol.OpHello:   wire.Answer(w.hello),
+		protocol.OpSetup:   wire.Answer(w.prepare),
+		protocol.OpAttempt: wire.Handle(w.attempt),
+		protocol.OpFetch:   wire.Handle(w.serve),
+		protocol.OpList: wire.Answer(func(ctx context.Context, listing protocol.Listing) ([]job.Task, error) {
 			return plan.List(&w.setup.Spec, w.setup.Host, listing, func() error { return w.receiveMrcat(ctx) })
 		}),
-		wire.OpClear:  wire.Answer(func(context.Context, []wire.LeftPart) (bool, error) { return true, w.left.clear() }),
-		wire.OpFinish: wire.Answer(w.finish),
+		protocol.OpClear:  wire.Answer(func(context.Context, []protocol.LeftPart) (bool, error) { return true, w.left.clear() }),
+		protocol.OpFinish: wire.Answer(w.finish),
 	})
 	if cause := context.Cause(w.driver.Context()); errors.Is(cause, wire.ErrSilent) { // ssh shows this to a driver that wakes up
 		return fmt.Errorf("this host gave up on the driver, which may have been stopped or asleep: %w", cause)
@@ -83,9 +84,9 @@ func takeStdio() (io.ReadWriteCloser, error) {
 	return stdio{bufio.NewReader(os.Stdin), os.NewFile(uintptr(out), "stdout")}, err
 }
 
-func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, error) {
+func (w *worker) hello(_ context.Context, hello protocol.Hello) (protocol.Greeting, error) {
 	w.driver.Tolerate(hello.Silence)
-	greeting := wire.Greeting{Protocol: wire.Protocol, Version: w.version, CPUs: runtime.GOMAXPROCS(0)}
+	greeting := protocol.Greeting{Protocol: protocol.Version, Version: w.version, CPUs: runtime.GOMAXPROCS(0)}
 	var err error
 	if hello.WantsKey {
 		greeting.PublicKey, w.key, err = ed25519.GenerateKey(nil)
@@ -93,7 +94,7 @@ func (w *worker) hello(_ context.Context, hello wire.Hello) (wire.Greeting, erro
 	return greeting, err
 }
 
-func (w *worker) prepare(ctx context.Context, setup wire.Setup) (ready wire.Ready, err error) {
+func (w *worker) prepare(ctx context.Context, setup protocol.Setup) (ready protocol.Ready, err error) {
 	w.setup = setup
 	w.driver.Remote.Store(setup.Remote)
 	for fd := range setup.Descriptors {
@@ -128,10 +129,10 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 			return w.gather(ctx, &attempt, side, out)
 		},
 		Output: s.Writer(wire.Data),
-		Stderr: s.Writer(wire.Stderr),
-		Spawn:  s.Writer(wire.Spawn),
+		Stderr: s.Writer(protocol.Stderr),
+		Spawn:  s.Writer(protocol.Spawn),
 		Status: func(text []byte) {
-			_, _ = s.Writer(wire.Status).Write(text) // a broken stream ends the attempt anyway
+			_, _ = s.Writer(protocol.Status).Write(text) // a broken stream ends the attempt anyway
 			_ = s.Flush()
 		},
 	}
@@ -167,7 +168,7 @@ func (w *worker) attempt(s *wire.Stream, attempt job.Attempt) {
 	_ = wire.Send(s, result) // the driver notices what is missing
 }
 
-func (w *worker) finish(_ context.Context, parts []wire.LeftPart) (bool, error) {
+func (w *worker) finish(_ context.Context, parts []protocol.LeftPart) (bool, error) {
 	var err error
 	if w.left != nil {
 		err = w.left.publish(parts)

@@ -1,19 +1,21 @@
-package spool
+package pipe
 
 import (
 	"errors"
 	"io"
 	"sync"
 
-	"mrtools/internal/record"
+	"mrtools/internal/memory"
 )
 
-var buffers = sync.Pool{New: func() any { return new([record.BlockSize]byte) }}
+const copySize = 256 * memory.KiB
+
+var buffers = sync.Pool{New: func() any { return new([copySize]byte) }}
 
 // Copy is io.Copy in whole blocks, so that a command's many small writes become few frames and extents.
 // It has no buffer to allocate for each of many small tasks.
 func Copy(w io.Writer, r io.Reader) error {
-	buffer, _ := buffers.Get().(*[record.BlockSize]byte)
+	buffer, _ := buffers.Get().(*[copySize]byte)
 	defer buffers.Put(buffer)
 	for held := 0; ; {
 		n, err := r.Read(buffer[held:])

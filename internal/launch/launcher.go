@@ -5,7 +5,7 @@ import (
 	"os/exec"
 )
 
-// WorkerOption makes mrrun a worker.
+// WorkerOption makes a tool a worker.
 const WorkerOption = "--worker"
 
 // Local is the name of this machine among hosts.

@@ -1,30 +1,27 @@
-package wire
+// Package protocol is what mrrun's driver and workers say to each other over their link, and how workers know their peers.
+package protocol
 
 import (
-	"context"
-	"io"
-	"io/fs"
 	"time"
 
+	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/wire"
 )
 
-// Protocol changes whenever the messages do.
-const Protocol = 2
-
-// Op is the first byte of a request.
-type Op byte
+// Version changes whenever the messages do.
+const Version = 3
 
 // The requests, with what is sent and what comes back. Files and map outputs are asked for by number,
 // so only the driver can name a path.
 const (
 	// To a worker:
-	OpHello   Op = iota // Hello; Greeting
-	OpSetup             // Setup; Ready
-	OpList              // Listing; []job.Task
-	OpAttempt           // job.Attempt; a transfer, and job.Result
-	OpClear             // []LeftPart; true, once the parts of an earlier job are gone from Setup.Leave
-	OpFinish            // []LeftPart; true, once these are in place and nothing is kept for resuming
+	OpHello   wire.Op = iota // Hello; Greeting
+	OpSetup                  // Setup; Ready
+	OpList                   // Listing; []job.Task
+	OpAttempt                // job.Attempt; a transfer, and job.Result
+	OpClear                  // []LeftPart; true, once the parts of an earlier job are gone from Setup.Leave
+	OpFinish                 // []LeftPart; true, once these are in place and nothing is kept for resuming
 
 	// To a worker, or through the driver:
 	OpFetch // Fetch; a transfer for each ID
@@ -58,7 +55,7 @@ type Setup struct {
 	Budget  int64 // 0 for the host's default
 	Threads int
 	TempDir string
-	Files   []File
+	Files   []launch.File
 	Silence time.Duration
 
 	Descriptors int // how many inputs the worker has inherited
@@ -68,14 +65,6 @@ type Setup struct {
 	Token  string // names what the worker keeps on its disk
 	Resume bool   // use what an earlier run kept there, and keep finished work if the job fails
 	Leave  string
-}
-
-// File is a file or directory for the tasks' working directory.
-type File struct {
-	Name string
-	Mode fs.FileMode
-	Size int64
-	Hash string
 }
 
 // Ready is a worker's answer to Setup.
@@ -113,44 +102,9 @@ type LeftPart struct {
 	Name string
 }
 
-type answer[Reply any] struct {
-	Reply Reply
-	Fault *job.Fault
-}
-
-// Ask makes a request that has a single reply.
-func Ask[Reply, Request any](ctx context.Context, l *Link, op Op, request Request) (reply Reply, err error) {
-	s, err := Call(ctx, l, op, request)
-	if err != nil {
-		return reply, err
-	}
-	defer s.Close()
-	got, err := Receive[answer[Reply]](s)
-	if err != nil {
-		return reply, err
-	}
-	return got.Reply, got.Fault.Err()
-}
-
-// Answer makes a handler for Ask.
-func Answer[Request, Reply any](serve func(context.Context, Request) (Reply, error)) func(*Stream) {
-	return Handle(func(s *Stream, request Request) {
-		reply, err := serve(s.Context(), request)
-		_ = Send(s, answer[Reply]{reply, job.FaultOf(err)}) // the caller notices what is missing
-	})
-}
-
-// Download makes a request whose answer is one transfer, and copies that to w.
-func Download[Request any](ctx context.Context, l *Link, op Op, request Request, w io.Writer) error {
-	s, err := Call(ctx, l, op, request)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	return s.Drain(w)
-}
-
-// Supply makes a handler for Download, of a function that writes what is asked for.
-func Supply[Request any](write func(Request, io.Writer) error) func(*Stream) {
-	return Handle(func(s *Stream, request Request) { s.End(write(request, s.Writer(Data))) })
-}
+// The further channels of an attempt.
+const (
+	Stderr = wire.Data + 1 + iota
+	Status
+	Spawn
+)

@@ -6,20 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"mrtools/internal/mrrun/spool"
-	"mrtools/internal/mrrun/wire"
+	"mrtools/internal/pipe"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
 )
 
+// File is a file or directory of a Bundle.
+type File struct {
+	Name string
+	Mode fs.FileMode
+	Size int64
+	Hash string
+}
+
 // Bundle is files to ship, each after its directory.
 type Bundle struct {
-	Files []wire.File
+	Files []File
 	paths []string
 }
 
@@ -28,17 +36,14 @@ const Mrcat = "mrcat"
 
 // Tools returns those of the tools that are installed here.
 var Tools = sync.OnceValues(func() (*Bundle, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	b := new(Bundle)
-	for _, name := range []string{Mrcat, "mrjoin", "mrmap", "mrreduce", "mrsort", "mrsplit", "mrtail"} {
+	var err error
+	for _, name := range []string{Mrcat, "mrjoin", "mrmap", "mrreduce", "mrrun", "mrsort", "mrsplit", "mrtail", "mrwindow"} {
 		if path, missing := shell.ToolPath(name); missing == nil {
 			err = errors.Join(err, b.add(path, name, 0))
 		}
 	}
-	return b, errors.Join(err, b.add(self, "mrrun", 0))
+	return b, err
 })
 
 // CopyTool writes one of the Tools to w.
@@ -47,7 +52,7 @@ func CopyTool(name string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return store.Named(name, tools.Copy(slices.IndexFunc(tools.Files, func(file wire.File) bool { return file.Name == name }), w))
+	return store.Named(name, tools.Copy(slices.IndexFunc(tools.Files, func(file File) bool { return file.Name == name }), w))
 }
 
 // NewBundle gathers files and directories under their base names.
@@ -59,7 +64,7 @@ func NewBundle(paths []string) (*Bundle, error) {
 			return nil, err
 		}
 		name := filepath.Base(absolute)
-		if i := slices.IndexFunc(b.Files, func(file wire.File) bool { return file.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(b.Files, func(file File) bool { return file.Name == name }); i >= 0 {
 			if b.paths[i] == path {
 				continue
 			}
@@ -84,10 +89,10 @@ func (b *Bundle) add(path, name string, depth int) error {
 		return fmt.Errorf("%s: directories are nested too deeply", path)
 	}
 	index := len(b.Files)
-	b.Files, b.paths = append(b.Files, wire.File{Name: name, Mode: info.Mode()}), append(b.paths, path)
+	b.Files, b.paths = append(b.Files, File{Name: name, Mode: info.Mode()}), append(b.paths, path)
 	if !info.IsDir() {
 		file, digest := &b.Files[index], sha256.New()
-		err := b.Copy(index, io.MultiWriter(digest, spool.Tap(func(p []byte) { file.Size += int64(len(p)) })))
+		err := b.Copy(index, io.MultiWriter(digest, pipe.Tap(func(p []byte) { file.Size += int64(len(p)) })))
 		file.Hash = hex.EncodeToString(digest.Sum(nil))
 		return store.Named(path, err)
 	}
@@ -105,7 +110,7 @@ func (b *Bundle) Copy(index int, w io.Writer) error {
 	if index < 0 || index >= len(b.paths) {
 		return errors.New("no such shipped file")
 	}
-	return store.ReadFile(b.paths[index], spool.CopyTo(w))
+	return store.ReadFile(b.paths[index], pipe.CopyTo(w))
 }
 
 // Hash identifies the names, modes and contents.

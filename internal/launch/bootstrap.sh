@@ -1,4 +1,4 @@
-# Finds or receives the tools on a host, and becomes the worker. The driver sets marker, system, hash
+# Finds or receives the tools on a host, and becomes the worker. The driver sets marker, worker, system, hash
 # and tools. This is one compound command, so the shell has read all of it before any binary follows.
 # shellcheck shell=sh disable=SC2154,SC3067
 {
@@ -11,7 +11,7 @@
 	cached() { for tool in $tools; do whole "$dir" || return; done; }
 	# All that was asked for is read, even when the disk is full.
 	receive() {
-		true >"$new/mrrun" && chmod 700 "$new/mrrun" && [ -x "$new/mrrun" ] || return
+		true >"$new/$worker" && chmod 700 "$new/$worker" && [ -x "$new/$worker" ] || return
 		for tool in $tools; do
 			whole "$dir" && continue
 			say send "${tool%:*}"
@@ -45,12 +45,12 @@
 	*\ aarch64) found="${found% *} arm64" ;;
 	esac
 	if [ "$(echo "$found" | tr '[:upper:]' '[:lower:]')" != "$system" ]; then
-		installed=$(PATH=$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin && command -v mrrun) ||
+		installed=$(PATH=$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin && command -v "$worker") ||
 			{ say foreign "$found"; exit; }
 		for cache; do create 2>/dev/null && start "$installed"; done
 	else
-		for cache; do dir=$cache/tools-$hash && ours && cached && start "$dir/mrrun"; done
-		for cache; do dir=$cache/tools-$hash && install 2>/dev/null && start "$dir/mrrun"; done
+		for cache; do dir=$cache/tools-$hash && ours && cached && start "$dir/$worker"; done
+		for cache; do dir=$cache/tools-$hash && install 2>/dev/null && start "$dir/$worker"; done
 	fi
 	say unfit "$*"
 	exit

@@ -13,8 +13,7 @@ import (
 	"github.com/hashicorp/yamux"
 	"github.com/klauspost/compress/s2"
 
-	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/record"
 	"mrtools/internal/store"
 )
@@ -87,13 +86,8 @@ func Receive[Message any](s *Stream) (message Message, err error) {
 // Channel tells apart the kinds of data in one transfer.
 type Channel uint8
 
-// The channels of an attempt. Other transfers have only the first.
-const (
-	Data Channel = iota
-	Stderr
-	Status
-	Spawn
-)
+// Data is the channel that every transfer has.
+const Data Channel = 0
 
 // frame announces Size bytes, or ends a transfer. Without the end, a crashed sender would look
 // like one that had no more to say.
@@ -102,9 +96,9 @@ type frame struct {
 	Size    int
 	Packed  bool
 
-	End           uint32 // 0, or endMark
-	Sum           store.Summer
-	Failure, Hint string
+	End     uint32 // 0, or endMark
+	Sum     store.Summer
+	Failure *Failure
 }
 
 // endMark is more than a flag, so that one damaged byte cannot make a first frame an empty transfer.
@@ -141,17 +135,14 @@ func (w channelWriter) Write(p []byte) (int, error) {
 func (s *Stream) End(failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	end := frame{End: endMark, Sum: s.sent}
+	end := frame{End: endMark, Sum: s.sent, Failure: failureOf(failure)}
 	s.sent = store.Summer{}
-	if fault := job.FaultOf(failure); fault != nil {
-		end.Failure, end.Hint = fault.Message, fault.Hint
-	}
 	_ = s.encoder.Encode(end) // the buffer keeps the error
 }
 
 // Transfer sends all of r as one transfer, and reports whether that worked.
 func (s *Stream) Transfer(r io.Reader) bool {
-	err := spool.Copy(s.Writer(Data), r)
+	err := pipe.Copy(s.Writer(Data), r)
 	s.End(err)
 	return err == nil
 }
@@ -170,8 +161,8 @@ func (s *Stream) Drain(channels ...io.Writer) error {
 		switch {
 		case err != nil:
 			return err
-		case head.Failure != "":
-			return (&job.Fault{Message: head.Failure, Hint: head.Hint}).Err()
+		case head.Failure != nil:
+			return head.Failure.err()
 		case head.End == endMark && head.Sum == received:
 			return nil
 		case head.End != 0, int(head.Channel) >= len(channels), uint(head.Size) > 2*record.BlockSize:

@@ -24,7 +24,8 @@ type Process struct {
 	group    *shell.Group
 	stderr   shell.Tail
 	exited   chan struct{}
-	serving  atomic.Bool // the worker may have tasks to stop
+	serving  atomic.Bool   // the worker may have tasks to stop
+	patience time.Duration // for that
 }
 
 func (p *Process) Write(data []byte) (int, error) { return p.to.Write(data) }
@@ -49,7 +50,7 @@ func (p *Process) stop() {
 	if p.serving.Load() {
 		select {
 		case <-p.exited:
-		case <-time.After(shutdownTimeout):
+		case <-time.After(p.patience):
 		}
 	}
 	select {
@@ -60,7 +61,7 @@ func (p *Process) stop() {
 	_ = p.from.Close()
 }
 
-func startProcess(cmd *exec.Cmd) (*Process, error) {
+func startProcess(cmd *exec.Cmd, patience time.Duration) (*Process, error) {
 	stdin, to, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func startProcess(cmd *exec.Cmd) (*Process, error) {
 	defer stdout.Close() //nolint:errcheck // the child has its own
 	pipe.Enlarge(to)
 	pipe.Enlarge(from)
-	p := &Process{Reader: bufio.NewReader(from), from: from, to: to, stderr: shell.Tail{Most: 2000}, exited: make(chan struct{})}
+	p := &Process{Reader: bufio.NewReader(from), from: from, to: to, stderr: shell.Tail{Most: 2000}, exited: make(chan struct{}), patience: patience}
 	// A shared connection's master keeps stderr open after ssh has gone.
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &p.stderr, 100*time.Millisecond
 	if p.group, err = shell.Start(context.Background(), cmd); err != nil {

@@ -15,7 +15,8 @@ import (
 // Starter starts the workers of one job.
 type Starter struct {
 	Launcher  Launcher
-	Timeout   time.Duration // for each step of a start
+	Tool      string        // that is started with WorkerOption; on this machine, that is this program
+	Silence   time.Duration // for which a host is waited for
 	Inherited []*os.File    // by the worker on this machine
 	Mrcat     bool          // the job needs mrcat on its hosts
 
@@ -25,11 +26,14 @@ type Starter struct {
 	processes []*Process
 }
 
+// stepTimeout is for each step of a start.
+func (s *Starter) stepTimeout() time.Duration { return max(2*s.Silence, 10*time.Second) }
+
 // Start starts a worker, and returns when it is ready to talk. A host that is busy is tried again,
-// until Timeout has passed with no other host getting through.
+// until a step's time has passed with no other host getting through.
 func (s *Starter) Start(host Host) (*Process, error) {
 	const firstPause, maxPause = 200 * time.Millisecond, 3 * time.Second
-	started, deadline := s.started.Load(), time.Now().Add(s.Timeout)
+	started, deadline := s.started.Load(), time.Now().Add(s.stepTimeout())
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
 		p, err := s.try(host)
 		if err == nil {
@@ -38,7 +42,7 @@ func (s *Starter) Start(host Host) (*Process, error) {
 			return p, nil
 		}
 		if now := s.started.Load(); now > started {
-			started, deadline = now, time.Now().Add(s.Timeout)
+			started, deadline = now, time.Now().Add(s.stepTimeout())
 		}
 		if !s.Launcher.Busy(err.Error()) || time.Now().After(deadline) {
 			return nil, err
@@ -56,13 +60,14 @@ func (s *Starter) try(host Host) (*Process, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.spawn(&exec.Cmd{Path: self, Args: []string{self, WorkerOption}, ExtraFiles: s.Inherited})
+		return s.spawn(&exec.Cmd{Path: self, Args: []string{self, WorkerOption}, ExtraFiles: s.Inherited}, shutdownTimeout)
 	}
-	p, err := s.spawn(s.Launcher.Shell(host))
+	// A host that is slower to go stops its tasks all the same, unwatched.
+	p, err := s.spawn(s.Launcher.Shell(host), min(s.Silence, shutdownTimeout))
 	if err != nil {
 		return nil, err
 	}
-	if err := bootstrap(p, s.Timeout, s.Mrcat); err != nil {
+	if err := s.bootstrap(p); err != nil {
 		if stderr := p.Abandon(); stderr != "" && errors.Is(err, errNoAnswer) {
 			return nil, errors.New(stderr)
 		}
@@ -71,8 +76,8 @@ func (s *Starter) try(host Host) (*Process, error) {
 	return p, nil
 }
 
-func (s *Starter) spawn(cmd *exec.Cmd) (*Process, error) {
-	p, err := startProcess(cmd)
+func (s *Starter) spawn(cmd *exec.Cmd, patience time.Duration) (*Process, error) {
+	p, err := startProcess(cmd, patience)
 	if err != nil {
 		return nil, err
 	}

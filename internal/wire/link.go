@@ -1,4 +1,4 @@
-// Package wire is how mrrun's driver and workers talk: many streams over one connection, each a
+// Package wire is how a tool and its workers on other hosts talk: many streams over one connection, each a
 // request and its answer, with a heartbeat beside them.
 package wire
 

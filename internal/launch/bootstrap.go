@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"mrtools/internal/hint"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 )
 
@@ -23,22 +23,23 @@ var bootstrapScript string
 var errNoAnswer = errors.New("no answer")
 
 // bootstrap talks to the shell at the other end of p until that has become a worker.
-func bootstrap(p *Process, timeout time.Duration, mrcat bool) error {
+func (s *Starter) bootstrap(p *Process) error {
+	timeout := s.stepTimeout()
 	tools, err := Tools()
 	if err != nil {
 		return err
 	}
 	var sizes []string
 	for _, tool := range tools.Files {
-		if tool.Name != Mrcat || mrcat {
+		if tool.Name != Mrcat || s.Mrcat {
 			sizes = append(sizes, fmt.Sprintf("%s:%d", tool.Name, tool.Size))
 		}
 	}
 	// A transfer may be slow, but not stop.
-	extend := spool.Tap(func([]byte) { _ = p.to.SetDeadline(time.Now().Add(timeout)) })
+	extend := pipe.Tap(func([]byte) { _ = p.to.SetDeadline(time.Now().Add(timeout)) })
 	marker, out := rand.Text(), &store.WatchedWriter{Writer: io.MultiWriter(extend, p.to)}
-	_, _ = fmt.Fprintf(out, "marker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
-		marker, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
+	_, _ = fmt.Fprintf(out, "marker=%s worker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
+		marker, s.Tool, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
 	for {
 		_ = p.from.SetDeadline(time.Now().Add(timeout))
 		verb, object, err := awaitMarker(p.Reader, marker)

@@ -1,0 +1,82 @@
+package mrtail
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"mrtools/internal/caller"
+	"mrtools/internal/hint"
+	"mrtools/internal/record"
+	"mrtools/internal/store"
+)
+
+// judge refuses the work of a command in which a tool, behind another program, took the batch for a whole file.
+func (r *runner) judge(reports []caller.Report, p *pending) error {
+	readers := caller.Readers(reports)
+	continues := slices.ContainsFunc(p.Pieces, func(p piece) bool { return p.Line != 0 })
+	for _, tool := range readers {
+		first := "let " + tool.Tool + " be the first to read the stdin of -c"
+		switch {
+		case tool.HasStdin:
+		case tool.Seen.LineBreaks && p.HasCRs:
+			return hint.Errorf(first, "%s in -c reads values with line breaks, from which mrtail may have dropped a CR", tool.Tool)
+		case tool.Description.Input.Skip > 0 && continues:
+			return hint.Errorf(first+"; to skip lines that an earlier program writes, use tail -n +N", "%s in -c would apply --skip to each batch", tool.Tool)
+		}
+	}
+	return nil
+}
+
+// checkNames refuses a tool whose format has no place for the field that --with-name adds.
+func checkNames(reports []caller.Report, p *pending, lines *os.File) error {
+	if len(p.Pieces) == 0 {
+		return nil
+	}
+	name := append(record.AppendValue(nil, []byte(p.Pieces[0].Source)), '\t')
+	start := make([]byte, len(name))
+	_, _ = lines.ReadAt(start, p.headerSize()) // a short batch has no name
+	// The batch itself tells, since it may be that of an earlier run with other options.
+	if !bytes.Equal(start, name) {
+		return nil
+	}
+	for _, tool := range caller.Readers(reports) {
+		reading := tool.Description.Input
+		splitsAtTabs := reading.From == "" || reading.Reads().Quotes && reading.Separator == "\t" || strings.Contains(reading.LogFormat, "\t")
+		gotName := tool.HasStdin || bytes.HasPrefix(tool.Seen.First, name)
+		if gotName && !splitsAtTabs {
+			return hint.Errorf("put cut -f2- | before it, which leaves the names out",
+				"%s in -c reads %s, and would take the name that --with-name adds for part of its first field", tool.Tool, reading.From)
+		}
+	}
+	return nil
+}
+
+// repeatsHeader reports whether a batch's output starts with a header that a tool has written, and that the file of
+// --append has already.
+func (r *runner) repeatsHeader(result spooled, reports []caller.Report) (bool, error) {
+	if !slices.ContainsFunc(reports, func(tool caller.Report) bool { return tool.Header != nil }) {
+		return false, nil
+	}
+	first, err := firstLineAt(r.path(result.File))
+	if err != nil || !slices.ContainsFunc(reports, func(tool caller.Report) bool { return bytes.Equal(tool.Header, first) }) {
+		return false, err
+	}
+	if info, err := os.Stat(r.Append); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return false, nil
+	}
+	earlier, err := firstLineAt(r.Append)
+	return len(first) > 0 && bytes.Equal(first, earlier), err
+}
+
+func firstLineAt(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, store.Named(path, err)
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	return firstLine(file)
+}
