@@ -3,16 +3,47 @@ package mrjoin
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
 
+// checkKeyNames refuses to pair fields by their positions where both inputs have the same columns in different orders.
+func (j *join) checkKeyNames() error {
+	left, right := j.left.first, j.right.first
+	byPosition := left.Use.ByPosition && right.Use.ByPosition && j.LeftKey == j.RightKey
+	if !byPosition || !left.IsNamed() || len(left.Declared()) != len(right.Declared()) ||
+		slices.ContainsFunc(left.Declared(), func(column schema.Column) bool { return !right.Has(column.Name) }) {
+		return nil
+	}
+	ours, theirs := j.left.keyNames(), j.right.keyNames()
+	if schema.Fold(ours) == schema.Fold(theirs) {
+		return nil
+	}
+	return right.AtHeader(hint.Errorf(
+		fmt.Sprintf("to pair them by name, give -k %[1]s; to pair them as they stand, -1 %[1]s -2 %s", hint.Quote(ours), hint.Quote(theirs)),
+		"the columns are those of %s in another order, so the key %s would pair %s with %s", left.Name, j.LeftKey, ours, theirs))
+}
+
+func (s *side) keyNames() string {
+	var names []string
+	for _, column := range s.keys {
+		names = append(names, schema.Escape(s.first.Column(column).Name))
+	}
+	return strings.Join(names, ",")
+}
+
 // fill returns what stands in for a side's other fields.
 func (j *join) fill(s *side) (fill []byte) {
 	quoted, _ := json.Marshal(j.Fill) // a string cannot fail
-	for _, column := range s.others {
+	for i, column := range s.others {
 		fill = append(fill, j.Input.Format.Separator)
+		if isSpelling := i >= len(s.others)-len(s.spellings); isSpelling {
+			continue
+		}
 		if s.first.Column(column).Type == schema.JSON && j.Fill != "" && !json.Valid([]byte(j.Fill)) {
 			fill = append(fill, quoted...)
 		} else {
@@ -39,8 +70,12 @@ func (j *join) columns() *record.Origin {
 		}
 	}
 	add(keyed, keyed.keys)
-	add(j.left, j.left.others)
-	add(j.right, j.right.others)
+	for _, s := range []*side{j.left, j.right} {
+		add(s, s.others)
+		for i := range s.spellings {
+			columns[len(columns)-len(s.spellings)+i] = schema.Column{Name: columns[i].Name, Type: schema.JSON, Role: schema.Spelling}
+		}
+	}
 	if !named {
 		return record.MadeUnnamed(j.Input.Format.Separator, record.Made(columns, 0).Types()...)
 	}
@@ -54,6 +89,9 @@ func distinct(columns []schema.Column) []schema.Column {
 		taken[column.Name] = true
 	}
 	for i, column := range columns {
+		if column.Role == schema.Spelling {
+			continue
+		}
 		if suffixes[column.Name] == 0 {
 			suffixes[column.Name] = 1
 			continue

@@ -32,24 +32,27 @@ const (
 
 // Config is what to join on, and with what.
 type Config struct {
-	Input               input.Options
-	LeftFrom, RightFrom string // in place of Input's
-	SeparatorGiven      bool
-	LeftKey, RightKey   string // "" only with LeftAsof
-	LeftAsof, RightAsof string
-	AsofType            AsofType
-	Zone                *time.Location // of times that name none; nil if --tz was not given
-	Kind                Kind
-	Fill                string
-	MatchEmpty          bool
-	Sorted              bool
-	Resources           memory.Resources
+	Input                       input.Options
+	LeftFrom, RightFrom         string // in place of Input's
+	LeftEncoding, RightEncoding string // likewise
+	SeparatorGiven              bool
+	LeftKey, RightKey           string // "" only with LeftAsof
+	LeftAsof, RightAsof         string
+	AsofType                    AsofType
+	Zone                        *time.Location // of times that name none; nil if --tz was not given
+	Kind                        Kind
+	Fill                        string
+	MatchEmpty                  bool
+	Sorted                      bool
+	Resources                   memory.Resources
 }
 
 type join struct {
 	Config
 	left, right *side
 	leftAgain   *side // nil unless LEFT can be read twice
+
+	missing missingKeys
 
 	filters             bool // only LEFT's lines are written
 	keepsLeft           bool // rows with no match
@@ -73,6 +76,8 @@ func Run(config Config, leftPath, rightPath string, out *format.Sink) error {
 	}
 	left, right := config.Input, config.Input
 	left.From, right.From = config.LeftFrom, config.RightFrom
+	left.Encoding, right.Encoding = config.LeftEncoding, config.RightEncoding
+	left.Copies, right.Copies = true, true
 	if j.filters {
 		left.Needs, right.Needs = input.WholeRecords, input.ChosenFields
 	}
@@ -117,27 +122,15 @@ func (j *join) prepare() error {
 	if j.filters {
 		j.left.keepsLine, j.right.others = true, nil
 	}
+	if j.keepsRight {
+		j.right.addSpellings()
+	}
+	if !j.filters {
+		j.left.addSpellings()
+	}
 	j.leftFill, j.rightFill = j.fill(j.left), j.fill(j.right)
-	return cmp.Or(j.checkSeparated(), j.left.checkKeyIsSplit(j.right), j.right.checkKeyIsSplit(j.left))
-}
-
-// canMatch reports whether a key is not NULL, which it is if any of its fields is empty.
-func (j *join) canMatch(key []byte) bool {
-	if len(j.left.keys) == 1 || j.MatchEmpty {
-		return len(key) > 0 || j.MatchEmpty
-	}
-	if j.LeftKey == "" {
-		return true
-	}
-	atFieldStart := true
-	for _, c := range key {
-		endsField := c == j.Input.Format.Separator
-		if atFieldStart && endsField {
-			return false
-		}
-		atFieldStart = endsField
-	}
-	return !atFieldStart
+	j.missing = newMissingKeys(j)
+	return cmp.Or(j.checkSeparated(), j.left.checkKeyIsSplit(j.right), j.right.checkKeyIsSplit(j.left), j.checkKeyNames())
 }
 
 // appendPair appends the line for a row of LEFT and the other fields of its match.

@@ -47,7 +47,7 @@ func (j *join) lookUp(p *probe, t *table) {
 	n := 0
 	for i := range buckets {
 		b, hash := &buckets[i], group[i].hash
-		if (group[i].keyLen == 0 || len(j.left.keys) > 1) && !j.canMatch(group[i].key()) {
+		if int(group[i].keyLen) <= j.missing.longestKey && !j.canMatch(group[i].key()) {
 			b.from = b.to
 		}
 		if !far {

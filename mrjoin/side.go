@@ -28,8 +28,10 @@ type side struct {
 	width        int
 	keys, others []int
 	asofColumn   int
+	spellings    []int // the last of others: the keys again, in JSON's spelling
 	keepsLine    bool
-	copies       int // the most times that one field is among the keys and others
+	blanked      []string // the spellings of a missing value that become empty in a key
+	copies       int      // the most times that one field is among the keys and others
 }
 
 func openSide(path string, options input.Options) (*side, error) {
@@ -55,7 +57,7 @@ func (s *side) reopen(options input.Options, keyList string, mapLimit int64) *si
 		return nil
 	}
 	progress.Expect(-again.size)
-	again.MapLimit, again.keepsLine = mapLimit, s.keepsLine
+	again.MapLimit, again.keepsLine, again.blanked = mapLimit, s.keepsLine, s.blanked
 	err = again.describe(keyList, "")
 	if now, _ := os.Stat(s.path); err != nil || now == nil || !os.SameFile(s.info, now) || now.Size() != s.info.Size() {
 		_ = again.Close() // none of its lines is used
@@ -107,6 +109,16 @@ func (s *side) describe(keyList, asof string) (err error) {
 		}
 	}
 	return nil
+}
+
+// addSpellings has each key that is JSON's keep its own type in the output. It is still compared as text.
+func (s *side) addSpellings() {
+	for i := 0; s.first.KeepsTypes() && i < len(s.keys); i++ {
+		copied, _ := s.first.ParseCopied(schema.Escape(s.first.Column(s.keys[i]).Name)) // any name will do
+		s.spellings = append(s.spellings, copied[0].First)
+	}
+	s.others, s.width = append(s.others, s.spellings...), max(s.width, s.first.Width())
+	s.copies += len(s.spellings)
 }
 
 // rows is a block's records. They point into the block, or into buffer.
@@ -189,7 +201,7 @@ func (p *parser) accept(block *record.Block, r *rows) error {
 // inOrder reports whether a row's text is a stretch of its block. Under -w the fields lie in the
 // parser's own buffer instead, which the next block overwrites.
 func (p *parser) inOrder() bool {
-	return len(p.keys) == 1 && !p.keepsLine && !p.Format.Blanks && (len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
+	return len(p.keys) == 1 && !p.keepsLine && p.blanked == nil && !p.Format.Blanks && (len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
 }
 
 // locate makes rows of fields that are in order.
@@ -220,6 +232,9 @@ func (p *parser) rearrange(r *rows) {
 			buffer[n-1] = separator
 		}
 		n = max(start, n-1)
+		if p.blanked != nil {
+			n = start + blankMissing(buffer[start:n], separator, p.blanked)
+		}
 		r.list[i].keyLen = uint32(n - start)
 		if p.keepsLine {
 			n = put(buffer, n, t.Original(int(place)))

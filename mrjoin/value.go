@@ -71,7 +71,7 @@ func (p *valueParser) parse(block *record.Block, v *valuedRows) error {
 	defer func() { v.list = kept }()
 	for i, r := range v.list {
 		place := int(v.places[i])
-		text := p.table.Field(place, p.asofColumn)
+		text := block.Origin.Unmarked(p.table.Field(place, p.asofColumn))
 		if err := p.appendValue(v, place, text); err == nil {
 			kept, v.ends = append(kept, r), append(v.ends, int32(len(v.values)))
 		} else if errors.Is(err, window.ErrAmbiguous) { // the record is good, so it must not be skipped

@@ -26,16 +26,7 @@ func (p *plan) addExplosions() error {
 		if err != nil {
 			return err
 		}
-		p.exploded = append(p.exploded, list...)
-		p.add(nil, func() record.Stage {
-			e := &exploder{plan: p, column: column, separator: []byte(p.ListSeparator)}
-			for other := range max(column+1, p.fields.Width()) {
-				if p.chooses(list, other) {
-					e.targets = append(e.targets, other)
-				}
-			}
-			return e.run
-		})
+		p.add(nil, func() record.Stage { return (&exploder{column: column, separator: []byte(p.ListSeparator)}).run })
 	}
 	return nil
 }
@@ -45,9 +36,7 @@ func (c Config) explodesJSON() bool { return c.Input.Reads().Nests && c.ListSepa
 // exploder repeats each record for each element of a list in one of its fields. Its output can be thousands of
 // times its input, so it stops and goes on.
 type exploder struct {
-	*plan
 	column    int
-	targets   []int  // the column, and any other that JSON has for the same field
 	separator []byte // between the elements; empty if the list is a JSON array
 
 	table    record.Table
@@ -62,7 +51,7 @@ type exploder struct {
 func (e *exploder) run(in, out *record.Block) error {
 	more := func() bool { return e.next < len(e.rows) || len(e.elements) > 0 }
 	if !more() {
-		e.table.Scan(in, e.targets[len(e.targets)-1]+1)
+		e.table.Scan(in, e.column+1)
 		e.rows, e.fault = e.table.AppendAccepted(e.rows[:0])
 		e.next = 0
 	}
@@ -76,7 +65,7 @@ func (e *exploder) run(in, out *record.Block) error {
 		}
 		row := int(e.rows[e.next])
 		e.next++
-		if err := e.split(e.table.Field(row, e.column)); err != nil {
+		if err := e.split(in.Origin.Unmarked(e.table.Field(row, e.column))); err != nil {
 			if err := in.Reject(row, err); err != nil {
 				return err
 			}
@@ -90,11 +79,8 @@ func (e *exploder) writeElement(out *record.Block) {
 	var element []byte
 	element, e.elements, _ = bytes.Cut(e.elements, []byte{'\n'})
 	starts := t.Starts[t.Rows[row]:]
-	from := starts[0]
-	for _, column := range e.targets {
-		data, from = append(append(data, t.Data[from:starts[column]]...), element...), starts[column+1]-1
-	}
-	out.EndLine(append(data, t.Data[from:starts[t.Width(row)]-1]...), row)
+	data = append(append(data, t.Data[starts[0]:starts[e.column]]...), element...)
+	out.EndLine(append(data, t.Data[starts[e.column+1]-1:starts[t.Width(row)]-1]...), row)
 }
 
 // split finds the elements of a list. An empty field has none.
@@ -130,6 +116,6 @@ func (e *exploder) appendJSON(d *jx.Decoder) (err error) {
 	default:
 		value, err = d.Raw()
 	}
-	e.buffer = append(record.AppendValue(e.buffer, value), '\n')
+	e.buffer = append(record.AppendText(e.buffer, value), '\n')
 	return err
 }

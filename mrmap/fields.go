@@ -17,29 +17,15 @@ func (p *plan) isEmpty() bool {
 	return p.fields.IsBlank() && p.Input.Header
 }
 
-// lookUp finds fields of the input, as they are before --set.
+// lookUp finds fields of the input whose text is to be rewritten, as they are before --set.
 func (p *plan) lookUp(text string) (schema.List, error) {
 	if p.isEmpty() {
 		return schema.List{{End: 1}}, nil
 	}
-	return p.fields.ParseList(text)
-}
-
-// chooses reports whether a list has a column's field. JSON may give one field several columns.
-func (p *plan) chooses(list schema.List, column int) bool {
-	if !p.fields.IsKeyed() {
-		return list.Has(column)
-	}
-	names := p.fields.Names()
-	return column < len(names) && slices.ContainsFunc(list, func(r schema.Range) bool { return names[r.First] == names[column] })
-}
-
-// unquoted returns a field without the quotes that it has if it keeps JSON's spelling.
-func (p *plan) unquoted(field []byte, column int) []byte {
-	if len(field) >= 2 && field[0] == '"' && p.fields.Column(column).Type == schema.JSON {
-		return field[1 : len(field)-1]
-	}
-	return field
+	list, err := p.fields.ParseList(text)
+	p.fields.Rewritten(list)
+	p.rewritten = append(p.rewritten, list...)
+	return list, err
 }
 
 // chooseFields returns the fields to write, or nil for whole lines.
@@ -48,7 +34,10 @@ func (p *plan) chooseFields(program *expr.Program) (fields schema.List, err erro
 	case p.Fields != "":
 		fields, err = program.ParseCopied(p.Fields)
 	case p.WordsOf == "" || p.Drop != "":
-		fields = program.ChooseAll(p.Drop != "" || len(p.styled)+len(p.exploded) > 0)
+		fields = program.ChooseAll(p.Drop != "" || p.rewritten != nil)
+		if p.fields.KeepsTypes() {
+			return p.choosePatches(program, fields)
+		}
 	}
 	if err != nil || p.Drop == "" || p.isEmpty() {
 		return fields, err
@@ -68,6 +57,20 @@ func (p *plan) chooseFields(program *expr.Program) (fields schema.List, err erro
 		return nil, errors.New("--drop leaves no field")
 	}
 	return fields, nil
+}
+
+// choosePatches adds the rewritten fields to a whole record of JSON and those of --set, and notes those of --drop.
+func (p *plan) choosePatches(program *expr.Program, fields schema.List) (schema.List, error) {
+	p.patches, fields = true, slices.Concat(fields[:1], p.rewritten, fields[1:])
+	if p.Drop == "" {
+		return fields, nil
+	}
+	dropped, err := program.ParseCopied(p.Drop)
+	for _, r := range dropped {
+		p.removals = append(p.removals, schema.Column{Name: program.Column(r.First).Name, Role: schema.Removal})
+		fields = without(fields, r)
+	}
+	return fields, err
 }
 
 // without returns a list less the columns of a range.
@@ -105,13 +108,13 @@ func (p *plan) describe(program *expr.Program, fields schema.List) *record.Origi
 			} else if !p.shape.IsNamed() {
 				column.Name = strconv.Itoa(len(columns) + 1)
 			}
-			if p.fields.IsKeyed() && !program.Computed(i) && (p.styleOf(i) != nil || p.chooses(p.exploded, i)) {
-				column.Type = schema.Unknown
+			if p.patches && p.rewritten.Has(i) {
+				column.Role = schema.Patch
 			}
 			columns = append(columns, column)
 		}
 	}
-	shape := record.Made(columns, p.shape.Format.Separator)
+	shape := record.Made(append(columns, p.removals...), p.shape.Format.Separator)
 	// With no header, the names that --set gave still serve as keys of the output's records, and for -k.
 	addedNamesServe := namesAdded && !p.Input.Header && (p.Input.Writes().Keyed || p.Dir != "")
 	if !p.shape.IsNamed() && !p.fields.IsKeyed() && !addedNamesServe {

@@ -46,7 +46,7 @@ func matchStage(pattern *regex.Pattern) record.Stage {
 func appendGroups(out, line []byte, groups []int) []byte {
 	for i := 0; i < len(groups); i += 2 {
 		if groups[i] >= 0 {
-			out = record.AppendValue(out, line[groups[i]:groups[i+1]])
+			out = record.AppendText(out, line[groups[i]:groups[i+1]])
 		}
 		out = append(out, '\t')
 	}

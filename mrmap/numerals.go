@@ -56,7 +56,7 @@ func (p *plan) addNumerals() error {
 // styleOf returns nil for a column that is not rewritten.
 func (p *plan) styleOf(column int) *style {
 	for _, fields := range p.styled {
-		if p.chooses(fields.list, column) {
+		if fields.list.Has(column) {
 			return fields.style
 		}
 	}
@@ -76,8 +76,7 @@ func (p *plan) newNumeralStage() record.Stage {
 		origin := t.Block.Origin
 		for column := range t.Width(row) {
 			field, style, ok := t.Field(row, column), styles[min(column, len(styles)-1)], false
-			if start := len(out); style != nil {
-				field = p.unquoted(field, column)
+			if start := len(out); style != nil && len(origin.Unmarked(field)) > 0 {
 				if out, ok = style.AppendPlain(out, field); !ok && !origin.Nulls.Has(field) {
 					return nil, style.refuse(t, row, column, field)
 				} else if !ok {

@@ -26,8 +26,12 @@ type plan struct {
 	// tidy says that every one of those lines is a record.
 	tidy bool
 
-	styled   []styledFields
-	exploded schema.List
+	styled    []styledFields
+	rewritten schema.List // by those options, and by --explode
+
+	// From JSON to JSON, a whole record is written with patches, and less the fields of --drop.
+	patches  bool
+	removals []schema.Column
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
@@ -80,7 +84,7 @@ func (p *plan) settle(in *input.Reader) (err error) {
 	if p.explodesJSON() {
 		in.Explode = p.Explode
 	}
-	in.Needs = input.ChosenFields
+	in.Needs, in.Copies = input.ChosenFields, true
 	p.fields, err = in.First()
 	p.shape, p.tidy = p.fields, p.Input.From != "" || p.hasGroups()
 	return err
@@ -95,6 +99,11 @@ func (p *plan) addSelection() error {
 	fields, err := p.chooseFields(program)
 	if err != nil {
 		return err
+	}
+	for i, r := range fields {
+		if program.Computed(r.First) {
+			fields[i] = schema.One(program.Tag(r.First, schema.Literal))
+		}
 	}
 	if p.WordsOf != "" {
 		return p.addWordsOf(program, fields)
@@ -114,7 +123,7 @@ func (p *plan) addSelection() error {
 // keepsAll reports whether the selection would only copy its input.
 func (p *plan) keepsAll(fields schema.List) bool {
 	switch whole := (schema.List{{End: p.shape.Width()}}); {
-	case !p.Expressions.IsZero() || p.fields.IsKeyed() && len(p.styled)+len(p.exploded) > 0:
+	case !p.Expressions.IsZero() || p.fields.IsKeyed() && (p.rewritten != nil || p.Drop != ""):
 		return false
 	case fields == nil:
 		return p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks

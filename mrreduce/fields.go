@@ -17,6 +17,7 @@ const wholeLine = "\n"
 type fields struct {
 	program *expr.Program
 	columns map[string]int // of the aggregates' fields, by the names that the options give them
+	picked  map[string]int // see pickedColumn
 	keyList schema.List
 	isOpen  bool // every field of a record may be used
 
@@ -31,9 +32,12 @@ type fields struct {
 
 // findFields looks up all that the plan needs, and declares it to the program.
 func findFields(q *query, first *record.Origin, program *expr.Program) (f *fields, err error) {
-	f = &fields{program: program, columns: map[string]int{}}
+	f = &fields{program: program, columns: map[string]int{}, picked: map[string]int{}}
 	if q.plan.Keyed {
 		if f.keyList, err = program.ParseList(q.keyList); err != nil {
+			return nil, err
+		}
+		if err := f.tagKeys(q, first); err != nil {
 			return nil, err
 		}
 		f.keys = f.choose(f.keyList)
@@ -57,10 +61,12 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 	for _, name := range q.plan.NumberFields {
 		f.numbers = append(f.numbers, program.Numbers(f.columns[name]))
 	}
-	for _, name := range q.plan.TextFields {
-		list := schema.List{{First: f.columns[name], End: f.columns[name] + 1}}
+	for i, name := range q.plan.TextFields {
+		list := schema.List{schema.One(f.columns[name])}
 		if name == wholeLine {
 			list = wholeRecord(program)
+		} else if q.plan.Picked[i] {
+			list[0] = schema.One(f.pickedColumn(q, name))
 		}
 		f.texts = append(f.texts, f.choose(list))
 	}
@@ -121,6 +127,9 @@ func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	for _, spec := range q.Aggregates {
 		kind := schema.Unknown
 		if column, found := f.columns[spec.Field]; found {
+			if picked, isPicked := f.picked[spec.Field]; isPicked {
+				column = picked
+			}
 			spec.Field, kind = f.name(first, column, spec.Field), f.program.Column(column).Type
 		}
 		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)

@@ -95,5 +95,10 @@ func (j *job) limitOrdered(order func(io.Writer) error, out io.Writer) error {
 	limiting.tie = extsort.ByArrival
 	in := input.FromStream("sorted lines", reader, input.Options{Format: j.Input.Format, Raw: true, Nulls: j.Input.Nulls})
 	defer in.Close() //nolint:errcheck // nothing is mapped
+	lines, err := in.First()
+	if err != nil {
+		return err
+	}
+	lines.MarksEmpty = j.first.MarksEmpty
 	return limiting.limit(in, out)
 }

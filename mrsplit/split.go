@@ -37,7 +37,7 @@ func Split(c Config, paths []string) error {
 	if err != nil {
 		return err
 	}
-	c.Input.Needs = input.WholeRecords
+	c.Input.Needs, c.Input.Copies = input.WholeRecords, true
 	in := input.FromInputs(files, c.Input)
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	in.FilesAhead = c.Threads - 1

@@ -116,6 +116,10 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 	config.Resources, config.SeparatorGiven = o.Resources(), o.Separator != ""
 	config.Input, err = o.Input()
 	config.LeftFrom, config.RightFrom = config.Input.From, config.Input.From
+	leftEncoding, rightEncoding, isPair := strings.Cut(config.Input.Encoding, ",")
+	if config.LeftEncoding, config.RightEncoding = leftEncoding, leftEncoding; isPair {
+		config.RightEncoding = rightEncoding
+	}
 	if len(o.formats) == 2 {
 		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], format.Plain), strings.TrimPrefix(o.formats[1], format.Plain)
 	}
@@ -128,7 +132,7 @@ func (o *options) describe(files []string) (caller.Description, error) {
 		return caller.Description{}, err
 	}
 	d := caller.Description{Input: c.Input, Stdin: files[0] == input.Stdin, WritesHeader: c.Input.Header && !c.Input.Writes().Keyed}
-	d.Input.From = c.LeftFrom
+	d.Input.From, d.Input.Encoding = c.LeftFrom, c.LeftEncoding
 	d.PerRecord = c.Kind != mrjoin.Right && c.Kind != mrjoin.Full && !c.Sorted && o.Output == "" && c.Input.EncodesEachRecord()
 	return d, nil
 }

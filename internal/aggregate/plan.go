@@ -22,6 +22,8 @@ type Plan struct {
 	Keys
 	// NumberFields and TextFields name the columns of a Batch.
 	NumberFields, TextFields []string
+	// Picked says of each of TextFields that one of its values is a result, as it is. Any other feeds a list.
+	Picked []bool
 
 	cells   []cell
 	Lists   []ValueList
@@ -90,7 +92,7 @@ func (p *Plan) addColumn(spec Spec) column {
 		values.Input = indexOf(&p.NumberFields, spec.Field)
 		values.Tally = p.place(cellID{"tally", spec.Field}, 1, func(at int) cell { return tallyCell{countCell{at}} })
 	} else {
-		values.Input = indexOf(&p.TextFields, spec.Field)
+		values.Input = p.textInput(spec.Field, false)
 	}
 	if values.IsJoined { // it streams by only once, so no other column can share it
 		p.Lists = append(p.Lists, values)
@@ -149,3 +151,14 @@ func (p *Plan) IndexReaders() [][]IndexReader {
 // would lose the order of records in different panes, so where that matters, each record is counted in
 // each of its windows.
 func (p *Plan) UsesPanes(windows window.Spec) bool { return windows.Slides() && !p.ordered }
+
+// textInput returns a place among TextFields.
+func (p *Plan) textInput(field string, picked bool) int {
+	for i, name := range p.TextFields {
+		if name == field && p.Picked[i] == picked {
+			return i
+		}
+	}
+	p.TextFields, p.Picked = append(p.TextFields, field), append(p.Picked, picked)
+	return len(p.TextFields) - 1
+}

@@ -9,7 +9,7 @@ import (
 func placeText(kind textCell) func(*Plan, Spec) printer {
 	return func(p *Plan, spec Spec) printer {
 		c := kind
-		c.input = indexOf(&p.TextFields, spec.Field)
+		c.input = p.textInput(spec.Field, true)
 		c.at = p.place(cellID{spec.Op, spec.Field}, textWords, func(at int) cell {
 			c.at = at
 			return c

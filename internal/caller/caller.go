@@ -28,7 +28,8 @@ type Call struct {
 	WantsHeader bool   `json:",omitempty"` // they are to report the header that they write
 	Encodes     string `json:",omitempty"` // the format into which the caller will put the command's output
 
-	Kinds []schema.Type `json:",omitempty"` // for mrreduce --merge: those that --partial has reported
+	Kinds       []schema.Type `json:",omitempty"` // for mrreduce --merge: those that --partial has reported
+	PassesKinds bool          `json:",omitempty"` // the caller gives those of this call to a later one
 }
 
 // Report is how a tool ended.

@@ -18,6 +18,9 @@ func readColumn(s *step) {
 		bounds := starts[firsts[row]:][:2]
 		out[i] = Span{From: bounds[0], To: bounds[1] - 1}
 	}
+	for i := 0; s.origin.MarksEmpty && i < len(out); i++ {
+		out[i].To = out[i].From + uint32(len(s.origin.Unmarked(t.Data[out[i].From:out[i].To])))
+	}
 }
 
 func readNumbers(s *step) {

@@ -18,7 +18,9 @@ type fields struct {
 	origin *record.Origin
 	sets   []*setField
 	added  int
+	tagged []*setField // see Tag
 
+	patches    bool // the computed fields go into a whole record of JSON
 	need       int
 	exactWidth bool     // a position was counted past the input's columns, so every row must have just those
 	unknown    []string // the names that were looked up in an empty input, or in none
@@ -41,6 +43,9 @@ func (f *fields) Sets() bool { return len(f.sets) > 0 }
 func (f *fields) Computed(column int) bool { return f.setAt(column) != nil }
 
 func (f *fields) setAt(column int) *setField {
+	if column >= firstTagged {
+		return f.tagged[column-firstTagged]
+	}
 	for _, set := range f.sets {
 		if set.column == column {
 			return set
@@ -54,6 +59,9 @@ func (f *fields) Column(i int) schema.Column {
 	column := f.origin.Column(i)
 	if set := f.setAt(i); set != nil {
 		column.Type = set.value.json
+		if f.patches {
+			column.Role = schema.Patch
+		}
 		if i >= FirstAdded {
 			column.Name = set.name
 		}
@@ -84,7 +92,8 @@ func (f *fields) ParseColumn(text string) (int, error) {
 // other ways too. If they do change, the result is nil only if there is no field. An open range in it may have no column.
 func (f *fields) ChooseAll(changed bool) schema.List {
 	changed = changed || f.Sets()
-	list := f.origin.ChooseAll(!changed)
+	f.patches = f.origin.KeepsTypes()
+	list := f.origin.ChooseAll(!changed || f.patches)
 	if changed && list == nil && f.origin.IsNamed() {
 		list = schema.List{{End: f.origin.Width()}}
 	}

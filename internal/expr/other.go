@@ -176,25 +176,23 @@ func findLines(s *step, lines *record.Table) {
 		for ; block.Parent != nil; block = block.Parent {
 			line = int(block.ParentRows[line])
 		}
-		out[i] = Span{From: lines.Starts[line], To: lines.Starts[line+1] - 1}
-		if block.Stored != nil {
-			out[i] = storedRecord(lines, block, line)
+		if block.Stored == nil {
+			out[i] = Span{lines.Starts[line], lines.Starts[line+1] - 1}
+		} else {
+			_, first := block.Source(line)
+			out[i] = storedRecord(lines, block.Origin, first)
 		}
 	}
 }
 
-// storedRecord finds what a row was converted from: a line or, where CSV has a line's end inside quotes, several.
-func storedRecord(lines *record.Table, block *record.Block, row int) Span {
-	_, first := block.Source(row)
-	next := lines.Len()
-	if row+1 < len(block.ParentRows) {
-		_, next = block.Source(row + 1)
-	}
+// storedRecord finds the record that starts on a stored line: that line or, where CSV has a line's end inside
+// quotes, several.
+func storedRecord(lines *record.Table, origin *record.Origin, first int) Span {
 	last := first
-	if quote := []byte{'"'}; block.Origin.Delimiter != 0 {
-		for quotes := bytes.Count(lines.Line(last), quote); quotes%2 == 1 && last+1 < next; quotes += bytes.Count(lines.Line(last), quote) {
-			last++
+	for open := false; origin.Delimiter != 0 && last+1 < lines.Len(); last++ {
+		if open = origin.LeavesQuoteOpen(lines.Line(last), open); !open {
+			break
 		}
 	}
-	return Span{From: lines.Starts[first], To: lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
+	return Span{lines.Starts[first], lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
 }

@@ -48,7 +48,7 @@ func asField(s *step) {
 		data, spans := s.newTexts()
 		for i := range spans {
 			from := len(data)
-			data = record.AppendValue(data, texts.At(i))
+			data = record.AppendText(data, texts.At(i))
 			spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 		}
 		s.endUncounted(data)

@@ -32,7 +32,8 @@ type Program struct {
 	nodes     map[string]*node // by operation and arguments
 
 	// lift, if it is not nil, may check a call in place of the functions.
-	lift func(s *syntax) (v *value, isLifted bool, err error)
+	lift        func(s *syntax) (v *value, isLifted bool, err error)
+	taggedNodes map[taggedKey]*node
 
 	actions  []action
 	outputs  []*node

@@ -30,7 +30,8 @@ type value struct {
 	decimals *node // how many are written, for the result of round
 	isQuoted bool
 	traits
-	logOf *node // the argument, for the result of log
+	logOf   *node // the argument, for the result of log
+	isField bool  // of the input, as it is
 
 	branches *branches
 	set      *value // it names the field to which --set gave this value
@@ -64,7 +65,7 @@ func (p *Program) valueOf(column int) *value {
 	if set := p.setAt(column); set != nil {
 		return set.value
 	}
-	v := &value{node: p.columnText(column), json: p.origin.Column(column).Type, label: p.origin.FieldName(column)}
+	v := &value{node: p.columnText(column), isField: true, json: p.origin.Column(column).Type, label: p.origin.FieldName(column)}
 	if v.json == schema.Time {
 		v.kind = timeKind
 	}

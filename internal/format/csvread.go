@@ -4,20 +4,23 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"slices"
 	"sync"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
 
 // csvReader is the Reader and the Syntax of CSV.
 type csvReader struct {
-	given    string // -t
-	scanners sync.Pool
+	given      string // -t
+	marksEmpty bool
+	scanners   sync.Pool
 }
 
 func newCSVReader(o Options) (Reader, error) {
-	return &csvReader{given: o.Separator, scanners: sync.Pool{New: func() any { return new(csvScanner) }}}, nil
+	return &csvReader{given: o.Separator, marksEmpty: o.Copies && o.To == o.From, scanners: sync.Pool{New: func() any { return new(csvScanner) }}}, nil
 }
 
 func csvSeparator(given string) byte { return (given + ",")[0] }
@@ -27,6 +30,12 @@ func (r *csvReader) Settle(*record.Origin) error { return nil }
 func (r *csvReader) NewStage() record.Stage {
 	c := new(csvConverter)
 	return func(in, out *record.Block) error {
+		if escaped := record.EscapePictures(in.Data); len(escaped) > len(in.Data) {
+			in.Data = slices.Grow(escaped, 2*memory.Padding)
+		}
+		if r.marksEmpty {
+			c.markQuotedEmpty(in.Data, in.Origin)
+		}
 		// Whoever picks fields from the rows also checks their widths.
 		if origin := in.Origin; !origin.Use.All && !origin.Spaced && record.IsPlainCSV(in.Data, origin.Delimiter) {
 			record.Replace(in.Data, origin.Delimiter, '\t')
@@ -41,7 +50,7 @@ func (r *csvReader) NewStage() record.Stage {
 
 // Start follows a first line such as sep=; which spreadsheets read as the name of the separator.
 func (r *csvReader) Start(origin *record.Origin, firstLine []byte) (consumed bool) {
-	origin.Delimiter = csvSeparator(r.given)
+	origin.Delimiter, origin.MarksEmpty = csvSeparator(r.given), r.marksEmpty
 	named, found := bytes.CutPrefix(bytes.Trim(firstLine, `"`), []byte("sep="))
 	if !found || len(named) != 1 || r.given != "" && named[0] != origin.Delimiter {
 		return false
@@ -71,7 +80,7 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 	if isHeader {
 		origin.Spaced = isSpaced(stored, origin.Delimiter)
 	}
-	in, out := blockOf(&record.Origin{Dialect: origin.Dialect}, stored), record.Block{}
+	in, out := blockOf(&record.Origin{Dialect: origin.Dialect}, record.EscapePictures(stored)), record.Block{}
 	err := errOpenQuote
 	if r.WholeRecords(origin, in.Data, false) == len(in.Data) {
 		err = errors.Unwrap(new(csvConverter).convert(in, &out))

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"slices"
 
 	"mrtools/internal/memory"
@@ -26,7 +27,7 @@ type csvEncoder struct {
 	rows      []uint32
 	text      []byte // the block with the new separators
 
-	escaped record.Bitmap // quotes, and what may start a picture
+	escaped record.Bitmap // quotes, and what may start a picture or a mark
 	special record.Bitmap // those, and all else that needs quotes around it
 	marks   record.Bitmap
 }
@@ -37,6 +38,9 @@ func (e *csvEncoder) encode(in, out *record.Block) (err error) {
 	e.rows, err = t.AppendAccepted(e.rows[:0])
 	e.escaped.Mark(t.Data, '"', '"')
 	e.escaped.Add(t.Data, record.PicturePrefix[0], &e.marks)
+	if bytes.IndexByte(t.Data, record.QuotedEmpty[0]) >= 0 {
+		e.escaped.Add(t.Data, record.QuotedEmpty[0], &e.marks)
+	}
 	e.special = append(e.special[:0], e.escaped...)
 	e.special.Add(t.Data, '\r', &e.marks)
 	e.text = append(slices.Grow(e.text[:0], len(t.Data)+memory.Padding), t.Data...)
@@ -68,9 +72,12 @@ func (e *csvEncoder) appendFields(out []byte, starts []uint32) []byte {
 		}
 		start, stop := int(starts[0]), int(starts[1])-1
 		out = append(e.appendText(out, from, start), '"')
-		if e.escaped.Next(at, stop) == stop {
+		switch {
+		case string(e.text[start:stop]) == record.QuotedEmpty:
+			out = append(out, '"')
+		case e.escaped.Next(at, stop) == stop:
 			out = append(e.appendText(out, start, stop), '"')
-		} else {
+		default:
 			out = e.appendEscaped(out, start, stop)
 		}
 		from = stop

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/go-faster/jx"
@@ -200,32 +199,4 @@ func (e *exploder) keepMembers(l *level, line []byte, path string) (from, to int
 	})
 	l.kept[len(l.kept)-1] = '}'
 	return from, to, err
-}
-
-// cutKey reports whether a path goes through a key, and returns the rest of it.
-func cutKey(path string, key []byte) (rest string, leads bool) {
-	rest, leads = strings.CutPrefix(path, memory.String(key))
-	return strings.TrimPrefix(rest, "."), leads && (rest == "" || rest[0] == '.')
-}
-
-// valueAt returns the part of a checked value that a path of keys leads to, or nil.
-func valueAt(value []byte, path string) (found []byte) {
-	if path == "" {
-		return value
-	}
-	if value[0] != '{' {
-		return nil
-	}
-	_ = jx.DecodeBytes(value).ObjBytes(func(d *jx.Decoder, key []byte) error {
-		rest, leads := cutKey(path, key)
-		d.Next()
-		inner, err := d.Raw()
-		if leads {
-			if deeper := valueAt(inner, rest); deeper != nil {
-				found = deeper
-			}
-		}
-		return err
-	})
-	return found
 }

@@ -37,7 +37,7 @@ func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []by
 		}
 		for i, wanted := range wantedFields {
 			if wanted && needsPictures {
-				out = record.AppendValue(out, fields[i])
+				out = record.AppendText(out, fields[i])
 			} else if wanted {
 				out = append(out, fields[i]...)
 			}

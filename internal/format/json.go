@@ -39,6 +39,9 @@ func explainJSON(line []byte) error {
 	return hint.Errorf(remedy, "no JSON object: %s", record.Excerpt(line))
 }
 
+// deepestPath is how many keys the name of a field has at most, where all fields are needed.
+const deepestPath = 16
+
 // jsonReader reads JSON Lines.
 type jsonReader struct {
 	keyedFields
@@ -50,7 +53,15 @@ func newJSONReader(o Options) (Reader, error) {
 }
 
 func (r *jsonReader) Settle(first *record.Origin) error {
-	r.settle(first, leafPaths(first.First), r.NewStage)
+	var paths []string
+	if r.IsRecord(first.First) {
+		depth := deepestPath
+		if r.keepsTypes { // objects stay whole
+			depth = 1
+		}
+		paths = leafPaths(bytes.TrimSpace(first.First), depth)
+	}
+	r.settle(first, paths, r.NewStage)
 	if r.keepsTypes {
 		first.KeepTypes(r.typeInFirst)
 	}
@@ -64,10 +75,11 @@ func (r *jsonReader) IsRecord(line []byte) bool {
 
 func (r *jsonReader) typeInFirst(name string) schema.Type {
 	p := newJSONParser([]*keyedColumn{{key: record.Value(name)}}, false)
-	switch _, err := p.appendRecord(nil, r.first.First); {
-	case err != nil || p.values[0] == nil || p.values[0][0] == 'n':
+	_, err := p.appendRecord(nil, r.first.First)
+	switch value := p.values[p.slots[0]]; {
+	case err != nil || value == nil || value[0] == 'n':
 		return schema.Unknown
-	case p.values[0][0] == '"':
+	case value[0] == '"':
 		return schema.Text
 	}
 	return schema.Literal
@@ -75,29 +87,4 @@ func (r *jsonReader) typeInFirst(name string) schema.Type {
 
 func (r *jsonReader) NewStage() record.Stage {
 	return r.counting(newJSONParser(r.columns(), r.first.IsClosed()).convert)
-}
-
-// leafPaths returns the paths in a line of JSON, or nil if it is bad. It does not go into arrays.
-func leafPaths(line []byte) (paths []string) {
-	const deepest = 16 // a deeper object is one value
-	d := new(jx.Decoder)
-	var visit func(prefix string, depth int) error
-	visit = func(prefix string, depth int) error {
-		return d.Obj(func(d *jx.Decoder, key string) (err error) {
-			path, before := prefix+key, len(paths)
-			if d.Next() == jx.Object && depth < deepest {
-				err = visit(path+".", depth+1)
-			} else {
-				err = d.Skip()
-			}
-			if len(paths) == before {
-				paths = append(paths, path)
-			}
-			return err
-		})
-	}
-	if readObject(d, line, func() error { return visit("", 1) }) != nil {
-		return nil
-	}
-	return paths
 }

@@ -39,7 +39,7 @@ func FuzzALearnedSkeletonChangesNothing(f *testing.F) {
 		var columns []*keyedColumn
 		paths := []string{"a.b.1.c", "a.x", "d", "e.f"}
 		if closed {
-			paths = leafPaths([]byte(first))
+			paths = firstPaths(first)
 		}
 		for _, path := range paths {
 			columns = append(columns, &keyedColumn{key: path})
@@ -57,4 +57,12 @@ func FuzzALearnedSkeletonChangesNothing(f *testing.F) {
 			t.Fatalf("got %q and %v, want %q", got.Data, err, want)
 		}
 	})
+}
+
+// firstPaths returns the fields of a line, or nil if it is bad.
+func firstPaths(line string) []string {
+	if !new(jsonReader).IsRecord([]byte(line)) {
+		return nil
+	}
+	return leafPaths([]byte(strings.TrimSpace(line)), deepestPath)
 }

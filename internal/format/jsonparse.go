@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
@@ -15,20 +17,22 @@ import (
 // jsonParser makes fields of the wanted paths, for one thread.
 type jsonParser struct {
 	jsonPaths
-	columns []*keyedColumn
-	slots   []int // by column: where its value is
-	closed  bool
-	decoder jx.Decoder
-	known   skeleton
-	scratch []byte
+	columns    []*keyedColumn
+	slots      []int // by column: where its value is
+	closed     bool
+	decoder    jx.Decoder
+	known      skeleton
+	scratch    []byte
+	hasPicture bool // the block may have one
 
 	// What the record at hand has.
-	values []jx.Raw // nil if absent
-	stray  *string  // a path that no column holds
+	values  []jx.Raw    // by slot; nil if absent
+	parents []*pathNode // of those that visit has found
+	fault   error       // it is JSON, but cannot be made into fields
 }
 
 func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
-	r := &jsonParser{jsonPaths: jsonPaths{nodes: map[string]*pathNode{}, root: pathNode{slot: -1}}, columns: columns, closed: closed}
+	r := &jsonParser{jsonPaths: jsonPaths{nodes: map[string]*pathNode{}}, columns: columns, closed: closed}
 	for _, column := range columns {
 		slot := -1
 		if column.kind != schema.Record {
@@ -36,17 +40,18 @@ func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
 		}
 		r.slots = append(r.slots, slot)
 	}
-	r.values, r.known.first.object = make([]jx.Raw, r.slotCount), &r.known.outside
+	r.values, r.parents, r.known.first.object = make([]jx.Raw, len(r.nodes)), make([]*pathNode, len(r.nodes)), &r.known.outside
 	return r
 }
 
 func (r *jsonParser) convert(in, out *record.Block) error {
 	data := in.Data
 	r.known.startBlock(data)
+	r.hasPicture = record.HasPicture(data)
 	for row, start := 0, 0; start < len(data); row++ {
 		clear(r.values)
-		r.stray = nil
-		if next := r.known.match(r, data, start); next > 0 && r.stray == nil {
+		r.fault = nil
+		if next := r.known.match(r, data, start); next > 0 && r.fault == nil {
 			out.EndLine(r.appendValues(out.Data, data[start:next-1]), row)
 			start = next
 			continue
@@ -68,12 +73,12 @@ func (r *jsonParser) convert(in, out *record.Block) error {
 // appendRecord reads any line.
 func (r *jsonParser) appendRecord(out, line []byte) ([]byte, error) {
 	clear(r.values)
-	r.stray = nil
-	if err := readObject(&r.decoder, line, func() error { return r.visit(&r.decoder, &r.root, r.closed) }); err != nil {
+	r.fault = nil
+	if err := readObject(&r.decoder, line, func() error { return r.visitMembers(&r.decoder, &r.root, r.closed) }); err != nil {
 		return nil, err
 	}
-	if r.stray != nil {
-		return nil, strayKeyError(*r.stray)
+	if r.fault != nil {
+		return nil, r.fault
 	}
 	return r.appendValues(out, line), nil
 }
@@ -121,10 +126,13 @@ func (r *jsonParser) appendField(out []byte, value jx.Raw, kind schema.Type) []b
 	case value[0] == '{', value[0] == '[':
 		compact := bytes.NewBuffer(out)
 		_ = json.Compact(compact, value)
+		if r.hasPicture && kind != schema.JSON {
+			return append(out, record.EscapePictures(compact.Bytes()[len(out):])...)
+		}
 		return compact.Bytes()
 	case value[0] != '"', kind == schema.JSON:
 		return append(out, value...)
-	case bytes.IndexByte(value, '\\') < 0:
+	case !r.hasPicture && bytes.IndexByte(value, '\\') < 0:
 		return append(out, value[1:len(value)-1]...)
 	}
 	r.decoder.ResetBytes(value)
@@ -132,32 +140,53 @@ func (r *jsonParser) appendField(out []byte, value jx.Raw, kind schema.Type) []b
 	return record.AppendValue(out, r.scratch)
 }
 
-func (r *jsonParser) visitValue(value []byte, node *pathNode) error {
-	r.decoder.ResetBytes(value)
-	return r.visit(&r.decoder, node, r.closed)
+// visit notes a value under its parent, and the wanted ones in it. closed says that no other may be there.
+func (r *jsonParser) visit(value []byte, node, parent *pathNode, closed bool) error {
+	if earlier := r.values[node.slot]; earlier != nil {
+		r.forget(earlier, node, parent)
+	}
+	r.values[node.slot], r.parents[node.slot] = value, parent
+	if node.children == nil {
+		return nil
+	}
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	d.ResetBytes(value)
+	return r.visitMembers(d, node, closed && !node.wanted)
 }
 
-// visit reads the value at a path, and notes the wanted ones in it. closed says that no other may be there.
-func (r *jsonParser) visit(d *jx.Decoder, node *pathNode, closed bool) error {
-	if node.slot >= 0 {
-		value, err := d.Raw()
-		r.values[node.slot] = value
-		if err != nil || node.children == nil {
-			return err
-		}
-		d, closed = jx.DecodeBytes(value), false
+// forget deals with a path that comes again. Of a repeated key the last counts, with all that is in it.
+func (r *jsonParser) forget(earlier []byte, node, parent *pathNode) {
+	if r.parents[node.slot] != parent && node.wanted {
+		r.fault = hint.Errorf("name the object, as a field of its own, or rename the key that has a dot",
+			"two values have the path %q: one in an object, and one under a key with a dot", node.path)
 	}
+	for slot, value := range r.values {
+		if _, isInside := memory.Within(earlier, value); isInside && r.parents[node.slot] == parent {
+			r.values[slot] = nil
+		}
+	}
+}
+
+func (r *jsonParser) visitMembers(d *jx.Decoder, node *pathNode, closed bool) error {
 	kind := d.Next()
 	if closed && kind != jx.Object && kind != jx.Null {
 		r.noteStray(node.path)
 	}
 	member := func(d *jx.Decoder, key []byte) error {
-		if child := node.child(key); child != nil {
-			return r.visit(d, child, closed)
-		} else if closed {
-			r.noteStray(strings.TrimPrefix(node.path+"."+string(key), "."))
+		child := node.child(key)
+		if child == nil {
+			if closed {
+				r.noteStray(strings.TrimPrefix(node.path+"."+string(key), "."))
+			}
+			return d.Skip()
 		}
-		return d.Skip()
+		d.Next() // passes over blanks
+		value, err := d.Raw()
+		if err != nil {
+			return err
+		}
+		return r.visit(value, child, node, closed)
 	}
 	switch kind {
 	case jx.Object:
@@ -174,7 +203,7 @@ func (r *jsonParser) visit(d *jx.Decoder, node *pathNode, closed bool) error {
 }
 
 func (r *jsonParser) noteStray(path string) {
-	if r.stray == nil {
-		r.stray = new(path)
+	if r.fault == nil {
+		r.fault = strayKeyError(path)
 	}
 }

@@ -1,16 +1,18 @@
 package format
 
-// jsonPaths gives a slot to each path that is asked for.
+// jsonPaths gives a slot to each path that is asked for, and to each start of one.
 type jsonPaths struct {
-	nodes     map[string]*pathNode // by path
-	root      pathNode
-	slotCount int
+	nodes   map[string]*pathNode // by path
+	root    pathNode
+	objects int // the nodes that have children
 }
 
 // pathNode is a path, or the start of one. A key may hold dots, so a.b.c is a child of a.b, of a and of the root.
 type pathNode struct {
 	path     string
-	slot     int // -1 if only its children are asked for
+	slot     int
+	wanted   bool   // else only its children are
+	bit      uint64 // of one that has children. Beyond 64 of those, several share one
 	children map[string]*pathNode
 	few      []pathKey // the first children again: to compare a few keys is faster than to hash one
 }
@@ -24,21 +26,23 @@ const fewKeys = 8
 
 func (j *jsonPaths) slotOf(path string) int {
 	node := j.nodeOf(path)
-	if node.slot < 0 {
-		node.slot = j.slotCount
-		j.slotCount++
-	}
+	node.wanted = true
 	return node.slot
 }
 
 func (j *jsonPaths) nodeOf(path string) *pathNode {
 	if j.nodes[path] == nil {
-		node := &pathNode{path: path, slot: -1}
+		node := &pathNode{path: path, slot: len(j.nodes)}
 		j.nodes[path] = node
 		j.root.adopt(path, node)
 		for i := range len(path) {
 			if path[i] == '.' {
-				j.nodeOf(path[:i]).adopt(path[i+1:], node)
+				parent := j.nodeOf(path[:i])
+				if parent.children == nil {
+					parent.bit = 1 << (j.objects % 64)
+					j.objects++
+				}
+				parent.adopt(path[i+1:], node)
 			}
 		}
 	}

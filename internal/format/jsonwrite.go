@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-faster/jx"
 
-	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
@@ -17,27 +16,34 @@ import (
 
 // jsonEncoder calls the fields by their numbers if there are no keys.
 type jsonEncoder struct {
-	columns *record.Origin
-	keys    [][]byte // each in quotes, with its colon
+	columns   []schema.Column
+	keys      [][]byte // each in quotes, with its colon; nil for a column that is a Spelling
+	spellings [][]int  // by column
+	nulls     record.Nulls
 }
 
 func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
+	e := &jsonEncoder{columns: columns.Columns(), nulls: columns.Nulls}
 	if whole := slices.Index(columns.Types(), schema.Record); whole >= 0 {
 		return &Encoder{NewStage: func() record.Stage {
-			return inUTF8(record.RowStage(whole+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
-				return swapBlanks(append(out, t.Field(row, whole)...), len(out), hiddenBlanks, jsonBlanks), nil
-			}))
+			patcher := e.newPatcher(whole)
+			return inUTF8(record.RowStage(patcher.need(), patcher.appendRecord))
 		}}, nil
 	}
 	if !utf8.Valid(columns.Heading()) {
 		return nil, hint.Errorf(record.EncodingRemedy, "JSON cannot hold the names %s", record.Excerpt(columns.Heading()))
 	}
-	e, taken := &jsonEncoder{columns: columns}, map[string]bool{}
-	for _, name := range columns.Names() {
-		if taken[name] {
+	places := map[string]int{}
+	e.keys, e.spellings = make([][]byte, len(columns.Names())), make([][]int, len(e.columns))
+	for i, name := range columns.Names() {
+		switch place, taken := places[name]; {
+		case e.columns[i].Role == schema.Spelling:
+			e.spellings[place] = append(e.spellings[place], i)
+		case taken:
 			return nil, hint.Errorf("choose the fields with mrmap -f", "two fields are named %q, and readers of JSON would keep only one", name)
+		default:
+			e.keys[i], places[name] = append(appendJSONString(nil, []byte(name)), ':'), i
 		}
-		e.keys, taken[name] = append(e.keys, append(appendJSONString(nil, []byte(name)), ':')), true
 	}
 	return &Encoder{NewStage: func() record.Stage { return inUTF8(record.RowStage(len(e.keys), e.appendObject)) }}, nil
 }
@@ -72,45 +78,49 @@ func (e *jsonEncoder) appendObject(out []byte, t *record.Table, row int) ([]byte
 	}
 	out = append(out, '{')
 	for column := range width {
-		if len(e.keys) > 0 {
-			out = append(out, e.keys[column]...)
-		} else {
+		switch {
+		case len(e.keys) == 0:
 			out = append(strconv.AppendInt(append(out, '"'), int64(column+1), 10), `":`...)
+		case e.keys[column] == nil:
+			continue
+		default:
+			out = append(out, e.keys[column]...)
 		}
-		out = append(appendJSONValue(out, t.Field(row, column), e.columns.Column(column).Type), ',')
+		out = append(e.appendValue(out, t, row, column), ',')
 	}
 	out[len(out)-1] = '}'
 	return out, nil
 }
 
-func appendJSONValue(out, field []byte, kind schema.Type) []byte {
-	switch {
-	case len(field) == 0 && (kind == schema.JSON || kind == schema.Literal || kind == schema.Number):
-		return append(out, "null"...)
-	case kind == schema.JSON, kind == schema.Number:
-		return append(out, field...)
-	case kind == schema.Text, kind == schema.Time:
-	case isSafeNumber(field), kind == schema.Literal && field[0] != '"' && jx.Valid(field):
-		return append(out, field...)
+func (e *jsonEncoder) appendValue(out []byte, t *record.Table, row, column int) []byte {
+	field, kind := t.Field(row, column), schema.Unknown
+	if column < len(e.columns) {
+		field, kind = e.columns[column].Type.Untag(field)
 	}
-	return appendJSONString(out, field)
+	if column < len(e.spellings) {
+		for _, twin := range e.spellings[column] {
+			if spelled := t.Field(row, twin); kind != schema.JSON && len(spelled) > 0 || len(field) == 0 {
+				field, kind = spelled, schema.JSON
+			}
+		}
+	}
+	switch {
+	case e.nulls.Texts != nil && e.isNull(field, kind):
+		return append(out, "null"...)
+	case kind.IsString(field):
+		return appendJSONString(out, field)
+	case len(field) == 0:
+		return append(out, "null"...)
+	}
+	return append(out, field...)
 }
 
-// isSafeNumber reports whether a field is a plain number that readers who use floats will not change.
-// Codes such as 007 or 1e5, and ids of more than 15 digits, stay strings.
-func isSafeNumber(field []byte) bool {
-	whole, rest := decimal.CutDigits(bytes.TrimPrefix(field, []byte("-")))
-	var fraction []byte
-	if len(rest) > 1 && rest[0] == '.' {
-		fraction, rest = decimal.CutDigits(rest[1:])
+// isNull reports whether a field is a text of --null.
+func (e *jsonEncoder) isNull(field []byte, kind schema.Type) bool {
+	if kind == schema.JSON && bytes.HasPrefix(field, []byte{'"'}) {
+		field, _ = jx.DecodeBytes(field).StrBytes()
 	}
-	if len(rest) > 0 || len(whole) == 0 || len(whole) > 1 && whole[0] == '0' {
-		return false
-	}
-	if whole[0] == '0' {
-		whole, fraction = nil, bytes.TrimLeft(fraction, "0")
-	}
-	return len(whole)+len(fraction) <= 15 && len(field) < 300
+	return e.nulls.Has(field)
 }
 
 // The characters that JSON escapes with a letter, and those letters.

@@ -79,7 +79,7 @@ func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
 		if len(value) > 0 && value[0] == '"' {
 			value = p.unquote(value[1 : len(value)-1])
 		}
-		out = append(record.AppendValue(out, value), '\t')
+		out = append(record.AppendText(out, value), '\t')
 	}
 	return out, nil
 }

@@ -20,6 +20,9 @@ type Options struct {
 	// or else that of an output with no To. It is "" if -t was not given.
 	Separator string
 
+	// Copies says that the tool passes fields on as they are, and so can keep how they were spelled.
+	Copies bool `json:"-"`
+
 	// Explode is the paths of arrays in a format that Nests. Each element is read as a record, and stands in its
 	// array's place.
 	Explode []string

@@ -39,6 +39,7 @@ type joint struct {
 	object *jsonObject // that the value after it is in; nil at the end of a line
 	node   *pathNode   // of that value; nil if it is not wanted
 	whole  bool        // an object here is one value, and not the start of a longer joint
+	enters uint64      // a bit for each object with wanted members that it starts
 	next   *joint      // what followed that value the last time
 }
 
@@ -66,7 +67,7 @@ func (s *skeleton) startBlock(data []byte) {
 // match reads the line at an offset into p's values, and returns the offset of the next. It returns 0 for a line
 // that is of another build, or bad.
 func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
-	stops := s.stops
+	stops, entered := s.stops, uint64(0)
 	for last := &s.first; ; {
 		j := last.next
 		if j == nil || !j.matches(data, at) {
@@ -75,7 +76,10 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 			}
 			last.next = j
 		}
-		at += len(j.text)
+		if entered&j.enters != 0 { // a repeated key, perhaps
+			return 0
+		}
+		at, entered = at+len(j.text), entered|j.enters
 		if j.object == nil {
 			return at
 		}
@@ -101,9 +105,13 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 		if at == 0 {
 			return 0
 		}
-		if node := j.node; node != nil && node.children == nil {
-			p.values[node.slot] = data[start:at]
-		} else if node != nil && p.visitValue(data[start:at], node) != nil {
+		switch node := j.node; {
+		case node == nil:
+		case p.values[node.slot] != nil:
+			return 0
+		case node.children == nil:
+			p.values[node.slot], p.parents[node.slot] = data[start:at], j.object.node
+		case p.visit(data[start:at], node, j.object.node, p.closed) != nil:
 			return 0
 		}
 		last = j
@@ -124,7 +132,7 @@ func (s *skeleton) learn(p *jsonParser, line []byte) {
 	if s.joints >= mostJoints {
 		return
 	}
-	state, from := &s.outside, 0
+	state, from, enters := &s.outside, 0, uint64(0)
 	var walk func(d *jx.Decoder, o *jsonObject) error
 	walk = func(d *jx.Decoder, o *jsonObject) error {
 		return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
@@ -132,19 +140,22 @@ func (s *skeleton) learn(p *jsonParser, line []byte) {
 			if o.node != nil {
 				node = o.node.child(key)
 			}
-			whole := node != nil && node.slot >= 0 || o.depth == deepestJoint
+			if node != nil && node.children != nil {
+				enters |= node.bit
+			}
+			whole := node != nil && node.wanted || o.depth == deepestJoint
 			if d.Next() == jx.Object && !whole {
 				return walk(d, s.child(o, string(key), node))
 			}
 			value, err := d.Raw()
 			start, _ := memory.Within(line, value)
-			s.add(state, &joint{text: string(line[from:start]), object: o, node: node, whole: whole})
-			state, from = o, start+len(value)
+			s.add(state, &joint{text: string(line[from:start]), object: o, node: node, whole: whole, enters: enters})
+			state, from, enters = o, start+len(value), 0
 			return err
 		})
 	}
 	if walk(jx.DecodeBytes(line), s.child(&s.outside, "", &p.root)) == nil {
-		s.add(state, &joint{text: string(line[from:]) + "\n"})
+		s.add(state, &joint{text: string(line[from:]) + "\n", enters: enters})
 	}
 }
 

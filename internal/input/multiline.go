@@ -27,7 +27,7 @@ func (r *Reader) newJoiner() record.Stage {
 			if row == 0 || starts(line[:len(line)-1]) {
 				out.Data, out.ParentRows = append(out.Data, line...), append(out.ParentRows, uint32(row))
 			} else { // a stack trace is indented by TABs, which are no separators
-				out.Data = append(record.AppendValue(record.AppendByte(out.Data[:len(out.Data)-1], '\n'), line[:len(line)-1]), '\n')
+				out.Data = append(record.AppendText(record.AppendByte(out.Data[:len(out.Data)-1], '\n'), line[:len(line)-1]), '\n')
 			}
 			row++
 		}

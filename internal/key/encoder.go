@@ -88,7 +88,7 @@ func (e *Encoder) locate(p *Part, row int) (start, end int) {
 		}
 		end = min(lastStart+p.EndChar, len(line))
 	}
-	return start, max(start, end)
+	return start, start + len(e.block.Origin.Unmarked(line[start:max(start, end)]))
 }
 
 // skipFields passes n fields, each of them blanks and then other characters.

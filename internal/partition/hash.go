@@ -2,6 +2,8 @@
 package partition
 
 import (
+	"bytes"
+
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/record"
@@ -26,8 +28,11 @@ type Hasher struct {
 // Part returns the part of a row that has the key's fields.
 func (h *Hasher) Part(t *record.Table, row int) int {
 	if first := h.Key[0]; len(h.Key) == 1 && first.End == first.First+1 {
-		return Of(t.Field(row, first.First), h.Parts)
+		return Of(t.Block.Origin.Unmarked(t.Field(row, first.First)), h.Parts)
 	}
 	h.joined = t.AppendFields(h.joined[:0], row, h.Key, '\t')
+	if t.Block.Origin.MarksEmpty && bytes.Contains(h.joined, []byte(record.QuotedEmpty)) {
+		h.joined = bytes.ReplaceAll(h.joined, []byte(record.QuotedEmpty), nil)
+	}
 	return Of(h.joined, h.Parts)
 }

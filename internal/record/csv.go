@@ -69,3 +69,15 @@ func IsRegularCSV(csv []byte, separator byte) bool {
 	_, lines := regularCSV(&scratch[0], 0, csv, separator)
 	return lines > 0
 }
+
+// LeavesQuoteOpen reports whether a value in quotes goes on after a stored line of CSV. continued says that one
+// began before it. A quote in the middle of an unquoted field is text.
+func (d *Dialect) LeavesQuoteOpen(line []byte, continued bool) bool {
+	open, mayOpen := continued, !continued
+	for _, c := range line {
+		isQuote := c == '"' && (open || mayOpen)
+		open = open != isQuote
+		mayOpen = !open && (isQuote || c == d.Delimiter)
+	}
+	return open
+}

@@ -27,6 +27,8 @@ type Dialect struct {
 	Delimiter byte // between the fields of CSV, as it is stored
 	Spaced    bool // the header of that CSV has a space after each, so such spaces belong to no value
 	Nulls     Nulls
+
+	MarksEmpty bool // see QuotedEmpty
 }
 
 // Head is the start of an input. It places faults, and tells their likely causes.

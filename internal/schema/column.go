@@ -4,7 +4,19 @@ package schema
 type Column struct {
 	Name string
 	Type Type
+	Role Role
 }
+
+// Role is what a column is to a format that nests.
+type Role uint8
+
+// The roles.
+const (
+	Member   Role = iota // it is written under its name; beside a Record, not at all
+	Patch                // it replaces or adds the member of its name in the line's Record
+	Removal              // that member is left out. Such a column has no field, and comes after all that do
+	Spelling             // unless it is empty, it is the Member of its name in JSON's own spelling
+)
 
 // Type is what a column's values are known to be. Every value is text in a line; the type says what that text stands for.
 type Type uint8

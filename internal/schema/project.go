@@ -98,6 +98,17 @@ func (s *Schema) ChooseAll(unchanged bool) List {
 	return nil
 }
 
+// Rewritten says that the job changes the text of some columns that it has chosen, which are then of no known type.
+// A copy of such a field gets that text.
+func (s *Schema) Rewritten(columns List) {
+	for i := 0; s.KeepsTypes() && i < len(s.columns); i++ {
+		if columns.Has(i) {
+			s.columns[i].Type = Unknown
+			s.places[chosen{Column: Column{Name: s.columns[i].Name, Type: JSON}}] = i
+		}
+	}
+}
+
 // Seal follows a ChooseAll that came first, for a tool that writes whole lines. From then on a name must be that of
 // one of their columns, since another column would be written too.
 func (s *Schema) Seal() { s.sealed = !s.KeepsTypes() }

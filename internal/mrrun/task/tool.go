@@ -67,7 +67,7 @@ func (a *attempt) tool(ctx context.Context, s step) error {
 	cmd := exec.Command(path, s.Args[1:]...)
 	s.stdin = cmp.Or(s.stdin, a.Stdin)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.dir, s.stdin, cmp.Or(s.stdout, a.Stdout), a.stderr
-	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Kinds: a.Shuffled.Kinds}, caller.Streams{Stdin: s.stdin}, a.TempDir)
+	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Kinds: a.Shuffled.Kinds, PassesKinds: true}, caller.Streams{Stdin: s.stdin}, a.TempDir)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,74 @@
+package expr
+
+import (
+	"fmt"
+
+	"mrtools/internal/schema"
+)
+
+// firstTagged is the column of the first result of Tag. Those have no place among the fields.
+const firstTagged = 2 * FirstAdded
+
+// Tag returns a column in which each value of the given one keeps the type that it has in JSON; see schema.Tagged.
+// Those of the usual type get no tag. It is the same column unless the job goes from JSON to JSON, and the type can differ from record to record.
+func (p *Program) Tag(column int, usual schema.Type) int {
+	v := p.valueOf(column)
+	for v.set != nil {
+		v = v.set
+	}
+	if !p.origin.KeepsTypes() || !v.isField && v.branches == nil {
+		return column
+	}
+	tagged := &value{node: p.taggedText(v, usual), json: usual | schema.Tagged, label: v.label}
+	p.tagged = append(p.tagged, &setField{name: p.Column(column).Name, column: firstTagged + len(p.tagged), value: tagged})
+	return firstTagged + len(p.tagged) - 1
+}
+
+func (p *Program) taggedText(v *value, usual schema.Type) *node {
+	key := taggedKey{v, usual}
+	if p.taggedNodes[key] != nil { // a chain of fields may use each one twice
+		return p.taggedNodes[key]
+	}
+	var n *node
+	switch b := v.branches; {
+	case v.set != nil:
+		n = p.hoist(p.taggedText(v.set, usual))
+	case b != nil:
+		n = p.choose(textForm, b.test, p.taggedText(b.yes, usual), p.taggedText(b.no, usual))
+	default:
+		n = p.tagLeaf(v, usual)
+	}
+	if p.taggedNodes == nil {
+		p.taggedNodes = map[taggedKey]*node{}
+	}
+	p.taggedNodes[key] = n
+	return n
+}
+
+type taggedKey struct {
+	value *value
+	usual schema.Type
+}
+
+// tagLeaf takes the type of a field from its spelling in the input, and that of any other value from its kind.
+func (p *Program) tagLeaf(v *value, usual schema.Type) *node {
+	texts := p.text(v)
+	spelled, own := texts, v.json
+	if v.isField {
+		copied, _ := p.origin.ParseCopied(schema.Escape(p.origin.Column(texts.column).Name)) // any name will do
+		spelled, own = p.columnText(copied[0].First), p.origin.Column(copied[0].First).Type
+	}
+	isString := own.IsString
+	if own == schema.JSON {
+		isString = func(field []byte) bool { return len(field) > 0 && field[0] == '"' }
+	}
+	return p.node(operation{name: fmt.Sprint("tag", own, usual), form: textForm, label: v.label, run: func(s *step) {
+		data, spans := s.newTexts()
+		for i := range spans {
+			from := len(data)
+			data = usual.AppendTagged(data, s.in[0].texts.At(i), isString(s.in[1].texts.At(i)))
+			spans[i] = Span{From: uint32(from), To: uint32(len(data))}
+		}
+		s.endUncounted(data)
+	}}, texts, spelled)
+}
