@@ -26,19 +26,7 @@ import (
 )
 
 // --describe counts each value of each column as a key, and then works out each column's row from its
-// distinct values, which arrive in byte order. A key starts with its column, in bytes that are no separator.
-const columnBytes = 4
-
-func appendColumn(dst []byte, column int) []byte {
-	return append(dst, byte(column>>21)|0x80, byte(column>>14)|0x80, byte(column>>7)|0x80, byte(column)|0x80)
-}
-
-func columnOf(key []byte) (column int) {
-	for _, c := range key[:columnBytes] {
-		column = column<<7 | int(c&0x7f)
-	}
-	return column
-}
+// distinct values, which arrive in byte order. A key starts with its column.
 
 // longValue is the length beyond which a value is known by its start and its hash, and shown by its start.
 const longValue = 4 * memory.KiB
@@ -100,6 +88,7 @@ func describe(q *query, in *input.Reader, first *record.Origin, resources memory
 		out: out, separator: string([]byte{q.plan.Separator}), names: names, records: records.Load(),
 		times: window.NewParser("", cmp.Or(q.Window.Zone, time.UTC), q.Batch.Clock),
 	}
+	d.times.CountBackFrom(first.Changed)
 	return d.print(plan, collector)
 }
 
@@ -121,7 +110,7 @@ func (c *valueCounter) add(rows []uint32) error {
 				continue
 			}
 			from := len(keys.Data)
-			keys.Data = appendBounded(appendColumn(keys.Data, column-1), value)
+			keys.Data = appendBounded(aggregate.AppendCounter(keys.Data, column-1), value)
 			keys.Spans = append(keys.Spans, expr.Span{From: uint32(from), To: uint32(len(keys.Data))})
 			if len(keys.Spans) < aggregate.BatchRows && len(keys.Data) < record.BlockSize {
 				continue
@@ -160,10 +149,10 @@ func (d *describer) print(plan *aggregate.Plan, collector *collect.Collector) er
 			key, rest, _ := bytes.Cut(rows, []byte{'\n'})
 			digits, rest, _ := bytes.Cut(rest, []byte{'\n'})
 			count, _ := strconv.ParseUint(memory.String(digits), 10, 64)
-			if err := d.printUpTo(columnOf(key)); err != nil {
+			if err := d.printUpTo(aggregate.Counter(key)); err != nil {
 				return err
 			}
-			d.summary.add(shownValue(key[columnBytes:]), count, d.times)
+			d.summary.add(shownValue(key[aggregate.CounterSize:]), count, d.times)
 			rows = rest
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/expr"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
@@ -25,9 +26,26 @@ type fields struct {
 	texts   []choice // for each of the plan's TextFields
 	numbers []int    // the program's handle for each of the plan's NumberFields
 
+	mayBeTimes []timesField
+
 	times      []choice // several hold a date and a time of day
 	timeColumn int      // the first of them
 	firstTime  []byte   // nil unless it is a field of the first record
+}
+
+// timesField is one of the NumberFields that may turn out to hold times.
+type timesField struct {
+	input int
+	kind  *expr.OrderedKind
+	texts int // the program's handle
+}
+
+// findOperand returns the column of an aggregate's field, or of the expression in its place.
+func (f *fields) findOperand(spelling string, first *record.Origin) (column int, err error) {
+	if aggregate.IsExpression(spelling) && !first.Has(spelling) {
+		return f.program.AddExpression("-a", spelling)
+	}
+	return f.program.ParseColumn(spelling)
 }
 
 // findFields looks up all that the plan needs, and declares it to the program.
@@ -51,15 +69,21 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 		return nil, err
 	}
 	for _, name := range slices.Concat(q.plan.NumberFields, q.plan.TextFields) {
-		if name == wholeLine {
+		if _, isFound := f.columns[name]; isFound || name == wholeLine {
 			continue
 		}
-		if f.columns[name], err = program.ParseColumn(name); err != nil {
+		if f.columns[name], err = f.findOperand(name, first); err != nil {
 			return nil, err
 		}
 	}
-	for _, name := range q.plan.NumberFields {
-		f.numbers = append(f.numbers, program.Numbers(f.columns[name]))
+	for input, name := range q.plan.NumberFields {
+		column := f.columns[name]
+		if kind := q.plan.Kind(input); kind != nil {
+			f.numbers = append(f.numbers, program.NumbersOrTimes(column, kind))
+			f.mayBeTimes = append(f.mayBeTimes, timesField{input, kind, program.Texts(column)})
+		} else {
+			f.numbers = append(f.numbers, program.Numbers(column))
+		}
 	}
 	for i, name := range q.plan.TextFields {
 		list := schema.List{schema.One(f.columns[name])}
@@ -131,6 +155,9 @@ func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 				column = picked
 			}
 			spec.Field, kind = f.name(first, column, spec.Field), f.program.Column(column).Type
+		}
+		if aggregate.IsExpression(spec.Field) {
+			spec.Field = strings.ReplaceAll(spec.Field, string([]byte{q.plan.Separator}), " ")
 		}
 		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)
 	}

@@ -56,15 +56,10 @@ func outputColumns(q *query, input inputNames) (names []string, kinds []schema.T
 		if i < len(input.fields) {
 			field = input.fields[i]
 		}
-		switch {
-		case spec.IsNumber():
-			kind = schema.Number
-		case spec.IsList():
-			kind = schema.Text
-		case i < len(input.fieldKinds):
+		if i < len(input.fieldKinds) {
 			kind = input.fieldKinds[i]
 		}
-		names, kinds = append(names, spec.Heading(field)), append(kinds, kind)
+		names, kinds = append(names, spec.Heading(field)), append(kinds, spec.Type(kind))
 	}
 	before, after := q.extraColumns(q.plan.Windowed)
 	if q.plan.Sessions {

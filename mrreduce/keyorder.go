@@ -87,6 +87,8 @@ func (f *fields) checkOrderedKeys(q *query, first *record.Origin) error {
 		for _, column := range list.Columns(first.Width()) {
 			if k.flags.Numeric {
 				f.program.Numbers(column)
+			} else if k.flags.Time {
+				f.program.Times(column)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package mrreduce
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,13 +13,9 @@ import (
 
 // printPivoted is print for --pivot. The columns are known only when the first row comes, or none does.
 func (p *printer) printPivoted(fill func(aggregate.Output) error) error {
-	absent, err := rowOfNoRecords(p.Aggregates, p.plan.Separator)
-	if err != nil {
-		return err
-	}
 	writer := sync.OnceValue(func() *pivot.Writer {
 		p.beginPivoted()
-		return p.pivot.NewWriter(absent, p.write)
+		return p.pivot.NewWriter(p.plan.RowOfNoRecords(), p.write)
 	})
 	layout := aggregate.RowFormat{ListSeparator: p.ListSeparator}
 	if p.plan.Windowed {
@@ -30,19 +25,6 @@ func (p *printer) printPivoted(fill func(aggregate.Output) error) error {
 		return err
 	}
 	return writer().Flush()
-}
-
-func rowOfNoRecords(specs []aggregate.Spec, separator byte) (row []byte, err error) {
-	plan, err := aggregate.NewPlan(specs, aggregate.Keys{Separator: separator})
-	if err != nil {
-		return nil, err
-	}
-	combiner := aggregate.NewCombiner(plan, aggregate.Rows(plan, aggregate.RowFormat{}, func(text []byte) error {
-		row = text
-		return nil
-	}))
-	err = cmp.Or(combiner.Write(nil, nil, nil), combiner.Flush())
-	return row, err
 }
 
 // beginPivoted settles the header: the last key and the aggregates give way to the aggregates of each value.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -95,6 +96,24 @@ func newQuery(config Config) (q *query, err error) {
 		return nil, errors.New("with --session, first, last and collect cannot be used with --partial or --merge")
 	}
 	return q, q.checkRanges()
+}
+
+// expressionAggregates returns the expressions that stand in place of fields.
+func (c *Config) expressionAggregates() (expressions []string) {
+	for _, a := range c.Aggregates {
+		if aggregate.IsExpression(a.Field) {
+			expressions = append(expressions, a.Field)
+		}
+	}
+	return expressions
+}
+
+// UsesLineNumbers reports whether any expression is evaluated, and calls line.
+func (c *Config) UsesLineNumbers() bool {
+	callsLine := func(text string) bool {
+		return expr.UsesLineNumbers(spec.Options{Steps: []spec.Step{{Text: "value=" + text}}})
+	}
+	return !c.Merge && (expr.UsesLineNumbers(c.Expressions) || slices.ContainsFunc(c.expressionAggregates(), callsLine))
 }
 
 // grouping returns the keys and then the field of --pivot.

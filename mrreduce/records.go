@@ -73,4 +73,13 @@ func (l *recordLoader) fill(rows []uint32) {
 	for i, handle := range l.fields.numbers {
 		b.Numbers[i] = *l.scanner.evaluator.Numbers(handle)
 	}
+	for _, field := range l.fields.mayBeTimes {
+		if !field.kind.HoldsTimes() {
+			continue
+		}
+		if b.Written == nil {
+			b.Written = make([]expr.Texts, len(b.Numbers))
+		}
+		b.Written[field.input] = *l.scanner.evaluator.Texts(field.texts)
+	}
 }

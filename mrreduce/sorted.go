@@ -65,7 +65,7 @@ func (l *loader) disorder(origin *record.Origin, before, fields []byte) error {
 	if keysAreInLines && l.plan.Order == nil {
 		remedy += ", or sort the input with: " + key.SortCommand(origin, keys.Columns(origin.Width())) + " -s"
 	}
-	return hint.Errorf(remedy, "the input is not in key order: %s follows %s", record.Excerpt(fields), record.Excerpt(before))
+	return hint.Errorf(remedy, "the input is not in key order: %s follows %s", origin.Excerpt(fields), origin.Excerpt(before))
 }
 
 // sortedBlock is what a thread makes of a block.

@@ -11,9 +11,9 @@ import (
 // Each command fails. What its hint says, put in the place of HINT in the second, gives the right answer.
 func TestHintsLeadToTheRightAnswer(t *testing.T) {
 	for _, c := range []struct{ input, command, hint, followed, want string }{
-		{"2026-03-02\n2025-12-31\n", "mrreduce -a min:1", `use (\S+)`, "mrreduce -a HINT", "2025-12-31\n"},
 		{"at\n1\n9:5\n", "mrreduce -H -a sum:at", `(--skip-bad)`, "mrreduce -H -a sum:at HINT", "at_sum\n1\n"},
-		{"at\n2026-03-01T09:00+02:00\n2026-03-01T08:00Z\n", "mrreduce -H -a max:at", `use (.*)`, "mrreduce -H HINT", "epoch_max\n1772352000\n"},
+		{"10:30\n09:45\n", "mrreduce -a min:1", `use (\S+)`, "mrreduce -a HINT", "09:45\n"},
+		{"at\n2026-03-01T09:00+02:00\n1772352000\n", "mrreduce -H -a max:at", `take (\S+)`, "mrreduce -H -a 'last=max:(HINT)'", "last\n1772352000\n"},
 		{"31/12/2025\n02/03/2026\n", "mrreduce -a max:1", `use (.*)`, "mrreduce HINT", "1772409600\n"},
 		{"NA\t1\n5\t2\n", "mrreduce -a count,sum:1,sum:2", `(--null \S+)`, "mrreduce -a count,sum:1,sum:2 HINT", "2\t5\t3\n"},
 		{"a\tb\n4\t1\n\\N\t2\n", "mrreduce -H -a mean:a,sum:b", `(--null \S+)`, "mrreduce -H -a mean:a,sum:b HINT", "a_mean\tb_sum\n4\t3\n"},

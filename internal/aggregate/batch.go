@@ -15,10 +15,17 @@ type Batch struct {
 	Texts   []expr.Texts
 	Numbers []expr.Numbers
 	Times   []int64
+	// Written is empty unless some Numbers are the seconds of times. For those it then has their texts.
+	Written []expr.Texts
 
 	// A record's ordinal, its place in the input, is Base plus its entry in Rows. Ordinals start at 1.
 	Base uint64
 	Rows []uint32
+}
+
+// HoldsTimes reports whether a column of Numbers stands for times.
+func (b *Batch) HoldsTimes(input int) bool {
+	return input < len(b.Written) && b.Written[input].Spans != nil
 }
 
 // Selector makes batches of some of the records of others.
@@ -39,6 +46,11 @@ func (s *Selector) Select(from *Batch, indexes []uint32) *Batch {
 	for i, texts := range from.Texts {
 		b.Texts[i].Data = texts.Data
 		gather(&b.Texts[i].Spans, texts.Spans, indexes)
+	}
+	b.Written = slices.Grow(b.Written[:0], len(from.Written))[:len(from.Written)]
+	for i, texts := range from.Written {
+		b.Written[i].Data = texts.Data
+		b.Written[i].Spans = gather(&b.Written[i].Spans, texts.Spans, indexes)
 	}
 	for i, numbers := range from.Numbers {
 		store := &s.stores[i]
@@ -65,6 +77,3 @@ func gather[T any](store *[]T, values []T, indexes []uint32) []T {
 	*store = chosen
 	return chosen
 }
-
-// IsEmpty is for the marks of expr.Numbers.
-func IsEmpty(marks []bool, i int) bool { return i < len(marks) && marks[i] }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strconv"
 
@@ -25,6 +26,7 @@ type Storage struct {
 	adder   decimal.Adder
 	places  []uint32
 	squares []int64
+	time    []byte
 
 	Newest, Horizon int64 // the latest time seen that is not past the horizon
 }
@@ -41,13 +43,15 @@ func (s *Storage) State(row uint32) State { return State{s, int(row)} }
 // Word returns a word of the cells.
 func (v State) Word(at int) *uint64 { return &v.Rows.Words[v.row+at] }
 
-// Decoder reads an encoded state. Once it is bad, it returns zeros.
+// Decoder reads an encoded state. Once it has failed, it returns zeros.
 type Decoder struct {
 	Rest []byte
-	Bad  bool
+	Err  error
 }
 
-func (d *Decoder) fail() { d.Rest, d.Bad = nil, true }
+func (d *Decoder) fail() { d.refuse(ErrDamaged) }
+
+func (d *Decoder) refuse(err error) { d.Rest, d.Err = nil, cmp.Or(d.Err, err) }
 
 func (d *Decoder) Uvarint() uint64 {
 	if len(d.Rest) > 0 && d.Rest[0] < 0x80 {

@@ -29,8 +29,8 @@ func (c *Combiner) Write(key, older, newer []byte) error {
 	c.older, c.newer = Decoder{Rest: older}, Decoder{Rest: newer}
 	for i, src := range [...]*Decoder{&c.older, &c.newer} {
 		c.plan.MergeHead(c.state, src, uint64(i+1))
-		if c.tally(*src) {
-			return ErrDamaged
+		if err := c.tally(*src); err != nil {
+			return err
 		}
 	}
 	c.writer.Begin(key, c.state)
@@ -55,14 +55,14 @@ func (c *Combiner) Write(key, older, newer []byte) error {
 }
 
 // tally counts the numbers among some items.
-func (c *Combiner) tally(items Decoder) (damaged bool) {
+func (c *Combiner) tally(items Decoder) error {
 	for next := &c.a; len(items.Rest) > 0; {
 		next.Decode(c.plan, &items)
-		if !items.Bad && c.plan.Lists[next.List].Numbers {
+		if items.Err == nil && c.plan.Lists[next.List].Numbers {
 			*c.state.Word(c.plan.Lists[next.List].Tally) += next.Count
 		}
 	}
-	return items.Bad
+	return items.Err
 }
 
 // next reads an item or, at the end, one past every list.

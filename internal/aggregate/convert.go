@@ -67,16 +67,16 @@ func (c *Converter) Convert(piece []byte) ([]byte, error) {
 	}
 	for list, old := range c.lists {
 		var next Item
-		for items := src; len(items.Rest) > 0; src.Bad = items.Bad {
+		for items := src; len(items.Rest) > 0; src.Err = items.Err {
 			next.Decode(c.from, &items)
-			if next.List == old && !items.Bad {
+			if next.List == old && items.Err == nil {
 				next.List = list
 				c.out = next.Append(c.out)
 			}
 		}
 	}
-	if src.Bad {
-		return nil, ErrDamaged
+	if src.Err != nil {
+		return nil, src.Err
 	}
 	return c.out, nil
 }

@@ -2,29 +2,36 @@ package aggregate
 
 import (
 	"mrtools/internal/decimal"
+	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 )
 
 func placeExtreme(sign int) func(*Plan, Spec) printer {
 	return func(p *Plan, spec Spec) printer {
-		c := placeNumber(p, cellID{spec.Op, spec.Field}, func(c numberCell) cell { return extremeCell{c, sign} })
-		return c.print
+		wrap := func(c numberCell) extremeCell { return extremeCell{c, sign, p.kindOf(c.input)} }
+		return wrap(placeNumber(p, cellID{spec.Op, spec.Field}, func(c numberCell) cell { return wrap(c) })).print
 	}
 }
 
 // extremeCell keeps the least number, if sign is -1, or the greatest. Its count stops at 1.
+// It may keep a time instead (extremetimes.go).
 type extremeCell struct {
 	numberCell
 	sign int
+	kind *expr.OrderedKind
 }
 
 func (c extremeCell) add(s *Storage, rows []uint32, b *Batch) {
+	if b.HoldsTimes(c.input) {
+		c.addTimes(s, rows, b)
+		return
+	}
 	cells, values := s.Rows.Bytes[8*c.at:], &b.Numbers[c.input]
 	for i := 0; i < len(rows); i++ {
 		if values.Wide == nil {
 			i += skipNoBetter(cells, rows[i:], values.Units[i:], values.Scale, c.sign)
 		}
-		if i < len(rows) && !IsEmpty(values.Empty, i) {
+		if i < len(rows) && !values.IsEmpty(i) {
 			c.offer(State{s, int(rows[i])}, values.At(i))
 		}
 	}
@@ -60,7 +67,28 @@ func (c extremeCell) offer(state State, n decimal.Number) {
 }
 
 func (c extremeCell) merge(state State, src *Decoder, ordinal uint64) {
-	if count := src.Uvarint(); count > 0 {
+	switch count := src.Uvarint(); {
+	case count == 0:
+	case ordinal != 0 && !c.kind.Admit(count == holdsTime):
+		src.refuse(ErrMixed)
+	case count == holdsTime:
+		c.mergeTime(state, src)
+	default:
 		c.offer(state, src.number(ordinal != 0))
 	}
+}
+
+func (c extremeCell) encode(dst []byte, state State, portable bool) []byte {
+	if stored := c.storedTime(state); stored != nil {
+		return appendStoredTime(dst, stored)
+	}
+	return c.numberCell.encode(dst, state, portable)
+}
+
+func (c extremeCell) print(dst []byte, state State) []byte {
+	if stored := c.storedTime(state); stored != nil {
+		_, written := cutStoredTime(stored)
+		return append(dst, written...)
+	}
+	return c.numberCell.print(dst, state)
 }

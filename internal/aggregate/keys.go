@@ -55,3 +55,19 @@ func (k Keys) CompareFields(a, b []byte) int {
 	}
 	return key.CompareJoined(a, b, k.Separator)
 }
+
+// CounterSize is the length of a counter in a key.
+const CounterSize = 4
+
+// AppendCounter appends a number below 2^28, in bytes that sort as it does and are no separator.
+func AppendCounter(dst []byte, n int) []byte {
+	return append(dst, byte(n>>21)|0x80, byte(n>>14)|0x80, byte(n>>7)|0x80, byte(n)|0x80)
+}
+
+// Counter returns the number that a key starts with.
+func Counter(whole []byte) (n int) {
+	for _, c := range whole[:CounterSize] {
+		n = n<<7 | int(c&0x7f)
+	}
+	return n
+}

@@ -7,10 +7,11 @@ import (
 
 // op is a kind of aggregate. A new one takes a row in ops, and a file with its cell or its listReader.
 type op struct {
-	name    string
-	result  resultKind
-	ordered bool   // it depends on the order of the input
-	forText string // the op that does the same for text, if there is one
+	name       string
+	result     resultKind
+	ordered    bool   // it depends on the order of the input
+	takesTimes bool   // in place of numbers
+	forText    string // the op that does the same for text, if there is one
 
 	// placeCells, for an op of fixed size, adds its cells to a plan. Stored states depend on their order.
 	placeCells func(p *Plan, spec Spec) printer
@@ -45,8 +46,8 @@ var ops = []op{
 	{name: countName, placeCells: placeCount},
 	{name: "sum", placeCells: placeSum},
 	{name: "mean", placeCells: placeMean},
-	{name: "min", forText: "mintext", placeCells: placeExtreme(-1)},
-	{name: "max", forText: "maxtext", placeCells: placeExtreme(1)},
+	{name: "min", takesTimes: true, forText: "mintext", placeCells: placeExtreme(-1)},
+	{name: "max", takesTimes: true, forText: "maxtext", placeCells: placeExtreme(1)},
 	{name: "stddev", placeCells: placeDeviation},
 	{name: "median", values: listKind{Numbers: true, Repeats: true}, newReader: newMedian},
 	{name: percentileName, values: listKind{Numbers: true, Repeats: true}, newReader: newPercentile},

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/window"
 )
 
@@ -25,13 +26,15 @@ type Plan struct {
 	// Picked says of each of TextFields that one of its values is a result, as it is. Any other feeds a list.
 	Picked []bool
 
-	cells   []cell
-	Lists   []ValueList
-	columns []column
-	Width   int // of the cells, in words
-	offsets map[cellID]int
-	ordered bool
-	_       LinePad
+	cells       []cell
+	Lists       []ValueList
+	columns     []column
+	Width       int // of the cells, in words
+	offsets     map[cellID]int
+	ordered     bool
+	kinds       map[int]*expr.OrderedKind // for the NumberFields of min and max
+	onlyNumbers map[string]bool           // the fields that some other op reads as numbers
+	_           LinePad
 }
 
 type cellID struct{ op, field string }
@@ -60,7 +63,7 @@ type column struct {
 
 // NewPlan returns the plan for some aggregates.
 func NewPlan(specs []Spec, keys Keys) (*Plan, error) {
-	p := &Plan{Keys: keys, offsets: map[cellID]int{}, columns: make([]column, len(specs))}
+	p := &Plan{Keys: keys, offsets: map[cellID]int{}, kinds: map[int]*expr.OrderedKind{}, onlyNumbers: map[string]bool{}, columns: make([]column, len(specs))}
 	if keys.Windowed {
 		p.place(cellID{op: "newest"}, 1, func(at int) cell { return newestCell{at} })
 	}
@@ -84,6 +87,9 @@ func NewPlan(specs []Spec, keys Keys) (*Plan, error) {
 func (p *Plan) addColumn(spec Spec) column {
 	op := findOp(spec.Op)
 	p.ordered = p.ordered || op.ordered
+	if readsNumbers := op.result == numberResult && !op.values.OnlySize; readsNumbers && !op.takesTimes {
+		p.onlyNumbers[spec.Field] = true
+	}
 	if op.placeCells != nil {
 		return column{print: op.placeCells(p, spec)}
 	}
@@ -116,6 +122,21 @@ func indexOf[T comparable](list *[]T, item T) int {
 		*list = append(*list, item)
 	}
 	return slices.Index(*list, item)
+}
+
+func (p *Plan) kindOf(input int) *expr.OrderedKind {
+	if p.kinds[input] == nil {
+		p.kinds[input] = new(expr.OrderedKind)
+	}
+	return p.kinds[input]
+}
+
+// Kind returns what one of the NumberFields has been found to hold, or nil if that must be numbers.
+func (p *Plan) Kind(input int) *expr.OrderedKind {
+	if p.onlyNumbers[p.NumberFields[input]] {
+		return nil
+	}
+	return p.kinds[input]
 }
 
 // NeedsOrder reports whether any aggregate depends on the order of the input.

@@ -192,3 +192,13 @@ func (w *RowWriter) End() {
 
 // FirstValue returns the first aggregate of the row just ended, none of which may have been taken.
 func (w *RowWriter) FirstValue() []byte { return (*w.out)[w.ValueStart:w.ValueEnd] }
+
+// RowOfNoRecords returns the aggregates, with an LF, of a key that has no record.
+func (p *Plan) RowOfNoRecords() (row []byte) {
+	unkeyed := *p
+	unkeyed.Keys = Keys{Separator: p.Separator}
+	w := NewRowWriter(&unkeyed, RowFormat{}, &row)
+	w.Begin(nil, NewLoneState(p))
+	w.End()
+	return row
+}

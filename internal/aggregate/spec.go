@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"mrtools/internal/expr"
 	"mrtools/internal/hint"
+	"mrtools/internal/schema"
 )
 
 // Spec is one aggregate, as the user wrote it.
@@ -17,7 +19,9 @@ type Spec struct {
 // ParseSpecs reads a list such as "count,total=sum:bytes,p99:3".
 func ParseSpecs(list string) ([]Spec, error) {
 	var specs []Spec
-	for item := range strings.SplitSeq(list, ",") {
+	for more := true; more; {
+		var item string
+		item, list, more = cutSpec(list)
 		var spec Spec
 		var hasField, renamed bool
 		spec.Op, spec.Field, hasField = strings.Cut(item, ":")
@@ -40,11 +44,51 @@ func ParseSpecs(list string) ([]Spec, error) {
 	return specs, nil
 }
 
+// cutSpec cuts a list at the comma after its first aggregate. An expression may hold commas of its own.
+func cutSpec(list string) (item, rest string, more bool) {
+	item, rest, more = strings.Cut(list, ",")
+	if _, field, _ := strings.Cut(item, ":"); more && strings.HasPrefix(field, "(") {
+		end := len(item) - len(field)
+		if end += expr.ParenthesesLength(list[end:]); end > len(item) && (end == len(list) || list[end] == ',') {
+			return list[:end], list[min(end+1, len(list)):], end < len(list)
+		}
+	}
+	return item, rest, more
+}
+
+// SpecOf returns the aggregate of an op. If that needs a field, it has one of no meaning.
+func SpecOf(op string) (spec Spec, ok bool) {
+	if spec.Op = op; op != countName {
+		spec.Field = "1"
+	}
+	return spec, findOp(op) != nil
+}
+
+// IsExpression reports whether a field is spelled as an expression. It may still be a column's name.
+func IsExpression(field string) bool {
+	return strings.HasPrefix(field, "(") && strings.HasSuffix(field, ")")
+}
+
+// Type returns that of the aggregate, given its field's.
+func (s Spec) Type(field schema.Type) schema.Type {
+	switch op := findOp(s.Op); {
+	case op.takesTimes && field == schema.Time:
+		return field
+	case op.takesTimes && field != schema.Number:
+		return schema.Literal
+	case op.result == numberResult:
+		return schema.Number
+	case op.result == joinedResult:
+		return schema.Text
+	}
+	return field
+}
+
+// TakesTimes reports whether the aggregate picks one of its values, which may be numbers or times.
+func (s Spec) TakesTimes() bool { return findOp(s.Op).takesTimes }
+
 // IsList reports whether the aggregate is a list of values.
 func (s Spec) IsList() bool { return findOp(s.Op).result == joinedResult }
-
-// IsNumber reports whether the aggregate is always a number, or empty.
-func (s Spec) IsNumber() bool { return findOp(s.Op).result == numberResult }
 
 // ForText returns the aggregate that does for text what this one does for numbers.
 func (s Spec) ForText() (twin Spec, ok bool) {

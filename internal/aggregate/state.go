@@ -112,7 +112,7 @@ func AppendEntry(dst, key, piece []byte) []byte { return AppendText(AppendText(d
 func CutEntry(data []byte) (key, piece, rest []byte, ok bool) {
 	src := Decoder{Rest: data}
 	key, piece = src.Text(), src.Text()
-	return key, piece, src.Rest, !src.Bad
+	return key, piece, src.Rest, src.Err == nil
 }
 
 // EachEntry passes the entries in data to use.

@@ -36,7 +36,7 @@ func (c sumCell) add(s *Storage, rows []uint32, b *Batch) {
 		return
 	}
 	for i, row := range rows {
-		if !IsEmpty(values.Empty, i) {
+		if !values.IsEmpty(i) {
 			c.include(State{s, int(row)}, values.Wide[i], 1)
 		}
 	}
@@ -174,7 +174,7 @@ func (c squaresCell) add(s *Storage, rows []uint32, b *Batch) {
 		return
 	}
 	for i, row := range rows {
-		if IsEmpty(values.Empty, i) {
+		if values.IsEmpty(i) {
 			continue
 		}
 		state, value := State{s, int(row)}, values.At(i)

@@ -59,7 +59,8 @@ func (t *Table) SetHorizon(horizon int64) { t.Horizon = horizon }
 // Add counts a batch of records. It takes effect by the next Settle.
 func (t *Table) Add(b *aggregate.Batch) error {
 	census := &t.collector.census
-	if !t.mayRoute || !census.tablesOverlap.Load() || t.findsNoRepeats() {
+	canBeStaged := len(b.Written) == 0
+	if !t.mayRoute || !canBeStaged || !census.tablesOverlap.Load() || t.findsNoRepeats() {
 		return t.add(b)
 	}
 	if t.router == nil {
@@ -181,7 +182,7 @@ func (t *Table) absorb(row uint32, src *aggregate.Decoder, ordinal uint64) error
 	var next aggregate.Item
 	for i := uint32(0); len(src.Rest) > 0; i++ {
 		next.Decode(plan, src)
-		if src.Bad {
+		if src.Err != nil {
 			break
 		}
 		t.values.sortsNumbers = true
@@ -189,10 +190,7 @@ func (t *Table) absorb(row uint32, src *aggregate.Decoder, ordinal uint64) error
 			return err
 		}
 	}
-	if src.Bad {
-		return aggregate.ErrDamaged
-	}
-	return nil
+	return src.Err
 }
 
 // empty forgets the states after a flush. A small table keeps its memory for the next round.

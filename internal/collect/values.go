@@ -114,7 +114,7 @@ func (v *valueStore) addNumbers(rows []uint32, list int, numbers *expr.Numbers, 
 	}
 	err := v.startSorting()
 	for i := 0; i < len(rows) && err == nil; i++ {
-		if !aggregate.IsEmpty(numbers.Empty, i) {
+		if !numbers.IsEmpty(i) {
 			err = v.addNumber(rows[i], list, numbers.At(i), 1)
 		}
 	}
