@@ -10,6 +10,7 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
+	"mrtools/internal/selection"
 )
 
 // plan is a Config with its field names looked up.
@@ -30,8 +31,6 @@ type plan struct {
 	rewritten schema.List // by those options, and by --explode
 
 	// From JSON to JSON, a whole record is written with patches, and less the fields of --drop.
-	patches  bool
-	removals []schema.Column
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
@@ -96,22 +95,26 @@ func (p *plan) addSelection() error {
 	if err != nil {
 		return err
 	}
-	fields, err := p.chooseFields(program)
-	if err != nil {
-		return err
+	chosen := new(selection.Selection)
+	if onlyWords := p.WordsOf != "" && p.Fields+p.Drop == ""; !onlyWords {
+		options := selection.Options{Fields: p.Fields, Drop: p.Drop, Input: p.Input, NeedsNames: p.Dir != "", Rewritten: p.rewritten}
+		if chosen, err = selection.Choose(options, program, p.fields); err != nil {
+			return err
+		}
 	}
+	fields := chosen.Fields
 	for i, r := range fields {
 		if program.Computed(r.First) {
 			fields[i] = schema.One(program.Tag(r.First, schema.Literal))
 		}
 	}
 	if p.WordsOf != "" {
-		return p.addWordsOf(program, fields)
+		return p.addWordsOf(program, chosen)
 	}
 	if !p.keepsAll(fields) {
-		s := newSelection(program, fields)
+		s := choice{program: program, fields: selection.Project(program, fields)}
 		s.usesAll = (fields == nil || fields.IsOpen()) && (p.Input.To != "" || p.Dir != "")
-		p.add(p.describe(program, fields), s.newStage)
+		p.add(chosen.Describe(p.shape), s.newStage)
 	}
 	if p.Words {
 		separator := p.shape.Format.Separator
@@ -132,16 +135,16 @@ func (p *plan) keepsAll(fields schema.List) bool {
 	}
 }
 
-func (p *plan) addWordsOf(program *expr.Program, fields schema.List) error {
+func (p *plan) addWordsOf(program *expr.Program, chosen *selection.Selection) error {
 	column, err := program.ParseColumn(p.WordsOf)
 	if err != nil {
 		return err
 	}
 	var names []string
-	if fields != nil {
-		names = p.describe(program, fields).Names()
+	if chosen.Fields != nil {
+		names = chosen.Describe(p.shape).Names()
 	}
-	s, handle := newSelection(program, fields), program.Texts(column)
+	s, handle := choice{program: program, fields: selection.Project(program, chosen.Fields)}, program.Texts(column)
 	p.add(p.wordShape(names...), func() record.Stage { return (&wordsOf{selector: s.newSelector(), handle: handle}).run })
 	return nil
 }

@@ -55,9 +55,9 @@ func (w *wordsOf) run(in, out *record.Block) error {
 func (w *wordsOf) startRow(separator byte) {
 	w.text, w.suffix = w.evaluator.Texts(w.handle).At(w.place), append(w.suffix[:0], '\n')
 	w.place++
-	if w.pieces != nil {
+	if w.fields.HasFields() {
 		w.suffix[0] = separator
-		w.suffix = w.appendFields(w.suffix, w.rows[:w.place], w.place-1)
+		w.suffix = w.writer.AppendFrom(w.suffix, &w.table, w.rows[:w.place], w.place-1)
 	}
 	w.suffix = slices.Grow(w.suffix, memory.Padding)
 }

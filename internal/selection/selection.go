@@ -1,0 +1,133 @@
+// Package selection is -f and --drop: it chooses the fields of the output, and writes them.
+package selection
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mrtools/internal/expr"
+	"mrtools/internal/input"
+	"mrtools/internal/record"
+	"mrtools/internal/schema"
+)
+
+// Options say which fields are written.
+type Options struct {
+	Fields, Drop string
+	Input        input.Options
+
+	NeedsNames bool        // the names that --set gives are wanted even if the output has no header
+	Rewritten  schema.List // the columns that an earlier stage has changed
+}
+
+// Selection is the fields to write.
+type Selection struct {
+	Fields schema.List // nil for whole lines
+
+	options  Options
+	program  *expr.Program
+	patches  bool // the first field is a whole record of JSON, and the others change it
+	removals []schema.Column
+}
+
+// Choose looks the fields up. origin is that of the program.
+func Choose(o Options, program *expr.Program, origin *record.Origin) (s *Selection, err error) {
+	s = &Selection{options: o, program: program}
+	s.Fields, err = s.choose(origin)
+	return s, err
+}
+
+func (s *Selection) choose(origin *record.Origin) (fields schema.List, err error) {
+	o, program := &s.options, s.program
+	if o.Fields != "" {
+		fields, err = program.ParseCopied(o.Fields)
+	} else if fields = program.ChooseAll(o.Drop != "" || o.Rewritten != nil); origin.KeepsTypes() {
+		return s.choosePatches(fields)
+	}
+	if hasNoHeaderLine := origin.IsBlank() && o.Input.Header; err != nil || o.Drop == "" || hasNoHeaderLine {
+		return fields, err
+	}
+	dropped, err := program.ParseCopied(o.Drop)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range dropped {
+		fields = without(fields, r)
+		if origin.IsKeyed() { // an object goes with all that is in it
+			inside := program.Column(r.First).Name + "."
+			fields = slices.DeleteFunc(fields, func(r schema.Range) bool { return strings.HasPrefix(program.Column(r.First).Name, inside) })
+		}
+	}
+	if len(fields) == 0 && origin.First != nil {
+		return nil, errors.New("--drop leaves no field")
+	}
+	return fields, nil
+}
+
+// choosePatches adds the rewritten fields to a whole record of JSON and those of --set, and notes those of --drop.
+func (s *Selection) choosePatches(fields schema.List) (schema.List, error) {
+	s.patches, fields = true, slices.Concat(fields[:1], s.options.Rewritten, fields[1:])
+	if s.options.Drop == "" {
+		return fields, nil
+	}
+	dropped, err := s.program.ParseCopied(s.options.Drop)
+	for _, r := range dropped {
+		s.removals = append(s.removals, schema.Column{Name: s.program.Column(r.First).Name, Role: schema.Removal})
+		fields = without(fields, r)
+	}
+	return fields, err
+}
+
+// without returns a list less the columns of a range.
+func without(list schema.List, dropped schema.Range) (rest schema.List) {
+	end := func(r schema.Range) int { return cmp.Or(max(r.End, 0), expr.FirstAdded) }
+	for _, r := range list {
+		if r.First < dropped.First {
+			rest = append(rest, schema.Range{First: r.First, End: min(end(r), dropped.First)})
+			if dropped.First >= expr.FirstAdded && r.End == schema.Open {
+				rest[len(rest)-1] = r
+			}
+		}
+		if end(dropped) < end(r) {
+			rest = append(rest, schema.Range{First: max(r.First, end(dropped)), End: r.End})
+		}
+	}
+	return rest
+}
+
+// Describe returns the columns of the lines that the fields make of some others.
+func (s *Selection) Describe(lines *record.Origin) *record.Origin {
+	o, program, fields := &s.options, s.program, s.Fields
+	if fields == nil {
+		fields = schema.List{{End: lines.Width()}}
+	}
+	var columns []schema.Column
+	namesAdded := false
+	for _, r := range fields {
+		if r.End == schema.Open {
+			r.End = lines.Width()
+		}
+		for i := r.First; i < r.End; i++ {
+			column := program.Column(i)
+			if i >= expr.FirstAdded {
+				namesAdded = true
+			} else if !lines.IsNamed() {
+				column.Name = strconv.Itoa(len(columns) + 1)
+			}
+			if s.patches && o.Rewritten.Has(i) {
+				column.Role = schema.Patch
+			}
+			columns = append(columns, column)
+		}
+	}
+	shape := record.Made(append(columns, s.removals...), lines.Format.Separator)
+	// With no header, the names that --set gave still serve as keys of the output's records.
+	addedNamesServe := namesAdded && !o.Input.Header && (o.Input.Writes().Keyed || o.NeedsNames)
+	if !lines.IsNamed() && !lines.IsKeyed() && !addedNamesServe {
+		shape.DeclareUnnamed(0, shape.Types()...)
+	}
+	return shape
+}
