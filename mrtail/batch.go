@@ -14,7 +14,7 @@ import (
 	"mrtools/internal/store"
 )
 
-var batchFormat = sealed.Format[pending]{Name: "mrtail-batch", Version: 2, Oldest: 1}
+var batchFormat = sealed.Format[pending]{Name: "mrtail-batch", Version: 3, Oldest: 1}
 
 // pending is a batch that has been read, and has not committed.
 type pending struct {

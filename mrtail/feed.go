@@ -22,7 +22,8 @@ func (f fileFeed) save(p *place) bool {
 
 func (c Config) openFeed(s *state) (feed, error) {
 	if c.SourceCommand == "" {
-		return fileFeed{c.openFiles(s)}, nil
+		reader, err := c.openFiles(s)
+		return fileFeed{reader}, err
 	}
 	f := &fetcher{command: c.SourceCommand, options: c.Read, state: s}
 	if s.Fetched != nil {
@@ -34,10 +35,11 @@ func (c Config) openFeed(s *state) (feed, error) {
 	return f, nil
 }
 
-func (c Config) openFiles(s *state) *follow.Reader {
+func (c Config) openFiles(s *state) (*follow.Reader, error) {
 	c.Read.Numbered = c.Command != "" || c.RecordStart != nil || len(s.Held) > 0
-	if c.State != "" {
-		c.Read.GoneFile = s.path(goneName)
+	if c.Read.Resumes = c.State != ""; !c.Read.Resumes {
+		return follow.New(c.Sources, follow.Position{}, c.Read), nil
 	}
-	return follow.New(c.Sources, s.Position, c.Read)
+	position, err := s.wholePosition()
+	return follow.New(c.Sources, position, c.Read), err
 }

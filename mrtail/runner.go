@@ -46,7 +46,7 @@ func (c Config) runBatches(p *printer) error {
 		return err
 	}
 	defer s.lock.Unlock() //nolint:errcheck // the lock ends with the process anyway
-	c.Read.KeepsCRs = c.keepsCRs
+	c.Read.KeepsCRs = c.keepsCRs()
 	r := &runner{Config: c, state: s, rewriter: p.rewriter, printer: p}
 	if err := r.resume(); err != nil {
 		return err

@@ -26,7 +26,8 @@ const (
 	workPrefix     = "work-"    // $MR_STATE while the command runs
 	outboxPrefix   = "outbox-"  // what mrsplit --append was given in a batch
 	backlogPrefix  = "backlog-" // what the command of --source printed
-	goneName       = "gone"     // see follow.Options.GoneFile
+	gonePrefix     = "gone-"    // see spillGone
+	oldGoneName    = "gone"     // where version 2 kept the files that had gone
 	spoolName      = "batch"    // the lines of the batch in hand
 	runningName    = "running"
 	failedName     = "failed" // these two describe that batch
@@ -34,7 +35,7 @@ const (
 	skippedName    = "skipped"
 )
 
-var checkpointFormat = sealed.Format[checkpoint]{Name: "mrtail-state", Version: 2, Oldest: 1}
+var checkpointFormat = sealed.Format[checkpoint]{Name: "mrtail-state", Version: 3, Oldest: 1}
 
 // checkpoint is all that a commit changes. Replacing its file is the commit.
 type checkpoint struct {
@@ -119,7 +120,7 @@ func (s *state) checkVacant() error {
 }
 
 func isTemporary(name string) bool {
-	return strings.HasPrefix(name, "."+checkpointName) || strings.HasPrefix(name, "."+goneName) || strings.HasPrefix(name, "."+failedName)
+	return strings.HasPrefix(name, "."+checkpointName) || strings.HasPrefix(name, "."+oldGoneName) || strings.HasPrefix(name, "."+failedName)
 }
 
 func (s *state) readCheckpoint() error {
@@ -158,11 +159,16 @@ func (s *state) sweep(keepBatch bool) {
 		name := entry.Name()
 		switch {
 		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch), name == s.Outbox:
+		case name == s.Gone.File:
+		case name == oldGoneName:
+			if s.Gone.File != "" || len(s.Position.Gone) > 0 { // which has taken it over
+				_ = os.Remove(s.path(name))
+			}
 		case s.Fetched != nil && name == s.Fetched.Backlog.File:
 		case strings.HasPrefix(name, outboxPrefix):
 			_ = seglog.Forget(s.path(name)) // a receipt that stays is a few bytes that nobody reads
 			_ = os.RemoveAll(s.path(name))
-		case name == spoolName, name == runningName, name == failedName, strings.HasPrefix(name, backlogPrefix):
+		case name == spoolName, name == runningName, name == failedName, strings.HasPrefix(name, backlogPrefix), strings.HasPrefix(name, gonePrefix):
 			if !keepBatch {
 				_ = os.Remove(s.path(name))
 			}

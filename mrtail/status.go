@@ -19,7 +19,11 @@ func Status(c Config, out io.Writer) error {
 	if err := s.readCheckpoint(); err != nil {
 		return err
 	}
-	lags, err := c.openFiles(s).Measure()
+	reader, err := c.openFiles(s)
+	if err != nil {
+		return err
+	}
+	lags, err := reader.Measure()
 	if err != nil {
 		return err
 	}

@@ -43,9 +43,14 @@ func (r *runner) poll(to sink) (result polled, err error) {
 		quietSince = started.Add(-recordPatience)
 	}
 	tookLines, err := h.endPoll(quietSince)
+	if err != nil {
+		return result, err
+	}
 	result.place = r.place
 	result.Held = h.held
 	result.changed = r.feed.save(&result.place) || tookLines
+	err = r.spillGone(&result.place)
+	result.changed = result.changed || result.Gone != r.Gone
 	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || r.Read.Limit > 0)
 	return result, err
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"mrtools/internal/cli"
@@ -17,7 +16,6 @@ import (
 	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/regex"
-	"mrtools/internal/script"
 	"mrtools/mrtail"
 	"mrtools/mrtail/follow"
 )
@@ -25,8 +23,9 @@ import (
 type options struct {
 	cli.Shared
 	mrtail.Config
-	start  *follow.Start
-	status bool
+	start   *follow.Start
+	status  bool
+	explain bool
 }
 
 // A commit's system calls stay on one thread, in their order, where a tracer can follow and fail each.
@@ -57,6 +56,7 @@ func main() {
 			cli.Bool(&o.SkipBatch, "--skip-batch", "set a failed batch aside"),
 			cli.Bool(&o.Read.SkipGap, "--skip-gap", "go on if unread data has gone"),
 			cli.Bool(&o.status, "--status", "print each source's offset and lag"),
+			cli.Bool(&o.explain, "--explain", "print what would be done with each file, and why"),
 		}, o.Options("-t -w -H --skip --raw -o")...),
 		Examples: []string{
 			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
@@ -84,7 +84,7 @@ func parseStart(text string) (*follow.Start, error) {
 
 func (o *options) run(operands []string) (err error) {
 	o.Sources = operands
-	if len(operands) == 0 && !o.status && o.SourceCommand == "" {
+	if len(operands) == 0 && !o.onlyLooks() && o.SourceCommand == "" {
 		o.Sources = []string{input.Stdin}
 	}
 	if o.Read.Input, err = o.Input(); err != nil {
@@ -99,29 +99,29 @@ func (o *options) run(operands []string) (err error) {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
-	o.Read.Warn, o.Read.KeepsCRs = cli.Warn, sync.OnceValue(o.commandReadsCSV)
+	o.Read.Warn = cli.Warn
 	return o.WriteBytes(func(out io.Writer) error {
-		if o.status {
+		switch {
+		case o.status:
 			return mrtail.Status(o.Config, out)
+		case o.explain:
+			return mrtail.Explain(o.Config, out)
 		}
 		return mrtail.Run(o.Config, out)
 	})
 }
 
-// commandReadsCSV reports whether a CRLF may be within a value, which only the command can tell from a record's end.
-func (o *options) commandReadsCSV() bool {
-	args, _ := script.First(o.Command)
-	tool, _ := script.Ask(args) // a fault in its arguments comes up when it runs
-	return tool != nil && tool.Stdin && tool.Input.Reads().Quotes
-}
+func (o *options) onlyLooks() bool { return o.status || o.explain }
 
 func (o *options) check() error {
-	batches := o.State != "" || o.Command != ""
+	batches := o.State != "" || o.Command != "" || o.explain
 	switch {
 	case o.State == "" && (o.Append != "" || o.SkipBatch || o.status):
 		return cli.Usagef("--append, --skip-batch and --status need --state DIR")
 	case o.status && cli.Given(o.Follow, o.SkipBatch) > 0:
 		return cli.Usagef("--status changes nothing, so it cannot be used with -f or --skip-batch")
+	case o.explain && (o.status || o.SourceCommand != "" || o.State == "" && len(o.Sources) == 0):
+		return cli.Usagef("--explain needs files or --state DIR, and cannot be used with --status or --source")
 	case o.Every != 0 && (!o.Follow || !batches && o.SourceCommand == ""):
 		return cli.Usagef("--every needs -f, and -c, --state or --source")
 	case o.SourceCommand != "" && cli.Given(len(o.Sources) > 0, o.start != nil, o.Read.Rotated, o.Read.OldDir != "", o.Read.Exclude != nil) > 0:
@@ -130,7 +130,7 @@ func (o *options) check() error {
 		return cli.Usagef("--any-header needs -H, and -c or --append")
 	case o.Read.Limit != 0 && o.Command == "" && o.Append == "":
 		return cli.Usagef("--max-batch needs -c or --append")
-	case o.Output != "" && !o.status && (o.Follow || o.State != ""):
+	case o.Output != "" && !o.onlyLooks() && (o.Follow || o.State != ""):
 		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
 	case o.Read.Rotated && o.start != nil:
 		return cli.Usagef("-n and --rotated both say where to start")

@@ -117,7 +117,7 @@ func (m *model) begin() {
 		r := &modelReader{operand: operand, inOrder: i > 0, real: i == 2 && m.shared == nothingShared}
 		r.options = follow.Options{
 			Input: input.Options{Format: record.TSV}, Patient: i == 1 || i == 0 && m.rng.IntN(2) == 0, Limit: int64(m.rng.IntN(2) * 700),
-			GoneFile: filepath.Join(m.scratch, "gone"+strconv.Itoa(i)), Warn: func(err error) { m.Errorf("%s: %v", operand, err) },
+			Warn: func(err error) { m.Errorf("%s: %v", operand, err) },
 		}
 		m.readers = append(m.readers, r)
 		m.Cleanup(r.close)
@@ -220,7 +220,7 @@ func (m *model) pollAll(compare bool) {
 		}
 		if err != nil || compare && got != want {
 			brief := strings.NewReplacer(m.head+"\x00", "", "# the same banner\n", "#", "\n", ",")
-			m.Fatalf("%s (%+v), after %q: %v\n got %s\nwant %s\n%s", r.operand, r.options, m.steps, err, brief.Replace(got), brief.Replace(want),
+			m.Fatalf("%s (patient: %t, limit: %d), after %q: %v\n got %s\nwant %s\n%s", r.operand, r.options.Patient, r.options.Limit, m.steps, err, brief.Replace(got), brief.Replace(want),
 				m.run("ls", "-liR", "--full-time"))
 		}
 	}

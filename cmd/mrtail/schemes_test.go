@@ -88,6 +88,8 @@ var schemes = []scheme{
 	logrotated("create, dateext, dateformat _$((202700 + n))"),
 	logrotated("create, olddir old"),
 	logrotated("create, compress, olddir old"),
+	logrotated("renamecopy"),
+	logrotated("renamecopy, compress"),
 	logrotated("renamecopy, olddir old"),
 	logrotated("copytruncate"),
 	logrotated("copytruncate, compress"),

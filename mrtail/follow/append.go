@@ -29,14 +29,16 @@ func EachAfterMark(path string, mark Mark, made time.Time, visit func(rest io.Re
 		return err
 	}
 	for _, candidate := range s.all() {
-		cursor := Cursor{Mark: mark}
-		if candidate != s.live && candidate.stamp.settledAt().Before(made) {
-			cursor.Role = roleCopy // nothing was added to it after that time, so it must end at the mark
+		fits, err := candidate.hasMark(mark)
+		isOlder := candidate != s.live && candidate.stamp.settledAt().Before(made)
+		if fits && isOlder { // nothing was added to it after that time, so it must end at the mark
+			var length int64
+			length, err = candidate.length(mark.Offset + 1)
+			fits = length == mark.Offset
 		}
-		fits, err := candidate.fits(&cursor)
 		if fits {
 			err = visit(io.NewSectionReader(candidate, mark.Offset, candidate.size-mark.Offset), candidate == s.live)
-		} else if isFileFault(err) && (cursor.Role == roleCopy || hasUnreadableEnding(candidate.path)) {
+		} else if isFileFault(err) && (isOlder || hasUnreadableEnding(candidate.path)) {
 			err = nil
 		}
 		candidate.close()

@@ -2,38 +2,13 @@ package follow
 
 import "mrtools/internal/sealed"
 
-// Cursor is the place in one file. Its role is its state:
+// Cursor is the place in one file. Its role says what the file was at the last scan:
 //
-//	live     The file has the source's name, or had it when the name was last seen.
+//	live     It had the source's name.
 //	renamed  The same, but it was another source's live file before.
-//	rotated  The file has had the name. What is unread in it, or is added to it, is read.
-//	copy     The file repeats the start of the live file, as it does before copytruncate truncates. It is not read.
-//	skipped  The file is old, repeats another, or was given up. It is never read.
-//
-// A file with no cursor gets one (place.go):
-//
-//	it has the name                                            → live
-//	it repeats the live file                                   → copy
-//	it repeats another copy, or is older than the known ones   → skipped
-//	any other copy                                             → rotated, at its start
-//
-// A cursor whose file is found (match.go, search.go) changes thus:
-//
-//	live     among the copies, or only by the open descriptor  → rotated
-//	live     as the live file of another source                → renamed, in that source
-//	rotated  with the name again, as when a link moves         → live
-//	copy     once the live file has been truncated             → rotated, if all of it was read there
-//	copy     otherwise                                         → dropped, and the file judged afresh
-//	rotated  damaged, under SkipGap                            → skipped
-//
-// One whose file is not found (gaps.go):
-//
-//	any      with whole lines unread                           → a gap
-//	live     while no other file has taken its place           → kept, since the file may come back (gone.go)
-//	live     after another has, unless it is Superseded        → a gap: lines may have been added before it went
-//	others                                                     → dropped
-//
-// A gap stops the source, at every poll, until SkipGap drops the cursor.
+//	rotated  A copy. What is unread in it, or is added to it, is read.
+//	copy     It repeats the start of the live file, as it does before copytruncate truncates. It is not read.
+//	skipped  It repeats another file, or is a large compressed one from before the first run. It is not read.
 type Cursor struct {
 	Mark
 	Role       role       `json:"role"`
@@ -49,6 +24,9 @@ type Cursor struct {
 	Birth      int64       `json:"birth,omitempty"`
 	Stamp      Stamp       `json:"stamp,omitzero"`
 	Compressed bool        `json:"compressed,omitempty"`
+	Changed    int64       `json:"changed,omitempty"` // when a copy's inode last changed; 0 if it may yet in that same tick
+
+	remembered bool // its file has gone, and it is from the memory of those (gone.go)
 }
 
 // Unfinished is a last line with no LF, if that is all that is unread. It is kept in case its file is deleted.
@@ -87,5 +65,13 @@ func (c *Cursor) isBlank() bool { return c.evidence().Offset == 0 }
 
 // mayHaveMore reports whether lines are, or may be, lost if the cursor's file is not found.
 func (c *Cursor) mayHaveMore() bool { return c.Role.isLive() || c.Unread }
+
+// isIn reports whether the cursor was made in a given file, as far as the system tells.
+func (c *Cursor) isIn(inode uint64, birth int64) bool {
+	return inode == c.Stamp.Inode && (birth == c.Birth || birth == 0 || c.Birth == 0)
+}
+
+// marksOnlyTheStart reports whether the file was passed over without being unpacked to its end.
+func (c *Cursor) marksOnlyTheStart() bool { return c.Offset == uniqueLength && c.wasCompressed() }
 
 func (c *Cursor) wasCompressed() bool { return c.Compressed || isNamedCompressed(string(c.Path)) }

@@ -112,10 +112,8 @@ func (d *directory) usualCopies() map[string][]string {
 			bases = usualBases(name)
 		}
 		d.bases[name] = bases
-		if !d.isBeingCompressed(name) {
-			for _, base := range bases {
-				d.copies[base] = append(d.copies[base], name)
-			}
+		for _, base := range bases {
+			d.copies[base] = append(d.copies[base], name)
 		}
 	}
 	return d.copies
@@ -133,7 +131,7 @@ func (d *directory) matching(pattern string) []string {
 	}
 	prefix, _, _ := strings.Cut(pattern, wildcard)
 	for _, name := range d.startingWith(prefix) {
-		if hasPattern(name, pattern) && !d.isBeingCompressed(name) {
+		if hasPattern(name, pattern) {
 			names = append(names, name)
 		}
 	}
@@ -160,7 +158,7 @@ func (r *Reader) listPattern(pattern string, asOf time.Time) (found []listedFile
 		}
 		for _, name := range d.matching(last) {
 			serial := slices.Concat(parent.serial, parseName(name, own).serial)
-			found = append(found, listedFile{path: filepath.Join(d.path, name), pattern: pattern, serial: serial})
+			found = append(found, listedFile{path: filepath.Join(d.path, name), pattern: pattern, serial: serial, hasPlainTwin: d.isBeingCompressed(name)})
 		}
 	}
 	return found, nil

@@ -180,7 +180,7 @@ func (r *Reader) walk(c *content, offset int64, final bool) *lines {
 
 // withoutCRs drops the CRs at the ends of lines, in place.
 func (r *Reader) withoutCRs(lines []byte) []byte {
-	if r.Input.Raw || bytes.IndexByte(lines, '\r') < 0 || r.KeepsCRs != nil && r.KeepsCRs() {
+	if r.Input.Raw || r.KeepsCRs || bytes.IndexByte(lines, '\r') < 0 {
 		return lines
 	}
 	return input.DropCarriageReturns(lines)

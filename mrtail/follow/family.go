@@ -16,9 +16,11 @@ import (
 type family struct {
 	tracked
 
-	// For a source that is yet to be placed:
-	wanted []string // the copies that the user named
-	replay bool     // all copies are to be read
+	replay  bool   // all copies are to be read, if it is yet to be placed
+	offered string // a new source that may be a backup of this one
+	learned bool   // it has a pattern that no finished scan has had
+
+	explanation []Explanation // of the last scan, under Explain
 
 	target   string   // Path, with its symbolic links followed
 	held     *file    // the latest live file, kept open so that it can be finished even if it is deleted
@@ -26,7 +28,7 @@ type family struct {
 	absorbed bool     // an operand matches one of its copies
 	finished bool     // the name has gone, and nothing more is expected in any file that had it
 	searched time.Time
-	ring     *ring // nil until it is needed
+	ring     string // see ringOf
 
 	// What the last scan saw. While quiet is set and these stay as they are, there is nothing to read.
 	quiet  bool
@@ -35,8 +37,9 @@ type family struct {
 }
 
 type stampedPath struct {
-	path  string
-	stamp Stamp // zero if there was no file
+	path    string
+	stamp   Stamp // zero if there was no file
+	changed int64
 }
 
 func (f *family) poll() error {
@@ -53,9 +56,10 @@ func (f *family) poll() error {
 	if claimed, err := f.yieldToOwner(s); claimed || err != nil {
 		return err
 	}
-	if err := f.match(s); err != nil {
+	if err := f.place(s); err != nil {
 		return err
 	}
+	defer f.dropEarlyRepeats(s)
 	if err := f.read(s); err != nil {
 		return err
 	}
@@ -68,11 +72,11 @@ func (f *family) unchanged() (bool, error) {
 		return false, nil
 	}
 	for _, seen := range f.stamps {
-		var now Stamp
+		now := stampedPath{path: seen.path}
 		if info, err := os.Stat(seen.path); err == nil {
-			now = stampOf(info)
+			now.stamp, now.changed = stampOf(info), changeTimeOf(info)
 		}
-		if now != seen.stamp {
+		if now != seen {
 			return false, nil
 		}
 	}
@@ -95,7 +99,7 @@ func (f *family) read(s *survey) error {
 	s.abandoned = f.isAbandoned(s)
 	for i, current := range files {
 		c := current.cursor
-		if !current.isDue() && (current != s.live || current.compressed) {
+		if !current.isDue() && (current != s.live || current.compressed || current.original != nil) {
 			continue
 		}
 		// A writer that has begun a newer file will not finish its line in this one.
@@ -112,14 +116,14 @@ func (f *family) read(s *survey) error {
 		}
 		if isUnreadable(err) {
 			if err = f.reader.unreadable(err); err == nil {
-				c.Role, c.Unread = roleSkipped, false
+				c.Unread = false
 			}
 		}
 		if err != nil {
 			return err
 		}
 		c.Stamp, c.Birth, c.Compressed = current.stamp, current.birth, current.compressed
-		f.closeCopy(s, current)
+		s.closeCopy(current)
 	}
 	return nil
 }
@@ -152,28 +156,28 @@ func (f *family) hasNamedCopy(s *survey) bool {
 	})
 }
 
-// closeCopy closes a copy until it is needed again, as there may be more of them than descriptors.
-func (f *family) closeCopy(s *survey, current *file) {
-	if current != s.live && current != f.held {
-		current.close()
-	}
+// isBetweenRotations reports whether the source has been rotated several times to names that it had to learn, and so
+// is expected back.
+func (f *family) isBetweenRotations() bool {
+	hasGivenUp := !f.Missing.IsZero() && time.Since(f.Missing) > forgetAfter
+	return len(f.Patterns) > 0 && (len(f.Cursors) > 1 || f.Forgotten != 0) && !hasGivenUp
 }
 
 // remember notes what has to change before the next scan is needed.
 func (f *family) remember(s *survey, started time.Time) {
 	r := f.reader
-	f.finished = s.live == nil && !s.twin && s.abandoned && !f.hasNamedCopy(s) &&
+	f.finished = s.live == nil && !s.twin && s.abandoned && !f.hasNamedCopy(s) && !f.isBetweenRotations() &&
 		!slices.ContainsFunc(f.Cursors, func(c Cursor) bool { return c.Unread })
 	// No name tells when a held file grows.
 	f.quiet = !r.behind && s.nameless == nil && !r.lingering[f]
 	f.stamps = append(f.stamps[:0], stampedPath{path: string(f.Path)})
 	for _, current := range s.all() {
 		if current == s.live {
-			f.stamps[0].stamp = current.stamp
-			f.quiet = f.quiet && started.After(current.stamp.settledAt())
+			f.stamps[0].stamp, f.stamps[0].changed = current.stamp, current.changedAt
 		} else {
-			f.stamps = append(f.stamps, stampedPath{current.path, current.stamp})
+			f.stamps = append(f.stamps, stampedPath{current.path, current.stamp, current.changedAt})
 		}
+		f.quiet = f.quiet && started.After(settledAt(current.changedAt))
 		r.byPath[current.path] = f
 	}
 }
@@ -189,6 +193,7 @@ func (f *family) release(s *survey) {
 	case s.abandoned && (s.nameless == nil || !s.nameless.cursor.Unread): // a deleted file still takes up its space
 		keep = nil
 	}
+	s.closeProbed()
 	f.hold(keep)
 	for _, current := range s.all() {
 		if current != f.held {
@@ -210,7 +215,7 @@ func (f *family) hold(keep *file) {
 		f.reader.holdable--
 		f.held = keep
 		keep.rewind()
-		keep.head, keep.cursor = nil, nil
+		keep.head, keep.cursor, keep.original = nil, nil, nil
 	} else if keep != nil {
 		keep.close()
 	}

@@ -20,6 +20,9 @@ type listedFile struct {
 	pattern string // of the whole path
 	serial  []string
 	usual   bool // it is listed only because it has a usual name
+
+	isOrderedByName bool // its name alone tells its place in its series
+	hasPlainTwin    bool // it is compressed, and its name without that ending is a file's too
 }
 
 // file is a candidate for a cursor. It is opened only if its stamp does not settle the matter.
@@ -32,17 +35,19 @@ type file struct {
 	handle     *os.File
 	compressed bool
 	head       []byte  // its first bytes; nil until they are needed
-	fault      error   // why it could not be compared with a mark
-	cursor     *Cursor // the one that has claimed it
-	isKnown    bool    // a cursor has its stamp
-	wasLive    bool    // it has the inode of the cursor that was last on the live file
-	isBackup   bool
+	changedAt  int64   // when its inode last changed
+	cursor     *Cursor // the one that it has been given
+	original   *file   // the file that this scan has found it to repeat
+
+	isKnown     bool // a copy's cursor has its stamp
+	isUnchanged bool // and the time at which its inode changed
+	wasLive     bool // it has the inode of the cursor that was last on the live file
 }
 
 func newFile(path string, info fs.FileInfo) *file {
 	return &file{
 		content: content{name: path}, listedFile: listedFile{path: path},
-		info: info, stamp: stampOf(info), compressed: isNamedCompressed(path),
+		info: info, stamp: stampOf(info), changedAt: changeTimeOf(info), compressed: isNamedCompressed(path),
 	}
 }
 
@@ -89,7 +94,7 @@ func (f *file) open() (err error) {
 	if !os.SameFile(info, f.info) || f.birth != 0 && birth != f.birth {
 		return f.changed()
 	}
-	f.stamp, f.birth = stampOf(info), birth
+	f.stamp, f.changedAt, f.birth = stampOf(info), changeTimeOf(info), birth
 	if err := f.decode(); err != nil || f.size == unknownSize {
 		return err
 	}
@@ -114,15 +119,7 @@ func (f *file) close() {
 }
 
 // is reports whether the open file is the very one in which the cursor was made, as far as the system tells.
-func (f *file) is(c *Cursor) bool {
-	return f.stamp.Inode == c.Stamp.Inode && (f.birth == c.Birth || f.birth == 0 || c.Birth == 0)
-}
-
-// isBackdated reports whether the open file was given the time of another, as by gzip, rsync -t or cp -p.
-func (f *file) isBackdated() bool { return f.stamp.Modified < f.birth }
-
-// hasOwnTime reports whether the open file's time is that of its last line, and not that of its compression.
-func (f *file) hasOwnTime() bool { return !f.compressed || f.isBackdated() }
+func (f *file) is(c *Cursor) bool { return c.isIn(f.stamp.Inode, f.birth) }
 
 // loadHead reads a short head again while the file is open: a copy of it may have been made after it grew.
 func (f *file) loadHead() error {
@@ -153,38 +150,6 @@ func (f *file) hasMark(mark Mark) (bool, error) {
 		return false, err
 	}
 	return f.holds(mark)
-}
-
-// endsAt reports whether the open file has nothing beyond an offset.
-func (f *file) endsAt(offset int64) (bool, error) {
-	length, err := f.length(offset + 1)
-	return length == offset, err
-}
-
-// fits reports whether the file has the content that the cursor was made in.
-func (f *file) fits(c *Cursor) (bool, error) {
-	holds, err := f.hasMark(c.evidence())
-	if !holds || c.Role != roleCopy {
-		return holds, err
-	}
-	return f.endsAt(c.Offset)
-}
-
-// isPrefixOf reports whether another file starts with all that this one has, and if so where that ends.
-func (f *file) isPrefixOf(other *file) (end Mark, isPrefix bool, err error) {
-	if err := errors.Join(f.loadHead(), other.loadHead()); err != nil {
-		return end, false, err
-	}
-	if len(f.head) > len(other.head) || string(f.head) != string(other.head[:len(f.head)]) {
-		return end, false, nil
-	}
-	if err = f.open(); err == nil {
-		end, err = f.endMark(unknownSize)
-	}
-	if err == nil {
-		isPrefix, err = other.hasMark(end)
-	}
-	return end, isPrefix, err
 }
 
 // isDue reports whether a file that has its cursor may have more to read.

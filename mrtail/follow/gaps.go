@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"time"
 
 	"mrtools/internal/hint"
@@ -38,101 +37,45 @@ func (r *Reader) unreadable(cause error) error {
 
 const oldDirRemedy = "if the file was moved, name its directory with --old-dir; "
 
-// checkGaps decides what the cursors that found no file mean, and keeps those whose file may come back.
-func (m *matching) checkGaps() error {
-	if err := m.checkFaults(); err != nil {
-		return err
-	}
-	if err := m.checkEmptied(); err != nil {
-		return err
-	}
-	replaced := m.live != nil || slices.ContainsFunc(m.copies, func(f *file) bool { return f.cursor == nil && !m.isOld(f) })
-	var kept []*Cursor
-	for _, c := range m.cursors {
-		var err error
-		keep := !replaced && (c.Role.isLive() || len(m.all()) == 0)
-		switch unfinished := c.Unfinished.Text != ""; {
-		case c.Path != "" && m.reader.Excludes(string(c.Path)):
-			keep = false
-		case unfinished && keep && !m.operand.isGlob: // the name is expected back
-		case unfinished && (keep || !c.Role.isLive()):
-			err = m.finishGone(c)
-		case c.Unread:
-			keep, err = false, m.lose("%s: unread data has gone: the lines after byte %d of %s", m.Name, c.Offset, m.shown(string(c.Path)))
-		case keep, c.Role != roleLive, c != m.current, c.Superseded, m.wasJustCopied():
-		case m.sameLive:
-			err = m.lose("%s: truncated, with no copy of any lines that followed byte %d", m.Name, c.Offset)
-		default:
-			err = m.lose("%s: the file that was read up to byte %d has gone, with any unread lines after that", m.Name, c.Offset)
-		}
-		if err != nil {
-			return err
-		}
-		if keep {
-			kept = append(kept, c)
-		}
-	}
-	m.cursors = kept
-	return nil
-}
-
-func (m *matching) lose(format string, args ...any) error {
-	err := m.reader.gap(oldDirRemedy, format, args...)
-	m.lossSkipped = m.lossSkipped || err == nil
-	return err
-}
-
-// finishGone stores the cursor's move at once, since a later step may yet fail.
-func (m *matching) finishGone(c *Cursor) error {
-	stored := &m.Cursors[slices.IndexFunc(m.Cursors, func(stored Cursor) bool { return stored == *c })]
-	err := m.deliverUnfinished(stored)
-	*c = *stored
-	return err
-}
-
-// wasJustCopied reports whether the live file was read beyond the end of the copy that copytruncate made of it.
-func (m *matching) wasJustCopied() bool {
-	for i, f := range m.copies {
-		if c := f.cursor; c == nil || c.Role != roleCopy || c.Offset == 0 || f.stamp.Modified < m.current.Stamp.Modified-int64(time.Minute) {
-			continue
-		}
-		// A backup of a file that was then moved away is followed by no other copy of its kind.
-		if m.sameLive || string(f.cursor.Path) != f.path || slices.ContainsFunc(m.copies[i+1:], f.inSeriesWith) {
-			return true
-		}
-	}
-	return false
-}
-
-// checkFaults reports the copies that could not be looked into, if a cursor may belong to one of them.
-func (m *matching) checkFaults() error {
-	if !slices.ContainsFunc(m.cursors, (*Cursor).mayHaveMore) {
-		return nil
-	}
-	for _, f := range m.copies {
-		if f.fault != nil && f.cursor == nil {
-			if err := m.reader.unreadable(f.fault); err != nil {
+// reportGaps fails at the first decision that stops the source.
+func (f *family) reportGaps(decisions []decision) error {
+	for _, d := range decisions {
+		if d.action == stop {
+			if err := f.reportGap(d); err != nil {
 				return err
 			}
-			f.cursor = &Cursor{Role: roleSkipped}
 		}
 	}
 	return nil
 }
 
-// checkEmptied finds a live file that was empty, has been written to, and is empty again with no copy to show for it.
-func (m *matching) checkEmptied() error {
-	c := m.current
-	if !m.inPlace || m.live.cursor != c || c.Superseded || c.Stamp.Size != 0 || !isRewritten(m.live, c) {
-		return nil
+func (f *family) reportGap(d decision) error {
+	r, c := f.reader, d.cursor
+	switch d.reason {
+	case unreadable:
+		return r.unreadable(d.file.fault())
+	case mayBeCopy:
+		const remedy = "if it is, give it as a source too; if it is another log, name it with --exclude; "
+		return r.gap(remedy, "%s: may be a rotated copy of %s, with unread lines", f.shown(d.file.path), f.Name)
+	case emptied:
+		if d.file.stamp.age().Abs() < writeTime {
+			return probeOf(d.file).changed()
+		}
+		return r.gap(oldDirRemedy, "%s: was written to and emptied again, with no copy of any lines that it had", f.Name)
+	case goneUnread:
+		return r.gap(oldDirRemedy, "%s: unread data has gone: the lines after byte %d of %s", f.Name, c.Offset, f.shown(string(c.Path)))
+	case truncated:
+		name := string(f.Name)
+		if !c.Role.isLive() {
+			name = f.shown(string(c.Path))
+		}
+		return r.gap(oldDirRemedy, "%s: truncated, with no copy of any lines that followed byte %d", name, c.Offset)
+	case onlyBackup:
+		return r.gap(oldDirRemedy, "%s: the file that was read up to byte %d has gone, with any lines that its copy %s lacks",
+			f.Name, c.Offset, f.shown(d.file.path))
 	}
-	// Copying and truncating within one tick of the clock looks like touch, so that counts only if it is known where copies go.
-	if len(m.copies) > 0 && wasTouched(m.live.info) || slices.ContainsFunc(m.copies, func(f *file) bool { return f.stamp.Modified >= c.Stamp.Modified }) {
-		return nil
-	}
-	// A write sets the time a moment before it sets the size.
-	if m.live.stamp.age().Abs() < time.Second/2 {
-		return m.live.changed()
-	}
-	return m.lose("%s: was written to and emptied again, with no copy of any lines that it had", m.Name)
+	return r.gap(oldDirRemedy, "%s: the file that was read up to byte %d has gone, with any unread lines after that", f.Name, c.Offset)
 }
+
+// writeTime is how long a write may take from setting a file's time to setting its size.
+const writeTime = time.Second / 2

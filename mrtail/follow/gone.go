@@ -1,179 +1,187 @@
 package follow
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"maps"
-	"os"
-	"path/filepath"
-	"strconv"
+	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
-	"mrtools/internal/hint"
 	"mrtools/internal/sealed"
-	"mrtools/internal/store"
 )
 
-// forgetAfter is how long the cursors of a source that has gone are kept, in case it comes back.
+// forgetAfter is how long the cursors of files that have gone are kept, in case they come back.
 const forgetAfter = 7 * 24 * time.Hour
 
-var goneFormat = sealed.Format[Source]{Name: "mrtail-gone", Version: 1}
-
-// goneSources remembers the sources that have left the position, in a file that is only added to. Each has a line:
-// the XXH64 of its path, the second at which it left, and its sealed form with a TAB for the first LF.
+// goneCursors remembers what has been read in files that have gone. A spool directory may lose thousands in a
+// minute, so each is packed into ten little-endian words of 8 bytes:
 //
-// The last line for a path counts, and the position overrides it. A line is synced before the commit that drops its
-// source, and repeats what an earlier commit had. So a crash at any point does no harm.
-type goneSources struct {
-	path   string            // "" if there is no file
-	lines  map[uint64][]byte // by hash; nil until the file has been read
-	pruned time.Time
+//	the XXH64 of its source's path, the second at which it went, its flags,
+//	the mark's offset, head and tail, and the file's inode, size, time and birth.
+type goneCursors struct {
+	packed   []byte
+	bySource map[uint64][]goneCursor // nil until it is needed
+	changed  bool                    // since it was last packed
 }
 
-const goneKeySize = len("0123456789abcdef 001700000000 ")
+type goneCursor [10]uint64
 
-func parseGoneKey(line []byte) (hash uint64, left time.Time, ok bool) {
-	if len(line) <= goneKeySize {
-		return 0, left, false
+const goneCursorSize = len(goneCursor{}) * 8
+
+// The flags: the index of its role in goneRoles, and these.
+const (
+	goneCompressed = 8 << iota
+	goneSuperseded
+)
+
+var goneRoles = []role{roleRotated, roleLive, roleRenamed, roleSkipped}
+
+func packCursor(source *Source, c Cursor, at time.Time) goneCursor {
+	flags := uint64(slices.Index(goneRoles, c.Role))
+	if c.Role == roleCopy {
+		flags = uint64(slices.Index(goneRoles, roleSkipped))
 	}
-	hash, hashErr := strconv.ParseUint(string(line[:16]), 16, 64)
-	second, secondErr := strconv.ParseInt(string(line[17:goneKeySize-1]), 10, 64)
-	return hash, time.Unix(second, 0), hashErr == nil && secondErr == nil
+	if c.wasCompressed() {
+		flags |= goneCompressed
+	}
+	if c.Superseded {
+		flags |= goneSuperseded
+	}
+	return goneCursor{
+		keyOf(string(source.Path)), uint64(at.Unix()), flags, uint64(c.Offset), c.Head, c.Tail,
+		c.Stamp.Inode, uint64(c.Stamp.Size), uint64(c.Stamp.Modified), uint64(c.Birth),
+	}
 }
 
-func (g *goneSources) load() error {
-	if g.lines != nil {
+func (g goneCursor) unpack() Cursor {
+	flags := g[2]
+	return Cursor{
+		Role: goneRoles[flags%uint64(len(goneRoles))], Compressed: flags&goneCompressed != 0, Superseded: flags&goneSuperseded != 0,
+		Mark:  Mark{Offset: int64(g[3]), Head: g[4], Tail: g[5]},
+		Stamp: Stamp{Inode: g[6], Size: int64(g[7]), Modified: int64(g[8])}, Birth: int64(g[9]),
+	}
+}
+
+func (g goneCursor) hasExpired() bool { return time.Since(time.Unix(int64(g[1]), 0)) > forgetAfter }
+
+func (g goneCursor) appendTo(packed []byte) []byte {
+	for _, word := range g {
+		packed = binary.LittleEndian.AppendUint64(packed, word)
+	}
+	return packed
+}
+
+func keyOf(path string) uint64 { return xxhash.Sum64String(path) }
+
+func (g *goneCursors) load() map[uint64][]goneCursor {
+	if g.bySource != nil {
+		return g.bySource
+	}
+	g.bySource = map[uint64][]goneCursor{}
+	for rest := g.packed; len(rest) >= goneCursorSize; rest = rest[goneCursorSize:] {
+		var c goneCursor
+		for i := range c {
+			c[i] = binary.LittleEndian.Uint64(rest[8*i:])
+		}
+		if !c.hasExpired() {
+			g.bySource[c[0]] = append(g.bySource[c[0]], c)
+		}
+	}
+	return g.bySource
+}
+
+// expire takes effect at the next change, so that it causes no commit.
+func (g *goneCursors) expire() {
+	for key, cursors := range g.bySource {
+		g.set(key, slices.DeleteFunc(cursors, goneCursor.hasExpired))
+	}
+}
+
+func (g *goneCursors) set(key uint64, cursors []goneCursor) {
+	if g.load()[key] = cursors; len(cursors) == 0 {
+		delete(g.bySource, key)
+	}
+}
+
+func (g *goneCursors) pack() []byte {
+	if g.changed {
+		g.packed, g.changed = make([]byte, 0, len(g.bySource)*goneCursorSize), false
+		for _, cursors := range g.bySource {
+			for _, c := range cursors {
+				g.packed = c.appendTo(g.packed)
+			}
+		}
+	}
+	return g.packed
+}
+
+// add remembers one lost file of a source that goes on. If it comes back, it is a copy.
+func (g *goneCursors) add(s *Source, c Cursor) {
+	if c.Role.isLive() {
+		c.Role = roleRotated
+	}
+	if c.Offset > 0 {
+		g.addAsItIs(s, c)
+	}
+}
+
+// addSource remembers a source that has left the position.
+func (g *goneCursors) addSource(s *Source) {
+	if !isRetirable(s) {
+		return
+	}
+	for _, c := range s.Cursors {
+		g.addAsItIs(s, c)
+		// Its patterns go with it, so a copy that comes back may be taken for a source of its own.
+		if len(s.Patterns) > 0 && c.Path != s.Path {
+			for _, path := range slices.Compact([]string{string(c.Path), plainName(string(c.Path))}) {
+				g.add(&Source{Path: sealed.Text(path)}, c)
+			}
+		}
+	}
+}
+
+func (g *goneCursors) addAsItIs(s *Source, c Cursor) {
+	packed := packCursor(s, c, time.Now())
+	g.set(packed[0], append(g.load()[packed[0]], packed))
+	g.changed = true
+}
+
+// of returns the cursors of the lost files of a source that goes on.
+func (g *goneCursors) of(s *Source) (cursors []Cursor) {
+	for _, packed := range g.load()[keyOf(string(s.Path))] {
+		if c := packed.unpack(); !c.Role.isLive() {
+			c.remembered = true
+			cursors = append(cursors, c)
+		}
+	}
+	return cursors
+}
+
+// remove is for a file that has come back.
+func (g *goneCursors) remove(s *Source, c Cursor) {
+	key := keyOf(string(s.Path))
+	c.remembered = false
+	g.set(key, slices.DeleteFunc(g.load()[key], func(packed goneCursor) bool { return packed.unpack() == c }))
+	g.changed = true
+}
+
+func (g *goneCursors) has(path string) bool { return g.load()[keyOf(path)] != nil }
+
+// recall returns a source that has gone, with its live file's cursor, or nil. Its other cursors stay in the memory.
+func (g *goneCursors) recall(path string) *Source {
+	if !g.has(path) {
 		return nil
 	}
-	var data []byte
-	if g.path != "" {
-		var err error
-		if data, err = os.ReadFile(g.path); err != nil && !isAbsent(err) {
-			return store.Named(g.path, err)
+	s := &Source{}
+	g.set(keyOf(path), slices.DeleteFunc(g.bySource[keyOf(path)], func(packed goneCursor) bool {
+		c := packed.unpack()
+		if c.Role.isLive() {
+			c.Path = sealed.Text(path)
+			s.Cursors = []Cursor{c}
 		}
-	}
-	g.lines = map[uint64][]byte{}
-	g.note(data)
-	return nil
-}
-
-func (g *goneSources) note(lines []byte) {
-	for line := range bytes.Lines(lines) {
-		if hash, left, ok := parseGoneKey(line); ok && time.Since(left) < forgetAfter {
-			g.lines[hash] = line
-		}
-	}
-}
-
-// has leaves an error to recall, which follows it.
-func (g *goneSources) has(path string) bool {
-	return g.load() == nil && g.lines[xxhash.Sum64String(path)] != nil
-}
-
-// recall returns nil if the path is not a source that has gone.
-func (g *goneSources) recall(path string) (*Source, error) {
-	if err := g.load(); err != nil {
-		return nil, err
-	}
-	hash := xxhash.Sum64String(path)
-	line := g.lines[hash]
-	if line == nil {
-		return nil, nil
-	}
-	s, err := goneFormat.Decode(bytes.Replace(line[goneKeySize:], []byte{'\t'}, []byte{'\n'}, 1))
-	if err != nil {
-		remedy := cmp.Or(hint.Of(err), "restore the file, or remove it; files that come back are then read from their start")
-		return nil, hint.With(store.Named(g.path, err), remedy)
-	} else if string(s.Path) != path {
-		return nil, nil
-	}
-	delete(g.lines, hash)
-	return s, nil
-}
-
-func (g *goneSources) add(sources []*Source) error {
-	var lines []byte
-	for _, s := range sources {
-		if len(s.Cursors) == 0 {
-			continue
-		}
-		data, err := goneFormat.Encode(s)
-		if err != nil {
-			return err
-		}
-		data[bytes.IndexByte(data, '\n')] = '\t'
-		lines = fmt.Appendf(lines, "%016x %012d %s", xxhash.Sum64String(string(s.Path)), time.Now().Unix(), data)
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	if g.path == "" && g.lines == nil {
-		g.lines = map[uint64][]byte{}
-	}
-	if g.lines != nil {
-		g.note(lines)
-	}
-	if time.Since(g.pruned) > time.Hour {
-		g.pruned = time.Now()
-		maps.DeleteFunc(g.lines, func(_ uint64, line []byte) bool { return isOlder(line, forgetAfter) })
-	}
-	if g.path == "" {
-		return nil
-	}
-	return store.Named(g.path, g.write(lines))
-}
-
-func isOlder(line []byte, age time.Duration) bool {
-	_, left, ok := parseGoneKey(line)
-	return ok && time.Since(left) > age
-}
-
-// write adds to the file or, about once a day, replaces it by one without the lines that have expired.
-func (g *goneSources) write(lines []byte) (err error) {
-	file, err := os.OpenFile(g.path, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return err
-	}
-	// A crash may have left a part of a line.
-	if size, err = store.LinesBack(file, 0, size, 1); err != nil {
-		return err
-	}
-	first := make([]byte, goneKeySize+1)
-	if _, err := file.ReadAt(first, 0); err == nil && isOlder(first, forgetAfter+24*time.Hour) {
-		return g.rewrite(io.NewSectionReader(file, 0, size), lines)
-	}
-	if err := file.Truncate(size); err != nil {
-		return err
-	}
-	if _, err := file.WriteAt(lines, size); err != nil {
-		return err
-	}
-	if err := file.Sync(); err != nil || size > 0 {
-		return err
-	}
-	return store.SyncDir(filepath.Dir(g.path))
-}
-
-func (g *goneSources) rewrite(stored io.Reader, added []byte) error {
-	data, err := io.ReadAll(stored)
-	if err != nil {
-		return err
-	}
-	var kept []byte
-	for line := range bytes.Lines(data) {
-		if !isOlder(line, forgetAfter) {
-			kept = append(kept, line...)
-		}
-	}
-	return store.WriteFile(g.path, append(kept, added...))
+		return c.Role.isLive()
+	}))
+	g.changed = true
+	return s
 }

@@ -5,14 +5,46 @@ import (
 	"slices"
 
 	"mrtools/internal/sealed"
+	"mrtools/internal/store"
 )
 
-// learn adds the pattern of a file that a live file has been rotated to.
-func (f *family) learn(path, live string) {
-	if slices.Contains(f.homes(), filepath.Dir(path)) && slices.Contains(usualBases(filepath.Base(path)), filepath.Base(f.target)) {
-		return // the listing has missed it, which confirm will notice
+// adoptStrays learns the names of the strays that are the family's. If there is one, the scan must start again.
+func (f *family) adoptStrays(sc *scan, decisions []decision) error {
+	patterns, anyAdopted := len(f.Patterns), false
+	for _, d := range decisions {
+		if d.action != adopt {
+			continue
+		}
+		found, name := sc.strays[d.file], filepath.Base(d.file.path)
+		receiver, isSource := f.reader.active[found.path].(*family)
+		// A label names no log, so it is not a passing name's to learn.
+		isOthers := !found.isNamedAsRotated() || name[0] == '@' && sc.survey.live == nil
+		switch anyAdopted = true; {
+		case d.reason == movedHere && isSource && isOthers && d.cursor.mayHaveMore():
+			receiver.takeOver(f.Source, slices.Index(f.Cursors, *d.cursor))
+			return errRescan
+		case !slices.Contains(f.homes(), filepath.Dir(found.path)) || !slices.Contains(usualBases(name), filepath.Base(f.target)):
+			f.addPattern(filepath.Dir(f.target), filepath.Dir(found.path), patternFor(name, filepath.Base(found.live)))
+		}
 	}
-	f.addPattern(filepath.Dir(f.target), filepath.Dir(path), patternFor(filepath.Base(path), filepath.Base(live)))
+	switch {
+	case len(f.Patterns) > patterns:
+		return errRescan
+	case anyAdopted: // the listing has missed it
+		return store.Named(string(f.Name), errChanged)
+	}
+	return nil
+}
+
+// prunePatterns keeps those that have files, and the latest few.
+func (f *family) prunePatterns() {
+	const mostUnused = 8
+	if surplus := len(f.Patterns) - mostUnused; surplus > 0 {
+		used := slices.DeleteFunc(slices.Clone(f.Patterns[:surplus]), func(pattern sealed.Text) bool {
+			return !slices.ContainsFunc(f.listed, func(l listedFile) bool { return l.pattern == f.expand(pattern) })
+		})
+		f.Patterns = append(used, f.Patterns[surplus:]...)
+	}
 }
 
 // learnFromLink adds the pattern of the files that a link has passed on its way to another.
@@ -29,7 +61,7 @@ func (f *family) addPattern(from, dir, name string) {
 	between, _ := filepath.Rel(from, dir) // both are absolute
 	relative, _ := filepath.Rel(filepath.Dir(string(f.Path)), filepath.Join(from, directoryPattern(between), name))
 	if pattern := sealed.Text(relative); !slices.Contains(f.Patterns, pattern) {
-		f.Patterns = append(f.Patterns, pattern)
+		f.Patterns, f.learned = append(f.Patterns, pattern), true
 	}
 }
 

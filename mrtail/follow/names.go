@@ -32,7 +32,7 @@ func usualBases(name string) (bases []string) {
 	return bases
 }
 
-// possibleBases returns the names that are left of a file's when a serial, or the end of one, is taken out.
+// possibleBases returns the names that are left of a file's when a serial, the end of one, or any ending is taken out.
 func possibleBases(name string) (bases []string) {
 	name = plainName(name)
 	fields := fieldsOf(name)
@@ -40,6 +40,12 @@ func possibleBases(name string) (bases []string) {
 		before, after := name[:first.start], name[fields[serialEnd(name, fields, i)-1].end:]
 		bases = append(bases, strings.TrimRight(before, separators)+after, before+strings.TrimLeft(after, separators))
 	}
+	for end := 1; end < len(name); end++ {
+		if !isLetter(name[end]) && !isDigit(name[end]) {
+			bases = append(bases, name[:end])
+		}
+	}
+	slices.Sort(bases)
 	return slices.Compact(bases)
 }
 

@@ -14,7 +14,7 @@ func TestCopiesAreOrderedFromTheOldest(t *testing.T) {
 		var files []*file
 		for _, i := range rand.Perm(len(names)) {
 			parsed := parseName(names[i], nil)
-			files = append(files, &file{listedFile: listedFile{names[i], parsed.pattern, parsed.serial, true}})
+			files = append(files, &file{listedFile: listedFile{path: names[i], pattern: parsed.pattern, serial: parsed.serial, usual: true}})
 			if !slices.Contains(usualBases(names[i]), "app.log") {
 				t.Errorf("%s is no copy of app.log", names[i])
 			}

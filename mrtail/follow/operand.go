@@ -27,7 +27,8 @@ type operand struct {
 	polled     bool
 	names      map[string]bool // those that are there, and whether each has been dealt with
 	waiting    bool            // some have not
-	listings   []time.Time     // when the directories that a glob was matched in were listed
+	dirs       []string        // the directories that a glob was matched in
+	listings   []time.Time     // and when they were listed
 }
 
 func (r *Reader) setOperands(texts []string) {
@@ -115,9 +116,7 @@ func (r *Reader) expand() error {
 		}
 		o.names = dealt
 	}
-	if err := r.addFamilies(files); err != nil {
-		return err
-	}
+	r.addFamilies(files)
 	if len(r.sources) > known {
 		slices.SortStableFunc(r.sources, func(a, b poller) int { return a.state().operand.rank - b.state().operand.rank })
 	}
@@ -148,8 +147,9 @@ func (r *Reader) namesOf(o *operand) (names []string, changed bool, err error) {
 	if o.polled && !o.waiting && slices.Equal(listings, o.listings) {
 		return nil, false, nil
 	}
-	o.listings = listings
+	o.listings, o.dirs = listings, nil
 	for i, dir := range dirs {
+		o.dirs = append(o.dirs, listed[i].path)
 		names = append(names, r.matchesIn(o, dir, listed[i])...)
 	}
 	if !o.polled {
@@ -164,9 +164,26 @@ func (r *Reader) namesOf(o *operand) (names []string, changed bool, err error) {
 		if _, err := source.Glob(o.text); err != nil {
 			return nil, false, err
 		}
+		if r.Resumes && exists(fixedDirectory(o.text)) {
+			return nil, true, nil // its files may come before the next run
+		}
 		return nil, true, r.absent(o.text, errors.New("no file matches"))
 	}
 	return names, true, nil
+}
+
+// fixedDirectory returns the directory of a glob, as far as it has no wildcard.
+func fixedDirectory(glob string) string {
+	dir := filepath.Dir(glob)
+	for source.IsGlob(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // matchesIn includes the names of which only copies are left: they were rotated or compressed before any poll saw them.
@@ -241,9 +258,7 @@ func (r *Reader) classify(f *found, dealt map[string]bool) (isFile bool, err err
 		return false, nil
 	}
 	for _, p := range partitions {
-		if err := r.addPartition(f.operand, p); err != nil {
-			return false, err
-		}
+		r.addPartition(f.operand, p)
 	}
 	dealt[f.name] = true
 	return false, err

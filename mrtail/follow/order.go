@@ -2,15 +2,9 @@ package follow
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 )
-
-// series is the name that the copies of one scheme have in common, whichever directory they are in.
-func (f *file) series() string { return filepath.Base(f.pattern) }
-
-func (f *file) inSeriesWith(other *file) bool { return f.series() == other.series() }
 
 // oldestFirst orders copies. Names decide where they can, since compression may give a file a new time.
 // A first run has no reason to doubt the usual order of numbers, and so does not look at times.
@@ -48,13 +42,21 @@ func orderSeries(files []*file, firstRun bool) {
 	all := func(test func(*file) bool) bool {
 		return !slices.ContainsFunc(files, func(f *file) bool { return !test(f) })
 	}
+	trustNames := func() {
+		for _, f := range files {
+			f.isOrderedByName = true
+		}
+	}
 	if all(func(f *file) bool { return isChronological(f.serial) }) {
+		trustNames()
 		return
 	}
 	usual := all(func(f *file) bool { return f.usual })
 	counted := all(func(f *file) bool { return len(f.serial) == 1 && wildcardFor(f.serial) == anyCounter })
 	if counted && (usual && firstRun || !countsUp(files)) {
-		slices.Reverse(files)
+		if slices.Reverse(files); usual {
+			trustNames()
+		}
 	}
 	// Dates that start with the day, and counters that go round.
 	if !counted || !usual && all(func(f *file) bool { return !isNamedCompressed(f.path) }) {
@@ -63,24 +65,23 @@ func orderSeries(files []*file, firstRun bool) {
 }
 
 // countsUp reports whether higher numbers are newer, as under log4j 2. Under logrotate they are older.
-func countsUp(files []*file) (rises bool) {
+// Each pair of neighbours has a vote, since one file may have been given a new time.
+func countsUp(files []*file) bool {
 	if files[len(files)-1].isKnown && !files[0].isKnown {
 		return false
 	}
-	rises = files[0].wasLive && !files[0].usual && !files[0].compressed // in case the times are all the same
+	votes := 0
 	for i, higher := range files[1:] {
-		lower := files[i]
-		switch packed := isNamedCompressed(higher.path); {
-		case packed == isNamedCompressed(lower.path):
-			if byTime(lower, higher) > 0 {
-				return false
-			}
-			rises = rises || byTime(lower, higher) < 0
-		case packed: // the oldest are compressed first
-			return false
+		switch lower := files[i]; {
+		case lower.compressed == higher.compressed:
+			votes += byTime(higher, lower)
+		case higher.compressed: // the oldest are compressed first
+			votes--
+		case byTime(higher, lower) > 0:
+			votes++
 		}
 	}
-	return rises
+	return votes > 0 || votes == 0 && files[0].wasLive && !files[0].usual && !files[0].compressed
 }
 
 // compareSerials goes by value, but for a long first field: 2024010123 is before 20240102.
@@ -92,10 +93,4 @@ func compareSerials(a, b []string) int {
 		x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
 		return cmp.Or(len(x)-len(y), cmp.Compare(x, y))
 	})
-}
-
-// onSameDay reports whether two serials name local times of one day, which run twice when summer time ends.
-func onSameDay(a, b []string) bool {
-	x, y := strings.Join(a, ""), strings.Join(b, "")
-	return isYear(x) && min(len(x), len(y)) > 8 && x[:8] == y[:8]
 }

@@ -49,24 +49,36 @@ func (f *family) absorb(path string) {
 func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 	r, path := f.reader, string(f.Path)
 	current := f.current()
-	if f.placed && s.live != nil && current != nil && s.live.is(current) && s.live.stamp.Size > current.Stamp.Size {
+	hasReadNothing := f.hasReadNothing()
+	if !hasReadNothing && current != nil && s.live != nil && s.live.is(current) && s.live.stamp.Size > current.Stamp.Size {
 		if holds, _ := s.live.holds(current.evidence()); holds {
 			return false, nil
 		}
 	} else if current != nil && s.live != nil && s.live.stamp == current.Stamp {
 		return false, nil
 	}
-	for _, base := range possibleBases(filepath.Base(path)) {
-		if owner, ok := r.active[filepath.Join(filepath.Dir(path), base)].(*family); ok && owner.placed {
-			if err := r.pollSource(owner); err != nil {
-				return false, err
-			}
+	dir, name := filepath.Split(path)
+	for _, base := range possibleBases(name) {
+		owner, ok := r.active[dir+base].(*family)
+		if !ok || !owner.placed {
+			continue
+		}
+		if hasReadNothing && extendsName(name, base) {
+			owner.offered, owner.quiet = path, false
+		}
+		err := r.pollSource(owner)
+		if owner.offered = ""; err != nil {
+			return false, err
 		}
 	}
 	if owner := r.owners[plainName(path)]; owner != nil && owner != f && r.isActive(f) {
 		owner.absorb(path)
 	}
 	return !r.isActive(f), nil
+}
+
+func (f *family) hasReadNothing() bool {
+	return !slices.ContainsFunc(f.Cursors, func(c Cursor) bool { return !c.isBlank() })
 }
 
 // current returns the cursor that was last on the live file, or nil.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sort"
+	"time"
 
 	"mrtools/internal/hint"
 	"mrtools/internal/seglog"
@@ -28,7 +29,7 @@ func (p *partition) poll() error {
 		return nil
 	}
 	p.reader.watch(string(p.Path))
-	p.newest, p.lag = seglog.Segment{}, 0
+	p.newest, p.lag, p.Missing = seglog.Segment{}, 0, time.Time{}
 	list, err := p.files.Segments()
 	if err != nil {
 		return err

@@ -26,6 +26,18 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
 
+func isAlphanumeric(b byte) bool { return isDigit(b) || isLetter(b) }
+
+// isID reports whether a word is a hash or a random number in hexadecimal, unlike the date 28feb2026.
+func isID(word string) bool {
+	const shortest = 6
+	if len(word) < shortest || strings.Trim(word, "0123456789abcdef") != "" {
+		return false
+	}
+	letters := strings.Trim(word, "0123456789")
+	return letters != "" && !isCalendarWord(letters)
+}
+
 func fieldsOf(name string) (fields []field) {
 	run := func(at int, has func(byte) bool) int {
 		for at < len(name) && has(name[at]) {
@@ -38,6 +50,8 @@ func fieldsOf(name string) (fields []field) {
 		switch {
 		case name[at] == '@' && len(name) >= at+labelSize && strings.Trim(name[at+1:at+labelSize], "0123456789abcdef") == "":
 			end, isField = at+labelSize, true
+		case isID(name[at:run(at, isAlphanumeric)]) && (at == 0 || !isAlphanumeric(name[at-1])):
+			end, isField = run(at, isAlphanumeric), true
 		case isDigit(name[at]):
 			end, isField = run(at, isDigit), true
 		case isLetter(name[at]):
@@ -131,7 +145,7 @@ func wildcardFor(serial []string) string {
 	switch {
 	case len(serial) == 1 && len(serial[0]) <= 5 && isDigit(serial[0][0]):
 		return anyCounter
-	case len(serial[0]) >= 4 && !isLetter(serial[0][0]):
+	case len(serial[0]) >= 4 && !isLetter(serial[0][0]), isID(serial[0]):
 		return anyDate
 	}
 	return anySerial
@@ -147,7 +161,7 @@ func isFullDate(serial []string) bool {
 
 // isChronological reports whether serials like this one sort by time: they start with the year, or count seconds.
 func isChronological(serial []string) bool {
-	if len(serial) == 0 || slices.ContainsFunc(serial, func(text string) bool { return isLetter(text[0]) }) {
+	if len(serial) == 0 || slices.ContainsFunc(serial, func(text string) bool { return isLetter(text[0]) || isID(text) }) {
 		return false
 	}
 	switch first := serial[0]; {

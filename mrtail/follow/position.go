@@ -15,6 +15,7 @@ type Position struct {
 	Exclude  []sealed.Text `json:"exclude,omitempty"`
 	Operands []Operand     `json:"operands,omitempty"`
 	Sources  []*Source     `json:"sources,omitempty"`
+	Gone     []byte        `json:"gone,omitempty"` // the cursors of files that have gone, packed (gone.go)
 }
 
 // Operand is a glob that some run was given. Version 1 also has the other operands.
@@ -34,9 +35,13 @@ type Source struct {
 
 	// Patterns are the names that its files were seen to be rotated to, relative to Path's directory.
 	Patterns []sealed.Text `json:"patterns,omitempty"`
-	// A copy that turns up later is old if it was last written before one of these times.
+	// Scheme is the last element of the pattern that its latest rotation used.
+	Scheme sealed.Text `json:"scheme,omitempty"`
+	// A copy that turns up later is history if it was last written before one of these times.
 	Since   int64 `json:"since,omitempty"`   // by this machine's clock: the source's first poll
-	Horizon int64 `json:"horizon,omitempty"` // by the files' own clock: the last write to a known copy
+	Horizon int64 `json:"horizon,omitempty"` // by the files' own clock: the last write that the first poll saw
+	// Forgotten is the last write to any of its files that has gone.
+	Forgotten int64 `json:"forgotten,omitempty"`
 }
 
 // Mark is an offset in a file's decoded content, with hashes that tell that content from another.
@@ -51,6 +56,14 @@ const markWindow = 1024
 
 // uniqueLength is an offset at which no two logs are still alike.
 const uniqueLength = 64 * markWindow
+
+// isShort reports whether two files of a log could have the mark's bytes in common.
+func (m Mark) isShort() bool { return m.Offset < uniqueLength }
+
+// start returns the mark of the first bytes alone.
+func (m Mark) start() Mark {
+	return Mark{Offset: min(m.Offset, markWindow), Head: m.Head, Tail: m.Head}
+}
 
 // Stamp changes whenever its file does.
 type Stamp struct {
@@ -69,13 +82,15 @@ func stampOf(info fs.FileInfo) Stamp {
 
 func (s Stamp) age() time.Duration { return time.Since(time.Unix(0, s.Modified)) }
 
-// settledAt returns the time after which a further change is sure to give another stamp.
+func (s Stamp) settledAt() time.Time { return settledAt(s.Modified) }
+
+// settledAt returns the time after which a further change is sure to give a file another time.
 // File times come from a coarse clock, and some file systems keep only every other second.
-func (s Stamp) settledAt() time.Time {
-	if s.Modified%int64(time.Second) == 0 {
-		return time.Unix(0, s.Modified).Add(2 * time.Second)
+func settledAt(fileTime int64) time.Time {
+	if fileTime%int64(time.Second) == 0 {
+		return time.Unix(0, fileTime).Add(2 * time.Second)
 	}
-	return time.Unix(0, s.Modified).Add(20 * time.Millisecond)
+	return time.Unix(0, fileTime).Add(20 * time.Millisecond)
 }
 
 // compareTimes takes two file times for the same if the earlier is the later one cut to a coarser unit,

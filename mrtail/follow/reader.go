@@ -4,10 +4,10 @@
 // writer may go on adding to an old one. A scan of such a family of files has these steps:
 //
 //  1. List the live file and its copies: those with usual names, and those of the known patterns (survey.go).
-//  2. Find each cursor's file among them, by its content (match.go).
-//  3. If one is not there, look around for it. Its new name shows a new pattern: start again (search.go).
-//  4. Stop if lines may have gone (gaps.go), and give the other files cursors (place.go).
-//  5. Read them from the oldest (family.go).
+//     If something has moved, look around for other files that may be copies (search.go).
+//  2. Decide which file is which. All the rules of rotation are in reconcile.go, which does no I/O of its own.
+//  3. Learn the names of newly found copies and start again, or stop at a gap, or give each file its cursor (place.go).
+//  4. Read the files from the oldest (family.go).
 //
 // Cursors move only past lines that the sink has taken, so a scan that a rotation disturbs can simply be made again.
 package follow
@@ -37,14 +37,13 @@ type Options struct {
 	Rotated  bool     // a first run reads the rotated copies too
 	OldDir   string   // a further place for copies, relative to the live file's directory
 	Exclude  []string // globs of files that are never read
-	GoneFile string   // where sources that have gone are remembered; "" keeps them in memory
+	Resumes  bool     // a later run will go on from this one's position
 	Numbered bool     // count lines, for Piece.Line
 	SkipGap  bool
 	Patient  bool  // sources need not exist yet, and files are held open between polls
 	Limit    int64 // about how many bytes one poll reads at most; 0 is no limit
 
-	// KeepsCRs, if not nil, is asked once a CR is met whether the lines are to keep those.
-	KeepsCRs func() bool
+	KeepsCRs bool // those at the ends of lines
 
 	Outputs []fs.FileInfo // files that must not be read, since what is read goes into them
 	Warn    func(error)
@@ -71,12 +70,14 @@ type Reader struct {
 	lastRun  time.Time // when the position was made
 	changed  bool      // the position, since it was last asked for
 	tidied   time.Time
-	gone     goneSources
+	gone     goneCursors
+	explains bool
 
 	sources     []poller           // those that the operands stand for, in the order of reading
 	active      map[string]poller  // the same, by Path
 	stored      map[string]*Source // by Path; any other in position or sources has been dropped
 	anyDropped  bool
+	named       map[string]bool    // the copies that are operands
 	byAlias     map[string]*Source // by Log or else Name
 	byInode     map[uint64]*Source
 	newcomers   map[uint64]*family // those that this poll has found, by the inodes of their live files
@@ -100,13 +101,14 @@ type Reader struct {
 // New returns a reader of the operands that goes on from a position, which it then owns.
 func New(operands []string, position Position, options Options) *Reader {
 	r := &Reader{
-		Options: options, position: position, gone: goneSources{path: options.GoneFile},
+		Options: options, position: position, gone: goneCursors{packed: position.Gone}, named: map[string]bool{},
 		active: map[string]poller{}, stored: map[string]*Source{}, owners: map[string]*family{},
 		byPath: map[string]poller{}, lingering: map[*family]bool{}, directories: map[string]*directory{},
 		unsynced: map[string]bool{}, resolved: map[string]string{},
 	}
 	for _, s := range position.Sources {
 		r.stored[string(s.Path)] = s
+		s.upgrade()
 	}
 	r.index()
 	r.setOperands(operands)
@@ -154,9 +156,7 @@ func (r *Reader) Poll(sink Sink) (caughtUp bool, err error) {
 	if r.changed {
 		r.markSuperseded()
 	}
-	if err := r.tidy(); err != nil {
-		return false, err
-	}
+	r.tidy()
 	maps.DeleteFunc(r.directories, func(_ string, d *directory) bool { return r.pollStart.Sub(d.validAt) > time.Minute })
 	err = r.faults()
 	return !r.behind && err == nil, err
@@ -200,8 +200,9 @@ func (r *Reader) Close() {
 // It is valid until the next poll.
 func (r *Reader) Position() (position Position, changed bool) {
 	r.compact()
-	changed, r.changed = r.changed, false
+	changed, r.changed = r.changed || r.gone.changed, false
 	position = r.position
+	position.Gone = r.gone.pack()
 	position.Sources = slices.DeleteFunc(slices.Clone(position.Sources), func(s *Source) bool {
 		active := r.active[string(s.Path)]
 		return active != nil && !active.state().placed

@@ -1,56 +1,147 @@
 package follow
 
 import (
-	"bytes"
 	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
-// search looks beyond the known patterns for the files that cursors were made in: in the live file's directory,
-// the old directory, and those below them. If it learns a pattern, the scan starts again with all of its files.
-func (m *matching) search() error {
-	patterns := len(m.Patterns)
-	for _, c := range m.cursors {
-		if c == m.current && m.inPlace {
-			continue
-		}
-		m.findBesideLast(c)
-		switch {
-		case len(m.Patterns) > patterns:
-		case c.mayHaveMore():
-			if handedOver := m.findAnywhere(c); handedOver {
-				return errRescan
-			}
-		case c.Role == roleRotated && !c.isBlank() && !c.wasCompressed():
-			m.findCompressed(c)
-		}
-	}
-	switch {
-	case len(m.Patterns) > patterns:
-	case m.rotated != nil && !m.rotated.is(m.current) && !m.wasRotatedTo(m.rotated.pattern) && !m.current.isBlank():
-		m.findOriginal()
-	case m.rotated == nil && m.mayHideRotation():
-		if err := m.findCopies(); err != nil {
-			return err
-		}
-	}
-	if len(m.Patterns) > patterns {
-		return errRescan
-	}
-	return nil
+// stray is a file that may be one of a family's, though no known pattern has its name.
+type stray struct {
+	*file
+	live string // the path of the live file that it may be a copy of
 }
 
-// places returns the directories to search. One that has not changed since a given time has no new file.
-func (m *matching) places(last string, depth int, since int64) (dirs []*directory) {
-	roots := m.homes()
+// search collects strays. Names and times only bound where it looks; reconcile says what they are.
+type search struct {
+	*family
+	survey *survey
+	found  []stray
+}
+
+// findStrays looks only as far as the changes since the last scan call for.
+func (f *family) findStrays(s *survey) []stray {
+	x := &search{family: f, survey: s}
+	if f.offered != "" {
+		x.addPath(f.offered, f.target)
+	}
+	if !f.placed && (f.replay || !f.first) {
+		x.addKin(x.places(f.target, 0), f.target, 0)
+	}
+	if f.isBack {
+		x.addKin(x.places(f.target, searchDepth), f.target, 0)
+	}
+	listed := make(map[uint64]*file, len(s.copies))
+	for _, copied := range s.copies {
+		listed[copied.stamp.Inode] = copied
+	}
+	for i := range f.Cursors {
+		c := &f.Cursors[i]
+		switch own := listed[c.Stamp.Inode]; {
+		case own != nil && (own.stamp == c.Stamp || own.is(c) && !own.compressed):
+			if c.Role.isLive() {
+				x.addExtensions(c.Stamp.Modified)
+			}
+		case s.live != nil && s.live.is(c):
+			x.besideLive(c)
+		default:
+			x.forLost(c)
+		}
+	}
+	return x.found
+}
+
+// addExtensions adds the files whose names begin with the live file's, and that have been written since a given time.
+func (x *search) addExtensions(since int64) {
+	d, err := x.reader.listUnwatched(filepath.Dir(x.target), x.reader.pollStart)
+	if err != nil {
+		return
+	}
+	for _, name := range d.startingWith(filepath.Base(x.target)) {
+		if extendsName(name, filepath.Base(x.target)) {
+			x.addIfNew(d, name, x.target, since)
+		}
+	}
+}
+
+func (x *search) addIfNew(d *directory, name, live string, since int64) {
+	if !x.isFree(d, name, live) {
+		return
+	}
+	if f, _ := statFile(filepath.Join(d.path, name)); f != nil && compareTimes(f.stamp.Modified, since) >= 0 && !x.isSourceInPlace(f) {
+		x.add(f, live)
+	}
+}
+
+// besideLive looks for a copy of a live file that may have been truncated, or may be about to be.
+func (x *search) besideLive(c *Cursor) {
+	live := x.survey.live
+	if live.stamp == c.Stamp {
+		return
+	}
+	if holds, _ := live.holds(c.evidence()); !holds {
+		x.forLost(c)
+		return
+	}
+	depth, since := 0, c.Stamp.Modified-int64(copyTime)
+	if c.isBlank() || live.stamp.Size == c.Stamp.Size || time.Since(x.searched) > time.Second {
+		depth, x.searched = searchDepth, time.Now()
+	}
+	x.addKin(x.places(x.target, depth), x.target, since)
+}
+
+// forLost looks for a file that is no longer where its cursor left it.
+func (x *search) forLost(c *Cursor) {
+	r, last, live, since := x.reader, string(c.Path), x.target, c.Stamp.Modified
+	if c.Role == roleLive && last != "" {
+		live = last
+	}
+	if d, err := r.listUnwatched(filepath.Dir(last), r.pollStart); err == nil && r.active[last] == nil {
+		for _, name := range d.startingWith(plainName(filepath.Base(last))) {
+			if plainName(name) == plainName(filepath.Base(last)) && x.isFree(d, name, last) {
+				x.addPath(filepath.Join(d.path, name), x.target)
+			}
+		}
+	}
+	if !c.mayHaveMore() && (c.isBlank() || c.wasCompressed()) {
+		return
+	}
+	dirs := x.places(last, searchDepth)
+	x.addKin(dirs, live, since)
+	if !c.mayHaveMore() {
+		return
+	}
+	if newcomer := r.newcomers[c.Stamp.Inode]; newcomer != nil && r.isActive(newcomer) {
+		x.addPath(string(newcomer.Path), live)
+	}
+	for _, d := range dirs {
+		if hasNoNewFile := compareTimes(d.stamp.Modified, since) < 0; hasNoNewFile && d.path != filepath.Dir(last) {
+			continue
+		}
+		census := d.takeCensus(r.pollStart)
+		for _, f := range census.byInode[c.Stamp.Inode] {
+			x.add(f, live)
+		}
+		for _, f := range census.recent {
+			if f.compressed && compareTimes(f.stamp.Modified, since) >= 0 && x.isFree(d, filepath.Base(f.path), live) && !x.isSourceInPlace(f) {
+				x.add(f, live)
+			}
+		}
+	}
+	x.addExtensions(since)
+}
+
+// places returns the directories to search.
+func (x *search) places(last string, depth int) (dirs []*directory) {
+	roots := x.homes()
 	if !slices.Contains(roots, filepath.Dir(last)) {
 		roots = append(roots, filepath.Dir(last))
 	}
 	for _, root := range roots {
-		for _, d := range m.reader.tree(root, depth) {
-			if (d.path == root || compareTimes(d.stamp.Modified, since) >= 0) && !slices.Contains(dirs, d) {
+		for _, d := range x.reader.tree(root, depth) {
+			if !slices.Contains(dirs, d) {
 				dirs = append(dirs, d)
 			}
 		}
@@ -58,176 +149,106 @@ func (m *matching) places(last string, depth int, since int64) (dirs []*director
 	return dirs
 }
 
-// liveName returns the name that a cursor's file had, or would have had, when it was live.
-func (m *matching) liveName(c *Cursor) string {
-	if c != nil && c.Role == roleLive && c.Path != "" {
-		return string(c.Path)
-	}
-	return m.target
-}
-
-// isUnknown reports whether a file may be the family's, though it is not listed as such.
-func (m *matching) isUnknown(d *directory, name, live string) bool {
-	r, path := m.reader, filepath.Join(d.path, name)
-	isOthers := func(base string) bool { return base != filepath.Base(live) && d.has(base) }
-	return path != m.target && r.owners[plainName(path)] == nil && !r.Excludes(path) && !slices.ContainsFunc(d.basesOf(name), isOthers)
-}
-
-// unknownKin returns the unlisted files whose names are the live file's but for a serial, and that have been
-// written since a given time.
-func (m *matching) unknownKin(dirs []*directory, live string, since int64) (kin []*file) {
+// addKin adds the files whose names are the live file's but for a serial, and that have been written since a given time.
+func (x *search) addKin(dirs []*directory, live string, since int64) {
 	base := filepath.Base(live)
 	own := numbersOf(base)
 	for _, d := range dirs {
 		for _, name := range slices.Concat(d.startingWith(stemOf(base)), d.startingWith("@4")) {
-			if name == base || !m.isUnknown(d, name, live) || !parseName(name, own).isKin(base) {
-				continue
-			}
-			if f, _ := statFile(filepath.Join(d.path, name)); f != nil && compareTimes(f.stamp.Modified, since) >= 0 && !m.has(f) && !m.reader.isOutput(f) {
-				kin = append(kin, f)
-			}
-		}
-	}
-	return kin
-}
-
-// fitsUnlisted takes any error for a no: a file that cannot be read proves nothing.
-func (m *matching) fitsUnlisted(f *file, c *Cursor) bool {
-	defer f.close()
-	fits, _ := f.fits(c)
-	return fits && !m.has(f) && !m.reader.isOutput(f)
-}
-
-// findBesideLast finds a file that is where it was, perhaps compressed, but under no known pattern.
-func (m *matching) findBesideLast(c *Cursor) {
-	last := string(c.Path)
-	d, err := m.reader.listUnwatched(filepath.Dir(last), m.reader.pollStart)
-	if err != nil || m.hasMoved() {
-		return
-	}
-	for _, name := range d.startingWith(filepath.Base(last)) {
-		if (name == filepath.Base(last) || plainName(name) == filepath.Base(last)) && m.isUnknown(d, name, last) && m.reader.active[last] == nil {
-			if f, _ := statFile(filepath.Join(d.path, name)); f != nil && m.fitsUnlisted(f, c) && (f.is(c) || !c.isBlank()) {
-				m.learn(f.path, m.target)
+			if name != base && parseName(name, own).isKin(base) {
+				x.addIfNew(d, name, live, since)
 			}
 		}
 	}
 }
 
-// findCompressed finds a copy that had its name only until it was compressed. A glob would read it again.
-func (m *matching) findCompressed(c *Cursor) {
-	for _, f := range m.unknownKin(m.places(string(c.Path), searchDepth, c.Stamp.Modified), m.target, c.Stamp.Modified) {
-		if m.fitsUnlisted(f, c) && f.compressed {
-			m.learn(f.path, m.target)
-		}
+// isFree reports whether a name is neither a known copy, nor still being compressed, nor more like another log's.
+func (x *search) isFree(d *directory, name, live string) bool {
+	r, path := x.reader, filepath.Join(d.path, plainName(name))
+	isOtherLog := func(base string) bool {
+		other := filepath.Join(d.path, base)
+		return other != live && other != path && (d.has(base) || r.stored[other] != nil)
 	}
-}
-
-// findAnywhere goes by the inode, then by a like name and the content, and last by the content alone.
-func (m *matching) findAnywhere(c *Cursor) (handedOver bool) {
-	r, live := m.reader, m.liveName(c)
-	since := cmp.Or(c.Stamp.Modified, m.Horizon)
-	dirs := m.places(string(c.Path), searchDepth, since)
-	if f := m.findByInode(c, dirs); f != nil {
-		name, base := filepath.Base(f.path), filepath.Base(live)
-		parsed := parseName(name, numbersOf(base))
-		receiver, isSource := r.active[f.path].(*family)
-		isRotated := parsed.isKin(base) || len(parsed.serial) > 0 && strings.HasPrefix(name, base)
-		switch {
-		case isSource && (!isRotated || name[0] == '@' && m.live == nil): // a label names no log, so it is not a passing name's to learn
-			at := slices.IndexFunc(m.Cursors, func(stored Cursor) bool { return stored == *c })
-			receiver.takeOver(m.Source, at)
-			return true
-		case len(parsed.serial) > 0 || !m.isReplaced(f, c):
-			m.learn(f.path, live)
-		}
-		f.close()
+	isCloserLog := func(base string) bool {
+		return len(base) > len(filepath.Base(live)) && strings.HasPrefix(base, stemOf(filepath.Base(live))) && isOtherLog(base)
+	}
+	if owner := r.owners[path]; owner != nil && string(owner.Path) != path || d.isBeingCompressed(name) {
 		return false
 	}
-	patterns := len(m.Patterns)
-	for _, f := range m.unknownKin(dirs, live, since) {
-		if !m.fitsUnlisted(f, c) || m.predatesSource(f) {
-			continue
-		}
-		// With no content to go by, the name must leave no doubt. With content that other logs share, the file must be new.
-		if isSurelyCopy(f, live) || !c.isBlank() && (m.live != nil && f.birth >= since && !m.isSourceInPlace(f) || m.isTelling(f, c)) {
-			m.learn(f.path, live)
-		}
-	}
-	for _, d := range dirs {
-		for _, f := range d.takeCensus(r.pollStart).recent {
-			if len(m.Patterns) == patterns && !c.isBlank() && m.isCopyByContent(d, f, c, live) {
-				m.learn(f.path, live)
-			}
-		}
-	}
-	return false
-}
-
-func (m *matching) findByInode(c *Cursor, dirs []*directory) *file {
-	var files []*file
-	for _, d := range dirs {
-		files = append(files, d.takeCensus(m.reader.pollStart).byInode[c.Stamp.Inode]...)
-	}
-	if newcomer := m.reader.newcomers[c.Stamp.Inode]; newcomer != nil && m.reader.isActive(newcomer) {
-		if f, _ := statFile(string(newcomer.Path)); f != nil {
-			files = append(files, f)
-		}
-	}
-	for _, f := range files {
-		if m.fitsUnlisted(f, c) && f.is(c) && !m.reader.Excludes(f.path) {
-			return f
-		}
-	}
-	return nil
+	return !slices.ContainsFunc(d.basesOf(name), isOtherLog) && !slices.ContainsFunc(possibleBases(name), isCloserLog)
 }
 
 // isSourceInPlace reports whether a file is one that another source has already read.
-func (m *matching) isSourceInPlace(f *file) bool {
-	s := m.reader.stored[f.path]
-	if s == nil {
+func (x *search) isSourceInPlace(f *file) bool {
+	s := cmp.Or(x.reader.stored[f.path], x.reader.stored[plainName(f.path)])
+	if s == nil || s == x.Source {
 		return false
-	}
-	c := lastLive(s.Cursors)
-	return c != nil && f.is(c) && m.fitsUnlisted(f, c) && !isRewritten(f, c)
-}
-
-// isSurelyCopy reports whether the name of an open file, which is kin, cannot be that of another log that is being written.
-func isSurelyCopy(f *file, live string) bool {
-	name, base := filepath.Base(f.path), filepath.Base(live)
-	serial := parseName(name, numbersOf(base)).serial
-	return f.compressed || slices.Contains(usualBases(name), base) || isChronological(serial) && (strings.HasPrefix(name, base) || name[0] == '@')
-}
-
-// isTelling reports whether a file that holds a cursor's mark shares more with it than other logs would.
-func (m *matching) isTelling(f *file, c *Cursor) bool {
-	options, length := m.reader.Input, c.evidence().Offset
-	title := options.Skip
-	if options.Header {
-		title++
-	}
-	pastTitle := length > uniqueLength || bytes.Count(f.head[:min(length, markWindow)], []byte{'\n'}) > title || title == 0
-	// A deleted file is no gap, so nothing speaks for a guess, and each of many short logs may say the same.
-	return pastTitle && !m.isCommon(c) && (m.live != nil || length > markWindow || compareTimes(f.stamp.Modified, c.Stamp.Modified) == 0)
-}
-
-// isCopyByContent judges a file whose name is no evidence. The output of an earlier run holds the mark too.
-func (m *matching) isCopyByContent(d *directory, f *file, c *Cursor, live string) bool {
-	name, base := filepath.Base(f.path), filepath.Base(live)
-	extendsName := name != base && strings.HasPrefix(name, base)
-	if !extendsName && !f.compressed || compareTimes(f.stamp.Modified, c.Stamp.Modified) < 0 {
-		return false
-	}
-	if !m.fitsUnlisted(f, c) || !m.isUnknown(d, name, live) || !m.isTelling(f, c) || m.isSourceInPlace(f) {
-		return false
-	}
-	if strings.Contains(name, stemOf(base)) || f.isBackdated() {
+	} else if slices.ContainsFunc(s.Cursors, func(c Cursor) bool { return c.Stamp == f.stamp }) {
 		return true
 	}
-	defer f.close()
-	if f.open() != nil {
+	c := lastLive(s.Cursors)
+	if c == nil {
 		return false
 	}
-	ends, err := f.endsAt(c.Offset)
-	return err == nil && !ends
+	defer f.close()
+	holds, _ := f.hasMark(c.evidence())
+	return holds && f.is(c) && f.stamp.Size != c.Stamp.Size
+}
+
+func (x *search) addPath(path, live string) {
+	if f, _ := statFile(path); f != nil {
+		x.add(f, live)
+	}
+}
+
+func (x *search) add(f *file, live string) {
+	r := x.reader
+	isFound := slices.ContainsFunc(x.found, func(s stray) bool { return s.path == f.path })
+	isListed := r.owners[plainName(f.path)] == x.family
+	if !isFound && !isListed && f.path != x.target && !x.survey.has(f) && !r.isOutput(f) && !r.Excludes(f.path) {
+		x.found = append(x.found, stray{f, live})
+	}
+}
+
+// extendsName reports whether a name is the live file's with an ending: app.log.bak or app.log2, but not 10 for 1.
+func extendsName(name, live string) bool {
+	ending, found := strings.CutPrefix(name, live)
+	if !found || ending == "" {
+		return false
+	}
+	return !isAlphanumeric(ending[0]) || isDigit(ending[0]) != isDigit(live[len(live)-1])
+}
+
+// kinship judges the name of a stray that has been opened.
+func (s stray) kinship() kinship {
+	name, base := filepath.Base(s.path), filepath.Base(s.live)
+	parsed := parseName(name, numbersOf(base))
+	switch {
+	case !parsed.isKin(base):
+		if extendsName(name, base) || s.compressed && strings.Contains(name, stemOf(base)) {
+			return possibleKin
+		}
+		return noKin
+	case hasWorkerNumber(name, base):
+		return unlikelyKin
+	case s.compressed, slices.Contains(usualBases(name), base):
+		return certainKin
+	case isChronological(parsed.serial) && (extendsName(name, base) || name[0] == '@'):
+		return certainKin
+	}
+	return possibleKin
+}
+
+// hasWorkerNumber reports whether a name has a short number joined to the live file's stem, as app2.log.1 has.
+func hasWorkerNumber(name, live string) bool {
+	rest, _ := strings.CutPrefix(name, stemOf(live))
+	digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+	return rest != name && digits > 0 && digits < len("2026")
+}
+
+// isNamedAsRotated reports whether a file that has been renamed has a copy's name, and not another log's.
+func (s stray) isNamedAsRotated() bool {
+	name, base := filepath.Base(s.path), filepath.Base(s.live)
+	parsed := parseName(name, numbersOf(base))
+	return parsed.isKin(base) || extendsName(name, base)
 }

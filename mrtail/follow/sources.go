@@ -14,7 +14,7 @@ import (
 	"mrtools/internal/source"
 )
 
-func (r *Reader) addPartition(o *operand, p seglog.Partition) error {
+func (r *Reader) addPartition(o *operand, p seglog.Partition) {
 	path := r.absolute(p.Dir())
 	awaited := false
 	// While it did not exist, the name was taken for a file's.
@@ -25,18 +25,15 @@ func (r *Reader) addPartition(o *operand, p seglog.Partition) error {
 		}
 	}
 	if r.active[path] != nil {
-		return nil
+		return
 	}
-	t, err := r.track(found{operand: o, name: p.Dir(), path: path}, logOf(p))
+	t := r.track(found{operand: o, name: p.Dir(), path: path}, logOf(p))
 	t.first = t.first && !awaited
-	if err == nil {
-		r.activate(&partition{tracked: t, files: p})
-	}
-	return err
+	r.activate(&partition{tracked: t, files: p})
 }
 
 // addFamilies counts a rotated copy to its live file, and a link to its target, so that neither is read twice.
-func (r *Reader) addFamilies(files []found) error {
+func (r *Reader) addFamilies(files []found) {
 	r.newcomers = map[uint64]*family{}
 	named := map[string]bool{}
 	for _, f := range files {
@@ -48,9 +45,7 @@ func (r *Reader) addFamilies(files []found) error {
 		case r.baseOf(f.path, named) != "":
 			copies = append(copies, f)
 		case f.target == f.path || !named[f.target] && r.active[f.target] == nil:
-			if _, err := r.familyOf(f); err != nil {
-				return err
-			}
+			r.familyOf(f)
 		}
 	}
 	for _, f := range copies {
@@ -58,18 +53,15 @@ func (r *Reader) addFamilies(files []found) error {
 		for r.baseOf(base, named) != "" {
 			base = r.baseOf(base, named)
 		}
-		owner, err := r.familyOf(found{operand: f.operand, name: filepath.Join(filepath.Dir(f.name), filepath.Base(base)), path: base})
-		if err != nil {
-			return err
-		} else if owner == nil {
+		owner := r.familyOf(found{operand: f.operand, name: filepath.Join(filepath.Dir(f.name), filepath.Base(base)), path: base})
+		if owner == nil {
 			continue
 		}
 		owner.absorb(f.path)
-		if !owner.placed {
-			owner.wanted = append(owner.wanted, f.path)
+		if !f.isGlob {
+			r.named[f.path] = true
 		}
 	}
-	return nil
 }
 
 // baseOf returns the path of the source of which a file is a usual copy, or "".
@@ -91,13 +83,10 @@ func (r *Reader) baseOf(path string, named map[string]bool) string {
 }
 
 // familyOf returns nil if the path is a partition's.
-func (r *Reader) familyOf(f found) (*family, error) {
+func (r *Reader) familyOf(f found) *family {
 	if r.active[f.path] == nil {
-		t, err := r.track(f, f.name)
-		if err != nil {
-			return nil, err
-		}
-		added := &family{tracked: t, replay: r.Rotated && f.first}
+		t := r.track(f, f.name)
+		added := &family{tracked: t, replay: r.Rotated && f.first, ring: ringOf(f.path)}
 		r.activate(added)
 		if !t.placed && f.inode != 0 {
 			r.newcomers[f.inode] = added
@@ -107,22 +96,20 @@ func (r *Reader) familyOf(f found) (*family, error) {
 	if owner != nil && !f.isGlob {
 		owner.operand = f.operand // a file that is named is never let go
 	}
-	return owner, nil
+	return owner
 }
 
 // track finds what is stored of a source by its path or else, as when its directory has moved, by its alias.
-func (r *Reader) track(f found, alias string) (t tracked, err error) {
+func (r *Reader) track(f found, alias string) tracked {
 	s := r.stored[f.path]
 	if other := r.byAlias[alias]; s == nil && other != nil && r.stored[string(other.Path)] == other && r.active[string(other.Path)] == nil {
 		s = other
 		delete(r.stored, string(s.Path))
 	}
-	placed := s != nil
+	placed, isBack := s != nil, false
 	if s == nil {
-		if s, err = r.gone.recall(f.path); err != nil {
-			return t, err
-		}
-		placed = s != nil
+		s = r.gone.recall(f.path)
+		placed, isBack = s != nil, s != nil
 		s = cmp.Or(s, &Source{})
 		r.position.Sources, r.changed = append(r.position.Sources, s), r.changed || placed
 	}
@@ -133,7 +120,7 @@ func (r *Reader) track(f found, alias string) (t tracked, err error) {
 		}
 	}
 	s.Path, r.stored[f.path] = sealed.Text(f.path), s
-	return tracked{Source: s, reader: r, operand: f.operand, placed: placed, first: f.first}, nil
+	return tracked{Source: s, reader: r, operand: f.operand, placed: placed, isBack: isBack, first: f.first}
 }
 
 func (r *Reader) activate(s poller) {
@@ -170,10 +157,10 @@ func (r *Reader) compact() {
 
 // tidy lets go of the sources that have gone, so that neither a commit nor an idle poll pays for them.
 // One that this poll has read from waits for the next, by when its cursors are committed.
-func (r *Reader) tidy() error {
+func (r *Reader) tidy() {
 	r.compact()
 	if r.sink == nil {
-		return nil
+		return
 	}
 	hourly := time.Since(r.tidied) > time.Hour
 	var gone []*Source
@@ -184,17 +171,13 @@ func (r *Reader) tidy() error {
 	}
 	if hourly {
 		for _, s := range r.position.Sources {
-			if r.active[string(s.Path)] == nil {
-				if _, err := os.Lstat(string(s.Path)); isAbsent(err) {
-					gone = append(gone, s)
-				}
+			if r.active[string(s.Path)] == nil && r.hasLeft(s) {
+				gone = append(gone, s)
 			}
 		}
 	}
-	if err := r.gone.add(gone); err != nil {
-		return err
-	}
 	for _, s := range gone {
+		r.gone.addSource(s)
 		// The name may be back before a listing has shown it to be missing.
 		if active := r.active[string(s.Path)]; active != nil {
 			for _, o := range r.operands {
@@ -212,9 +195,25 @@ func (r *Reader) tidy() error {
 		if !r.tidied.IsZero() { // New has only just made the index
 			r.index()
 		}
+		r.gone.expire()
 		r.tidied = r.pollStart
 	}
-	return nil
+}
+
+// hasLeft is for a source that no operand stands for. One that the memory of files cannot hold waits in the position.
+func (r *Reader) hasLeft(s *Source) bool {
+	if _, err := os.Lstat(string(s.Path)); !isAbsent(err) {
+		return false
+	}
+	if s.Missing.IsZero() {
+		s.Missing, r.changed = r.pollStart.UTC(), true
+	}
+	return isRetirable(s) || time.Since(s.Missing) > forgetAfter
+}
+
+// isRetirable reports whether the memory of files that have gone can hold all that a source knows.
+func isRetirable(s *Source) bool {
+	return s.Log == "" && !slices.ContainsFunc(s.Cursors, func(c Cursor) bool { return c.Unread })
 }
 
 // isDisused reports whether a stored operand has no more use: it is no glob, or an old one that stands for no source.

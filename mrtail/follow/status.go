@@ -27,7 +27,9 @@ func (r *Reader) Measure() ([]Lag, error) {
 	for _, s := range r.sources {
 		t := s.state()
 		lag := Lag{Name: string(t.Name), Bytes: t.lag, Err: t.fault}
-		if n := len(t.Cursors); n > 0 {
+		if c := lastLive(t.Cursors); c != nil {
+			lag.Offset = c.Offset
+		} else if n := len(t.Cursors); n > 0 {
 			lag.Offset = t.Cursors[n-1].Offset
 		}
 		lags = append(lags, lag)

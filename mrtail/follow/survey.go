@@ -13,7 +13,9 @@ import (
 type survey struct {
 	live     *file   // nil if there is none
 	copies   []*file // oldest first
-	nameless *file   // the file that is held open, if only its descriptor leads to it
+	held     *file   // the file that is held open, if only its descriptor leads to it
+	nameless *file   // the same, once it has a cursor
+	probed   *file   // the one copy or stray that is open
 
 	twin      bool // the name is a hard link to another source's live file, and so live is nil
 	abandoned bool // no more lines are expected in the files that have left the name
@@ -28,6 +30,20 @@ func (s *survey) all() (files []*file) {
 		files = append(files, s.live)
 	}
 	return files
+}
+
+// closeCopy closes a copy until it is needed again, as there may be more of them than descriptors.
+func (s *survey) closeCopy(f *file) {
+	if f != s.live && f != s.held {
+		f.close()
+	}
+}
+
+func (s *survey) closeProbed() {
+	if s.probed != nil {
+		s.probed.close()
+	}
+	s.probed = nil
 }
 
 // has reports whether a file is in the survey, under any name.
@@ -110,7 +126,13 @@ func (f *family) listCopies(asOf time.Time) (listed []listedFile, err error) {
 		}
 		for _, name := range d.usualCopies()[live] {
 			parsed := parseName(name, numbersOf(live))
-			listed = append(listed, listedFile{filepath.Join(dir, name), filepath.Join(dir, parsed.pattern), parsed.serial, true})
+			if len(parsed.serial) == 1 && len(parsed.serial[0]) == len("4321") {
+				parsed.pattern = plainName(name) // the number is more often a process's than a copy's, so it is of no series
+			}
+			listed = append(listed, listedFile{
+				path: filepath.Join(dir, name), pattern: filepath.Join(dir, parsed.pattern), serial: parsed.serial,
+				usual: true, hasPlainTwin: d.isBeingCompressed(name),
+			})
 		}
 	}
 	if len(listed) == 0 {
@@ -136,9 +158,11 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	if live != nil {
 		inodes[live.stamp.Inode] = live
 	}
-	known, current := map[Stamp]bool{}, f.current()
+	changeTimes, current := map[Stamp]int64{}, f.current()
 	for _, c := range f.Cursors {
-		known[c.Stamp] = !c.Role.isLive()
+		if !c.Role.isLive() {
+			changeTimes[c.Stamp] = c.Changed
+		}
 	}
 	for _, listed := range f.listed {
 		found, err := statFile(listed.path)
@@ -151,9 +175,13 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 			}
 			continue
 		}
+		changed, isKnown := changeTimes[found.stamp]
+		if listed.hasPlainTwin && !isKnown && !f.isSucceededBy(live, listed.path) {
+			continue // a compressor removes its input only once its output is whole
+		}
 		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
 			found.listedFile, found.name, found.raw = listed, f.shown(listed.path), f.reader.Input.Raw
-			found.isKnown, inodes[found.stamp.Inode] = known[found.stamp], found
+			found.isKnown, found.isUnchanged, inodes[found.stamp.Inode] = isKnown, isKnown && changed == found.changedAt, found
 			found.wasLive = current != nil && found.stamp.Inode == current.Stamp.Inode
 			copies = append(copies, found)
 		}
@@ -161,8 +189,14 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	return oldestFirst(copies, !f.placed), nil
 }
 
+// isSucceededBy reports whether the plain twin of a compressed file is a new live file, as after gzip app.log.
+func (f *family) isSucceededBy(live *file, compressed string) bool {
+	current := f.current()
+	return live != nil && current != nil && live.path == plainName(compressed) && !live.is(current)
+}
+
 // confirm fails if the names have changed since the survey, which may then have missed a file on the move.
-func (f *family) confirm(s *survey) error {
+func (f *family) confirm(s *survey, decisions []decision) error {
 	if s.twin {
 		return nil
 	}
@@ -174,13 +208,20 @@ func (f *family) confirm(s *survey) error {
 	if err != nil {
 		return err
 	}
+	// A copy that was judged while it was being made may have been judged wrongly.
+	judged := map[*file]Stamp{}
+	for _, d := range decisions {
+		mayGrow := d.reason == repeat || d.cursor != nil && d.file != nil && d.file.is(d.cursor)
+		if d.file != nil && !mayGrow {
+			judged[probeOf(d.file).file] = d.file.stamp
+		}
+	}
 	same := func(now, then *file) bool {
 		if now == nil || then == nil {
 			return now == then
 		}
-		// A copy that was judged while it was being made may have been judged wrongly.
-		mayGrow := then == s.live || then.cursor != nil && (then.cursor.Role == roleCopy || then.is(then.cursor))
-		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (mayGrow || now.stamp == then.stamp)
+		stamp, isFixed := judged[then]
+		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (then == s.live || !isFixed || now.stamp == stamp)
 	}
 	if !same(live, s.live) || !slices.EqualFunc(copies, s.copies, same) {
 		return store.Named(string(f.Name), errChanged)

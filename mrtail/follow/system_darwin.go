@@ -21,10 +21,12 @@ func birthOf(file *os.File) int64 {
 // fileClock is the clock that stamps files.
 func fileClock() time.Time { return time.Now() }
 
-// wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
-func wasTouched(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && stat.Atimespec == stat.Mtimespec
+// changeTimeOf returns when a file's inode last changed, which unlike its time of writing cannot be set.
+func changeTimeOf(info fs.FileInfo) int64 {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ctimespec.Nano()
+	}
+	return 0
 }
 
 // watcher sees nothing, so the sources are polled.

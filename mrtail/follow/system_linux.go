@@ -28,10 +28,12 @@ func fileClock() time.Time {
 	return time.Unix(now.Unix())
 }
 
-// wasTouched reports whether a file's last change looks like that of touch, which also sets the time of access.
-func wasTouched(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && stat.Atim == stat.Mtim
+// changeTimeOf returns when a file's inode last changed, which unlike its time of writing cannot be set.
+func changeTimeOf(info fs.FileInfo) int64 {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return stat.Ctim.Nano()
+	}
+	return 0
 }
 
 // watcher learns of changes in directories from inotify.

@@ -21,6 +21,7 @@ type tracked struct {
 	reader  *Reader
 	operand *operand
 	placed  bool // it has cursors, or had no files when it was scanned
+	isBack  bool // it had gone, and what it had learned of its copies has not been kept
 	first   bool // the run's Start applies to it
 
 	// Of the file that was last read:
@@ -62,7 +63,7 @@ func (r *Reader) pollSource(s poller) error {
 	before, placed := *t.Source, t.placed
 	before.Cursors = slices.Clone(t.Cursors)
 	err := r.pollSettled(s)
-	r.changed = r.changed || placed != t.placed || !before.Missing.Equal(t.Missing) || before.Horizon != t.Horizon ||
+	r.changed = r.changed || placed != t.placed || !before.Missing.Equal(t.Missing) || before.Forgotten != t.Forgotten || before.Scheme != t.Scheme ||
 		!slices.Equal(before.Patterns, t.Patterns) || !slices.Equal(before.Cursors, t.Cursors)
 	t.fault = nil
 	switch {
