@@ -101,7 +101,7 @@ func (o *options) table() []cli.Option {
 		cli.Bool(new(false), "--no-race", "give no slow task a second attempt"),
 		cli.Bool(&j.DryRun, "--dry-run", "print the plan"),
 		cli.Bool(&j.Tag, "--tag", "put the task's line before each line of its output"),
-		cli.Bool(&j.KeepGoing, "--keep-going", "run the other tasks after a failure"),
+		cli.Bool(&j.KeepGoing, "--keep-going", "run the other tasks, or hosts, after a failure"),
 		cli.Bool(&j.Failover, "--failover", "run a task again if its host is lost"),
 	), o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -S -T -P --progress")))
 }

@@ -22,7 +22,11 @@ type board struct {
 	agreement job.Agreement
 	reducing  bool     // a reducer has had map output
 	bounds    [][]byte // under --ordered
-	failures  int      // under --keep-going
+
+	// Under --keep-going:
+	failures int                // of listed tasks
+	pinned   map[string][]*work // the maps of each host's own inputs
+	dropouts []string           // the hosts whose inputs are left out
 
 	bad    *work // the first map that has met bad input
 	badErr func() error
@@ -36,6 +40,7 @@ type work struct {
 
 	next     *work // in the order
 	writable bool
+	dropped  bool // with its host
 }
 
 // outcome is an attempt that has ended. The exported part is what a journal keeps.
@@ -60,7 +65,7 @@ type taskFailure struct{ error }
 func (f taskFailure) Unwrap() error { return f.error }
 
 func newBoard(r *run) *board {
-	b := &board{run: r, works: map[*job.Entry]*work{}, order: newOrder()}
+	b := &board{run: r, works: map[*job.Entry]*work{}, pinned: map[string][]*work{}, order: newOrder()}
 	b.scheduler.Policy = r.Policy
 	return b
 }
@@ -71,10 +76,13 @@ func (b *board) admit(tasks []job.Task, last bool) error {
 		tasks = slices.Concat(tasks, b.Spec.Reducers())
 	}
 	for _, task := range tasks {
-		if !b.Runs(task) {
+		if !b.Runs(task) || task.Pieces != nil && slices.Contains(b.dropouts, task.Pieces[0].Host) {
 			continue
 		}
 		w := b.add(task)
+		if w.Pin != nil && b.mayDrop() {
+			b.pinned[w.Pin.Name] = append(b.pinned[w.Pin.Name], w)
+		}
 		switch {
 		case b.joins(w):
 			b.order.insert(w, nil)
@@ -131,6 +139,9 @@ func (b *board) enter(w *work) error {
 }
 
 func (b *board) queue(w *work) error {
+	if w.dropped {
+		return nil
+	}
 	if err := b.scheduler.Queue(&w.Entry); err != nil {
 		return taskFailure{fmt.Errorf("lost %s; %w", w.Pin.Name, err)}
 	}
@@ -171,7 +182,7 @@ func (b *board) finish(w *work, on *job.Host, o *outcome) {
 	if !b.scheduler.Holds(w.Kind) {
 		delete(b.works, &w.Entry)
 	}
-	if b.joins(w) {
+	if b.joins(w) && !b.HoldsOutput {
 		b.order.finish(w)
 	}
 }
@@ -188,7 +199,7 @@ func (b *board) giveUp(w *work, host string, o *outcome) error {
 			b.bad, b.badErr = w, failure
 		}
 		return nil
-	case !b.KeepGoing:
+	case !b.KeepGoing || w.Kind != job.Each:
 		return taskFailure{failure()}
 	}
 	b.report.warn(failure())

@@ -29,7 +29,9 @@ type slotFreed struct {
 
 // runOnHosts runs all tasks, and returns once no worker is left.
 func runOnHosts(b *board) error {
-	d := &dispatcher{board: b, fleet: connect(b.run, &b.scheduler), running: map[*work][]*attempt{}}
+	d := &dispatcher{board: b, running: map[*work][]*attempt{}}
+	d.fleet = newFleet(b.run, &b.scheduler, d.hostLost)
+	d.fleet.connect()
 	defer d.fleet.HangUp()
 	d.report.show(d.status)
 	arrivals := make(chan func() error)
@@ -165,6 +167,21 @@ func (d *dispatcher) end(w *work, a *attempt) (wasRunning bool) {
 	return true
 }
 
+// hostLost decides what follows from the loss of a host. stranded is not nil if a task waits for its input.
+func (d *dispatcher) hostLost(h *host, news, stranded error) error {
+	switch {
+	case d.mayDrop() && d.lacksInputOf(h.Host):
+		return d.dropOut(h.Name, news)
+	case stranded != nil:
+		return taskFailure{fmt.Errorf("%w; %w", news, stranded)}
+	}
+	d.report.warn(news)
+	return nil
+}
+
+// mostRotations is how often a task's log may be truncated under it before that counts as its failure.
+const mostRotations = 3
+
 // settle decides what follows from an attempt's end.
 func (d *dispatcher) settle(w *work, h *host, a *attempt) error {
 	o, fault := a.outcome, a.outcome.Result.Fault
@@ -174,6 +191,8 @@ func (d *dispatcher) settle(w *work, h *host, a *attempt) error {
 	case fault == nil && (!h.Lost() || !o.Held):
 		a.try.Succeeded(time.Now())
 		return d.accept(w, h.Host, o)
+	case w.Pin != nil && h.Lost() && d.mayDrop():
+		return d.dropOut(h.Name, fmt.Errorf("lost %v", h))
 	case fault == nil, a.hostLost && (w.Kind != job.Each || d.Failover || a.unsent):
 		return d.queue(w)
 	case fault.Lost != nil && (fault.Lost.Direct || d.fleet.hosts[fault.Lost.Host].link.Ended() || d.scheduler.Forget(fault.Lost.ID)):
@@ -181,7 +200,12 @@ func (d *dispatcher) settle(w *work, h *host, a *attempt) error {
 	case fault.Starved && a.crowded && w.Kind != job.Each: // fewer tasks at a time need fewer descriptors
 		h.Slots = max(1, h.Slots-1)
 		return d.queue(w)
+	case fault.Rotated && w.Attempts <= d.Retries+mostRotations:
+		return d.queue(w)
 	case a.hostLost || fault.Lost != nil || fault.Final || !d.scheduler.Fail(&w.Entry, h.Host):
+		if w.Pin != nil && d.mayDrop() {
+			return d.dropOut(h.Name, d.report.failure(&w.Entry, h.String(), fault, o.lastWords))
+		}
 		return d.giveUp(w, h.String(), o)
 	}
 	d.report.note(fmt.Sprintf("%s failed on %v, and will be tried again: %s", w.Name(), h, fault.Message))

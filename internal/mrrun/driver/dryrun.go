@@ -3,9 +3,11 @@ package driver
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/protocol"
@@ -45,11 +47,7 @@ func printPlan(r *run) error {
 		} else if r.Spec.Shuffles() {
 			row("parts", strconv.Itoa(r.Spec.Parts))
 		}
-		unlisted := func(host string, listing protocol.Listing) ([]job.Task, error) {
-			row(listing.Kind.String()+"-*", host+":"+listing.Glob)
-			return nil, nil
-		}
-		if err := r.tasks(unlisted, func(task job.Task) error { row(task.Name(), task.Input()); return nil }, noPause); err != nil {
+		if err := r.tasks(&unlisted{row: row}, func(task job.Task) error { row(task.Name(), task.Input()); return nil }, noPause); err != nil {
 			return err
 		}
 		row("leave", r.Leave)
@@ -57,3 +55,24 @@ func printPlan(r *run) error {
 		return out.Flush()
 	})
 }
+
+// unlisted is the plan.Hosts of a dry run. It prints a row for each listing that there would be.
+type unlisted struct {
+	row     func(name, text string)
+	request protocol.Listing
+	mu      sync.Mutex
+}
+
+func (u *unlisted) List(_ string, listing protocol.Listing) ([]job.Task, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.request = listing
+	return nil, errors.ErrUnsupported
+}
+
+func (u *unlisted) Failed(host string, _ error) error {
+	u.row(u.request.Kind.String()+"-*", host+":"+u.request.Glob)
+	return nil
+}
+
+func (u *unlisted) Note(error) {}

@@ -2,9 +2,11 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
@@ -25,6 +27,9 @@ func (r *run) addInputs() error {
 				return err
 			}
 		}
+	}
+	if r.KeepGoing && !r.plan.HasHostInputs() {
+		return hint.Errorf("name inputs on hosts as HOST:GLOB, or as '*:GLOB'", "--keep-going needs --each, or inputs that live on hosts")
 	}
 	if r.HotFile != "" {
 		return r.readHotKeys()
@@ -74,11 +79,11 @@ func eachRecord(paths []string, options input.Options, need func(*record.Origin)
 }
 
 // tasks passes the tasks of the input to use, in order. In a task list, it calls pause before it waits for more.
-func (r *run) tasks(list plan.Lister, use func(job.Task) error, pause func() error) error {
+func (r *run) tasks(hosts plan.Hosts, use func(job.Task) error, pause func() error) error {
 	if r.Whole {
 		return use(job.Task{})
 	} else if r.Each == "" {
-		return r.plan.Tasks(list, use)
+		return r.plan.Tasks(hosts, use)
 	}
 	named := func(origin *record.Origin) int { return max(1, len(origin.Names())) }
 	lines := 0
@@ -99,7 +104,7 @@ func (d *dispatcher) feed(arrivals chan<- func() error) error {
 		tasks := pending
 		pending = nil
 		select {
-		case arrivals <- func() error { return d.admit(tasks, last) }:
+		case arrivals <- func() error { return cmp.Or(d.dropLostOwners(tasks), d.admit(tasks, last)) }:
 			return nil
 		case <-d.ctx.Done():
 			return context.Cause(d.ctx)
@@ -111,7 +116,7 @@ func (d *dispatcher) feed(arrivals chan<- func() error) error {
 			return err
 		}
 	}
-	err := d.tasks(d.fleet.list, func(task job.Task) error {
+	err := d.tasks(inputHosts{d.fleet, d}, func(task job.Task) error {
 		if pending = append(pending, task); piped || listed && len(pending) == mostLines {
 			return send(false)
 		}

@@ -22,6 +22,7 @@ type fleet struct {
 	*launch.Starter
 	scheduler *job.Scheduler
 	trust     func() (*protocol.Authority, error)
+	onLoss    func(h *host, news, stranded error) error
 	hosts     []*host
 	gathered  bool // they have been waited for
 }
@@ -46,21 +47,25 @@ func hostName(name string) string {
 	return name
 }
 
-func connect(r *run, scheduler *job.Scheduler) *fleet {
-	f := &fleet{run: r, scheduler: scheduler, trust: sync.OnceValues(protocol.NewAuthority)}
+func newFleet(r *run, scheduler *job.Scheduler, onLoss func(h *host, news, stranded error) error) *fleet {
+	f := &fleet{run: r, scheduler: scheduler, onLoss: onLoss, trust: sync.OnceValues(protocol.NewAuthority)}
 	f.Starter = &launch.Starter{Launcher: r.launcher, Tool: "mrrun", Silence: r.HostTimeout, Inherited: r.plan.Descriptors, Mrcat: !r.Local() && r.needsMrcat()}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	f.relist(r.listed)
+	return f
+}
+
+// connect starts to bring the listed hosts in.
+func (f *fleet) connect() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.relist(f.listed)
 	f.surviveSuspension()
-	go launch.Watch(r.ctx, r.launcher, func(listed []launch.Host, err error) {
+	go launch.Watch(f.ctx, f.launcher, func(listed []launch.Host, err error) {
 		if err != nil {
-			r.report.warn(err)
+			f.report.warn(err)
 		} else {
-			r.post(func() error { f.relist(listed); return nil })
+			f.post(func() error { f.relist(listed); return nil })
 		}
 	})
-	return f
 }
 
 // relist has the listed hosts join, and the others retire.
@@ -219,9 +224,5 @@ func (f *fleet) lose(h *host, cause error) error {
 		}
 		return taskFailure{news}
 	}
-	if stranded != nil {
-		return taskFailure{fmt.Errorf("%w; %w", news, stranded)}
-	}
-	f.report.warn(news)
-	return nil
+	return f.onLoss(h, news, stranded)
 }

@@ -38,6 +38,25 @@ func (o *order) insert(w, after *work) {
 
 func (o *order) finish(w *work) { o.change(func() { w.writable, o.unwritten = true, o.unwritten+1 }) }
 
+// all returns the tasks that have yet to be written.
+func (o *order) all() (works []*work) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for w := o.first; w != nil; w = w.next {
+		works = append(works, w)
+	}
+	return works
+}
+
+// finishAll lets the writer have the tasks whose output was held back.
+func (o *order) finishAll() {
+	o.change(func() {
+		for w := o.first; w != nil; w = w.next {
+			w.writable = true
+		}
+	})
+}
+
 func (o *order) close() { o.change(func() { o.closed = true }) }
 
 func (o *order) change(apply func()) {

@@ -45,9 +45,12 @@ func (b *board) produce(engine func(*board) error) error {
 		<-written
 		return err
 	}
+	if b.HoldsOutput {
+		b.order.finishAll()
+	}
 	err := <-written
-	if b.failures > 0 && !errors.Is(err, store.ErrClosedStdout) {
-		return errors.Join(err, taskFailure{fmt.Errorf("%d of %d tasks failed", b.failures, b.scheduler.Tallies[job.Each].Total)})
+	if !errors.Is(err, store.ErrClosedStdout) {
+		err = errors.Join(err, b.shortfall())
 	}
 	if err != nil || b.Output == "" {
 		return err
@@ -111,10 +114,23 @@ func (b *board) convert(out io.Writer) error {
 	var kinds []schema.Type
 	if b.Aggregates != "" {
 		if first, _ := b.order.head(b.ctx, noPause); first != nil { // an error comes again
-			kinds = first.outcome.Result.Kinds
+			kinds = b.kindsFrom(first)
 		}
 	}
 	return b.ownSite().Finish(b.ctx, b.clock, kinds, write, out)
+}
+
+// kindsFrom returns the kinds of the aggregates' columns. Each reducer knows them, but a map only if it has had a record.
+func (b *board) kindsFrom(first *work) []schema.Type {
+	if b.Spec.Shuffles() && !b.HoldsOutput {
+		return first.outcome.Result.Kinds
+	}
+	for _, w := range b.order.all() {
+		if result := w.outcome.Result; result.Output.Size > int64(len(result.Header))+1 {
+			return result.Kinds
+		}
+	}
+	return nil
 }
 
 // concatenate writes each task's output under one header, and its row of the job log to rows.

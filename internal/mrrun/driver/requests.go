@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/progress"
@@ -14,8 +15,24 @@ import (
 	"mrtools/internal/wire"
 )
 
-// list is a plan.Lister. It waits for the host to join.
-func (f *fleet) list(name string, listing protocol.Listing) ([]job.Task, error) {
+// inputHosts is the plan.Hosts of a job.
+type inputHosts struct {
+	*fleet
+	dispatcher *dispatcher
+}
+
+func (h inputHosts) Note(news error) { h.report.warn(news) }
+
+func (h inputHosts) Failed(name string, err error) error {
+	if !h.dispatcher.mayDrop() {
+		return err
+	}
+	h.post(func() error { return h.dispatcher.dropOut(name, err) })
+	return nil
+}
+
+// List waits for the host to join.
+func (f *fleet) List(name string, listing protocol.Listing) ([]job.Task, error) {
 	f.mu.Lock()
 	h := f.hosts[f.scheduler.Named(name).Index]
 	f.mu.Unlock()
@@ -29,7 +46,11 @@ func (f *fleet) list(name string, listing protocol.Listing) ([]job.Task, error) 
 			return tasks, err
 		}
 	}
-	return nil, fmt.Errorf("%s:%s is on a host that cannot be used", name, listing.Glob)
+	err := fmt.Errorf("%s:%s is on a host that cannot be used", name, listing.Glob)
+	if !f.KeepGoing && f.Output == "" {
+		return nil, hint.With(err, "with --keep-going, stdout gets the answer of the other hosts")
+	}
+	return nil, err
 }
 
 // publish puts the parts of --leave in their place, and has the hosts drop what they kept for --resume.

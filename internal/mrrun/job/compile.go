@@ -39,6 +39,7 @@ func Compile(o Options, facts Facts) (*Job, error) {
 	c := &compiler{Job: Job{Options: o}, Facts: facts, headed: o.MapHeader || o.Input.Header && o.Each == ""}
 	c.Spec = Spec{Format: o.Input.Format, Nulls: o.Input.Nulls, Zone: o.Zone, Raw: o.Input.Raw, SkipBad: o.has(optSkipBad), Timeout: o.Timeout, Ordered: o.has(optOrdered)}
 	c.Races = o.Where.Launcher != "" && o.Each == "" && !o.has(optNoRace) && o.Only == ""
+	c.HoldsOutput = o.KeepGoing && o.Each == ""
 	if !o.has(optRetries) && o.Each == "" {
 		c.Retries = defaultRetries
 	}

@@ -17,6 +17,7 @@ type Fault struct {
 	Status        string // for the job log, if there is more to say than "error"
 	Final         bool   // another attempt would fail in the same way
 	Unread        bool   // nobody reads the job's stdout any more
+	Rotated       bool   // its log has moved to a copy, which another attempt will find
 	Starved       bool   // descriptors ran out
 	Place         *Place // the line that Message is about
 	Start         *Place // or else, where the task's input starts

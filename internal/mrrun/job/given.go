@@ -31,7 +31,6 @@ const (
 	optHosts       Option = "hosts"
 	optHot         Option = "hot"
 	optJobLog      Option = "joblog"
-	optKeepGoing   Option = "keep-going"
 	optKey         Option = "key"
 	optLeave       Option = "leave"
 	optLogFormat   Option = "log-format"
@@ -121,7 +120,7 @@ var needs = []rule{
 	{[]Option{optWithKey, optHot}, []Option{optWith}},
 	{[]Option{optLeave, optResume, optCompress}, []Option{optOutput}},
 	{[]Option{optSSH}, []Option{optHosts}},
-	{[]Option{optTag, optKeepGoing, optFailover}, []Option{optEach}},
+	{[]Option{optTag, optFailover}, []Option{optEach}},
 	{[]Option{optMapHeader}, []Option{optMap, optEach}},
 }
 

@@ -73,7 +73,7 @@ func (c *compiler) fitHeader(tool *caller.Description) (drops bool) {
 
 // compileWhole makes the job the plain pipeline, if nobody can tell. It reports whether it did.
 func (c *compiler) compileWhole() bool {
-	asksForTasks := c.has(optBlock, optNoSplit, optParts, optOutput, optOnly)
+	asksForTasks := c.has(optBlock, optNoSplit, optParts, optOutput, optOnly) || c.KeepGoing
 	needsStages := c.Map != "" && c.Input.Encodes() || c.Aggregates == "" && c.Spec.Shuffles()
 	if !c.Local() || !c.Here || !c.mapsEachRecord() || asksForTasks || needsStages {
 		return false

@@ -3,6 +3,8 @@ package job
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"mrtools/internal/codec"
@@ -44,6 +46,14 @@ type Options struct {
 	Resume, DryRun, Progress         bool
 }
 
+// EveryHost starts an input that names files on each of the job's hosts.
+const EveryHost = "*:"
+
+// asksFleet reports whether the job is a question to the logs of many hosts.
+func (o *Options) asksFleet() bool {
+	return o.KeepGoing && o.Each == "" || slices.ContainsFunc(o.Inputs, func(name string) bool { return strings.HasPrefix(name, EveryHost) })
+}
+
 // Local reports whether the job is bound to this machine.
 func (o *Options) Local() bool { return o.Where.Launcher == "" && o.Spark == "" }
 
@@ -63,6 +73,8 @@ func (o *Options) Check() error {
 	switch {
 	case delegate.IsURL(o.Output) && o.has(optLeave, optResume):
 		return errors.New("--leave and --resume keep parts on disks: they cannot be used with an output in s3://")
+	case o.KeepGoing && o.Each == "" && o.has(optOutput, optOnly):
+		return errors.New("without --each, --keep-going prints the answer of some hosts: it cannot be used with -o or --only")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
 	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optSet):

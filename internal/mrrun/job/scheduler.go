@@ -39,6 +39,7 @@ type Entry struct {
 	Pin      *Host // the host that has the input, if only one has
 	Attempts int
 	Running  int
+	Finished bool
 	Held     Held          // where the output is, if it stays on a host
 	Made     *store.Summer // of the output that was last accepted, in this run or an earlier one
 
@@ -264,6 +265,7 @@ func (p Policy) Holds(kind Kind) bool { return p.Leaves || p.Shuffles && kind !=
 
 // Finish accepts the attempt id, made on h. If the output does not stay there, h may be nil.
 func (s *Scheduler) Finish(e *Entry, h *Host, id uint64) {
+	e.Finished = true
 	s.Tallies[e.Kind].Finished++
 	if h != nil {
 		h.Finished++
@@ -296,10 +298,27 @@ func (s *Scheduler) Forget(id uint64) bool {
 }
 
 func (s *Scheduler) reopen(e *Entry) {
-	delete(s.held, e.Held.ID)
-	s.Tallies[e.Kind].Finished--
+	s.Undo(e)
 	s.queued++
 	s.queueFor(e).push(e)
+}
+
+// Undo forgets that a task has finished, if it has. The caller then passes it to Queue or Remove.
+func (s *Scheduler) Undo(e *Entry) {
+	if e.Finished {
+		delete(s.held, e.Held.ID)
+		s.Tallies[e.Kind].Finished--
+		e.Finished = false
+	}
+}
+
+// Remove takes a task that is bound to a host, and neither runs nor has finished, out of the job.
+func (s *Scheduler) Remove(e *Entry) {
+	if i, found := slices.BinarySearchFunc(e.Pin.queue, e, compareEntries); found {
+		e.Pin.queue = slices.Delete(e.Pin.queue, i, i+1)
+		s.queued--
+	}
+	s.Tallies[e.Kind].Total--
 }
 
 // Done reports whether all of the job's output has been made.

@@ -44,6 +44,13 @@ func (c *compiler) aggregate() error {
 		c.Spec.Cuts[Map].Numbered = tool.Numbered
 	}
 	c.Spec.Cuts[Map].Packs = c.mapsEachRecord()
+	// Hosts that serve something else are to be asked once, and then left alone: with no shuffle, none listens or reduces.
+	if c.asksFleet() && !c.has(optParts, optOutput, optOnly) {
+		c.Spec.Parts, c.Spec.Ordered, c.HoldsOutput = 0, false, true
+		c.add(Map, partial, Stage{Op: Deliver, Header: c.headed})
+		c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver})
+		return nil
+	}
 	states := input.Options{Format: record.Format{Separator: c.Spec.Format.Separator, Terminator: '\n'}, Header: c.headed, Raw: true}
 	c.add(Map, partial, Stage{Op: Scatter, Input: states, Header: c.headed})
 	c.add(Reduce, Stage{Op: Gather, Header: c.headed})

@@ -28,6 +28,8 @@ type Job struct {
 	Becomes []string
 	// WritesParts says that each final task makes a part. Otherwise their output is joined.
 	WritesParts bool
+	// HoldsOutput says that nothing is written until all tasks have finished.
+	HoldsOutput bool
 	// Races says that a slow task may get a second attempt beside the first.
 	Races bool
 }
@@ -35,6 +37,7 @@ type Job struct {
 // Spec is what the hosts are told of a job.
 type Spec struct {
 	ID     string
+	Home   string // the name of the driver's machine
 	Stages [Kinds][]Stage
 	Cuts   [2]Cut // of each side's inputs
 	Parts  int    // 0 unless there is a shuffle

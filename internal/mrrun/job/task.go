@@ -103,6 +103,7 @@ type Piece struct {
 	// A worker reads Path itself if the file lives on its Host, or if it finds the driver's Stamp there.
 	Host, Path string
 	Stamp      Stamp
+	Mark       uint64           // if not 0, the file is a log, and is known by this sum of its content
 	Object     *delegate.Object // if not nil, each host reads that instead
 	// Descriptor, if not 0, is where the driver's own worker has the file open.
 	Descriptor int

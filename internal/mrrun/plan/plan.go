@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/launch"
@@ -38,6 +39,9 @@ type entry struct {
 	kind      job.Kind
 	part      int // of its parts directory, or -1
 
+	everyHost bool     // it comes of *:GLOB
+	group     []*entry // all those of its operand, if it is the first
+
 	open   *os.File // of an input with no path
 	stream *stream
 	footer func() (delegate.Footer, error) // of a Parquet object
@@ -55,7 +59,9 @@ func (e *entry) size() (int64, error) {
 // Add checks an operand and appends what it stands for to the inputs of one side.
 func (p *Plan) Add(kind job.Kind, operand string) error {
 	inputs, err := source.Resolve(operand)
-	if err != nil {
+	if glob, isEvery := strings.CutPrefix(operand, job.EveryHost); isEvery && err != nil {
+		return p.addEveryHost(kind, glob)
+	} else if err != nil {
 		if host, glob, unknown := launch.CutOperand(operand, p.Hosts); unknown != nil && !delegate.IsURL(operand) {
 			return fmt.Errorf("%s: no such file, and %w", operand, unknown)
 		} else if host != "" {
@@ -128,6 +134,11 @@ func isEmpty(in source.Input) bool {
 		_, err := r.Read(make([]byte, 1))
 		return err
 	}), io.EOF)
+}
+
+// HasHostInputs reports whether any input lives on a host.
+func (p *Plan) HasHostInputs() bool {
+	return slices.ContainsFunc(p.inputs, func(e *entry) bool { return e.Host != "" })
 }
 
 // HasStreams reports whether Tasks may have to wait for input.

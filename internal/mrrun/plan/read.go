@@ -50,6 +50,8 @@ func openPlanned(piece job.Piece) (*os.File, error) {
 func (e *entry) file() (file *os.File, release func(), err error) {
 	if e.open != nil {
 		return e.open, func() {}, nil
+	} else if e.Mark != 0 {
+		return openLog(e.Piece)
 	}
 	file, err = openPlanned(e.Piece)
 	return file, func() { _ = file.Close() }, err
@@ -97,6 +99,9 @@ func ReadPiece(piece job.Piece, open *os.File, use func(io.Reader) error) error 
 		}
 		defer content.Close()
 		return use(content)
+	}
+	if piece.Mark != 0 {
+		return readLog(piece, use)
 	}
 	file, release, err := (&entry{Piece: piece, open: open}).file()
 	if err != nil {

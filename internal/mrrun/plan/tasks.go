@@ -1,37 +1,26 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"mrtools/internal/codec"
-	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/protocol"
-	"mrtools/internal/source"
-	"mrtools/internal/store"
 )
 
-// Lister asks a host for the result of List.
-type Lister func(host string, listing protocol.Listing) ([]job.Task, error)
-
 // Tasks passes the map tasks to use, in input order. Those of a stream come as it arrives.
-func (p *Plan) Tasks(list Lister, use func(job.Task) error) error {
+func (p *Plan) Tasks(hosts Hosts, use func(job.Task) error) error {
 	packer := &packer{cuts: p.Spec.Cuts, use: use}
-	if err := p.splits(list, packer.add); err != nil {
+	if err := p.splits(hosts, packer.add); err != nil {
 		return err
 	}
 	return packer.flush()
 }
 
-// splits passes a task for each split to use. With no Lister, all files are on this host.
-func (p *Plan) splits(list Lister, use func(job.Task) error) (err error) {
+// splits passes a task for each split to use. With no Hosts, all files are on this host.
+func (p *Plan) splits(hosts Hosts, use func(job.Task) error) (err error) {
 	p.fetchFooters()
 	add := func(task job.Task) error {
 		p.planned[task.Kind] += task.Size()
@@ -39,9 +28,13 @@ func (p *Plan) splits(list Lister, use func(job.Task) error) (err error) {
 		return use(task)
 	}
 	for _, e := range p.inputs {
-		if e.Host != "" && list != nil {
-			err = p.listRemote(e, list, add)
-		} else {
+		switch {
+		case e.group != nil:
+			err = p.listRemote(e.group, hosts, add)
+		case e.everyHost: // its group has been listed
+		case e.Host != "" && hosts != nil:
+			err = p.listRemote([]*entry{e}, hosts, add)
+		default:
 			err = p.cut(e, func(piece job.Piece) error {
 				return add(job.Task{Kind: e.kind, Part: e.part, Pieces: []job.Piece{piece}})
 			})
@@ -51,57 +44,6 @@ func (p *Plan) splits(list Lister, use func(job.Task) error) (err error) {
 		}
 	}
 	return nil
-}
-
-func (p *Plan) listRemote(e *entry, list Lister, use func(job.Task) error) error {
-	tasks, err := list(e.Host, protocol.Listing{Kind: e.kind, Glob: e.Path, Part: e.part, Planned: p.planned[e.kind]})
-	for i := 0; i < len(tasks) && err == nil; i++ {
-		piece := &tasks[i].Pieces[0]
-		if e.Part != nil && piece.Stamp.Size != e.Part.Size {
-			return hint.Errorf("run the job that left it again", "%s: the part has changed since it was left", e.Name)
-		}
-		piece.Part = cmp.Or(e.Part, piece.Part)
-		err = use(tasks[i])
-	}
-	return err
-}
-
-// List plans, on a host, the files that live there. The tasks are neither packed nor numbered.
-func List(spec *job.Spec, host string, listing protocol.Listing, getMrcat func() error) (tasks []job.Task, err error) {
-	names := []string{listing.Glob}
-	if listing.Part < 0 {
-		if names, err = source.Glob(ExpandHome(listing.Glob)); names == nil {
-			return nil, fmt.Errorf("%s:%w", host, cmp.Or(err, store.Named(listing.Glob, fs.ErrNotExist)))
-		}
-	}
-	p := &Plan{Spec: spec}
-	p.planned[listing.Kind] = listing.Planned
-	for _, name := range names {
-		if err := p.Add(listing.Kind, name); err != nil {
-			return nil, fmt.Errorf("%s:%w", host, err)
-		}
-	}
-	if p.MayNeedMrcat() {
-		if err := getMrcat(); err != nil {
-			return nil, fmt.Errorf("%s: %w", host, err)
-		}
-	}
-	for _, e := range p.inputs {
-		e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part)
-		if e.stream != nil {
-			return nil, fmt.Errorf("%s: not a regular file", e.Name)
-		}
-	}
-	err = p.splits(nil, func(task job.Task) error { tasks = append(tasks, task); return nil })
-	return tasks, err
-}
-
-// ExpandHome does for a path on a host what its shell would have done with a leading ~/.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
 }
 
 // packer numbers tasks, tells them of the first input, and joins small files where that cannot be noticed.

@@ -80,6 +80,8 @@ type Listing struct {
 	Glob    string
 	Part    int   // if not -1, Glob is the name of that part
 	Planned int64 // bytes of earlier inputs
+
+	MayBeAbsent bool // no match is no fault
 }
 
 // Fetch asks for one part of some map outputs on one host.

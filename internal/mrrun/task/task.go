@@ -19,6 +19,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/input"
+	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/schema"
@@ -169,6 +170,11 @@ func (a *attempt) variables() []string {
 	if a.TempDir != "" {
 		env = append(env, "TMPDIR="+a.TempDir)
 	}
+	inputHost := a.Spec.Home
+	if len(a.Pieces) > 0 && a.Pieces[0].Host != "" && a.Pieces[0].Host != launch.Local {
+		inputHost = a.Pieces[0].Host
+	}
+	env = append(env, "MR_INPUT_HOST="+inputHost)
 	if a.Kind == job.Each {
 		return append(env, "MR_DEPTH="+strconv.Itoa(len(a.Lineage)-1))
 	}
