@@ -161,7 +161,7 @@ func (s *state) sweep(keepBatch bool) {
 		case s.Output != nil && name == s.Output.File, s.path(name) == s.filesPath(s.Files.Batch), name == s.Outbox:
 		case name == s.Gone.File:
 		case name == oldGoneName:
-			if s.Gone.File != "" || len(s.Position.Gone) > 0 { // which has taken it over
+			if s.positionJSON != nil { // a commit of this run has taken it over
 				_ = os.Remove(s.path(name))
 			}
 		case s.Fetched != nil && name == s.Fetched.Backlog.File:
