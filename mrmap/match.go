@@ -11,16 +11,20 @@ import (
 
 func (c Config) hasGroups() bool { return c.Match != nil && len(c.Match.Names()) > 0 }
 
-// addGroupReader makes fields of the groups of --match. One with no name is called by its number.
 func (p *plan) addGroupReader() {
+	p.fields = p.groupsOf(p.shape)
+	p.add(p.fields, func() record.Stage { return matchStage(p.Match) })
+}
+
+// groupsOf makes fields of the groups of --match in some lines. One with no name is called by its number.
+func (c Config) groupsOf(lines *record.Origin) *record.Origin {
 	var names []string
-	for i, name := range p.Match.Names() {
+	for i, name := range c.Match.Names() {
 		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
 	}
-	shape := record.Made(schema.Untyped(names...), '\t')
-	shape.Nulls, shape.Use, p.fields = p.Input.Nulls, new(schema.Use), shape
-	shape.Changed = p.shape.Changed
-	p.add(shape, func() record.Stage { return matchStage(p.Match) })
+	groups := record.Made(schema.Untyped(names...), '\t')
+	groups.Nulls, groups.Use, groups.Changed = c.Input.Nulls, new(schema.Use), lines.Changed
+	return groups
 }
 
 // matchStage keeps the lines that match: their groups, or all of each if the pattern has none.

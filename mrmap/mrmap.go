@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/partition"
+	"mrtools/internal/period"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/regex"
@@ -46,13 +47,23 @@ type Config struct {
 
 // Run maps the named inputs to out, or to the directory of parts.
 func Run(c Config, paths []string, out *format.Sink) error {
-	in, err := input.Open(paths, c.Input)
+	in, err := period.Open(paths, c.periodQuery())
 	if err != nil {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	in.FilesAhead = c.Threads - 1
-	return c.run(in, in.Live(), out)
+	return in.Finish(c.run(in.Reader, in.Live(), out))
+}
+
+func (c Config) periodQuery() period.Query {
+	q := period.Query{Input: c.Input, Expressions: c.Expressions}
+	if c.hasGroups() {
+		q.Through = func(first *record.Origin) (record.Stage, *record.Origin) {
+			return matchStage(c.Match), c.groupsOf(first)
+		}
+	}
+	return q
 }
 
 // run is Run on an open input. live says that it may pause.

@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/memory"
+	"mrtools/internal/period"
 	"mrtools/mrreduce/panes"
 )
 
@@ -45,11 +46,16 @@ func Run(config Config, paths []string, write func(work func(*format.Sink) error
 }
 
 func runJob(q *query, paths []string, out *format.Sink, reduce func(*job) error) (err error) {
-	in, err := input.Open(paths, q.Reading())
+	wanted := period.Query{Input: q.Reading()}
+	if !q.Merge {
+		wanted.Expressions = q.Expressions
+	}
+	opened, err := period.Open(paths, wanted)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, in.Close()) }()
+	defer func() { err = cmp.Or(opened.Finish(err), opened.Close()) }()
+	in := opened.Reader
 	j := &job{query: q, in: in, resources: in.AffordFilesAhead(q.Resources)}
 	first, err := in.First()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
@@ -36,7 +37,7 @@ func main() {
 			cli.Strings(&c.Explode, "--explode FIELD", "a record for each element of a JSON array or a list"),
 			cli.List(&c.DecimalComma, "--decimal-comma LIST", "rewrite 1.234,5 as 1234.5 in these fields"),
 			cli.List(&c.Thousands, "--thousands LIST", "rewrite 1,234.5 as 1234.5 in these fields"),
-		}, cli.Expressions(&c.Expressions), []cli.Option{
+		}, cli.Expressions(&c.Expressions), cli.PeriodField(&c.Expressions.Period), []cli.Option{
 			cli.List(&c.Fields, "-f, --fields LIST", "keep these fields, in this order"),
 			cli.List(&c.Drop, "--drop LIST", "leave out these fields"),
 			cli.Bool(&c.Words, "--words", "print each word in lower case, then 1"),
@@ -116,6 +117,8 @@ func (o *options) check(c mrmap.Config) error {
 		return cli.Usagef("--record-start cannot be used with --from %s", c.Input.From)
 	case cli.Given(c.Words, c.WordsOf != "", c.Command != "") > 1:
 		return cli.Usagef("give only one of --words, --words-of and -c")
+	case c.Expressions.Period.IsZero() && c.Expressions.Period != spec.Period{}:
+		return cli.Usagef("--time and --time-format need --since or --until")
 	case c.ListSeparator != "" && c.Explode == nil:
 		return cli.Usagef("--list-sep needs --explode")
 	case c.BlockSize > 0 && c.Command == "":

@@ -132,6 +132,12 @@ func (o *options) configure() (err error) {
 			return cli.Usagef("%w", err)
 		}
 	}
+	if period := &c.Expressions.Period; !period.IsZero() {
+		period.Field, period.Format = c.Time, c.TimeFormat
+		if c.Window.Size == 0 && c.Session == 0 { // nothing else needs the time
+			c.Time, c.TimeFormat = "", ""
+		}
+	}
 	if err := o.check(); err != nil {
 		return err
 	}

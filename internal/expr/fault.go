@@ -69,7 +69,7 @@ func (f *fault) describe() (err error) {
 	case record.IsNullWord(f.text):
 		err = hint.Errorf("if it stands for a missing value, give --null "+hint.Quote(string(f.text)), "%s: %s %w", spelling, record.Excerpt(f.text), f.cause)
 	default:
-		err = hint.Errorf("leave such records out with --if or --skip-bad", "%s: %s %w", spelling, record.Excerpt(f.text), f.cause)
+		err = hint.Errorf(record.SkipBadRemedy, "%s: %s %w", spelling, record.Excerpt(f.text), f.cause)
 	}
 	if f.remedy != nil {
 		err = hint.With(err, f.remedy(f, spelling))

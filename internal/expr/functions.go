@@ -94,7 +94,9 @@ type call struct {
 	name, label string
 	at          int
 	args        []*value
-	where       *test // if the call stands for a --where
+
+	// spellFormat, if it is not nil, says how the user gives a format for a time that the call compares.
+	spellFormat func(format string) string
 }
 
 // apply returns the node that runs the call's function on args.

@@ -35,10 +35,11 @@ type Program struct {
 	lift        func(s *syntax) (v *value, isLifted bool, err error)
 	taggedNodes map[taggedKey]*node
 
-	actions  []action
-	outputs  []*node
-	numbered bool
-	compiled bool // all nodes from now on are for outputs
+	actions   []action
+	outputs   []*node
+	numbered  bool
+	timeIsSet bool // --set makes the time of --since and --until
+	compiled  bool // all nodes from now on are for outputs
 }
 
 // action is what one option does to each batch.
@@ -78,7 +79,7 @@ func (p *Program) compile(o spec.Options) (_ *Program, err error) {
 		}
 	}
 	for _, text := range o.Where {
-		if err := p.addWhere(text); err != nil {
+		if err := p.addWhere(text, o.Steps); err != nil {
 			return nil, err
 		}
 	}
@@ -92,6 +93,9 @@ func (p *Program) compile(o spec.Options) (_ *Program, err error) {
 		if err := add(step.Text); err != nil {
 			return nil, placed(err, step.Option(), step.Text)
 		}
+	}
+	if err := p.addPeriod(o); err != nil {
+		return nil, err
 	}
 	p.compiled = true
 	if !p.fitsLimit() {

@@ -54,11 +54,11 @@ func (c comparedTimes) isTime(text []byte) bool {
 // timeTest compares two texts as times. Other text is a fault, unless the test is lenient: it is then only unequal.
 type timeTest struct {
 	*step
-	holds     orders
-	isLenient bool
-	respell   func(side string) string
-	sides     [2]comparedTimes
-	row       [2]reading
+	holds       orders
+	isLenient   bool
+	spellFormat func(format string) string // or nil
+	sides       [2]comparedTimes
+	row         [2]reading
 
 	changed  time.Time   // of the file of the last batch
 	bound    window.Time // the second text, if it is a constant time
@@ -73,7 +73,7 @@ type boundDays struct {
 }
 
 func (c *call) newTimeTest(s *step, holds orders, isLenient bool) *timeTest {
-	t := &timeTest{step: s, holds: holds, isLenient: isLenient, respell: c.respell}
+	t := &timeTest{step: s, holds: holds, isLenient: isLenient, spellFormat: c.spellFormat}
 	t.sides = [2]comparedTimes{c.newComparedTimes(), c.newComparedTimes()}
 	t.readBound()
 	return t
@@ -186,7 +186,10 @@ func (t *timeTest) order(i int) uint8 {
 
 func (t *timeTest) remedy(cause error) remedy {
 	return func(f *fault, spelling string) string {
-		spell := func(format string) string { return t.respell(spellTime(spelling)(format)) }
+		spell := t.spellFormat
+		if spell == nil {
+			spell = spellTime(spelling)
+		}
 		switch {
 		case f.source.isConstant && !errors.Is(cause, window.ErrNoZone):
 			return `it is compared with a time, so write it as "2026-03-01T09:00", or as now()-15m; to compare bytes, put the other side in text()`

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/hint"
 	"mrtools/internal/window"
 )
@@ -52,13 +54,19 @@ func (t test) ifOperator() string {
 // quoted spells the test with its value in quotes.
 func (t test) quoted() string { return "--where " + hint.Quote(t.field+t.operator+`"`+t.value+`"`) }
 
-func (p *Program) addWhere(text string) error {
+func (p *Program) addWhere(text string, steps []spec.Step) error {
 	t, err := p.parseWhere(text)
 	if err != nil {
 		return fmt.Errorf("bad value %q for --where: %w", text, err)
 	}
 	column, err := p.ParseColumn(t.field)
-	if err != nil {
+	setsField := func(s spec.Step) bool {
+		name, _, _ := p.parseTarget(s.Text)
+		return s.Option() == "--set" && name == t.field
+	}
+	if err != nil && slices.ContainsFunc(steps, setsField) {
+		return hint.With(err, "--where sees only the input's fields; after the --set, write --if "+hint.Quote(p.spellTest(t, t.field)))
+	} else if err != nil {
 		if tree, notExpression := parse(t.field, 0); notExpression == nil && (tree.isCall || tree.kind == fieldToken) && hint.Of(err) != "" {
 			err = hint.With(err, "an expression needs --if "+hint.Quote(t.field+p.spellTest(t, ""))+"; otherwise "+hint.Of(err))
 		}
@@ -137,15 +145,10 @@ func (p *Program) checkWhere(t test, field *value) (*value, error) {
 		constant = numeric(p.constantNumber(number))
 	}
 	f, _ := findFunction(t.ifOperator())
-	return f.check(&call{Program: p, name: f.name, label: t.field, args: []*value{field, constant}, where: &t})
-}
-
-// respell shows how a comparison is written with another first side. A --where needs an --if for that.
-func (c *call) respell(side string) string {
-	if c.where == nil {
-		return side
+	spellFormat := func(format string) string {
+		return "--if " + hint.Quote(spellTime(spellField(t.field))(format)+p.spellTest(t, ""))
 	}
-	return "--if " + hint.Quote(side+c.spellTest(*c.where, ""))
+	return f.check(&call{Program: p, name: f.name, label: t.field, args: []*value{field, constant}, spellFormat: spellFormat})
 }
 
 // badValue is for a value that should be a number or a time.

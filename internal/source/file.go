@@ -51,10 +51,14 @@ func (in Input) Open() (*File, error) {
 }
 
 func (f *File) open() (err error) {
-	if f.Path != Stdin {
-		if f.Handle, err = OpenToRead(f.Path); err != nil {
-			return err
-		}
+	if f.Opened != nil {
+		f.Handle = f.Opened
+		f.Start, err = f.Handle.Seek(f.OpenedAt, io.SeekStart)
+	} else if f.Path != Stdin {
+		f.Handle, err = OpenToRead(f.Path)
+	}
+	if err != nil {
+		return err
 	}
 	if f.Info, err = f.Handle.Stat(); err != nil {
 		return err
@@ -133,7 +137,7 @@ func (f *File) Detach() {
 func (f *File) Close() {
 	f.download.close()
 	_ = f.copied.Close() // it may be nil
-	if f.Path != Stdin {
+	if f.Path != Stdin && f.Opened == nil {
 		_ = f.Handle.Close() // it was only read, and may be nil
 	}
 }

@@ -26,6 +26,10 @@ type Input struct {
 	Path string      // or Stdin
 	Info fs.FileInfo // as it was found; nil for a part that was left on another host
 
+	// Opened, if it is not nil, is read from the offset OpenedAt on, whatever has the file's name by now. Its opener closes it.
+	Opened   *os.File
+	OpenedAt int64
+
 	Part       *store.Part // nil unless it belongs to a parts directory
 	PartNumber int
 

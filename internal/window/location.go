@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"mrtools/internal/hint"
@@ -84,3 +85,14 @@ func zoneFileOf(rule string) []byte {
 	section = append(section, make([]byte, 6+1)...)
 	return fmt.Appendf(nil, "%s%[1]s\n%s\n", section, rule) // once for 32 bits, and once for 64
 }
+
+// MachineKeepsUTC reports whether local time is UTC all year.
+var MachineKeepsUTC = sync.OnceValue(func() bool {
+	local, err := LoadZone(localName)
+	for months := 0; months < 12 && err == nil; months += 3 {
+		if _, offset := time.Now().AddDate(0, months, 0).In(local).Zone(); offset != 0 {
+			return false
+		}
+	}
+	return true
+})

@@ -25,21 +25,28 @@ func (s Step) Option() string {
 	return "--set"
 }
 
-// Options are the values of --where, --set, --if, --check, --var and --tz.
+// Options are the values of --since, --until, --where, --set, --if, --check, --var and --tz.
 type Options struct {
-	Where []string
-	Steps []Step   // in the order given
-	Vars  []string // each is NAME=TEXT
-	Zone  string   // "" if it was not given
+	Period Period
+	Where  []string
+	Steps  []Step   // in the order given
+	Vars   []string // each is NAME=TEXT
+	Zone   string   // "" if it was not given
 
 	DefaultZone *time.Location `json:"-"` // stands in for --tz; nil is UTC
 }
 
 // IsZero reports whether there is nothing to evaluate.
-func (o Options) IsZero() bool { return len(o.Where)+len(o.Steps) == 0 }
+func (o Options) IsZero() bool { return len(o.Where)+len(o.Steps) == 0 && o.Period.IsZero() }
 
-// Args returns arguments that give another tool the same options.
+// Args returns arguments that give another tool the same options, but for the field and the format of the Period.
 func (o Options) Args() (args []string) {
+	if o.Period.Since != "" {
+		args = append(args, "--since="+o.Period.Since)
+	}
+	if o.Period.Until != "" {
+		args = append(args, "--until="+o.Period.Until)
+	}
 	for _, test := range o.Where {
 		args = append(args, "--where", test)
 	}
@@ -57,7 +64,9 @@ func (o Options) Args() (args []string) {
 
 // Location returns the zone of --tz. A program that calls it should import time/tzdata.
 func (o Options) Location() (*time.Location, error) {
-	if o.Zone == "" && o.DefaultZone != nil {
+	if o.Zone == "" && o.Period.countsFromNow() && !window.MachineKeepsUTC() { // the log's times may be hours from the clock
+		return window.UnknownZone, nil
+	} else if o.Zone == "" && o.DefaultZone != nil {
 		return o.DefaultZone, nil
 	}
 	return window.LoadZone(o.Zone)
