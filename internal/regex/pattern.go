@@ -16,6 +16,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -27,7 +28,8 @@ type Pattern struct {
 	plain    *regexp.Regexp // for what is too large to remember
 	resumed  *regexp.Regexp // plain as a group, after one character that only gives it context
 	program  *syntax.Prog
-	required []byte // is in every match
+	sieve    func() *sieve // gives nil if the pattern has none
+	required []byte        // is in every match
 
 	canStart [256]bool // the bytes at which a match may start
 	runClass []rune    // the ranges of a pattern such as [0-9a-f]+, or nil
@@ -64,6 +66,7 @@ func Compile(expression string) (*Pattern, error) {
 	p.findClasses()
 	p.findStarts()
 	p.runClass = runClassOf(tree)
+	p.sieve = sync.OnceValue(func() *sieve { return newSieve(tree) })
 	return p, nil
 }
 

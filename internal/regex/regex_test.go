@@ -32,8 +32,11 @@ func agree(t *testing.T, expression string, texts ...string) {
 		} else if m.Match(pictures) != oracle.MatchString(text) {
 			t.Fatalf("%q on %q: Match is wrong", expression, pictures)
 		}
-		want := oracle.FindStringSubmatchIndex(text)
-		if got := m.Match([]byte(text)); got != (want != nil) {
+		want, followed := oracle.FindStringSubmatchIndex(text), []byte(text + strings.Repeat("ab", 20))[:len(text)]
+		if want != nil && m.Skip(followed) > want[1] {
+			t.Fatalf("%q on %q: a match is skipped", expression, text)
+		}
+		if got := m.Match(followed); got != (want != nil) {
 			t.Fatalf("%q on %q: Match is %v", expression, text, got)
 		}
 		if got, found := m.Groups([]byte(text)); found != (want != nil) || found && !slices.Equal(got, want[2:]) {
@@ -76,6 +79,35 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 			texts[i] = randomText(r, r.IntN(9), "a", "a", "b", "é", "k", "K", "\u212a", " ", "1", "\n", "\xff", "世")
 		}
 		agree(t, randomExpression(r, r.IntN(5)), texts...)
+	}
+}
+
+func TestListsOfWordsAreSieved(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	words := []string{"error", "Warn", "kiss", "time\\sout", "ошибка", "é.é", "fail(ed)?", "no", "[0-9]xx", "панИка"}
+	pieces := []string{"ERROR", "erro", "warn", "\u212aiſs", "KISS", "time\nout", "time out", "ОШИБКА", "ÉxÉ", "é\xffé", "failed", "n", "o", "5XX", " ", "      ", "\xd0", "я"}
+	sieved := 0
+	const rounds = 300
+	for range rounds {
+		r.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
+		expression := []string{"(?i)(", `(?i)\b(`, `(?i)^.*(`, `\w+ (`, "("}[r.IntN(5)] + strings.Join(words[:2+r.IntN(5)], "|") + ")"
+		texts := make([]string, 30)
+		for i := range texts {
+			texts[i] = strings.Repeat("-", r.IntN(70)) + randomText(r, r.IntN(4), pieces...)
+		}
+		agree(t, expression, texts...)
+		pattern, _ := Compile(expression)
+		if s := pattern.sieve(); s != nil {
+			sieved++
+			for _, text := range texts {
+				if padded := append([]byte(text+"----"), make([]byte, 40)...)[:len(text)]; s.next(padded) < s.nextPortable(padded) || s.next(padded) > len(text) {
+					t.Fatalf("%q on %q: the vectors give %d, and the portable twin %d", expression, text, s.next(padded), s.nextPortable(padded))
+				}
+			}
+		}
+	}
+	if sieved < rounds*3/4 {
+		t.Errorf("only %d of %d patterns have a sieve", sieved, rounds)
 	}
 }
 

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"bytes"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -35,8 +34,7 @@ func (p *Pattern) findStarts() {
 // Replace appends text with each match replaced. In with, \0 to \9 stand for the match and its groups, and \\ for
 // a backslash. Once dst is longer than limit, it may give up.
 func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
-	a := &m.finder
-	if len(a.required) > 0 && !bytes.Contains(text, a.required) {
+	if _, isPossible := m.sift(text); !isPossible {
 		return append(dst, text...)
 	}
 	dst = slices.Grow(dst, len(text))
