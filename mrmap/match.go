@@ -1,6 +1,7 @@
 package mrmap
 
 import (
+	"bytes"
 	"cmp"
 	"strconv"
 
@@ -29,18 +30,29 @@ func (c Config) groupsOf(lines *record.Origin) *record.Origin {
 
 // matchStage keeps the lines that match: their groups, or all of each if the pattern has none.
 func matchStage(pattern *regex.Pattern) record.Stage {
-	var lines record.Table
 	matcher, hasGroups := pattern.NewMatcher(), len(pattern.Names()) > 0
 	return func(in, out *record.Block) error {
-		lines.Index(in.Data, '\n', '\n')
-		for row := range lines.Len() {
-			line := lines.Line(row)
-			if !hasGroups {
-				if matcher.Match(line) {
-					out.EndLine(append(out.Data, line...), row)
+		rest, matched := in.Data, false
+		for row := 0; len(rest) > 0; row++ {
+			if !matched { // where lines match one after the other, there is nothing to skip
+				skipped := rest[:matcher.Skip(rest)]
+				if rest = rest[len(skipped):]; len(rest) == 0 {
+					break
 				}
-			} else if groups, found := matcher.Groups(line); found {
+				row += bytes.Count(skipped, []byte{'\n'})
+			}
+			line := rest[:bytes.IndexByte(rest, '\n')]
+			rest = rest[len(line)+1:]
+			var groups []int
+			if hasGroups {
+				groups, matched = matcher.Groups(line)
+			} else {
+				matched = matcher.Match(line)
+			}
+			if matched && hasGroups {
 				out.EndLine(appendGroups(out.Data, line, groups), row)
+			} else if matched {
+				out.EndLine(append(out.Data, line...), row)
 			}
 		}
 		return nil

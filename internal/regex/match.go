@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 	"unicode/utf8"
@@ -18,45 +17,21 @@ type Matcher struct {
 	tester, finder automaton
 	trail          []int32 // the step taken at each byte; 0 inside a character
 	groups         []int
-	sieve          *sieve // or nil
+
+	sieve             *sieve // or nil
+	sifting, skipping patience
 }
 
 // NewMatcher returns a matcher of the pattern.
 func (p *Pattern) NewMatcher() *Matcher {
 	m := &Matcher{tester: automaton{Pattern: p, anyMatch: true}, finder: automaton{Pattern: p}}
 	m.groups = make([]int, 2+2*len(p.Names()))
-	if hasVectors {
+	if hasVectors && len(p.required) < runLength {
 		m.sieve = p.sieve()
 	}
 	m.tester.reset()
 	m.finder.reset()
 	return m
-}
-
-// sift rules out most texts that hold no match, and else returns an offset before which none starts.
-func (m *Matcher) sift(text []byte) (from int, isPossible bool) {
-	if m.sieve == nil || len(m.finder.required) >= runLength {
-		return 0, bytes.Contains(text, m.finder.required)
-	}
-	if from = m.sieve.next(text); from == len(text) || !m.sieve.isPrefix {
-		return 0, from < len(text)
-	}
-	for from > 0 && text[from] >= utf8.RuneSelf { // it may lie within a character
-		from--
-	}
-	return from, true
-}
-
-// Skip returns how many bytes at the start of some lines hold no line with a match. It may be too few.
-func (m *Matcher) Skip(lines []byte) int {
-	switch {
-	case m.sieve != nil:
-		return m.sieve.next(lines)
-	case len(m.finder.required) == 0:
-		return 0
-	}
-	before, _, _ := bytes.Cut(lines, m.finder.required)
-	return len(before)
 }
 
 // Match reports whether text holds a match.

@@ -33,7 +33,7 @@ func agree(t *testing.T, expression string, texts ...string) {
 			t.Fatalf("%q on %q: Match is wrong", expression, pictures)
 		}
 		want, followed := oracle.FindStringSubmatchIndex(text), []byte(text + strings.Repeat("ab", 20))[:len(text)]
-		if want != nil && m.Skip(followed) > want[1] {
+		if want != nil && !strings.Contains(text, "\n") && m.Skip([]byte(text+"\n")) > 0 {
 			t.Fatalf("%q on %q: a match is skipped", expression, text)
 		}
 		if got := m.Match(followed); got != (want != nil) {

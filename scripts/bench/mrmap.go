@@ -41,6 +41,7 @@ func init() {
 	}
 	const (
 		logGroups = `^(\S+) .*"(GET|POST) (/\w+)\S* [^"]*" (5\d\d) `
+		wordList  = `(?i)wp-login|passwd|sqlmap|nikto|id=77777`
 		awk       = `mawk -F'\t' '$3 > 5000 { print $2, $4 }'`
 	)
 	add(selects("-f of two fields", 2, "orders.tsv", "3,1", orders("INPUT", twoFields)),
@@ -61,6 +62,8 @@ func init() {
 		job("--where with ~, a literal", 1, "orders.tsv", `--where '4~/777'`,
 			by("mawk", `mawk -F'\t' '$4 ~ /\/777/' INPUT`), by("grep", `grep -F /777 INPUT | cat`),
 			orders("INPUT", `.filter(c("url").str.contains("/777", literal=True))`), qsvTSV("search -n -s 4 --literal /777 INPUT")),
+		job("--match, a case-blind list of words", 1, "access.log", "--match '"+wordList+"'",
+			by("ripgrep", "rg '"+wordList+"' INPUT | cat"), by("grep -iE", "grep -iE '"+wordList[len("(?i)"):]+"' INPUT | cat")),
 		job("--match", 1, "access.log", "--match '"+logGroups+"'",
 			by("perl", `perl -ne 'print "$1\t$2\t$3\t$4\n" if m{`+logGroups+`}' INPUT`),
 			by("mawk", `mawk -v 'OFS=\t' '$9 ~ /^5/ && $6 ~ /^"(GET|POST)$/ { match($7, /^\/[a-z]+/); print $1, substr($6, 2), substr($7, 1, RLENGTH), $9 }' INPUT`),
