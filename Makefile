@@ -18,9 +18,9 @@ demo: build
 test:
 	go test -count=1 -tags $(TAGS) ./...
 
-# Without the assembly, as on processors other than x86 and arm64.
+# Without the assembly, as on processors other than x86 and arm64, and with bounds checks on the unsafe reads.
 test-portable:
-	go test -count=1 -tags purego,$(TAGS) -short ./...
+	go test -count=1 -tags purego,bounds,$(TAGS) -short ./...
 
 # Emulation is slow, above all in starting a process: so the packages that compute, and some scripts of the real binaries.
 # Under qemu the signal for a mapped file that shrinks comes with no address, so Go takes it for a nil pointer.

@@ -31,7 +31,9 @@ func (p *plan) addExplosions() error {
 	return nil
 }
 
-func (c Config) explodesJSON() bool { return c.Input.Reads().Nests && c.ListSeparator == "" }
+func (c Config) explodesJSON() bool {
+	return (c.Input.Reads().Nests || c.ParseJSON != nil) && c.ListSeparator == ""
+}
 
 // exploder repeats each record for each element of a list in one of its fields. Its output can be thousands of
 // times its input, so it stops and goes on.

@@ -6,6 +6,7 @@ package mrmap
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"mrtools/internal/codec"
@@ -22,6 +23,7 @@ import (
 // Config names the stages. Zero values leave a stage out.
 type Config struct {
 	Match         *regex.Pattern
+	ParseJSON     []string
 	Explode       []string
 	ListSeparator string
 	DecimalComma  string
@@ -30,6 +32,8 @@ type Config struct {
 	Fields        string
 	Drop          string
 
+	Unpivot   string
+	Limit     *int64
 	Words     bool
 	WordsOf   string
 	Command   string
@@ -87,6 +91,9 @@ func (c Config) run(in *input.Reader, live bool, out *format.Sink) error {
 	}
 	out.Options, out.Live = p.Input.Options, live
 	out.Begin(p.shape)
+	if c.Limit != nil { // records are counted as lines, so before they are encoded
+		return p.writeLines(out)
+	}
 	return out.Encode(func(newStage func() record.Stage, encoded io.Writer) error {
 		if newStage != nil {
 			p.add(nil, newStage)
@@ -121,7 +128,12 @@ func (p *plan) startBatches(ctx context.Context, size int) *pipeline.Batcher {
 
 // writeLines writes the output of the last stage.
 func (p *plan) writeLines(out io.Writer) error {
-	return runPlan(p, func() func(*record.Block, *[]byte) error {
+	if p.Limit != nil && *p.Limit == 0 {
+		return nil
+	} else if p.Limit != nil {
+		out = &limitedWriter{out, *p.Limit}
+	}
+	err := runPlan(p, func() func(*record.Block, *[]byte) error {
 		return func(block *record.Block, lines *[]byte) error {
 			*lines, block.Data = block.Data, *lines
 			return nil
@@ -130,6 +142,10 @@ func (p *plan) writeLines(out io.Writer) error {
 		_, err := out.Write(*lines)
 		return err
 	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
 
 func (p *plan) writeParts() error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mrtools/internal/expr"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -28,9 +29,8 @@ type plan struct {
 	tidy bool
 
 	styled    []styledFields
-	rewritten schema.List // by those options, and by --explode
-
-	// From JSON to JSON, a whole record is written with patches, and less the fields of --drop.
+	rewritten schema.List      // by those options, and by --explode
+	embedded  *format.Embedded // under --parse-json
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
@@ -41,10 +41,13 @@ func newPlan(c Config, in *input.Reader) (*plan, error) {
 	use := p.shape.Use // of the input itself
 	if p.hasGroups() {
 		p.addGroupReader()
+		if err := p.fields.Rename(p.Input.Renames); err != nil {
+			return nil, err
+		}
 	} else if p.Match != nil {
 		p.add(nil, func() record.Stage { return matchStage(p.Match) })
 	}
-	for _, add := range []func() error{p.addExplosions, p.addNumerals, p.addSelection} {
+	for _, add := range []func() error{p.addEmbedded, p.addExplosions, p.addNumerals, p.addSelection} {
 		if err := add(); err != nil {
 			return nil, err
 		}
@@ -75,19 +78,53 @@ func (p *plan) settle(in *input.Reader) (err error) {
 		if separator := in.Format.Separator; separator != '\t' {
 			p.Input.Separator = string([]byte{separator})
 		}
-		in.Format, in.Header = record.TSV, false
+		in.Format, in.Header, in.Renames = record.TSV, false, nil
 	}
-	if p.Words || p.WordsOf != "" || p.Command != "" {
-		in.To = "" // no field goes straight to the output, so none keeps the input's spelling
+	if p.emitsText() {
+		in.To = ""
 	}
-	if p.explodesJSON() {
+	switch {
+	case p.ParseJSON != nil && in.Reads().Nests:
+		in.To = in.From // the records stay whole until they are read again
+	case p.ParseJSON != nil:
+		in.To = ""
+	case p.explodesJSON():
 		in.Explode = p.Explode
+	}
+	if anyKeyWillDo := in.Reads().Keyed && (p.Fields != "" || in.To == in.From && p.Unpivot == ""); anyKeyWillDo {
+		in.Union = false
 	}
 	in.Needs, in.Copies = input.ChosenFields, true
 	p.fields, err = in.First()
 	p.shape, p.tidy = p.fields, p.Input.From != "" || p.hasGroups()
 	return err
 }
+
+// addEmbedded adds the stage of --parse-json, after which the fields are those of JSON.
+func (p *plan) addEmbedded() (err error) {
+	if p.ParseJSON == nil || p.isEmpty() {
+		return nil
+	}
+	options := format.Options{To: p.Input.To}
+	if p.emitsText() {
+		options.To = ""
+	}
+	if p.explodesJSON() {
+		options.Explode = p.Explode
+	}
+	if p.embedded, err = format.NewEmbedded(options, p.fields, p.ParseJSON); err != nil {
+		return err
+	}
+	if separator := p.fields.Format.Separator; separator != '\t' {
+		p.Input.Separator = string([]byte{separator})
+	}
+	p.fields, p.tidy = p.embedded.Parsed, true
+	p.add(p.fields, p.embedded.NewStage)
+	return nil
+}
+
+// emitsText reports whether no field goes straight to the output, so that none may keep the input's spelling.
+func (c Config) emitsText() bool { return c.Words || c.WordsOf != "" || c.Command != "" }
 
 // addSelection adds one stage for the expressions and the choice of fields, with --words-of, or followed by --words.
 func (p *plan) addSelection() error {
@@ -97,14 +134,14 @@ func (p *plan) addSelection() error {
 	}
 	chosen := new(selection.Selection)
 	if onlyWords := p.WordsOf != "" && p.Fields+p.Drop == ""; !onlyWords {
-		options := selection.Options{Fields: p.Fields, Drop: p.Drop, Input: p.Input, NeedsNames: p.Dir != "", Rewritten: p.rewritten}
+		options := selection.Options{Fields: p.Fields, Drop: p.Drop, Last: p.Unpivot, Input: p.Input, NeedsNames: p.Dir != "", Rewritten: p.rewritten}
 		if chosen, err = selection.Choose(options, program, p.fields); err != nil {
 			return err
 		}
 	}
 	fields := chosen.Fields
 	for i, r := range fields {
-		if program.Computed(r.First) {
+		if isUnpivoted := i >= len(fields)-len(chosen.LastNames); program.Computed(r.First) || isUnpivoted {
 			fields[i] = schema.One(program.Tag(r.First, schema.Literal))
 		}
 	}
@@ -116,6 +153,9 @@ func (p *plan) addSelection() error {
 		s.usesAll = (fields == nil || fields.IsOpen()) && (p.Input.To != "" || p.Dir != "")
 		p.add(chosen.Describe(p.shape), s.newStage)
 	}
+	if chosen.LastNames != nil {
+		return p.addUnpivot(chosen.LastNames)
+	}
 	if p.Words {
 		separator := p.shape.Format.Separator
 		p.add(p.wordShape("count"), func() record.Stage { return wordsStage(separator) })
@@ -126,7 +166,7 @@ func (p *plan) addSelection() error {
 // keepsAll reports whether the selection would only copy its input.
 func (p *plan) keepsAll(fields schema.List) bool {
 	switch whole := (schema.List{{End: p.shape.Width()}}); {
-	case !p.Expressions.IsZero() || p.fields.IsKeyed() && (p.rewritten != nil || p.Drop != ""):
+	case !p.Expressions.IsZero() || p.Unpivot != "" || p.fields.IsKeyed() && (p.rewritten != nil || p.Drop != ""):
 		return false
 	case fields == nil:
 		return p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks

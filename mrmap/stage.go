@@ -71,7 +71,7 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 	}
 	// Very long lines, of which few are in flight, share their chains. Or else each thread would hold buffers of their size.
 	shared := make(chan *chain[T], 3)
-	return pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
+	err := pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
 		own := make(chan *chain[T], 1)
 		return func(block *record.Block, o *outcome) error {
 			idle := own
@@ -105,4 +105,8 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		}
 		return cmp.Or(err, o.fault)
 	})
+	if err == nil && p.embedded != nil {
+		return p.embedded.Check()
+	}
+	return err
 }

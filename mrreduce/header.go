@@ -93,7 +93,7 @@ func outputHeader(q *query, first *record.Origin, input inputNames) []byte {
 func (p *printer) columns() *record.Origin {
 	separator, input := p.plan.Separator, p.names
 	// Under --merge with no -H, the options' own spelling is all that is left of the names.
-	spelled := p.Merge && !p.Input.Header && p.Input.Reads().NamesFields
+	spelled := p.Merge && !p.Input.Header && p.Input.HasOwnNames()
 	if spelled {
 		input.keys = strings.Join(schema.SplitList(p.keyList), string([]byte{separator}))
 	}

@@ -81,7 +81,8 @@ func stateIdentity(q *query) live.Identity {
 	} else if q.Input.From != "" {
 		rest += " --from " + q.Input.From
 	}
-	if hasExpressions := !q.Expressions.IsZero() || len(q.expressionAggregates()) > 0; hasExpressions && !q.plan.Windowed && q.Window.Zone != time.UTC {
+	_, expressions := aggregate.Operands(q.Aggregates)
+	if hasExpressions := !q.Expressions.IsZero() || expressions != nil; hasExpressions && !q.plan.Windowed && q.Window.Zone != time.UTC {
 		rest += " --tz " + q.Window.Zone.String() // expressions may read and print times
 	}
 	return live.Identity{All: sealed.Text(q.spelling + rest), Grouping: sealed.Text(grouping)}

@@ -62,10 +62,12 @@ func (c *Config) Reading() input.Options {
 	if c.Merge {
 		return input.Options{Format: in.Format, Header: in.Header, Skip: in.Skip, Raw: in.Raw, Skips: in.Skips, Pieces: in.Pieces}
 	}
+	in.Union = in.Union || c.Describe
 	if c.Command != "" || c.Describe {
 		in.To = "" // whole records are wanted as their fields, and not in the spelling of the output
 	} else {
 		in.Needs = input.ChosenFields
+		in.Union = in.Union && !in.Reads().Keyed // any key can be chosen as it is
 	}
 	return in
 }
@@ -98,22 +100,13 @@ func newQuery(config Config) (q *query, err error) {
 	return q, q.checkRanges()
 }
 
-// expressionAggregates returns the expressions that stand in place of fields.
-func (c *Config) expressionAggregates() (expressions []string) {
-	for _, a := range c.Aggregates {
-		if aggregate.IsExpression(a.Field) {
-			expressions = append(expressions, a.Field)
-		}
-	}
-	return expressions
-}
-
 // UsesLineNumbers reports whether any expression is evaluated, and calls line.
 func (c *Config) UsesLineNumbers() bool {
 	callsLine := func(text string) bool {
 		return expr.UsesLineNumbers(spec.Options{Steps: []spec.Step{{Text: "value=" + text}}})
 	}
-	return !c.Merge && (expr.UsesLineNumbers(c.Expressions) || slices.ContainsFunc(c.expressionAggregates(), callsLine))
+	_, expressions := aggregate.Operands(c.Aggregates)
+	return !c.Merge && (expr.UsesLineNumbers(c.Expressions) || slices.ContainsFunc(expressions, callsLine))
 }
 
 // grouping returns the keys and then the field of --pivot.

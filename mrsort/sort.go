@@ -132,7 +132,7 @@ func Run(config Config, paths []string, out *format.Sink) error {
 
 // reading has a table's lines checked for being whole records. Plain lines are sorted whatever they hold, as by sort.
 func (c Config) reading() Config {
-	if c.Input.Header || c.Input.From != "" {
+	if c.Input.Header || c.Input.From != "" || c.Input.Names != nil {
 		c.Input.Needs, c.Input.Copies = input.WholeRecords, true
 	}
 	return c

@@ -38,7 +38,7 @@ func main() {
 			cli.Bool(&o.Raw, "--raw", "copy the bytes as they are"),
 			cli.Bool(&o.list, "-l, --list", "print the name and size of each input"),
 			cli.Bool(&o.Header, "-H, --header", "print one header: the inputs' own, or Parquet's names"),
-			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a pipe", format.BinaryNames()...),
+			cli.Choice(&o.From, "--from parquet", "read Parquet, as is needed only from a FIFO", format.BinaryNames()...),
 			o.Explained("--sheet"),
 			o.Explained("--encoding"),
 		}, o.Options("-T -P --progress")...),
@@ -74,8 +74,8 @@ func (o *options) run(operands []string) error {
 		return o.copyBytes(inputs)
 	}
 	if !asksForText && len(inputs) > 0 {
-		if reading.From, err = format.Recognize(inputs[0]); err != nil {
-			return err
+		if found := format.OfSignature(inputs[0].Name, inputs[0].Signature()); slices.Contains(format.BinaryNames(), found) {
+			reading.From = found
 		}
 	}
 	if reading.From == "" && !o.Header && reading.To == "" {

@@ -54,8 +54,9 @@ func main() {
 			"mrjoin --anti today.txt seen.txt",
 			"mrjoin --csv -k currency --asof time trades.csv rates.csv",
 		},
-		Run:      o.run,
-		Describe: o.describe,
+		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
+		Run:       o.run,
+		Describe:  o.describe,
 	})
 }
 
@@ -124,6 +125,11 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], format.Plain), strings.TrimPrefix(o.formats[1], format.Plain)
 	}
 	return config, err
+}
+
+func (o *options) naming() []cli.Naming {
+	c, _ := o.configure([]string{"LEFT", "RIGHT"}) // a mistake comes up again
+	return []cli.Naming{{Names: schema.NamesIn(c.LeftKey, c.LeftAsof)}, {Names: schema.NamesIn(c.RightKey, c.RightAsof)}}
 }
 
 func (o *options) describe(files []string) (caller.Description, error) {

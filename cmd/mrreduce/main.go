@@ -15,6 +15,7 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
 	"mrtools/internal/format"
+	"mrtools/internal/key"
 	"mrtools/internal/window"
 	"mrtools/mrreduce"
 )
@@ -41,6 +42,7 @@ func main() {
 			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
 		},
 		Run:           o.run,
+		Inference:     cli.Inference{Shared: &o.Shared, Naming: o.naming},
 		Describe:      o.describe,
 		HintForOption: hintForOption,
 	})
@@ -156,6 +158,17 @@ func (o *options) configure() (err error) {
 	}
 	c.ListSeparator, c.Resources = *cmp.Or(o.listSeparator, new(",")), o.Resources()
 	return c.Check()
+}
+
+func (o *options) naming() []cli.Naming {
+	c := &o.config
+	if c.Merge { // its input is partials
+		return nil
+	}
+	specs, _ := aggregate.ParseSpecs(cmp.Or(o.aggregates, "count")) // configure reports a mistake
+	lists, expressions := aggregate.Operands(specs)
+	names := expr.Names(c.Expressions, expressions, slices.Concat(lists, key.Fields(c.Keys), []string{c.Pivot, c.Time})...)
+	return []cli.Naming{{Names: names, All: c.Describe}}
 }
 
 func (o *options) describe(operands []string) (caller.Description, error) {

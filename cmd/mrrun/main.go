@@ -2,13 +2,17 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"time"
 	_ "time/tzdata" // a host may have no zone files
 
+	"mrtools/internal/aggregate"
 	"mrtools/internal/cli"
+	"mrtools/internal/expr"
 	"mrtools/internal/expr/spec"
+	"mrtools/internal/key"
 	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/driver"
@@ -23,6 +27,9 @@ import (
 type options struct {
 	cli.Shared
 	job job.Options
+
+	expressions spec.Options
+	time        string
 }
 
 func main() {
@@ -36,7 +43,7 @@ func main() {
 	o := &options{Shared: cli.Shared{Tool: tool.Name}}
 	tool.Usage = []string{"[-m CMD] [-r CMD | -a AGG,...] [OPTION]... [INPUT]...", "--each CMD [-r CMD] [OPTION]... [LIST]..."}
 	tool.Summary = "Map, shuffle and reduce, or run a task for each line, on many cores or hosts."
-	tool.Options = o.table()
+	tool.Options, tool.Inference = o.table(), cli.Inference{Shared: &o.Shared, Naming: o.naming}
 	tool.Examples = []string{
 		"mrrun --hosts @hosts.txt -m 'mrmap --words' -a count --top 10 books/*",
 		"mrrun --file map.py --file reduce.py -m ./map.py -r ./reduce.py -o out logs/*",
@@ -57,12 +64,12 @@ func (o *options) table() []cli.Option {
 	j.HostTimeout = 15 * time.Second
 	grouping := append([]cli.Option{
 		cli.String(new(""), "--list-sep SEP", "with -a: what joins the values of a list"),
-		cli.Name(new(""), "--time FIELD", "with -a: the field with the event time"),
+		cli.Name(&o.time, "--time FIELD", "with -a: the field with the event time"),
 		cli.Name(new(""), "--time-format STRPTIME", "with -a: read times in this format"),
 		cli.Name(new(""), "--window D", "with -a: group by windows of this length too"),
 		cli.Name(new(""), "--slide D", "with -a: start a window this often"),
 		cli.Name(new(""), "--session GAP", "with -a: group by runs with no pause over GAP"),
-	}, cli.Expressions(new(spec.Options))...)
+	}, cli.Expressions(&o.expressions)...)
 	return o.noted(grouping, slices.Concat([]cli.Option{
 		cli.Name(&j.Map, "-m, --map CMD", "run CMD on each split of the input"),
 		cli.List(&j.Key, "-k, --key LIST", "partition and sort by these fields (default 1)"),
@@ -129,6 +136,18 @@ func (o *options) noted(grouping, table []cli.Option) []cli.Option {
 	return table
 }
 
+// naming is nil if commands get the input: they are given its lines as they are, and name what they make.
+func (o *options) naming() []cli.Naming {
+	j := &o.job
+	if j.Map+j.Each != "" {
+		return nil
+	}
+	specs, _ := aggregate.ParseSpecs(cmp.Or(j.Aggregates, "count")) // mrreduce reports a mistake
+	lists, expressions := aggregate.Operands(specs)
+	lists = slices.Concat(lists, key.Fields(j.Key), key.Fields(j.Sort...), []string{o.time})
+	return []cli.Naming{{Names: expr.Names(o.expressions, expressions, lists...)}}
+}
+
 // complete adds the operands and the shared options to the job's, and checks them.
 func (o *options) complete(operands []string) (err error) {
 	j := &o.job
@@ -139,6 +158,11 @@ func (o *options) complete(operands []string) (err error) {
 	j.Inputs = operands
 	if len(operands) == 0 {
 		j.Inputs = []string{source.Stdin}
+	}
+	if j.Input.Union {
+		if err := j.Unite(); err != nil {
+			return err
+		}
 	}
 	j.Version, j.TempDir, j.Progress = cli.Version, o.TempDir, o.Progress || progress.OnTerminal()
 	j.Slots, j.LocalSlots, j.Budget = o.Threads, o.Parallel(), o.Budget

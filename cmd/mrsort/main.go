@@ -15,6 +15,8 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/format"
+	"mrtools/internal/key"
+	"mrtools/internal/schema"
 	"mrtools/internal/store"
 	"mrtools/internal/window"
 	"mrtools/mrsort"
@@ -40,7 +42,8 @@ func main() {
 			"mrsort --csv -k city,price:nr -o sorted.csv.zst sales.csv.gz",
 			"mrsort -H -k time:tr --limit 1 --per user events.tsv",
 		},
-		Run: o.run, Describe: o.describe,
+		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
+		Run:       o.run, Describe: o.describe,
 	})
 }
 
@@ -81,6 +84,10 @@ func (o *options) table() []cli.Option {
 		cli.Func("--sort WORD", "the kind of order, such as numeric, time or version", o.setKind),
 		cli.Name(&o.zone, "--tz ZONE", "the zone of times that name none"),
 	), o.Options(cli.FormatOptions+cli.AllShared))
+}
+
+func (o *options) naming() []cli.Naming {
+	return []cli.Naming{{Names: schema.NamesIn(append(key.Fields(o.config.Keys...), o.config.Per)...)}}
 }
 
 func (o *options) setCheck(mode string) error {

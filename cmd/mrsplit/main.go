@@ -50,7 +50,8 @@ func main() {
 			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
 			"mrsplit --range 1:250000 --step 10000 | mrrun --each './fetch $1 $2'",
 		},
-		Run: o.run, Describe: o.describe,
+		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
+		Run:       o.run, Describe: o.describe,
 	})
 }
 
@@ -58,6 +59,13 @@ func (o *options) describe(operands []string) (caller.Description, error) {
 	d, err := o.Describe(operands)
 	d.Stdin, d.WritesHeader = d.Stdin && o.pages == nil, d.WritesHeader && o.pages != nil
 	return d, err
+}
+
+func (o *options) naming() []cli.Naming {
+	if o.pages != nil {
+		return nil
+	}
+	return []cli.Naming{{Names: schema.NamesIn(o.split.Key)}}
 }
 
 func (o *options) run(operands []string) (err error) {

@@ -114,3 +114,15 @@ func (s Spec) Heading(field string) string {
 	}
 	return field + "_" + s.Op
 }
+
+// Operands returns the fields of some aggregates, as lists, and the expressions that stand in the place of fields.
+func Operands(specs []Spec) (lists, expressions []string) {
+	for _, spec := range specs {
+		if IsExpression(spec.Field) {
+			expressions = append(expressions, spec.Field)
+		} else if spec.Field != "" {
+			lists = append(lists, spec.Field)
+		}
+	}
+	return lists, expressions
+}

@@ -51,6 +51,9 @@ func (s *Shared) Options(spellings string) []Option {
 		"--pad":        Bool(&s.reading.Pad, "--pad", "give short rows empty fields"),
 		"--encoding":   Name(&s.reading.Encoding, "--encoding NAME", "the input's encoding, such as windows-1252"),
 		"--sheet":      Name(&s.reading.Sheet, "--sheet NAME", "the sheet of a workbook to read"),
+		"--names":      Func("--names LIST", "the names of the columns of an input with no header", s.setNames),
+		"--union":      Bool(&s.reading.Union, "--union", "take the columns of all files and records"),
+		"--united":     Func("--united LIST", "", s.setUnited),
 		"--csv":        Bool(&s.csv, "--csv", "the same as -H --from csv --to csv"),
 		"-t":           Func("-t, --field-separator SEP", `separate fields by SEP: one byte, or \t`, s.setSeparator),
 		"-w":           Bool(&s.Blanks, "-w, --whitespace", "split fields at runs of blanks"),
@@ -79,7 +82,7 @@ func (s *Shared) Explained(spelling string) Option {
 }
 
 // FormatOptions chooses the options for files that are not plain TSV.
-const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding --sheet "
+const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding --sheet --names --union --united "
 
 // AllShared chooses every other shared option.
 const AllShared = "-t -w -H --skip --skip-bad --raw -o -S -T -P --progress"
@@ -120,6 +123,8 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 		return options, Usagef("--pad cannot be used with -w or -z")
 	case options.Reads().Binary && (s.Skip > 0 || options.Comment+options.Encoding != ""):
 		return options, Usagef("--from %s has no lines for --skip, --comment or --encoding", options.From)
+	case options.Names != nil && options.Reads().NamesFields:
+		return options, Usagef("--names cannot be used with --from %s, which names the fields itself", options.From)
 	case options.Encoding != "" && s.Raw:
 		return options, Usagef("--encoding cannot be used with --raw")
 	case s.Separator == "" || options.Separator != "":
@@ -147,6 +152,20 @@ func (s *Shared) formats() (format.Options, error) {
 	}
 	_, err = o.NewReader()
 	return o, err
+}
+
+func (s *Shared) setNames(list string) error {
+	s.reading.Names = append(s.reading.Names, schema.SplitList(list)...)
+	if list == "" || strings.ContainsAny(list, "\t\r\n") {
+		return errors.New("want names between commas, with no TAB or line break")
+	}
+	return nil
+}
+
+// setUnited is for mrrun, which finds the columns of --union once for all of its tasks.
+func (s *Shared) setUnited(list string) error {
+	s.reading.United = schema.SplitList(list)
+	return nil
 }
 
 func (s *Shared) addNulls(list string) error {

@@ -33,6 +33,8 @@ type Tool struct {
 	Examples []string
 	Run      func(operands []string) error
 
+	Inference Inference // zero if the tool infers nothing
+
 	// Describe checks the arguments as Run would, and says what Run would do with them. It may be nil.
 	// In a command of mrrun or mrtail it is called before Run.
 	Describe func(operands []string) (caller.Description, error)
@@ -129,6 +131,11 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 	if option, isUnknown := errors.AsType[unknownOption](err); isUnknown && t.HintForOption != nil {
 		err = hint.With(err, t.HintForOption(string(option)))
 	}
+	if runs := err == nil && !wantsHelp && !wantsVersion && shell == ""; runs && t.Inference.Shared != nil {
+		if implied := t.Inference.implied(operands, func() bool { return t.accepts(operands) }); implied != nil {
+			_, err = Parse(options, implied)
+		}
+	}
 	switch {
 	case err != nil:
 		return usageError{err}
@@ -155,6 +162,14 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		}
 	}
 	return t.Run(operands)
+}
+
+func (t *Tool) accepts(operands []string) bool {
+	if t.Describe == nil {
+		return true
+	}
+	_, err := t.Describe(operands)
+	return err == nil
 }
 
 func printText(text string) error {

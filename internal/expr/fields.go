@@ -36,6 +36,13 @@ type setField struct {
 // Need returns how many fields a record must have.
 func (f *fields) Need() int { return f.need }
 
+// Require has each record have a column.
+func (f *fields) Require(column int) {
+	if column < FirstAdded {
+		f.need = max(f.need, column+1)
+	}
+}
+
 // Sets reports whether any field is computed.
 func (f *fields) Sets() bool { return len(f.sets) > 0 }
 
@@ -92,7 +99,6 @@ func (f *fields) ParseColumn(text string) (int, error) {
 // other ways too. If they do change, the result is nil only if there is no field. An open range in it may have no column.
 func (f *fields) ChooseAll(changed bool) schema.List {
 	changed = changed || f.Sets()
-	f.patches = f.origin.KeepsTypes()
 	list := f.origin.ChooseAll(!changed || f.patches)
 	if changed && list == nil && f.origin.IsNamed() {
 		list = schema.List{{End: f.origin.Width()}}
@@ -117,6 +123,12 @@ func (f *fields) ChooseAll(changed bool) schema.List {
 		}
 	}
 	return list
+}
+
+// ChoosePatched is ChooseAll for an input that KeepsTypes: its first column is the whole record, and the others are patches.
+func (f *fields) ChoosePatched() schema.List {
+	f.patches = true
+	return f.ChooseAll(true)
 }
 
 // lookUp is one of the origin's ways to choose a list.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -114,7 +115,7 @@ func checkFile(c *call) (*value, error) {
 // checkHost names the machine as mrrun or mrtail does, if one of them has started this tool on it.
 func checkHost(c *call) (*value, error) {
 	const thisMachine = ":"
-	if name := os.Getenv("MR_HOST"); name != "" && name != thisMachine {
+	if name := cmp.Or(os.Getenv("MR_INPUT_HOST"), os.Getenv("MR_HOST")); name != "" && name != thisMachine {
 		return textual(c.constantText(name)), nil
 	}
 	name, err := os.Hostname()

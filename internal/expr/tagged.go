@@ -7,7 +7,7 @@ import (
 )
 
 // firstTagged is the column of the first result of Tag. Those have no place among the fields.
-const firstTagged = 2 * FirstAdded
+const firstTagged = firstUnnamed + FirstAdded
 
 // Tag returns a column in which each value of the given one keeps the type that it has in JSON; see schema.Tagged.
 // Those of the usual type get no tag. It is the same column unless the job goes from JSON to JSON, and the type can differ from record to record.

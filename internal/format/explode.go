@@ -27,7 +27,7 @@ type explodedJSON struct {
 	anyLine atomic.Bool
 }
 
-func explode(r *jsonReader, paths []string) Reader {
+func explode(r *jsonReader, paths []string) jsonSource {
 	if len(paths) == 0 {
 		return r
 	}
@@ -46,6 +46,14 @@ func (r *explodedJSON) Settle(first *record.Origin) error {
 		return errEnough
 	}).explode(first.First, 0)
 	return r.jsonReader.Settle(first)
+}
+
+// Keys implements Keyed.
+func (r *explodedJSON) Keys(line []byte, note func(key []byte, isEmpty bool)) {
+	_ = r.newExploder(nil, func(line []byte) error { // a fault comes up again with its block
+		r.jsonReader.Keys(line, note)
+		return nil
+	}).explode(line, 0)
 }
 
 // Unseen implements Keyed.

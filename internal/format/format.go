@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"mrtools/internal/record"
-	"mrtools/internal/source"
 )
 
 // Traits are what other packages may know of a format.
@@ -42,17 +41,19 @@ type format struct {
 
 // The formats that are chosen otherwise than by --from and --to.
 const (
-	csvName     = "csv"
-	layoutName  = "log-format"
-	parquetName = "parquet"
-	xlsxName    = "xlsx"
+	csvName      = "csv"
+	jsonName     = "json"
+	markdownName = "markdown"
+	layoutName   = "log-format"
+	parquetName  = "parquet"
+	xlsxName     = "xlsx"
 )
 
 var logTraits = Traits{NamesFields: true, TimeField: "time"}
 
 var formats = []format{
 	{csvName, Traits{Quotes: true}, newCSVReader, newCSVEncoder},
-	{"json", Traits{NamesFields: true, Keyed: true, Nests: true, NeedsUTF8: true}, newJSONReader, newJSONEncoder},
+	{jsonName, Traits{NamesFields: true, Keyed: true, Nests: true, NeedsUTF8: true}, newJSONReader, newJSONEncoder},
 	{"clf", logTraits, newCLFReader, nil},
 	{"logfmt", Traits{NamesFields: true, Keyed: true}, newLogfmtReader, nil},
 	{"syslog", logTraits, newSyslogReader, nil},
@@ -61,6 +62,7 @@ var formats = []format{
 	{layoutName, logTraits, newLayoutReader, nil},
 	{"table", Traits{Whole: true}, nil, newTableEncoder},
 	{"bars", Traits{Whole: true}, nil, newBarsEncoder},
+	{markdownName, Traits{Whole: true}, nil, newMarkdownEncoder},
 }
 
 // find returns the zero format for "", which is the tools' own lines.
@@ -92,12 +94,4 @@ func BinaryNames() (names []string) {
 		}
 	}
 	return names
-}
-
-// Recognize returns the Binary format that a stored input's signature shows, or "".
-func Recognize(in source.Input) (string, error) {
-	if isParquet, err := in.IsParquet(); !isParquet {
-		return "", err
-	}
-	return parquetName, nil
 }

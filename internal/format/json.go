@@ -25,14 +25,7 @@ func readObject(d *jx.Decoder, line []byte, walk func() error) error {
 
 // explainJSON has package json find the fault again, as that is slower but says where it is.
 func explainJSON(line []byte) error {
-	const oneEach = "JSON Lines has one object on each line; convert "
 	remedy, text := record.SkipBadRemedy, bytes.TrimSpace(line)
-	switch {
-	case bytes.HasPrefix(text, []byte("[")):
-		remedy = oneEach + "an array with jq -c '.[]'"
-	case string(text) == "{":
-		remedy = oneEach + "indented JSON with jq -c ."
-	}
 	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, new(json.RawMessage))); ok && bytes.HasPrefix(text, []byte("{")) {
 		return hint.With(fmt.Errorf("bad JSON at byte %d: %w", fault.Offset, fault), remedy)
 	}
@@ -42,30 +35,47 @@ func explainJSON(line []byte) error {
 // deepestPath is how many keys the name of a field has at most, where all fields are needed.
 const deepestPath = 16
 
-// jsonReader reads JSON Lines.
+// jsonReader reads JSON Lines, and documents that have been put on lines.
 type jsonReader struct {
 	keyedFields
 	keepsTypes bool
 }
 
 func newJSONReader(o Options) (Reader, error) {
-	return explode(&jsonReader{keepsTypes: o.To == o.From}, o.Explode), nil
+	return withRenames(explode(&jsonReader{keepsTypes: o.To == o.From}, o.Explode), o.Renames), nil
 }
 
 func (r *jsonReader) Settle(first *record.Origin) error {
 	var paths []string
 	if r.IsRecord(first.First) {
-		depth := deepestPath
-		if r.keepsTypes { // objects stay whole
-			depth = 1
-		}
-		paths = leafPaths(bytes.TrimSpace(first.First), depth)
+		paths = leafPaths(bytes.TrimSpace(first.First), r.depth())
 	}
 	r.settle(first, paths, r.NewStage)
 	if r.keepsTypes {
 		first.KeepTypes(r.typeInFirst)
 	}
 	return nil
+}
+
+// depth returns how many keys a field's name may have, where all are needed.
+func (r *jsonReader) depth() int {
+	if r.keepsTypes { // objects stay whole
+		return 1
+	}
+	return deepestPath
+}
+
+// Keys implements Keyed.
+func (r *jsonReader) Keys(line []byte, note func(key []byte, isEmpty bool)) {
+	w, _ := pathWalkers.Get().(*pathWalker)
+	defer pathWalkers.Put(w)
+	if w.walk(line, r.depth()) {
+		w.each(note)
+		return
+	}
+	for _, object := range objectsOn(line) {
+		r.Keys(object, note)
+	}
 }
 
 func (r *jsonReader) IsRecord(line []byte) bool {

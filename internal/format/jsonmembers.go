@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-faster/jx"
 
@@ -93,4 +94,52 @@ func leafPaths(object []byte, depth int) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// pathWalker finds the same paths quickly in many lines. It keeps those of a repeated key's earlier values too.
+type pathWalker struct {
+	decoder jx.Decoder
+	path    []byte
+	paths   []byte // back to back
+	leaves  []leaf
+}
+
+type leaf struct {
+	end     int
+	isEmpty bool // null, or an object with no member
+}
+
+var pathWalkers = sync.Pool{New: func() any { return new(pathWalker) }}
+
+// walk reports whether the line is an object.
+func (w *pathWalker) walk(line []byte, depth int) bool {
+	w.path, w.paths, w.leaves = w.path[:0], w.paths[:0], w.leaves[:0]
+	return readObject(&w.decoder, line, func() error { return w.visit(depth) }) == nil
+}
+
+func (w *pathWalker) visit(depth int) error {
+	prefix := len(w.path)
+	return w.decoder.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
+		w.path = append(w.path[:prefix], key...)
+		size, before, kind := len(w.path), len(w.leaves), d.Next()
+		if kind == jx.Object && depth > 1 {
+			w.path = append(w.path, '.')
+			err = w.visit(depth - 1)
+		} else {
+			err = d.Skip()
+		}
+		if len(w.leaves) == before {
+			w.paths = append(w.paths, w.path[:size]...)
+			w.leaves = append(w.leaves, leaf{len(w.paths), kind == jx.Null || kind == jx.Object && depth > 1})
+		}
+		return err
+	})
+}
+
+func (w *pathWalker) each(note func(path []byte, isEmpty bool)) {
+	start := 0
+	for _, l := range w.leaves {
+		note(w.paths[start:l.end], l.isEmpty)
+		start = l.end
+	}
 }

@@ -49,6 +49,10 @@ func (r *jsonParser) convert(in, out *record.Block) error {
 	r.known.startBlock(data)
 	r.hasPicture = record.HasPicture(data)
 	for row, start := 0, 0; start < len(data); row++ {
+		if data[start] == '\n' {
+			start++
+			continue
+		}
 		clear(r.values)
 		r.fault = nil
 		if next := r.known.match(r, data, start); next > 0 && r.fault == nil {
@@ -58,13 +62,28 @@ func (r *jsonParser) convert(in, out *record.Block) error {
 		}
 		line := data[start : start+bytes.IndexByte(data[start:], '\n')]
 		start += len(line) + 1
-		if fields, fault := r.appendRecord(out.Data, line); fault == nil {
-			out.EndLine(fields, row)
-			r.known.learn(r, line)
-		} else if len(bytes.TrimSpace(line)) > 0 {
-			if err := in.Reject(row, fault); err != nil {
-				return err
-			}
+		if err := r.convertAny(in, out, line, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// convertAny takes a line that is not built like an earlier one.
+func (r *jsonParser) convertAny(in, out *record.Block, line []byte, row int) error {
+	fields, fault := r.appendRecord(out.Data, line)
+	if fault == nil {
+		out.EndLine(fields, row)
+		r.known.learn(r, line)
+		return nil
+	}
+	objects := objectsOn(line)
+	if objects == nil && len(bytes.TrimSpace(line)) > 0 {
+		return in.Reject(row, fault)
+	}
+	for _, object := range objects {
+		if err := r.convertAny(in, out, object, row); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 // types and their nesting, and a record need not have the members of the first. Each thread needs its own.
 type jsonPatcher struct {
 	*jsonEncoder
-	whole   int // the column of the object
 	patches []patch
 
 	table  *record.Table
@@ -27,8 +26,8 @@ type patch struct {
 	applied bool // to the record at hand
 }
 
-func (e *jsonEncoder) newPatcher(whole int) *jsonPatcher {
-	p := &jsonPatcher{jsonEncoder: e, whole: whole}
+func (e *jsonEncoder) newPatcher() *jsonPatcher {
+	p := &jsonPatcher{jsonEncoder: e}
 	for i, column := range e.columns {
 		if column.Role == schema.Patch || column.Role == schema.Removal {
 			p.patches = append(p.patches, patch{path: record.Value(column.Name), column: i, removes: column.Role == schema.Removal})
@@ -82,7 +81,7 @@ func (p *jsonPatcher) appendPatched(out, container []byte, prefix string) []byte
 	for i := range p.patches {
 		patch := &p.patches[i]
 		if key, isInside := strings.CutPrefix(patch.path, prefix); isInside && container[0] == '{' && !patch.applied && !patch.removes {
-			out = append(appendJSONString(out, record.AppendValue(nil, []byte(key))), ':')
+			out = appendMember(out, key, nil)
 			out, patch.applied = append(p.appendValue(out, p.table, p.row, patch.column), ','), true
 		}
 	}

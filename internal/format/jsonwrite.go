@@ -17,18 +17,33 @@ import (
 // jsonEncoder calls the fields by their numbers if there are no keys.
 type jsonEncoder struct {
 	columns   []schema.Column
+	whole     int      // the column that is a Record, or -1
 	keys      [][]byte // each in quotes, with its colon; nil for a column that is a Spelling
 	spellings [][]int  // by column
 	nulls     record.Nulls
 }
 
 func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
-	e := &jsonEncoder{columns: columns.Columns(), nulls: columns.Nulls}
-	if whole := slices.Index(columns.Types(), schema.Record); whole >= 0 {
-		return &Encoder{NewStage: func() record.Stage {
-			patcher := e.newPatcher(whole)
-			return inUTF8(record.RowStage(patcher.need(), patcher.appendRecord))
-		}}, nil
+	e, err := newJSONColumns(columns)
+	return &Encoder{NewStage: func() record.Stage {
+		appendObject, need := e.newAppender()
+		return inUTF8(record.RowStage(need, appendObject))
+	}}, err
+}
+
+// newAppender returns one thread's way to write a row, and how many fields that must have.
+func (e *jsonEncoder) newAppender() (appendObject func([]byte, *record.Table, int) ([]byte, error), need int) {
+	if e.whole < 0 {
+		return e.appendObject, len(e.keys)
+	}
+	patcher := e.newPatcher()
+	return patcher.appendRecord, patcher.need()
+}
+
+func newJSONColumns(columns *record.Origin) (*jsonEncoder, error) {
+	e := &jsonEncoder{columns: columns.Columns(), whole: slices.Index(columns.Types(), schema.Record), nulls: columns.Nulls}
+	if e.whole >= 0 {
+		return e, nil
 	}
 	if !utf8.Valid(columns.Heading()) {
 		return nil, hint.Errorf(record.EncodingRemedy, "JSON cannot hold the names %s", record.Excerpt(columns.Heading()))
@@ -45,7 +60,7 @@ func newJSONEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 			e.keys[i], places[name] = append(appendJSONString(nil, []byte(name)), ':'), i
 		}
 	}
-	return &Encoder{NewStage: func() record.Stage { return inUTF8(record.RowStage(len(e.keys), e.appendObject)) }}, nil
+	return e, nil
 }
 
 // inUTF8 stops at a line that no reader of JSON would take. The record is good, so --skip-bad does not drop it.

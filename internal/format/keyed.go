@@ -15,6 +15,7 @@ import (
 type keyedFields struct {
 	first     *record.Origin
 	firstKeys []string
+	united    []string
 	anyRead   atomic.Bool
 
 	mu    sync.Mutex
@@ -28,6 +29,9 @@ type keyedColumn struct {
 }
 
 func (k *keyedFields) settle(first *record.Origin, firstKeys []string, newStage func() record.Stage) {
+	if k.united != nil {
+		firstKeys = k.united
+	}
 	k.first, k.firstKeys = first, firstKeys
 	columns := make([]schema.Column, len(firstKeys))
 	for i, key := range firstKeys {
@@ -76,6 +80,9 @@ func (k *keyedFields) Unseen() (names []string, anyRead bool) {
 	return names, k.anyRead.Load()
 }
 
+// Unite implements Keyed.
+func (k *keyedFields) Unite(keys []string) { k.united = keys }
+
 // FirstKeys implements Keyed.
 func (k *keyedFields) FirstKeys() []string { return k.firstKeys }
 
@@ -86,5 +93,5 @@ func UnseenError(name string, firstKeys []string) error {
 }
 
 func strayKeyError(key string) error {
-	return hint.Errorf("choose the fields with mrmap -f", "a field that the first record lacks: %q", key)
+	return hint.Errorf("take those of all records with --union, or choose some with mrmap -f", "a field that the first record lacks: %q", key)
 }

@@ -9,24 +9,38 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // logfmtReader reads lines of key=value pairs.
-type logfmtReader struct{ keyedFields }
+type logfmtReader struct {
+	keyedFields
+	renames []schema.Rename
+}
 
-func newLogfmtReader(Options) (Reader, error) { return new(logfmtReader), nil }
+func newLogfmtReader(o Options) (Reader, error) { return &logfmtReader{renames: o.Renames}, nil }
 
 func (r *logfmtReader) Settle(first *record.Origin) error {
 	var keys []string
 	seen := map[string]bool{}
-	p := logfmtParser{other: func(key []byte) {
+	r.Keys(first.First, func(key []byte, _ bool) {
 		if !seen[string(key)] {
 			keys, seen[string(key)] = append(keys, string(key)), true
 		}
-	}}
-	_ = p.split(blockOf(nil, first.First).Data) // a fault comes up again with its block
+	})
 	r.settle(first, keys, r.NewStage)
 	return nil
+}
+
+// Keys implements Keyed.
+func (r *logfmtReader) Keys(line []byte, note func(key []byte, isEmpty bool)) {
+	var keys [][]byte
+	p := logfmtParser{renames: r.renames, other: func(key []byte) { keys = append(keys, key) }}
+	if p.split(blockOf(nil, line).Data) == nil { // a fault comes up again with its block
+		for _, key := range keys {
+			note(key, false)
+		}
+	}
 }
 
 func (r *logfmtReader) IsRecord(line []byte) bool {
@@ -34,7 +48,7 @@ func (r *logfmtReader) IsRecord(line []byte) bool {
 }
 
 func (r *logfmtReader) NewStage() record.Stage {
-	p := &logfmtParser{columns: r.columns()}
+	p := &logfmtParser{columns: r.columns(), renames: r.renames}
 	p.values = make([][]byte, len(p.columns))
 	for i, column := range p.columns {
 		p.byLength[len(column.key)%len(p.byLength)] = append(p.byLength[len(column.key)%len(p.byLength)], i)
@@ -49,6 +63,7 @@ type logfmtParser struct {
 	columns  []*keyedColumn
 	byLength [32][]int    // the columns, by the length of their keys
 	other    func([]byte) // if not nil, it gets the keys that no column has
+	renames  []schema.Rename
 	scratch  []byte
 
 	// What the record at hand has.
@@ -114,6 +129,11 @@ func (p *logfmtParser) split(line []byte) error {
 }
 
 func (p *logfmtParser) note(key, value []byte) {
+	for _, rename := range p.renames {
+		if string(key) == rename.Old {
+			key = []byte(rename.New)
+		}
+	}
 	for _, column := range p.byLength[len(key)%len(p.byLength)] {
 		if wanted := p.columns[column].key; wanted == string(key) {
 			p.values[column] = value

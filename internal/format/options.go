@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"strings"
+
+	"mrtools/internal/schema"
 )
 
 // Plain is what users call the tools' own lines. In Options it is "".
@@ -22,6 +22,9 @@ type Options struct {
 
 	// Copies says that the tool passes fields on as they are, and so can keep how they were spelled.
 	Copies bool `json:"-"`
+
+	// Renames are applied as the input is read.
+	Renames []schema.Rename
 
 	// Explode is the paths of arrays in a format that Nests. Each element is read as a record, and stands in its
 	// array's place.
@@ -59,14 +62,6 @@ func (g Given) Options() (Options, error) {
 		return o, fmt.Errorf("%q cannot separate the fields", o.Separator)
 	}
 	return o, nil
-}
-
-// OfOutput returns the format that the name of an output asks for, where that is no text, or else "".
-func OfOutput(name string) string {
-	if strings.EqualFold(path.Ext(name), "."+xlsxName) {
-		return xlsxName
-	}
-	return ""
 }
 
 // Quoted returns the options that read fields in quotes, between commas.

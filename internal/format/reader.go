@@ -45,6 +45,10 @@ type Keyed interface {
 	IsRecord(line []byte) bool
 	// FirstKeys returns the fields of the first record.
 	FirstKeys() []string
+	// Keys passes those of a line to note. It is safe for concurrent use, and passes none if the line is bad.
+	Keys(line []byte, note func(key []byte, isEmpty bool))
+	// Unite has Settle take some keys for those of the first record.
+	Unite(keys []string)
 }
 
 // blockOf returns a block of one record.
@@ -53,13 +57,16 @@ func blockOf(origin *record.Origin, stored []byte) *record.Block {
 	return &record.Block{Origin: origin, Data: append(data, '\n')}
 }
 
-// converter returns an input's Convert. If a record is bad, that comes up again with its block.
+// converter returns an input's Convert.
 func converter(newStage func() record.Stage) func(stored []byte) []byte {
-	return func(stored []byte) []byte {
-		var out record.Block
-		if stored == nil || newStage()(blockOf(new(record.Origin), stored), &out) != nil {
-			return nil
-		}
-		return bytes.TrimSuffix(out.Data, []byte{'\n'})
+	return func(stored []byte) []byte { return convertWith(newStage(), new(record.Origin), stored) }
+}
+
+// convertWith makes a line of one record. If that is bad, the result is nil, and the fault comes up again with its block.
+func convertWith(stage record.Stage, origin *record.Origin, stored []byte) []byte {
+	var out record.Block
+	if stored == nil || stage(blockOf(origin, stored), &out) != nil {
+		return nil
 	}
+	return bytes.TrimSuffix(out.Data, []byte{'\n'})
 }

@@ -28,6 +28,9 @@ func (r *Reader) First() (*record.Origin, error) {
 func (r *Reader) newOrigin(name string) *record.Origin {
 	origin := &record.Origin{Name: name, Format: r.Format, Dialect: record.Dialect{Raw: r.Raw, Nulls: r.Nulls}, Skips: r.Skips}
 	origin.Use, origin.Rewriting = r.use, r.rewriting()
+	if r.Names != nil {
+		origin.SetHeader(record.Made(schema.Untyped(r.Names...), r.Format.Separator).Heading())
+	}
 	return origin
 }
 
@@ -36,6 +39,9 @@ func (r *Reader) start() (err error) {
 	r.use = new(schema.Use)
 	r.parser, err = r.NewReader()
 	r.syntax, _ = r.parser.(format.Syntax)
+	if err == nil && r.unites() {
+		err = r.unite()
+	}
 	return err
 }
 
@@ -51,6 +57,11 @@ func (r *Reader) settle(first *record.Origin) error {
 			return err
 		}
 	}
+	if r.namesFields() && !r.use.Union {
+		if err := first.Rename(r.Renames); err != nil {
+			return err
+		}
+	}
 	if r.Needs != ChosenFields {
 		first.ChooseAll(r.Needs == WholeRecords)
 		first.Seal()
@@ -61,7 +72,7 @@ func (r *Reader) settle(first *record.Origin) error {
 // adopt gives an input the job's columns.
 func (r *Reader) adopt(f *file) error {
 	origin := f.origin
-	if r.Pieces != nil && origin.HeaderLine != nil {
+	if r.Pieces != nil && origin.HeaderLine != nil && r.Names == nil {
 		r.Pieces.TookHeader = true
 	}
 	switch {
@@ -84,7 +95,9 @@ func (f *file) align(first *record.Origin) (err error) {
 	own := *f.origin
 	own.Use = new(schema.Use)
 	for _, column := range first.Use.Compared.Columns(len(f.order)) {
-		own.Use.Note(schema.List{schema.One(f.order[column])}, schema.Compare, false)
+		if f.order[column] >= 0 {
+			own.Use.Note(schema.List{schema.One(f.order[column])}, schema.Compare, false)
+		}
 	}
 	f.unaligned = &own
 	f.origin.Schema, f.origin.HeaderLine, f.origin.First, f.origin.Below = first.Schema, first.HeaderLine, nil, nil

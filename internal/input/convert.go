@@ -41,7 +41,7 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 		steps = append(steps, step{r.newJoiner, own, true})
 	}
 	add(r.Writes().NeedsUTF8 && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
-	add(r.parser != nil && f.columnar == nil, own, func() record.Stage { return r.parser.NewStage() })
+	add(r.parser != nil && f.columnar == nil && !r.keepsStored, own, func() record.Stage { return r.parser.NewStage() })
 	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Width(), own.Use.Chosen.Need())) })
 	add(r.Needs == WholeRecords && own.NeedsWholeCheck(), own, record.NewWholeCheck)
 	add(f.order != nil, own, func() record.Stage { return newAligner(f.order) })

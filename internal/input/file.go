@@ -36,6 +36,8 @@ type file struct {
 	planned    bool
 	converters sync.Pool
 
+	isHead   bool                  // it is only the Head of a Shape
+	document *format.DocumentLines // nil unless the text is put on lines
 	ranges   *ranges
 	columnar *columnarRows
 }

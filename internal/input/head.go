@@ -18,6 +18,9 @@ func (f *file) readHead(r *Reader) (err error) {
 	if origin.Skipped, err = f.skipLines(int64(r.Skip)); err != nil || origin.Skipped < int64(r.Skip) {
 		return err
 	}
+	if err := f.detectDocument(r); err != nil {
+		return err
+	}
 	if r.syntax != nil {
 		line, next, err := f.peekLine(0)
 		if err != nil {
@@ -28,10 +31,13 @@ func (f *file) readHead(r *Reader) (err error) {
 			origin.Skipped++
 		}
 	}
-	if r.Header && !r.namesFields() {
+	if r.Header && !r.HasOwnNames() {
 		if err := f.readHeader(r); err != nil {
 			return err
 		}
+	}
+	if err := origin.Rename(r.Renames); err != nil {
+		return err
 	}
 	return f.readFirst(r)
 }
@@ -83,6 +89,9 @@ func (f *file) readFirst(r *Reader) error {
 	}
 	if origin.HeaderLine != nil {
 		origin.Below = bytes.Clone(f.pending[:min(len(f.pending), memory.KiB)])
+		if r.Names != nil {
+			return origin.CheckNames()
+		}
 		return origin.CheckTitle()
 	}
 	if len(f.pending) > 0 {

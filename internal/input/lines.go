@@ -41,7 +41,10 @@ func (f *file) readInto(buffer []byte, size int) ([]byte, error) {
 	if f.atEOF {
 		err = nil
 	}
-	return buffer[:len(buffer)+n], store.Named(f.origin.Name, err)
+	if isPlaced := errors.As(err, new(*record.Error)); !isPlaced {
+		err = store.Named(f.origin.Name, err)
+	}
+	return buffer[:len(buffer)+n], err
 }
 
 // enlarge returns buffer with room for size bytes, a terminator and the padding.

@@ -94,6 +94,9 @@ func (t *turns) nextTicket() int64 {
 
 // checkEnd refuses an input that ends within a record.
 func (r *Reader) checkEnd(f *file, slot *pipeline.Slot) error {
+	if f.document != nil && f.document.Unfinished > 0 {
+		r.Pieces.Unfinished = append(r.Pieces.Unfinished, Unfinished{f.piece, f.document.Unfinished})
+	}
 	if r.syntax == nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 	"mrtools/internal/source"
 )
 
@@ -25,6 +26,12 @@ type Options struct {
 	Sheet    string // of a workbook; "" for the first
 	Comment  string // lines that start with it are left out
 	Pad      bool
+
+	Names []string // of the columns of inputs that have no header
+
+	// Union gives the job the columns of all inputs. United, if not nil, is their names, which the caller has found.
+	Union  bool
+	United []string
 
 	// StartsRecord, if not nil, returns one thread's test of a line. One that fails it belongs to the record before.
 	StartsRecord func() func(line []byte) bool `json:"-"`
@@ -49,6 +56,9 @@ const (
 	ChosenFields       // those that it looks up in Reader.First, before the first block
 	WholeRecords       // which it passes on unchanged, and any fields that it looks up
 )
+
+// HasOwnNames reports whether the fields have names that are on no line of the input.
+func (o Options) HasOwnNames() bool { return o.Reads().NamesFields || o.Names != nil }
 
 // Decoding says how the named input becomes text. A workbook does so wherever lines of TSV are expected.
 func (o Options) Decoding(name string) source.Decoding {
@@ -84,6 +94,8 @@ func (o Options) Args() (args []string) {
 	add(o.Sheet != "", "--sheet="+o.Sheet)
 	add(o.Comment != "", "--comment="+o.Comment)
 	add(o.Pad, "--pad")
+	add(o.Names != nil, "--names="+schema.JoinList(o.Names))
+	add(o.Union, "--union")
 	for _, text := range o.Nulls.Texts {
 		add(true, "--null="+strings.ReplaceAll(text, ",", `\,`))
 	}

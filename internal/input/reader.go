@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"sync"
 
@@ -47,6 +48,8 @@ type Reader struct {
 	syntax format.Syntax // nil if a record is a line
 	turns
 	besideOthers bool // it does not see all of the job's records
+	keepsStored  bool // its blocks are not converted
+	spools       []*os.File
 
 	mu       sync.Mutex
 	closed   bool
@@ -99,7 +102,7 @@ func (r *Reader) decodersFor(in entry, ahead int) int {
 // advance opens the next input.
 func (r *Reader) advance() error {
 	if r.use == nil {
-		if err := r.start(); err != nil {
+		if err := r.start(); err != nil || r.first != nil {
 			return err
 		}
 	}
@@ -184,6 +187,9 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 			}
 			if err == nil {
 				if !f.planned {
+					if err := r.checkUnitedPieces(); err != nil {
+						return err
+					}
 					f.steps, f.planned = r.stepsOf(f), true
 				}
 				f.users.Add(1)
@@ -247,6 +253,7 @@ func (r *Reader) Close() (err error) {
 		memory.Release(m.data)
 		err = errors.Join(err, m.file.Verify())
 	}
-	r.open, r.mappings = nil, nil
+	closeAll(r.spools)
+	r.open, r.mappings, r.spools = nil, nil, nil
 	return err
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
+	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
@@ -116,7 +118,7 @@ func (p *pieceReader) Read(data []byte) (int, error) {
 // readPieceHead is readHead for a piece: it settles the origin from the Head, and passes over what the piece has of that.
 func (f *file) readPieceHead(r *Reader) error {
 	shape, terminator := f.shape, []byte{f.origin.Format.Terminator}
-	head := &file{origin: f.origin, shape: shape, lines: lines{pending: shape.Head, atEOF: true}}
+	head := &file{origin: f.origin, shape: shape, isHead: true, lines: lines{pending: shape.Head, atEOF: true}}
 	if err := head.readHead(r); err != nil {
 		return err
 	}
@@ -133,8 +135,14 @@ func (f *file) readPieceHead(r *Reader) error {
 	} else { // the header is a record like any other
 		f.origin.Gap -= int64(shape.Repeated)
 	}
-	if _, err := f.skipLines(skip); err != nil || f.origin.First != nil {
+	if _, err := f.skipLines(skip); err != nil {
 		return err
+	}
+	if documents, _ := r.parser.(format.Documents); head.document != nil {
+		f.readAsDocument(documents, format.Place{IsPiece: true, Open: shape.Open})
+	}
+	if f.origin.First != nil {
+		return nil
 	}
 	return f.readFirst(r) // the Head has no record
 }
@@ -142,7 +150,7 @@ func (f *file) readPieceHead(r *Reader) error {
 // Start is how a stored input begins.
 type Start struct {
 	Origin  *record.Origin
-	Head    []byte // for its Shapes; nil if the input is not Verbatim
+	Head    []byte // for its Shapes; nil if the input is neither Verbatim nor a document
 	Text    int64  // the offset at which the text starts, after any byte order mark
 	Records int64  // the offset of the line after the header
 
@@ -157,7 +165,7 @@ type Start struct {
 // ReadStart reads the start of an input's stored bytes.
 func ReadStart(name string, stored io.Reader, options Options) (*Start, error) {
 	var read bytes.Buffer
-	options.Needs = ChosenFields
+	options.Needs, options.Union = ChosenFields, false
 	r := FromStream(name, io.TeeReader(stored, &read), options)
 	defer r.Close() //nolint:errcheck // it fails only for mapped files
 	r.synchronous = true
@@ -168,6 +176,9 @@ func ReadStart(name string, stored io.Reader, options Options) (*Start, error) {
 	start := &Start{Origin: f.origin, Verbatim: f.text.Verbatim, Text: f.text.Start, Records: f.text.Start + f.textOffset()}
 	if r.syntax != nil {
 		start.WholeRecords = func(lines []byte, continued bool) int { return r.wholeRecords(f.origin, lines, continued) }
+	}
+	if f.document != nil && f.origin.First != nil { // it cannot be cut, but can lead others
+		start.Head, start.Text, start.Records = append(slices.Repeat([]byte{'\n'}, r.Skip), append(f.origin.First, '\n')...), 0, 0
 	}
 	if !start.Verbatim {
 		return start, nil

@@ -127,7 +127,7 @@ func parseSpec(spec string, origin *record.Origin) ([]parsedPart, error) {
 	case err != nil && (named || isFlaggedColumns(spec)):
 		return parseNames(spec, origin)
 	case err != nil:
-		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr; names need -H", "bad key %q: %w", spec, err)
+		return nil, hint.Errorf("a key is FIELD[.CHAR][FLAGS][,FIELD[.CHAR][FLAGS]], as in -k2,2nr", "bad key %q: %w", spec, err)
 	case named && part.StartField >= origin.DeclaredWidth():
 		return nil, origin.Explain(&schema.WidthError{Need: part.StartField + 1})
 	}
@@ -235,4 +235,18 @@ func parsePosition(text string, defaultChar int, flags *Flags) (field, char int,
 		return 0, 0, fmt.Errorf("unknown flag %q", rest[:1])
 	}
 	return field, char, nil
+}
+
+// Fields returns the fields of some keys without their flags, as lists. It leaves out the keys that are sort's positions.
+func Fields(specs ...string) (lists []string) {
+	for _, spec := range specs {
+		if _, err := parsePositions(spec); err == nil {
+			continue
+		}
+		for _, item := range schema.SplitList(spec) {
+			name, _, _ := splitKey(item, new(record.Origin))
+			lists = append(lists, schema.Escape(name))
+		}
+	}
+	return lists
 }

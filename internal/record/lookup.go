@@ -34,6 +34,19 @@ func (o *Origin) ParseColumn(text string) (int, error) {
 	return list.Single(text)
 }
 
+// Rename is Schema.Rename for an input whose fields have names.
+func (o *Origin) Rename(renames []schema.Rename) error {
+	if len(renames) == 0 || o.Declared() == nil || o.IsKeyed() {
+		return nil
+	}
+	renamed := o.Schema
+	if err := renamed.Rename(renames); err != nil {
+		return o.Explain(err)
+	}
+	o.Redeclare(renamed.Declared())
+	return nil
+}
+
 // Explain gives an error of the schema its place and its remedy.
 func (o *Origin) Explain(err error) error {
 	name, isName := errors.AsType[*schema.NameError](err)
@@ -140,4 +153,12 @@ func (o *Origin) headerDiffers(first *Origin, remedy string) error {
 		return Excerpt(Made(o.Declared(), ',').Heading())
 	}
 	return o.AtHeader(hint.Errorf(remedy, "the header %s differs from that of %s, %s", declared(o), first.Name, declared(first)))
+}
+
+// CheckNames refuses too few names for the first record. The record is good, so --skip-bad must not drop it.
+func (o *Origin) CheckNames() error {
+	if width := o.Format.Count(bytes.TrimRight(o.First, string([]byte{o.Format.Separator}))); width > o.Width() && !o.quotesMatter() {
+		return hint.Errorf("give a name for each field", "%s: the first record has %d fields, but --names has %d", o.Name, width, o.Width())
+	}
+	return nil
 }

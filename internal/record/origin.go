@@ -94,13 +94,25 @@ func (o *Origin) Heading() []byte {
 	return append([]byte{}, strings.Join(o.Names(), string([]byte{o.Format.Separator}))...)
 }
 
-// FirstValue returns a column's value in the first record, or nil.
-func (o *Origin) FirstValue(column int) []byte {
-	line := o.First
-	if o.Convert != nil {
-		line = o.Convert(line)
+// Redeclare gives the input other columns in the place of those that it has named, before any is chosen.
+func (o *Origin) Redeclare(columns []schema.Column) {
+	o.Declare(o.Layout(), columns)
+	if o.HeaderLine != nil {
+		o.HeaderLine = Made(columns, o.Format.Separator).Heading()
 	}
-	if values := o.Format.Split(line); column < len(values) {
+}
+
+// FirstLine returns the first record with the fields that have been chosen so far, or nil.
+func (o *Origin) FirstLine() []byte {
+	if o.Convert != nil {
+		return o.Convert(o.First)
+	}
+	return o.First
+}
+
+// FirstValue returns a column's value in that record, or nil.
+func (o *Origin) FirstValue(column int) []byte {
+	if values := o.Format.Split(o.FirstLine()); column < len(values) {
 		return values[column]
 	}
 	return nil

@@ -2,7 +2,11 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"slices"
+
+	"mrtools/internal/memory"
 )
 
 // A Stage appends what it makes of in to out: the lines to Data, and the row that each came from to
@@ -57,4 +61,20 @@ func ParseStage(parse func(out, line []byte) ([]byte, error)) Stage {
 func (b *Block) EndLine(data []byte, row int) {
 	data = append(data, '\n')
 	b.Data, b.ParentRows = data, append(b.ParentRows, uint32(row))
+}
+
+// Chain returns a stage that gives the lines of first to second.
+func Chain(first, second Stage) Stage {
+	var between Block
+	return func(in, out *Block) error {
+		between = Block{Origin: in.Origin, Parent: in, Data: between.Data[:0], ParentRows: between.ParentRows[:0]}
+		laterFault := first(in, &between)
+		between.Data = slices.Grow(between.Data, 2*memory.Padding)
+		made := len(out.ParentRows)
+		err := second(&between, out)
+		for i := made; i < len(out.ParentRows); i++ {
+			out.ParentRows[i] = between.ParentRows[out.ParentRows[i]]
+		}
+		return cmp.Or(err, laterFault)
+	}
 }

@@ -30,12 +30,13 @@ func (s *Schema) SameNames(other *Schema) bool {
 }
 
 // Align returns, for each declared column of the first input, this one's column of that name, or -1 if the job does
-// not use it. The result is nil if the names are the same.
+// not use it, or under a Union if this one lacks it. The result is nil if the names are the same.
 func (s *Schema) Align(first *Schema) ([]int, error) {
 	if s.index == nil || s.SameNames(first) {
 		return nil, nil
 	}
 	switch use := first.Use; {
+	case use.Union:
 	case use.ByPosition:
 		return nil, ErrByPosition
 	case use.All && s.width != first.width:
@@ -46,11 +47,21 @@ func (s *Schema) Align(first *Schema) ([]int, error) {
 		if !wanted {
 			continue
 		}
-		found, err := s.Find(first.declared[i].Name)
+		name := first.declared[i].Name
+		found, err := s.Find(name)
+		isAnothers := err == nil && s.declared[found].Name != name && first.hasExactly(s.declared[found].Name)
+		if first.Use.Union && (!s.Has(name) || isAnothers) {
+			continue
+		}
 		if err != nil || taken[found] {
 			return nil, ErrUnshared
 		}
 		order[i], taken[found] = found, true
 	}
 	return order, nil
+}
+
+func (s *Schema) hasExactly(name string) bool {
+	_, found := s.names().exact[name]
+	return found
 }

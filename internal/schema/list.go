@@ -104,3 +104,20 @@ func (l List) Columns(width int) []int {
 	}
 	return columns
 }
+
+// NamesIn returns the items of some lists that can only be names.
+func NamesIn(lists ...string) (names []string) {
+	for _, list := range lists {
+		names = append(names, slices.DeleteFunc(SplitList(list), IsNumeric)...)
+	}
+	return names
+}
+
+// JoinList is the reverse of SplitList.
+func JoinList(names []string) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = Escape(name)
+	}
+	return strings.Join(items, ",")
+}

@@ -17,6 +17,7 @@ type Use struct {
 	Compared   List // those of Chosen whose purpose is Compare
 	ByPosition bool // some were chosen by their numbers
 	All        bool // every column is needed
+	Union      bool // the first input stands for all, and another may lack some of its columns
 
 	LineNumbers bool // each block must know its FirstLine as soon as it is loaded
 	StoredLines bool // each block that was converted from another format must have Stored

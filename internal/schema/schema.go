@@ -123,3 +123,6 @@ func (s *Schema) Types() (types []Type) {
 	}
 	return types
 }
+
+// Layout returns how the lines' fields relate to the declared columns.
+func (s *Schema) Layout() Layout { return s.layout }

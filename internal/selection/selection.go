@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mrtools/internal/expr"
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
@@ -17,6 +18,7 @@ import (
 // Options say which fields are written.
 type Options struct {
 	Fields, Drop string
+	Last         string // fields that go to the end, whether or not the others choose them
 	Input        input.Options
 
 	NeedsNames bool        // the names that --set gives are wanted even if the output has no header
@@ -25,7 +27,8 @@ type Options struct {
 
 // Selection is the fields to write.
 type Selection struct {
-	Fields schema.List // nil for whole lines
+	Fields    schema.List // nil for whole lines
+	LastNames []string    // of those of Last, each of which has a range to itself
 
 	options  Options
 	program  *expr.Program
@@ -36,21 +39,39 @@ type Selection struct {
 // Choose looks the fields up. origin is that of the program.
 func Choose(o Options, program *expr.Program, origin *record.Origin) (s *Selection, err error) {
 	s = &Selection{options: o, program: program}
-	s.Fields, err = s.choose(origin)
-	return s, err
+	if s.Fields, err = s.choose(origin); err != nil || o.Last == "" || origin.IsBlank() {
+		return s, err
+	}
+	last, err := program.ParseList(o.Last)
+	if err != nil {
+		return nil, err
+	}
+	if last.IsOpen() && !origin.IsNamed() {
+		return nil, hint.Errorf("give the last field's number too", "bad field %q: with no header, rows may differ in width", o.Last)
+	}
+	for _, column := range last.Columns(origin.Width()) {
+		program.Require(column)
+		s.Fields = append(s.Fields, schema.One(column))
+		s.LastNames = append(s.LastNames, cmp.Or(program.Column(column).Name, strconv.Itoa(column+1)))
+	}
+	return s, nil
 }
 
 func (s *Selection) choose(origin *record.Origin) (fields schema.List, err error) {
 	o, program := &s.options, s.program
-	if o.Fields != "" {
+	drop := strings.Trim(o.Drop+","+o.Last, ",")
+	switch changed := drop != "" || o.Rewritten != nil; {
+	case o.Fields != "":
 		fields, err = program.ParseCopied(o.Fields)
-	} else if fields = program.ChooseAll(o.Drop != "" || o.Rewritten != nil); origin.KeepsTypes() {
-		return s.choosePatches(fields)
+	case origin.KeepsTypes() && o.Last == "":
+		return s.choosePatches(program.ChoosePatched())
+	default:
+		fields = program.ChooseAll(changed)
 	}
-	if hasNoHeaderLine := origin.IsBlank() && o.Input.Header; err != nil || o.Drop == "" || hasNoHeaderLine {
+	if hasNoHeaderLine := origin.IsBlank() && o.Input.Header; err != nil || drop == "" || hasNoHeaderLine {
 		return fields, err
 	}
-	dropped, err := program.ParseCopied(o.Drop)
+	dropped, err := program.ParseCopied(drop)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +82,7 @@ func (s *Selection) choose(origin *record.Origin) (fields schema.List, err error
 			fields = slices.DeleteFunc(fields, func(r schema.Range) bool { return strings.HasPrefix(program.Column(r.First).Name, inside) })
 		}
 	}
-	if len(fields) == 0 && origin.First != nil {
+	if len(fields) == 0 && origin.First != nil && o.Last == "" {
 		return nil, errors.New("--drop leaves no field")
 	}
 	return fields, nil

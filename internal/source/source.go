@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"mrtools/internal/delegate"
@@ -65,6 +66,10 @@ func Resolve(operands ...string) (inputs []Input, err error) {
 }
 
 func resolve(operand string) ([]Input, error) {
+	if earlier, ok := listed.LoadAndDelete(operand); ok {
+		inputs, _ := earlier.([]Input)
+		return inputs, nil
+	}
 	if delegate.IsURL(operand) {
 		return resolveURL(operand)
 	}
@@ -120,4 +125,19 @@ func checkSame(dir Input) error {
 		return replacedError(dir.Name)
 	}
 	return nil
+}
+
+// listed holds what First has had to list, until Resolve asks for it.
+var listed sync.Map
+
+// First returns the first input of an operand.
+func First(operand string) (Input, error) {
+	inputs, err := resolve(operand)
+	if err != nil || len(inputs) == 0 {
+		return Input{}, cmp.Or(err, fs.ErrNotExist)
+	}
+	if inputs[0].Path != operand || inputs[0].Object != nil {
+		listed.Store(operand, inputs)
+	}
+	return inputs[0], nil
 }

@@ -115,5 +115,5 @@ func FormatArgs(lines record.Format, header bool) []string {
 
 // namesFields reports whether the input's format has names of its own for its fields.
 func (c *compiler) namesFields() bool {
-	return c.Input.Reads().NamesFields
+	return c.Input.HasOwnNames()
 }

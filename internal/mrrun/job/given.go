@@ -66,6 +66,9 @@ const (
 	optTop         Option = "top"
 	optTrace       Option = "trace"
 	optZone        Option = "tz"
+	optNames       Option = "names"
+	optUnion       Option = "union"
+	optUnited      Option = "united"
 	optWhitespace  Option = "whitespace"
 	optWindow      Option = "window"
 	optWith        Option = "with"
@@ -74,8 +77,8 @@ const (
 
 // Groups of options, by what they concern.
 var (
-	converting = []Option{optFrom, optCSV, optLogFormat, optComment, optPad, optEncoding} // what makes records differ from the stored lines
-	ranking    = []Option{optTop, optFill}                                                // what needs all keys in one place
+	converting = []Option{optFrom, optCSV, optLogFormat, optComment, optPad, optEncoding, optNames, optUnion, optUnited} // what makes records differ from the stored lines
+	ranking    = []Option{optTop, optFill}                                                                               // what needs all keys in one place
 )
 
 // Given is an option as it was typed.

@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/schema"
 )
 
 // Options is the command line. It is best read beside mrrun(1).
@@ -64,6 +65,16 @@ func (o *Options) Records() input.Options {
 	return options
 }
 
+// Unite finds the columns of --union once, so that all tasks have the same.
+func (o *Options) Unite() (err error) {
+	reading := o.Input
+	reading.Needs, reading.Skips = input.ChosenFields, new(record.Skips) // the tasks report bad records
+	if o.Input.United, err = input.UnitedNames(o.Inputs, reading); o.Input.United != nil {
+		o.Given = append(o.Given, Given{Name: optUnited, Arg: "--" + string(optUnited) + "=" + schema.JoinList(o.Input.United)})
+	}
+	return err
+}
+
 // Check refuses options that contradict each other, or that would have no effect.
 func (o *Options) Check() error {
 	if err := o.checkCombination(); err != nil {
@@ -77,7 +88,7 @@ func (o *Options) Check() error {
 		return errors.New("without --each, --keep-going prints the answer of some hosts: it cannot be used with -o or --only")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
-	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optSet):
+	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optNames, optSet):
 		return unresolved
 	case o.has(optAggregate) && !o.has(optKey, optMap) && o.Input.Reads().Keyed:
 		return hint.Errorf("name one with -k; for a single row, give --set all=1 -k all", "-a groups by field 1 unless it has a key, and --from %s numbers no fields", o.Input.From)

@@ -63,6 +63,12 @@ func (c *cutter) begin() (head []byte) {
 	if options.From == "" && c.Grows && (strings.HasSuffix(c.name, ".csv") || options.Format.Separator == ',') {
 		options.Options, options.Format = format.Quoted(), record.TSV
 	}
+	if named := (format.Options{From: format.OfText(c.name)}); options.From == "" && named.Reads().Nests {
+		// A tool may take the format from the name, and then a document must come to it whole.
+		if start, err := input.ReadStart(c.name, c.from(0), input.Options{Options: named, Format: record.TSV}); err == nil && !start.Verbatim && start.Head != nil {
+			return start.Head
+		}
+	}
 	start, err := input.ReadStart(c.name, c.from(0), options)
 	if err == nil && start.Verbatim {
 		c.start, c.offset, c.count = start, start.Records, start.Origin.Skipped
@@ -72,6 +78,9 @@ func (c *cutter) begin() (head []byte) {
 		}
 		c.lines = bufio.NewReaderSize(c.from(c.offset), size)
 		return shorten(start)
+	}
+	if err == nil && start.Head != nil { // of a document
+		return start.Head
 	}
 	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n', Encoding: options.Encoding})
 	if err != nil {

@@ -1,0 +1,242 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math/bits"
+
+	"github.com/go-faster/jx"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+)
+
+// Documents is a Reader whose records need not be on lines of their own.
+type Documents interface {
+	// IsDocument reads as much of an input as it takes to tell that they are not.
+	IsDocument(start io.Reader) bool
+	// Lines puts each record of such an input on a line.
+	Lines(document io.Reader, place Place) *DocumentLines
+}
+
+// Place is where a document, or a piece of one, stands.
+type Place struct {
+	Name    string
+	Line    int64 // how many come before it
+	IsPiece bool  // so an array may have begun before it
+	Open    bool  // and it may go on after it
+}
+
+// IsDocument implements Documents. It is false for a first record that is bad, so that JSON Lines which start in the
+// middle of one lose only that.
+func (r *jsonReader) IsDocument(start io.Reader) bool {
+	var seen bytes.Buffer
+	d := jx.Decode(io.TeeReader(io.LimitReader(start, record.MaxLine), &seen), 4*memory.KiB)
+	switch d.Next() {
+	case jx.Array:
+		elements, err := d.ArrIter()
+		return err == nil && (!elements.Next() && elements.Err() == nil || d.Next() == jx.Object && d.Skip() == nil)
+	case jx.Object:
+		if d.Skip() != nil {
+			return false
+		}
+	default:
+		return false
+	}
+	for { // up to the end of the line, or to what follows the object on it
+		text := bytes.TrimSpace(seen.Bytes())
+		line, _, _ := bytes.Cut(text, []byte{'\n'})
+		lineHasEnded := len(line) < len(text) || bytes.HasSuffix(bytes.TrimRight(seen.Bytes(), " \t\r"), []byte{'\n'})
+		if !r.IsRecord(line) || lineHasEnded {
+			return !r.IsRecord(line)
+		}
+		if n, _ := io.CopyN(&seen, start, 1); n == 0 {
+			return false
+		}
+	}
+}
+
+// Lines implements Documents.
+func (r *jsonReader) Lines(document io.Reader, place Place) *DocumentLines {
+	return &DocumentLines{Place: place, document: document, chunk: make([]byte, record.BlockSize+memory.Padding)}
+}
+
+// DocumentLines makes JSON Lines of objects that are indented, back to back, or in arrays. It only finds where each
+// ends, by the braces outside strings, and leaves the rest to the threads that parse. Blank lines bring each record
+// to the line on which it began, so that faults are placed rightly; where one line held several, they are counted.
+type DocumentLines struct {
+	Place
+	// Unfinished is how many lines at the end of an Open piece are the start of a record.
+	Unfinished int64
+
+	document io.Reader
+	chunk    []byte
+	err      error
+
+	out        []byte
+	sent, done int // out[sent:done] is whole records
+
+	quotes, escapes, opens, closes, breaks record.Bitmap
+
+	depth             int
+	inString, escaped bool // at the end of the last chunk
+	inArray           bool
+	read, made        int64 // lines
+	recordLine        int64 // how many were read before the record at hand
+}
+
+func (l *DocumentLines) Read(p []byte) (int, error) {
+	for l.sent == l.done && l.err == nil {
+		l.out, l.sent, l.done = l.out[:copy(l.out, l.out[l.done:])], 0, 0
+		n, err := l.document.Read(l.chunk[:record.BlockSize])
+		if l.err = l.convert(l.chunk[:n]); l.err == nil && errors.Is(err, io.EOF) {
+			l.err = l.end()
+		} else if l.err == nil {
+			l.err = err
+		}
+	}
+	if l.sent == l.done {
+		return 0, l.err
+	}
+	n := copy(p, l.out[l.sent:l.done])
+	l.sent += n
+	return n, nil
+}
+
+func (l *DocumentLines) end() error {
+	switch {
+	case l.depth > 0 && l.Open:
+		l.Unfinished = l.read - l.recordLine
+	case l.depth > 0:
+		return l.fault(l.recordLine, errors.New("the object that starts here is never closed: the JSON is cut short"))
+	case l.inArray && !l.Open:
+		return l.fault(l.recordLine, errors.New("the array is never closed: the JSON is cut short"))
+	}
+	return io.EOF
+}
+
+func (l *DocumentLines) fault(linesBefore int64, err error) error {
+	return &record.Error{File: l.Name, Line: l.Line + linesBefore + 1, Err: err}
+}
+
+func (l *DocumentLines) convert(data []byte) error {
+	l.markQuotes(data)
+	l.opens.Mark(data, '{', '{')
+	l.closes.Mark(data, '}', '}')
+	l.breaks.Mark(data, '\n', '\n')
+	from := 0 // of what is not yet in out
+	for i, quotes := range l.quotes {
+		inside := runningParity(quotes)
+		if l.inString {
+			inside = ^inside
+		}
+		l.inString = inside>>63 != 0
+		for events := (l.opens[i]|l.closes[i])&^inside | l.breaks[i]; events != 0; events &= events - 1 {
+			at := 64*i + bits.TrailingZeros64(events)
+			switch c := data[at]; {
+			case l.depth == 0 && c == '{':
+				if err := l.begin(data[from:at]); err != nil {
+					return err
+				}
+				from = at
+			case l.depth == 0:
+			case c == '{':
+				l.depth++
+			case c == '}':
+				if l.depth--; l.depth == 0 {
+					l.out = append(append(l.out, data[from:at+1]...), '\n')
+					l.done, from = len(l.out), at+1
+					l.made++
+				}
+			case inside&events&-events != 0:
+				return l.fault(l.read, errors.New("bad JSON: the line ends inside a string"))
+			default:
+				from = l.joinLines(data, from, at)
+			}
+		}
+	}
+	if l.depth == 0 {
+		return l.passOver(data[from:])
+	}
+	if l.out = append(l.out, data[from:]...); len(l.out)-l.done > record.MaxLine {
+		return l.fault(l.recordLine, errors.New("the object that starts here does not end within the limit of 256 MiB"))
+	}
+	return nil
+}
+
+// markQuotes finds the quotes that no backslash protects.
+func (l *DocumentLines) markQuotes(data []byte) {
+	l.quotes.Mark(data, '"', '"')
+	l.escapes.Mark(data, '\\', '\\')
+	protected := -1
+	if l.escaped {
+		protected = 0
+		l.quotes[0] &^= 1
+	}
+	for at := l.escapes.Next(protected+1, len(data)); at < len(data); at = l.escapes.Next(protected+1, len(data)) {
+		protected = at + 1
+		l.quotes[protected>>6] &^= 1 << (protected & 63)
+	}
+	l.escaped = protected == len(data)
+}
+
+// begin starts a record after some text that is in none.
+func (l *DocumentLines) begin(between []byte) error {
+	if err := l.passOver(between); err != nil {
+		return err
+	}
+	for ; l.made < l.read; l.made++ {
+		l.out = append(l.out, '\n')
+	}
+	l.depth, l.recordLine, l.done = 1, l.read, len(l.out)
+	return nil
+}
+
+// joinLines puts one space in the place of a line's end and the next one's indentation, and returns what follows.
+func (l *DocumentLines) joinLines(data []byte, from, lineFeed int) (next int) {
+	end := lineFeed
+	if end > from && data[end-1] == '\r' {
+		end--
+	}
+	l.out = append(append(l.out, data[from:end]...), ' ')
+	l.read++
+	for next = lineFeed + 1; next < len(data) && (data[next] == ' ' || data[next] == '\t'); {
+		next++
+	}
+	return next
+}
+
+func (l *DocumentLines) passOver(between []byte) error {
+	for i, c := range between {
+		switch {
+		case c == '\n':
+			l.read++
+		case c == ' ', c == '\t', c == '\r', c == ',':
+		case c == '[' && !l.inArray, c == ']' && (l.inArray || l.IsPiece):
+			l.inArray = c == '['
+		default:
+			rest, _, _ := bytes.Cut(between[i:], []byte{'\n'})
+			return l.fault(l.read, hint.Errorf("the records must be objects, by themselves or in an array", "no JSON object: %s", record.Excerpt(rest)))
+		}
+	}
+	return nil
+}
+
+// objectsOn returns the objects of a line that has several back to back, as cat makes of files with no last LF.
+// It returns nil for any other line.
+func objectsOn(line []byte) (objects [][]byte) {
+	d := jx.DecodeBytes(line)
+	for d.Next() == jx.Object {
+		object, err := d.Raw()
+		if err != nil {
+			return nil
+		}
+		objects = append(objects, object)
+	}
+	if len(objects) < 2 || d.Next() != jx.Invalid || !errors.Is(d.Skip(), io.EOF) {
+		return nil
+	}
+	return objects
+}
