@@ -114,11 +114,17 @@ func (p *pending) headOf(index int, lines *os.File) (head []byte, err error) {
 	if piece.Head != nil || piece.Line != 0 {
 		return piece.Head, nil
 	}
-	text := bufio.NewReader(io.NewSectionReader(lines, p.offsetOf(index), piece.Size))
+	head, err = firstLines(io.NewSectionReader(lines, p.offsetOf(index), piece.Size))
+	return head, store.Named(lines.Name(), err)
+}
+
+// firstLines returns as many as a head should have.
+func firstLines(lines io.Reader) (head []byte, err error) {
+	text := bufio.NewReader(lines)
 	for err == nil && len(head) < input.HeadSize {
 		var line []byte
 		line, err = text.ReadBytes('\n')
 		head = append(head, line...)
 	}
-	return head, store.Named(lines.Name(), unlessEOF(err))
+	return head, unlessEOF(err)
 }

@@ -98,10 +98,10 @@ func (r *runner) execute(p *pending, next *checkpoint, env []string) (result out
 	if err != nil {
 		return result, err
 	}
-	failure := shell.Command{Text: r.Command, Env: append(env, link.Env), Stdin: streams.Stdin, Stdout: out, ExtraFiles: link.Files}.Run(context.Background())
+	failure := shell.Command{Text: r.Command, Env: append(env, link.Env), Stdin: streams.Stdin, Stdout: out, Stderr: r.stderr, ExtraFiles: link.Files}.Run(context.Background())
 	result.spooled, err = out.close()
 	reports, linkErr := link.Reports()
-	if err = cmp.Or(checkNames(reports, p, lines), failure, err, linkErr); err != nil {
+	if err = cmp.Or(r.checkNames(reports, p, lines), failure, err, linkErr); err != nil {
 		return result, err
 	}
 	if result.Headed = r.Read.Input.Header; !result.Headed {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"mrtools/internal/record"
+	"mrtools/mrtail/follow"
 )
 
 // Explain prints a row for each file that the next run would consider: its source, its name, what would be done with
@@ -20,20 +21,28 @@ func Explain(c Config, out io.Writer) error {
 			return err
 		}
 	}
-	reader, err := c.openFiles(s)
+	sightings, err := c.lookAtAll(s, true)
 	if err != nil {
 		return err
 	}
-	explanations, faults := reader.Explain()
+	var faults []error
 	var rows []byte
 	if c.Read.Input.Header {
 		rows = append(rows, "source\tfile\taction\toffset\treason\toriginal\n"...)
 	}
-	for _, e := range explanations {
-		rows = record.AppendValue(append(record.AppendValue(rows, []byte(e.Source)), '\t'), []byte(e.File))
-		rows = fmt.Appendf(rows, "\t%s\t%d\t%s\t", e.Action, e.Offset, e.Reason)
-		rows = append(record.AppendValue(rows, []byte(e.Original)), '\n')
+	for _, seen := range sightings {
+		faults = append(faults, seen.errors()...)
+		for _, e := range seen.Explanations {
+			rows = appendExplanation(rows, seen.host, e)
+		}
 	}
 	_, err = out.Write(rows)
-	return cmp.Or(err, faults)
+	return cmp.Or(err, errors.Join(faults...))
+}
+
+func appendExplanation(rows []byte, host string, e follow.Explanation) []byte {
+	rows = append(record.AppendValue(rows, []byte(onHost(host, e.Source))), '\t')
+	rows = record.AppendValue(rows, []byte(onHost(host, e.File)))
+	rows = fmt.Appendf(rows, "\t%s\t%d\t%s\t", e.Action, e.Offset, e.Reason)
+	return append(record.AppendValue(rows, []byte(onHost(host, e.Original))), '\n')
 }

@@ -21,6 +21,10 @@ func (f fileFeed) save(p *place) bool {
 }
 
 func (c Config) openFeed(s *state) (feed, error) {
+	s.moveHeld(c.Map != "")
+	if c.usesWorkers() {
+		return c.openFleet(s)
+	}
 	if c.SourceCommand == "" {
 		reader, err := c.openFiles(s)
 		return fileFeed{reader}, err
@@ -35,8 +39,12 @@ func (c Config) openFeed(s *state) (feed, error) {
 	return f, nil
 }
 
+func (c Config) numbersLines(s *state) bool {
+	return c.Command != "" || c.RecordStart != nil || len(s.Held) > 0
+}
+
 func (c Config) openFiles(s *state) (*follow.Reader, error) {
-	c.Read.Numbered = c.Command != "" || c.RecordStart != nil || len(s.Held) > 0
+	c.Read.Numbered = c.numbersLines(s)
 	if c.Read.Resumes = c.State != ""; !c.Read.Resumes {
 		return follow.New(c.Sources, follow.Position{}, c.Read), nil
 	}

@@ -69,7 +69,7 @@ func (f *fetcher) Poll(sink follow.Sink) (caughtUp bool, err error) {
 	if isFresh {
 		switch err := f.state.inWorkDir(f.fetch); {
 		case f.isWorthRetrying(err):
-			return false, &follow.SourceError{Faults: []error{fmt.Errorf("%w; trying again", err)}}
+			return false, &follow.SourceError{Faults: []error{fmt.Errorf("%w; trying again", err)}, Sources: []string{fetchedName}}
 		case err != nil:
 			return false, err
 		case f.Backlog.Size == 0:

@@ -48,9 +48,11 @@ func newHolder(next sink, w *rewriter, earlier map[sealed.Text]held) *holder {
 	return h
 }
 
+// fullHeads keeps a batch of thousands of files from taking 64 KiB for each.
+const fullHeads = 32
+
 // Begin implements follow.Sink.
 func (h *holder) Begin(found follow.Piece) error {
-	const fullHeads = 32 // so that a batch of thousands of files does not take 64 KiB for each
 	headSize := 0
 	h.pieces++
 	switch {
@@ -121,6 +123,19 @@ func (h *holder) endPiece() {
 func (h held) trimmed() held {
 	h.Text, h.Head, h.Size, h.Open = append([]byte{}, h.Text...), append([]byte{}, shortened(h.Head)...), 0, false
 	return h
+}
+
+// releaseOtherHeaders releases the records that could not go into one batch with the pieces that follow them.
+func (h *holder) releaseOtherHeaders(next []sentPiece) error {
+	h.endPiece()
+	for _, sent := range next {
+		if earlier, isHeld := h.held[sent.Piece.Source]; isHeld && earlier.Header != sent.Piece.Header {
+			if err := h.release(earlier); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // release passes on a record as it is.

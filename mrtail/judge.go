@@ -19,20 +19,28 @@ func (r *runner) judge(reports []caller.Report, p *pending) error {
 	readers := caller.Readers(reports)
 	continues := slices.ContainsFunc(p.Pieces, func(p piece) bool { return p.Line != 0 })
 	for _, tool := range readers {
-		first := "let " + tool.Tool + " be the first to read the stdin of -c"
+		first := "let " + tool.Tool + " be the first to read the stdin of " + r.option()
 		switch {
 		case tool.HasStdin:
 		case tool.Seen.LineBreaks && p.HasCRs:
-			return hint.Errorf(first, "%s in -c reads values with line breaks, from which mrtail may have dropped a CR", tool.Tool)
+			return hint.Errorf(first, "%s in %s reads values with line breaks, from which mrtail may have dropped a CR", tool.Tool, r.option())
 		case tool.Description.Input.Skip > 0 && continues:
-			return hint.Errorf(first+"; to skip lines that an earlier program writes, use tail -n +N", "%s in -c would apply --skip to each batch", tool.Tool)
+			return hint.Errorf(first+"; to skip lines that an earlier program writes, use tail -n +N", "%s in %s would apply --skip to each batch", tool.Tool, r.option())
 		}
 	}
 	return nil
 }
 
+// option returns the one that gave the command.
+func (r *runner) option() string {
+	if r.isMapper {
+		return "-m"
+	}
+	return "-c"
+}
+
 // checkNames refuses a tool whose format has no place for the field that --with-name adds.
-func checkNames(reports []caller.Report, p *pending, lines *os.File) error {
+func (r *runner) checkNames(reports []caller.Report, p *pending, lines *os.File) error {
 	if len(p.Pieces) == 0 {
 		return nil
 	}
@@ -49,14 +57,14 @@ func checkNames(reports []caller.Report, p *pending, lines *os.File) error {
 		gotName := tool.HasStdin || bytes.HasPrefix(tool.Seen.First, name)
 		if gotName && !splitsAtTabs {
 			return hint.Errorf("put cut -f2- | before it, which leaves the names out",
-				"%s in -c reads %s, and would take the name that --with-name adds for part of its first field", tool.Tool, reading.From)
+				"%s in %s reads %s, and would take the name that --with-name adds for part of its first field", tool.Tool, r.option(), reading.From)
 		}
 	}
 	return nil
 }
 
 // repeatsHeader reports whether a batch's output starts with a header that a tool has written, and that the file of
-// --append has already.
+// --append has already. That of -m is always one to leave out.
 func (r *runner) repeatsHeader(result spooled, reports []caller.Report) (bool, error) {
 	if !slices.ContainsFunc(reports, func(tool caller.Report) bool { return tool.Header != nil }) {
 		return false, nil
@@ -64,6 +72,9 @@ func (r *runner) repeatsHeader(result spooled, reports []caller.Report) (bool, e
 	first, err := firstLineAt(r.path(result.File))
 	if err != nil || !slices.ContainsFunc(reports, func(tool caller.Report) bool { return bytes.Equal(tool.Header, first) }) {
 		return false, err
+	}
+	if r.isMapper {
+		return true, nil
 	}
 	if info, err := os.Stat(r.Append); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return false, nil

@@ -15,22 +15,28 @@ import (
 	"mrtools/mrtail/follow"
 )
 
-// Config says what to read, and what to do with it.
+// Config says what to read, and what to do with it. It travels to workers as JSON, and beside that (protocol.go).
 type Config struct {
-	Sources []string
+	Version string   // of mrtools
+	Sources []string `json:"-"`
 	Read    follow.Options
 	Follow  bool
 	Every   time.Duration // between batches or commits
 
-	SourceCommand string         // in place of Sources
-	RecordStart   *regex.Pattern // nil if each line is a record
-	WithName      bool
-	AnyHeader     bool
+	SourceCommand   string         // in place of Sources
+	RecordStart     *regex.Pattern `json:"-"` // nil if each line is a record
+	RecordStartText string         `json:"-"`
+	WithName        bool
+	AnyHeader       bool
 
 	State     string // "" keeps no place beyond this run
 	Command   string
 	Append    string
 	SkipBatch bool
+	Patience  time.Duration // with a source that cannot be read
+
+	Hosts, SSH string
+	Map        string `json:"-"`
 }
 
 // Run reads the sources. Under Follow it returns only with an error.
@@ -53,7 +59,7 @@ func Run(c Config, out io.Writer) error {
 	case c.State != "" && c.Command == "" && c.Append == "" && stdout.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0:
 		return hint.Errorf(fmt.Sprintf("let mrtail run the rest of the pipeline: mrtail --state %s -c 'CMD' %s", hint.Quote(c.State), c.spellSource()),
 			"--state cannot write into a pipe, which does not say whether the lines were dealt with")
-	case c.State != "" || c.Command != "" || c.SourceCommand != "":
+	case c.State != "" || c.Command != "" || c.SourceCommand != "" || c.usesWorkers():
 		return c.runBatches(printer)
 	case !c.Read.Rotated && (!c.Follow || allStreams(c.Sources)):
 		return c.printEnds(printer)

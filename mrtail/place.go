@@ -12,13 +12,15 @@ import (
 
 // place is how far the sources have been read, and what the next batch must know of those before it.
 type place struct {
-	Position follow.Position      `json:"position"`
-	Gone     spooled              `json:"gone,omitzero"` // the position's list of files that have gone, if that is long
-	Fetched  *fetched             `json:"source,omitempty"`
-	Held     map[sealed.Text]held `json:"held,omitempty"`   // by source
-	Heading  sealed.Text          `json:"header,omitempty"` // of the last batch
-	Lead     *lead                `json:"lead,omitempty"`
-	Assumed  map[string][]byte    `json:"assumed,omitempty"` // as caller.Assumptions returns it
+	Position follow.Position           `json:"position"`
+	Gone     spooled                   `json:"gone,omitzero"` // the position's list of files that have gone, if that is long
+	Fetched  *fetched                  `json:"source,omitempty"`
+	Held     map[sealed.Text]held      `json:"held,omitempty"`   // by source
+	Heading  sealed.Text               `json:"header,omitempty"` // of the last batch
+	Lead     *lead                     `json:"lead,omitempty"`
+	Assumed  map[string][]byte         `json:"assumed,omitempty"` // as caller.Assumptions returns it
+	Hosts    map[sealed.Text]hostPlace `json:"hosts,omitempty"`
+	Stalled  map[sealed.Text]stall     `json:"stalled,omitempty"` // by source or host
 
 	positionJSON func() ([]byte, error) // nil unless setPosition was called
 }

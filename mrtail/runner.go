@@ -3,6 +3,7 @@ package mrtail
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"time"
 
@@ -27,18 +28,26 @@ type runner struct {
 	feed      feed            // nil while an earlier run's work is being finished
 	wake      time.Time       // when the command wants to run even with no lines; zero if it does not
 	warned    map[string]bool // the faults of sources at the last poll
+
+	isMapper bool      // it runs the command of -m, in a worker
+	stderr   io.Writer // of the command; nil for this process's
 }
 
-func (c Config) runBatches(p *printer) error {
+// makeScratchDir makes a directory that lasts as long as this process.
+func makeScratchDir() (dir string, err error) {
+	remove := func() { _ = os.RemoveAll(dir) }
+	_, err = cleanup.Make(func() (undo func(), err error) {
+		dir, err = os.MkdirTemp("", "mrtail-")
+		return remove, err
+	})
+	return dir, store.Named("temporary directory in "+os.TempDir(), err)
+}
+
+func (c Config) runBatches(p *printer) (err error) {
 	dir := c.State
 	if dir == "" {
-		remove := func() { _ = os.RemoveAll(dir) }
-		_, err := cleanup.Make(func() (undo func(), err error) {
-			dir, err = os.MkdirTemp("", "mrtail-")
-			return remove, err
-		})
-		if err != nil {
-			return store.Named("temporary directory in "+os.TempDir(), err)
+		if dir, err = makeScratchDir(); err != nil {
+			return err
 		}
 	}
 	s, err := openState(dir)
@@ -46,20 +55,27 @@ func (c Config) runBatches(p *printer) error {
 		return err
 	}
 	defer s.lock.Unlock() //nolint:errcheck // the lock ends with the process anyway
-	c.Read.KeepsCRs = c.keepsCRs()
 	r := &runner{Config: c, state: s, rewriter: p.rewriter, printer: p}
+	if c.Map != "" { // which gets the lines rewritten
+		r.RecordStart, *r.rewriter = nil, rewriter{}
+	}
+	r.Read.KeepsCRs = r.keepsCRs()
 	if err := r.resume(); err != nil {
 		return err
 	}
-	r.collector = &collector{rewriter: r.rewriter, state: s, format: c.Read.Input.Format, anyHeader: c.AnyHeader, keepsCRs: c.keepsCRs()}
-	if c.Read.Input.Header && s.Heading != "" {
-		r.collector.latest = r.collector.originOf(s.Heading)
-	}
+	r.openCollector()
 	if r.feed, err = r.openFeed(s); err != nil {
 		return err
 	}
 	defer r.feed.Close()
 	return r.loop()
+}
+
+func (r *runner) openCollector() {
+	r.collector = &collector{rewriter: r.rewriter, state: r.state, format: r.Read.Input.Format, anyHeader: r.AnyHeader, keepsCRs: r.keepsCRs()}
+	if r.Read.Input.Header && r.Heading != "" {
+		r.collector.latest = r.collector.originOf(r.Heading)
+	}
 }
 
 // loop goes on while any source can be read. The others' faults end a run only once that has caught up.

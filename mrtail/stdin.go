@@ -21,7 +21,7 @@ func (c Config) keepsCRs() bool { return c.Command != "" && c.RecordStart == nil
 
 // callOf returns the stdin of a batch's command, and what its tools are told.
 func (r *runner) callOf(p *pending, batch *os.File) (caller.Call, caller.Streams, error) {
-	call := caller.Call{Shapes: r.shapes(p), InCommand: true, WantsHeader: r.Append != ""}
+	call := caller.Call{Shapes: r.shapes(p), InCommand: true, WantsHeader: r.Append != "" || r.isMapper}
 	if !p.HasCRs {
 		return call, caller.Streams{Stdin: batch}, nil
 	}
@@ -60,20 +60,29 @@ func (p *pending) dropCRs(batch *os.File, out io.Writer) (*pending, error) {
 }
 
 func copyWithoutCRs(out io.Writer, lines *bufio.Reader) (size int64, err error) {
+	err = eachRun(lines, func(run []byte) error {
+		n, err := out.Write(input.DropCarriageReturns(run))
+		size += int64(n)
+		return err
+	})
+	return size, err
+}
+
+// eachRun passes on whole lines, about a buffer at a time.
+func eachRun(lines *bufio.Reader, use func([]byte) error) error {
 	for {
-		block, err := lines.Peek(lines.Size())
-		if len(block) == 0 || unlessEOF(err) != nil {
-			return size, unlessEOF(err)
+		run, err := lines.Peek(lines.Size())
+		if len(run) == 0 || unlessEOF(err) != nil {
+			return unlessEOF(err)
 		}
-		if whole := bytes.LastIndexByte(block, '\n') + 1; whole > 0 {
-			block = block[:whole]
+		if whole := bytes.LastIndexByte(run, '\n') + 1; whole > 0 {
+			run = run[:whole]
 			_, _ = lines.Discard(whole) // they are buffered
-		} else if block, err = lines.ReadBytes('\n'); err != nil { // a line longer than the buffer
-			return size, err
+		} else if run, err = lines.ReadBytes('\n'); err != nil { // a line longer than the buffer
+			return err
 		}
-		n, err := out.Write(input.DropCarriageReturns(block))
-		if size += int64(n); err != nil {
-			return size, err
+		if err := use(run); err != nil {
+			return err
 		}
 	}
 }

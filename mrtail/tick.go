@@ -36,7 +36,7 @@ func (r *runner) poll(to sink) (result polled, err error) {
 		return result, err
 	case r.endsAfter(result.caughtUp || isWaiting):
 		quietSince = forever
-	case !result.caughtUp && (result.stopped == nil || r.Read.Limit > 0 && h.changed): // a record's end may be unread
+	case !result.caughtUp && (result.stopped == nil || result.stopped.Behind): // a record's end may be unread
 	case r.State == "" && r.Command == "": // somebody is watching
 		quietSince = started.Add(-r.Every)
 	default:
@@ -49,9 +49,22 @@ func (r *runner) poll(to sink) (result polled, err error) {
 	result.place = r.place
 	result.Held = h.held
 	result.changed = r.feed.save(&result.place) || tookLines
+	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || result.stopped.Behind)
+	if f, isFleet := r.feed.(*fleet); isFleet {
+		result.more = f.hasMore()
+	}
+	return result, nil
+}
+
+// pollToCommit is poll for a place that is to be stored.
+func (r *runner) pollToCommit(to sink) (polled, error) {
+	result, err := r.poll(to)
+	if err != nil {
+		return result, err
+	}
+	r.applyPatience(&result)
 	err = r.spillGone(&result.place)
 	result.changed = result.changed || result.Gone != r.Gone
-	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || r.Read.Limit > 0)
 	return result, err
 }
 
@@ -61,41 +74,54 @@ func (c Config) endsAfter(caughtUp bool) bool { return caughtUp && c.State == ""
 // tick deals with the lines that are new.
 func (r *runner) tick() (polled, error) {
 	if r.Command == "" && r.Append == "" {
-		result, err := r.poll(r.printer)
+		result, err := r.pollToCommit(r.printer)
 		if err = cmp.Or(err, syncStdout()); err != nil {
 			return result, err
 		}
 		return result, r.commitPlace(result)
 	}
 	clock := time.Now().UTC()
-	result, err := r.poll(r.collector)
+	result, err := r.pollToCommit(r.collector)
+	if f, isFleet := r.feed.(*fleet); isFleet && f.readSince().Before(clock) {
+		clock = f.readSince()
+	}
+	isDue := r.Behind || !r.wake.IsZero() && !r.wake.After(clock)
+	if err == nil && r.Command != "" && result.caughtUp && r.collector.deferred == "" && isDue {
+		err = r.collector.open()
+	}
+	p, err := r.finishBatch(&result, clock, err)
+	switch {
+	case err != nil:
+		return result, err
+	case p == nil:
+		return result, r.commitPlace(result)
+	case r.Command != "":
+		if err := r.noteRunning(p); err != nil {
+			return result, err
+		}
+	}
+	return result, r.process(p)
+}
+
+// finishBatch returns the batch that a poll has collected, or nil if there is none.
+func (r *runner) finishBatch(result *polled, clock time.Time, pollErr error) (*pending, error) {
 	if r.collector.deferred != "" {
 		result.caughtUp, result.more = false, true
 	}
-	isDue := r.Behind || !r.wake.IsZero() && !r.wake.After(clock)
-	if err == nil && r.Command != "" && result.caughtUp && isDue {
-		err = r.collector.open()
-	}
 	p := &pending{Number: r.Batch + 1, place: result.place, Clock: clock, CaughtUp: result.caughtUp}
-	isBatch, closeErr := r.collector.finish(p)
-	if err = cmp.Or(err, closeErr); err != nil {
+	isBatch, err := r.collector.finish(p)
+	if err = cmp.Or(pollErr, err); err != nil {
 		r.sweep(false)
-		return result, err
-	}
-	if !isBatch {
-		return result, r.commitPlace(result)
+		return nil, err
+	} else if !isBatch {
+		return nil, nil
 	}
 	if r.endsAfter(p.CaughtUp) {
 		for i := range p.Pieces {
 			p.Pieces[i].Open = false
 		}
 	}
-	if r.Command != "" {
-		if err := r.noteRunning(p); err != nil {
-			return result, err
-		}
-	}
-	return result, r.process(p)
+	return p, nil
 }
 
 // commitPlace commits a poll that made no batch.

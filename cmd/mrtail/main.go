@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
 	"mrtools/internal/input"
+	"mrtools/internal/launch"
 	"mrtools/internal/regex"
 	"mrtools/mrtail"
 	"mrtools/mrtail/follow"
@@ -32,39 +34,54 @@ type options struct {
 func init() { runtime.LockOSThread() }
 
 func main() {
-	o := options{Shared: cli.Shared{Tool: "mrtail"}}
+	o := options{Shared: cli.Shared{Tool: "mrtail"}, Config: mrtail.Config{Version: cli.Version, Patience: 5 * time.Minute}}
+	if len(os.Args) == 2 && os.Args[1] == launch.WorkerOption {
+		os.Args = os.Args[:1]
+		cli.Main(&cli.Tool{Name: o.Tool, Run: func([]string) error { return mrtail.Serve(cli.Version) }})
+	}
 	cli.Main(&cli.Tool{
 		Name:    o.Tool,
 		Usage:   []string{"[-n N|+N] [-f] [--state DIR] [-c CMD] [OPTION]... [SOURCE]..."},
 		Summary: "Print the ends of files, quoted globs or partitioned logs, across rotation.",
-		Options: append([]cli.Option{
+		Options: slices.Concat([]cli.Option{
 			cli.Parsed(&o.start, "-n, --lines N", "start with the last N lines (10); +N: at line N", parseStart),
 			cli.Bool(&o.Follow, "-f, --follow", "go on with new lines as they come"),
 			cli.Bool(&o.Follow, "-F, --follow-name", ""),
 			cli.Name(&o.SourceCommand, "--source CMD", "read what CMD prints; it keeps its place in $MR_CURSOR"),
 			cli.LocalName(&o.State, "--state DIR", "resume where the last run committed"),
 			cli.Name(&o.Command, "-c, --command CMD", "run CMD on each batch of new lines; exit 0 commits"),
+			cli.Name(&o.Map, "-m, --map CMD", "run CMD where the lines are; its output is the batch"),
+			cli.Name(&o.Hosts, "--hosts LIST", "follow HOST:GLOB and *:GLOB on a,user@b or @FILE"),
 			cli.LocalName(&o.Append, "--append FILE", "with --state: add the output to FILE, exactly once"),
 			cli.Duration(&o.Every, "--every D", "with -f: the time between batches (1s)"),
 			cli.Size(&o.Read.Limit, "--max-batch SIZE", "cut a backlog into batches of at most SIZE"),
 			cli.Bool(&o.Read.Rotated, "--rotated", "a first run starts at the oldest rotated copy"),
-			cli.LocalName(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
 			cli.Strings(&o.Read.Exclude, "--exclude GLOB", "never read the files that match"),
 			cli.Bool(&o.WithName, "--with-name", "put the source's name and a TAB before each line"),
-			cli.Parsed(&o.RecordStart, "--record-start REGEX", "join a line that does not match to the one before", regex.Compile),
-			cli.Bool(&o.AnyHeader, "--any-header", "with -H: let columns move from one file to the next"),
+			cli.Parsed(&o.RecordStart, "--record-start REGEX", "join a line that does not match to the one before", o.parseRecordStart),
 			cli.Bool(&o.SkipBatch, "--skip-batch", "set a failed batch aside"),
 			cli.Bool(&o.Read.SkipGap, "--skip-gap", "go on if unread data has gone"),
 			cli.Bool(&o.status, "--status", "print each source's offset and lag"),
 			cli.Bool(&o.explain, "--explain", "print what would be done with each file, and why"),
-		}, o.Options("-t -w -H --skip --raw -o")...),
+		}, cli.Briefly(
+			cli.Name(&o.SSH, "--ssh CMD", "use CMD in place of ssh"),
+			cli.Duration(&o.Patience, "--patience D", "how long a failing source holds windows open (5m)"),
+			cli.LocalName(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
+			cli.Bool(&o.AnyHeader, "--any-header", "with -H: let columns move from one file to the next"),
+		), o.Options("-t -w -H --skip --raw -o")),
 		Examples: []string{
 			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
 			"mrtail -f --state st --append hot.tsv app.log \\",
 			"  -c 'mrreduce --state hot --time 1 --window 1m -k3 --top 10'",
+			"mrtail -f --hosts @web.txt --with-name '*:/var/log/nginx/error.log'",
 		},
 		Run: o.run,
 	})
+}
+
+func (o *options) parseRecordStart(text string) (*regex.Pattern, error) {
+	o.RecordStartText = text
+	return regex.Compile(text)
 }
 
 func parseStart(text string) (*follow.Start, error) {
@@ -98,6 +115,9 @@ func (o *options) run(operands []string) (err error) {
 	} else if o.State == "" && !o.Read.Rotated {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
+	if isWatched := o.Hosts != "" && o.State == "" && o.Command == ""; isWatched {
+		o.Every = cmp.Or(o.Every, 100*time.Millisecond)
+	}
 	o.Every = cmp.Or(o.Every, time.Second)
 	o.Read.Warn = cli.Warn
 	return o.WriteBytes(func(out io.Writer) error {
@@ -114,7 +134,7 @@ func (o *options) run(operands []string) (err error) {
 func (o *options) onlyLooks() bool { return o.status || o.explain }
 
 func (o *options) check() error {
-	batches := o.State != "" || o.Command != "" || o.explain
+	batches := o.State != "" || o.Command != "" || o.explain || o.Hosts != "" || o.Map != ""
 	switch {
 	case o.State == "" && (o.Append != "" || o.SkipBatch || o.status):
 		return cli.Usagef("--append, --skip-batch and --status need --state DIR")
@@ -123,13 +143,19 @@ func (o *options) check() error {
 	case o.explain && (o.status || o.SourceCommand != "" || o.State == "" && len(o.Sources) == 0):
 		return cli.Usagef("--explain needs files or --state DIR, and cannot be used with --status or --source")
 	case o.Every != 0 && (!o.Follow || !batches && o.SourceCommand == ""):
-		return cli.Usagef("--every needs -f, and -c, --state or --source")
+		return cli.Usagef("--every needs -f, and -c, -m, --state, --hosts or --source")
 	case o.SourceCommand != "" && cli.Given(len(o.Sources) > 0, o.start != nil, o.Read.Rotated, o.Read.OldDir != "", o.Read.Exclude != nil) > 0:
 		return cli.Usagef("--source reads no files, so it cannot be used with operands, -n, --rotated, --old-dir or --exclude")
-	case o.AnyHeader && (!o.Header || o.Command == "" && o.Append == ""):
-		return cli.Usagef("--any-header needs -H, and -c or --append")
-	case o.Read.Limit != 0 && o.Command == "" && o.Append == "":
-		return cli.Usagef("--max-batch needs -c or --append")
+	case o.SourceCommand != "" && (o.Hosts != "" || o.Map != ""):
+		return cli.Usagef("--source runs here, so it cannot be used with --hosts or -m")
+	case o.SSH != "" && o.Hosts == "":
+		return cli.Usagef("--ssh needs --hosts")
+	case o.Hosts == "" && slices.ContainsFunc(o.Sources, func(source string) bool { return strings.HasPrefix(source, "*:/") }):
+		return cli.Usagef("*: stands for the hosts of --hosts, which is not given")
+	case o.AnyHeader && (!o.Header || o.Command == "" && o.Append == "" && o.Map == ""):
+		return cli.Usagef("--any-header needs -H, and -c, -m or --append")
+	case o.Read.Limit != 0 && o.Command == "" && o.Append == "" && o.Map == "":
+		return cli.Usagef("--max-batch needs -c, -m or --append")
 	case o.Output != "" && !o.onlyLooks() && (o.Follow || o.State != ""):
 		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
 	case o.Read.Rotated && o.start != nil:

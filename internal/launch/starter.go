@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,9 +83,13 @@ func (s *Starter) spawn(cmd *exec.Cmd, patience time.Duration) (*Process, error)
 		return nil, err
 	}
 	s.mu.Lock()
-	s.processes = append(s.processes, p)
+	s.processes = append(slices.DeleteFunc(s.processes, (*Process).isDone), p)
 	s.mu.Unlock()
-	cleanup.Add(s.HangUp) // newer than the action that would only kill the process
+	forget := cleanup.Add(s.HangUp) // newer than the action that would only kill the process
+	go func() {                     // a tool that runs for months starts any number
+		<-p.exited
+		forget()
+	}()
 	return p, nil
 }
 
@@ -103,3 +108,12 @@ func (s *Starter) HangUp() {
 
 // Ending reports whether the workers are being hung up on, after which their end is no news.
 func (s *Starter) Ending() bool { return s.ending.Load() }
+
+func (p *Process) isDone() bool {
+	select {
+	case <-p.exited:
+		return !p.serving.Load() // it has been abandoned, which closes its pipes
+	default:
+		return false
+	}
+}

@@ -34,6 +34,10 @@ type operand struct {
 func (r *Reader) setOperands(texts []string) {
 	p, now := &r.position, time.Now().UTC()
 	r.firstRun = p.Since.IsZero() && len(p.Operands) == 0
+	isLate := r.firstRun && !r.Since.IsZero()
+	if isLate {
+		now = r.Since
+	}
 	r.lastRun = cmp.Or(p.Polled, now)
 	if p.Since.IsZero() {
 		p.Since, r.changed = now, true
@@ -58,6 +62,7 @@ func (r *Reader) setOperands(texts []string) {
 			r.changed = r.changed || string(p.Operands[at].Dir) != dir
 			o.since, p.Operands[at].Dir = p.Operands[at].Since, sealed.Text(dir)
 		}
+		o.first = o.first && !isLate
 		r.operands = append(r.operands, o)
 	}
 }
@@ -214,11 +219,27 @@ func (r *Reader) isNewCopy(o *operand, path string) bool {
 // absent is an error, unless the reader can wait.
 func (r *Reader) absent(name string, cause error) error {
 	err := store.Named(name, cause)
-	if !r.Patient {
+	switch {
+	case r.Patient:
+		r.Warn(fmt.Errorf("%w; waiting for it", err))
+	case r.ListsAbsent:
+		r.absentees = append(r.absentees, Absence{name, err})
+	default:
 		return err
 	}
-	r.Warn(fmt.Errorf("%w; waiting for it", err))
 	return nil
+}
+
+// Absence is an operand that stands for no file.
+type Absence struct {
+	Operand string
+	Err     error
+}
+
+// TakeAbsent returns those that have been found under ListsAbsent since the last call.
+func (r *Reader) TakeAbsent() (absent []Absence) {
+	absent, r.absentees = r.absentees, nil
+	return absent
 }
 
 // classify adds a log's partitions, and reports whether the name is a file's instead. A name that may yet

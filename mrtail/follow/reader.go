@@ -45,8 +45,13 @@ type Options struct {
 
 	KeepsCRs bool // those at the ends of lines
 
-	Outputs []fs.FileInfo // files that must not be read, since what is read goes into them
-	Warn    func(error)
+	// ListsAbsent keeps an operand that stands for no file from being an error; see TakeAbsent.
+	ListsAbsent bool
+	// Since, if not zero, is when an earlier run would have been the first, had it reached the files.
+	Since time.Time
+
+	Outputs []fs.FileInfo `json:"-"` // files that must not be read, since what is read goes into them
+	Warn    func(error)   `json:"-"`
 }
 
 // Excludes reports whether a glob of Exclude matches a file's name, its last element or its absolute path.
@@ -64,14 +69,15 @@ func (o *Options) Excludes(name string) bool {
 // Reader follows sources.
 type Reader struct {
 	Options
-	operands []*operand
-	position Position
-	firstRun bool
-	lastRun  time.Time // when the position was made
-	changed  bool      // the position, since it was last asked for
-	tidied   time.Time
-	gone     goneCursors
-	explains bool
+	operands  []*operand
+	position  Position
+	firstRun  bool
+	lastRun   time.Time // when the position was made
+	changed   bool      // the position, since it was last asked for
+	tidied    time.Time
+	gone      goneCursors
+	absentees []Absence
+	explains  bool
 
 	sources     []poller           // those that the operands stand for, in the order of reading
 	active      map[string]poller  // the same, by Path
@@ -175,16 +181,17 @@ func (r *Reader) begin(sink Sink) {
 
 func (r *Reader) faults() error {
 	var faults []error
+	var names []string
 	for _, s := range r.sources {
 		if fault := s.state().fault; fault != nil {
-			faults = append(faults, fault)
+			faults, names = append(faults, fault), append(names, string(s.state().Name))
 		}
 	}
 	if faults == nil {
 		return nil
 	}
 	mayPass := slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(fault, errChanged) })
-	return &SourceError{Faults: faults, All: len(faults) == len(r.sources) && !mayPass}
+	return &SourceError{Faults: faults, Sources: names, Behind: r.behind, All: len(faults) == len(r.sources) && !mayPass}
 }
 
 // Close closes the files that are held open.

@@ -56,11 +56,13 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 	end := f.end(unknownSize)
 	isWhole := original.endsAt(end.Offset)
 	isEarlier := !m.isMain(original) || slices.Index(m.files, f) < slices.Index(m.files, original)
-	hasPassingName := m.isCopy(original) && !original.isSerial() && (m.decided[original] != nil || !isWhole)
+	hasPassingName := m.isCopy(f) && m.isCopy(original) && !original.isSerial() && (m.decided[original] != nil || !isWhole)
 	switch {
 	case f == m.held && original == m.live:
 		return original.isBackdated() || !m.isCommon(end, f, original)
-	case !m.isMain(f), hasPassingName, plainName(original.path) == plainName(f.path):
+	case hasPassingName && (m.isNewestOfSeries(f) || !m.isCommon(end, f, original)):
+		return true
+	case !m.isMain(f), plainName(original.path) == plainName(f.path):
 		return true
 	case !isWhole && !end.isShort():
 		return true

@@ -38,8 +38,10 @@ type Piece struct {
 // SourceError holds the faults of the sources that a poll could not read on. It did read all the others,
 // and the position is valid.
 type SourceError struct {
-	Faults []error
-	All    bool // no source is left that can be read, now or once its rotations have calmed down
+	Faults  []error
+	Sources []string // the name of each fault's
+	Behind  bool     // the others were not all read to their ends
+	All     bool     // no source is left that can be read, now or once its rotations have calmed down
 }
 
 func (e *SourceError) Error() string { return errors.Join(e.Faults...).Error() }

@@ -26,15 +26,17 @@ func (r *Reader) Measure() ([]Lag, error) {
 	var lags []Lag
 	for _, s := range r.sources {
 		t := s.state()
-		lag := Lag{Name: string(t.Name), Bytes: t.lag, Err: t.fault}
-		if c := lastLive(t.Cursors); c != nil {
-			lag.Offset = c.Offset
-		} else if n := len(t.Cursors); n > 0 {
-			lag.Offset = t.Cursors[n-1].Offset
-		}
-		lags = append(lags, lag)
+		lags = append(lags, Lag{Name: string(t.Name), Offset: t.Offset(), Bytes: t.lag, Err: t.fault})
 	}
 	return lags, nil
+}
+
+// Offset returns how far the source's newest file has been read.
+func (s *Source) Offset() int64 {
+	if len(s.Cursors) == 0 {
+		return 0
+	}
+	return s.Cursors[len(s.Cursors)-1].Offset
 }
 
 func (r *Reader) recallOperands() {

@@ -48,6 +48,8 @@ func (m *matching) isCopiedTo(c *Cursor, f *entry) bool {
 		return false
 	case f.kinship == certainKin:
 		return true
+	case m.rotation != nil && (m.rotation.series() == m.scheme || f.kinship == unlikelyKin && m.rotation != m.held):
+		return false // the cursor has a likelier file
 	case c.isBlank() || m.isTitle(c, f) || m.inPlace && !m.live.isRewritten(c):
 		return false
 	case m.live == nil && !f.hasTimeOf(c) && c.evidence().Offset <= markWindow:

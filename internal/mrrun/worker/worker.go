@@ -3,7 +3,6 @@
 package worker
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/ed25519"
@@ -17,8 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
@@ -48,7 +46,7 @@ type worker struct {
 
 // Serve talks to the driver on stdin and stdout, until it hangs up or falls silent.
 func Serve(version string) error {
-	conn, err := takeStdio()
+	conn, err := launch.TakeStdio()
 	if err != nil {
 		return err
 	}
@@ -70,18 +68,6 @@ func Serve(version string) error {
 		return fmt.Errorf("this host gave up on the driver, which may have been stopped or asleep: %w", cause)
 	}
 	return nil
-}
-
-type stdio struct {
-	io.Reader
-	io.WriteCloser
-}
-
-// takeStdio writes through a second descriptor, because Go ends a process on a broken descriptor 1
-// before its children have been stopped.
-func takeStdio() (io.ReadWriteCloser, error) {
-	out, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 3)
-	return stdio{bufio.NewReader(os.Stdin), os.NewFile(uintptr(out), "stdout")}, err
 }
 
 func (w *worker) hello(_ context.Context, hello protocol.Hello) (protocol.Greeting, error) {

@@ -1,0 +1,358 @@
+package mrtail
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"mrtools/internal/launch"
+	"mrtools/internal/memory"
+	"mrtools/internal/record"
+	"mrtools/internal/sealed"
+	"mrtools/internal/store"
+	"mrtools/mrtail/follow"
+)
+
+const (
+	// largestParcel bounds what is fetched again after a connection breaks, and what each host needs of the disk.
+	largestParcel = 64 * memory.MiB
+	// longestWait is how long a poll under -f waits for a host, before it goes on with the others.
+	longestWait = time.Second
+	// longestPause is the most time between two tries of a host that fails.
+	longestPause = 10 * time.Second
+	// answeredPrecision is how often a commit is made only to note that the hosts still answer.
+	answeredPrecision = 10 * time.Second
+)
+
+// fleet is the feed of --hosts and -m. It asks all hosts at once, and takes each parcel as it comes.
+type fleet struct {
+	Config
+	dir        string // for parcels
+	batchLimit int64
+	starter    *launch.Starter
+	stop       context.CancelFunc
+
+	hosts     []*host
+	stored    map[sealed.Text]hostPlace // also of hosts that are not listed now
+	lists     chan []launch.Host        // from the file of hosts, as it changes
+	arrivals  chan *parcel
+	waiting   []*parcel // those that no batch has had room for
+	changed   bool
+	committed time.Time // when it last reported a change
+	clock     time.Time // see readSince
+}
+
+func (c Config) openFleet(s *state) (*fleet, error) {
+	f := &fleet{Config: c, dir: s.dir, stored: map[sealed.Text]hostPlace{}, lists: make(chan []launch.Host), arrivals: make(chan *parcel)}
+	f.Read.Numbered, f.Read.Resumes, f.Read.ListsAbsent = c.numbersLines(s), c.State != "", true
+	f.Read.Limit = min(cmp.Or(c.Read.Limit, math.MaxInt64), largestParcel)
+	f.batchLimit = cmp.Or(c.Read.Limit, math.MaxInt64)
+	maps.Copy(f.stored, s.Hosts)
+	here, err := s.wholePosition()
+	if err != nil {
+		return nil, err
+	}
+	local := f.stored[launch.Local]
+	local.Place.Position = here
+	f.stored[launch.Local] = local
+
+	launcher := c.launcher()
+	outputs, err := c.openOutputs()
+	if err != nil {
+		return nil, err
+	}
+	f.starter = &launch.Starter{Launcher: launcher, Tool: "mrtail", Silence: hostSilence, Inherited: outputs, Mrcat: true}
+	listed, err := launcher.Hosts()
+	if err == nil {
+		err = f.relist(listed)
+	}
+	var ctx context.Context
+	if ctx, f.stop = context.WithCancel(context.Background()); c.Follow && err == nil {
+		go launch.Watch(ctx, launcher, func(listed []launch.Host, err error) {
+			if err != nil {
+				c.Read.Warn(err)
+				return
+			}
+			select {
+			case f.lists <- listed:
+			case <-ctx.Done():
+			}
+		})
+	}
+	return f, err
+}
+
+// openOutputs returns the files that this machine's worker must not read.
+func (c Config) openOutputs() ([]*os.File, error) {
+	switch {
+	case len(c.Read.Outputs) == 0:
+		return nil, nil
+	case c.Append == "":
+		return []*os.File{os.Stdout}, nil
+	}
+	file, err := os.Open(c.Append)
+	return []*os.File{file}, store.Named(c.Append, err)
+}
+
+// Poll implements feed. Under -f it leaves a slow host to a later poll.
+func (f *fleet) Poll(to follow.Sink) (caughtUp bool, err error) {
+	select {
+	case listed := <-f.lists:
+		if err := f.relist(listed); err != nil {
+			f.Read.Warn(err)
+		}
+	default:
+	}
+	var deadline <-chan time.Time
+	if f.Follow {
+		timer := time.NewTimer(longestWait)
+		defer timer.Stop()
+		deadline = timer.C
+	}
+	round := &round{fleet: f, to: to, room: f.batchLimit, awaited: map[*host]bool{}}
+	for _, h := range f.hosts {
+		round.ask(h)
+	}
+	for _, d := range slices.Clone(f.waiting) {
+		if err := round.offer(d); err != nil {
+			return false, err
+		}
+	}
+	for d := round.next(deadline); d != nil; d = round.next(deadline) {
+		f.waiting = append(f.waiting, d)
+		if err := round.offer(d); err != nil {
+			return false, err
+		}
+	}
+	return f.conclude()
+}
+
+// round is one poll of a fleet.
+type round struct {
+	*fleet
+	to      follow.Sink
+	room    int64
+	awaited map[*host]bool
+}
+
+// ask waits only for a host that has been answering, so that one which is down costs the others nothing.
+func (r *round) ask(h *host) {
+	if !h.isAsked && !time.Now().Before(h.retryAt) {
+		h.isAsked, h.askedAt = true, time.Now()
+		fetch := r.request(h)
+		go func() { r.arrivals <- fetch() }()
+	}
+	hasAnswered := slices.ContainsFunc(r.waiting, func(d *parcel) bool { return d.host == h })
+	if h.isAsked && !hasAnswered && h.failures == 0 && (!r.Follow || !h.isSlow()) {
+		r.awaited[h] = true
+	}
+}
+
+// next returns nil when no parcel is there or worth waiting for.
+func (r *round) next(deadline <-chan time.Time) (d *parcel) {
+	if len(r.awaited) == 0 {
+		select {
+		case d = <-r.arrivals:
+		default:
+		}
+		return d
+	}
+	select {
+	case d = <-r.arrivals:
+		delete(r.awaited, d.host)
+		return d
+	case <-deadline:
+		clear(r.awaited)
+		return nil
+	}
+}
+
+// offer passes on a waiting parcel if the batch has room for it, and asks its host for more if that has some.
+func (r *round) offer(d *parcel) error {
+	h := d.host
+	isListed := slices.Contains(r.hosts, h)
+	if d.lines.err != nil {
+		return d.lines.err
+	} else if isFirst := r.room == r.batchLimit; isListed && d.err == nil && d.lines.size > r.room && !isFirst {
+		return nil
+	}
+	isTaken := false
+	if isListed && d.err == nil {
+		var err error
+		if isTaken, err = r.pass(d); errors.Is(err, follow.ErrLater) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	r.waiting, h.isAsked = slices.DeleteFunc(r.waiting, func(other *parcel) bool { return other == d }), false
+	d.lines.close()
+	switch {
+	case !isListed:
+		h.leave()
+	case d.err != nil:
+		r.noteFailure(d)
+	case !isTaken:
+		r.ask(h)
+	default:
+		r.room -= d.lines.size
+		r.noteParcel(d)
+		if !d.CaughtUp && r.room > 0 {
+			r.ask(h)
+		}
+	}
+	return nil
+}
+
+// pass gives the sink all of a parcel or none. If that refuses the header, the host goes back to read the rest alone.
+func (r *round) pass(d *parcel) (isTaken bool, err error) {
+	if len(d.Pieces) == 0 {
+		return true, nil
+	}
+	var header *record.Origin
+	if d.Header != "" {
+		header = record.Headed(string(d.Pieces[0].Piece.File), r.Read.Input.Format, []byte(d.Header))
+		if err := r.to.Header(header); err != nil {
+			d.host.refused[d.Header], d.host.conn.isOpen = noticeOf("", err), false
+			if r.Map != "" { // whose output has one header for all files
+				d.err = err
+			}
+			return false, nil
+		}
+	}
+	if h, holds := r.to.(*holder); holds {
+		if err := h.releaseOtherHeaders(d.Pieces); err != nil {
+			return false, err
+		}
+	}
+	lines := bufio.NewReaderSize(nil, int(min(d.lines.size, record.BlockSize)))
+	from := int64(0)
+	for _, sent := range d.Pieces {
+		if err := r.to.Begin(sent.Piece.found(header)); err != nil {
+			return false, err
+		}
+		lines.Reset(io.NewSectionReader(d.lines.file, from, sent.Piece.Size))
+		if err := eachRun(lines, r.to.Lines); err != nil {
+			return false, err
+		}
+		from += sent.Piece.Size
+	}
+	return true, nil
+}
+
+// found is the inverse of pieceOf.
+func (p piece) found(header *record.Origin) follow.Piece {
+	return follow.Piece{
+		Source: string(p.Source), File: string(p.File), Offset: p.Offset, Line: p.Line, Title: p.Title,
+		Marked: p.Marked, Modified: p.Modified, Header: header,
+		Head: func(limit int) ([]byte, error) {
+			head := p.Head
+			if limit <= smallHead {
+				head = shortened(head)
+			}
+			return append(bytes.Repeat([]byte{'\n'}, int(p.Title)), head...), nil
+		},
+	}
+}
+
+func (f *fleet) noteParcel(d *parcel) {
+	h := d.host
+	if h.failures > 0 && f.Follow {
+		f.Read.Warn(h.describe(notice{Message: "is being read again"}))
+	}
+	for _, warning := range d.Warnings {
+		f.Read.Warn(h.describe(warning))
+	}
+	if d.place != nil {
+		h.Place, h.Missed = *d.place, time.Time{}
+	}
+	isWhole := d.CaughtUp && d.Faults == nil
+	f.changed = f.changed || d.place != nil || isWhole != h.CaughtUp || !f.Follow || time.Since(f.committed) > answeredPrecision
+	h.Answered, h.CaughtUp = time.Now().UTC(), isWhole
+	h.faults, h.absent, h.allStop, h.failures = d.Faults, append(h.absent, d.Absent...), d.AllStop, 0
+	if h.isFresh, h.isBehind = d.CaughtUp, !d.CaughtUp; h.isFresh {
+		h.readAt = h.askedAt
+	}
+}
+
+func (f *fleet) noteFailure(d *parcel) {
+	h := d.host
+	h.faults, h.allStop, h.isFresh, h.isBehind = []notice{noticeOf("", d.err)}, !d.isDown, false, false
+	h.retryAt = time.Now().Add(min(longestPause, longestPause/64<<min(h.failures, 6)))
+	if h.failures++; !f.Follow {
+		h.retryAt = forever
+	}
+	if h.Answered.IsZero() && h.Missed.IsZero() && !isLocal(h.name) {
+		h.Missed, f.changed = h.askedAt.UTC(), true
+	}
+}
+
+// conclude returns the result of a poll. The fleet has caught up once every host has since the last time.
+func (f *fleet) conclude() (caughtUp bool, err error) {
+	stopped := &follow.SourceError{All: len(f.hosts) > 0}
+	for _, h := range f.hosts {
+		stopped.Behind = stopped.Behind || !h.isFresh && h.failures == 0
+		stopped.All = stopped.All && h.allStop
+	}
+	if f.clock = time.Now(); !stopped.Behind {
+		f.judgeAbsent()
+	}
+	for _, h := range f.hosts {
+		for _, fault := range h.faults {
+			stopped.Faults = append(stopped.Faults, h.describe(fault))
+			stopped.Sources = append(stopped.Sources, cmp.Or(onHost(h.name, fault.About), h.name))
+		}
+		if !stopped.Behind && h.isFresh {
+			if h.isFresh = false; h.readAt.Before(f.clock) {
+				f.clock = h.readAt
+			}
+		}
+	}
+	if stopped.Faults != nil {
+		return false, stopped
+	}
+	return !stopped.Behind, nil
+}
+
+// hasMore reports whether the next poll would find lines at once.
+func (f *fleet) hasMore() bool {
+	return len(f.waiting) > 0 || slices.ContainsFunc(f.hosts, func(h *host) bool { return h.isBehind && !h.isSlow() })
+}
+
+// readSince returns a time before which no line is unread, if the last poll has caught up. A host's answer may be
+// that to an earlier poll.
+func (f *fleet) readSince() time.Time { return f.clock.UTC() }
+
+// save keeps this machine's position where a run without workers has it.
+func (f *fleet) save(p *place) (changed bool) {
+	for _, h := range f.hosts {
+		f.stored[sealed.Text(h.name)] = h.hostPlace
+	}
+	p.Hosts = maps.Clone(f.stored)
+	local := p.Hosts[launch.Local]
+	p.setPosition(local.Place.Position)
+	local.Place.Position = follow.Position{}
+	if p.Hosts[launch.Local] = local; f.Map == "" {
+		delete(p.Hosts, launch.Local)
+	}
+	if changed, f.changed = f.changed, false; changed {
+		f.committed = time.Now()
+	}
+	return changed
+}
+
+// Sync has nothing to do: a worker syncs what it has read before it sends the receipt.
+func (f *fleet) Sync() error { return nil }
+
+func (f *fleet) Close() {
+	f.stop()
+	f.starter.HangUp()
+}
