@@ -2,7 +2,6 @@ package mrcat
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,7 +11,6 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
 	"mrtools/mrcat/filter"
-	"mrtools/mrcat/parquet"
 	"mrtools/mrcat/s3"
 	"mrtools/mrcat/xlsx"
 )
@@ -22,7 +20,6 @@ type server struct {
 	signals    context.Context // ends at a signal
 	connecting sync.Mutex
 	store      *s3.Store
-	tails      tails
 }
 
 // Serve takes calls from the tool that started this process, until that ends or a signal comes.
@@ -44,14 +41,6 @@ func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.R
 		return reply, xlsx.Read(c.Out, c.In, c.Sheet)
 	case delegate.OpWriteSheet:
 		return reply, xlsx.Write(c.Out, c.In, c.Sheet)
-	case delegate.OpFooter, delegate.OpRows:
-		file, err := s.openParquet(ctx, delegate.Parquet{File: c.In, Object: c.Object})
-		if err != nil {
-			return reply, err
-		} else if c.Op == delegate.OpFooter {
-			return delegate.Reply{Footer: file.Footer()}, nil
-		}
-		return reply, file.WriteRows(ctx, c.Out, c.Selection)
 	case delegate.OpDirectory:
 		defer s.removeStage(c.Stage)
 	}
@@ -120,21 +109,4 @@ func (s *server) connect(ctx context.Context) (_ *s3.Store, err error) {
 		s.store, err = s3.Connect(ctx)
 	}
 	return s.store, err
-}
-
-func (s *server) openParquet(ctx context.Context, p delegate.Parquet) (*parquet.File, error) {
-	if p.File == nil {
-		store, err := s.connect(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return parquet.Open(objectReader{ctx, store, p.Object, &s.tails}, p.Object.Size, true)
-	}
-	info, err := p.File.Stat()
-	if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("a Parquet file must be a regular file")
-	}
-	return parquet.Open(p.File, info.Size(), false)
 }

@@ -84,7 +84,7 @@ func (p *plan) writeCommandOutput(out *format.Sink) error {
 	go func() { w.CloseWithError(p.runCommands(w)) }()
 	defer r.Close() //nolint:errcheck // it cannot fail
 	c := Config{Dir: p.Dir, Parts: p.Parts, Key: p.Key, Codec: p.Codec, Input: p.Input, Threads: p.Threads, TempDir: p.TempDir}
-	to := format.Options{To: c.Input.To}
+	to := format.Options{To: c.Input.To, Types: c.Input.Types}
 	if to.Writes().Quotes {
 		to.Separator = c.Input.Separator
 	}

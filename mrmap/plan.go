@@ -17,9 +17,10 @@ import (
 // plan is a Config with its field names looked up.
 type plan struct {
 	Config
-	source pipeline.Source
-	live   bool
-	steps  []step
+	source   pipeline.Source
+	pushDown func(program input.Filters, takesVectors bool)
+	live     bool
+	steps    []step
 
 	// fields is where the options' fields are looked up: the input, or the groups of --match.
 	fields *record.Origin
@@ -34,7 +35,7 @@ type plan struct {
 }
 
 func newPlan(c Config, in *input.Reader) (*plan, error) {
-	p := &plan{Config: c, source: in}
+	p := &plan{Config: c, source: in, pushDown: in.PushDown}
 	if err := p.settle(in); err != nil {
 		return nil, err
 	}
@@ -144,6 +145,9 @@ func (p *plan) addSelection() error {
 		if isUnpivoted := i >= len(fields)-len(chosen.LastNames); program.Computed(r.First) || isUnpivoted {
 			fields[i] = schema.One(program.Tag(r.First, schema.Literal))
 		}
+	}
+	if len(p.steps) == 0 { // no stage stands between the input and the filters
+		p.pushDown(program, false)
 	}
 	if p.WordsOf != "" {
 		return p.addWordsOf(program, chosen)

@@ -108,5 +108,11 @@ func (p *printer) columns() *record.Origin {
 	case p.Input.Header || !isNamed:
 		return record.MadeUnnamed(separator, types...)
 	}
-	return record.Made(schema.Typed(names, types[:min(len(types), len(names))]), separator)
+	columns := schema.Typed(names, types[:min(len(types), len(names))])
+	for _, stored := range p.first.Columns() { // a key keeps its type in Parquet
+		if i := slices.Index(columns, schema.Column{Name: stored.Name, Type: stored.Type}); i >= 0 {
+			columns[i].Stored = stored.Stored
+		}
+	}
+	return record.Made(columns, separator)
 }

@@ -67,6 +67,9 @@ func runJob(q *query, paths []string, out *format.Sink, reduce func(*job) error)
 	if j.loader, err = newLoader(q, first, j.resources.Threads); err != nil {
 		return err
 	}
+	if !q.Merge {
+		in.PushDown(j.loader.fields.program, true)
+	}
 	if q.Call != nil && q.Merge {
 		j.loader.names.setKinds(q.Call.Kinds, len(q.Aggregates))
 	} else if q.Call != nil && q.Partial {

@@ -1,12 +1,14 @@
 package mrreduce
 
 import (
+	"cmp"
 	"slices"
 
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
+	"mrtools/internal/vector"
 )
 
 // scanner finds the records of blocks, and runs the expressions on them. Each thread needs its own.
@@ -22,6 +24,17 @@ func newScanner(f *fields) *scanner { return &scanner{fields: f, evaluator: f.pr
 // eachBatch passes on the rows of the records that are kept, a few hundred at a time. Those before a bad
 // record come before its error, since they may have an earlier one.
 func (s *scanner) eachBatch(block *record.Block, use func(rows []uint32) error) error {
+	if block.Vectors != nil {
+		s.table.Block = block
+		for {
+			rows, err := block.Vectors.Next()
+			if len(rows) == 0 {
+				return err
+			} else if err := s.evaluate(rows, use); err != nil {
+				return err
+			}
+		}
+	}
 	if s.fields.isOpen {
 		s.table.ScanAll(block, s.fields.program.Need())
 	} else {
@@ -29,8 +42,12 @@ func (s *scanner) eachBatch(block *record.Block, use func(rows []uint32) error) 
 	}
 	var badRow error
 	s.accepted, badRow = s.table.AppendAccepted(s.accepted[:0])
-	for rest := s.accepted; len(rest) > 0; {
-		kept, later, badValue := s.evaluator.Run(&s.table, rest)
+	return cmp.Or(s.evaluate(s.accepted, use), badRow)
+}
+
+func (s *scanner) evaluate(rows []uint32, use func(rows []uint32) error) error {
+	for len(rows) > 0 {
+		kept, later, badValue := s.evaluator.Run(&s.table, rows)
 		if len(kept) > 0 {
 			if err := use(kept); err != nil {
 				return err
@@ -39,9 +56,9 @@ func (s *scanner) eachBatch(block *record.Block, use func(rows []uint32) error) 
 		if badValue != nil {
 			return badValue
 		}
-		rest = later
+		rows = later
 	}
-	return badRow
+	return nil
 }
 
 // choice is some fields of a record, in order.
@@ -61,10 +78,11 @@ type chooser struct {
 	parts  []expr.Texts
 	spans  [][]expr.Span // for each part, and for the whole
 	joined []byte
+	stores []vector.Store // for each column, in a block of vectors
 }
 
 func newChooser(s *scanner, c choice) *chooser {
-	h := &chooser{scanner: s, choice: c, parts: make([]expr.Texts, len(c))}
+	h := &chooser{scanner: s, choice: c}
 	for range len(c) + 1 {
 		h.spans = append(h.spans, make([]expr.Span, expr.BatchRows))
 	}
@@ -73,20 +91,39 @@ func newChooser(s *scanner, c choice) *chooser {
 
 // texts is valid until the scanner's next batch.
 func (h *chooser) texts(rows []uint32) expr.Texts {
+	h.parts = h.parts[:0]
 	for i, p := range h.choice {
-		if p.computed {
-			h.parts[i] = *h.evaluator.Texts(p.handle)
-		} else {
-			h.parts[i] = h.locate(h.spans[i][:len(rows)], rows, p.Range)
+		switch {
+		case p.computed:
+			h.parts = append(h.parts, *h.evaluator.Texts(p.handle))
+		case h.table.Block.Vectors != nil:
+			h.addVectors(rows, p.Range)
+		default:
+			h.parts = append(h.parts, h.locate(h.spans[i][:len(rows)], rows, p.Range))
 		}
 	}
 	switch len(h.parts) {
 	case 0:
-		return expr.Texts{Data: h.table.Data, Spans: h.spans[0][:len(rows)]}
+		return expr.Texts{Data: noText, Spans: h.spans[0][:len(rows)]}
 	case 1:
 		return h.parts[0]
 	}
-	return h.join(h.spans[len(h.parts)][:len(rows)])
+	return h.join(h.spans[len(h.choice)][:len(rows)])
+}
+
+var noText = make([]byte, 0, memory.Padding)
+
+func (h *chooser) addVectors(rows []uint32, fields schema.Range) {
+	block := h.table.Block
+	if fields.End == schema.Open {
+		fields.End = block.Origin.Width()
+	}
+	for column := fields.First; column < fields.End; column++ {
+		for len(h.stores) <= len(h.parts) {
+			h.stores = append(h.stores, vector.Store{})
+		}
+		h.parts = append(h.parts, block.Vectors.Texts(column, rows, &h.stores[len(h.parts)]))
+	}
 }
 
 func (h *chooser) locate(spans []expr.Span, rows []uint32, fields schema.Range) expr.Texts {

@@ -55,7 +55,7 @@ func main() {
 			cli.Size(&c.BlockSize, "--block SIZE", "with -c: the size of a block (default 8M)"),
 			cli.Parts(&c.Parts, "with -d: how many parts"),
 			cli.List(&c.Key, "-k, --key LIST", "with -d: the fields of the output to hash"), cli.Compress(&c.Codec)),
-			o.Options("--csv --log-format --null --comment --pad --encoding --sheet --names --union --united -t -w -H --skip --skip-bad --raw -o -T -P --progress")),
+			o.Options("--types --csv --log-format --null --comment --pad --encoding --sheet --names --union --united -t -w -H --skip --skip-bad --raw -o -T -P --progress")),
 		Examples: []string{
 			"mrmap --words book.txt | mrreduce -k1 --top 10 | mrmap --to bars",
 			"mrmap --from clf -H -f path,bytes --where 'status>=500' access.log*.gz",

@@ -45,6 +45,7 @@ func (s *Shared) Options(spellings string) []Option {
 	all := map[string]Option{
 		"--from":       Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, format.Plain)...),
 		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, format.Plain)...),
+		"--types":      Func("--types NAME:TYPE,...", "the types of the columns of Parquet output", s.addTypes),
 		"--log-format": Name(&s.reading.LogFormat, "--log-format TEXT", "read a layout in the syntax of nginx's log_format"),
 		"--null":       Func("--null LIST", "texts such as NA that are missing numbers or times", s.addNulls),
 		"--comment":    Name(&s.reading.Comment, "--comment PREFIX", "leave out the lines that start with PREFIX"),
@@ -82,7 +83,7 @@ func (s *Shared) Explained(spelling string) Option {
 }
 
 // FormatOptions chooses the options for files that are not plain TSV.
-const FormatOptions = "--from --to --csv --log-format --null --comment --pad --encoding --sheet --names --union --united "
+const FormatOptions = "--from --to --types --csv --log-format --null --comment --pad --encoding --sheet --names --union --united "
 
 // AllShared chooses every other shared option.
 const AllShared = "-t -w -H --skip --skip-bad --raw -o -S -T -P --progress"
@@ -140,7 +141,7 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 
 func (s *Shared) formats() (format.Options, error) {
 	s.Header = s.Header || s.csv
-	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, CSV: s.csv, Separator: s.Separator, Output: s.Output}.Options()
+	o, err := format.Given{From: s.From, To: s.To, LogFormat: s.reading.LogFormat, Types: s.reading.Types, CSV: s.csv, Separator: s.Separator, Output: s.Output}.Options()
 	if call, _ := caller.Current(); o.Reads().Quotes && o.To == o.From && s.Output == "" && call.TakesOverFormat(o.To) {
 		o.To = ""
 	}
@@ -166,6 +167,11 @@ func (s *Shared) setNames(list string) error {
 func (s *Shared) setUnited(list string) error {
 	s.reading.United = schema.SplitList(list)
 	return nil
+}
+
+func (s *Shared) addTypes(list string) error {
+	s.reading.Types = strings.TrimPrefix(s.reading.Types+","+list, ",")
+	return format.CheckTypes(s.reading.Types)
 }
 
 func (s *Shared) addNulls(list string) error {

@@ -1,5 +1,5 @@
 // Package delegate has mrcat do the work whose libraries would slow every tool's start: object
-// stores, Parquet, workbooks, encodings and the rarer codecs.
+// stores, workbooks, encodings and the rarer codecs.
 //
 // A process starts one mrcat, at its first call, so that credentials and connections are set up once.
 // For each call it sends that server a new socket, with the files that carry the data. The socket then
@@ -17,7 +17,7 @@ import (
 )
 
 // ServeArgument makes mrcat a server, on descriptor 3. The number is the protocol's version.
-const ServeArgument = "--serve=1"
+const ServeArgument = "--serve=2"
 
 // Op is the kind of a call.
 type Op int
@@ -29,8 +29,6 @@ const (
 	OpRead                 // Object, From, To
 	OpUpload               // URL; replies when it is ready, and again after the Commit
 	OpDirectory            // URL, Stage; likewise
-	OpFooter               // Object, or an input file
-	OpRows                 // Object, or an input file; Selection
 	OpTranscode            // Format
 	OpDecompress           // Format
 	OpCompress             // Format
@@ -40,14 +38,13 @@ const (
 
 // Request starts a call.
 type Request struct {
-	Op        Op
-	URL       string
-	Object    Object
-	From, To  int64
-	Stage     string // a local directory that is removed when the call ends
-	Selection Selection
-	Format    string // a codec or an encoding
-	Sheet     Sheet
+	Op       Op
+	URL      string
+	Object   Object
+	From, To int64
+	Stage    string // a local directory that is removed when the call ends
+	Format   string // a codec or an encoding
+	Sheet    Sheet
 }
 
 // Commit makes an upload or a directory count.
@@ -59,7 +56,6 @@ type Commit struct {
 type Reply struct {
 	Fault   *Fault
 	Objects []Object
-	Footer  Footer
 	Token   string
 }
 

@@ -24,6 +24,8 @@ type builder struct {
 	e     *Evaluator
 	top   *scope // the rows that have passed the filters so far
 	limit int    // with more steps than this it gives up
+
+	expectsVectors bool
 }
 
 func newBuilder(e *Evaluator, limit int) *builder {
@@ -77,6 +79,9 @@ func (b *builder) vector(n *node, in *scope) *result {
 	s := &step{Evaluator: b.e, node: n, scope: in}
 	run := n.run
 	switch {
+	case b.expectsVectors && (n.isStoredText() || n.isStoredNumber() && !in.inherits(n)):
+		b.e.steps, in.vectors[n] = append(b.e.steps, startStored(s)), &s.out
+		return &s.out
 	case len(n.args) == 0: // a column or a constant is as quickly made again as gathered
 	case in.inherits(n) || n.control == hoisted && in != b.top:
 		s.in, run = []*result{b.vector(n, in.parent)}, gather

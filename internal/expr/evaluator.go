@@ -68,6 +68,7 @@ func (p *Program) NewEvaluator() *Evaluator { return p.newEvaluator(p.actions, p
 func (p *Program) newEvaluator(actions []action, outputs []*node) *Evaluator {
 	e := &Evaluator{origin: p.origin, zone: p.zone, now: p.now, size: BatchRows}
 	b := newBuilder(e, math.MaxInt)
+	b.expectsVectors = p.expectsVectors
 	if p.exactWidth {
 		e.steps = append(e.steps, e.checkWidths)
 	}
@@ -93,7 +94,7 @@ func (e *Evaluator) Run(t *record.Table, rows []uint32) (kept, rest []uint32, er
 	for count := min(len(rows), e.size); ; count = (count + 1) / 2 {
 		e.all.rows, e.room = rows[:count], batchRoom
 		if count == 1 {
-			e.room = recordRoom + lineCopies*len(t.Line(int(rows[0])))
+			e.room = recordRoom + lineCopies*len(t.Original(int(rows[0])))
 		}
 		limit := e.room
 		if e.runSteps() {

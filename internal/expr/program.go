@@ -40,6 +40,8 @@ type Program struct {
 	numbered  bool
 	timeIsSet bool // --set makes the time of --since and --until
 	compiled  bool // all nodes from now on are for outputs
+
+	expectsVectors bool // see ExpectVectors
 }
 
 // action is what one option does to each batch.

@@ -37,6 +37,14 @@ func (c comparedTimes) read(text []byte) (window.Time, error) {
 	return t, err
 }
 
+// readBound reads a constant. Beside a time, four digits are a year.
+func (c comparedTimes) readBound(text string) (window.Time, error) {
+	if len(text) == len("2026") && fits(text, "9999") {
+		text += "-01"
+	}
+	return c.read([]byte(text))
+}
+
 // reading is the outcome of read.
 type reading struct {
 	window.Time
@@ -103,11 +111,7 @@ func (t *timeTest) followOrigin() {
 
 func (t *timeTest) readBound() {
 	constant := t.node.args[1]
-	text := constant.text
-	if len(text) == len("2026") && fits(text, "9999") { // beside a time, that is a year
-		text += "-01"
-	}
-	bound, err := t.sides[1].read([]byte(text))
+	bound, err := t.sides[1].readBound(constant.text)
 	t.bound, t.hasBound, t.days = bound, constant.isConstant && err == nil, boundDays{}
 	if !t.hasBound || t.isZoneUnknown(bound, window.Time{Form: window.Zoneless}) {
 		return

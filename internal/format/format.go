@@ -26,6 +26,8 @@ type Traits struct {
 	Sheets bool
 	// Whole says that what is written for a record depends on the others, so outputs cannot be joined or cut.
 	Whole bool
+	// Typed says that each column is stored with one type, which --types may set.
+	Typed bool
 	// NeedsUTF8 says that no other bytes can be written.
 	NeedsUTF8 bool
 
@@ -57,7 +59,7 @@ var formats = []format{
 	{"clf", logTraits, newCLFReader, nil},
 	{"logfmt", Traits{NamesFields: true, Keyed: true}, newLogfmtReader, nil},
 	{"syslog", logTraits, newSyslogReader, nil},
-	{parquetName, Traits{NamesFields: true, Binary: true}, newParquetReader, nil},
+	{parquetName, Traits{NamesFields: true, Binary: true, Whole: true, Typed: true}, newParquetReader, newParquetEncoder},
 	{xlsxName, Traits{Sheets: true, Whole: true}, newSheetReader, newSheetEncoder},
 	{layoutName, logTraits, newLayoutReader, nil},
 	{"table", Traits{Whole: true}, nil, newTableEncoder},

@@ -15,6 +15,7 @@ const Plain = "tsv"
 type Options struct {
 	From, To  string
 	LogFormat string // the layout of --log-format, which is then From
+	Types     string `json:",omitempty"` // of Parquet's columns, as --types gives them
 
 	// Separator is -t, where that is not the separator of the tools' own lines: it is that of a format with Quotes,
 	// or else that of an output with no To. It is "" if -t was not given.
@@ -35,6 +36,7 @@ type Options struct {
 type Given struct {
 	From, To  string
 	LogFormat string
+	Types     string
 	CSV       bool
 	Separator string
 	Output    string // the name of -o
@@ -42,7 +44,7 @@ type Given struct {
 
 // Options returns what they come to.
 func (g Given) Options() (Options, error) {
-	o := Options{From: g.From, To: g.To, LogFormat: g.LogFormat}
+	o := Options{From: g.From, To: g.To, LogFormat: g.LogFormat, Types: g.Types}
 	if g.LogFormat != "" {
 		if g.From != "" {
 			return o, errors.New("--log-format cannot be used with --from")
@@ -56,6 +58,9 @@ func (g Given) Options() (Options, error) {
 	o.From, o.To = find(o.From).name, find(o.To).name
 	if o.From != "" || o.Writes().Quotes {
 		o.Separator = g.Separator
+	}
+	if o.Types != "" && !o.Writes().Typed {
+		return o, errors.New("--types needs --to parquet, or an output whose name ends in .parquet")
 	}
 	quotes := o.Reads().Quotes || o.Writes().Quotes
 	if o.Separator == "\n" || quotes && (o.Separator == `"` || o.Separator == "\r") {

@@ -1,56 +1,69 @@
 package format
 
 import (
-	"mrtools/internal/delegate"
+	"fmt"
+	"slices"
+
+	"mrtools/internal/hint"
+	"mrtools/internal/parquet"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
 
-// Columnar is the Reader of a Binary format. It has no stage: mrcat prints the columns that the job needs.
-type Columnar interface {
-	// Describe declares all of an input's columns.
-	Describe(origin *record.Origin, columns []delegate.Column)
-	// Select returns which of those the job's columns are, once all have been chosen.
-	Select(described *record.Origin) ([]int, error)
+// Columnar is the Reader of Parquet. It has no stage: package parquet makes the columns that the job needs.
+type Columnar struct {
+	first *record.Origin
+	Query parquet.Query
 }
 
-// parquetReader is the Reader and the Columnar of Parquet.
-type parquetReader struct{ first *record.Origin }
+func newParquetReader(Options) (Reader, error) { return new(Columnar), nil }
 
-func newParquetReader(Options) (Reader, error) { return new(parquetReader), nil }
+// NewStage implements Reader.
+func (r *Columnar) NewStage() record.Stage { return nil }
 
-func (r *parquetReader) NewStage() record.Stage { return nil }
-
-func (r *parquetReader) Describe(origin *record.Origin, stored []delegate.Column) {
-	columns := make([]schema.Column, len(stored))
-	for i, column := range stored {
-		columns[i] = schema.Column{Name: string(record.AppendValue(nil, []byte(column.Name))), Type: schema.Literal}
-		if column.Kind == delegate.Text {
-			columns[i].Type = schema.Text
-		}
-	}
-	origin.Declare(schema.Selected, columns)
-}
-
-func (r *parquetReader) Settle(first *record.Origin) error {
+// Settle implements Reader.
+func (r *Columnar) Settle(first *record.Origin) error {
 	r.first = first
 	return nil
 }
 
-func (r *parquetReader) Select(described *record.Origin) ([]int, error) {
+var parquetTypes = map[parquet.Kind]schema.Type{
+	parquet.Text: schema.Text, parquet.Number: schema.Number, parquet.Time: schema.Time, parquet.Bool: schema.Literal, parquet.JSON: schema.Literal,
+}
+
+// Describe declares all of an input's columns.
+func (r *Columnar) Describe(origin *record.Origin, stored []parquet.Column) {
+	var columns, members []schema.Column
+	for _, c := range stored {
+		column := schema.Column{Name: string(record.AppendValue(nil, []byte(c.Name))), Type: parquetTypes[c.Kind], Stored: c.Type}
+		if c.IsMember {
+			members = append(members, column)
+		} else {
+			columns = append(columns, column)
+		}
+	}
+	origin.Declare(schema.Selected, columns)
+	origin.DeclareMembers(members)
+}
+
+// Select returns where an input has the job's columns, once all have been chosen.
+func (r *Columnar) Select(described *record.Origin, stored []parquet.Column) (fields []parquet.Field, err error) {
 	order, err := described.AlignWith(r.first)
 	if err != nil {
 		return nil, err
 	}
-	var columns []int
-	for _, column := range r.first.Sources() {
-		if order != nil {
-			column = order[column]
+	for i, source := range r.first.Sources() {
+		column := r.first.Column(i)
+		if isMember := source >= r.first.DeclaredWidth(); isMember {
+			if source = slices.IndexFunc(stored, func(c parquet.Column) bool { return c.Name == column.Name }); source < 0 {
+				return nil, hint.Errorf("read the files that have it by themselves", "%s has no field %q, which %s has", described.Name, column.Name, r.first.Name)
+			}
+		} else if order != nil {
+			source = order[source]
 		}
-		columns = append(columns, column)
+		field := parquet.Field{Column: source}
+		_, _ = fmt.Sscanf(column.Stored, "decimal(%d,%d)", new(int), &field.Decimals) // other types have none
+		fields = append(fields, field)
 	}
-	if len(columns) == 0 { // rows are only counted
-		return []int{delegate.NoColumn}, nil
-	}
-	return columns, nil
+	return fields, nil
 }

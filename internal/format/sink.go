@@ -15,6 +15,7 @@ type Output struct {
 	Format  record.Format // of the lines that the tool makes
 	Header  bool          // -H
 	Nulls   record.Nulls
+	IsPart  bool // other runs write the other parts of one output
 	Live    bool // the lines may pause, and those so far must then be shown
 	Threads int
 	TempDir string

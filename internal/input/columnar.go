@@ -3,15 +3,17 @@ package input
 import (
 	"io"
 	"os"
-	"sync"
+	"sync/atomic"
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/format"
+	"mrtools/internal/parquet"
+	"mrtools/internal/pipeline"
+	"mrtools/internal/progress"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
-	"mrtools/internal/temp"
 )
 
 // RowGroups is a piece of a Parquet file. It has no bytes on the stream: the tool opens the file itself, since only
@@ -22,89 +24,127 @@ type RowGroups struct {
 	From, To int
 
 	// Columns, if not nil, makes the piece a lead: it has these columns, no rows, and no file.
-	Columns []delegate.Column `json:",omitempty"`
+	Columns []parquet.Column `json:",omitempty"`
 }
 
-// columnarRows is the text of a Parquet file. mrcat starts on it at the first Read, when the columns have been chosen.
+// Filters is a program whose first filters a columnar input can apply, to pass over what they rule out.
+type Filters interface {
+	// TakeConditions returns those filters, and leaves them to the caller.
+	TakeConditions() []record.Condition
+	// ExpectVectors prepares it for blocks that have Vectors.
+	ExpectVectors()
+}
+
+// PushDown has a columnar input apply a program's first filters. The program must have been compiled for First, and
+// have no evaluator yet. If the tool takesVectors, blocks may have those in place of Data.
+func (r *Reader) PushDown(program Filters, takesVectors bool) {
+	if columnar, ok := r.parser.(*format.Columnar); ok && r.StartsRecord == nil {
+		program.ExpectVectors()
+		columnar.Query.Conditions, r.takesVectors = program.TakeConditions(), takesVectors
+	}
+}
+
+// columnarRows is the rows of a Parquet file. Its scan starts at the first claim, when the columns have been chosen.
 type columnarRows struct {
-	format    format.Columnar
+	reader    *Reader
+	format    *format.Columnar
 	described record.Origin
-	parquet   delegate.Parquet
-	selection delegate.Selection
-	copied    *os.File // of a piece of a stream
+	footer    parquet.Footer
+	from, to  int // the row groups
 
-	starting sync.Mutex
-	rows     io.ReadCloser
+	parquet *parquet.File // nil for a lead
+	copied  *os.File      // of a piece of a stream
+	scan    atomic.Pointer[parquet.Scan]
+
+	asVectors   bool
+	bytesPerRow float64 // for the status line
 }
 
-func (f *file) openColumnar(r *Reader, columnar format.Columnar, in entry) (err error) {
-	c := &columnarRows{format: columnar, selection: delegate.Selection{Threads: r.Threads}}
-	f.columnar, f.text = c, &source.Text{Reader: c}
+func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err error) {
+	c := &columnarRows{reader: r, format: columnar}
+	f.columnar = c
 	var groups *RowGroups
 	if f.shape != nil {
 		groups, f.origin.Gap = f.shape.Parquet, f.shape.Line
 	}
-	var footer delegate.Footer
 	if groups != nil && groups.Columns != nil {
-		footer.Columns = groups.Columns
+		c.footer.Columns = groups.Columns
 	} else if c.parquet, err = f.findParquet(r, in, groups); err != nil {
 		return err
-	} else if footer, err = c.parquet.Footer(); err != nil {
-		return store.Named(in.Name, err)
+	} else {
+		c.footer = c.parquet.Footer()
 	}
-	c.selection.To = len(footer.Groups)
-	if groups != nil {
-		c.selection.From, c.selection.To = groups.From, groups.To
+	if c.to = len(c.footer.Groups); groups != nil {
+		c.from, c.to = groups.From, groups.To
+	} else if size, known := in.Size(); known {
+		c.bytesPerRow = float64(size) / float64(max(c.footer.Rows(), 1))
 	}
-	columnar.Describe(f.origin, footer.Columns)
+	columnar.Describe(f.origin, c.footer.Columns)
 	c.described = *f.origin
 	return nil
 }
 
-func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (p delegate.Parquet, err error) {
+func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (opened *parquet.File, err error) {
 	switch {
 	case groups != nil && groups.Object != nil:
-		return delegate.Parquet{Object: *groups.Object}, nil
+		opened, err = parquet.Open(groups.Object, groups.Object.Size, true)
+		return opened, store.Named(in.Name, err)
 	case groups != nil:
 		found, err := source.Resolve(string(groups.Path))
 		if err != nil {
-			return p, err
+			return nil, err
 		}
+		found[0].Name = in.Name
 		in.Input = found[0]
 	case in.stream != nil:
-		if f.columnar.copied, err = temp.File(r.TempDir); err == nil {
-			_, err = io.Copy(f.columnar.copied, in.stream)
-		}
-		return delegate.Parquet{File: f.columnar.copied}, store.Named(in.Name, err)
+		opened, f.columnar.copied, err = source.CopyParquet(in.stream, r.TempDir)
+		return opened, store.Named(in.Name, err)
 	}
 	if f.stored, err = in.Open(); err != nil {
-		return p, err
+		return nil, err
 	}
 	return f.stored.Parquet(r.TempDir)
 }
 
-func (c *columnarRows) Read(p []byte) (n int, err error) {
-	if c.rows == nil {
-		if c.selection.Columns, err = c.format.Select(&c.described); err != nil {
-			return 0, err
-		} else if c.selection.From == c.selection.To {
-			return 0, io.EOF
-		}
-		c.starting.Lock()
-		c.rows, err = c.parquet.Rows(c.selection)
-		c.starting.Unlock()
-		if err != nil {
-			return 0, err
+func (c *columnarRows) start(f *file) error {
+	columns, err := c.format.Select(&c.described, c.footer.Columns)
+	if err != nil {
+		return err
+	} else if c.from == c.to {
+		return io.EOF
+	}
+	c.format.Query.Threads = c.reader.Threads
+	scan, err := c.format.Query.Scan(c.parquet, f.origin, columns, c.from, c.to)
+	c.scan.Store(scan)
+	c.asVectors = c.reader.takesVectors && c.reader.stepsOf(f) == nil
+	return store.Named(f.origin.Name, err)
+}
+
+func (c *columnarRows) claim(f *file, slot *pipeline.Slot) (err error) {
+	if c.scan.Load() == nil {
+		if err := c.start(f); err != nil {
+			return err
 		}
 	}
-	return c.rows.Read(p)
+	if c.asVectors {
+		if err = c.scan.Load().Vectors(&slot.Block, func() { _ = c.reader.release(f) }); err == nil { // that only closes it
+			f.users.Add(1) // the rows are read after the block has been loaded
+		}
+	} else {
+		block := record.Block{Data: slot.Buffer, ParentRows: slot.Rows}
+		if err = c.scan.Load().Lines(&block); block.Origin == nil { // there is no block
+			return err
+		}
+		block.Seq, slot.Fault, err = slot.Seq, err, nil
+		slot.Block, slot.Buffer, slot.Rows = block, block.Data, block.ParentRows
+	}
+	progress.Read(int(float64(slot.Lines) * c.bytesPerRow))
+	return err
 }
 
 func (c *columnarRows) close() {
-	c.starting.Lock()
-	defer c.starting.Unlock()
-	if c.rows != nil {
-		_ = c.rows.Close()
+	if scan := c.scan.Load(); scan != nil {
+		scan.Close()
 	}
 	_ = c.copied.Close() // it may be nil
 }

@@ -70,7 +70,7 @@ func (r *Reader) openFile(in entry, ahead int) (*file, error) {
 }
 
 func (f *file) open(r *Reader, in entry, ahead int) (err error) {
-	if columnar, ok := r.parser.(format.Columnar); ok {
+	if columnar, ok := r.parser.(*format.Columnar); ok {
 		return f.openColumnar(r, columnar, in)
 	}
 	stored, live := cmp.Or(in.stream, in.small.take(r.Threads)), in.stream != nil
@@ -131,6 +131,8 @@ func (f *file) exhausted() bool {
 
 func (f *file) claim(slot *pipeline.Slot) error {
 	switch {
+	case f.columnar != nil:
+		return f.columnar.claim(f, slot)
 	case f.exhausted():
 		return io.EOF
 	case f.ranges != nil:

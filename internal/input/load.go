@@ -27,7 +27,7 @@ func (r *Reader) Load(slot *pipeline.Slot) (err error) {
 	if f.ranges != nil && slot.To > slot.From {
 		err = f.ranges.load(slot)
 	}
-	if err == nil {
+	if err == nil && f.columnar == nil {
 		r.prepareLines(slot)
 	}
 	if r.syntax != nil || r.StartsRecord != nil || r.use.LineNumbers {

@@ -36,8 +36,10 @@ type Options struct {
 	// StartsRecord, if not nil, returns one thread's test of a line. One that fails it belongs to the record before.
 	StartsRecord func() func(line []byte) bool `json:"-"`
 
-	Threads int    `json:"-"` // for small files, and for a format that mrcat reads
-	TempDir string `json:"-"` // for such a format
+	Threads int    `json:"-"` // for small files, and for Parquet
+	TempDir string `json:"-"` // for Parquet in a stream
+
+	takesVectors bool // see PushDown
 
 	// WholeStdin refuses a last line of stdin that has no terminator, with ErrUnterminated.
 	WholeStdin bool

@@ -8,6 +8,7 @@ import (
 
 	"mrtools/internal/memory"
 	"mrtools/internal/schema"
+	"mrtools/internal/vector"
 )
 
 // Limits on lines and blocks.
@@ -50,6 +51,9 @@ type Block struct {
 	Mapped bool   // Data is part of a mapped file: read-only, and valid until the input is closed
 	Stored []byte // the lines before they were converted to Data, if they were and Use asks for them
 	Seq    int64  // the block's place among those of all inputs, from 0
+
+	// Vectors, if not nil, has the records in place of Data. Only a tool that has asked for that gets such blocks.
+	Vectors vector.Source
 
 	// FirstLine is the number of the block's first line. Blocks are read in parallel, so it is known only
 	// in the pipeline's ordered stage, unless Use asks for it.
@@ -142,6 +146,9 @@ func (b *Block) Settle(err error) error {
 
 func (b *Block) locate(err error) error {
 	if placed, ok := errors.AsType[*Error](err); ok && placed.relative {
+		if b.opensInput(int(placed.Line)) {
+			placed.Err = withoutSkipBad(placed.Err)
+		}
 		placed.Line += b.FirstLine
 		placed.relative = false
 	}

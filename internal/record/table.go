@@ -45,6 +45,7 @@ type Table struct {
 // Scan finds the fields of a block whose records must have at least need of them.
 func (t *Table) Scan(b *Block, need int) {
 	format := b.Origin.Format
+	memory.CheckPadding(b.Data)
 	t.Block, t.need, t.used = b, need, need
 	least, most := max(need, min(b.Origin.Width(), 2)), schema.MaxFields
 	if b.Origin.isTable() {
@@ -121,9 +122,11 @@ func (t *Table) Line(row int) []byte {
 	return t.Data[t.Starts[t.Rows[row]] : t.Starts[t.Rows[row+1]]-1]
 }
 
-// Original is Line with its blanks as they were read.
+// Original is Line with its blanks as they were read. A block of Vectors has none.
 func (t *Table) Original(row int) []byte {
-	if t.original != nil {
+	if t.Block != nil && t.Block.Vectors != nil {
+		return nil
+	} else if t.original != nil {
 		return t.original.Line(row)
 	}
 	return t.Line(row)

@@ -5,6 +5,8 @@ type Column struct {
 	Name string
 	Type Type
 	Role Role
+	// Stored is its type in Parquet, as --types spells it, if it came from there.
+	Stored string `json:",omitempty"`
 }
 
 // Role is what a column is to a format that nests.

@@ -63,6 +63,9 @@ func (s *Schema) Choose(text string, purpose Purpose) (List, error) {
 	if s.IsKeyed() && !s.sealed {
 		return s.chooseKeys(SplitList(text), purpose), nil
 	}
+	if items := SplitList(text); s.namesMember(items) {
+		return s.chooseWithMembers(items, purpose)
+	}
 	list, byPosition, err := s.resolve(text)
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func (s *Schema) ChooseAll(unchanged bool) List {
 	switch {
 	case s.layout == Selected:
 		list := s.chooseDeclared(List{{End: s.width}})
-		if !slices.IsSorted(s.sources) {
+		if !slices.IsSorted(s.sources) || len(s.members) > 0 {
 			return list
 		}
 	case s.IsKeyed() && s.KeepsTypes() && unchanged:

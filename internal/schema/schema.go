@@ -31,6 +31,7 @@ type Schema struct {
 	declared []Column
 	index    func() *nameIndex // of declared; nil if they have no names
 	width    int
+	members  []Column
 	projection
 }
 

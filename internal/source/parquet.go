@@ -2,28 +2,39 @@ package source
 
 import (
 	"io"
+	"os"
 
-	"mrtools/internal/delegate"
+	"mrtools/internal/parquet"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
 
-// Parquet returns the file as a Parquet file, which lasts until Close. That is read from its end, so a
+// Parquet reads the footer of a Parquet file, which lasts until Close. That is read from its end, so a
 // stream is first copied to a temporary file.
-func (f *File) Parquet(tempDir string) (_ delegate.Parquet, err error) {
-	switch {
+func (f *File) Parquet(tempDir string) (opened *parquet.File, err error) {
+	switch size, isRegular := f.Size(); {
 	case f.Object != nil:
-		return delegate.Parquet{Object: *f.Object}, nil
-	case f.Info.Mode().IsRegular() && f.Start == 0:
-		return delegate.Parquet{File: f.Handle}, nil
+		opened, err = parquet.Open(f.Object, size, true)
+	case isRegular && f.Start == 0:
+		opened, err = parquet.Open(f.Handle, size, false)
+	default:
+		opened, f.copied, err = CopyParquet(f, tempDir)
 	}
-	if f.copied, err = temp.File(tempDir); err != nil {
-		return delegate.Parquet{}, err
+	return opened, store.Named(f.Name, err)
+}
+
+// CopyParquet opens a Parquet file that comes as a stream. The copy, unless it is nil, must be closed.
+func CopyParquet(stream io.Reader, tempDir string) (_ *parquet.File, copied *os.File, err error) {
+	if copied, err = temp.File(tempDir); err != nil {
+		return nil, nil, err
 	}
-	out := &store.WatchedWriter{Writer: f.copied}
-	_, err = io.Copy(out, f)
+	out := &store.WatchedWriter{Writer: copied}
+	size, err := io.Copy(out, stream)
 	if out.Err != nil {
-		return delegate.Parquet{}, temp.Error(tempDir, out.Err)
+		return nil, copied, temp.Error(tempDir, out.Err)
+	} else if err != nil {
+		return nil, copied, err
 	}
-	return delegate.Parquet{File: f.copied}, store.Named(f.Name, err)
+	opened, err := parquet.Open(copied, size, false)
+	return opened, copied, err
 }

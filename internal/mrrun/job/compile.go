@@ -46,6 +46,9 @@ func Compile(o Options, facts Facts) (*Job, error) {
 	if c.WritesParts = o.Output != "" && o.Each == "" && !o.has(ranking...); c.WritesParts {
 		c.Spec.Codec = o.Codec
 	}
+	if c.WritesParts && o.Input.Writes().Typed && o.Input.Types == "" {
+		return &c.Job, format.ErrPartsNeedTypes
+	}
 	err := c.compileStages()
 	if err == nil && o.Only != "" {
 		err = c.narrow()
@@ -98,7 +101,7 @@ func (c *compiler) deliver(kind Kind, header bool) {
 
 // encoded delivers in the output's format.
 func (c *compiler) encoded(header bool) Stage {
-	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header, Nulls: c.Input.Nulls}}
+	return Stage{Op: Deliver, Header: header, Output: format.Output{Options: c.Input.Options, Format: c.Spec.Format, Header: header, Nulls: c.Input.Nulls, IsPart: c.WritesParts}}
 }
 
 // FormatArgs are the options with which a tool splits lines in some format. The first is about their fields.

@@ -62,6 +62,7 @@ const (
 	optTag         Option = "tag"
 	optTempDir     Option = "temporary-directory"
 	optTimeout     Option = "timeout"
+	optTypes       Option = "types"
 	optTo          Option = "to"
 	optTop         Option = "top"
 	optTrace       Option = "trace"

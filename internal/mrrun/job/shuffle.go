@@ -30,8 +30,11 @@ func (c *compiler) aggregate() error {
 	lines := FormatArgs(c.Spec.Format, c.headed)
 	partial, merge := c.mrreduce(c.recordArgs(), []string{"--partial"}), []string{"--merge", "--raw"}
 	last := c.mrreduce(merge, lines, c.args(ranking...))
-	if c.Input.Encodes() {
-		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optTo, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
+	deliver := Stage{Op: Deliver}
+	if c.WritesParts && c.Input.Writes().Typed { // mrreduce does not know that it writes one part of several
+		deliver = c.encoded(c.headed)
+	} else if c.Input.Encodes() {
+		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optTo, optTypes, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
 	}
 	tool, err := c.Ask(partial.Args)
 	if err == nil {
@@ -58,7 +61,7 @@ func (c *compiler) aggregate() error {
 		c.Spec.Parts = 1
 	}
 	if c.WritesParts || c.Spec.Parts == 1 {
-		c.add(Reduce, last, Stage{Op: Deliver})
+		c.add(Reduce, last, deliver)
 		return nil
 	}
 	// Only mrreduce can order and rank its rows, so one table comes of one last merge.

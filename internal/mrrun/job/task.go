@@ -8,6 +8,7 @@ import (
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/input"
+	"mrtools/internal/parquet"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
@@ -98,7 +99,7 @@ type Piece struct {
 
 	// Of a Parquet file. From and To then count bytes before compression, and none of them are passed.
 	Groups  *input.RowGroups
-	Columns []delegate.Column // only for AsLead
+	Columns []parquet.Column // only for AsLead
 
 	// A worker reads Path itself if the file lives on its Host, or if it finds the driver's Stamp there.
 	Host, Path string

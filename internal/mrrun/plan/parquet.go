@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"sync"
 
-	"mrtools/internal/delegate"
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/parquet"
 	"mrtools/internal/store"
 )
 
@@ -18,7 +18,7 @@ func (p *Plan) fetchFooters() {
 	var objects []*entry
 	for _, e := range p.inputs {
 		if e.Object != nil && p.isParquet(e) {
-			e.footer, objects = sync.OnceValues(delegate.Parquet{Object: *e.Object}.Footer), append(objects, e)
+			e.footer, objects = sync.OnceValues(func() (parquet.Footer, error) { return parquet.ReadFooter(e.Object, e.Object.Size) }), append(objects, e)
 		}
 	}
 	for first := range min(atOnce, len(objects)) {
@@ -30,7 +30,7 @@ func (p *Plan) fetchFooters() {
 	}
 }
 
-func (e *entry) readFooter() (footer delegate.Footer, err error) {
+func (e *entry) readFooter(size int64) (footer parquet.Footer, err error) {
 	if e.footer != nil {
 		return e.footer()
 	}
@@ -39,13 +39,13 @@ func (e *entry) readFooter() (footer delegate.Footer, err error) {
 		return footer, err
 	}
 	defer release()
-	return delegate.Parquet{File: file}.Footer()
+	return parquet.ReadFooter(file, size)
 }
 
 // cutParquet passes runs of row groups to use. An input with no path is one piece, as it is stored.
 func (c *cutter) cutParquet(e *entry, use func(job.Piece) error) error {
 	size, err := e.size()
-	footer, unreadable := e.readFooter()
+	footer, unreadable := e.readFooter(size)
 	if err := cmp.Or(err, unreadable); err != nil {
 		return store.Named(e.Name, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/delegate"
 	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
+	"mrtools/internal/parquet"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
@@ -44,7 +45,7 @@ type entry struct {
 
 	open   *os.File // of an input with no path
 	stream *stream
-	footer func() (delegate.Footer, error) // of a Parquet object
+	footer func() (parquet.Footer, error) // of a Parquet object
 }
 
 // size waits for the end of a stream.

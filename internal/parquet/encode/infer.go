@@ -1,0 +1,92 @@
+package encode
+
+import (
+	"fmt"
+	"slices"
+
+	"mrtools/internal/vector"
+)
+
+// Column is what is known of a column before its values.
+type Column struct {
+	Name     string
+	Type     Type // it is tried first, if there is one
+	IsChosen bool // by the user, so that a value that does not fit it is an error
+
+	NoNumbers bool // its values are text, even if they look like numbers
+	Booleans  bool // true and false are not text
+}
+
+// candidates are the types that a column may still have, narrowest first. The last is binary, which takes all.
+//
+// A chunk is stored as the first of them. Only if that fails are its values surveyed, which rules out more. So the
+// type is the narrowest that all chunks fit, in whichever order they come.
+type candidates struct {
+	types           []Type
+	whole, decimals int // the most digits on each side of a point
+}
+
+// A decimal of these sizes gets its scale from the values.
+const narrowDecimal, wideDecimal = "decimal(18,0)", "decimal(38,0)"
+
+func newCandidates(c Column) candidates {
+	if c.IsChosen {
+		return candidates{types: []Type{c.Type}}
+	}
+	var spellings []string
+	if c.Booleans {
+		spellings = append(spellings, "boolean")
+	}
+	if !c.NoNumbers {
+		spellings = append(spellings, "integer", narrowDecimal, "double", wideDecimal)
+	}
+	spellings = append(spellings, "date", "timestamp", "timestamptz", "timestamp(ns)", "timestamptz(ns)", "text", "binary")
+	if c.Type.class == text {
+		spellings = []string{"binary"}
+	}
+	var types []Type
+	if c.Type.class != none {
+		types = append(types, c.Type)
+	}
+	for _, spelling := range spellings {
+		t, _ := ParseType(spelling) // they are valid
+		t.isOpen = t.class == fixedPoint
+		types = append(types, t)
+	}
+	return candidates{types: types}
+}
+
+// best returns the narrowest type that is left.
+func (c candidates) best() Type {
+	t := c.types[0]
+	if t.isOpen {
+		t.scale, t.spelling = c.decimals, fmt.Sprintf("decimal(%d,%d)", t.size, c.decimals)
+	}
+	return t
+}
+
+// survey returns the candidates that some values leave. It stops at the first that all of them fit.
+func (c candidates) survey(fields *vector.Texts, scratch *values) candidates {
+	for i := 0; i < len(fields.Spans) && slices.ContainsFunc(c.types, func(t Type) bool { return t.isOpen }); i++ {
+		if field := fields.At(i); len(field) > 0 {
+			whole, decimals, isPlain := plainDigits(field)
+			c.whole, c.decimals = max(c.whole, whole), max(c.decimals, decimals)
+			if !isPlain {
+				c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool { return t.isOpen })
+			}
+		}
+	}
+	for c = c.merge(c); scratch.parse(fields, c.best(), false) >= 0; c = c.merge(c) {
+		c.types = c.types[1:]
+	}
+	return c
+}
+
+// merge returns the candidates that both leave.
+func (c candidates) merge(other candidates) candidates {
+	c.whole, c.decimals = max(c.whole, other.whole), max(c.decimals, other.decimals)
+	c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool {
+		return !slices.Contains(other.types, t) || t.isOpen && c.whole+c.decimals > t.size
+	})
+	return c
+}

@@ -1,0 +1,178 @@
+package parquet
+
+import (
+	"bytes"
+	"math"
+	"math/big"
+	"strings"
+	"time"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/record"
+)
+
+// limits are what a comparison says of a leaf's stored values: only those from low to high can meet it or, if it is
+// inverted, only the others. A text column has the one value that can.
+type limits struct {
+	*leaf
+	low, high  *big.Int
+	isInverted bool
+	isExact    bool // all of those values do meet it
+	text       []byte
+
+	// For keepWithin, unless no 64-bit value is within the limits.
+	first, span uint64
+	someHold    bool
+}
+
+// limitsOf returns nil if the stored values do not tell. Floats never do, since their statistics leave out NaN, which
+// a test must report.
+func limitsOf(c *record.Comparison, field *node) *limits {
+	if c == nil || field.shape != scalar {
+		return nil
+	}
+	switch l := field.leaves[0]; {
+	case c.As == record.AsNumbers && l.kind == Number && (l.isInteger() || l.isDecimal):
+		return orderLimits(l, c, inUnits(c.Number, l))
+	case c.As == record.AsTimes && l.tick != 0:
+		return timeLimits(l, c)
+	case c.As == record.AsBytes && c.Equal && !c.Less && !c.Greater && c.Text != "":
+		return equalLimits(l, c)
+	}
+	return nil
+}
+
+// inUnits returns a number, or some seconds, in the units of a leaf's values.
+func inUnits(n decimal.Number, l *leaf) *big.Rat {
+	units, _ := new(big.Rat).SetString(n.String()) // it is a plain decimal
+	if l.tick != 0 {
+		return units.Mul(units, big.NewRat(int64(time.Second), int64(l.tick)))
+	}
+	return units.Mul(units, new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(l.scale)), nil)))
+}
+
+func orderLimits(l *leaf, c *record.Comparison, constant *big.Rat) *limits {
+	one := big.NewInt(1)
+	floor := new(big.Int).Div(constant.Num(), constant.Denom())
+	ceiling := new(big.Int).Set(floor)
+	if !constant.IsInt() {
+		ceiling.Add(ceiling, one)
+	}
+	m := &limits{leaf: l, low: ceiling, high: floor, isExact: true}
+	switch {
+	case c.Less && c.Greater && c.Equal || !c.Less && !c.Greater && !c.Equal:
+		return nil
+	case c.Less && c.Greater:
+		m.isInverted = true
+	case c.Less && c.Equal:
+		m.low = nil
+	case c.Less:
+		m.low, m.high = nil, ceiling.Sub(ceiling, one)
+	case c.Greater && c.Equal:
+		m.high = nil
+	case c.Greater:
+		m.low, m.high = floor.Add(floor, one), nil
+	}
+	m.fitToWords()
+	return m
+}
+
+// fitToWords states the limits as a stretch of the circle of 64-bit values, where the outside of a stretch is one too.
+func (m *limits) fitToWords() {
+	low, high := big.NewInt(math.MinInt64), big.NewInt(math.MaxInt64)
+	if m.isUnsigned {
+		low, high = new(big.Int), new(big.Int).SetUint64(math.MaxUint64)
+	}
+	if m.low != nil && m.low.Cmp(low) > 0 {
+		low = m.low
+	}
+	if m.high != nil && m.high.Cmp(high) < 0 {
+		high = m.high
+	}
+	word := func(n *big.Int) uint64 { return new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64() }
+	m.first, m.span, m.someHold = word(low), word(high)-word(low), low.Cmp(high) <= 0
+	if m.isInverted && m.someHold { // one value is left out
+		m.first, m.span = m.first+1, math.MaxUint64-1
+	} else if m.isInverted {
+		m.span, m.someHold = math.MaxUint64, true
+	}
+}
+
+// timeLimits leaves room for any offset of the zone, where the values have none of their own.
+func timeLimits(l *leaf, c *record.Comparison) *limits {
+	m := orderLimits(l, c, inUnits(c.Number, l))
+	if m == nil || !c.Local || l.isInstant {
+		return m
+	} else if m.isInverted {
+		return nil
+	}
+	room := big.NewInt(int64(48 * time.Hour / l.tick))
+	if m.isExact = false; m.low != nil {
+		m.low.Sub(m.low, room)
+	}
+	if m.high != nil {
+		m.high.Add(m.high, room)
+	}
+	return m
+}
+
+// equalLimits finds the one stored value that is printed as the comparison's text.
+func equalLimits(l *leaf, c *record.Comparison) *limits {
+	if l.isVerbatim() && !breaksLines([]byte(c.Text)) && !strings.Contains(c.Text, record.PicturePrefix) {
+		return &limits{leaf: l, text: []byte(c.Text)}
+	} else if !l.isInteger() {
+		return nil
+	}
+	number, err := decimal.Parse([]byte(c.Text))
+	if l.tick != 0 {
+		var day time.Time
+		day, err = time.Parse(time.DateOnly, c.Text)
+		number = decimal.New(day.Unix(), 0)
+	}
+	if err != nil {
+		return nil
+	}
+	units := inUnits(number, l)
+	if !units.IsInt() || !units.Num().IsInt64() || l.isUnsigned && units.Sign() < 0 || string(l.printInteger(nil, units.Num().Int64())) != c.Text {
+		return nil
+	}
+	return orderLimits(l, c, units)
+}
+
+// keep returns the rows whose stored integers are within the limits. out has room for all.
+func (m *limits) keep(out, rows []uint32, integers []int64) []uint32 {
+	if !m.someHold {
+		return nil
+	}
+	return keepWithin(out, rows, integers, m.first, m.span)
+}
+
+// allows reports whether a value between two bounds, as statistics store them, could meet the comparison.
+func (m *limits) allows(least, greatest []byte) bool {
+	if m.text != nil { // a writer may have cut the greatest value short
+		areSane := bytes.Compare(least, greatest) <= 0
+		isOutside := bytes.Compare(m.text, least) < 0 || bytes.Compare(m.text, greatest) > 0 && !bytes.HasPrefix(m.text, greatest)
+		return !areSane || !isOutside
+	}
+	from, to := m.unitsOf(least), m.unitsOf(greatest)
+	switch {
+	case from == nil || to == nil || from.Cmp(to) > 0:
+		return true
+	case m.isInverted:
+		return from.Cmp(m.low) < 0 || to.Cmp(m.high) > 0
+	}
+	return (m.low == nil || to.Cmp(m.low) >= 0) && (m.high == nil || from.Cmp(m.high) <= 0)
+}
+
+// unitsOf returns nil for a bound that is not of the leaf's type.
+func (l *leaf) unitsOf(bound []byte) *big.Int {
+	switch {
+	case len(bound) == 0 || l.width > 0 && len(bound) != l.width:
+		return nil
+	case !l.isInteger():
+		return wideUnits(bound)
+	case l.isUnsigned:
+		return new(big.Int).SetUint64(uint64(signed(bound)) & (1<<(8*l.width) - 1))
+	}
+	return big.NewInt(signed(bound))
+}
