@@ -1,6 +1,11 @@
 package mrtail
 
-import "mrtools/mrtail/follow"
+import (
+	"os"
+	"slices"
+
+	"mrtools/mrtail/follow"
+)
 
 // feed is where lines come from: files and logs, or a command.
 type feed interface {
@@ -20,7 +25,22 @@ func (f fileFeed) save(p *place) bool {
 	return changed
 }
 
+// emptyFeed has no lines. It lets a command run once more for a log that has been retired, to flush its windows.
+type emptyFeed struct{}
+
+func (emptyFeed) Poll(follow.Sink) (caughtUp bool, err error) { return true, nil }
+
+func (emptyFeed) save(*place) (changed bool) { return false }
+
+func (emptyFeed) Sync() error { return nil }
+
+func (emptyFeed) Close() {}
+
 func (c Config) openFeed(s *state) (feed, error) {
+	if slices.Equal(c.Sources, []string{os.DevNull}) && c.Command != "" {
+		s.Behind = true // which calls for a batch, if need be an empty one
+		return emptyFeed{}, nil
+	}
 	s.moveHeld(c.Map != "")
 	if c.usesWorkers() {
 		return c.openFleet(s)

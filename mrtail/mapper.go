@@ -25,7 +25,7 @@ import (
 const mappedName = "the output of -m"
 
 func (w *worker) openMapper(from place) (err error) {
-	dir := ""
+	var dir string
 	if w.mapper != nil {
 		dir = w.mapper.dir
 	} else if dir, err = makeScratchDir(); err != nil {

@@ -99,7 +99,7 @@ func (w *world) rotate() {
 	w.awaitTick(w.path("tick"))
 	ways := []string{"create", "nocreate", "copytruncate"}
 	way := ways[w.rng.IntN(len(ways))]
-	config := fmt.Sprintf("%s {\nmissingok\nrotate 200\ncompress\ndelaycompress\n%s\n}\n", w.path("app.log"), way)
+	config := fmt.Sprintf("%s {\nmissingok\nrotate 999\ncompress\ndelaycompress\n%s\n}\n", w.path("app.log"), way)
 	w.must(os.WriteFile(w.path("rotate.conf"), []byte(config), 0o644))
 	w.run("logrotate", "-f", "-s", "rotate.status", "rotate.conf")
 }

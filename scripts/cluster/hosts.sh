@@ -1,7 +1,7 @@
 #!/bin/bash
 # Three SSH hosts, h1 to h3, and a driver, each in a network namespace of its own. Needs root.
 #
-#   hosts.sh up DIR                  make the cluster; DIR is new or empty, and its last name is unique on this machine
+#   hosts.sh up DIR [N]              make the cluster, or one of N hosts; DIR is new or empty, and its last name is unique
 #   hosts.sh driver DIR CMD...       run CMD as the driver, where `ssh -F DIR/ssh_config h1` works
 #   hosts.sh on DIR HOST CMD...      run CMD inside a host, with or without its network
 #   hosts.sh store DIR CMD...        run CMD at 192.0.2.20, an address for a server that all can reach
@@ -21,7 +21,9 @@ set -euo pipefail
 action=$1 dir=$(realpath -m "$2")
 shift 2
 prefix=mrtools-$(basename "$dir")
-hosts=(h1 h2 h3)
+count=$(cat "$dir/count" 2>/dev/null || echo 3)
+[ "$action" != up ] || count=${1:-3}
+mapfile -t hosts < <(seq -f h%g "$count")
 
 address() { echo "192.0.2.1${1#h}"; }
 
@@ -97,6 +99,7 @@ up() {
 	mkdir -p "$dir"
 	[ -z "$(ls -A "$dir")" ] || { echo "hosts.sh: $dir is not empty" >&2; return 1; }
 	mkdir "$dir/disk" "$dir/driver"
+	echo "$count" >"$dir/count"
 	chmod 755 "$dir"
 	trap down EXIT
 	ssh-keygen -q -t ed25519 -N '' -f "$dir/user.key"
