@@ -78,8 +78,8 @@ func (o *options) table() []cli.Option {
 		cli.Parts(&j.Parts, "how many parts (default 16)"),
 		cli.Name(&j.Output, "-o, --output DIR", "write the parts into DIR, whole or not at all"),
 		cli.Name(&j.Each, "--each CMD", "run CMD for each line, with its fields as $1..."),
-		cli.Strings(&j.Files, "--file PATH", "put PATH into each task's working directory"),
 	}, launcherOptions((*launch.Options)(&j.Where)), cli.Briefly(
+		cli.Strings(&j.Files, "--file PATH", "put PATH into each task's working directory"),
 		cli.Name(&j.Spark, "--spark MASTER", "run on Spark"),
 		cli.Int(new(0), 1, "--top N", "with -a: only the N largest rows"),
 		cli.Bool(new(false), "--fill", "with -a: a row for each key in every window"),

@@ -47,7 +47,7 @@ func (s *Shared) Options(spellings string) []Option {
 		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, format.Plain)...),
 		"--types":      Func("--types NAME:TYPE,...", "the types of the columns of Parquet output", s.addTypes),
 		"--log-format": Name(&s.reading.LogFormat, "--log-format TEXT", "read a layout in the syntax of nginx's log_format"),
-		"--null":       Func("--null LIST", "texts such as NA that are missing numbers or times", s.addNulls),
+		"--null":       Func("--null LIST", "texts such as NA that stand for a missing value", s.addNulls),
 		"--comment":    Name(&s.reading.Comment, "--comment PREFIX", "leave out the lines that start with PREFIX"),
 		"--pad":        Bool(&s.reading.Pad, "--pad", "give short rows empty fields"),
 		"--encoding":   Name(&s.reading.Encoding, "--encoding NAME", "the input's encoding, such as windows-1252"),

@@ -103,7 +103,7 @@ func appendCompact(out, field []byte) ([]byte, error) {
 	if field = bytes.TrimSpace(field); len(field) == 0 {
 		return out, nil
 	}
-	if jx.Valid(field) && !bytes.ContainsAny(field, "\t\r\n") {
+	if field = record.EscapePictures(field); jx.Valid(field) && !bytes.ContainsAny(field, "\t\r\n") {
 		return append(out, field...), nil
 	}
 	compact := bytes.NewBuffer(out)

@@ -145,10 +145,12 @@ func (r *jsonParser) appendField(out []byte, value jx.Raw, kind schema.Type) []b
 	case value[0] == '{', value[0] == '[':
 		compact := bytes.NewBuffer(out)
 		_ = json.Compact(compact, value)
-		if r.hasPicture && kind != schema.JSON {
+		if r.hasPicture {
 			return append(out, record.EscapePictures(compact.Bytes()[len(out):])...)
 		}
 		return compact.Bytes()
+	case r.hasPicture && kind == schema.JSON:
+		return append(out, record.EscapePictures(value)...)
 	case value[0] != '"', kind == schema.JSON:
 		return append(out, value...)
 	case !r.hasPicture && bytes.IndexByte(value, '\\') < 0:

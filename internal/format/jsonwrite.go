@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -126,6 +127,8 @@ func (e *jsonEncoder) appendValue(out []byte, t *record.Table, row, column int) 
 		return appendJSONString(out, field)
 	case len(field) == 0:
 		return append(out, "null"...)
+	case strings.IndexByte(`{["`, field[0]) >= 0 && record.HasPicture(field):
+		return append(out, record.Value(string(field))...)
 	}
 	return append(out, field...)
 }
