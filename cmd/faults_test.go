@@ -24,6 +24,7 @@ var jobs = map[string]string{
 	"mrsort":     "mrsort -S64K -k2,2 -o out in",
 	"mrreduce":   "mrreduce -S64K -k1 -a count,median:2 -o out in",
 	"mrjoin":     "mrjoin -S64K -o out in lookup",
+	"mrwindow":   "mrwindow -S64K --order 2 --set 'n=group_count()' -o out in",
 	"mrmap":      "mrmap -f2,1 -o out in",
 	"mrmap -c":   "mrmap -c cat -o out in",
 	"mrmap -d":   "mrmap -f2,1 -d parts -n3 -k1 in",

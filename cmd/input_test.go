@@ -16,6 +16,7 @@ var filters = map[string]string{
 	"mrmap":    `mrmap -f1- "${@:2}"`,
 	"mrreduce": `mrreduce -k1 -a v=first:2 "${@:2}"`,
 	"mrjoin":   `mrjoin --semi "${@:2}" "$1"`,
+	"mrwindow": `mrwindow -k1 --if "row()==1" "${@:2}"`,
 	"mrsplit":  `mrsplit -n2 -d parts "${@:2}" && cat parts/part-*`,
 	"mrrun":    `mrrun -m cat "${@:2}"`,
 }

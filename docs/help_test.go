@@ -11,7 +11,7 @@ import (
 
 func forTools(t *testing.T, test func(t *testing.T, tool string)) {
 	t.Helper()
-	for _, tool := range strings.Fields("mrsplit mrmap mrsort mrreduce mrjoin mrtail mrrun mrcat") {
+	for _, tool := range strings.Fields("mrsplit mrmap mrsort mrreduce mrjoin mrwindow mrtail mrrun mrcat") {
 		t.Run(tool, func(t *testing.T) { test(t, tool) })
 	}
 }

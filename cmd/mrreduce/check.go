@@ -36,7 +36,7 @@ func (o *options) check() error {
 		{windowed && c.Time == "" && !c.Merge, "--window needs --time"},
 		{c.Session > 0 && c.Time == "" && !c.Merge, "--session needs --time"},
 		{!windowed && (c.Window.Slide > 0 || c.Fill), "--slide and --fill need --window"},
-		{!timed && (c.Time != "" || c.TimeFormat != ""), "--time and --time-format need --window or --session"},
+		{!timed && (c.Time != "" || c.TimeFormat != ""), "--time and --time-format need --window, --session, --since or --until"},
 		{c.Input.Format.Separator == ',' && o.listSeparator == nil && innerList && !c.Partial, "under -t, a list joined by commas would shift the columns after it: give --list-sep"},
 	})
 }

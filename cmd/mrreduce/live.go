@@ -52,7 +52,7 @@ func (o *liveOptions) apply(c *mrreduce.Config) (err error) {
 		{windowed && c.Batch.UnderTail() && c.State == "" && !c.Partial, "under mrtail, --window needs --state NAME, or each batch would print its own piece of a window"},
 	})
 	// Times in the wrong zone are hours from the clock, which then holds windows open, or closes them early.
-	if windowed && (live || c.Batch.UnderTail()) && c.Window.Zone == nil && !machineKeepsUTC(c.Batch.Clock) {
+	if windowed && (live || c.Batch.UnderTail()) && c.Window.Zone == nil && !window.MachineKeepsUTC() {
 		c.Window.Zone = window.UnknownZone
 	}
 	c.Grace = *cmp.Or(o.grace, new(defaultGrace))
@@ -60,14 +60,4 @@ func (o *liveOptions) apply(c *mrreduce.Config) (err error) {
 		c.State, err = c.Batch.Path(c.State)
 	}
 	return err
-}
-
-// machineKeepsUTC reports whether local time is UTC all year.
-func machineKeepsUTC(now time.Time) bool {
-	for months := 0; months < 12; months += 3 {
-		if _, offset := now.AddDate(0, months, 0).Local().Zone(); offset != 0 {
-			return false
-		}
-	}
-	return true
 }

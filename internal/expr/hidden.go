@@ -36,25 +36,25 @@ func (c *Column) storeTexts(texts *Texts, rows []uint32, length int) {
 		}
 		spans[row] = last
 	}
-	c.Texts = Texts{Data: data, Spans: spans}
+	c.Texts = Texts{Data: padded(data), Spans: spans}
 }
 
 // Gatherer makes vectors of some rows of columns.
-type Gatherer struct{ step step }
+type Gatherer struct {
+	step  step
+	scope scope
+}
 
 // Numbers is valid until the next call. There may be up to BatchRows rows.
 func (g *Gatherer) Numbers(c *Column, rows []uint32) *Numbers {
-	if g.step.scope == nil {
-		g.step.scope = new(scope)
-	}
-	g.step.scope.rows = rows
+	g.scope.rows, g.step.scope = rows, &g.scope
 	c.loadNumbers(&g.step)
 	return &g.step.out.numbers
 }
 
 // Texts is like Numbers.
 func (g *Gatherer) Texts(c *Column, rows []uint32) *Texts {
-	g.step.scope = &scope{rows: rows}
+	g.scope.rows, g.step.scope = rows, &g.scope
 	c.loadTexts(&g.step)
 	return &g.step.out.texts
 }

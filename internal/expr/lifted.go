@@ -21,6 +21,9 @@ type Call struct {
 	tree    *syntax
 	args    []*value
 	err     error
+
+	picksValue bool // the result is one of the argument's texts
+	wantsTags  bool
 }
 
 // Result is what a call stands for in its expression.
@@ -91,12 +94,19 @@ func (c *Call) Presence(arg int) (column int) {
 }
 
 // Texts declares an argument as it is written.
-func (c *Call) Texts(arg int) (column int) { return c.argument(c.program.text(c.args[arg])) }
+func (c *Call) Texts(arg int) (column int) { return c.argument(c.text(arg)) }
+
+func (c *Call) text(arg int) *node {
+	if c.wantsTags {
+		return c.program.taggedText(c.args[arg], schema.Literal)
+	}
+	return c.program.text(c.args[arg])
+}
 
 // PresentTexts is Texts, but a missing value is empty however it is written.
 func (c *Call) PresentTexts(arg int) (column int) {
 	p, v := c.program, c.args[arg]
-	return c.argument(p.choose(textForm, p.present(v), p.text(v), p.constantText("")))
+	return c.argument(p.choose(textForm, p.present(v), c.text(arg), p.constantText("")))
 }
 
 // NumbersOrTimes declares an argument as Program.NumbersOrTimes does, and as it is written.
@@ -146,6 +156,7 @@ func (c *Call) TextResult(t schema.Type) (column int, r Result) {
 // ResultLike declares a result of texts that an argument has had.
 func (c *Call) ResultLike(arg int) (column int, r Result) {
 	like := c.args[arg]
+	c.picksValue = like.kind != numberKind && like.kind != timeKind
 	column, r = c.TextResult(like.json)
 	r.value.kind, r.value.isInstant = like.kind, like.isInstant
 	if like.kind == textKind { // only a constant is quoted

@@ -47,7 +47,12 @@ type stage struct {
 // CompileStaged is Compile for expressions that may call window functions.
 func CompileStaged(o spec.Options, origin *record.Origin, windows Windows) (*Staged, error) {
 	s := &Staged{Program: newProgram(origin), windows: windows, readyAfter: map[*node]int{}}
-	s.lift = s.liftCall
+	// The period goes first and alone, since its tests would otherwise be put before actions that have been counted.
+	if _, err := s.compile(spec.Options{Period: o.Period, Zone: o.Zone, DefaultZone: o.DefaultZone}); err != nil {
+		return nil, err
+	}
+	s.lift, s.compiled = s.liftCall, false
+	o.Period, o.DefaultZone = spec.Period{}, s.zone
 	if _, err := s.compile(o); err != nil {
 		return nil, err
 	}
@@ -119,6 +124,11 @@ func (s *Staged) liftCall(tree *syntax) (v *value, isLifted bool, err error) {
 	}
 	c.Stage = len(s.stages) - 1
 	result, err := s.windows.Lift(c)
+	if err == nil && c.picksValue && s.origin.KeepsTypes() { // a second call carries the value's type
+		c.wantsTags = true
+		typed, _ := s.windows.Lift(c) // it cannot fail where the first did not
+		result.value.tagged = typed.value.node
+	}
 	return result.value, true, cmp.Or(err, c.err)
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // firstTagged is the column of the first result of Tag. Those have no place among the fields.
-const firstTagged = firstUnnamed + FirstAdded
+const firstTagged = 2 * FirstAdded
 
 // Tag returns a column in which each value of the given one keeps the type that it has in JSON; see schema.Tagged.
 // Those of the usual type get no tag. It is the same column unless the job goes from JSON to JSON, and the type can differ from record to record.
@@ -16,7 +16,7 @@ func (p *Program) Tag(column int, usual schema.Type) int {
 	for v.set != nil {
 		v = v.set
 	}
-	if !p.origin.KeepsTypes() || !v.isField && v.branches == nil {
+	if !p.origin.KeepsTypes() || !v.isField && v.branches == nil && v.tagged == nil {
 		return column
 	}
 	tagged := &value{node: p.taggedText(v, usual), json: usual | schema.Tagged, label: v.label}
@@ -31,6 +31,8 @@ func (p *Program) taggedText(v *value, usual schema.Type) *node {
 	}
 	var n *node
 	switch b := v.branches; {
+	case v.tagged != nil:
+		n = v.tagged
 	case v.set != nil:
 		n = p.hoist(p.taggedText(v.set, usual))
 	case b != nil:

@@ -2,11 +2,9 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
-
-// firstUnnamed is the column of the first expression that stands in place of a field. No list of fields reaches it.
-const firstUnnamed = 2 * FirstAdded
 
 // AddExpression returns a column that is computed as by a last --set, but is no field of the record. It has the
 // expression for its name. option is for messages.
@@ -21,11 +19,12 @@ func (p *Program) AddExpression(option, text string) (column int, err error) {
 	if err != nil {
 		return 0, placed(err, option, text)
 	}
-	column = firstUnnamed + len(p.sets)
-	p.sets = append(p.sets, &setField{name: strings.Join(strings.Fields(text), " "), column: column, value: v})
-	if !p.fitsLimit() {
+	whole := *p
+	if whole.actions = append(slices.Clip(p.actions), action{node: p.text(v)}); !whole.fitsLimit() {
 		return 0, fmt.Errorf("the expressions take more than %d operations", maxSteps)
 	}
+	column = firstTagged + len(p.tagged)
+	p.tagged = append(p.tagged, &setField{name: strings.Join(strings.Fields(text), " "), column: column, value: v})
 	return column, nil
 }
 

@@ -33,6 +33,8 @@ type value struct {
 	logOf   *node // the argument, for the result of log
 	isField bool  // of the input, as it is
 
+	tagged *node // for a value that a window function has taken from another record: what Tag makes of it, as a Literal
+
 	branches *branches
 	set      *value // it names the field to which --set gave this value
 

@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"iter"
 	"slices"
 
 	"mrtools/internal/memory"
@@ -83,6 +84,17 @@ func (b *Batch) Size() int { return len(b.data) + len(b.keys) + entrySize*len(b.
 func (b *Batch) Record(i int) (key, value []byte) {
 	it := &b.items[i]
 	return b.keyBuffer()[it.key : it.key+it.keyLen], b.data[it.value : it.value+it.valueLen]
+}
+
+// All yields each key and value.
+func (b *Batch) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for i := range b.items {
+			if !yield(b.Record(i)) {
+				return
+			}
+		}
+	}
 }
 
 // Keep drops the records that wanted refuses. It asks in order.

@@ -68,6 +68,16 @@ func (b *Batch) locateKeys(encoder *key.Encoder, table *record.Table) {
 	}
 }
 
+// FillLines makes a batch of the lines of a table, whose data it borrows; lasting says that this outlives the sorter.
+// keys has one for each line, up to where ends says, and a line whose key is empty is left out. The batch uses
+// their memory, which it returns.
+func (b *Batch) FillLines(table *record.Table, lasting bool, keys []byte, ends []uint32) []byte {
+	b.Reset()
+	b.data, b.lasting, b.keys, b.items = table.Data, lasting, keys, slices.Grow(b.items, len(ends))
+	b.pairKeys(table, ends)
+	return b.keys
+}
+
 // pairKeys makes an item of each row that has a key.
 func (b *Batch) pairKeys(table *record.Table, ends []uint32) {
 	keys, items, n := reserve(b.keys, 0), b.items[:len(ends)], 0

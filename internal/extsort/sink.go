@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"sync"
 
 	"mrtools/internal/memory"
 )
@@ -95,6 +96,23 @@ func Each(use func(key, value []byte) error) Sink {
 		}
 		return nil
 	}}
+}
+
+// DrainInto is Drain for a sink that makes something other than bytes of the records. Calls of convert are
+// concurrent, and those of use in order.
+func DrainInto[T any](s *Sorter, convert func(Records) T, use func(T) error) error {
+	var made sync.Map // by the first entries of their records
+	return s.Drain(Sink{
+		Encode: func(dst []byte, records Records) []byte {
+			made.Store(&records.entries[0], convert(records))
+			return dst
+		},
+		Write: func(_ []byte, records Records) error {
+			stored, _ := made.LoadAndDelete(&records.entries[0])
+			value, _ := stored.(T)
+			return use(value)
+		},
+	})
 }
 
 // cutPiece takes the leading entries that make a piece. Its size allows for a terminator each.

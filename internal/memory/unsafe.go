@@ -27,6 +27,12 @@ func View[T any](region []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(region))), len(region)/int(unsafe.Sizeof(value)))
 }
 
+// Bytes undoes View.
+func Bytes[T any](values []T) []byte {
+	var value T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
+}
+
 // String views b as a string, for as long as b does not change.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 

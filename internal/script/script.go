@@ -17,7 +17,7 @@ import (
 )
 
 // Tools are those that read records from stdin, and can describe themselves.
-var Tools = []string{"mrjoin", "mrmap", "mrreduce", "mrsort"}
+var Tools = []string{"mrjoin", "mrmap", "mrreduce", "mrsort", "mrwindow"}
 
 // parse returns no statement for text that bash will refuse in its own words.
 func parse(command string) *syntax.File {

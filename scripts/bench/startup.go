@@ -13,7 +13,7 @@ func init() {
 	derived("empty-go", `echo 'package main; func main() {}' >"$1.go"; CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$1" "$1.go"; rm "$1.go"`)
 	for _, command := range []string{
 		"mrcat ten.txt", "mrjoin ten.txt ten.txt", "mrmap -f1 ten.txt", "mrreduce -k1 ten.txt", "mrrun -a count ten.txt",
-		"mrsort ten.txt", "mrsplit --range 0:10 --step 1", "mrtail ten.txt",
+		"mrsort ten.txt", "mrsplit --range 0:10 --step 1", "mrtail ten.txt", "mrwindow -k1 --set n=row() ten.txt",
 	} {
 		words := strings.Fields(command)
 		add(row{name: "start-up: " + words[0], data: []string{"ten.txt", "empty-go"}, measure: besideEmptyProgram(words)})
