@@ -30,11 +30,11 @@ func (c *compiler) aggregate() error {
 	lines := FormatArgs(c.Spec.Format, c.headed)
 	partial, merge := c.mrreduce(c.recordArgs(), []string{"--partial"}), []string{"--merge", "--raw"}
 	last := c.mrreduce(merge, lines, c.args(ranking...))
-	deliver := Stage{Op: Deliver}
+	deliver := Stage{Op: Deliver, IsEncoded: true}
 	if c.WritesParts && c.Input.Writes().Typed { // mrreduce does not know that it writes one part of several
 		deliver = c.encoded(c.headed)
 	} else if c.Input.Encodes() {
-		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optTo, optTypes, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
+		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optNames, optTo, optTypes, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
 	}
 	tool, err := c.Ask(partial.Args)
 	if err == nil {
@@ -51,7 +51,7 @@ func (c *compiler) aggregate() error {
 	if c.asksFleet() && !c.has(optParts, optOutput, optOnly) {
 		c.Spec.Parts, c.Spec.Ordered, c.HoldsOutput = 0, false, true
 		c.add(Map, partial, Stage{Op: Deliver, Header: c.headed})
-		c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver})
+		c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver, IsEncoded: true})
 		return nil
 	}
 	states := input.Options{Format: record.Format{Separator: c.Spec.Format.Separator, Terminator: '\n'}, Header: c.headed, Raw: true}
@@ -69,7 +69,7 @@ func (c *compiler) aggregate() error {
 		merge = append(merge, c.args(optTop)...)
 	}
 	c.add(Reduce, c.mrreduce(merge, lines, []string{"--partial"}), Stage{Op: Deliver, Header: c.headed})
-	c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver})
+	c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver, IsEncoded: true})
 	return nil
 }
 

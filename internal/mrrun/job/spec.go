@@ -111,6 +111,7 @@ type Stage struct {
 	Input           input.Options
 	Header          bool          // what is read or delivered, or what -m writes, starts with one
 	Output          format.Output // how it is delivered
+	IsEncoded       bool          // what is delivered is in its format already, which may not be lines
 
 	KeepFirst  bool
 	Awaited    bool // a tool is expected to take the stored bytes in place of what is read

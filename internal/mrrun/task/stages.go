@@ -129,7 +129,7 @@ func (a *attempt) write(s job.Stage, lines io.Reader) error {
 		return s.Output.Write(w, func(w *format.Sink) error {
 			w.BeginAtHeader(a.Shuffled.Kinds...)
 			last := byte('\n')
-			if err := pipe.Copy(io.MultiWriter(w, pipe.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw {
+			if err := pipe.Copy(io.MultiWriter(w, pipe.Tap(func(p []byte) { last = p[len(p)-1] })), lines); err != nil || last == '\n' || a.Spec.Raw || s.IsEncoded {
 				return err
 			}
 			return writeLine(w, []byte{})
