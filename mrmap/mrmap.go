@@ -60,6 +60,14 @@ func Run(c Config, paths []string, out *format.Sink) error {
 	return in.Finish(c.run(in.Reader, in.Live(), out))
 }
 
+// Filter returns the expressions if they see the records as those are read, and else nil.
+func (c Config) Filter() *spec.Options {
+	if c.Match != nil || c.ParseJSON != nil || c.Explode != nil || c.DecimalComma+c.Thousands != "" {
+		return nil
+	}
+	return &c.Expressions
+}
+
 func (c Config) periodQuery() period.Query {
 	q := period.Query{Input: c.Input, Expressions: c.Expressions}
 	if c.hasGroups() {

@@ -107,7 +107,7 @@ func (r *runner) execute(p *pending, next *checkpoint, env []string) (result out
 	if result.Headed = r.Read.Input.Header; !result.Headed {
 		result.Headed, err = r.repeatsHeader(result.spooled, reports)
 	}
-	return result, cmp.Or(err, r.judge(reports, p), r.learn(reports, p, lines, next))
+	return result, cmp.Or(err, r.judge(reports, p, next), r.learn(reports, p, lines, next))
 }
 
 // keep returns the command's failure, once the batch is safe.

@@ -15,7 +15,7 @@ import (
 )
 
 // judge refuses the work of a command in which a tool, behind another program, took the batch for a whole file.
-func (r *runner) judge(reports []caller.Report, p *pending) error {
+func (r *runner) judge(reports []caller.Report, p *pending, next *checkpoint) error {
 	readers := caller.Readers(reports)
 	continues := slices.ContainsFunc(p.Pieces, func(p piece) bool { return p.Line != 0 })
 	for _, tool := range readers {
@@ -27,6 +27,13 @@ func (r *runner) judge(reports []caller.Report, p *pending) error {
 		case tool.Description.Input.Skip > 0 && continues:
 			return hint.Errorf(first+"; to skip lines that an earlier program writes, use tail -n +N", "%s in %s would apply --skip to each batch", tool.Tool, r.option())
 		}
+	}
+	assumed := caller.Assumptions(readers)
+	if err := caller.CheckAssumptions(next.Assumed, assumed); err != nil {
+		return hint.Errorf("name the fields with -f, give mrtail -H for a header, or let that tool be the first to read the stdin of -c", "in -c, %w", err)
+	}
+	if assumed != nil && !r.Read.Input.Header { // whose headers mrtail compares itself
+		next.Assumed = assumed
 	}
 	return nil
 }

@@ -127,6 +127,9 @@ func (o *options) describe(operands []string) (caller.Description, error) {
 	c, err := o.configure()
 	d := caller.Description{Input: c.Input, Stdin: cli.OnlyStdin(operands), WritesHeader: c.Input.Header && !c.Input.Writes().Keyed}
 	d.Numbered, d.Whole = expr.UsesLineNumbers(c.Expressions), o.recordStart != nil || c.Limit != nil
+	if o.recordStart == nil {
+		d.Filter = c.Filter()
+	}
 	d.PerRecord = c.Limit == nil && c.Command == "" && c.Dir == "" && o.Output == "" && c.Input.EncodesEachRecord()
 	if c.Match != nil && len(c.Match.Names()) > 0 {
 		d.Input.Format, d.Input.Header = record.TSV, false

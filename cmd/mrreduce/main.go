@@ -14,6 +14,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cli"
 	"mrtools/internal/expr"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
 	"mrtools/internal/key"
 	"mrtools/internal/window"
@@ -175,8 +176,13 @@ func (o *options) describe(operands []string) (caller.Description, error) {
 	defer func(given mrreduce.Config) { o.config = given }(o.config) // run may follow
 	err := o.configure()
 	c := &o.config
+	var filter *spec.Options
+	if !c.Merge {
+		filter = new(c.Expressions)
+	}
 	return caller.Description{
-		Input: c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe || c.Pivot != "" && !c.Partial,
+		Filter: filter,
+		Input:  c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe || c.Pivot != "" && !c.Partial,
 		Numbered: !c.Merge && expr.UsesLineNumbers(c.Expressions),
 	}, err
 }

@@ -26,10 +26,8 @@ import (
 
 type options struct {
 	cli.Shared
-	job job.Options
-
+	job         job.Options
 	expressions spec.Options
-	time        string
 }
 
 func main() {
@@ -64,8 +62,8 @@ func (o *options) table() []cli.Option {
 	j.HostTimeout = 15 * time.Second
 	grouping := append([]cli.Option{
 		cli.String(new(""), "--list-sep SEP", "with -a: what joins the values of a list"),
-		cli.Name(&o.time, "--time FIELD", "with -a: the field with the event time"),
-		cli.Name(new(""), "--time-format STRPTIME", "with -a: read times in this format"),
+		cli.Name(&o.expressions.Period.Field, "--time FIELD", "the field with the time, for --since or a window"),
+		cli.Name(&o.expressions.Period.Format, "--time-format STRPTIME", "read times in this format"),
 		cli.Name(new(""), "--window D", "with -a: group by windows of this length too"),
 		cli.Name(new(""), "--slide D", "with -a: start a window this often"),
 		cli.Name(new(""), "--session GAP", "with -a: group by runs with no pause over GAP"),
@@ -144,7 +142,7 @@ func (o *options) naming() []cli.Naming {
 	}
 	specs, _ := aggregate.ParseSpecs(cmp.Or(j.Aggregates, "count")) // mrreduce reports a mistake
 	lists, expressions := aggregate.Operands(specs)
-	lists = slices.Concat(lists, key.Fields(j.Key), key.Fields(j.Sort...), []string{o.time})
+	lists = slices.Concat(lists, key.Fields(j.Key), key.Fields(j.Sort...), []string{o.expressions.Period.Field})
 	return []cli.Naming{{Names: expr.Names(o.expressions, expressions, lists...)}}
 }
 
@@ -155,7 +153,7 @@ func (o *options) complete(operands []string) (err error) {
 		return err
 	}
 	j.Input.Skips, j.Input.Pieces, j.Input.Witness = nil, nil, nil // these are this process's own
-	j.Inputs = operands
+	j.Inputs, j.Period = operands, o.expressions.Period
 	if len(operands) == 0 {
 		j.Inputs = []string{source.Stdin}
 	}

@@ -9,6 +9,7 @@ package caller
 import (
 	"errors"
 
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
@@ -54,6 +55,8 @@ type Report struct {
 // Description is what a tool would do with some arguments.
 type Description struct {
 	Input input.Options
+	// Filter, if not nil, is applied to the input's records as they are read. What it rules out the tool need not get.
+	Filter *spec.Options `json:",omitempty"`
 
 	Stdin        bool // its records come from stdin alone; for mrjoin, those of LEFT
 	PerRecord    bool // its output is that of any pieces of the input, one after the other

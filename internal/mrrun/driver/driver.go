@@ -50,6 +50,7 @@ func Run(options job.Options) error {
 		return err
 	}
 	r := &run{Job: j, clock: batch.Now(), outputs: spool.Temp(j.TempDir), events: make(chan func() error)}
+	r.Spec.Clock = r.clock.Format(time.RFC3339Nano)
 	r.Spec.Home, _ = os.Hostname() // only host() needs it
 	r.Spec.ID = fmt.Sprintf("%d_%04d", time.Now().Unix(), time.Now().Nanosecond()%10000)
 	if err := r.prepare(); err != nil {

@@ -28,6 +28,9 @@ func (r *run) addInputs() error {
 			}
 		}
 	}
+	if err := r.plan.Narrow(); err != nil {
+		return err
+	}
 	if r.KeepGoing && !r.plan.HasHostInputs() {
 		return hint.Errorf("name inputs on hosts as HOST:GLOB, or as '*:GLOB'", "--keep-going needs --each, or inputs that live on hosts")
 	}

@@ -40,9 +40,13 @@ func (r *run) begin(tasks []job.Task, known bool) (err error) {
 
 func (r *run) fingerprint(tasks []job.Task) (fingerprint, error) {
 	spec := r.Spec
-	spec.ID, spec.Timeout = "", 0
+	spec.ID, spec.Clock, spec.Timeout = "", "", 0
 	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%q %#v %q %s\n", r.Version, spec, r.Leave, r.files.Hash())
+	if filter, err := spec.Cuts[job.Map].Filter.Options(); err == nil { // --since 1h means another time in each run
+		since, until, _ := filter.Bounds() // the tools have checked them
+		_, _ = fmt.Fprintln(digest, since, until)
+	}
 	for i := range tasks {
 		if err := r.plan.Identify(digest, &tasks[i]); err != nil {
 			return fingerprint{}, err

@@ -70,6 +70,10 @@ const (
 	optNames       Option = "names"
 	optUnion       Option = "union"
 	optUnited      Option = "united"
+	optSince       Option = "since"
+	optUntil       Option = "until"
+	optTime        Option = "time"
+	optTimeFormat  Option = "time-format"
 	optWhitespace  Option = "whitespace"
 	optWindow      Option = "window"
 	optWith        Option = "with"
@@ -105,11 +109,24 @@ func (o *Options) has(names ...Option) bool { return o.args(names...) != nil }
 // grouping returns the names of the given options that every mrreduce of the job gets.
 func (o *Options) grouping() (names []Option) {
 	for _, given := range o.Given {
-		if given.Groups {
+		if given.Groups && !o.isOnlyForInput(given.Name) {
 			names = append(names, given.Name)
 		}
 	}
 	return names
+}
+
+// isOnlyForInput reports whether an option is used up by mrrun's own test of --since and --until.
+func (o *Options) isOnlyForInput(name Option) bool {
+	switch name {
+	case optSince, optUntil:
+		return o.filtersInput()
+	case optTime, optTimeFormat:
+		return o.filtersInput() && !o.has(optWindow, optSession)
+	case optZone:
+		return o.filtersInput() && !slices.ContainsFunc(o.Given, func(g Given) bool { return g.Groups && g.Name != optZone && !o.isOnlyForInput(g.Name) })
+	}
+	return false
 }
 
 // rule relates each of some options to some others.
@@ -118,7 +135,7 @@ type rule struct{ options, others []Option }
 // Each of the options needs one of the others.
 var needs = []rule{
 	{ranking, []Option{optAggregate}},
-	{[]Option{optZone}, []Option{optAggregate, optSort}},
+	{[]Option{optZone}, []Option{optAggregate, optSort, optSince, optUntil}},
 	{[]Option{optParts, optSort, optCombine, optOrdered}, []Option{optReduce, optAggregate, optKey}},
 	{[]Option{optWith}, []Option{optReduce}},
 	{[]Option{optWithKey, optHot}, []Option{optWith}},
@@ -137,7 +154,7 @@ var excludes = []struct {
 	{optBlock, []Option{optNoSplit}},
 	{optLeave, ranking},
 	{optOrdered, []Option{optHot, optWindow, optSession, optTop}},
-	{optEach, []Option{optMap, optKey, optAggregate, optParts, optSort, optCombine, optWith, optBlock, optNoSplit, optLeave, optSkipBad, optOrdered, optOnly}},
+	{optEach, []Option{optMap, optKey, optAggregate, optParts, optSort, optCombine, optWith, optBlock, optNoSplit, optLeave, optSkipBad, optOrdered, optOnly, optSince, optUntil}},
 	{optSpark, []Option{optHosts, optSlurm, optEach, optLeave, optDispatch, optResume, optRetryDelay, optHostTimeout, optJobLog, optOnly, optParallel}},
 }
 

@@ -13,7 +13,7 @@ import (
 // What is known of a tool in it only fits the cuts to that tool; where nothing is, the task checks them afterwards.
 func (c *compiler) read() error {
 	cut := &c.Spec.Cuts[Map]
-	*cut = Cut{Input: c.Input, Block: cmp.Or(c.Block, defaultBlock)}
+	*cut = Cut{Input: c.Input, Block: cmp.Or(c.Block, defaultBlock), Filter: c.ownFilter()}
 	if c.has(optNoSplit) {
 		cut.Block = 0
 	}
@@ -27,9 +27,13 @@ func (c *compiler) read() error {
 	} else if tool != nil && !tool.Stdin {
 		tool = nil
 	}
-	read := Stage{Op: Read, Input: c.Records(), SharesHead: !c.has(converting...) && !c.Input.Header && !c.Input.Raw}
-	if read.Awaited = (caller.Offer{Reading: read.Input}).Suits(tool); read.Awaited {
+	read := Stage{Op: Read, Input: c.Records(), Filter: cut.Filter}
+	read.SharesHead = !c.has(converting...) && !c.Input.Header && !c.Input.Raw && read.Filter == ""
+	if read.Awaited = (caller.Offer{Reading: read.Input}).Suits(tool) && read.Filter == ""; read.Awaited {
 		c.tool, cut.Input, cut.Numbered = tool, tool.Input, tool.Numbered
+		if c.Alone {
+			cut.Filter = filterOf(tool.Filter)
+		}
 	} else if tool != nil { // mrrun's own options for reading come first, but the cuts must suit the tool too
 		if cut.Input.From == "" && tool.Input.Reads().Quotes {
 			cut.Input.Options = tool.Input.Options

@@ -9,6 +9,7 @@ import (
 
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/record"
@@ -23,6 +24,7 @@ type Options struct {
 	Map, Combine, Reduce, Each string
 	Aggregates, Key, WithKey   string
 	Sort                       []string
+	Period                     spec.Period
 	Zone                       string // as any host understands it
 	Parts                      int
 	Input                      input.Options // and the format of the output
@@ -86,6 +88,8 @@ func (o *Options) Check() error {
 		return errors.New("--leave and --resume keep parts on disks: they cannot be used with an output in s3://")
 	case o.KeepGoing && o.Each == "" && o.has(optOutput, optOnly):
 		return errors.New("without --each, --keep-going prints the answer of some hosts: it cannot be used with -o or --only")
+	case o.filtersInput() && o.Period.Field == "" && o.Input.From == "" && !o.Input.Header:
+		return hint.Errorf("give mrrun the log's --from, or --time FIELD; or give them to a tool in -m", "--since and --until need to know the time of the input's records")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
 	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optNames, optSet):

@@ -44,7 +44,7 @@ func (c *compiler) aggregate() error {
 		return err
 	}
 	if c.Map == "" {
-		c.Spec.Cuts[Map].Numbered = tool.Numbered
+		c.Spec.Cuts[Map].Numbered, c.Spec.Cuts[Map].Filter = tool.Numbered, filterOf(tool.Filter)
 	}
 	c.Spec.Cuts[Map].Packs = c.mapsEachRecord()
 	// Hosts that serve something else are to be asked once, and then left alone: with no shuffle, none listens or reduces.
@@ -86,11 +86,15 @@ func (c *compiler) shuffle() {
 		records, c.headed, named = c.Input, true, false
 		records.Needs = input.WholeRecords
 	}
-	if c.Combine != "" {
-		c.add(Map, Stage{Op: Sort, Input: records, Header: c.headed, Key: c.Key, Order: c.Sort}, Stage{Op: Run, Option: "--combine", Command: c.Combine})
-		records = output
+	var filter Filter
+	if c.Map == "" {
+		filter = c.ownFilter()
 	}
-	c.add(Map, Stage{Op: Scatter, Input: records, Header: c.headed || named, Key: c.Key, Order: c.Sort})
+	if c.Combine != "" {
+		c.add(Map, Stage{Op: Sort, Filter: filter, Input: records, Header: c.headed, Key: c.Key, Order: c.Sort}, Stage{Op: Run, Option: "--combine", Command: c.Combine})
+		records, filter = output, ""
+	}
+	c.add(Map, Stage{Op: Scatter, Filter: filter, Input: records, Header: c.headed || named, Key: c.Key, Order: c.Sort})
 	c.Spec.Cuts[Map].Packs = c.mapsEachRecord() && c.Combine == "" && c.HotFile == ""
 	gather := func(side Kind, key string, order []string, named bool) {
 		c.add(Reduce, Stage{Op: Gather, Side: side, Key: key, Order: order, Header: c.headed || named})

@@ -11,6 +11,7 @@ import (
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
+	"mrtools/internal/launch"
 	"mrtools/internal/record"
 )
 
@@ -37,6 +38,7 @@ type Job struct {
 // Spec is what the hosts are told of a job.
 type Spec struct {
 	ID     string
+	Clock  string // the driver's, in RFC 3339
 	Home   string // the name of the driver's machine
 	Stages [Kinds][]Stage
 	Cuts   [2]Cut // of each side's inputs
@@ -54,6 +56,14 @@ type Spec struct {
 	Raw, SkipBad bool
 	Codec        codec.Codec // of the tasks' output
 	Timeout      time.Duration
+}
+
+// NameOf returns what host() gives for the inputs of a host, or for those of none.
+func (s *Spec) NameOf(host string) string {
+	if host == "" || host == launch.Local {
+		return s.Home
+	}
+	return host
 }
 
 // Shuffles reports whether map output is partitioned for reducers.
@@ -76,6 +86,7 @@ type Cut struct {
 	Block    int64         // 0 for one split per file
 	Grows    bool          // splits start small, so that a slow mapper uses every slot on a small input too
 	Packs    bool          // small files share a task, since nothing can tell
+	Filter   Filter        // what it rules out need not be read
 	Numbered bool          // each split must know the number of its first line
 }
 
@@ -110,6 +121,7 @@ type Stage struct {
 	Order           []string // further keys, as mrsort spells them
 	Input           input.Options
 	Header          bool          // what is read or delivered, or what -m writes, starts with one
+	Filter          Filter        // of what is read
 	Output          format.Output // how it is delivered
 	IsEncoded       bool          // what is delivered is in its format already, which may not be lines
 

@@ -87,10 +87,11 @@ func (t *Task) Size() (size int64) {
 
 // Piece is a split, and the way to its bytes.
 type Piece struct {
-	Name     string // as the user knows it
-	From, To int64  // of the stored bytes
-	Whole    bool   // these are all of them
-	File     int    // by which the driver serves them
+	Name      string // as the user knows it
+	From, To  int64  // of the stored bytes
+	Whole     bool   // these are all of them
+	Continues bool   // it follows another piece of its input
+	File      int    // by which the driver serves them
 
 	Part *store.Part // what its manifest says, if it has one
 
@@ -133,7 +134,7 @@ func (p Piece) Shape() input.Shape {
 		groups := &input.RowGroups{Path: sealed.Text(p.Path), Object: p.Object, From: p.Groups.From, To: p.Groups.To}
 		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups}
 	}
-	shape := input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0, Head: p.Head, Offset: p.Offset, Line: p.Line}
+	shape := input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0 || p.To == 0 && !p.Whole, Head: p.Head, Offset: p.Offset, Line: p.Line}
 	if p.Stamp.Modified != 0 {
 		shape.Changed = time.Unix(0, p.Stamp.Modified)
 	}

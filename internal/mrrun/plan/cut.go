@@ -159,6 +159,14 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 	}
 }
 
+// confine moves the cutter, and the first piece, to the start of the bytes that are needed.
+func (c *cutter) confine(needed span, first *job.Piece) {
+	if needed.from > 0 {
+		c.offset, first.From, first.Offset = needed.from, needed.from, needed.from-c.start.Text
+		c.lines.Reset(c.from(c.offset))
+	}
+}
+
 // cut passes the pieces of an input to use. The first has a Head if it is not the only one, or if it may be the lead.
 func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 	c := &cutter{Cut: p.Spec.Cuts[e.kind], name: e.Name, planned: p.planned[e.kind]}
@@ -174,16 +182,19 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 	c.from, c.Numbered = func(offset int64) io.Reader { return watchedReader{from(offset), &c.unread} }, c.Numbered || e.stream != nil
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
-	if cuts || !p.hasLead[e.kind] {
+	if cuts || !p.hasLead[e.kind] || e.needed != nil {
 		piece.Head = c.begin()
 		if c.unread.Load() != nil { // the splits must not depend on luck
 			return store.Named(e.Name, *c.unread.Load())
 		}
 	}
+	if e.needed != nil && c.start != nil {
+		c.confine(*e.needed, &piece)
+	}
 	cuts = cuts && c.start != nil && (e.Object == nil || !c.scans()) // an object is not downloaded to be cut
 	for after := c.offset; cuts; after = piece.From {
 		end, before, err := c.next(c.mark(after))
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || e.needed != nil && end >= e.needed.to {
 			break
 		} else if err != nil {
 			return store.Named(e.Name, err)
@@ -193,10 +204,13 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 			return err
 		}
 		piece.From, piece.Offset, piece.Line = end, end-c.start.Text, before
+		if e.needed != nil && e.needed.from > 0 { // the lines before were not counted
+			piece.Line = 0
+		}
 	}
 	if piece.To, err = e.size(); err != nil {
 		return store.Named(e.Name, err)
 	}
-	piece.Whole = piece.From == 0
+	piece.Whole = piece.From == 0 && e.needed == nil
 	return use(piece)
 }

@@ -40,6 +40,11 @@ type entry struct {
 	kind      job.Kind
 	part      int // of its parts directory, or -1
 
+	input    source.Input
+	needed   *span // nil for all of it
+	unwanted bool  // none of it is
+	isLog    bool  // it may be rotated
+
 	everyHost bool     // it comes of *:GLOB
 	group     []*entry // all those of its operand, if it is the first
 
@@ -50,7 +55,9 @@ type entry struct {
 
 // size waits for the end of a stream.
 func (e *entry) size() (int64, error) {
-	if e.stream == nil {
+	if e.needed != nil {
+		return e.needed.to, nil
+	} else if e.stream == nil {
 		return e.Stamp.Size, nil
 	}
 	err := e.stream.fillTo(math.MaxInt64)
@@ -78,7 +85,7 @@ func (p *Plan) Add(kind job.Kind, operand string) error {
 }
 
 func (p *Plan) append(kind job.Kind, in source.Input) *entry {
-	e := &entry{kind: kind, part: -1}
+	e := &entry{kind: kind, part: -1, input: in}
 	e.Name, e.File = in.Name, len(p.inputs)
 	if in.Part != nil {
 		e.part, e.Part = in.PartNumber, in.Part

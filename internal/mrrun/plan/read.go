@@ -76,7 +76,7 @@ func (e *entry) reader() (from func(offset int64) io.Reader, release func(), err
 // It waits for the start of a first pipe.
 func (p *Plan) MayNeedMrcat() bool {
 	return slices.ContainsFunc(p.inputs, func(e *entry) bool {
-		if e.Host != "" || e.stream != nil && e.File > 0 {
+		if e.Host != "" || e.unwanted || e.stream != nil && e.File > 0 {
 			return e.stream != nil // a host asks for mrcat when it lists its files
 		}
 		from, release, err := e.reader()

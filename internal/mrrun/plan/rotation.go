@@ -53,7 +53,7 @@ func hasMark(file *os.File, piece job.Piece) bool {
 
 // hold makes an input that is a file a log.
 func (e *entry) hold() error {
-	if e.Path == "" || e.Part != nil {
+	if e.Path == "" || e.Part != nil || e.unwanted {
 		return nil
 	}
 	file, err := os.Open(e.Path)

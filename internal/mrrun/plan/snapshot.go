@@ -49,6 +49,9 @@ func (p *Plan) look(kind job.Kind, pattern string) (steady bool, err error) {
 	for i := 0; i < len(names) && err == nil; i++ {
 		err = p.Add(kind, names[i])
 	}
+	if err == nil {
+		err = p.narrow()
+	}
 	for i := 0; i < len(p.inputs) && err == nil; i++ {
 		err = p.inputs[i].hold()
 	}
@@ -73,7 +76,7 @@ func (p *Plan) dropCopiesInProgress(earlier []*entry) (unsettled bool) {
 	all := slices.Clone(p.inputs)
 	p.inputs = slices.DeleteFunc(p.inputs, func(e *entry) bool {
 		isFresh := time.Since(time.Unix(0, e.Stamp.Changed)).Abs() < copyPause
-		if !isFresh || !slices.ContainsFunc(all, e.mayBeCopyOf) {
+		if !isFresh || e.unwanted || !slices.ContainsFunc(all, e.mayBeCopyOf) {
 			return false
 		}
 		grew := slices.ContainsFunc(earlier, func(was *entry) bool { return was.Stamp.Inode == e.Stamp.Inode && was.Stamp.Size < e.Stamp.Size })

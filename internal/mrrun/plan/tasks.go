@@ -31,11 +31,14 @@ func (p *Plan) splits(hosts Hosts, use func(job.Task) error) (err error) {
 		switch {
 		case e.group != nil:
 			err = p.listRemote(e.group, hosts, add)
+		case e.unwanted:
 		case e.everyHost: // its group has been listed
 		case e.Host != "" && hosts != nil:
 			err = p.listRemote([]*entry{e}, hosts, add)
 		default:
+			continues := false
 			err = p.cut(e, func(piece job.Piece) error {
+				piece.Continues, continues = continues, true
 				return add(job.Task{Kind: e.kind, Part: e.part, Pieces: []job.Piece{piece}})
 			})
 		}
@@ -61,7 +64,7 @@ type packer struct {
 func (p *packer) add(task job.Task) error {
 	const mostPieces, compressionRatio = 2000, 8
 	piece, cut := task.Pieces[0], p.cuts[task.Kind]
-	if p.inLead = p.inLead && piece.From > 0; !p.inLead {
+	if p.inLead = p.inLead && piece.Continues; !p.inLead {
 		task.Lead = p.leads[task.Kind]
 	}
 	if p.leads[task.Kind] == nil {

@@ -83,13 +83,18 @@ func (a *attempt) withStored(ctx context.Context, use func(io.Reader) error) err
 }
 
 // read writes the records of a map's pieces, under the input's header.
-func (a *attempt) read(ctx context.Context, options input.Options, out io.Writer) error {
+func (a *attempt) read(ctx context.Context, s job.Stage, out io.Writer) error {
+	options := s.Input
 	if piece := a.Pieces[0]; piece.Groups != nil && options.From == "" {
 		return hint.Errorf("give mrrun --from parquet", "%s: only a tool that has the stdin of -m can read Parquet", piece.Name)
 	}
 	options.Witness = &a.witness
 	return a.withStored(ctx, func(stored io.Reader) error {
 		return a.withRecords(stored, a.storedShapes(), options, func(reader *input.Reader, origin *record.Origin) error {
+			period, err := compileFilter(s.Filter, origin)
+			if err != nil {
+				return err
+			}
 			var header []byte
 			if options.Header {
 				header = origin.Heading()
@@ -100,10 +105,11 @@ func (a *attempt) read(ctx context.Context, options input.Options, out io.Writer
 			if err := writeLine(out, header); err != nil {
 				return err
 			}
-			return pipeline.Each(reader, a.threads(), func(block *record.Block) error {
+			write := sifted(sieve{period: period}, func(block *record.Block, _ *struct{}) error {
 				_, err := out.Write(block.Data)
 				return err
 			})
+			return pipeline.Each(reader, a.threads(), func(block *record.Block) error { return write(block, nil) })
 		})
 	})
 }
@@ -175,7 +181,10 @@ func (a *attempt) placed(err error, afterRead bool) error {
 		return fault.Err()
 	}
 	piece := &a.Pieces[i]
-	if afterRead {
+	if afterRead && a.Spec.Stages[a.Kind][0].Filter != "" { // the lines have lost their numbers
+		fault.Message, fault.Place = fmt.Sprintf("%s: line %d of those that %s gave to -m: %s", at.File, at.Line, a.Name(), fault.Message), nil
+		return fault.Err()
+	} else if afterRead {
 		at.InHead = a.unread(place, piece, at.InHead)
 	}
 	if !at.InHead {

@@ -67,7 +67,7 @@ func (a *attempt) checkFormat(tool caller.Report, reports []caller.Report, faile
 			return refusal("commands write TSV: add --to tsv (in -m)", "writes "+encodes+", which mrrun would take for TSV", tool)
 		}
 	case sameFormat && (tool.HasStdin || failed || theirs.Reads().Quotes):
-		return refusal("commands read and write TSV: leave the options for "+own.From+" to mrrun, and keep only -H in -m",
+		return refusal("commands read and write TSV: leave the options for "+own.From+" to mrrun, and give both it and the tool -H",
 			"reads "+own.From+", but mrrun has turned that into TSV already", tool)
 	case tool.Seen.LineBreaks && a.witness.Report().DroppedCRs:
 		return refusal("give mrrun --raw, or let "+tool.Tool+" be the first to read the stdin of -m",
@@ -90,7 +90,7 @@ func isRecord(line []byte, tool input.Options) bool {
 	return pipeline.Each(reader, 1, func(*record.Block) error { return nil }) == nil
 }
 
-func (a *attempt) isFirst() bool { return a.Lead == nil && a.Pieces[0].From == 0 }
+func (a *attempt) isFirst() bool { return a.Lead == nil && !a.Pieces[0].Continues }
 
 // checkCut refuses a tool that needed more of the input than its split, or to know where that lies.
 func (a *attempt) checkCut(tool caller.Report, failed bool) error {
@@ -99,7 +99,7 @@ func (a *attempt) checkCut(tool caller.Report, failed bool) error {
 	knowsPlace := tool.TookOffer || tool.HasStdin && a.Spec.Stages[job.Map][0].SharesHead
 	switch {
 	case piece.Whole || failed:
-	case needs.Whole:
+	case needs.Whole && (piece.Continues || a.Spec.Cuts[job.Map].Block > 0):
 		return refusal(remedy, "joins lines into records, which a split may cut", tool)
 	case piece.From == 0:
 	case needs.Numbered && (!knowsPlace || piece.Line == 0):
@@ -127,7 +127,7 @@ func (a *attempt) checkHeader(mapper job.Stage, readers, reports []caller.Report
 	}
 	for _, tool := range writers {
 		// A command with more than the tool in it may have one header for each file, and deal with that itself.
-		repeats := a.Pieces[0].From > 0 || !a.isFirst() && len(reports) == 1 && tool.HasStdout
+		repeats := a.Pieces[0].Continues || !a.isFirst() && len(reports) == 1 && tool.HasStdout
 		switch writes := tool.Description; {
 		case writes.WritesHeader && !mapper.Header && repeats:
 			return refusal("give mrrun -H too, or --map-header if the input has no header", "writes a header, which each task would repeat", tool)

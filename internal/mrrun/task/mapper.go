@@ -51,7 +51,7 @@ func (a *attempt) feedRecords(ctx context.Context, s step, feed *caller.Feed) (t
 		}
 	}()
 	var patience <-chan time.Time
-	if err = a.read(reading, s.Input, feed); err == nil {
+	if err = a.read(reading, s.Stage, feed); err == nil {
 		_ = s.stdout.Close() // the feed may have done so
 	} else if !feed.MayBeTaken() {
 		return false, err
@@ -107,7 +107,10 @@ func (a *attempt) runMapper(ctx context.Context, s step, command shell.Command) 
 		return context.Cause(ctx)
 	}
 	defer feed.Close()
-	offer := &caller.Offer{Shapes: a.storedShapes(), Reading: a.Spec.Stages[job.Map][0].Input}
+	var offer *caller.Offer
+	if read := a.Spec.Stages[job.Map][0]; read.Filter == "" { // else the stored bytes have more records
+		offer = &caller.Offer{Shapes: a.storedShapes(), Reading: read.Input}
+	}
 	reports, failure := a.callCommand(ctx, command, caller.Call{Shapes: s.shapes, Offer: offer, Encodes: s.Output.To}, feed.Streams)
 	if ctx.Err() != nil {
 		return failure

@@ -7,7 +7,6 @@ import (
 
 	"mrtools/internal/input"
 	"mrtools/internal/key"
-	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
@@ -20,13 +19,16 @@ type keyed struct {
 	reader *input.Reader
 	header []byte
 	key    schema.List // nil for all fields but the last, which is the state of aggregates
-	exact  []key.Part  // the keys of --sort that must be numbers or times
+	sieve
 }
 
 // withKeys passes the records of a step's stdin to use, unless it has no line at all.
 func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 	return a.withRecords(s.stdin, s.shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
 		r := &keyed{reader: reader}
+		if r.period, err = compileFilter(s.Filter, origin); err != nil {
+			return err
+		}
 		if s.Key != "" && origin.Width() > 0 {
 			origin.Raw = a.Spec.Raw // so that quoted separators are refused, as in every tool
 			if r.key, err = origin.ParseList(s.Key); err != nil {
@@ -57,27 +59,6 @@ func (a *attempt) withKeys(s step, use func(*keyed) error) error {
 	})
 }
 
-// sortable has work see only the records that a reducer can sort. The others are bad input.
-func sortable[T any](exact []key.Part, work pipeline.Work[T]) pipeline.Work[T] {
-	if len(exact) == 0 {
-		return work
-	}
-	encoder, good := key.NewEncoder(exact, true), new(record.Block)
-	var encoded []byte
-	return func(block *record.Block, result *T) (fault error) {
-		*good = record.Block{Origin: block.Origin, Parent: block, Data: good.Data[:0], ParentRows: good.ParentRows[:0]}
-		table := encoder.Scan(block)
-		for row := 0; row < table.Len() && fault == nil; row++ {
-			var ok bool
-			if encoded, ok, fault = encoder.Append(encoded[:0], row); ok {
-				good.EndLine(append(good.Data, table.Line(row)...), row)
-			}
-		}
-		good.Data = slices.Grow(good.Data, 2*memory.Padding)
-		return cmp.Or(work(good, result), fault)
-	}
-}
-
 // scatter is the last step of a map: it deals records to the reducers' parts.
 func (a *attempt) scatter(_ context.Context, s step) error {
 	return a.withKeys(s, func(r *keyed) (err error) {
@@ -106,7 +87,7 @@ func (a *attempt) scatter(_ context.Context, s step) error {
 func (r *keyed) scatterByHash(b *buckets, threads int) error {
 	return pipeline.Run(r.reader, threads, func() pipeline.Work[partition.Scattered] {
 		scatterer := &partition.Scatterer{Hasher: partition.Hasher{Key: r.key, Parts: len(b.parts)}}
-		return sortable(r.exact, scatterer.Scatter)
+		return sifted(r.sieve, scatterer.Scatter)
 	}, func(_ *record.Block, scattered *partition.Scattered) error {
 		for part, lines := range scattered.All() {
 			b.add(part, lines)
@@ -128,7 +109,7 @@ func (r *keyed) eachLine(use func(line []byte, key func(separator byte) []byte),
 		joined = table.AppendFields(joined[:0], row, list, separator)
 		return joined
 	}
-	work := sortable(r.exact, func(block *record.Block, _ *struct{}) error {
+	work := sifted(r.sieve, func(block *record.Block, _ *struct{}) error {
 		table.Scan(block, r.key.Need())
 		for row = range table.Len() {
 			if ok, err := table.Accept(row); err != nil {

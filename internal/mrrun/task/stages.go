@@ -20,7 +20,7 @@ import (
 
 // runStages makes a pipeline of the task's stages. Each is told by shapes what the one before it writes.
 func (a *attempt) runStages(ctx context.Context) error {
-	if a.Kind <= job.With && a.Pieces != nil && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 }) {
+	if a.Kind <= job.With && a.Pieces != nil && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 || p.Head != nil }) {
 		return a.write(job.Stage{}, bytes.NewReader(nil)) // there is no header to give to a command
 	}
 	var steps []step
@@ -86,7 +86,7 @@ const outputName = "the output of "
 
 func (a *attempt) dropHeader(_ context.Context, s step) error {
 	lines := bufio.NewReader(s.stdin)
-	if keep := s.KeepFirst && a.Lead == nil && a.Pieces[0].From == 0; !keep {
+	if keep := s.KeepFirst && a.isFirst(); !keep {
 		_, _ = lines.ReadBytes('\n') // an error comes again
 	}
 	return pipe.Copy(s.stdout, lines)

@@ -19,12 +19,13 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/input"
-	"mrtools/internal/launch"
 	"mrtools/internal/memory"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/schema"
 	"mrtools/internal/temp"
 )
+
+const inputHostVariable = "MR_INPUT_HOST"
 
 // Site is what all attempts on one host have in common.
 type Site struct {
@@ -42,6 +43,8 @@ func NewSite(spec *job.Spec, host string, resources memory.Resources) *Site {
 	if resources.Budget == 0 {
 		resources.Budget = memory.DefaultBudget()
 	}
+	// The expressions that this process evaluates itself are to see what those of the tasks do.
+	_ = errors.Join(os.Setenv(batch.ClockVariable, spec.Clock), os.Setenv(inputHostVariable, spec.NameOf(host)))
 	if absolute, err := filepath.Abs(resources.TempDir); err == nil && resources.TempDir != "" {
 		resources.TempDir = absolute // tasks may run in another directory
 	}
@@ -170,11 +173,11 @@ func (a *attempt) variables() []string {
 	if a.TempDir != "" {
 		env = append(env, "TMPDIR="+a.TempDir)
 	}
-	inputHost := a.Spec.Home
-	if len(a.Pieces) > 0 && a.Pieces[0].Host != "" && a.Pieces[0].Host != launch.Local {
-		inputHost = a.Pieces[0].Host
+	owner := ""
+	if len(a.Pieces) > 0 {
+		owner = a.Pieces[0].Host
 	}
-	env = append(env, "MR_INPUT_HOST="+inputHost)
+	env = append(env, inputHostVariable+"="+a.Spec.NameOf(owner))
 	if a.Kind == job.Each {
 		return append(env, "MR_DEPTH="+strconv.Itoa(len(a.Lineage)-1))
 	}
