@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"strconv"
@@ -33,7 +34,42 @@ func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {
 func TestLongLinesCostNoMoreOnManyThreads(t *testing.T) {
 	const lineMiB = 10
 	const script = `for i in {1..60}; do cat "$0"; done | command time -f%M mrmap -P32 -f2,1 >/dev/null`
-	expectPeak(t, 32+30*lineMiB, script, clitest.TempFile(t, strings.Repeat("x", lineMiB<<20)+"\tk\n"))
+	expectPeak(t, 32+10*lineMiB, script, clitest.TempFile(t, strings.Repeat("x", lineMiB<<20)+"\tk\n"))
+}
+
+// The numbers of copies are those of mrtools(7).
+func TestLongLinesCostTheStatedCopies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes some seconds")
+	}
+	const lineMiB, lines = 8, 12
+	var tsv, json strings.Builder
+	long := strings.Repeat("abc def ", lineMiB<<20/8)
+	tsv.WriteString("k\tv\n0\tshort\n")
+	json.WriteString(`{"k":0,"v":"short","a":[1]}` + "\n")
+	for i := 1; i <= lines; i++ {
+		fmt.Fprintf(&tsv, "%d\t%s\n", i*5%(lines+1), long)
+		fmt.Fprintf(&json, `{"k":%d,"v":"%s","a":[1,2]}`+"\n", i, long)
+	}
+	const usual, most = 10, 20
+	const asCSV = ` --csv -t'\t'`
+	table, objects := clitest.TempFile(t, tsv.String()), clitest.TempFile(t, json.String())
+	for _, c := range []struct {
+		copies        int
+		command, path string
+	}{
+		{usual, "mrmap" + asCSV, table},
+		{usual, "mrmap -H --explode v --list-sep ,", table},
+		{usual, "mrmap -H --to json", table},
+		{most, "mrmap -H --to table", table},
+		{most, "mrmap --from json --explode a", objects},
+		{usual, "mrsort -S16M -k k:n" + asCSV, table},
+		{usual, "mrsort -S16M -k k:n --from json --to json", objects},
+		{usual, "mrreduce -S16M -H -k v", table},
+		{most, `mrjoin -S16M "$0"` + asCSV, table},
+	} {
+		expectPeak(t, 16+32+c.copies*lineMiB, "command time -f%M "+c.command+` -P8 "$0" >/dev/null`, c.path)
+	}
 }
 
 func TestTheDefaultBudgetHeedsUlimit(t *testing.T) {

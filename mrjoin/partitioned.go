@@ -74,7 +74,7 @@ func (p *partitioned) finish(leftInput pipeline.Source, out io.Writer) error {
 		p.marks = make(marks, left.next/64+1)
 	}
 	progress.Phase("joining")
-	runs, err := p.joinAll(left.parts, p.right.parts)
+	runs, err := p.joinAll(left.parts, p.right.parts, left.hasLongRows || p.right.hasLongRows)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (p *partitioned) finish(leftInput pipeline.Source, out io.Writer) error {
 	return merge(extsort.Lines(out, '\n'))
 }
 
-func (p *partitioned) joinAll(left, right parts) ([]extsort.Input, error) {
+func (p *partitioned) joinAll(left, right parts, hasLongRows bool) ([]extsort.Input, error) {
 	runs, costs := make([][]extsort.Input, len(left)), make([]int64, len(right))
 	for i := range right {
 		costs[i] = right[i].cost()
@@ -100,6 +100,9 @@ func (p *partitioned) joinAll(left, right parts) ([]extsort.Input, error) {
 	// More threads would have tables too small for the parts.
 	budget := p.Resources.Budget / 4 * 3
 	threads := min(p.Resources.Threads, len(left), max(2, int(budget/(costs[len(costs)*9/10]+memory.MiB))))
+	if hasLongRows { // each thread would hold its own copies
+		threads = 1
+	}
 	var taken atomic.Int64
 	var joiners errgroup.Group
 	for range threads {

@@ -6,19 +6,22 @@ import (
 	"sync/atomic"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 )
 
 // splitter fills a side's parts from its input. Threads pack blocks into parcels, which are sent in order down
 // every lane: a goroutine that writes the parts of one file.
 type splitter struct {
-	parts   parts
-	lanes   []chan *parcel
-	writing sync.WaitGroup
-	err     atomic.Pointer[error]
-	next    uint64 // the ordinal of the next row
-	spare   chan *parcel
-	stop    func() // ends the lanes, and waits for them
+	parts       parts
+	lanes       []chan *parcel
+	writing     sync.WaitGroup
+	err         atomic.Pointer[error]
+	next        uint64 // the ordinal of the next row
+	spare       chan *parcel
+	inLanes     sync.WaitGroup // the parcels that have been sent, and not yet written
+	hasLongRows bool
+	stop        func() // ends the lanes, and waits for them
 }
 
 // parcel is a copy of some rows, sorted by part.
@@ -44,6 +47,7 @@ func newSplitter(parts parts, lanes int, firstOrdinal uint64) *splitter {
 					s.err.CompareAndSwap(nil, &err)
 				}
 				s.release(p)
+				s.inLanes.Done()
 			}
 		})
 	}
@@ -93,8 +97,14 @@ func (s *splitter) pack(list []row) (p *parcel) {
 func (s *splitter) send(p *parcel) error {
 	p.first, s.next = s.next, s.next+uint64(len(p.rows))
 	p.users.Store(int32(len(s.lanes)))
+	isLong := len(p.data) >= pipeline.Long
+	s.inLanes.Add(len(s.lanes))
 	for _, lane := range s.lanes {
 		lane <- p
+	}
+	if isLong { // such parcels must not queue up
+		s.hasLongRows = true
+		s.inLanes.Wait()
 	}
 	return s.failure()
 }

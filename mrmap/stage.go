@@ -28,10 +28,19 @@ type chain[T any] struct {
 
 	paused []int // the stages that have more to give, in order
 	fault  error
+	idle   chan *chain[T] // where its thread looks for it
 }
 
-func newChain[T any](steps []step, finish func(*record.Block, *T) error) *chain[T] {
-	c := &chain[T]{steps: steps, finish: finish, blocks: []*record.Block{nil}}
+// release lets the chain's thread use it again, unless that has made another.
+func (c *chain[T]) release() {
+	select {
+	case c.idle <- c:
+	default:
+	}
+}
+
+func newChain[T any](steps []step, finish func(*record.Block, *T) error, idle chan *chain[T]) *chain[T] {
+	c := &chain[T]{steps: steps, finish: finish, idle: idle, blocks: []*record.Block{nil}}
 	for _, s := range steps {
 		c.stages, c.blocks = append(c.stages, s.newStage()), append(c.blocks, new(record.Block))
 	}
@@ -69,20 +78,14 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		fault      error
 		unfinished *chain[T] // output too large to hold is made bit by bit, when its turn has come
 	}
-	// Very long lines, of which few are in flight, share their chains. Or else each thread would hold buffers of their size.
-	shared := make(chan *chain[T], 3)
 	err := pipeline.Run(p.source, p.Threads, func() pipeline.Work[outcome] {
-		own := make(chan *chain[T], 1)
+		idle := make(chan *chain[T], 1)
 		return func(block *record.Block, o *outcome) error {
-			idle := own
-			if len(block.Data) > pipeline.Stretched {
-				idle = shared
-			}
 			var c *chain[T]
 			select {
 			case c = <-idle:
 			default:
-				c = newChain(p.steps, newFinish())
+				c = newChain(p.steps, newFinish(), idle)
 			}
 			c.blocks[0] = block
 			c.advance(&o.result)
@@ -90,10 +93,7 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 			if len(c.paused) > 0 || c.fault != nil { // after a fault, a stage may be left in the middle of its block
 				o.unfinished = c
 			} else {
-				select {
-				case idle <- c:
-				default:
-				}
+				c.release()
 			}
 			return nil
 		}
@@ -102,6 +102,10 @@ func runPlan[T any](p *plan, newFinish func() func(*record.Block, *T) error, del
 		for c := o.unfinished; err == nil && c != nil && len(c.paused) > 0; {
 			c.advance(&o.result)
 			o.fault, err = c.fault, deliver(&o.result)
+			if len(c.paused) == 0 && c.fault == nil {
+				c.release()
+				break
+			}
 		}
 		return cmp.Or(err, o.fault)
 	})

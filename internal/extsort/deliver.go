@@ -46,12 +46,18 @@ func (d *delivery) run(next func() (leaf, error), sink Sink) error {
 func (d *delivery) prepare(next leaf, sink Sink) *leafBuffer {
 	b := d.takeBuffer()
 	b.leaf, b.rest = next, next.sorted(b)
-	b.encodeNext(sink)
+	b.piece = Records{}
+	if cutPiece(b.rest[:min(1, len(b.rest))]).size <= pieceSize { // long records are encoded in their turn, one at a time
+		b.encodeNext(sink)
+	}
 	return b
 }
 
 func (d *delivery) write(b *leafBuffer, sink Sink) error {
 	defer d.freeBuffer(b)
+	if b.piece.Len() == 0 {
+		b.encodeNext(sink)
+	}
 	for ; b.piece.Len() > 0; b.encodeNext(sink) {
 		if err := sink.Write(b.encoded, b.piece); err != nil {
 			return err

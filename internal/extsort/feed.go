@@ -35,9 +35,9 @@ func (b *sharedBatch) release() {
 	}
 }
 
-func startFeed(source Source, abort <-chan struct{}) *feed {
-	f := &feed{ready: make(chan *sharedBatch, batchesPerFeed), free: make(chan *sharedBatch, batchesPerFeed)}
-	for range batchesPerFeed {
+func startFeed(source Source, batches int, abort <-chan struct{}) *feed {
+	f := &feed{ready: make(chan *sharedBatch, batches), free: make(chan *sharedBatch, batches)}
+	for range batches {
 		f.free <- &sharedBatch{home: f.free}
 	}
 	go func() {
@@ -60,7 +60,8 @@ func startFeed(source Source, abort <-chan struct{}) *feed {
 // refill makes sure that the feed holds two batches if it has them, or returns io.EOF. With only one,
 // some feed would always be about to run dry, and windows would be tiny.
 func (f *feed) refill(abort <-chan struct{}) error {
-	for !f.ended && f.held[1] == nil {
+	last := min(len(f.held), cap(f.free)) - 1
+	for !f.ended && f.held[last] == nil {
 		var batch *sharedBatch
 		select {
 		case batch = <-f.ready:

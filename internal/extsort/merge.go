@@ -56,17 +56,33 @@ func (d *delivery) merge(inputs []Input, maxOpen int, sink Sink) error {
 	}
 }
 
+// leastFanIn is how many inputs are merged at once even if their records are too long for the budget.
+const leastFanIn = 4
+
 // fanIn returns how many of the first inputs can be merged at once.
 func fanIn(inputs []Input, budget int64, maxOpen int) int {
-	room := max(budget, 8*memory.MiB) // the least is within the allowance on top of the budget
+	room := mergeRoom(budget)
 	for i, input := range inputs {
-		const slack = 1.25 // buffers grow in steps
-		room -= int64(batchesPerFeed * slack * float64(cmp.Or(input.BatchSize, DefaultExtent)))
-		if i >= 2 && (room < 0 || i >= maxOpen) {
+		room -= int64(input.batches(budget)) * input.batchCost()
+		if i >= leastFanIn && room < 0 || i >= max(maxOpen, 2) {
 			return i
 		}
 	}
 	return len(inputs)
+}
+
+// mergeRoom is the memory of a merge. The least is within the allowance on top of the budget.
+func mergeRoom(budget int64) int64 { return max(budget, 8*memory.MiB) }
+
+// batchCost allows for buffers that grow in steps.
+func (in Input) batchCost() int64 { return int64(cmp.Or(in.BatchSize, DefaultExtent)) * 5 / 4 }
+
+// batches returns how many batches of an input a merge holds. Very long records are not read ahead.
+func (in Input) batches(budget int64) int {
+	if leastFanIn*batchesPerFeed*in.batchCost() > mergeRoom(budget) {
+		return 1
+	}
+	return batchesPerFeed
 }
 
 func (d *delivery) mergeOnce(inputs []Input, sink Sink) error {
@@ -78,7 +94,7 @@ func (d *delivery) mergeOnce(inputs []Input, sink Sink) error {
 			return err
 		}
 		defer source.Close()
-		cutter.feeds = append(cutter.feeds, startFeed(source, cutter.abort))
+		cutter.feeds = append(cutter.feeds, startFeed(source, input.batches(d.Budget), cutter.abort))
 	}
 	return d.run(cutter.next, sink)
 }

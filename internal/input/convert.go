@@ -25,6 +25,17 @@ type converter struct {
 	blocks []record.Block
 }
 
+// orNew returns c, unless it is nil.
+func (c *converter) orNew(steps []step) *converter {
+	if c == nil {
+		c = &converter{blocks: make([]record.Block, len(steps))}
+		for _, s := range steps {
+			c.stages = append(c.stages, s.newStage())
+		}
+	}
+	return c
+}
+
 // stepsOf is called once all fields have been looked up. Most inputs need no step.
 func (r *Reader) stepsOf(f *file) (steps []step) {
 	add := func(needed bool, input *record.Origin, newStage func() record.Stage) {
@@ -50,14 +61,15 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 
 // convert runs an input's steps on a slot, whose buffers change places with those of the last block that is made.
 func (r *Reader) convert(f *file, slot *pipeline.Slot) {
-	c, ok := f.converters.Get().(*converter)
-	if !ok {
-		c = &converter{blocks: make([]record.Block, len(f.steps))}
-		for _, s := range f.steps {
-			c.stages = append(c.stages, s.newStage())
-		}
+	var c *converter
+	if len(slot.Data) >= pipeline.Long {
+		c = f.longConverter.Swap(nil).orNew(f.steps)
+		defer f.longConverter.Store(c)
+	} else {
+		c, _ = f.converters.Get().(*converter)
+		c = c.orNew(f.steps)
+		defer f.converters.Put(c)
 	}
-	defer f.converters.Put(c)
 	keepsLines := r.use.StoredLines && (r.parser != nil || f.order != nil)
 	if keepsLines {
 		slot.Stored = bytes.Clone(slot.Data)

@@ -32,9 +32,10 @@ type file struct {
 	order     []int
 	unaligned *record.Origin
 
-	steps      []step
-	planned    bool
-	converters sync.Pool
+	steps         []step
+	planned       bool
+	converters    sync.Pool
+	longConverter atomic.Pointer[converter] // the only one whose buffers long lines stretch
 
 	isHead   bool                  // it is only the Head of a Shape
 	document *format.DocumentLines // nil unless the text is put on lines

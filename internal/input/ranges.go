@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -27,6 +28,9 @@ type ranges struct {
 	mapped           []byte // the whole file, or nil
 	start, next, end int64
 	firstLength      int // of the first line, as a guess at the others'. No range is shorter
+
+	hasLongLines atomic.Bool // ranges then end with a line, so that the pipeline knows a long block before it is loaded
+	probe        []byte      // for finding that end
 }
 
 // chooseAccess changes a large plain file from a stream to ranges.
@@ -50,7 +54,25 @@ func (f *file) chooseAccess(r *Reader) {
 
 func (r *ranges) claim(slot *pipeline.Slot) {
 	slot.From, slot.To = r.next, min(r.next+int64(max(slot.Size(), r.firstLength)), r.end)
+	if r.hasLongLines.Load() {
+		slot.To = r.lineEnd(slot.To-1, slot.Origin.Format.Terminator)
+	}
 	r.next = slot.To
+}
+
+// lineEnd returns the offset that follows the first terminator from an offset on. If it finds none within the limit
+// of a line, it returns the next offset, and leaves any fault to load.
+func (r *ranges) lineEnd(offset int64, terminator byte) int64 {
+	if r.probe == nil {
+		r.probe = make([]byte, searchStep)
+	}
+	for at, size := offset, overrun; at < min(r.end, offset+record.MaxLine); at, size = at+int64(size), searchStep {
+		n, _ := r.file.Handle.ReadAt(r.probe[:min(int64(size), r.end-at)], at)
+		if length := bytes.IndexByte(r.probe[:n], terminator); length >= 0 {
+			return at + int64(length) + 1
+		}
+	}
+	return offset + 1
 }
 
 func (r *ranges) load(slot *pipeline.Slot) error {
@@ -84,6 +106,9 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 			if lastLine := wholeLines(data[:last], terminator); tooLong(data[lastLine:searched]) {
 				return slot.At(bytes.Count(data[begin:lastLine], []byte{terminator}), errLongLine)
 			}
+		}
+		if searched >= pipeline.Long {
+			r.hasLongLines.Store(true)
 		}
 		switch {
 		case length >= 0:

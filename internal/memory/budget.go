@@ -58,9 +58,12 @@ func DefaultBudget() int64 { return Allowed() / 4 }
 func Restrain(budget int64) {
 	debug.SetMemoryLimit(budget + 20*MiB)
 	if budget < 512*MiB { // the limit does not count regions
-		debug.SetGCPercent(30)
+		CollectSooner()
 	}
 }
+
+// CollectSooner lets garbage grow to only a fraction of the live data.
+func CollectSooner() { debug.SetGCPercent(30) }
 
 // fromUlimit returns what is left of the limits on address space and on data. Go's runtime starts with a good part
 // of the first.

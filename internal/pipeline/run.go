@@ -11,14 +11,18 @@ import (
 	"mrtools/internal/record"
 )
 
-// Stretched is the size past which a buffer is not worth keeping for the next block.
-const Stretched = 32 * record.BlockSize
+// Long is the size from which a block goes through the pipeline alone, and always to the same Work. Or else
+// each thread and each job would come to hold buffers of that size.
+const Long = 16 * record.BlockSize
 
 type job[T any] struct {
 	Slot
 	result T
 	weight int
 	err    error
+
+	isAlone     bool // it was long already when it was claimed
+	isStretched bool // its buffers have held a long block
 }
 
 type run[T any] struct {
@@ -42,6 +46,7 @@ type run[T any] struct {
 	draining bool
 	err      error // ErrStop at the end of the input
 	done     chan struct{}
+	longWork Work[T] // that of the first thread to have met a long block
 
 	lines LineCounter // numbered by the draining thread
 }
@@ -58,7 +63,7 @@ func (r *run[T]) startThread() {
 					if err := r.source.Load(&j.Slot); err != nil {
 						return err
 					}
-					return work(&j.Block, &j.result)
+					return r.workFor(j, work)(&j.Block, &j.result)
 				})
 			}
 			failed := j.err != nil
@@ -68,6 +73,23 @@ func (r *run[T]) startThread() {
 			}
 		}
 	}()
+}
+
+// workFor chooses who works on a loaded block. A thread may use another's Work while its block is the only one.
+func (r *run[T]) workFor(j *job[T], own Work[T]) Work[T] {
+	if len(j.Data) < Long {
+		return own
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.longWork == nil {
+		r.longWork = own
+		memory.CollectSooner()
+	}
+	if j.isAlone {
+		return r.longWork
+	}
+	return own
 }
 
 // claim returns the next job, or nil when there is no more to do.
@@ -91,12 +113,18 @@ func (r *run[T]) claim() *job[T] {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	size := max(len(j.Data), int(j.To-j.From))
+	j.weight, j.isAlone = min(max(1, size/record.BlockSize), r.threads), size >= Long
+	if j.isAlone {
+		j.weight = r.capacity() + 1
+	}
+	for j.isAlone && r.err == nil && r.inFlight > 0 {
+		r.room.Wait()
+	}
 	if r.err != nil {
 		return nil
 	}
 	r.busy++
-	size := max(len(j.Data), int(j.To-j.From))
-	j.weight = min(max(1, size/record.BlockSize), max(r.threads, size/(16*record.BlockSize)))
 	r.inFlight += j.weight
 	if r.started < r.threads && !r.exhausted && (j.Seq > 0 || len(j.Data) == 0) {
 		r.startThread()
@@ -104,10 +132,13 @@ func (r *run[T]) claim() *job[T] {
 	return j
 }
 
+// capacity is the weight of the blocks in flight beside which one more may be claimed.
+func (r *run[T]) capacity() int { return 2 * r.threads }
+
 func (r *run[T]) take() *job[T] {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.err == nil && r.inFlight > 2*r.threads {
+	for r.err == nil && r.inFlight > r.capacity() {
 		r.room.Wait()
 	}
 	if r.err != nil {
@@ -146,8 +177,10 @@ func (r *run[T]) drain() {
 		r.mu.Lock()
 		r.err = err
 		r.inFlight -= j.weight
-		// Buffers that a very long line has stretched are left to the collector, once such lines have ended.
-		if cap(j.Buffer) <= max(Stretched, 4*len(j.Data)) {
+		// Buffers that a long block has stretched are left to the collector, once such blocks have ended.
+		isLong := len(j.Data) >= Long
+		if isLong || !j.isStretched {
+			j.isStretched = isLong
 			r.free = append(r.free, j)
 		}
 		r.room.Broadcast()
