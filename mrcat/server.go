@@ -34,7 +34,7 @@ func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.R
 	case delegate.OpTranscode:
 		return reply, filter.Transcode(c.Out, c.In, c.Format)
 	case delegate.OpDecompress:
-		return reply, filter.Decompress(c.Out, c.In, codec.Codec(c.Format))
+		return reply, filter.Decompress(c.Out, c.In, codec.Codec(c.Format), c.Threads)
 	case delegate.OpCompress:
 		return reply, filter.Compress(c.Out, c.In, codec.Codec(c.Format))
 	case delegate.OpReadSheet:

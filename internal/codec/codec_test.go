@@ -51,7 +51,7 @@ func numbers(count int) string {
 }
 
 func decompress(c codec.Codec, compressed io.Reader) (string, error) {
-	r, err := c.Decompress(compressed)
+	r, err := c.DecompressOn(2, compressed)
 	if err != nil {
 		return "", err
 	}

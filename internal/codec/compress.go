@@ -101,7 +101,7 @@ func (c Codec) AppendMember(dst, content []byte) []byte {
 }
 
 // Delegated reports whether the codec needs mrcat, because its library would slow every tool's start.
-func (c Codec) Delegated() bool { return c != Plain && c != Gzip && c != Zstd && c != Bzip2 }
+func (c Codec) Delegated() bool { return c != Plain && c != Gzip && c != Zstd }
 
 func (c Codec) pack(dst, content []byte) ([]byte, error) {
 	if !c.Delegated() {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/bzip2"
 	"encoding/binary"
 	"io"
 	"sync"
@@ -64,15 +63,17 @@ func (c Codec) Mark(head []byte) []byte {
 
 // Decompress returns the content of all members of a compressed stream. A truncated one is an error.
 func (c Codec) Decompress(compressed io.Reader) (io.ReadCloser, error) {
+	return c.DecompressOn(1, compressed)
+}
+
+// DecompressOn is Decompress with so many threads for the blocks of xz and bzip2.
+func (c Codec) DecompressOn(threads int, compressed io.Reader) (io.ReadCloser, error) {
 	if c.Delegated() {
-		return delegate.Decompress(compressed, string(c))
+		return delegate.DecompressOn(threads, compressed, string(c))
 	}
 	buffered := bufio.NewReaderSize(compressed, 64<<10)
-	switch c {
-	case Gzip:
+	if c == Gzip {
 		return borrowGzip(buffered, true)
-	case Bzip2:
-		return io.NopCloser(bzip2.NewReader(buffered)), nil
 	}
 	return borrowZstd(&zstdDecoders, buffered)
 }

@@ -15,7 +15,12 @@ func Transcode(text io.Reader, encoding string) (io.ReadCloser, error) {
 
 // Decompress returns the content of compressed data. Damage is a *Fault; a failure of mrcat is not.
 func Decompress(compressed io.Reader, codec string) (io.ReadCloser, error) {
-	return filter(Request{Op: OpDecompress, Format: codec}, compressed)
+	return DecompressOn(1, compressed, codec)
+}
+
+// DecompressOn is Decompress with so many threads.
+func DecompressOn(threads int, compressed io.Reader, codec string) (io.ReadCloser, error) {
+	return filter(Request{Op: OpDecompress, Format: codec, Threads: threads}, compressed)
 }
 
 // Compress returns content as one member of xz or lz4.

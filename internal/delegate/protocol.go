@@ -30,7 +30,7 @@ const (
 	OpUpload               // URL; replies when it is ready, and again after the Commit
 	OpDirectory            // URL, Stage; likewise
 	OpTranscode            // Format
-	OpDecompress           // Format
+	OpDecompress           // Format, Threads
 	OpCompress             // Format
 	OpReadSheet            // Sheet
 	OpWriteSheet           // Sheet
@@ -44,6 +44,7 @@ type Request struct {
 	From, To int64
 	Stage    string // a local directory that is removed when the call ends
 	Format   string // a codec or an encoding
+	Threads  int
 	Sheet    Sheet
 }
 

@@ -56,7 +56,7 @@ func (r storedReader) Read(p []byte) (int, error) {
 
 func decompress(compression codec.Codec, compressed *peeked, d Decoding) (content io.Reader, stop func()) {
 	compressed.rest = storedReader{compressed.rest}
-	z := &decompressor{codec: compression, compressed: compressed}
+	z := &decompressor{codec: compression, compressed: compressed, threads: d.Threads}
 	if d.Ahead == 0 {
 		return z, z.close
 	}
@@ -72,6 +72,7 @@ type decompressor struct {
 	codec      codec.Codec
 	compressed io.Reader
 	members    []byte // in place of compressed
+	threads    int
 	content    io.ReadCloser
 	err        error
 	reading    sync.Mutex // a decoder behind this one may still be reading it at the close
@@ -84,7 +85,7 @@ func (z *decompressor) Read(p []byte) (n int, err error) {
 		if z.members != nil {
 			z.content, z.err = z.codec.DecompressMembers(z.members)
 		} else {
-			z.content, z.err = z.codec.Decompress(z.compressed)
+			z.content, z.err = z.codec.DecompressOn(z.threads, z.compressed)
 		}
 	}
 	if z.err == nil {

@@ -18,7 +18,7 @@ import (
 const bufferSize = 64 << 10
 
 // Decompress writes the content of all members of compressed data. Data that is cut short is an error.
-func Decompress(out io.Writer, compressed io.Reader, c codec.Codec) (err error) {
+func Decompress(out io.Writer, compressed io.Reader, c codec.Codec, threads int) error {
 	buffered := bufio.NewReaderSize(compressed, bufferSize)
 	var content io.Reader
 	switch c {
@@ -34,13 +34,13 @@ func Decompress(out io.Writer, compressed io.Reader, c codec.Codec) (err error) 
 		content = s2.NewReader(buffered)
 	case codec.Lz4:
 		content = lz4.NewReader(buffered)
+	case codec.Bzip2:
+		return copyBzip2(out, buffered, max(threads, 1))
 	default:
-		if content, err = newXzStreams(buffered); err != nil {
-			return err
-		}
+		return copyXz(out, buffered, max(threads, 1))
 	}
 	// Only the Read of lz4 is known to join members and to see every cut, so its WriteTo is hidden.
-	_, err = io.CopyBuffer(struct{ io.Writer }{out}, struct{ io.Reader }{content}, make([]byte, bufferSize))
+	_, err := io.CopyBuffer(struct{ io.Writer }{out}, struct{ io.Reader }{content}, make([]byte, bufferSize))
 	return err
 }
 
