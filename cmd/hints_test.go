@@ -59,6 +59,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "k~v/7~a/", other: "k,w/7,b/", command: "mrjoin --csv -k k in other", pattern: `names: (.*)`, then: "mrjoin --csv -k k HINT", want: "k,v,w/7,a,b/"},
 	{in: "k,v/7,a/", command: "mrmap -H -t';' -f v in", pattern: `leave out -t, and use (.*)`, then: "mrmap -H HINT -f v in", want: "v/a/"},
 	{in: "k,v/7,a/", command: "mrmap --csv -d d -n 1 -k k in", pattern: `to (mrsplit --csv),`, then: "mrmap --csv in | HINT -d d -n 1 -k k; cat d/part*", want: "k,v/7,a/"},
+	{in: "v/1/2/", command: "mrmap -H --set x=v*2 --where 'x>2' in", pattern: `write (.*)`, then: "mrmap -H --set x=v*2 HINT in", want: "v~x/2~4/"},
 	{in: `{"k":1}/`, command: "mrreduce -k k in", pattern: `with (--from json)`, want: "1~1/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `thousands, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13734/"},
 	{in: "p/1,234/12,500/", command: "mrreduce -H -a sum:p in", pattern: `decimal comma, pass the input through (.*?);`, then: "HINT in | mrreduce -H -a sum:p", want: "p_sum/13.734/"},
@@ -93,6 +94,16 @@ var spell = strings.NewReplacer("~", "\t", "/", "\n", "|", "/").Replace
 
 func TestMessagesDoNotMislead(t *testing.T) {
 	for _, c := range []struct{ in, command, wrong string }{
+		{"k~v/a~1/b~2/", "mrreduce -H -a sum:k in", "hint"},
+		{"k~v//a~5ms/b~7ms/", "mrsort -H -k v:n in", "hint"},
+		{"k,v/# note/a,$5/", "mrmap --csv --comment '#' --where 'v>1' in", "hint"},
+		{"a~1/b~2/", "mrreduce -k5 in", "--skip-bad"},
+		{"a/b/", "mrmap --from json in", "--skip-bad"},
+		{"a/b/", "mrmap --from logfmt in", "--skip-bad"},
+		{"a/b/", "mrmap --from clf in", "--skip-bad"},
+		{"a/b/", "mrmap --set 'x=upper($1)+1' in", "--skip-bad"},
+		{`::1 - - [01|Mar|2026:09:00:05 +0000] "GET |a HTTP|1.1" 200 5 "-" "curl"/`, "mrmap --from clf -f stauts in", "--log-format"},
+		{"k,v/b,1/a,2/", "mrreduce --csv --sorted -k k,v in", `\t`},
 		{"v/1/Total/", "mrreduce -H -a sum:v in", "--null"},
 		{"k,v/Smith, J,1/c,2/", "mrreduce --csv -a sum:v in", " R "},
 		{"k,v/b,1/a,2/", "mrsort --csv -c in", "\t"},

@@ -42,6 +42,9 @@ func TestTextCannotDriveTheTerminal(t *testing.T) {
 		`mrjoin -H -k absent "$X" "$X"`,
 		`mrsplit -H -k absent -n 2 -d d "$X"`,
 		`mrcat "$X.absent"`,
+		`mrrun -H -k n -a sum:1 "$X"`,
+		`mrrun -H --skip-bad -k n -a sum:1 "$X" >out`,
+		`mrrun --retries 1 --retry-delay 1ms -m 'cat >&2; false' "$X"`,
 		`mrtail --state st -c 'mrreduce -H -a sum:1' "$X"`,
 		`mrtail --state "$X.st" -c false "$X"`,
 	} {
