@@ -23,6 +23,9 @@ func init() {
 		add(row{name: "scale: " + job.name + ", 500 MB and 5 GB at -S256M", data: []string{"scale.tsv"}, measure: tenfold(job.command)},
 			row{name: "scale: " + job.name + ", 500 MB in a cgroup of 200 MiB", data: []string{"orders.tsv"}, measure: confined(job.command)})
 	}
+	// Each of these tools would take all the memory that it may.
+	const sixTools = "mrsort -k4,4 INPUT | mrjoin - INPUT | mrsort -k3,3n | mrreduce -k1,2,4 -a count,sum:3 | mrjoin - INPUT | mrsort -k3,3"
+	add(row{name: "scale: six tools in one pipeline, 500 MB in a cgroup of 200 MiB", data: []string{"orders.tsv"}, measure: confined(sixTools)})
 }
 
 func spell(command, budget, input string) string {
