@@ -15,6 +15,9 @@ import (
 // each thread and each job would come to hold buffers of that size.
 const Long = 16 * record.BlockSize
 
+// Stretched is the size past which a buffer is not worth keeping for the next block.
+const Stretched = 2 * Long
+
 type job[T any] struct {
 	Slot
 	result T
