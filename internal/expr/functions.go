@@ -94,9 +94,7 @@ type call struct {
 	name, label string
 	at          int
 	args        []*value
-
-	// spellFormat, if it is not nil, says how the user gives a format for a time that the call compares.
-	spellFormat func(format string) string
+	spellFormat formatSpelling
 }
 
 // apply returns the node that runs the call's function on args.

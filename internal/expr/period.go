@@ -85,7 +85,7 @@ func (p *Program) PeriodCanSeek() bool { return !p.timeIsSet && !p.numbered }
 
 // Seconds declares that each record's time is needed, and returns its handle for Evaluator.Numbers.
 func (p *Program) Seconds(period spec.Period) (handle int, err error) {
-	c := &call{Program: p, name: "period", label: "the time"}
+	c := &call{Program: p, name: "period", label: "the time", spellFormat: window.AsOption}
 	field, err := c.timeOfRecord(period)
 	if err != nil {
 		return 0, err

@@ -16,6 +16,16 @@ func spellTime(spelling string) func(format string) string {
 	return func(format string) string { return "time(" + spelling + "," + quote(format) + ")" }
 }
 
+// formatSpelling says how the user gives the format of a time. It is nil where that is by a call of time.
+type formatSpelling func(format string) string
+
+func (s formatSpelling) orCall(argument string) func(format string) string {
+	if s == nil {
+		return spellTime(argument)
+	}
+	return s
+}
+
 // checkTime checks time(s) and time(s,format).
 func checkTime(c *call) (_ *value, err error) {
 	var format string
@@ -45,7 +55,7 @@ func (c *call) seconds(v *value, format string) *value {
 		first = c.origin.FirstValue(texts.column)
 	}
 	return instant(c.node(operation{name: fmt.Sprintf("time %q", format), form: numberForm, label: c.label, start: func(s *step) func() {
-		r := &timeReader{step: s, parser: window.NewParser(format, c.zone, c.now)}
+		r := &timeReader{step: s, spellFormat: c.spellFormat, parser: window.NewParser(format, c.zone, c.now)}
 		r.parser.Settle(first)
 		return r.run
 	}}, texts))
@@ -74,8 +84,9 @@ func (c *call) besideInstant(v *value) *value {
 
 type timeReader struct {
 	*step
-	parser *window.Parser
-	nanos  []int32
+	parser      *window.Parser
+	nanos       []int32
+	spellFormat formatSpelling
 }
 
 func (r *timeReader) run() {
@@ -103,7 +114,7 @@ func (r *timeReader) reject(i int, err error) {
 	r.empties()[i] = true
 	if !r.isMissing(r.in[0].texts.At(i)) {
 		r.failOnText(i, 0, err, func(f *fault, spelling string) string {
-			return r.parser.Remedy(f.text, err, spellTime(spelling))
+			return r.parser.Remedy(f.text, err, r.spellFormat.orCall(spelling))
 		})
 	}
 }

@@ -64,7 +64,7 @@ type timeTest struct {
 	*step
 	holds       orders
 	isLenient   bool
-	spellFormat func(format string) string // or nil
+	spellFormat formatSpelling
 	sides       [2]comparedTimes
 	row         [2]reading
 
@@ -190,10 +190,7 @@ func (t *timeTest) order(i int) uint8 {
 
 func (t *timeTest) remedy(cause error) remedy {
 	return func(f *fault, spelling string) string {
-		spell := t.spellFormat
-		if spell == nil {
-			spell = spellTime(spelling)
-		}
+		spell := t.spellFormat.orCall(spelling)
 		switch {
 		case f.source.isConstant && !errors.Is(cause, window.ErrNoZone):
 			return `it is compared with a time, so write it as "2026-03-01T09:00", or as now()-15m; to compare bytes, put the other side in text()`

@@ -90,7 +90,7 @@ func (l *log) readHead() error {
 
 // allowsSkipping compiles the job's expressions, as the job will.
 func (l *log) allowsSkipping() bool {
-	in, fields, _, err := l.read(nil)
+	in, fields, _, err := l.piece(nil).open()
 	if err != nil {
 		return false
 	}

@@ -31,7 +31,7 @@ type Query struct {
 	Expressions spec.Options
 
 	// Through, if not nil, returns a stage that makes fields of the input's whole lines, and describes what it makes.
-	Through func(first *record.Origin) (record.Stage, *record.Origin)
+	Through func(first *record.Origin) (record.Stage, *record.Origin) `json:"-"`
 }
 
 // search narrows the inputs of one job.

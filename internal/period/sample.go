@@ -2,15 +2,9 @@ package period
 
 import (
 	"bytes"
-	"slices"
 
-	"mrtools/internal/expr"
-	"mrtools/internal/expr/spec"
-	"mrtools/internal/input"
+	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
-	"mrtools/internal/pipeline"
-	"mrtools/internal/record"
-	"mrtools/internal/sealed"
 )
 
 const (
@@ -61,66 +55,21 @@ func (l *log) sampleAt(offset, size int64) (s sample, found bool) {
 	return s, found
 }
 
-// read returns a reader of some lines of the log, or of its head if they are nil, and where their fields are looked up.
-// Bad records are passed over: the job reports those that it reads.
-func (l *log) read(lines []byte) (in *input.Reader, fields *record.Origin, through record.Stage, err error) {
-	shape := input.Shape{Name: sealed.Text(l.Name), Size: int64(len(lines)), Decoded: true, Changed: l.Info.ModTime(), Head: l.head, Offset: int64(len(l.head)) + 1}
-	if lines == nil {
-		lines, shape.Size, shape.Offset, shape.Open = l.head, int64(len(l.head)), 0, true
-	}
-	options := l.Query.Input
-	options.Needs, options.Skips, options.To = input.ChosenFields, new(record.Skips), ""
-	in = input.FromPieces(bytes.NewReader(lines), []input.Shape{shape}, options)
-	if fields, err = in.First(); err == nil && l.Through != nil {
-		through, fields = l.Through(fields)
-	}
-	return in, fields, through, err
-}
-
-// times reads some lines as the job would, and notes their times.
+// times notes those of some lines of the log, or of its head if they are nil.
 func (l *log) times(lines []byte) (s sample, found bool) {
-	in, fields, through, err := l.read(lines)
-	if err != nil {
-		return s, false
-	}
-	defer in.Close() //nolint:errcheck // it fails only for mapped files
-	zone, _ := l.Expressions.Location()
-	program, err := expr.Compile(spec.Options{DefaultZone: zone}, fields)
-	if err != nil {
-		return s, false
-	}
-	handle, err := program.Seconds(l.Expressions.Period)
-	if err != nil {
-		return s, false
-	}
 	s.earliest, s.latest = always, -always
-	evaluator := program.NewEvaluator()
-	err = pipeline.Each(in, 1, func(block *record.Block) error {
-		if through != nil {
-			made := &record.Block{Origin: fields, Parent: block}
-			if err := through(block, made); err != nil {
-				return err
-			}
-			block, made.Data = made, slices.Grow(made.Data, memory.Padding)
-		}
-		var table record.Table
-		table.Scan(block, program.Need())
-		rows, err := table.AppendAccepted(nil)
-		for len(rows) > 0 && err == nil {
-			var kept []uint32
-			kept, rows, err = evaluator.Run(&table, rows)
-			s.note(evaluator.Numbers(handle), len(kept))
-		}
-		return err
+	err := l.piece(lines).eachTime(func(_ int64, t decimal.Number) {
+		seconds, _ := t.Floor()
+		s.earliest, s.latest = min(s.earliest, seconds), max(s.latest, seconds)
+		s.isDisordered = s.isDisordered || seconds < s.latest-disorder
 	})
 	return s, err == nil && s.earliest <= s.latest
 }
 
-func (s *sample) note(times *expr.Numbers, count int) {
-	for i := range count {
-		if seconds, ok := times.At(i).Floor(); ok && !times.IsEmpty(i) {
-			s.earliest, s.latest = min(s.earliest, seconds), max(s.latest, seconds)
-			s.isDisordered = s.isDisordered || seconds < s.latest-disorder
-		}
+func (l *log) piece(lines []byte) *piece {
+	p := newPiece(l.Query, l.Name, l.Info.ModTime(), l.head, lines)
+	if lines == nil {
+		p.lines, p.shape.Size, p.shape.Offset = l.head, int64(len(l.head)), 0
 	}
+	return p
 }

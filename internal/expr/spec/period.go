@@ -17,6 +17,8 @@ type Period struct {
 	Since, Until string
 	Field        string // a list, if the date and the time of day are apart; "" for the log format's own
 	Format       string // "" for the usual forms
+
+	Now time.Time `json:",omitzero"` // from which a length of time counts back; zero for that of the job
 }
 
 // IsZero reports whether all records are wanted.
@@ -24,12 +26,16 @@ func (p Period) IsZero() bool { return p.Since == "" && p.Until == "" }
 
 // Bounds returns the times of --since and --until, each of which is nil if it was not given.
 func (o Options) Bounds() (since, until *window.Time, err error) {
+	now := o.Period.Now
+	if now.IsZero() {
+		now = batch.Now()
+	}
 	zone, err := o.Location()
 	if err == nil {
-		since, err = readBound("--since", o.Period.Since, zone)
+		since, err = readBound("--since", o.Period.Since, zone, now)
 	}
 	if err == nil {
-		until, err = readBound("--until", o.Period.Until, zone)
+		until, err = readBound("--until", o.Period.Until, zone, now)
 	}
 	if err == nil && since != nil && until != nil && since.Compare(*until) > 0 {
 		err = hint.Errorf("a length of time counts back from now, as in --since 2h --until 1h", "--since is later than --until")
@@ -37,12 +43,12 @@ func (o Options) Bounds() (since, until *window.Time, err error) {
 	return since, until, err
 }
 
-func readBound(option, text string, zone *time.Location) (*window.Time, error) {
+func readBound(option, text string, zone *time.Location, now time.Time) (*window.Time, error) {
 	if text == "" {
 		return nil, nil
 	}
 	if length, isLength := lengthAgo(text); isLength {
-		at := batch.Now().Truncate(time.Second).Add(-length)
+		at := now.Truncate(time.Second).Add(-length)
 		return &window.Time{Seconds: at.Unix(), Nanos: int32(at.Nanosecond()), Form: window.InUTC}, nil
 	}
 	t, err := window.NewParser("", zone, batch.Now()).ParseTime([]byte(text))
