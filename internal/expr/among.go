@@ -81,6 +81,7 @@ func (p *Program) amongTexts(items []string) func(*step) func() {
 		times := p.newComparedTimes()
 		return func() {
 			texts, out := &s.in[0].texts, s.newTests()
+			s.slowRows += len(out)
 			for i := range out {
 				out[i] = bit(set[string(texts.At(i))])
 				if out[i] == 0 && len(instants) > 0 {

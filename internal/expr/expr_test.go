@@ -270,3 +270,14 @@ func FuzzExpressions(f *testing.F) {
 		}
 	})
 }
+
+// Each of these saves a fifth or more of a whole job's time.
+func TestFastPathsAreTaken(t *testing.T) {
+	for quick, slow := range map[string]string{
+		`s in ("EU","US")`: `s in ("EU","longer than a prefix")`, `gsub(s,"[0-9]+","N")!=""`: `gsub(s,"[0-9]*","N")!=""`, `hash(s)%100<100`: `hash(s)%len(s)<5`,
+	} {
+		if count := slowRows(t, "s\nEU\nx12\n", "--if", quick); count != 0 || slowRows(t, "s\nEU\nx12\n", "--if", slow) == 0 {
+			t.Errorf("%s leaves its fast path for %d rows, or %s never does", quick, count, slow)
+		}
+	}
+}

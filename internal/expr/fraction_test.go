@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestQuotientsAgreeWithBigRat(t *testing.T) {
 			rows[i] = []string{g.numberText(styles[0]), g.numberText(styles[1]), g.numberText(styles[2]), fmt.Sprint(g.IntN(2))}
 			input += strings.Join(rows[i], "\t") + "\n"
 		}
-		block, args := blockOf(input), append(g.args, "--set", "x="+used)
+		block, args := blockOf(input), slices.Concat(g.args, []string{"--set", "x=" + used})
 		block.Origin.Skips = new(record.Skips)
 		got, err := evaluate(block, options(args...))
 		if err != nil {

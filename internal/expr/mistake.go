@@ -57,7 +57,7 @@ func quote(text string) string {
 	var spelled strings.Builder
 	for i := range len(text) {
 		escape := strings.IndexByte(escapedBytes, text[i])
-		standsForItself := text[i] == '\\' && i+1 < len(text) && !strings.Contains(escapeLetters+escapedBytes, text[i+1:i+2])
+		standsForItself := text[i] == '\\' && i+1 < len(text) && strings.IndexByte(escapeLetters+escapedBytes, text[i+1]) < 0
 		if escape >= 0 && !standsForItself {
 			spelled.Write([]byte{'\\', escapeLetters[escape]})
 		} else {

@@ -70,6 +70,7 @@ func checkSubstitution(c *call) (*value, error) {
 		}
 		matcher := pattern.NewMatcher()
 		return func() {
+			s.slowRows += len(s.scope.rows)
 			s.makeTexts(func(dst, text []byte, i int) []byte { return matcher.Replace(dst, text, s.in[1].texts.At(i), s.room) })
 		}
 	}, c.text(c.args[0]), with)), nil

@@ -3,6 +3,7 @@ package period
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"time"
 
@@ -78,7 +79,7 @@ func (l *log) readHead() error {
 	l.isPlain = text.Verbatim
 	for lines := bufio.NewReader(io.LimitReader(text, record.MaxLine)); len(l.head) < input.HeadSize; {
 		line, err := lines.ReadBytes('\n')
-		if err == io.EOF { //nolint:errorlint // it is never wrapped
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -90,6 +91,9 @@ func (l *log) readHead() error {
 
 // allowsSkipping compiles the job's expressions, as the job will.
 func (l *log) allowsSkipping() bool {
+	if l.Query.Input.Union { // the columns are those of all records
+		return false
+	}
 	in, fields, _, err := l.piece(nil).open()
 	if err != nil {
 		return false

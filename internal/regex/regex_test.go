@@ -142,6 +142,14 @@ func TestPastTheLimits(t *testing.T) {
 	}
 }
 
+func TestALongTextCostsNothingForEachMatch(t *testing.T) {
+	pattern, _ := Compile(`(\w)\s`)
+	m, text := pattern.NewMatcher(), []byte(strings.Repeat(strings.Repeat("-", 60)+"ab c", longestWalk/60))
+	if count := testing.AllocsPerRun(1, func() { m.Replace(nil, text, []byte(`\1`), math.MaxInt) }); count > 5 {
+		t.Errorf("%v allocations", count)
+	}
+}
+
 func FuzzAgreesWithPackageRegexp(f *testing.F) {
 	f.Add(`^(\S+) .*"(GET|POST) ([^ ?]*)`, `1.2.3.4 - "GET /a?b"`)
 	f.Add(`(?i)(a|ab)(c|bcd)?\b`, "xABcd é")
