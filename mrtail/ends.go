@@ -10,6 +10,7 @@ import (
 
 	"mrtools/internal/delegate"
 	"mrtools/internal/input"
+	"mrtools/internal/period"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
@@ -29,6 +30,9 @@ func (c Config) printEnds(p *printer) error {
 			return err
 		}
 		names = append(names, slices.DeleteFunc(matches, c.Read.Excludes)...)
+	}
+	if c.Read.Period != nil && len(names) > 0 && !slices.ContainsFunc(names, isLog) {
+		return c.printPeriod(names, p)
 	}
 	for _, name := range names {
 		var err error
@@ -102,6 +106,20 @@ func (c Config) printEnd(name string, p *printer) error {
 	return printSelection(name, input.FromInputs(inputs, c.Read.Input), c.Read.Start, p)
 }
 
+// printPeriod reads only the sections of the files that can hold records of the period.
+func (c Config) printPeriod(names []string, p *printer) error {
+	inputs, err := source.Resolve(names...)
+	if err != nil {
+		return err
+	}
+	sections, err := period.Narrow(inputs, c.Read.Period.Query)
+	defer period.Release(sections)
+	for i := 0; i < len(sections) && err == nil; i++ {
+		err = printSelection(sections[i].Name, input.FromSections(sections[i:i+1], true, c.Read.Input), follow.Start{}, p)
+	}
+	return err
+}
+
 // isLarge reports whether a file's end is better found than read up to.
 // Files under /proc and /sys, whose sizes are wrong, count as small.
 func isLarge(name string, inputs []source.Input) bool {
@@ -143,7 +161,14 @@ func printSelection(name string, in *input.Reader, start follow.Start, p *printe
 	}
 	chosen := &selection{printer: p, start: start}
 	h := newHolder(chosen, p.rewriter, nil)
-	if err = cmp.Or(err, h.Begin(follow.Piece{Source: name, File: name})); err != nil {
+	if err != nil {
+		return err
+	}
+	whole := follow.Piece{Source: name, File: name, Modified: first.Changed}
+	if first.HeaderLine != nil {
+		whole.Header = first
+	}
+	if err := h.Begin(whole); err != nil {
 		return err
 	}
 	const threads = 2 // one reads while the other counts

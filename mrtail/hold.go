@@ -43,6 +43,9 @@ type holder struct {
 }
 
 func newHolder(next sink, w *rewriter, earlier map[sealed.Text]held) *holder {
+	if w.period != nil {
+		next = &periodSink{sink: next, filter: w.period}
+	}
 	h := &holder{sink: next, rewriter: w, held: map[sealed.Text]held{}}
 	maps.Copy(h.held, earlier)
 	return h

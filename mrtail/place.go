@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"time"
 
 	"mrtools/internal/sealed"
 	"mrtools/mrtail/follow"
@@ -21,6 +22,8 @@ type place struct {
 	Assumed  map[string][]byte         `json:"assumed,omitempty"` // as caller.Assumptions returns it
 	Hosts    map[sealed.Text]hostPlace `json:"hosts,omitempty"`
 	Stalled  map[sealed.Text]stall     `json:"stalled,omitempty"` // by source or host
+
+	PeriodStart time.Time `json:"periodStart,omitzero"` // see fixPeriod
 
 	positionJSON func() ([]byte, error) // nil unless setPosition was called
 }

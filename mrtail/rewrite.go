@@ -3,19 +3,21 @@ package mrtail
 import (
 	"bytes"
 
+	"mrtools/internal/period"
 	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 )
 
-// rewriter does what --record-start and --with-name do to lines.
+// rewriter does what --record-start and --with-name do to lines, and keeps what --since needs.
 type rewriter struct {
 	starts   func(line []byte) bool // nil if each line is a record
 	withName bool
+	period   *period.Filter // or nil
 	buffer   []byte
 }
 
 func (c Config) newRewriter() *rewriter {
-	w := &rewriter{withName: c.WithName}
+	w := &rewriter{withName: c.WithName, period: c.Read.Period}
 	if c.RecordStart != nil {
 		w.starts = c.RecordStart.NewMatcher().Match
 	}

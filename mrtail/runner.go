@@ -63,6 +63,7 @@ func (c Config) runBatches(p *printer) (err error) {
 	if err := r.resume(); err != nil {
 		return err
 	}
+	r.fixPeriod()
 	r.openCollector()
 	if r.feed, err = r.openFeed(s); err != nil {
 		return err

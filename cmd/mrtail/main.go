@@ -15,6 +15,7 @@ import (
 	"mrtools/internal/cli"
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
+	"mrtools/internal/expr/spec"
 	"mrtools/internal/input"
 	"mrtools/internal/launch"
 	"mrtools/internal/regex"
@@ -28,6 +29,7 @@ type options struct {
 	start   *follow.Start
 	status  bool
 	explain bool
+	times   spec.Options // of --since and --until
 }
 
 // A commit's system calls stay on one thread, in their order, where a tracer can follow and fail each.
@@ -68,7 +70,7 @@ func main() {
 			cli.Duration(&o.Patience, "--patience D", "how long a failing source holds windows open (5m)"),
 			cli.LocalName(&o.Read.OldDir, "--old-dir DIR", "look for rotated copies in DIR too"),
 			cli.Bool(&o.AnyHeader, "--any-header", "with -H: let columns move from one file to the next"),
-		), o.Options("-t -w -H --skip --raw -o")),
+		), o.periodOptions(), o.Options("-t -w -H --skip --raw -o")),
 		Examples: []string{
 			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
 			"mrtail -f --state st --append hot.tsv app.log \\",
@@ -110,9 +112,12 @@ func (o *options) run(operands []string) (err error) {
 	if err := o.check(); err != nil {
 		return err
 	}
+	if err := o.setPeriod(); err != nil {
+		return err
+	}
 	if o.start != nil {
 		o.Read.Start = *o.start
-	} else if o.State == "" && !o.Read.Rotated {
+	} else if o.State == "" && !o.Read.Rotated && o.Read.Period == nil {
 		o.Read.Start = follow.Start{Lines: 10, FromEnd: true}
 	}
 	if isWatched := o.Hosts != "" && o.State == "" && o.Command == ""; isWatched {

@@ -91,6 +91,8 @@ func (f *family) giveCursor(sc *scan, d decision) (err error) {
 		c, err = passedOver(target)
 	case d.reason == unreadable:
 		c = Cursor{Stamp: target.stamp} // it is looked at again only if it changes
+	case f.reader.Period != nil && (d.reason == firstRun || d.reason == unseen && sc.isReplay):
+		c, err = f.startInPeriod(sc, target)
 	case d.reason == firstRun:
 		if err = target.open(); err == nil {
 			c, err = f.startIn(&target.content, target.compressed)

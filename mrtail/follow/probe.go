@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"mrtools/internal/input"
 	"mrtools/internal/source"
 )
 
@@ -73,8 +74,9 @@ func (p *probe) fault() error { return p.err }
 type scan struct {
 	*survey
 	snapshot
-	cursors []Cursor
-	strays  map[*entry]stray
+	cursors  []Cursor
+	strays   map[*entry]stray
+	sections map[string]input.Section // see startInPeriod
 }
 
 func probeOf(e *entry) *probe {

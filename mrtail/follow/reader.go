@@ -25,6 +25,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/input"
+	"mrtools/internal/period"
 	"mrtools/internal/record"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
@@ -34,11 +35,12 @@ import (
 type Options struct {
 	Input    input.Options
 	Start    Start
-	Rotated  bool     // a first run reads the rotated copies too
-	OldDir   string   // a further place for copies, relative to the live file's directory
-	Exclude  []string // globs of files that are never read
-	Resumes  bool     // a later run will go on from this one's position
-	Numbered bool     // count lines, for Piece.Line
+	Period   *period.Filter // if it is not nil, it chooses the start
+	Rotated  bool           // a first run reads the rotated copies too
+	OldDir   string         // a further place for copies, relative to the live file's directory
+	Exclude  []string       // globs of files that are never read
+	Resumes  bool           // a later run will go on from this one's position
+	Numbered bool           // count lines, for Piece.Line
 	SkipGap  bool
 	Patient  bool  // sources need not exist yet, and files are held open between polls
 	Limit    int64 // about how many bytes one poll reads at most; 0 is no limit

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 
 	"mrtools/internal/input"
+	"mrtools/internal/period"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -135,4 +138,57 @@ func (t *tracked) lastLines(c *content, n int64, final bool) (offset, pass int64
 		offset = c.floor
 	}
 	return offset, 0, store.Named(c.name, err)
+}
+
+// startInPeriod returns the cursor with which a first run starts under --since. It lies a little before the period:
+// the lines themselves are tested by whoever gets them.
+func (f *family) startInPeriod(sc *scan, target *file) (c Cursor, err error) {
+	if sc.sections == nil {
+		sc.sections = f.findSections(sc.survey.all())
+	}
+	section, isWanted := sc.sections[target.path]
+	if !isWanted && target != sc.survey.live {
+		return passedOver(target)
+	}
+	if err := target.open(); err != nil {
+		return c, err
+	}
+	offset := target.floor
+	switch {
+	case target.size == unknownSize:
+	case !isWanted: // it may have grown since it was found to be old
+		offset, err = store.LinesBack(target, target.floor, min(target.size, target.stamp.Size), 1)
+	case section.From > 0 && os.SameFile(section.Info, target.info):
+		offset = section.From
+	}
+	if errors.Is(err, io.EOF) {
+		return c, target.changed()
+	} else if err != nil {
+		return c, store.Named(target.path, err)
+	}
+	c.Mark, err = target.markAt(offset)
+	return c, err
+}
+
+// findSections returns those of some files that can hold records of the period, by their paths.
+func (f *family) findSections(files []*file) map[string]input.Section {
+	var inputs []source.Input
+	for _, file := range files {
+		inputs = append(inputs, source.Input{Name: file.path, Path: file.path, Info: file.info})
+	}
+	sections, err := period.Narrow(inputs, f.reader.Period.Query)
+	if err != nil { // a file has gone or cannot be read, which is dealt with in its turn
+		sections = nil
+		for _, in := range inputs {
+			sections = append(sections, input.Whole(in))
+		}
+	}
+	period.Release(sections)
+	byPath := map[string]input.Section{}
+	for _, s := range sections {
+		if isOnlyItsHead := s.To == 0 && s.Head != nil; !isOnlyItsHead {
+			byPath[s.Path] = s
+		}
+	}
+	return byPath
 }
