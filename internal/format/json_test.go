@@ -30,7 +30,8 @@ func FuzzJSONIsCheckedInFull(f *testing.F) {
 // FuzzALearnedSkeletonChangesNothing reads two lines twice each, so that they meet what both have taught.
 func FuzzALearnedSkeletonChangesNothing(f *testing.F) {
 	const taught = `{"a":{"b":[1,{"c":2}],"x":"s"},"d":10,"e":{"f":null},"a long key, of more than 16 bytes":[1, "s"]}`
-	for _, value := range []string{`"\u00e9\"\\"`, `"\u00g9"`, "\"\t\"", `"`, `01`, `-0.5e+7`, `1.`, `1e`, `-`, `tru`, `false`, `[1,]`, `[]`, `[1 ,2]`, `{"f":1}`, `{}`, `1,"d":2`, `1}`, ``} {
+	for _, value := range []string{`"\u00e9\"\\"`, `"\u00g9"`, "\"\t\"", `"`, `01`, `-0.5e+7`, `1.`, `1e`, `-`, `tru`, `false`, `[1,]`, `[]`, `[1 ,2]`, `{"f":1}`, `{}`, `1,"d":2`, `1}`, ``,
+		`[ {"k" : [[], {}]} ]`, `[{"k":1,}]`, `[{"k"}]`, `[{1:2}]`, `[{"k":1]}`, `1,"a":{"y":1}`, `1,"e.f":2`, `1}{"d":2`} {
 		for _, old := range []string{`"s"`, `10`, `null`, `{"f":null}`, `[1,{"c":2}]`, `[1, "s"]`} {
 			f.Add(taught, strings.Replace(taught, old, value, 1), len(value)%2 == 0)
 		}
@@ -47,8 +48,14 @@ func FuzzALearnedSkeletonChangesNothing(f *testing.F) {
 		text := strings.Repeat(first+"\n"+second+"\n", 2)
 		var want []byte
 		for line := range strings.Lines(text) {
-			if fields, err := newJSONParser(columns, closed).appendRecord(nil, []byte(line[:len(line)-1])); err == nil {
-				want = append(append(want, fields...), '\n')
+			objects := objectsOn([]byte(line))
+			if objects == nil {
+				objects = [][]byte{[]byte(line[:len(line)-1])}
+			}
+			for _, object := range objects {
+				if fields, err := newJSONParser(columns, closed).appendRecord(nil, object); err == nil {
+					want = append(append(want, fields...), '\n')
+				}
 			}
 		}
 		var got record.Block

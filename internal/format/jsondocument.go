@@ -60,7 +60,7 @@ func (r *jsonReader) IsDocument(start io.Reader) bool {
 
 // Lines implements Documents.
 func (r *jsonReader) Lines(document io.Reader, place Place) *DocumentLines {
-	return &DocumentLines{Place: place, document: document, chunk: make([]byte, record.BlockSize+memory.Padding)}
+	return &DocumentLines{Place: place, document: document, chunk: make([]byte, record.BlockSize+2*memory.Padding)}
 }
 
 // DocumentLines makes JSON Lines of objects that are indented, back to back, or in arrays. It only finds where each
@@ -187,8 +187,10 @@ func (l *DocumentLines) begin(between []byte) error {
 	if err := l.passOver(between); err != nil {
 		return err
 	}
-	for ; l.made < l.read; l.made++ {
-		l.out = append(l.out, '\n')
+	const lineFeeds = "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n"
+	for l.made < l.read {
+		more := min(l.read-l.made, int64(len(lineFeeds)))
+		l.out, l.made = append(l.out, lineFeeds[:more]...), l.made+more
 	}
 	l.depth, l.recordLine, l.done = 1, l.read, len(l.out)
 	return nil
@@ -200,12 +202,25 @@ func (l *DocumentLines) joinLines(data []byte, from, lineFeed int) (next int) {
 	if end > from && data[end-1] == '\r' {
 		end--
 	}
-	l.out = append(append(l.out, data[from:end]...), ' ')
+	if size := len(l.out); end-from <= 64 && cap(l.out)-size > 64 { // most lines are short, and a call would cost more than they do
+		memory.Move32(l.out, size, data, from)
+		memory.Move32(l.out, size+32, data, from+32)
+		l.out = l.out[:size+end-from]
+	} else {
+		l.out = append(l.out, data[from:end]...)
+	}
+	l.out = append(l.out, ' ')
 	l.read++
-	for next = lineFeed + 1; next < len(data) && (data[next] == ' ' || data[next] == '\t'); {
+	for next = lineFeed + 1; next < len(data); next += 8 {
+		if others := memory.Word(data, next) ^ ones*' '; others != 0 {
+			next += bits.TrailingZeros64(others) / 8
+			break
+		}
+	}
+	for next < len(data) && data[next] == '\t' {
 		next++
 	}
-	return next
+	return min(next, len(data))
 }
 
 func (l *DocumentLines) passOver(between []byte) error {

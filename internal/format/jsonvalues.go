@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"math/bits"
 
 	"mrtools/internal/memory"
@@ -73,32 +72,64 @@ func numberEnd(data []byte, at int) int {
 	return at
 }
 
-func (s *skeleton) valueEnd(p *jsonParser, data []byte, at int) int {
-	if data[at] != '[' && data[at] != '{' {
-		return s.scalarEnd(data, at)
-	}
-	for end := at; data[at] == '[' && end > 0; { // most arrays are flat
-		if end++; data[end] == ' ' {
-			end++
-		}
-		if end = s.scalarEnd(data, end); end > 0 && data[end] == ']' {
-			return end + 1
-		} else if data[end] != ',' {
-			break
-		}
-	}
-	p.decoder.ResetBytes(data[at : at+bytes.IndexByte(data[at:], '\n')])
-	value, err := p.decoder.Raw()
-	if err != nil {
-		return 0
-	}
-	return at + len(value)
-}
-
-func (s *skeleton) scalarEnd(data []byte, at int) int {
-	switch word := memory.Word(data, at); {
+// valueEnd takes any value in which only spaces stand between tokens. It leaves very deep ones to the parser.
+func (s *skeleton) valueEnd(data []byte, at, depth int) int {
+	const deepest = 64
+	closing := byte(']')
+	switch {
 	case data[at] == '"':
 		return s.stringEnd(data, s.stops.Next(at+1, len(data)))
+	case data[at] == '{':
+		closing = '}'
+	case data[at] != '[':
+		return scalarEnd(data, at)
+	}
+	if at = spacesEnd(data, at+1); data[at] == closing {
+		return at + 1
+	}
+	for depth < deepest {
+		if closing == '}' {
+			if at = s.keyEnd(data, at); at == 0 {
+				return 0
+			}
+		}
+		if at = s.valueEnd(data, at, depth+1); at == 0 {
+			return 0
+		}
+		if at = spacesEnd(data, at); data[at] == closing {
+			return at + 1
+		} else if data[at] != ',' {
+			return 0
+		}
+		at = spacesEnd(data, at+1)
+	}
+	return 0
+}
+
+// keyEnd returns where the value of a member starts.
+func (s *skeleton) keyEnd(data []byte, at int) int {
+	if data[at] != '"' {
+		return 0
+	}
+	if at = s.stringEnd(data, s.stops.Next(at+1, len(data))); at == 0 {
+		return 0
+	}
+	if at = spacesEnd(data, at); data[at] != ':' {
+		return 0
+	}
+	return spacesEnd(data, at+1)
+}
+
+func spacesEnd(data []byte, at int) int {
+	for data[at] == ' ' {
+		at++
+	}
+	return at
+}
+
+// scalarEnd takes a number, true, false or null.
+func scalarEnd(data []byte, at int) int {
+	switch word := memory.Word(data, at); {
 	case uint32(word) == 'n'|'u'<<8|'l'<<16|'l'<<24, uint32(word) == 't'|'r'<<8|'u'<<16|'e'<<24:
 		return at + 4
 	case word<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32:

@@ -38,7 +38,7 @@ type joint struct {
 
 	object *jsonObject // that the value after it is in; nil at the end of a line
 	node   *pathNode   // of that value; nil if it is not wanted
-	whole  bool        // an object here is one value, and not the start of a longer joint
+	whole  bool        // a brace after it is not the start of a longer joint
 	enters uint64      // a bit for each object with wanted members that it starts
 	next   *joint      // what followed that value the last time
 }
@@ -46,16 +46,18 @@ type joint struct {
 // Limits on what is learned from lines whose keys are data.
 const mostJoints, mostJointsInObject, deepestJoint = 4096, 128, 16
 
-func (j *joint) matches(data []byte, at int) bool {
-	if (memory.Word(data, at)^j.words[0])&j.masks[0]|(memory.Word(data, at+8)^j.words[1])&j.masks[1] != 0 {
-		return false
-	}
-	// Only a last joint holds an LF, so no match of its first bytes runs past the data.
+// startsAs compares the first 16 bytes. It is inlined.
+func (j *joint) startsAs(first, second uint64) bool {
+	return (first^j.words[0])&j.masks[0]|(second^j.words[1])&j.masks[1] == 0
+}
+
+// endsAs compares all else. Only a last joint holds an LF, so no match of its first bytes runs past the data.
+func (j *joint) endsAs(data []byte, at int) bool {
 	end := at + len(j.text)
 	if len(j.text) > 16 && (end > len(data) || string(data[at+16:end]) != j.text[16:]) {
 		return false
 	}
-	return j.object == nil || j.whole || data[end] != '{'
+	return j.whole || data[end] != '{'
 }
 
 func (s *skeleton) startBlock(data []byte) {
@@ -69,9 +71,9 @@ func (s *skeleton) startBlock(data []byte) {
 func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 	stops, entered := s.stops, uint64(0)
 	for last := &s.first; ; {
-		j := last.next
-		if j == nil || !j.matches(data, at) {
-			if j = last.object.find(data, at); j == nil {
+		j, first, second := last.next, memory.Word(data, at), memory.Word(data, at+8)
+		if j == nil || !j.startsAs(first, second) || !j.endsAs(data, at) {
+			if j = last.object.find(data, at, first, second); j == nil {
 				return 0
 			}
 			last.next = j
@@ -100,7 +102,7 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 				at = numberEnd(data, start)
 			}
 		default:
-			at = s.valueEnd(p, data, at)
+			at = s.valueEnd(data, at, 0)
 		}
 		if at == 0 {
 			return 0
@@ -118,9 +120,9 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 	}
 }
 
-func (o *jsonObject) find(data []byte, at int) *joint {
+func (o *jsonObject) find(data []byte, at int, first, second uint64) *joint {
 	for _, j := range o.joints {
-		if j.matches(data, at) {
+		if j.startsAs(first, second) && j.endsAs(data, at) {
 			return j
 		}
 	}
@@ -155,7 +157,7 @@ func (s *skeleton) learn(p *jsonParser, line []byte) {
 		})
 	}
 	if walk(jx.DecodeBytes(line), s.child(&s.outside, "", &p.root)) == nil {
-		s.add(state, &joint{text: string(line[from:]) + "\n", enters: enters})
+		s.add(state, &joint{text: string(line[from:]) + "\n", whole: true, enters: enters})
 	}
 }
 
