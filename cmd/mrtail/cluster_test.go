@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -35,9 +36,10 @@ func newFleet(t *testing.T) *fleet {
 	t.Helper()
 	clitest.Need(t, "logrotate")
 	c := clustertest.Up(t)
-	f := &fleet{world: &world{T: t, dir: c.Work, rng: rand.New(rand.NewPCG(1, 1))}, Cluster: c, logs: map[string]*world{}}
+	seed, _ := strconv.ParseUint(os.Getenv("MRTOOLS_SEED"), 10, 64)
+	f := &fleet{world: &world{T: t, dir: c.Work, rng: rand.New(rand.NewPCG(seed, 1))}, Cluster: c, logs: map[string]*world{}}
 	for i, host := range hostNames {
-		log := &world{T: t, dir: filepath.Join(c.Dir, "logs-"+host), rng: rand.New(rand.NewPCG(uint64(i), 2))}
+		log := &world{T: t, dir: filepath.Join(c.Dir, "logs-"+host), rng: rand.New(rand.NewPCG(seed, uint64(2+i)))}
 		f.must(os.Mkdir(log.dir, 0o755))
 		log.add("")
 		f.logs[host], f.operands = log, append(f.operands, host+":"+log.path("app.log"))
@@ -78,7 +80,7 @@ func (f *fleet) finish(args ...string) {
 	})
 }
 
-// TestClusterFollowsThroughFaults makes a long run with -faults 1000.
+// TestClusterFollowsThroughFaults makes a long run with -faults 1000, and takes a fresh seed from $MRTOOLS_SEED.
 func TestClusterFollowsThroughFaults(t *testing.T) {
 	f := newFleet(t)
 	const windows = "mrreduce --time 1 --window 1m -k2"

@@ -140,6 +140,12 @@ func (f *file) loadHead() error {
 
 // hasMark is holds for a file that may be closed. Most files are ruled out by their head, which is read only once.
 func (f *file) hasMark(mark Mark) (bool, error) {
+	if f.ReaderAt != nil && f.size != unknownSize { // an open file that is plain is as quickly read itself
+		if mark == f.probe {
+			return true, nil
+		}
+		return f.holds(mark)
+	}
 	if err := f.loadHead(); err != nil {
 		return false, err
 	}

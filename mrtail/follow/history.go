@@ -77,7 +77,7 @@ func (m *matching) hasFreshCopy() bool {
 	return slices.ContainsFunc(m.copies, func(f *entry) bool {
 		d := m.decided[f]
 		switch {
-		case !f.isSerial():
+		case !f.isSerial() || d == nil:
 			return false
 		case d.cursor == nil || d.cursor.Role != roleCopy:
 			return d.reason != untouched && (d.reason != sameFile || f.compressed) && f.wasWrittenSince(m.current) && f.holds(m.current.evidence())

@@ -158,8 +158,10 @@ func (r *Reader) namesOf(o *operand) (names []string, changed bool, err error) {
 		names = append(names, r.matchesIn(o, dir, listed[i])...)
 	}
 	if !o.polled {
+		slices.Sort(names)
+		listed := names
 		for _, s := range r.position.Sources {
-			if s.Log == "" && source.Match(o.text, string(s.Name)) {
+			if _, isListed := slices.BinarySearch(listed, string(s.Name)); !isListed && s.Log == "" && source.Match(o.text, string(s.Name)) {
 				names = append(names, string(s.Name))
 			}
 		}

@@ -65,7 +65,7 @@ func (m *matching) pair(why reason, test func(*Cursor, *entry) bool) {
 // doubt turns a pairing into a gap if the file cannot have all the lines that followed the cursor.
 func (m *matching) doubt(why reason, c *Cursor, f *entry) reason {
 	switch {
-	case why == rotated && m.live != nil && !m.sameLive && !f.isSerial() && !f.is(c) && !isPackedOriginal(f, c):
+	case why == rotated && m.live != nil && !m.sameLive && !f.isSerial() && !f.is(c) && !isPackedOriginal(f, c) && !m.hasFreshCopy():
 		return onlyBackup
 	case why == stillLive && m.sameLive && len(m.copies) == 0 && c.Stamp.Size == 0 && f.isRewritten(c) && !c.Superseded:
 		if m.isGlob { // which may well match a lock or a flag
@@ -164,10 +164,12 @@ func (m *matching) mayBeRemade(c *Cursor, f *entry) bool {
 	return !c.Role.isLive() && !c.isBlank() && (m.isCopy(f) || f == m.live && m.current == nil)
 }
 
-// isOnlyHomeOfLive reports whether the live file has been rotated, and can have gone to no other copy than this one.
+// isOnlyHomeOfLive reports whether a live file that was empty has been rotated, and can have gone to no other copy than this one.
 func (m *matching) isOnlyHomeOfLive(c *Cursor, f *entry) bool {
 	switch {
-	case m.current == nil || m.rotation != nil || f.is(c) || m.hasMoved || !m.isCopySinceLastLook(m.current, f):
+	case m.current == nil || !m.current.isBlank() || m.rotation != nil:
+		return false
+	case f.is(c) || m.hasMoved || !m.isCopySinceLastLook(m.current, f):
 		return false
 	case m.sameLive && m.inPlace && !m.live.isRewritten(m.current):
 		return false
@@ -206,7 +208,7 @@ func (m *matching) followsLaterFile(c *Cursor, f *entry) bool {
 
 // isYounger goes by the order of the last scan where it can, since compression may give a file a new time.
 func (m *matching) isYounger(c, than *Cursor) bool {
-	if c.remembered || than.remembered {
+	if than.remembered {
 		return c.Role.isLive() || c.Stamp.Modified > than.Stamp.Modified
 	}
 	for i := range m.cursors {
@@ -236,7 +238,8 @@ func (m *matching) isCommon(mark Mark, except ...*entry) bool {
 }
 
 func (m *matching) isCopySinceLastLook(c *Cursor, f *entry) bool {
-	return c.Role.isLive() && m.isCopy(f) && f.wasWrittenSince(c) && !m.isUnchangedSinceStart(f) && fits(c, f)
+	isEmptyBackup := !f.isSerial() && f.stamp.Size == 0
+	return c.Role.isLive() && m.isCopy(f) && !isEmptyBackup && f.wasWrittenSince(c) && !m.isUnchangedSinceStart(f) && fits(c, f)
 }
 
 func (m *matching) isNewInSeries(c *Cursor, f *entry) bool {

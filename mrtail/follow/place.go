@@ -241,10 +241,15 @@ func (f *family) noteScheme(sc *scan, current *Cursor, decisions []decision) {
 		case d.action == stop: // the scheme may have changed
 			f.Scheme = ""
 		case current == nil || d.cursor != current || d.file == nil || d.file == sc.snapshot.live || d.file == sc.snapshot.held:
-		case d.file.isSerial() && (d.reason == sameFile || !current.isBlank()):
+		case d.file.isSerial() && (d.reason == sameFile || !current.isBlank() && !sc.isInPlace(current)):
 			f.Scheme = sealed.Text(d.file.series())
 		}
 	}
+}
+
+func (sc *scan) isInPlace(c *Cursor) bool {
+	live := sc.snapshot.live
+	return live != nil && live.is(c) && live.holds(c.evidence())
 }
 
 // warnOfDoubt reports what may have cost lines, though it is more likely to be harmless.

@@ -21,7 +21,7 @@ func (m *matching) setRepeatsAside() {
 }
 
 func (m *matching) setAsideIfRepeat(f *entry) {
-	if m.decided[f] != nil || f == m.live && m.current != nil || f.stamp.Size == 0 || m.isNew && m.isHistory(f) {
+	if m.decided[f] != nil || f == m.live && m.current != nil || f.stamp.Size == 0 || m.isNew && m.isHistory(f) || m.isAwaited(f) {
 		return
 	}
 	for _, original := range slices.Backward(m.files) {
@@ -30,6 +30,13 @@ func (m *matching) setAsideIfRepeat(f *entry) {
 			return
 		}
 	}
+}
+
+// isAwaited reports whether a copy has just what was seen, but not read, in a live file that has since been rotated.
+func (m *matching) isAwaited(f *entry) bool {
+	c := m.current
+	return c != nil && c.Unread && !m.inPlace && m.rotation == nil && m.isMain(f) && m.isCopySinceLastLook(c, f) && f.endsAt(c.evidence().Offset) &&
+		m.isCommon(c.evidence(), f)
 }
 
 // mayBeOriginal lets the live file repeat only what it is being unpacked from.
@@ -64,7 +71,7 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 		return true
 	case !m.isMain(f), plainName(original.path) == plainName(f.path):
 		return true
-	case !isWhole && !end.isShort():
+	case !isWhole && (!end.isShort() || f.lines(end.Offset) == 0):
 		return true
 	case m.wasFinishedBefore(f, original):
 		return false

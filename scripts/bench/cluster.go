@@ -32,7 +32,12 @@ func init() {
 }
 
 // onCluster makes a measurement with $CLUSTER up, and the tools already on its hosts.
-func onCluster(measure measurement) measurement {
+func onCluster(measure measurement) measurement { return onHosts(3, measure) }
+
+// onHosts is onCluster for any number. Those after the third share one copy of the tools.
+func onHosts(count int, measure measurement) measurement {
+	up := fmt.Sprintf(`up "$CLUSTER" %d; mkdir "$CLUSTER/cache"
+		for i in $(seq 4 %[1]d); do %s on "$CLUSTER" h$i ln -s "$CLUSTER/cache" .cache; done`, count, runHostsScript)
 	return func() (figure string, met bool, err error) {
 		if os.Geteuid() != 0 {
 			return "not measured: the test cluster needs root", false, nil
@@ -41,7 +46,7 @@ func onCluster(measure measurement) measurement {
 		if err = errors.Join(err, os.Setenv("CLUSTER", dir)); err != nil {
 			return "", false, err
 		}
-		if _, err := execute(`"$ROOT/scripts/cluster/install.sh"; `+runHostsScript+`up "$CLUSTER"`, nil); err != nil {
+		if _, err := execute(`"$ROOT/scripts/cluster/install.sh"; `+runHostsScript+up, nil); err != nil {
 			return "", false, err
 		}
 		if _, err = execute("echo | "+runOnHosts+"--dispatch even "+runTasks, nil); err == nil {

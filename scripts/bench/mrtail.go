@@ -101,21 +101,26 @@ func tailFollowing(use func(files []string, out *bufio.Reader) error) (time.Dura
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), err
 }
 
+// timeLine adds a line to a file, and waits for it to come out.
+func timeLine(path string, out *bufio.Reader) (time.Duration, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	if _, err = file.WriteString("line\n"); err == nil {
+		_, err = out.ReadString('\n')
+	}
+	return time.Since(start), cmp.Or(err, file.Close())
+}
+
 func tailDelay() (figure string, met bool, err error) {
 	rng, delays := rand.New(rand.NewPCG(1, 1)), make([]time.Duration, 1000)
 	_, err = tailFollowing(func(files []string, out *bufio.Reader) error {
 		for i := range delays {
 			time.Sleep(time.Duration(rng.Int64N(int64(6 * time.Millisecond))))
-			file, err := os.OpenFile(files[rng.IntN(len(files))], os.O_WRONLY|os.O_APPEND, 0)
-			if err != nil {
-				return err
-			}
-			start := time.Now()
-			if _, err = file.WriteString("line\n"); err == nil {
-				_, err = out.ReadString('\n')
-			}
-			delays[i], err = time.Since(start), cmp.Or(err, file.Close())
-			if err != nil {
+			var err error
+			if delays[i], err = timeLine(files[rng.IntN(len(files))], out); err != nil {
 				return err
 			}
 		}
