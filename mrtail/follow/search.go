@@ -53,17 +53,32 @@ func (f *family) findStrays(s *survey) []stray {
 	return x.found
 }
 
-// addExtensions adds the files whose names begin with the live file's, and that have been written since a given time.
+// addExtensions adds the files that have been written since a given time, and whose names begin with the live file's
+// or look like a copy's.
 func (x *search) addExtensions(since int64) {
 	d, err := x.reader.listUnwatched(filepath.Dir(x.target), x.reader.pollStart)
 	if err != nil {
 		return
 	}
-	for _, name := range d.startingWith(filepath.Base(x.target)) {
-		if extendsName(name, filepath.Base(x.target)) {
+	base := filepath.Base(x.target)
+	odd := slices.DeleteFunc(slices.Clone(x.survey.copies), func(copied *file) bool { return copied.usual })
+	prefix := base
+	if len(odd) > 0 {
+		prefix = stemOf(base)
+	}
+	for _, name := range d.startingWith(prefix) {
+		if extendsName(name, base) || slices.ContainsFunc(odd, func(copied *file) bool { return looksLike(name, copied.path, base) }) {
 			x.addIfNew(d, name, x.target, since)
 		}
 	}
+}
+
+// looksLike reports whether a name differs from a copy's as one random string does from another: app-Zp3w.log from
+// app-x7Kq.log. It is only for a copy whose name has no serial that would show the others.
+func looksLike(name, copyPath, live string) bool {
+	name, other := plainName(name), plainName(filepath.Base(copyPath))
+	return len(name) == len(other) && filepath.Ext(name) == filepath.Ext(other) && strings.HasPrefix(name, stemOf(live)) &&
+		strings.HasPrefix(other, stemOf(live)) && name != live && !parseName(other, numbersOf(live)).isKin(live)
 }
 
 func (x *search) addIfNew(d *directory, name, live string, since int64) {

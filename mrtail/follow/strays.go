@@ -84,9 +84,9 @@ func (m *matching) isBeingCopiedFrom(f *entry) bool {
 	})
 }
 
-// mayBeUnreadCopy reports whether a stray is named like a copy, is new, and has lines that nothing else will read.
+// mayBeUnreadCopy reports whether a stray is new, and has lines that nothing else will read.
 func (m *matching) mayBeUnreadCopy(f *entry) bool {
-	return m.current != nil && f.kinship >= possibleKin && !f.isSource && isBornSince(f, m.current) && f.wasWrittenSince(m.current) &&
+	return m.current != nil && !f.isSource && isBornSince(f, m.current) && f.wasWrittenSince(m.current) &&
 		!m.isUnchangedSinceStart(f) && f.end(1).Offset > 0 && !m.repeatsAny(f)
 }
 
@@ -95,7 +95,7 @@ func (m *matching) mayBeUnreadCopy(f *entry) bool {
 func (m *matching) mayHideRotation(f *entry) bool {
 	mayBeTruncated := m.inPlace && compareTimes(f.stamp.Modified, m.live.stamp.Modified) <= 0
 	mayBeMirrored := m.current != nil && !m.sameLive && !slices.Contains(m.unpaired, m.current) && (m.rotation == nil || m.rotation == m.held)
-	return (mayBeTruncated || mayBeMirrored) && !m.hasScheme() && m.mayBeUnreadCopy(f) && f.holds(m.current.evidence())
+	return (mayBeTruncated || mayBeMirrored) && f.kinship >= possibleKin && !m.hasScheme() && m.mayBeUnreadCopy(f) && f.holds(m.current.evidence())
 }
 
 // hasScheme reports whether it is known where the source's copies go.
@@ -109,11 +109,12 @@ func (m *matching) hasScheme() bool {
 // mayBeSkippedRotation is for a live file that has been given a name that does not show the names of those after it.
 func (m *matching) mayBeSkippedRotation(f *entry) bool {
 	r := m.rotation
-	if r == nil || r == m.held || r.usual || !f.extendsName || filepath.Dir(f.path) != filepath.Dir(r.path) {
+	if r == nil || r == m.held || r.usual || filepath.Dir(f.path) != filepath.Dir(r.path) {
 		return false
 	}
-	isPassingName := r.isSerial() && !strings.ContainsAny(strings.TrimPrefix(filepath.Base(f.path), filepath.Base(string(m.current.Path))), "0123456789")
-	return !isPassingName && m.mayBeUnreadCopy(f)
+	name, live := filepath.Base(f.path), filepath.Base(string(m.current.Path))
+	isPassingName := r.isSerial() && !strings.ContainsAny(strings.TrimPrefix(name, live), "0123456789")
+	return (f.extendsName && !isPassingName || looksLike(name, r.path, live)) && m.mayBeUnreadCopy(f)
 }
 
 // isNextRotation finds a file of a glob that has had the live name since the last look. It would be read as a source

@@ -176,7 +176,7 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 			continue
 		}
 		changed, isKnown := changeTimes[found.stamp]
-		if listed.hasPlainTwin && !isKnown && !f.isSucceededBy(live, listed.path) {
+		if listed.hasPlainTwin && !isKnown && !f.hasMovedOn(live, found) {
 			continue // a compressor removes its input only once its output is whole
 		}
 		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
@@ -189,10 +189,13 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 	return oldestFirst(copies, !f.placed), nil
 }
 
-// isSucceededBy reports whether the plain twin of a compressed file is a new live file, as after gzip app.log.
-func (f *family) isSucceededBy(live *file, compressed string) bool {
-	current := f.current()
-	return live != nil && current != nil && live.path == plainName(compressed) && !live.is(current)
+// hasMovedOn reports whether the plain twin of a compressed file is the live file, and is no longer its input:
+// a new one, as after gzip app.log, or one that has been written since, as after gzip -k.
+func (f *family) hasMovedOn(live, compressed *file) bool {
+	if current := f.current(); live != nil && current != nil && live.path == plainName(compressed.path) {
+		return !live.is(current) || live.stamp.Modified > compressed.stamp.Modified
+	}
+	return false
 }
 
 // confirm fails if the names have changed since the survey, which may then have missed a file on the move.
