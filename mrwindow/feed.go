@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/hint"
@@ -20,26 +21,31 @@ type feeder struct {
 	lastKey []byte // nil before the first chunk
 }
 
-// gather makes a chunk of records in order, of which there must be some, and has it prepared.
-func (f *feeder) gather(records iter.Seq2[[]byte, []byte]) *chunk {
+// gather makes a chunk of so many records in order, at least one, and has it prepared.
+func (f *feeder) gather(count int, records iter.Seq2[[]byte, []byte]) *chunk {
 	c := newChunk(f.program.Columns())
+	rows, marks, places, lines := resize(c.rows, count), resize(c.marks, count), resize(c.places, count), c.block.Data
+	if f.binder.usesTimes {
+		c.times = resize(c.times, count)
+	}
 	var before []byte
-	group := 0
+	row, group := 0, 0
 	for sortKey, line := range records {
-		m := tied
-		if before == nil {
-			c.firstKey, group = append(c.firstKey[:0], sortKey...), f.keys.groupLength(sortKey)
-		} else if m = f.keys.compare(before, sortKey, group); m == nextKey {
+		m := compareKeys(before, sortKey, group)
+		if row == 0 {
+			c.firstKey, m = slices.Grow(append(c.firstKey[:0], sortKey...), memory.Padding), tied
+		}
+		if m == nextKey || row == 0 {
 			group = f.keys.groupLength(sortKey)
 		}
-		before = sortKey
-		c.block.Data = append(append(c.block.Data, line...), '\n')
-		c.rows, c.marks, c.places = append(c.rows, uint32(len(c.rows))), append(c.marks, m), append(c.places, placeOf(sortKey))
-		if f.binder.usesTimes {
-			c.times = append(c.times, cutTime(sortKey[group:]))
+		if len(c.times) > 0 {
+			c.times[row] = cutTime(sortKey[group:])
 		}
+		rows[row], marks[row], places[row], lines = uint32(row), m, placeOf(sortKey), append(append(lines, line...), '\n')
+		before = sortKey
+		row++
 	}
-	c.lastKey = append(c.lastKey[:0], before...)
+	c.rows, c.marks, c.places, c.block.Data, c.lastKey = rows, marks, places, lines, append(c.lastKey[:0], before...)
 	f.to.prepare(c)
 	return c
 }
@@ -52,24 +58,42 @@ func placeOf(sortKey []byte) place {
 func (f *feeder) pass(c *chunk) error {
 	m := nextKey
 	if f.lastKey != nil {
-		m = f.keys.compare(f.lastKey, c.firstKey, f.keys.groupLength(f.lastKey))
+		m = compareKeys(f.lastKey, c.firstKey, f.keys.groupLength(f.lastKey))
 	}
 	c.markFirst(m)
-	f.lastKey = append(f.lastKey[:0], c.lastKey...)
+	f.lastKey = slices.Grow(append(f.lastKey[:0], c.lastKey...), memory.Padding)
 	return f.to.take(c)
 }
 
 // sort feeds an input of any order.
 func (f *feeder) sort(resources memory.Resources) error {
+	load := f.loadAll
+	if f.binder.top != nil {
+		resources, load = resources.Share(2), f.loadTop
+	}
 	sorter := extsort.New(extsort.Config{Resources: resources})
 	defer sorter.Close()
-	err := pipeline.Run(f.files, resources.Threads, func() pipeline.Work[keyedBlock] { return f.newKeyMaker().fill },
-		func(_ *record.Block, records *keyedBlock) error { return sorter.AddBatch(&records.Batch) })
-	if err != nil {
+	if err := load(sorter, resources); err != nil {
 		return err
 	}
 	progress.Phase("sorting")
-	return extsort.DrainInto(sorter, func(records extsort.Records) *chunk { return f.gather(records.All()) }, f.pass)
+	return extsort.DrainInto(sorter, func(records extsort.Records) *chunk { return f.gather(records.Len(), records.All()) }, f.pass)
+}
+
+func (f *feeder) loadAll(sorter *extsort.Sorter, resources memory.Resources) error {
+	return pipeline.Run(f.files, resources.Threads, func() pipeline.Work[keyedBlock] { return f.newKeyMaker().fill },
+		func(_ *record.Block, records *keyedBlock) error { return sorter.AddBatch(&records.Batch) })
+}
+
+func (f *feeder) loadTop(sorter *extsort.Sorter, resources memory.Resources) error {
+	sieve := f.binder.top.newSieve(resources.Budget)
+	defer sieve.table.Release()
+	err := pipeline.Run(f.files, resources.Threads, func() pipeline.Work[keyedBlock] { return f.newTopMaker().fill },
+		func(_ *record.Block, records *keyedBlock) error { return sieve.pass(records, sorter) })
+	if err != nil {
+		return err
+	}
+	return f.binder.top.finishGroups()
 }
 
 // stream feeds an input that must be in order already.
@@ -88,7 +112,7 @@ func (f *feeder) stream(threads int) error {
 				}
 				before = sortKey
 			}
-			records.chunk = f.gather(records.All())
+			records.chunk = f.gather(records.Len(), records.All())
 			return nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
+	"mrtools/internal/record"
 )
 
 // function works out the results of one call. It sees every chunk, in order, on one thread.
@@ -54,11 +55,25 @@ func findDefinition(name string) (d definition, op string, found bool) {
 	return d, "", false
 }
 
+// compile binds the expressions to the fields of an input.
+func (c *Config) compile(origin *record.Origin) (*expr.Staged, *binder, error) {
+	b := &binder{Config: c, rankings: map[int]ranking{}}
+	program, err := expr.CompileStaged(c.Expressions, origin, b)
+	if err == nil {
+		b.top = b.findTop(program.Limit)
+	}
+	return program, b, err
+}
+
 // binder gives the calls in the expressions their functions. It is an expr.Windows.
 type binder struct {
 	*Config
 	stages    [][]starter
 	usesTimes bool // some frame is a length of time
+
+	top      *topPlan        // nil unless records can be left out before the sort
+	rankings map[int]ranking // by their columns
+	needsAll bool
 }
 
 func (b *binder) Has(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mrtools/internal/expr/spec"
+	"mrtools/internal/extsort"
 	"mrtools/internal/hint"
 	"mrtools/internal/key"
 	"mrtools/internal/record"
@@ -86,12 +87,12 @@ func orderAsTime(part *key.Part, first *record.Origin) error {
 	return nil
 }
 
-// compare returns how a sort key differs from the one before it, which has so long a group.
-func (k keyLayout) compare(before, next []byte, group int) mark {
-	switch {
-	case len(next) < group || string(before[:group]) != string(next[:group]):
+// compareKeys returns how a sort key differs from the one before it, which has so long a group. Padding must follow both.
+func compareKeys(before, next []byte, group int) mark {
+	switch common := extsort.CommonLength(before, next); {
+	case common < group:
 		return nextKey
-	case string(before[group:len(before)-placeSize]) != string(next[group:len(next)-placeSize]):
+	case common < len(before)-placeSize: // no encoded key is the start of another
 		return nextOrder
 	}
 	return tied

@@ -45,7 +45,8 @@ func (c *Config) Check() error {
 }
 
 func (c *Config) compileWithoutInput() (*expr.Staged, error) {
-	return expr.CompileStaged(c.Expressions, &record.Origin{Format: record.TSV}, &binder{Config: c})
+	program, _, err := c.compile(&record.Origin{Format: record.TSV})
+	return program, err
 }
 
 // Names returns those of the columns that the options use, and do not define.
@@ -122,7 +123,9 @@ func Run(config Config, paths []string, out *format.Sink) (err error) {
 func (j *job) allowMapping() memory.Resources {
 	sorting := j.Resources
 	sorting.Budget -= j.forStages().Budget
-	if size, _ := j.files.StoredSize(); !j.streams() && size <= sorting.Budget/3 {
+	_, calls, _ := j.compile(&record.Origin{Format: record.TSV}) // bind reports a mistake
+	keepsEveryLine := !j.streams() && calls.top == nil
+	if size, _ := j.files.StoredSize(); keepsEveryLine && size <= sorting.Budget/3 {
 		j.files.MapLimit = size
 		sorting.Budget -= size
 	}
@@ -139,8 +142,7 @@ func (j *job) forStages() memory.Resources {
 
 // bind looks up all fields, and tells the output its columns.
 func (j *job) bind(out *format.Sink) (projection selection.Projection, err error) {
-	j.binder = &binder{Config: &j.Config}
-	if j.program, err = expr.CompileStaged(j.Expressions, j.first, j.binder); err != nil {
+	if j.program, j.binder, err = j.compile(j.first); err != nil {
 		return projection, err
 	}
 	if j.first.Use.StoredLines && j.Input.From != "" {

@@ -28,6 +28,7 @@ func bindRank(how ranking) func(*binder, *expr.Call, string) (expr.Result, error
 			return expr.Result{}, call.Mistake(expr.WholeCall, "say what to rank by, as in --order price:nr", call.Name+" needs --order")
 		}
 		column, result := call.NumberResult()
+		b.rankings[column] = how
 		b.add(call, func(memory.Resources) function { return &ranker{ranking: how, result: column} })
 		return result, nil
 	}

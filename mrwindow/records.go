@@ -16,6 +16,10 @@ type keyedBlock struct {
 	extsort.Batch
 	keys  []byte
 	chunk *chunk // under --sorted
+
+	// For the sieve.
+	groups      []expr.Span // in keys
+	orderStarts []orderStart
 }
 
 // keyMaker checks records, takes the steps before the first window function, and makes the sort keys of the records
@@ -26,10 +30,10 @@ type keyMaker struct {
 	evaluator *expr.Evaluator // nil if there are no such steps
 	encoder   *key.Encoder
 
-	accepted, kept []uint32
-	encoded        []byte   // the keys without their places
-	starts         []uint32 // of those, by row
-	ends           []uint32 // of the whole keys, by row
+	accepted, kept, chosen []uint32
+	encoded                []byte   // the keys without their places
+	starts                 []uint32 // of those, by row
+	ends                   []uint32 // of the whole keys, by row
 }
 
 func (j *job) newKeyMaker() *keyMaker {
@@ -38,6 +42,7 @@ func (j *job) newKeyMaker() *keyMaker {
 
 func (m *keyMaker) fill(block *record.Block, result *keyedBlock) error {
 	rows, badRecord := m.choose(block)
+	m.chosen = rows
 	lines := m.encoder.Scan(block)
 	if err := cmp.Or(m.encode(rows, lines.Len()), badRecord); err != nil { // the rows come before a bad record
 		return err

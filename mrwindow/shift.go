@@ -69,6 +69,7 @@ func (l *lag) compute(c *chunk) error {
 }
 
 func bindLead(b *binder, call *expr.Call, _ string) (expr.Result, error) {
+	b.needAllRecords(call)
 	return bindShift(b, call, func(s shift) function { return &lead{s} })
 }
 

@@ -47,7 +47,7 @@ var timedCalls = []call{
 }
 
 var filters = []call{
-	{"rank()<=N", "rank() OVER (# ORDER BY ORDERED) <= N"}, {"row()>N", "row_number() OVER (@) > N"},
+	{"rank()<=N", "rank() OVER (# ORDER BY ORDERED) <= N"}, {"dense_rank()<3", "dense_rank() OVER (# ORDER BY ORDERED) < 3"}, {"row()>N", "row_number() OVER (@) > N"},
 	{"v>group_mean(v)", "v * count(v) " + wholeKey + " > sum(v) " + wholeKey}, {"id%7>4", "row_number() OVER () > 0 AND id % 7 > 4"},
 }
 
@@ -113,6 +113,20 @@ func randomQuery(rng *rand.Rand, path string) (args []string, sql string) {
 	sql = fmt.Sprintf("SELECT * EXCLUDE (k, t, v, s, pad, total), lead(total) OVER w AS nested FROM (SELECT *, sum(v) OVER (%[1]s ROWS UNBOUNDED PRECEDING) AS total FROM %[2]s) "+
 		"WINDOW w AS (%[1]s) ORDER BY %[3]s", partition+" ORDER BY "+order.sql+", id", sql, sorting)
 	return args, sql
+}
+
+// The addition hides the filter from the sieve.
+func TestTheSieveChangesNothing(t *testing.T) {
+	clitest.ForSeeds(t, 12, func(t *testing.T, rng *rand.Rand) {
+		path := clitest.TempFile(t, randomTable(rng))
+		args := []string{"-H", "-k", []string{"k", "s,k", "pad"}[rng.IntN(3)], "--order", []string{"t", "v:nr", "s:r,t:t"}[rng.IntN(3)], "--drop", "pad", path,
+			"--set", "a=v/group_sum(abs(v)+1)", "--set", "b=group_median(v)", "--set", "c=group_max(t)", "--set", "d=concat(lag(s),running_sum(v))"}
+		rank := []string{"row()", "rank()", "dense_rank()"}[rng.IntN(3)]
+		test := []string{"<=", "<", "=="}[rng.IntN(3)] + strconv.Itoa(1+rng.IntN(6))
+		after := []string{"--set", "e=group_count()", []string{"-S1G", "-S300K"}[rng.IntN(2)]}
+		want := clitest.Output(t, "", "mrwindow", slices.Concat(args, []string{"--if", "0+" + rank + test}, after)...)
+		clitest.Expect(t, want, "", "mrwindow", slices.Concat(args, []string{"--if", rank + test}, after)...)
+	})
 }
 
 func TestAgreesWithDuckDB(t *testing.T) {

@@ -130,7 +130,7 @@ func (c *Call) result(f form, load func(*Column, *step)) (column int, n *node) {
 	column = p.columns
 	p.columns++
 	n = p.node(operation{name: fmt.Sprint("hidden ", column), form: f, label: shorten(c.tree.source), run: func(s *step) { load(&s.Hidden[column], s) }})
-	p.readyAfter[n] = c.Stage + 1
+	p.readyAfter[n], p.results[n] = c.Stage+1, column
 	return column, n
 }
 

@@ -33,7 +33,10 @@ type Staged struct {
 	stages     []*stage
 	columns    int
 	readyAfter map[*node]int // for a node, how many stages must have ended; a hidden result sets it
+	results    map[*node]int // the column of each hidden result
 	usesPlaces bool
+
+	Limit Limit
 }
 
 // stage is the calls that see the same records, and need none of each other's results.
@@ -46,7 +49,7 @@ type stage struct {
 
 // CompileStaged is Compile for expressions that may call window functions.
 func CompileStaged(o spec.Options, origin *record.Origin, windows Windows) (*Staged, error) {
-	s := &Staged{Program: newProgram(origin), windows: windows, readyAfter: map[*node]int{}}
+	s := &Staged{Program: newProgram(origin), windows: windows, readyAfter: map[*node]int{}, results: map[*node]int{}}
 	// The period goes first and alone, since its tests would otherwise be put before actions that have been counted.
 	if _, err := s.compile(spec.Options{Period: o.Period, Zone: o.Zone, DefaultZone: o.DefaultZone}); err != nil {
 		return nil, err
@@ -56,6 +59,7 @@ func CompileStaged(o spec.Options, origin *record.Origin, windows Windows) (*Sta
 	if _, err := s.compile(o); err != nil {
 		return nil, err
 	}
+	s.Limit = s.findLimit(o.Steps)
 	done := 0
 	for i, stage := range s.stages {
 		stage.actions, done = slices.Clone(s.actions[done:stage.cut]), stage.cut
@@ -69,6 +73,37 @@ func CompileStaged(o spec.Options, origin *record.Origin, windows Windows) (*Sta
 	}
 	s.leading, s.stages[0].actions, s.actions = s.stages[0].actions, nil, s.actions[done:]
 	return s, nil
+}
+
+// Limit is a filter that keeps no record whose result in a column is above Most, as rank()<=3 does. No other test
+// comes between the first stage and it, and no other stage. Most is 0 if there is no such filter.
+type Limit struct{ Column, Most int }
+
+func (s *Staged) findLimit(steps []spec.Step) Limit {
+	if len(s.stages) == 0 {
+		return Limit{}
+	}
+	at := s.stages[0].cut
+	steps = steps[len(steps)-(len(s.actions)-at):] // each has one action, and they come last
+	first := slices.IndexFunc(steps, func(step spec.Step) bool { return step.IsFilter || step.IsCheck })
+	if at += first; first < 0 || steps[first].IsCheck || len(s.stages) > 1 && s.stages[1].cut <= at {
+		return Limit{}
+	}
+	tree, _ := parse(steps[first].Text, 0) // it has been checked
+	test := s.actions[at].node
+	if !tree.isCall || !slices.Contains([]string{"<=", "<", "=="}, tree.text) || len(test.args) != 2 {
+		return Limit{}
+	}
+	left := test.args[0]
+	if left.control == hoisted {
+		left = left.args[0]
+	}
+	column, isResult := s.results[left]
+	most, isWhole := wholeConstant(test.args[1])
+	if !isResult || !isWhole || tree.args[1].isCall {
+		return Limit{}
+	}
+	return Limit{column, int(max(most, 0))}
 }
 
 // addKnownParts adds, for their faults, the parts of n that every record meets and that are known before a stage.

@@ -55,7 +55,7 @@ func guessShared(entries []entry, at cursor, reach int) []byte {
 	shared = shared[:min(reach, len(shared))]
 	stride := max(1, len(entries)/(2*bits.Len(uint(len(entries)))))
 	for i := len(entries) - 1; i > 0 && len(shared) > 0; i -= stride {
-		shared = shared[:commonLength(shared, entries[i].spans[at.side].Bytes()[at.depth:])]
+		shared = shared[:CommonLength(shared, entries[i].spans[at.side].Bytes()[at.depth:])]
 	}
 	return shared
 }
@@ -88,7 +88,7 @@ func (o Order) load(entries []entry, at cursor, shared []byte) (v varying, confi
 			e := &entries[i]
 			text := e.spans[side].Bytes()[at.depth:]
 			if len(shared) > 0 && (len(text) < len(shared) || string(text[:len(shared)]) != string(shared)) {
-				shared = shared[:commonLength(shared, text)]
+				shared = shared[:CommonLength(shared, text)]
 			}
 			e.prefix = prefixOf(text, len(shared)) ^ flip
 			v = v.with(e.prefix)

@@ -101,8 +101,8 @@ func (o Order) after(at cursor, prefix uint64) cursor {
 	return cursor{side: settled}
 }
 
-// commonLength returns how many leading bytes a and b share. Both must be followed by padding.
-func commonLength(a, b []byte) int {
+// CommonLength returns how many leading bytes a and b share. Both must be followed by padding.
+func CommonLength(a, b []byte) int {
 	limit := min(len(a), len(b))
 	for i := 0; i < limit; i += 8 {
 		if differing := memory.Word(a, i) ^ memory.Word(b, i); differing != 0 {

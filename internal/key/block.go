@@ -8,23 +8,24 @@ import (
 	"mrtools/internal/record"
 )
 
-// fieldPart is a part that is one whole field, as text or as a number. Most are.
+// fieldPart is a part that is one whole field, as text, a number or a time. Most are.
 type fieldPart struct {
 	column  int
 	numeric bool
+	time    bool
 	flip    uint64 // all ones, to reverse
 }
 
 // fieldParts returns nil unless all parts are such.
 func fieldParts(parts []Part, format record.Format) (fields []fieldPart) {
 	for _, p := range parts {
-		f := fieldPart{column: p.StartField, numeric: p.Numeric}
+		f := fieldPart{column: p.StartField, numeric: p.Numeric, time: p.Time}
 		if p.Reverse {
 			f.flip = ^f.flip
 		}
 		// A number ends with its field, wherever the part does.
 		toEnd := p.Numeric && p.EndField == LineEnd && !isDigit(format.Separator) && format.Separator != '.'
-		if p.Flags != (Flags{Numeric: p.Numeric, Reverse: p.Reverse}) || p.StartChar != 0 || p.EndChar != 0 ||
+		if p.Flags != (Flags{Numeric: p.Numeric, Time: p.Time, Reverse: p.Reverse}) || p.StartChar != 0 || p.EndChar != 0 ||
 			p.EndField != p.StartField && !toEnd || format.Blanks {
 			return nil
 		}
@@ -57,7 +58,7 @@ func (e *Encoder) appendFields(dst []byte, ends []uint32, row int) ([]byte, int)
 	dst = dst[:cap(dst)]
 	for ; row < len(ends); row++ {
 		starts, rowStart := e.table.Starts[rows[row]:rows[row+1]+1], n
-		for _, f := range e.fields {
+		for i, f := range e.fields {
 			if f.column+1 >= len(starts) {
 				return dst[:rowStart], row
 			}
@@ -74,6 +75,17 @@ func (e *Encoder) appendFields(dst []byte, ends []uint32, row int) ([]byte, int)
 				dst[n] = head ^ byte(f.flip)
 				binary.BigEndian.PutUint64(dst[n+1:n+9], nibbles^f.flip)
 				n += size
+				continue
+			}
+			if f.time {
+				t, err := e.times[i].ParseTime(data[at:end])
+				if err != nil || e.block.Origin.Nulls.Texts != nil {
+					return dst[:rowStart], row
+				}
+				encoded := AppendTime(dst[n:n], t)
+				if n += len(encoded); f.flip != 0 {
+					Invert(encoded)
+				}
 				continue
 			}
 			var escapes uint64

@@ -49,7 +49,7 @@ type page struct {
 // New returns an empty queue, which the caller must close.
 func New[T any](codec Codec[T], resources memory.Resources) *Deque[T] {
 	const ends = 8 // pages' worth of values, allowing for slices that grow by doubling
-	pageSize := min(max(resources.Budget/2/ends, 4*memory.KiB), 2*memory.MiB)
+	pageSize := min(max(resources.Budget/2/ends, 4*memory.KiB), 8*memory.MiB)
 	return &Deque[T]{codec: codec, pageSize: int(pageSize), room: resources.Budget - ends*pageSize, spill: extsort.NewSpill(resources.TempDir)}
 }
 
