@@ -36,14 +36,14 @@ func bindExtreme(b *binder, call *expr.Call, f frame, greatest bool) (result exp
 func (e *extreme) compute(c *chunk) error {
 	values, out := &c.columns[e.numbers], c.textResult(e.result, nil)
 	var best expr.Span // empty once it must be printed anew
-	for _, row := range c.rows {
+	for i, row := range c.rows {
 		if c.marks[row] == nextKey {
 			e.entries.Clear()
 			best = expr.Span{}
 		}
-		at, expired := e.advance(c, row)
-		for e.moves() && e.hasExpired(expired) {
-			e.entries.PopFront()
+		at := e.place(c, i)
+		for e.moves() && e.leavesOutOldest(at) {
+			e.entries.DropFront()
 			best = expr.Span{}
 		}
 		if !values.Empty[row] && e.offer(e.entryOf(c, row, at)) {
@@ -54,6 +54,7 @@ func (e *extreme) compute(c *chunk) error {
 		}
 		out.Spans[row] = best
 	}
+	e.seen += int64(len(c.rows))
 	return e.entries.Err()
 }
 

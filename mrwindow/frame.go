@@ -16,7 +16,7 @@ import (
 type frame struct {
 	length  window.Time // 0 for all
 	isTimed bool
-	count   int64
+	seen    int64               // records before the chunk at hand
 	entries *deque.Deque[entry] // those that may yet matter, oldest first
 }
 
@@ -27,30 +27,27 @@ type entry struct {
 	written string // of a time
 }
 
-func (f *frame) moves() bool { return f.length != window.Time{} }
+func (f *frame) moves() bool { return f.length.Seconds > 0 || f.length.Nanos > 0 }
 
 func (f *frame) close() { f.entries.Close() }
 
-// advance returns the place of the next record, and the latest place that its frame leaves out.
-func (f *frame) advance(c *chunk, row uint32) (at, expired window.Time) {
-	f.count++
-	if at.Seconds = f.count; f.isTimed {
-		at = c.times[row]
+// place returns that of a chunk's ith record.
+func (f *frame) place(c *chunk, i int) window.Time {
+	if f.isTimed {
+		return c.times[c.rows[i]]
 	}
-	expired = window.Time{Seconds: at.Seconds - f.length.Seconds, Nanos: at.Nanos - f.length.Nanos}
-	if expired.Nanos < 0 {
-		expired.Seconds, expired.Nanos = expired.Seconds-1, expired.Nanos+int32(time.Second)
-	}
-	return at, expired
+	return window.Time{Seconds: f.seen + int64(i)}
 }
 
-// hasExpired reports whether the oldest entry is to be left out.
-func (f *frame) hasExpired(expired window.Time) bool {
-	if f.entries.Len() == 0 {
-		return false
-	}
-	at := &f.entries.Front().at
-	return at.Seconds < expired.Seconds || at.Seconds == expired.Seconds && at.Nanos <= expired.Nanos
+// leavesOut reports whether the frame of the record at one place starts after another.
+func (f *frame) leavesOut(at, earlier window.Time) bool {
+	seconds, nanos := at.Seconds-earlier.Seconds-f.length.Seconds, at.Nanos-earlier.Nanos-f.length.Nanos
+	return seconds > 1 || seconds >= 0 && seconds*int64(time.Second)+int64(nanos) >= 0
+}
+
+// leavesOutOldest is leavesOut for the first entry, if there is one.
+func (f *frame) leavesOutOldest(at window.Time) bool {
+	return f.entries.Len() > 0 && f.leavesOut(at, f.entries.Front().at)
 }
 
 func bindRunning(b *binder, call *expr.Call, op string) (expr.Result, error) {

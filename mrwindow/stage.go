@@ -31,9 +31,12 @@ type stage struct {
 func (j *job) newStage(index int, resources memory.Resources, next *relay) *stage {
 	starters := j.binder.stages[index]
 	s := &stage{evaluation: j.newEvaluation(func() *worker { return &worker{StageEvaluator: j.program.NewStageEvaluator(index)} }), next: next}
-	s.held = deque.New(chunkCodec(j.program.Columns()), resources.Share(2))
+	if holdsNothing := index == 0 && j.binder.top != nil; !holdsNothing {
+		resources = resources.Share(2)
+	}
+	s.held = deque.New(chunkCodec(j.program.Columns()), resources)
 	for _, start := range starters {
-		f := start(resources.Share(2 * len(starters)))
+		f := start(resources.Share(len(starters)))
 		s.functions = append(s.functions, f)
 		if ahead, ok := f.(lookahead); ok {
 			s.lookaheads = append(s.lookaheads, ahead)
@@ -93,7 +96,7 @@ func (s *stage) advance(c *chunk) error {
 		if c != nil && slices.ContainsFunc(s.lookaheads, func(f lookahead) bool { return !f.ready(first) }) {
 			return nil
 		}
-		s.held.PopFront()
+		s.held.DropFront()
 		for _, f := range s.functions {
 			if err := f.compute(first); err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
+	"mrtools/internal/window"
 	"mrtools/mrwindow/deque"
 )
 
@@ -49,27 +50,42 @@ func (s *summer) compute(c *chunk) error {
 	if s.counts != noColumn {
 		counts, _ = c.numberResult(s.counts)
 	}
-	for _, row := range c.rows {
+	oldest := 0 // the chunk's first record in the frame; only those of earlier chunks are entries
+	for i, row := range c.rows {
 		if c.marks[row] == nextKey {
-			s.sum, s.values = decimal.Number{}, 0
+			s.sum, s.values, oldest = decimal.Number{}, 0, i
 			s.entries.Clear()
 		}
 		if !values.Empty[row] {
 			s.sum, s.values = s.sum.Add(values.Numbers[row]), s.values+1
 		}
 		if s.moves() {
-			at, expired := s.advance(c, row)
-			for s.hasExpired(expired) {
-				s.sum, s.values = s.sum.Sub(s.entries.PopFront().value), s.values-1
-			}
-			if !values.Empty[row] {
-				s.entries.PushBack(entry{at: at, value: values.Numbers[row]})
-			}
+			oldest = s.subtractLeftOut(c, oldest, s.place(c, i))
 		}
 		sums[row], noSum[row] = s.sum, s.values == 0
 		if counts != nil {
 			counts[row] = decimal.New(max(s.values, 1), 0)
 		}
 	}
+	for i := oldest; i < len(c.rows) && s.moves(); i++ {
+		if row := c.rows[i]; !values.Empty[row] {
+			s.entries.PushBack(entry{at: s.place(c, i), value: values.Numbers[row]})
+		}
+	}
+	s.seen += int64(len(c.rows))
 	return s.entries.Err()
+}
+
+// subtractLeftOut moves the frame on to a place, and returns the chunk's first record that is then in it.
+func (s *summer) subtractLeftOut(c *chunk, oldest int, at window.Time) int {
+	for s.leavesOutOldest(at) {
+		s.sum, s.values = s.sum.Sub(s.entries.Front().value), s.values-1
+		s.entries.DropFront()
+	}
+	for values := &c.columns[s.arg]; s.leavesOut(at, s.place(c, oldest)); oldest++ {
+		if row := c.rows[oldest]; !values.Empty[row] {
+			s.sum, s.values = s.sum.Sub(values.Numbers[row]), s.values-1
+		}
+	}
+	return oldest
 }

@@ -79,9 +79,14 @@ func (d *Deque[T]) Front() *T {
 // PopFront removes the first value, and returns it.
 func (d *Deque[T]) PopFront() T {
 	value := *d.Front()
+	d.DropFront()
+	return value
+}
+
+// DropFront removes the value that Front has just returned.
+func (d *Deque[T]) DropFront() {
 	d.first++
 	d.length--
-	return value
 }
 
 // Back is Front for the last value.
