@@ -76,6 +76,9 @@ func (a *automaton) startAfter(passed []byte) int32 {
 	return int32(firstState + row*len(a.samples))
 }
 
+// pastStarts returns the first state that is none of those in which a search starts.
+func (a *automaton) pastStarts() int32 { return int32(firstState + 4*len(a.samples)) }
+
 func (a *automaton) full() bool { return len(a.next)+len(a.links) > mostEntries }
 
 // learn works out a step.

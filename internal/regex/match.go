@@ -41,17 +41,29 @@ func (m *Matcher) Match(text []byte) bool {
 	if !isPossible {
 		return false
 	}
+	// Where the sieve has led to a place in vain, the automaton falls back to a starting state, and the sieve goes on.
+	least := int32(firstState)
+	if from > 0 {
+		least = a.pastStarts()
+	}
 	at := a.startAfter(text[:from])
 	for i := from; at >= firstState; {
 		for next, classes := a.next, &a.byteClass; i < len(text); i++ {
 			to := next[at+classes[text[i]]]
-			if to < firstState {
+			if to < least {
 				break
 			}
 			at = to
 		}
 		step, size := a.stepAt(at, text[i:])
-		at, i = a.next[step], i+size
+		if at, i = a.next[step], i+size; at >= firstState && at < least {
+			if i += m.sieve.next(text[i:]); i == len(text) {
+				return false
+			} else if text[i] >= utf8.RuneSelf {
+				i, least = lastASCII(text, i), firstState
+			}
+			at = a.startAfter(text[:i])
+		}
 	}
 	if at == unknown {
 		a.reset()

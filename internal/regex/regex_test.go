@@ -85,7 +85,7 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 func TestListsOfWordsAreSieved(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	words := []string{"error", "Warn", "kiss", "time\\sout", "ошибка", "é.é", "fail(ed)?", "no", "[0-9]xx", "панИка"}
-	pieces := []string{"ERROR", "erro", "warn", "\u212aiſs", "KISS", "time\nout", "time out", "ОШИБКА", "ÉxÉ", "é\xffé", "failed", "n", "o", "5XX", " ", "      ", "\xd0", "я"}
+	pieces := []string{"ERROR", "erro", "warn", "\u212aiſs", "KISS", "time\nout", "time out", "ОШИБКА", "ÉxÉ", "é\xffé", "failed", "n", "o", "times", "fai", "5XX", " ", "      ", "\xd0", "я"}
 	sieved := 0
 	const rounds = 300
 	for range rounds {
@@ -93,7 +93,7 @@ func TestListsOfWordsAreSieved(t *testing.T) {
 		expression := []string{"(?i)(", `(?i)\b(`, `(?i)^.*(`, `\w+ (`, "("}[r.IntN(5)] + strings.Join(words[:2+r.IntN(5)], "|") + ")"
 		texts := make([]string, 30)
 		for i := range texts {
-			texts[i] = strings.Repeat("-", r.IntN(70)) + randomText(r, r.IntN(4), pieces...)
+			texts[i] = strings.Repeat("-", r.IntN(70)) + randomText(r, r.IntN(7), pieces...)
 		}
 		agree(t, expression, texts...)
 		pattern, _ := Compile(expression)

@@ -32,12 +32,18 @@ func (m *Matcher) sift(text []byte) (from int, isPossible bool) {
 		m.sifting.note(!isPossible)
 		return 0, isPossible
 	}
-	for from > 0 && text[from] >= utf8.RuneSelf { // it may lie within a character
-		from--
-	}
+	from = lastASCII(text, from)
 	const worthPassing = 16
 	m.sifting.note(from >= worthPassing)
 	return from, true
+}
+
+// lastASCII returns an offset up to at that cannot lie within a character.
+func lastASCII(text []byte, at int) int {
+	for at > 0 && text[at] >= utf8.RuneSelf {
+		at--
+	}
+	return at
 }
 
 // Skip returns the size of the first of some whole lines, as far as it is quick to see that they hold no match.
