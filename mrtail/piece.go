@@ -30,6 +30,8 @@ type piece struct {
 	Head     []byte      `json:"head,omitempty"`   // the first lines after those
 	Marked   bool        `json:"marked,omitempty"` // a byte order mark has settled its encoding
 
+	Directive sealed.Text `json:"directive,omitempty"` // as in a Shape
+
 	Size int64 `json:"size,omitempty"` // in the batch
 	Open bool  `json:"open,omitempty"` // its last record may go on in the next batch
 }
@@ -73,7 +75,7 @@ func shortened(head []byte) []byte {
 
 // shape describes the piece as the command gets it: with mrtail's title left out, and its lines rewritten.
 func (p piece) shape(w *rewriter) input.Shape {
-	shape := input.Shape{Name: p.File, Size: p.Size, Decoded: true, Unconverted: !p.Marked, Line: p.Line, Open: p.Open}
+	shape := input.Shape{Name: p.File, Size: p.Size, Decoded: true, Unconverted: !p.Marked, Line: p.Line, Open: p.Open, Directive: p.Directive}
 	var header []byte
 	if p.Header != "" {
 		header = w.header([]byte(p.Header))

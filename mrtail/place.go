@@ -23,7 +23,8 @@ type place struct {
 	Hosts    map[sealed.Text]hostPlace `json:"hosts,omitempty"`
 	Stalled  map[sealed.Text]stall     `json:"stalled,omitempty"` // by source or host
 
-	PeriodStart time.Time `json:"periodStart,omitzero"` // see fixPeriod
+	PeriodStart time.Time                   `json:"periodStart,omitzero"` // see fixPeriod
+	Directives  map[sealed.Text]sealed.Text `json:"directives,omitempty"` // by source, of W3C logs whose fields have changed
 
 	positionJSON func() ([]byte, error) // nil unless setPosition was called
 }

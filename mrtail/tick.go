@@ -22,7 +22,8 @@ type polled struct {
 
 // poll passes the new records to a sink.
 func (r *runner) poll(to sink) (result polled, err error) {
-	h := newHolder(to, r.rewriter, r.Held)
+	directives := newDirectiveWatcher(to, r.Directives)
+	h := newHolder(directives, r.rewriter, r.Held)
 	h.withHeads = r.Command != ""
 	started := time.Now()
 	result.caughtUp, err = r.feed.Poll(h)
@@ -47,7 +48,7 @@ func (r *runner) poll(to sink) (result polled, err error) {
 		return result, err
 	}
 	result.place = r.place
-	result.Held = h.held
+	result.Held, result.Directives = h.held, directives.changed
 	result.changed = r.feed.save(&result.place) || tookLines
 	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || result.stopped.Behind)
 	if f, isFleet := r.feed.(*fleet); isFleet {

@@ -43,7 +43,7 @@ type Shared struct {
 func (s *Shared) Options(spellings string) []Option {
 	readable, writable := format.Names()
 	all := map[string]Option{
-		"--from":       Choice(&s.From, "--from FORMAT", "read "+strings.Join(readable, ", "), append(readable, format.Plain)...),
+		"--from":       Choice(&s.From, "--from FORMAT", strings.Join(readable, " "), append(readable, format.Plain)...),
 		"--to":         Choice(&s.To, "--to FORMAT", "write "+strings.Join(writable, ", "), append(writable, format.Plain)...),
 		"--types":      Func("--types NAME:TYPE,...", "the types of the columns of Parquet output", s.addTypes),
 		"--log-format": Name(&s.reading.LogFormat, "--log-format TEXT", "read a layout in the syntax of nginx's log_format"),

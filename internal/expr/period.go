@@ -55,7 +55,7 @@ func (c *call) timeOfRecord(period spec.Period) (*value, error) {
 	if err := window.CheckFormat(period.Format); err != nil {
 		return nil, fmt.Errorf("bad value %q for --time-format: %w", period.Format, err)
 	}
-	name := cmp.Or(period.Field, "time")
+	name := cmp.Or(period.Field, c.origin.TimeField, "time")
 	list, err := c.ParseList(name)
 	switch {
 	case err != nil && period.Field == "":

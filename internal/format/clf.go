@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"time"
 
@@ -37,6 +38,9 @@ func newCLFReader(Options) (Reader, error) { return new(clfReader), nil }
 func (r *clfReader) Settle(first *record.Origin) error {
 	r.settle(first, logNames[:], r.NewStage)
 	first.NameRemedy = func(name string) string {
+		if afterAgent := regexp.MustCompile(`" "(\\.|[^"\\])*" +\S`); !afterAgent.Match(first.First) {
+			return ""
+		}
 		return "for one that follows these, give in place of --from clf: --log-format " +
 			hint.Quote(`$ip $ident $user [$time_local] "$request" $status $bytes "$referer" "$agent" $`+name)
 	}
@@ -62,8 +66,8 @@ func (l *logParser) parse(line []byte) (fault string) {
 	const timeSize = len(`[10/Oct/2000:13:55:36 -0700]`)
 	f := &l.fields
 	var rest []byte
-	f[logIP], rest = cutWord(line)
-	f[logIdent], rest = cutWord(rest)
+	f[logIP], rest = cutClient(line)
+	f[logIdent], rest = cutClient(rest) // it is the address after a virtual host
 	end := indexTime(rest)
 	if end < 0 || len(rest) < end+1+timeSize || len(f[logIP]) == 0 {
 		return "no [time] after the address, ident and user"
@@ -100,6 +104,20 @@ func (l *logParser) parse(line []byte) (fault string) {
 		}
 	}
 	return ""
+}
+
+// cutClient is cutWord for an address. Of a list, as X-Forwarded-For has, the first is the client and the others are proxies.
+func cutClient(text []byte) (client, rest []byte) {
+	end := wordEnd(text, 0, ',')
+	if end < len(text) && text[end] == ' ' {
+		return text[:end], text[end+1:]
+	}
+	word, rest := cutWord(text)
+	client, _, _ = bytes.Cut(word, []byte{','})
+	for bytes.HasSuffix(word, []byte{','}) {
+		word, rest = cutWord(rest)
+	}
+	return client, rest
 }
 
 func isAddress(text []byte) bool {

@@ -59,7 +59,15 @@ func (r *csvReader) Start(origin *record.Origin, firstLine []byte) (consumed boo
 	return true
 }
 
-func (r *csvReader) WholeRecords(origin *record.Origin, lines []byte, continued bool) int {
+func (r *csvReader) WholeRecords(origin *record.Origin, lines []byte, open Open) (size int, left Open) {
+	const inQuotes Open = 1
+	if size = r.wholeRecords(origin, lines, open != 0); size < len(lines) || len(lines) == 0 && open != 0 {
+		return size, inQuotes
+	}
+	return size, 0
+}
+
+func (r *csvReader) wholeRecords(origin *record.Origin, lines []byte, continued bool) int {
 	if !continued && (bytes.IndexByte(lines, '"') < 0 || record.IsRegularCSV(lines, origin.Delimiter)) {
 		return len(lines)
 	}
@@ -82,7 +90,7 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 	}
 	in, out := blockOf(&record.Origin{Dialect: origin.Dialect}, record.EscapePictures(stored)), record.Block{}
 	err := errOpenQuote
-	if r.WholeRecords(origin, in.Data, false) == len(in.Data) {
+	if r.wholeRecords(origin, in.Data, false) == len(in.Data) {
 		err = errors.Unwrap(new(csvConverter).convert(in, &out))
 	}
 	if !isHeader {

@@ -32,7 +32,7 @@ func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []by
 			line = line[1:]
 		}
 		if fault := parse(line); fault != "" {
-			return nil, hint.Errorf("describe another layout with --log-format, or leave such lines out with --skip-bad",
+			return nil, hint.Errorf("describe another layout with --log-format; else "+record.SkipBadRemedy,
 				"not a %s (%s): %s", layout, fault, record.Excerpt(line))
 		}
 		for i, wanted := range wantedFields {

@@ -18,6 +18,8 @@ type Traits struct {
 	NamesFields bool
 	// Keyed says that each record names its own fields, so they have no positions.
 	Keyed bool
+	// Directed says that a line is read as the last record.FieldsDirective before it says, so no reader may seek past one.
+	Directed bool
 	// Nests says that values have types, and may be arrays and objects. They keep both when the format is read and written.
 	Nests bool
 	// Binary says that the stored bytes are no text, and have no lines.
@@ -59,6 +61,9 @@ var formats = []format{
 	{"clf", logTraits, newCLFReader, nil},
 	{"logfmt", Traits{NamesFields: true, Keyed: true}, newLogfmtReader, nil},
 	{"syslog", logTraits, newSyslogReader, nil},
+	{"rfc5424", logTraits, newRFC5424Reader, nil},
+	{"cri", logTraits, newCRIReader, nil},
+	{"w3c", Traits{NamesFields: true, Keyed: true, Directed: true, TimeField: w3cTimestamp}, newW3CReader, nil},
 	{parquetName, Traits{NamesFields: true, Binary: true, Whole: true, Typed: true}, newParquetReader, newParquetEncoder},
 	{xlsxName, Traits{Sheets: true, Whole: true}, newSheetReader, newSheetEncoder},
 	{layoutName, logTraits, newLayoutReader, nil},

@@ -25,7 +25,9 @@ type layoutReader struct {
 type variable struct {
 	name, after string
 	quoted      bool // a backslash protects a quote in it
-	isList      bool // nginx joins the values of several upstream servers by ", " and " : "
+	isList      bool // nginx joins the values of several proxies or upstream servers by ", "
+	isUpstream  bool // and those of several groups of servers by " : "
+	isCount     bool // it is checked, to show that a value before it had a space
 	least       int  // how many bytes it has before it can end
 }
 
@@ -52,13 +54,15 @@ func newLayoutReader(o Options) (Reader, error) {
 	return r, nil
 }
 
+var nginxCounts = []string{"status", "body_bytes_sent", "bytes_sent", "request_length", "request_time", "msec"}
+
 func (r *layoutReader) compile(layout string) error {
 	pieces := strings.Split(layout, "$")
 	r.prefix = strings.TrimLeft(pieces[0], " ")
 	if len(pieces) == 1 {
 		return errors.New("it names no $field")
 	}
-	before := r.prefix
+	before, mayShift := r.prefix, false
 	for _, piece := range pieces[1:] {
 		braced, isBraced := strings.CutPrefix(piece, "{")
 		after := strings.TrimLeft(braced, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
@@ -73,7 +77,11 @@ func (r *layoutReader) compile(layout string) error {
 			return fmt.Errorf("nothing stands between $%s and $%s; give the two one name", r.variables[len(r.variables)-1].name, v.name)
 		}
 		v.quoted = strings.HasSuffix(before, `"`) && strings.HasPrefix(v.after, `"`)
-		v.isList = strings.HasPrefix(v.name, "upstream_") && strings.HasPrefix(v.after, " ")
+		isHeader := strings.Contains(v.name, "http_") || strings.HasSuffix(v.name, "_forwarded_for")
+		v.isUpstream = strings.HasPrefix(v.name, "upstream_") && strings.HasPrefix(v.after, " ")
+		v.isList = v.isUpstream || isHeader && strings.HasPrefix(v.after, " ")
+		v.isCount = mayShift && slices.Contains(nginxCounts, v.name)
+		mayShift = mayShift || (isHeader || v.name == "request") && strings.HasPrefix(v.after, " ")
 		if v.name == "time_local" {
 			v.least = len("10/Oct/2000:13:55:36 -0700")
 		}
@@ -120,10 +128,16 @@ func (p *layoutParser) parse(line []byte) (fault string) {
 	for i := range p.variables {
 		v := &p.variables[i]
 		size := v.size(rest, i == len(p.variables)-1)
+		if size < 0 && i == len(p.variables)-2 && p.variables[i+1].after == "" {
+			size = v.sizeAtEnd(rest)
+		}
 		if size < 0 {
 			return fmt.Sprintf("no %q after $%s", v.after, v.name)
 		}
-		p.fields[i], rest = rest[:size], rest[size+len(v.after):]
+		p.fields[i], rest = rest[:size], rest[min(size+len(v.after), len(rest)):]
+		if v.isCount && len(bytes.Trim(p.fields[i], "0123456789.-")) > 0 {
+			return fmt.Sprintf("$%s is no number, so a field before it may need quotes", v.name)
+		}
 		if size == 1 && p.fields[i][0] == '-' {
 			p.fields[i] = p.fields[i][:0] // not nil, since the searches read past its end
 		}
@@ -159,11 +173,21 @@ func (v *variable) size(text []byte, isLast bool) int {
 		switch end += length; {
 		case len(v.after) > 1 && !hasPrefix(text[end:], v.after):
 		case v.quoted && isEscaped(text, end):
-		case v.isList && (end > 0 && (text[end-1] == ',' || text[end-1] == ':') || hasPrefix(text[end:], " : ")):
+		case v.isList && end > 0 && text[end-1] == ',':
+		case v.isUpstream && (end > 0 && text[end-1] == ':' || hasPrefix(text[end:], " : ")):
 		default:
 			return end
 		}
 	}
+}
+
+// sizeAtEnd is size for a line whose last field is empty, and which has lost the blanks before that.
+func (v *variable) sizeAtEnd(text []byte) int {
+	after := strings.TrimRight(v.after, " \t")
+	if after == v.after || len(text) == 0 || !bytes.HasSuffix(text, []byte(after)) {
+		return -1
+	}
+	return len(text) - len(after)
 }
 
 func hasPrefix(text []byte, prefix string) bool {

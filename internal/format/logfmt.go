@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"mrtools/internal/hint"
@@ -92,7 +93,9 @@ func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
 			p.columns[i].noteSeen()
 		}
 		if len(value) > 0 && value[0] == '"' {
-			value = p.unquote(value[1 : len(value)-1])
+			value = p.unquote(value[1:len(value)-1], '"')
+		} else if len(value) > 1 && value[0] == '\'' && value[len(value)-1] == '\'' {
+			value = p.unquote(value[1:len(value)-1], '\'')
 		}
 		out = append(record.AppendText(out, value), '\t')
 	}
@@ -102,6 +105,7 @@ func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
 // split notes the values of a line, which must be followed by padding.
 func (p *logfmtParser) split(line []byte) error {
 	err := errNoPair
+	unclosed := "" // these openers are not tried again, or a line of them would take quadratic time
 	for at := 0; at < len(line); at++ {
 		if line[at] <= ' ' {
 			continue
@@ -116,6 +120,12 @@ func (p *logfmtParser) split(line []byte) error {
 			start, err = at+1, nil
 			if start == len(line) || line[start] != '"' {
 				at = wordEnd(line, start, ' ')
+				if at > start && closers[line[start]] != 0 && !strings.Contains(unclosed, string(line[start:start+1])) {
+					end := enclosedEnd(line, start)
+					if at = max(at, end); end == 0 {
+						unclosed += string(line[start : start+1])
+					}
+				}
 			} else if at = closingQuote(line, start+1) + 1; at == 0 {
 				return errOpenValue
 			} else if at < len(line) && line[at] > ' ' {
@@ -126,6 +136,29 @@ func (p *logfmtParser) split(line []byte) error {
 		p.note(key, value)
 	}
 	return err
+}
+
+// closers are the ends of the values that Python, Ruby and Go write with spaces in them, by their first bytes.
+var closers = [256]byte{'\'': '\'', '[': ']', '{': '}', '(': ')'}
+
+// enclosedEnd returns the end of the word that closes a value's single quote or bracket, or 0 if none does.
+func enclosedEnd(line []byte, start int) int {
+	opener, closer, depth := line[start], closers[line[start]], 1
+	for at := start + 1; at < len(line); at++ {
+		endsWord := at+1 == len(line) || line[at+1] <= ' '
+		switch c := line[at]; {
+		case c == '\\':
+			at++
+		case opener == closer && !endsWord: // an apostrophe
+		case c == closer && depth == 1:
+			return wordEnd(line, at, ' ')
+		case c == closer:
+			depth--
+		case c == opener:
+			depth++
+		}
+	}
+	return 0
 }
 
 func (p *logfmtParser) note(key, value []byte) {
@@ -146,7 +179,7 @@ func (p *logfmtParser) note(key, value []byte) {
 }
 
 // unquote reads the escapes of Go's strings, which most writers of logfmt use. Other backslashes are text.
-func (p *logfmtParser) unquote(text []byte) []byte {
+func (p *logfmtParser) unquote(text []byte, quote byte) []byte {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text
 	}
@@ -154,7 +187,7 @@ func (p *logfmtParser) unquote(text []byte) []byte {
 	for rest := memory.String(text); rest != ""; {
 		if rest[0] != '\\' {
 			plain, rest = append(plain, rest[0]), rest[1:]
-		} else if r, multibyte, tail, err := strconv.UnquoteChar(rest, '"'); err != nil {
+		} else if r, multibyte, tail, err := strconv.UnquoteChar(rest, quote); err != nil {
 			plain, rest = append(plain, '\\'), rest[1:]
 		} else if rest = tail; multibyte {
 			plain = utf8.AppendRune(plain, r)

@@ -28,14 +28,17 @@ func (o Options) NewReader() (Reader, error) {
 type Syntax interface {
 	// Start prepares to read an input. It reports whether the first line only said how, and is no record.
 	Start(origin *record.Origin, firstLine []byte) (consumed bool)
-	// WholeRecords returns the size of the records that end in some whole lines. continued says that the
-	// first began before them. It is safe for concurrent use.
-	WholeRecords(origin *record.Origin, lines []byte, continued bool) int
-	// Unclosed describes a record that never ends.
+	// WholeRecords returns the size of the records that end in some whole lines, given those that began before
+	// them, and which are then left open. It is safe for concurrent use.
+	WholeRecords(origin *record.Origin, lines []byte, open Open) (size int, left Open)
+	// Unclosed describes a record that never ends. It is nil if the end of the input ends a record.
 	Unclosed() error
 	// Convert returns one record as a line.
 	Convert(origin *record.Origin, stored []byte, isHeader bool) ([]byte, error)
 }
+
+// Open says, in a way that a Syntax chooses, which records have begun and not ended. It is 0 if none has.
+type Open uint8
 
 // Keyed is a Reader of records that name their own fields, so that only the whole input shows a misspelled name.
 type Keyed interface {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 
 	"mrtools/internal/memory"
@@ -68,6 +69,18 @@ func isEscaped(text []byte, at int) (escaped bool) {
 		escaped = !escaped
 	}
 	return escaped
+}
+
+// startsWithISOTime is fits for "9999-99-99T99:99:99", a word at a time.
+func startsWithISOTime(text []byte) bool {
+	if len(text) < len("2026-03-01T09:00:00") {
+		return false
+	}
+	// With its shape taken off, a digit is at most 9, and any other byte is 0. Adding the room above that sets no top bit.
+	word, excess := binary.LittleEndian.Uint64, func(difference, room uint64) uint64 { return (difference + room) | difference }
+	return (excess(word(text)^word([]byte("0000-00-")), 0x7f76767f76767676)|
+		excess(word(text[8:])^word([]byte("00T00:00")), 0x76767f76767f7676)|
+		excess(word(text[11:])^word([]byte("00:00:00")), 0x76767f76767f7676))&tops == 0
 }
 
 // fits reports whether text starts like shape, in which a 9 stands for any digit.

@@ -2,65 +2,147 @@ package format
 
 import (
 	"bytes"
+	"slices"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/record"
 )
 
-// The fields of a system log.
+// The fields of a system log. Those after the message are only for the rfc5424Reader.
 const (
 	syslogTime = iota
 	syslogHost
 	syslogProgram
 	syslogPID
 	syslogMessage
-	syslogFields
+	syslogFacility
+	syslogSeverity
+	syslogID
+	syslogData
 )
 
-// syslogReader reads the traditional layout of syslog's files, and that with a time in RFC 3339's form.
+var syslogNames = [...]string{"time", "host", "program", "pid", "message", "facility", "severity", "msgid", "data"}
+
+type syslogFields [len(syslogNames)][]byte
+
+// syslogReader reads the traditional layout of syslog's files, that with a time in RFC 3339's form, and RFC 5424.
 type syslogReader struct{ fixedFields }
 
 func newSyslogReader(Options) (Reader, error) { return new(syslogReader), nil }
 
 func (r *syslogReader) Settle(first *record.Origin) error {
-	r.settle(first, []string{"time", "host", "program", "pid", "message"}, r.NewStage)
+	r.settle(first, syslogNames[:syslogMessage+1], r.NewStage)
 	return nil
 }
 
-func (r *syslogReader) NewStage() record.Stage {
-	fields := new([syslogFields][]byte)
-	return r.stage("syslog line", fields[:], func(line []byte) string { return parseSyslog(fields, line) })
+func (r *syslogReader) NewStage() record.Stage { return newSyslogStage(&r.fixedFields) }
+
+func newSyslogStage(r *fixedFields) record.Stage {
+	fields := new(syslogFields)
+	return r.stage("syslog line", fields[:], fields.parse)
 }
 
-func parseSyslog(f *[syslogFields][]byte, line []byte) (fault string) {
-	if len(line) > 0 && line[0] == '<' { // a priority, as it is on the wire
-		if digits, rest := decimal.CutDigits(line[1:]); len(digits) > 0 && bytes.HasPrefix(rest, []byte(">")) {
-			line = rest[1:]
-		}
+func (f *syslogFields) parse(line []byte) (fault string) {
+	line = f.cutPriority(line)
+	if hasPrefix(line, "1 ") {
+		return f.parseRFC5424(line[2:])
 	}
 	size := syslogTimeSize(line)
 	if size == 0 || len(line) < size+2 || line[size] != ' ' {
 		return "no time and host at the start"
 	}
-	f[syslogTime] = line[:size]
-	host, rest := cutWord(line[size+1:])
-	if len(host) == 0 {
+	f[syslogTime], f[syslogHost], f[syslogID], f[syslogData] = line[:size], nil, nil, nil
+	rest := f.cutLevel(line[size+1:])
+	host, afterHost := cutWord(rest)
+	switch {
+	case len(host) == 0:
 		return "no host after the time"
-	}
-	f[syslogHost], f[syslogProgram], f[syslogPID], f[syslogMessage] = host, nil, nil, rest
-	// Some lines, such as "last message repeated 2 times", name no program.
-	tag, message := cutWord(rest)
-	if len(tag) == 0 || tag[len(tag)-1] != ':' {
+	case len(host) == len("stdout") && new(criLine).parse(line):
+		return "it is a container's, for --from cri"
+	case wordEnd(host, 0, '[') == len(host) && (host[len(host)-1] != ':' || isAddress(host)):
+		f[syslogHost], rest = host, afterHost
+	} // or else the line has no host, as on /dev/log, and this is its tag
+	if f.setTag(rest) {
 		return ""
 	}
-	tag = tag[:len(tag)-1]
+	if rest = f.cutLevel(rest); f.setTag(rest) {
+		return ""
+	}
+	// Some lines, such as "last message repeated 2 times", name no program. But one word later, a tag shows a further field.
+	_, later := cutWord(rest)
+	if digits, _ := decimal.CutDigits(host); f.setTag(later) && (len(f[syslogPID]) > 0 || len(digits) == len(host)) {
+		return "more than the host between the time and the program"
+	}
+	f[syslogProgram], f[syslogPID], f[syslogMessage] = nil, nil, rest
+	return ""
+}
+
+// cutPriority reads one such as <13>, which lines have on the wire.
+func (f *syslogFields) cutPriority(line []byte) (rest []byte) {
+	f[syslogFacility], f[syslogSeverity] = nil, nil
+	if !hasPrefix(line, "<") {
+		return line
+	}
+	priority, end := 0, 1
+	for ; end < min(len(line), len("<191")) && line[end]-'0' <= 9; end++ {
+		priority = 10*priority + int(line[end]-'0')
+	}
+	if end == 1 || !hasPrefix(line[end:], ">") {
+		return line
+	}
+	if facility := priority / len(severities); facility < len(facilities) {
+		f[syslogFacility], f[syslogSeverity] = facilities[facility], severities[priority%len(severities)]
+	}
+	return line[end+1:]
+}
+
+// cutLevel reads a word such as daemon.info, which BusyBox writes after the host, or <daemon.info>, which FreeBSD writes before.
+func (f *syslogFields) cutLevel(text []byte) (rest []byte) {
+	dot := wordEnd(text, 0, '.')
+	if dot == len(text) || text[dot] != '.' {
+		return text
+	}
+	find := func(names [][]byte, name []byte) int {
+		return slices.IndexFunc(names, func(known []byte) bool { return bytes.Equal(known, name) })
+	}
+	word, rest := cutWord(text[dot+1:])
+	if word = bytes.TrimSuffix(word, []byte(">")); string(word) == "warn" {
+		word = []byte("warning")
+	}
+	severity := find(severities, word)
+	if severity < 0 {
+		return text
+	}
+	facility := find(facilities, bytes.TrimPrefix(text[:dot], []byte("<")))
+	if facility < 0 {
+		return text
+	}
+	f[syslogFacility], f[syslogSeverity] = facilities[facility], severities[severity]
+	return rest
+}
+
+// setTag reads "program[pid]: message", in which the pid, the space, or after a pid the colon may be missing.
+func (f *syslogFields) setTag(text []byte) (found bool) {
+	word, message := cutWord(text)
+	tag := word
+	if len(word) > 0 && word[len(word)-1] == ':' {
+		tag = word[:len(word)-1]
+	} else if end := bytes.IndexByte(word, ':'); end > 0 && !hasPrefix(word[end:], "://") {
+		tag, message = word[:end], text[end+1:]
+	}
+	program, pid := tag, []byte(nil)
 	if len(tag) > 0 && tag[len(tag)-1] == ']' {
 		if open := bytes.LastIndexByte(tag, '['); open >= 0 {
-			tag, f[syslogPID] = tag[:open], tag[open+1:len(tag)-1]
+			program, pid = tag[:open], tag[open+1:len(tag)-1]
 		}
 	}
-	f[syslogProgram], f[syslogMessage] = tag, message
-	return ""
+	if len(tag) == len(word) { // it has no colon
+		if digits, rest := decimal.CutDigits(pid); len(program) == 0 || len(digits) == 0 || len(rest) > 0 {
+			return false
+		}
+	}
+	f[syslogProgram], f[syslogPID], f[syslogMessage] = program, pid, message
+	return true
 }
 
 // syslogTimeSize returns the length of the time that a line starts with, or 0.
@@ -69,7 +151,7 @@ func syslogTimeSize(line []byte) int {
 		return 0
 	}
 	if line[0] <= '9' {
-		if !fits(line, "9999-99-99T99:99:99") {
+		if !startsWithISOTime(line) {
 			return 0
 		}
 		const clock = len("2026-03-01T09:00:00")

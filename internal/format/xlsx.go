@@ -21,7 +21,7 @@ func newSheetEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 		if i > 0 {
 			header = append(header, '\t')
 		}
-		header = record.AppendValue(header, []byte(name))
+		header = record.AppendText(header, []byte(name))
 	}
 	encoder := &Encoder{layOut: func(o Output, out io.Writer, write func(io.Writer) error) error {
 		sheet.Header, sheet.TempDir = o.Header && columns.IsNamed(), o.TempDir
@@ -47,7 +47,7 @@ func newTabsStage() record.Stage {
 			if column > 0 {
 				out = append(out, '\t')
 			}
-			out = record.AppendValue(out, t.Field(row, column))
+			out = record.AppendText(out, t.Field(row, column))
 		}
 		return out, nil
 	})

@@ -31,6 +31,7 @@ func (r *Reader) newOrigin(name string) *record.Origin {
 	if r.Names != nil {
 		origin.SetHeader(record.Made(schema.Untyped(r.Names...), r.Format.Separator).Heading())
 	}
+	origin.TimeField = r.Reads().TimeField
 	return origin
 }
 

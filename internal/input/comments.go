@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 
+	"mrtools/internal/format"
 	"mrtools/internal/record"
 )
 
@@ -12,8 +13,8 @@ func (r *Reader) isComment(line []byte) bool {
 }
 
 // comments yields the start and the end of each comment among whole lines. A line within a record is none.
-// continued says that the first line is within one.
-func (r *Reader) comments(origin *record.Origin, lines []byte, continued bool) iter.Seq2[int, int] {
+// open says whether the first line is within one.
+func (r *Reader) comments(origin *record.Origin, lines []byte, open format.Open) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		terminator := origin.Format.Terminator
 		marker := append([]byte{terminator}, r.Comment...)
@@ -27,10 +28,10 @@ func (r *Reader) comments(origin *record.Origin, lines []byte, continued bool) i
 			}
 			end := start + bytes.IndexByte(lines[start:], terminator) + 1
 			if r.syntax != nil && start > from {
-				continued = r.syntax.WholeRecords(origin, lines[from:start], continued) < start-from
+				_, open = r.syntax.WholeRecords(origin, lines[from:start], open)
 			}
 			from = start
-			if !continued {
+			if open == 0 {
 				from = end
 				if !yield(start, end) {
 					return
@@ -42,14 +43,15 @@ func (r *Reader) comments(origin *record.Origin, lines []byte, continued bool) i
 }
 
 // wholeRecords is format.Syntax.WholeRecords for lines with comments, whose quotes mean nothing.
-func (r *Reader) wholeRecords(origin *record.Origin, lines []byte, continued bool) int {
+func (r *Reader) wholeRecords(origin *record.Origin, lines []byte, open format.Open) (size int, left format.Open) {
 	from := 0
 	if r.Comment != "" {
-		for _, end := range r.comments(origin, lines, continued) {
-			from, continued = end, false
+		for _, end := range r.comments(origin, lines, open) {
+			from, open = end, 0
 		}
 	}
-	return from + r.syntax.WholeRecords(origin, lines[from:], continued)
+	size, left = r.syntax.WholeRecords(origin, lines[from:], open)
+	return from + size, left
 }
 
 func (r *Reader) dropComments(in, out *record.Block) error {
@@ -61,7 +63,7 @@ func (r *Reader) dropComments(in, out *record.Block) error {
 			row++
 		}
 	}
-	for start, end := range r.comments(in.Origin, in.Data, false) {
+	for start, end := range r.comments(in.Origin, in.Data, 0) {
 		keep(start)
 		from, row = end, row+1
 	}

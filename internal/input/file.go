@@ -28,6 +28,11 @@ type file struct {
 	lines
 	firstEnd int64 // the offset in the text that follows the first record
 
+	endsInBackslash bool // the last block that was claimed does
+
+	isDirected bool
+	directive  []byte // the last one in the blocks that have had their turn
+
 	// If its columns are in another order than the first input's: their places, and what it was before that was hidden.
 	order     []int
 	unaligned *record.Origin
@@ -140,7 +145,9 @@ func (f *file) claim(slot *pipeline.Slot) error {
 		f.ranges.claim(slot)
 		return nil
 	}
-	return f.claimLines(slot)
+	err := f.claimLines(slot)
+	slot.FollowsBackslash, f.endsInBackslash = f.endsInBackslash, record.EndsInBackslash(slot.Data)
+	return err
 }
 
 // textOffset returns how much of the text has been passed.

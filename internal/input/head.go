@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
@@ -31,6 +32,11 @@ func (f *file) readHead(r *Reader) (err error) {
 			origin.Skipped++
 		}
 	}
+	if r.Reads().Directed {
+		if err := f.readDirectives(); err != nil {
+			return err
+		}
+	}
 	if r.Header && !r.HasOwnNames() {
 		if err := f.readHeader(r); err != nil {
 			return err
@@ -57,7 +63,32 @@ func (f *file) skipLines(n int64) (skipped int64, err error) {
 	return skipped, nil
 }
 
+// readDirectives consumes the lines above a W3C log's first record, of which one names the fields.
+func (f *file) readDirectives() error {
+	for {
+		line, next, err := f.peekLine(0)
+		if err != nil || next == 0 || !record.IsBlank(line) && line[0] != '#' {
+			return err
+		}
+		if record.LastDirective(line) != nil {
+			f.origin.Directive = bytes.Clone(line)
+		}
+		f.pending = f.pending[next:]
+		f.origin.Skipped++
+	}
+}
+
+// startDirective settles the one under which the first block is read.
+func (f *file) startDirective(r *Reader) {
+	f.isDirected, f.directive = r.Reads().Directed, f.origin.Directive
+	if f.shape != nil && f.shape.Directive != "" {
+		f.directive = []byte(f.shape.Directive)
+	}
+}
+
 func (f *file) readHeader(r *Reader) error {
+	var comment []byte // the last one so far
+	var commentLine int64
 	for origin := f.origin; origin.HeaderLine == nil; {
 		line, next, err := f.peekRecord(r, 0, true)
 		if err != nil || next == 0 {
@@ -65,6 +96,11 @@ func (f *file) readHeader(r *Reader) error {
 		}
 		if !f.isEmptyRow(line) {
 			origin.SetHeader(bytes.Clone(line))
+			if err := origin.CheckCommentedHeader(comment, r.Comment, commentLine); err != nil {
+				return err
+			}
+		} else if r.isComment(f.pending) {
+			comment, commentLine = bytes.Clone(bytes.TrimRight(f.pending[:next], "\r\n")), origin.Skipped+1
 		}
 		origin.Skipped += max(1, f.linesBefore(next))
 		f.pending = f.pending[next:]
@@ -92,7 +128,7 @@ func (f *file) readFirst(r *Reader) error {
 		if r.Names != nil {
 			return origin.CheckNames()
 		}
-		return origin.CheckTitle()
+		return cmp.Or(origin.CheckMarkedHeader(), origin.CheckTitle())
 	}
 	if len(f.pending) > 0 {
 		origin.DeclareUnnamed(max(1, origin.Format.Count(origin.First)))
@@ -117,7 +153,11 @@ func (f *file) peekRecord(r *Reader, offset int, isHeader bool) (line []byte, ne
 	if syntax == nil || err != nil || next == offset {
 		return line, next, err
 	}
-	for last := offset; next > last && next-offset <= record.MaxLine && syntax.WholeRecords(f.origin, f.pending[last:next], last > offset) == 0; {
+	var open format.Open
+	for last := offset; next > last && next-offset <= record.MaxLine; {
+		if _, open = syntax.WholeRecords(f.origin, f.pending[last:next], open); open == 0 {
+			break
+		}
 		last = next
 		if _, next, err = f.peekLine(last); err != nil {
 			return nil, 0, err

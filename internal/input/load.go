@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
@@ -30,8 +31,8 @@ func (r *Reader) Load(slot *pipeline.Slot) (err error) {
 	if err == nil && f.columnar == nil {
 		r.prepareLines(slot)
 	}
-	if r.syntax != nil || r.StartsRecord != nil || r.use.LineNumbers {
-		err = r.inTurn(slot, err)
+	if r.syntax != nil || r.StartsRecord != nil || r.use.LineNumbers || f.isDirected {
+		err = r.inTurn(f, slot, err)
 	}
 	if err == nil && f.steps != nil {
 		r.convert(f, slot)
@@ -82,6 +83,7 @@ type turns struct {
 	changed sync.Cond
 	served  int64
 	carry   []byte
+	carried format.Open // the records that carry has open
 	starts  func(line []byte) bool
 	numbers pipeline.LineCounter
 }
@@ -113,10 +115,14 @@ func (r *Reader) checkEnd(f *file, slot *pipeline.Slot) error {
 	return nil
 }
 
-func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
+func (r *Reader) inTurn(f *file, slot *pipeline.Slot, err error) error {
 	var whole int
+	var open format.Open
+	var directive []byte
 	if r.syntax != nil && err == nil {
-		whole = r.wholeRecords(slot.Origin, slot.Data, false) // nearly always a right guess
+		whole, open = r.wholeRecords(slot.Origin, slot.Data, 0) // nearly always a right guess
+	} else if f.isDirected && err == nil {
+		directive = bytes.Clone(record.LastDirective(slot.Data))
 	}
 	r.turn.Lock()
 	defer r.turn.Unlock()
@@ -126,14 +132,18 @@ func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 	}
 	r.served++
 	r.changed.Broadcast()
+	if slot.LastDirective = f.directive; directive != nil {
+		f.directive = directive
+	}
 	switch {
-	case err != nil:
+	case err != nil || slot.To < 0:
 	case r.syntax != nil:
 		if len(r.carry) > 0 {
-			whole = r.wholeRecords(slot.Origin, slot.Data, true)
+			whole, open = r.wholeRecords(slot.Origin, slot.Data, r.carried)
 		}
+		r.carried = open
 		err = r.completeRecords(slot, whole, whole > 0)
-	case r.StartsRecord != nil && slot.To >= 0:
+	case r.StartsRecord != nil:
 		if r.starts == nil {
 			r.starts = r.StartsRecord()
 		}
@@ -142,6 +152,12 @@ func (r *Reader) inTurn(slot *pipeline.Slot, err error) error {
 	}
 	r.numbers.Number(&slot.Block)
 	return err
+}
+
+// endEndsRecord reports whether a record that is open at the end of an input is whole.
+func (r *Reader) endEndsRecord(f *file) bool {
+	mayGoOn := f.shape != nil && f.shape.Open
+	return r.StartsRecord != nil || r.syntax != nil && r.syntax.Unclosed() == nil && !mayGoOn
 }
 
 // claimLastRecord gives the slot the record that only the end of its input could complete.

@@ -81,8 +81,8 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 	if err := r.passLongLine(slot); err != nil {
 		return err
 	}
-	// The byte before the range says whether a line starts with it.
-	from := max(slot.From-1, r.start)
+	// The bytes before the range say whether a line starts with it, and how the one before that ends.
+	from := max(slot.From-2, r.start)
 	data, err := r.extend(slot, nil, from, slot.To+overrun+int64(min(r.firstLength, searchStep)))
 	if err != nil {
 		return err
@@ -90,10 +90,12 @@ func (r *ranges) load(slot *pipeline.Slot) error {
 	r.file.Saw(data[slot.From-from:slot.To-from], slot.From)
 	begin, last := 0, int(slot.To-from)-1
 	if slot.From > r.start {
-		if begin = bytes.IndexByte(data[:last], terminator) + 1; begin == 0 {
+		before := int(slot.From - 1 - from)
+		if begin = before + bytes.IndexByte(data[before:last], terminator) + 1; begin == before {
 			slot.Data = data[:0]
 			return nil
 		}
+		slot.FollowsBackslash = record.EndsInBackslash(data[:begin])
 	}
 	for searched := last; ; {
 		length := bytes.IndexByte(data[searched:], terminator)

@@ -131,6 +131,7 @@ func (r *Reader) advance() error {
 	if err != nil {
 		return err
 	}
+	f.startDirective(r)
 	if !f.text.Verbatim {
 		r.openEarly()
 	}
@@ -182,7 +183,7 @@ func (r *Reader) Claim(slot *pipeline.Slot) error {
 				return errors.New("a Parquet file has no lines for $0 to stand for")
 			}
 			err := f.claim(slot)
-			if errors.Is(err, io.EOF) && r.StartsRecord != nil {
+			if errors.Is(err, io.EOF) && r.endEndsRecord(f) {
 				err = r.claimLastRecord(slot)
 			}
 			if err == nil {

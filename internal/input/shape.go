@@ -41,6 +41,9 @@ type Shape struct {
 	// Size counts them, but Offset and Line do not.
 	Repeated int `json:",omitempty"`
 
+	// Directive is the last record.FieldsDirective before the piece. It may be left out if it is the one that Head starts with.
+	Directive sealed.Text `json:",omitempty"`
+
 	// Changed is when the input, if it is a regular file, was last written.
 	Changed time.Time `json:",omitzero"`
 
@@ -157,9 +160,9 @@ type Start struct {
 	// Verbatim says that the text is the stored bytes, and so can be cut.
 	Verbatim bool
 
-	// WholeRecords returns the size of the records that end in some whole lines. continued says that the first began
-	// before them. It is nil if each line is a record.
-	WholeRecords func(lines []byte, continued bool) int
+	// LeftOpen returns the records that are open after some whole lines, given those that were before them.
+	// It is nil if each line is a record.
+	LeftOpen func(lines []byte, open format.Open) format.Open
 }
 
 // ReadStart reads the start of an input's stored bytes.
@@ -174,8 +177,14 @@ func ReadStart(name string, stored io.Reader, options Options) (*Start, error) {
 	}
 	f := r.current
 	start := &Start{Origin: f.origin, Verbatim: f.text.Verbatim, Text: f.text.Start, Records: f.text.Start + f.textOffset()}
+	if r.parser == nil { // a command may read the lines as records, and a cut that is passed over does no harm
+		r.syntax = format.SyntaxShownBy(f.origin.First)
+	}
 	if r.syntax != nil {
-		start.WholeRecords = func(lines []byte, continued bool) int { return r.wholeRecords(f.origin, lines, continued) }
+		start.LeftOpen = func(lines []byte, open format.Open) format.Open {
+			_, open = r.wholeRecords(f.origin, lines, open)
+			return open
+		}
 	}
 	if f.document != nil && f.origin.First != nil { // it cannot be cut, but can lead others
 		start.Head, start.Text, start.Records = append(slices.Repeat([]byte{'\n'}, r.Skip), append(f.origin.First, '\n')...), 0, 0

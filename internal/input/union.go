@@ -206,6 +206,9 @@ func newKeyFinder(keyed format.Keyed) pipeline.Work[[]sighting] {
 				*found, hasValue[string(key)] = append(*found, sighting{string(key), !isEmpty}), !isEmpty
 			}
 		}
+		if block.LastDirective != nil {
+			keyed.Keys(block.LastDirective, note)
+		}
 		for line := range bytes.Lines(block.Data) {
 			if len(line) > 1 && len(hasValue) <= schema.MostUnited {
 				keyed.Keys(line[:len(line)-1], note)

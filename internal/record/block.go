@@ -55,6 +55,11 @@ type Block struct {
 	// Vectors, if not nil, has the records in place of Data. Only a tool that has asked for that gets such blocks.
 	Vectors vector.Source
 
+	// LastDirective is the last FieldsDirective before the block, in a format that has them.
+	LastDirective []byte
+	// FollowsBackslash says that the line before the block ends in one.
+	FollowsBackslash bool
+
 	// FirstLine is the number of the block's first line. Blocks are read in parallel, so it is known only
 	// in the pipeline's ordered stage, unless Use asks for it.
 	FirstLine int64

@@ -29,6 +29,8 @@ func (t *Table) inspect(row int) (bool, error) {
 	switch {
 	case width < origin.Width() && origin.isTable() && origin.Delimiter == 0 && bytes.Count(line, []byte{'"'})%2 != 0 && t.hasOuterQuote(row):
 		return false, t.Block.At(row, hint.Errorf(origin.csvRemedy(), "the line is a piece of a record with a line break inside quotes: %s", Excerpt(line)))
+	case t.isPieceOfEscaped(row):
+		return false, t.Block.At(row, escapedBreakError(line))
 	case width < t.need:
 		describe = func() error { return origin.MissingField(line, width, t.need) }
 	case width > schema.MaxFields && t.used > schema.MaxFields:

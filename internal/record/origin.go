@@ -36,6 +36,7 @@ type Head struct {
 	HeaderLine []byte // without a terminator; nil if the fields have no names, or the format gives them
 	First      []byte // the first line after the header that is not blank; nil if there is none
 	Below      []byte // the first bytes after the header, as far as they had arrived
+	Directive  []byte // the last FieldsDirective above the first record, in a format that has them
 	Skipped    int64  // lines up to the end of the header
 
 	Changed time.Time // when a regular file was last written; zero for any other input
@@ -43,6 +44,9 @@ type Head struct {
 	// Gap is added to Skipped to give the number of the line before the first block. It is 0 unless only a
 	// piece of the input is read.
 	Gap int64
+
+	// TimeField is the field with each record's time, if the format has one.
+	TimeField string
 
 	// Convert, if not nil, makes a line of First, which is then in a format that names its own fields.
 	Convert func(stored []byte) []byte

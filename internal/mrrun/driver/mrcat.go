@@ -24,5 +24,5 @@ func (r *run) needsMrcat() bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
 	// The operands of a list's tasks are not known yet.
-	return mentions(text.String(), "mrcat", "s3://", "parquet", "--encoding", ".xz", ".lz4") || mentions(r.Each, script.Tools...) || r.plan.MayNeedMrcat()
+	return mentions(text.String(), "mrcat", "s3://", "parquet", "xlsx", "--encoding", ".xz", ".lz4") || mentions(r.Each, script.Tools...) || r.plan.MayNeedMrcat()
 }

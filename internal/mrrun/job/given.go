@@ -22,6 +22,7 @@ const (
 	optDispatch    Option = "dispatch"
 	optEach        Option = "each"
 	optEncoding    Option = "encoding"
+	optSheet       Option = "sheet"
 	optFailover    Option = "failover"
 	optFile        Option = "file"
 	optFill        Option = "fill"
@@ -82,8 +83,8 @@ const (
 
 // Groups of options, by what they concern.
 var (
-	converting = []Option{optFrom, optCSV, optLogFormat, optComment, optPad, optEncoding, optNames, optUnion, optUnited} // what makes records differ from the stored lines
-	ranking    = []Option{optTop, optFill}                                                                               // what needs all keys in one place
+	converting = []Option{optFrom, optCSV, optLogFormat, optComment, optPad, optEncoding, optSheet, optNames, optUnion, optUnited} // what makes records differ from the stored lines
+	ranking    = []Option{optTop, optFill}                                                                                         // what needs all keys in one place
 )
 
 // Given is an option as it was typed.

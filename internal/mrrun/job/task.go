@@ -95,7 +95,8 @@ type Piece struct {
 
 	Part *store.Part // what its manifest says, if it has one
 
-	Head         []byte // these three as in a Shape
+	Head         []byte      // these four as in a Shape
+	Directive    sealed.Text `json:",omitempty"`
 	Offset, Line int64
 
 	// Of a Parquet file. From and To then count bytes before compression, and none of them are passed.
@@ -135,6 +136,7 @@ func (p Piece) Shape() input.Shape {
 		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups}
 	}
 	shape := input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0 || p.To == 0 && !p.Whole, Head: p.Head, Offset: p.Offset, Line: p.Line}
+	shape.Directive = p.Directive
 	if p.Stamp.Modified != 0 {
 		shape.Changed = time.Unix(0, p.Stamp.Modified)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/record"
+	"mrtools/internal/sealed"
 	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
@@ -25,11 +27,15 @@ type cutter struct {
 	unread  atomic.Pointer[error]        // a failure to get them
 	planned int64                        // bytes of earlier inputs
 
-	start     *input.Start
-	lines     *bufio.Reader
-	offset    int64 // of lines
-	count     int64 // lines before offset, if all have been read
-	continued bool  // offset is within a record
+	start            *input.Start
+	lines            *bufio.Reader
+	offset           int64       // of lines
+	count            int64       // lines before offset, if all have been read
+	open             format.Open // the records that offset is within
+	followsBackslash bool
+
+	isDirected bool        // the input is a W3C log
+	directive  sealed.Text // the last before offset
 }
 
 type watchedReader struct {
@@ -72,7 +78,8 @@ func (c *cutter) begin() (head []byte) {
 	start, err := input.ReadStart(c.name, c.from(0), options)
 	if err == nil && start.Verbatim {
 		c.start, c.offset, c.count = start, start.Records, start.Origin.Skipped
-		size := 2 * shortHead // each read of an object is a request
+		c.isDirected = record.LastDirective(start.Head) != nil // whatever the options say, a command may read it so
+		size := 2 * shortHead                                  // each read of an object is a request
 		if c.scans() {
 			size = record.BlockSize
 		}
@@ -82,13 +89,12 @@ func (c *cutter) begin() (head []byte) {
 	if err == nil && start.Head != nil { // of a document
 		return start.Head
 	}
-	text, err := source.Decode(c.from(0), source.Decoding{Name: c.name, Terminator: '\n', Encoding: options.Encoding})
+	text, err := source.Decode(c.from(0), options.Decoding(c.name))
 	if err != nil {
 		return nil
 	}
 	defer text.Close()
-	options.Encoding = ""
-	if start, err = input.ReadStart(c.name, text, options); err != nil {
+	if start, err = input.ReadStart(c.name, text, options.Decoded()); err != nil {
 		return nil
 	}
 	return shorten(start)
@@ -128,18 +134,24 @@ func (c *cutter) line() (line []byte, err error) {
 func (c *cutter) pass(lines []byte) {
 	c.offset += int64(len(lines))
 	c.count += int64(bytes.Count(lines, []byte{'\n'}))
-	c.continued = c.start.WholeRecords != nil && c.start.WholeRecords(lines, c.continued) < len(lines)
+	c.followsBackslash = record.EndsInBackslash(lines)
+	if c.start.LeftOpen != nil {
+		c.open = c.start.LeftOpen(lines, c.open)
+	}
+	if c.isDirected {
+		c.directive = cmp.Or(sealed.Text(record.LastDirective(lines)), c.directive)
+	}
 }
 
 // scans reports whether all that comes before a cut must be read.
-func (c *cutter) scans() bool { return c.start.WholeRecords != nil || c.Numbered }
+func (c *cutter) scans() bool { return c.start.LeftOpen != nil || c.isDirected || c.Numbered }
 
 // next finds the first record that starts at or after mark, and how many lines come before it, if they are counted.
-// A blank line cannot start a split, nor one with no LF: how these are read depends on what comes before.
+// A split cannot start at a blank line, at one with no LF, or after a backslash: how these are read depends on what comes before.
 // If there is no such record, the error is io.EOF.
 func (c *cutter) next(mark int64) (offset, before int64, err error) {
 	if !c.scans() && c.offset < mark {
-		c.offset = mark - 1
+		c.offset = max(c.offset, mark-2) // to see how the line before ends
 		c.lines.Reset(c.from(c.offset))
 	}
 	for {
@@ -148,7 +160,7 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 			c.pass(waiting[:whole])
 			_, _ = c.lines.Discard(whole) // they are buffered
 		}
-		starts := c.offset >= mark && !c.continued
+		starts := c.offset >= mark && c.open == 0 && !c.followsBackslash
 		offset = c.offset
 		if c.scans() {
 			before = c.count
@@ -203,7 +215,7 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 		if err := use(piece); err != nil {
 			return err
 		}
-		piece.From, piece.Offset, piece.Line = end, end-c.start.Text, before
+		piece.From, piece.Offset, piece.Line, piece.Directive = end, end-c.start.Text, before, c.directive
 		if e.needed != nil && e.needed.from > 0 { // the lines before were not counted
 			piece.Line = 0
 		}

@@ -84,8 +84,8 @@ func (p *Plan) MayNeedMrcat() bool {
 			return false
 		}
 		defer release()
-		magic, _ := io.ReadAll(io.LimitReader(from(0), codec.MagicSize)) // a failure is met again
-		return codec.Sniff(magic).Delegated()
+		head, _ := io.ReadAll(io.LimitReader(from(0), codec.HeadSize)) // a failure is met again
+		return codec.MayNeedMrcat(e.Name, head)
 	})
 }
 

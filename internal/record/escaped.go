@@ -1,0 +1,25 @@
+package record
+
+import (
+	"bytes"
+
+	"mrtools/internal/hint"
+)
+
+// EndsInBackslash reports whether the last of some whole lines does. That is how MySQL writes a line break in a value.
+func EndsInBackslash(lines []byte) bool { return bytes.HasSuffix(lines, []byte("\\\n")) }
+
+// isPieceOfEscaped reports whether a row of TSV that is too short ends in such a line break, or follows one.
+func (t *Table) isPieceOfEscaped(row int) bool {
+	origin := t.Block.Origin
+	if t.Width(row) >= origin.Width() || origin.Raw || origin.Format != TSV || origin.Delimiter != 0 || origin.Convert != nil || origin.IsProjected() {
+		return false
+	}
+	endsInBackslash := func(row int) bool { return bytes.HasSuffix(t.Line(row), []byte{'\\'}) }
+	return endsInBackslash(row) || row > 0 && endsInBackslash(row-1) || row == 0 && t.Block.FollowsBackslash
+}
+
+func escapedBreakError(line []byte) error {
+	return hint.Errorf(`pipe the input through sed -e :a -e '/\\$/{N;s/\\\n/␊/;ba' -e '}'; or if the backslash is text, add --pad`,
+		"the line is a piece of a record with a backslash before a line break, as MySQL writes one: %s", Excerpt(line))
+}
