@@ -76,7 +76,7 @@ func (l *criLine) parse(line []byte) bool {
 }
 
 func (r *criReader) NewStage() record.Stage {
-	p := &criParser{wanted: [3]bool(r.first.Wanted())}
+	p := &criParser{wanted: [3]bool(r.wanted())}
 	return p.convert
 }
 

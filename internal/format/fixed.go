@@ -11,7 +11,12 @@ import (
 
 // fixedFields is what the readers of logs share, whose records all have the same fields. Those that nothing has
 // chosen are left empty.
-type fixedFields struct{ first *record.Origin }
+type fixedFields struct {
+	first *record.Origin
+	count int // the columns of a lake's directories may follow
+}
+
+func (f *fixedFields) wanted() []bool { return f.first.Wanted()[:f.count] }
 
 // settle declares the fields. That named time, if there is any, holds times.
 func (f *fixedFields) settle(first *record.Origin, names []string, newStage func() record.Stage) {
@@ -19,14 +24,14 @@ func (f *fixedFields) settle(first *record.Origin, names []string, newStage func
 	if i := slices.Index(names, logTraits.TimeField); i >= 0 {
 		columns[i].Type = schema.Time
 	}
-	f.first, first.Convert = first, converter(newStage)
+	f.first, f.count, first.Convert = first, len(names), converter(newStage)
 	first.Declare(schema.Stored, columns)
 }
 
 // stage makes the wanted fields of each line. parse sets all of fields, or says what is wrong with the line.
 func (f *fixedFields) stage(layout string, fields [][]byte, parse func(line []byte) (fault string)) record.Stage {
 	var needsPictures bool
-	wantedFields := f.first.Wanted()
+	wantedFields := f.wanted()
 	parseLines := record.ParseStage(func(out, line []byte) ([]byte, error) {
 		for len(line) > 0 && line[0] == ' ' {
 			line = line[1:]
