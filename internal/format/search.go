@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 
 	"mrtools/internal/memory"
@@ -77,10 +76,10 @@ func startsWithISOTime(text []byte) bool {
 		return false
 	}
 	// With its shape taken off, a digit is at most 9, and any other byte is 0. Adding the room above that sets no top bit.
-	word, excess := binary.LittleEndian.Uint64, func(difference, room uint64) uint64 { return (difference + room) | difference }
-	return (excess(word(text)^word([]byte("0000-00-")), 0x7f76767f76767676)|
-		excess(word(text[8:])^word([]byte("00T00:00")), 0x76767f76767f7676)|
-		excess(word(text[11:])^word([]byte("00:00:00")), 0x76767f76767f7676))&tops == 0
+	const dateShape, dateRoom = 0x2d30302d30303030, 0x7f76767f76767676                                 // 0000-00-
+	const dayShape, clockShape, clockRoom = 0x30303a3030543030, 0x30303a30303a3030, 0x76767f76767f7676 // 00T00:00 and 00:00:00
+	date, day, clock := memory.Word(text, 0)^dateShape, memory.Word(text, 8)^dayShape, memory.Word(text, 11)^clockShape
+	return (date|(date+dateRoom)|day|(day+clockRoom)|clock|(clock+clockRoom))&tops == 0
 }
 
 // fits reports whether text starts like shape, in which a 9 stands for any digit.

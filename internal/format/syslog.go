@@ -90,8 +90,8 @@ func (f *syslogFields) cutPriority(line []byte) (rest []byte) {
 	if end == 1 || !hasPrefix(line[end:], ">") {
 		return line
 	}
-	if facility := priority / len(severities); facility < len(facilities) {
-		f[syslogFacility], f[syslogSeverity] = facilities[facility], severities[priority%len(severities)]
+	if facility := priority / 8; facility < len(facilities) {
+		f[syslogFacility], f[syslogSeverity] = facilities[facility], severities[priority%8]
 	}
 	return line[end+1:]
 }
