@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/xuri/nfp"
+
+	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 )
 
 // numberFormat is what a cell's display format says of its meaning. A time is stored as a number of days.
@@ -117,8 +120,9 @@ const (
 
 // append writes a stored number in full: a time in ISO 8601, and any other with the fewest digits that keep its value.
 func (f numberFormat) append(out, stored []byte, from1904 bool) ([]byte, error) {
-	number, err := strconv.ParseFloat(string(stored), 64)
-	isWhole := len(bytes.Trim(stored, "-0123456789")) == 0 // it may have more digits than a float
+	number, err := strconv.ParseFloat(memory.String(stored), 64)
+	digits, rest := decimal.CutDigits(bytes.TrimPrefix(stored, []byte{'-'}))
+	isWhole := len(digits) > 0 && len(rest) == 0 // it may have more digits than a float
 	switch {
 	case err != nil:
 		return out, damaged(fmt.Errorf("%q is not a number", stored))

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
 
@@ -67,47 +67,51 @@ type rowParser struct {
 }
 
 func (w *workbook) parseRows(c *chunk) (rows []row) {
-	p := rowParser{workbook: w, chunk: c}
-	for token := c.next(); token != nil; token = c.next() {
-		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "row" {
+	const usualCellSize = 32
+	p := rowParser{workbook: w, chunk: c, text: make([]byte, 0, len(c.rest)/2), fields: make([]field, 0, len(c.rest)/usualCellSize)}
+	for element := range c.all {
+		if element.is("row") {
 			rows = append(rows, p.parseRow(element))
 		}
 	}
 	return rows
 }
 
-func attribute(element xml.StartElement, name string) string {
-	for _, a := range element.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
+// numberOf returns that of an attribute, which is 0 if it is absent, and -1 if it is none.
+func numberOf(attribute []byte) int {
+	if number, err := strconv.Atoi(cmp.Or(memory.String(attribute), "0")); err == nil {
+		return number
 	}
-	return ""
+	return -1
 }
 
-func (p *rowParser) parseRow(element xml.StartElement) row {
-	number, err := strconv.Atoi(cmp.Or(attribute(element, "r"), "0"))
-	if err != nil {
-		p.err = damaged(fmt.Errorf("a row has the number %q", attribute(element, "r")))
+// columnOf returns the column of a cell's name, such as AB12, or 0.
+func columnOf(name []byte) (column int) {
+	for ; len(name) > 0 && name[0]-'A' < 26 && column <= excelize.MaxColumns; name = name[1:] {
+		column = 26*column + int(name[0]-'A') + 1
 	}
-	first, column := len(p.fields), 0
-	p.children(func(cell xml.StartElement) {
-		if cell.Name.Local != "c" {
-			return
+	return column
+}
+
+func (p *rowParser) parseRow(element tag) row {
+	number, first, column := numberOf(element.attribute("r")), len(p.fields), 0
+	for cell := range p.elements {
+		if !cell.is("c") {
+			continue
 		}
-		before, name := column, attribute(cell, "r")
-		if column++; name != "" {
-			column, _, _ = excelize.CellNameToCoordinates(name) // a bad name gives -1
+		before, name := column, cell.attribute("r")
+		if column++; name != nil {
+			column = columnOf(name)
 		}
 		if text, err := p.parseCell(cell); err != nil {
-			name, _ = excelize.ColumnNumberToName(column)
-			p.err = cmp.Or(p.err, fmt.Errorf("cell %s%d: %w", name, number, err))
+			letters, _ := excelize.ColumnNumberToName(column)
+			p.err = cmp.Or(p.err, fmt.Errorf("cell %s%d: %w", letters, number, err))
 		} else if column <= before || column > excelize.MaxColumns {
 			p.err = damaged(fmt.Errorf("the cell %q is out of place", name))
 		} else if len(text) > 0 {
 			p.fields = append(p.fields, field{column, text})
 		}
-	})
+	}
 	return row{number, p.fields[first:]}
 }
 
@@ -115,11 +119,11 @@ var errNotComputed = hint.Errorf("open the workbook in a spreadsheet and save it
 	"its formula has never been computed")
 
 // parseCell returns the cell that has just started as a field.
-func (p *rowParser) parseCell(cell xml.StartElement) (text []byte, err error) {
-	cellType, hasFormula, hasValue := attribute(cell, "t"), false, false
+func (p *rowParser) parseCell(cell tag) (text []byte, err error) {
+	cellType, hasFormula, hasValue := memory.String(cell.attribute("t")), false, false
 	p.value = p.value[:0]
-	p.children(func(part xml.StartElement) {
-		switch part.Name.Local {
+	for part := range p.elements {
+		switch string(part.name) {
 		case "f":
 			hasFormula = true
 		case "v":
@@ -127,7 +131,7 @@ func (p *rowParser) parseCell(cell xml.StartElement) (text []byte, err error) {
 		case "is":
 			p.value, hasValue = p.appendString(p.value), true
 		}
-	})
+	}
 	isText := cellType == "str" || cellType == "inlineStr"
 	isPlaceholder := p.Calculation.IsDue && string(p.value) == "0" // as XlsxWriter stores for every formula
 	start := len(p.text)
@@ -140,17 +144,15 @@ func (p *rowParser) parseCell(cell xml.StartElement) (text []byte, err error) {
 		p.text = record.AppendValue(p.text, unescape(p.value))
 	case len(value) == 0:
 	case cellType == "s":
-		n, err := strconv.Atoi(string(value))
-		text, ok := p.strings.at(n)
-		if err != nil || !ok {
+		text, ok := p.strings.at(numberOf(value))
+		if !ok {
 			return nil, damaged(fmt.Errorf("it has no text number %q", value))
 		}
 		return text, nil
 	case cellType == "b":
 		p.text = strconv.AppendBool(p.text, string(value) != "0" && string(value) != "false")
 	default:
-		style, _ := strconv.Atoi(cmp.Or(attribute(cell, "s"), "0")) // without its format, a number is still a number
-		p.text, err = p.formatOf(style).append(p.text, value, p.Properties.From1904)
+		p.text, err = p.formatOf(numberOf(cell.attribute("s"))).append(p.text, value, p.Properties.From1904)
 	}
 	return p.text[start:], err
 }

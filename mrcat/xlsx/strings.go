@@ -1,7 +1,12 @@
 package xlsx
 
 import (
-	"encoding/xml"
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"unicode/utf16"
 
 	"mrtools/internal/record"
 )
@@ -43,12 +48,41 @@ func (w *workbook) readStrings(threads int) error {
 
 func parseStrings(c *chunk) (found sharedStrings) {
 	var text []byte
-	for token := c.next(); token != nil; token = c.next() {
-		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "si" {
+	for element := range c.all {
+		if element.is("si") {
 			text = c.appendString(text[:0])
 			found.text = record.AppendValue(found.text, unescape(text))
 			found.ends = append(found.ends, uint32(len(found.text)))
 		}
 	}
 	return found
+}
+
+// appendString appends a string that may be in runs of several fonts. It leaves out the guide to its pronunciation.
+func (c *chunk) appendString(text []byte) []byte {
+	for element := range c.elements {
+		if element.is("t") {
+			text = c.appendText(text)
+		} else if element.is("rPh") {
+			c.appendText(nil)
+		}
+	}
+	return text
+}
+
+var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`) })
+
+// unescape reads the spelling of characters that XML cannot hold, such as _x000D_.
+func unescape(text []byte) []byte {
+	if !bytes.Contains(text, []byte("_x")) {
+		return text
+	}
+	return escapes().ReplaceAllFunc(text, func(run []byte) []byte {
+		var units []uint16
+		for escape := range slices.Chunk(run, len("_x000D_")) {
+			unit, _ := strconv.ParseUint(string(escape[2:6]), 16, 16) // the pattern has checked it
+			units = append(units, uint16(unit))
+		}
+		return []byte(string(utf16.Decode(units)))
+	})
 }

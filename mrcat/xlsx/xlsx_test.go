@@ -2,8 +2,12 @@ package xlsx
 
 import (
 	"bytes"
+	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +65,7 @@ var sheets = []struct{ sheet, format, want, fault string }{
 	{sheet: `<row><c><v>x</v></c></row>`, fault: "not a number"},
 	{sheet: `<row><c r="B1"><v>1</v></c><c r="A1"><v>1</v></c></row>`, fault: "out of place"},
 	{sheet: `<row r="2"><c><v>1</v></c></row><row r="2"><c><v>1</v></c></row>`, fault: "row 2 follows row 2"},
-	{sheet: `<row><c t="str"><v>a` + "\x01" + `</v></c></row>`, fault: "bad XML"},
+	{sheet: `<row><c t="str"><v>a & b</v></c></row>`, fault: "bad XML"},
 	{sheet: `<row><c><v>1</v></row>`, fault: "bad XML"},
 }
 
@@ -110,6 +114,46 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 				t.Fatalf("got %.100q, want %q", got, want)
 			}
 			got = got[len(want):]
+		}
+	})
+}
+
+// Whatever encoding/xml reads of a chunk, tags reads alike.
+func FuzzTagsAgreeWithEncodingXML(f *testing.F) {
+	f.Add(`<?x?><a:b r = 'x>' t="s"><!-- <c> -->1&lt;&#x41;&#66;` + "\r\n\r" + `<c r="1"/><![CDATA[<&]]></a:b>`)
+	for _, c := range sheets {
+		f.Add(c.sheet)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var got, want []byte
+		c := &chunk{rest: []byte(text)}
+		for element, more := c.next(-len(text), &got); more; element, more = c.next(-len(text), &got) {
+			got = fmt.Appendf(got, "[%s %s]", element.name, element.attribute("r"))
+		}
+		for decoder := xml.NewDecoder(strings.NewReader(text)); ; {
+			start := decoder.InputOffset()
+			token, err := decoder.RawToken()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			switch token := token.(type) {
+			case nil, xml.Directive:
+				return
+			case xml.CharData:
+				want = append(want, token...)
+			case xml.StartElement:
+				value := ""
+				if at := slices.IndexFunc(token.Attr, func(a xml.Attr) bool { return a.Name == xml.Name{Local: "r"} }); at >= 0 {
+					value = token.Attr[at].Value
+				}
+				if strings.Contains(token.Name.Local, ":") || strings.ContainsAny(text[start:decoder.InputOffset()], "&\r") {
+					return // a sheet has no such tags
+				}
+				want = fmt.Appendf(want, "[%s %s]", token.Name.Local, value)
+			}
+		}
+		if c.err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("got %q and %v, want %q", got, c.err, want)
 		}
 	})
 }
