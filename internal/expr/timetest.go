@@ -149,14 +149,16 @@ func (t *timeTest) run() {
 // compare is the fast path. It returns how many texts it has compared before it met one that its day does not decide.
 func (d *boundDays) compare(out []uint8, data []byte, spans []Span, holds orders) int {
 	for i, span := range spans[:len(out)] {
-		text := data[span.From:span.To]
-		hasClock := len(text) > dayLength && (text[dayLength] == 'T' || text[dayLength] == ' ')
-		if hasClock {
-			text = text[:dayLength]
-		}
-		day := 2 * dayKey(text)
-		if isNear := uint64(day-d.early) <= uint64(d.late-d.early); day == notADay || hasClock && isNear {
+		first, second := dayDigits(data, span.From)
+		day := 2 * keyOfDay(first, second)
+		if !isDay(first, second) {
 			return i
+		}
+		if length := int(span.To - span.From); length != dayLength {
+			hasClock := length > dayLength && (data[int(span.From)+dayLength] == 'T' || data[int(span.From)+dayLength] == ' ')
+			if isNear := uint64(day-d.early) <= uint64(d.late-d.early); !hasClock || isNear {
+				return i
+			}
 		}
 		out[i] = holds.has(sign(day - d.own))
 	}
@@ -210,17 +212,25 @@ var monthLengths = [256]uint8{1: 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 // dayKey returns a number that orders days such as 2026-03-01, or notADay. It lets 29 February pass in any year.
 // Padding must follow the text.
 func dayKey(text []byte) int64 {
-	if len(text) != dayLength {
-		return notADay
+	if first, second := dayDigits(text, 0); len(text) == dayLength && isDay(first, second) {
+		return keyOfDay(first, second)
 	}
-	// What is left of a digit is at most 9, and of a hyphen 0.
-	first, second := memory.Word(text, 0)^0x2d30302d30303030, uint64(uint16(memory.Word(text, 8)))^0x3030
+	return notADay
+}
+
+// dayDigits returns the first eight bytes of a day, and the other two. What is left of a digit is its value, and of a hyphen 0.
+func dayDigits(data []byte, at uint32) (first, second uint64) {
+	return memory.Word(data, int(at)) ^ 0x2d30302d30303030, memory.Word(data, int(at)+8)&0xffff ^ 0x3030
+}
+
+func isDay(first, second uint64) bool {
 	tooGreat := first | (first + 0x7f76767f76767676) | second | (second + 0x7676)
 	month, day := byte(first>>40)*10+byte(first>>48), byte(second)*10+byte(second>>8)
-	if tooGreat&highBits != 0 || day-1 >= monthLengths[month] || uint32(first) == 0 {
-		return notADay
-	}
-	return int64(bits.ReverseBytes64(first) | uint64(day))
+	return tooGreat&highBits == 0 && day-1 < monthLengths[month] && uint32(first) != 0
+}
+
+func keyOfDay(first, second uint64) int64 {
+	return int64(bits.ReverseBytes64(first) | uint64(byte(second)*10+byte(second>>8)))
 }
 
 // changeOf returns when the file that a block came from was last changed, if that is known.
