@@ -179,6 +179,7 @@ var questions = []question{
 	{`mrreduce -k id:n -a first:text --if ${2026}>0`, present},
 	{`mrreduce -k id:n -a last:text --if text~"\n"`, withBreaks},
 	{`mrjoin -k 2026 --semi INPUT`, present},
+	{`mrwindow --order at:t --set n=row() -f id,text`, byTime},
 	{`mrrun -k id:n -a first:text --block 300 --if at>="2026-03-01T12:00:00Z"`, afternoon},
 }
 
@@ -249,6 +250,7 @@ func TestJSONKeepsItsTypesFromRecordToRecord(t *testing.T) {
 			"mrreduce -k id:n,a -a b=first:b":         func(object) {},
 			"mrrun --block 500 -k id:n,a -a b=last:b": func(object) {},
 			"mrsort -k id:n":                          func(object) {},
+			"mrwindow --set z=a":                      func(o object) { o["z"] = o["a"] },
 			"mrjoin -k id " + path:                    func(o object) { o["a_2"], o["b_2"] = o["a"], o["b"] },
 		} {
 			words, want := strings.Fields(args), decodeObjects(t, lines)

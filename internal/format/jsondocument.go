@@ -29,18 +29,19 @@ type Place struct {
 	Open    bool  // and it may go on after it
 }
 
-// IsDocument implements Documents. It is false for a first record that is bad, so that JSON Lines which start in the
-// middle of one lose only that.
+// IsDocument implements Documents. A first record that is bad counts as a line unless its brace stands alone, so that
+// JSON Lines which start in the middle of one lose only that.
 func (r *jsonReader) IsDocument(start io.Reader) bool {
 	var seen bytes.Buffer
 	d := jx.Decode(io.TeeReader(io.LimitReader(start, record.MaxLine), &seen), 4*memory.KiB)
 	switch d.Next() {
 	case jx.Array:
 		elements, err := d.ArrIter()
-		return err == nil && (!elements.Next() && elements.Err() == nil || d.Next() == jx.Object && d.Skip() == nil)
+		return err == nil && (!elements.Next() && elements.Err() == nil || d.Next() == jx.Object)
 	case jx.Object:
 		if d.Skip() != nil {
-			return false
+			firstLine, _, _ := bytes.Cut(bytes.TrimSpace(seen.Bytes()), []byte{'\n'})
+			return string(bytes.TrimSpace(firstLine)) == "{"
 		}
 	default:
 		return false
