@@ -46,13 +46,15 @@ func Transcode(out io.Writer, text io.Reader, name string) error {
 	if _, err := from.NewEncoder().String(replacement); err != nil {
 		out = &replacementCheck{out: out, encoding: name}
 	}
-	return convert(out, text, from.NewDecoder())
+	return convert(out, text, newDecoder(from))
 }
+
+// mostGrowth is how many bytes of UTF-8 one byte can become.
+const mostGrowth = 3
 
 // convert writes whole characters, and at once: a live stream may pause after any line.
 func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error {
-	const mostGrowth = 3
-	source, converted := make([]byte, 0, bufferSize), make([]byte, mostGrowth*bufferSize)
+	source, converted := make([]byte, 0, bufferSize), make([]byte, mostGrowth*bufferSize+1)
 	for ended := false; !ended; {
 		n, err := text.Read(source[len(source):cap(source)])
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
