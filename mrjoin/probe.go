@@ -1,6 +1,7 @@
 package mrjoin
 
 import (
+	"math/bits"
 	"slices"
 
 	"mrtools/internal/memory"
@@ -13,17 +14,42 @@ const probeGroup = 64
 // fetchedMatches is how many slots of a bucket have their rows fetched ahead.
 const fetchedMatches = 16
 
+// nearTable is the size of rows that stay in a core's cache beside the blocks that stream past them.
+const nearTable = 128 * memory.KiB
+
 // probe walks rows of LEFT past a table. It can stop in the middle of a row, since one row may match
 // more than fits in memory.
 type probe struct {
 	rows     []row
 	at       int
 	found    bool // the row at hand has had a match
-	buckets  [probeGroup]struct{ from, to uint32 }
+	buckets  [probeGroup]bucket
 	prepared int // the end of the rows that have their buckets
 
 	places [probeGroup * fetchedMatches]uint32 // to fetch, in words of the region
 	units  [probeGroup * fetchedMatches]uint32 // of the rows there
+}
+
+// bucket is a range of a table's slots.
+type bucket struct{ from, to uint32 }
+
+// narrow cuts a small bucket down to the slots from the first with a hash to the last. It looks at a fixed number
+// of them, and so takes no branch that could be mispredicted. Those of later buckets have other hashes.
+func (b *bucket) narrow(slots []slot, hash uint32) {
+	const width = 8
+	if b.to-b.from > width || int(b.from)+width > len(slots) {
+		return
+	}
+	s := (*[width]slot)(slots[b.from:])
+	has := func(i int) (bit uint8) {
+		if s[i].hash == hash {
+			bit = 1
+		}
+		return bit << i
+	}
+	found := has(0) | has(1) | has(2) | has(3) | has(4) | has(5) | has(6) | has(7)
+	end := uint32(bits.Len8(found))
+	b.from, b.to = b.from+min(uint32(bits.TrailingZeros8(found)), end), b.from+end
 }
 
 func (p *probe) start(rows []row) { p.rows, p.at, p.found, p.prepared = rows, 0, false, 0 }
@@ -39,7 +65,7 @@ func (j *join) lookUp(p *probe, t *table) {
 		bounds := t.bounds[uint64(group[i].hash)>>(t.shift&63):][:2]
 		buckets[i].from, buckets[i].to, places[i] = bounds[0], bounds[1], bounds[0]
 	}
-	words, far := memory.View[uint64](t.region), t.end > memory.MiB
+	words, far := memory.View[uint64](t.region), t.end > nearTable
 	if far {
 		memory.Prefetch(words, places[:len(group)], t.end/8)
 		memory.Prefetch(words, places[:len(group)], t.end/8+3)
@@ -47,6 +73,7 @@ func (j *join) lookUp(p *probe, t *table) {
 	n := 0
 	for i := range buckets {
 		b, hash := &buckets[i], group[i].hash
+		b.narrow(slots, hash)
 		if int(group[i].keyLen) <= j.missing.longestKey && !j.canMatch(group[i].key()) {
 			b.from = b.to
 		}

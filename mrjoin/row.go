@@ -54,13 +54,10 @@ func sameKey(a, b *row) bool {
 }
 
 // put copies text to dst[at:], and returns where it ends. Both must have memory.Padding beyond that.
+// It is small enough to be inlined.
 func put(dst []byte, at int, text []byte) int {
-	if len(text) > 64 {
-		return at + copy(dst[at:], text)
-	}
-	memory.Move32(dst, at, text, 0)
-	if len(text) > 32 {
-		memory.Move32(dst, at+32, text, 32)
+	for done := 0; done < len(text); done += 32 {
+		memory.Move32(dst, at+done, text, done)
 	}
 	return at + len(text)
 }
