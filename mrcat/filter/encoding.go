@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/record"
 )
 
 const replacement = "\ufffd"
@@ -54,7 +55,7 @@ const mostGrowth = 3
 
 // convert writes whole characters, and at once: a live stream may pause after any line.
 func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error {
-	source, converted := make([]byte, 0, bufferSize), make([]byte, mostGrowth*bufferSize+1)
+	source, converted := make([]byte, 0, record.BlockSize), make([]byte, mostGrowth*record.BlockSize+len(stepRoom{}))
 	for ended := false; !ended; {
 		n, err := text.Read(source[len(source):cap(source)])
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// newDecoder returns one whose output must have room for mostGrowth times its input, and a byte more.
+// newDecoder returns one whose output must have room for mostGrowth times its input, and a stepRoom more.
 func newDecoder(from encoding.Encoding) transform.Transformer {
 	characters, isSingleByte := from.(*charmap.Charmap)
 	if !isSingleByte {
@@ -33,23 +33,39 @@ type byteDecoder struct {
 	keepsASCII bool        // EBCDIC does not
 }
 
+// step is how many bytes are converted at once.
+const step = 16
+
+// stepRoom holds what they become. Its size lets a mask stand in for bounds checks.
+type stepRoom [64 + 4]byte
+
 func (d *byteDecoder) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err error) {
-	const step, highBits = 16, 0x8080808080808080
-	for rest := src; len(rest) > 0; {
-		for d.keepsASCII && len(rest) >= step {
-			low, high := binary.LittleEndian.Uint64(rest), binary.LittleEndian.Uint64(rest[8:])
-			if (low|high)&highBits != 0 {
-				break
-			}
-			*(*[step]byte)(dst[nDst:]) = [step]byte(rest)
-			nDst, rest = nDst+step, rest[step:]
+	const highBits = 0x8080808080808080
+	rest := src
+	for ; len(rest) >= step; rest = rest[step:] {
+		some, room := (*[step]byte)(rest), (*stepRoom)(dst[nDst:])
+		if d.keepsASCII && (binary.LittleEndian.Uint64(some[:])|binary.LittleEndian.Uint64(some[8:]))&highBits == 0 {
+			*(*[step]byte)(room[:]) = *some
+			nDst += step
+			continue
 		}
-		some := rest[:min(step, len(rest))]
-		for _, c := range some {
-			binary.LittleEndian.PutUint32(dst[nDst:], d.table[c])
-			nDst += int(d.table[c] >> 24)
+		n := 0
+		for i := 0; i < step; i += 4 {
+			four := (*[4]byte)(some[i&(step-4):])
+			n = d.put(room, d.put(room, d.put(room, d.put(room, n, four[0]), four[1]), four[2]), four[3])
 		}
-		rest = rest[len(some):]
+		nDst += n
 	}
-	return nDst, len(src), nil
+	n := 0
+	for _, c := range rest {
+		n = d.put((*stepRoom)(dst[nDst:]), n, c)
+	}
+	return nDst + n, len(src), nil
+}
+
+// put writes a character at an offset, and returns the next.
+func (d *byteDecoder) put(room *stepRoom, at int, c byte) int {
+	entry := d.table[c]
+	binary.LittleEndian.PutUint32(room[at&63:], entry)
+	return at + int(entry>>24)
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"mrtools/internal/record"
 )
 
 func TestSingleBytesAreDecodedAsByCharmap(t *testing.T) {
@@ -15,7 +17,7 @@ func TestSingleBytesAreDecodedAsByCharmap(t *testing.T) {
 	for c := range 256 {
 		text = append(append(text, strings.Repeat("a", rng.IntN(50))...), byte(c))
 	}
-	text = append(text, bytes.Repeat([]byte{0x80}, 2*bufferSize)...) // in some, it takes three bytes
+	text = append(text, bytes.Repeat([]byte{0x80}, 2*record.BlockSize)...) // in some, it takes three bytes
 	for _, from := range charmap.All {
 		want, err := from.NewDecoder().Bytes(text)
 		if err != nil {
