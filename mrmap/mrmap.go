@@ -69,7 +69,7 @@ func (c Config) Filter() *spec.Options {
 }
 
 func (c Config) periodQuery() period.Query {
-	q := period.Query{Input: c.Input, Expressions: c.Expressions}
+	q := period.Query{Input: c.Input, Expressions: c.Expressions, Rewrites: c.Filter() == nil}
 	if c.hasGroups() {
 		q.Through = func(first *record.Origin) (record.Stage, *record.Origin) {
 			return matchStage(c.Match), c.groupsOf(first)

@@ -5,6 +5,7 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/format"
 	"mrtools/internal/input"
+	"mrtools/internal/memory"
 	"mrtools/internal/partition"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -12,17 +13,17 @@ import (
 	"mrtools/internal/source"
 )
 
-// Config says how to cut. One of Parts, Lines and Size is set.
+// Config says how to cut. One of Parts, Lines, Size and By is set.
 type Config struct {
-	Dir     string
-	Parts   int
-	Key     string // with Parts: the fields to hash; "" for consecutive parts
-	Lines   int64
-	Size    int64
-	Codec   codec.Codec
-	Input   input.Options
-	Threads int
-	TempDir string
+	Dir   string
+	Parts int
+	Key   string // with Parts: the fields to hash; "" for consecutive parts
+	By    string // the fields whose values name directories
+	Lines int64
+	Size  int64
+	Codec codec.Codec
+	Input input.Options
+	memory.Resources
 }
 
 // splitter is a Config applied to an input's columns.

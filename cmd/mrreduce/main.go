@@ -168,6 +168,7 @@ func (o *options) naming() []cli.Naming {
 	}
 	specs, _ := aggregate.ParseSpecs(cmp.Or(o.aggregates, "count")) // configure reports a mistake
 	lists, expressions := aggregate.Operands(specs)
+	c.Expressions.Period.Field = c.Time
 	names := expr.Names(c.Expressions, expressions, slices.Concat(lists, key.Fields(c.Keys), []string{c.Pivot, c.Time})...)
 	return []cli.Naming{{Names: names, All: c.Describe}}
 }

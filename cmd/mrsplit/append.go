@@ -13,8 +13,8 @@ func (o *options) appendToLog(c mrsplit.Config, operands []string) error {
 	switch {
 	case o.log == "":
 		return cli.Usagef("--retain needs --append")
-	case cli.Given(c.Dir != "", c.Lines > 0, c.Size > 0, c.Codec != "", o.Output != "", o.pages != nil, o.step > 0) > 0:
-		return cli.Usagef("--append cannot be used with -d, -l, -C, -o, --compress or --range")
+	case cli.Given(c.Dir != "", c.Lines > 0, c.Size > 0, c.By != "", c.Codec != "", o.Output != "", o.pages != nil, o.step > 0) > 0:
+		return cli.Usagef("--append cannot be used with -d, -l, -C, -o, --by, --compress or --range")
 	case c.Parts == 0 || c.Key == "" && c.Parts > 1:
 		return cli.Usagef("--append needs -n N and, unless N is 1, -k LIST")
 	}

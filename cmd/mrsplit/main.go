@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"reflect"
 
 	"mrtools/internal/caller"
@@ -29,6 +30,7 @@ func main() {
 		Name: o.Tool,
 		Usage: []string{
 			"-d DIR {-n N [-k LIST]|-l LINES|-C SIZE} [OPTION]... [FILE]...",
+			"-d DIR --by LIST [OPTION]... [FILE]...",
 			"--append DIR -n N -k LIST [--retain LIMIT] [OPTION]... [FILE]...",
 			"--range FIRST:LAST --step N",
 		},
@@ -39,12 +41,13 @@ func main() {
 			cli.List(&o.split.Key, "-k, --key LIST", "with -n: choose the part by the hash of these fields"),
 			cli.Int(&o.split.Lines, 1, "-l, --lines LINES", "parts of LINES lines"),
 			cli.Size(&o.split.Size, "-C, --line-bytes SIZE", "parts of at most SIZE bytes, in whole lines"),
+			cli.List(&o.split.By, "--by LIST", "a directory NAME=VALUE for each value of these fields"),
 			cli.Compress(&o.split.Codec),
 			cli.LocalName(&o.log, "--append DIR", "append to the partitioned log DIR, for mrtail"),
 			cli.Func("--retain LIMIT", "with --append: delete lines beyond 7d, say, or 10G", o.addRetention),
 			cli.Parsed(&o.pages, "--range FIRST:LAST", "print the start and end of pages that cover a range", mrsplit.ParseRange),
 			cli.Int(&o.step, 1, "--step N", "with --range: how many numbers a page has"),
-		}, o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -o -T -P --progress")...),
+		}, o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -o -S -T -P --progress")...),
 		Examples: []string{
 			"mrsplit -d parts -C 100M --compress zstd big.log",
 			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
@@ -65,7 +68,7 @@ func (o *options) naming() []cli.Naming {
 	if o.pages != nil {
 		return nil
 	}
-	return []cli.Naming{{Names: schema.NamesIn(o.split.Key)}}
+	return []cli.Naming{{Names: schema.NamesIn(cmp.Or(o.split.By, o.split.Key))}}
 }
 
 func (o *options) run(operands []string) (err error) {
@@ -75,7 +78,7 @@ func (o *options) run(operands []string) (err error) {
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
 	switch {
-	case !c.Input.EncodesEachRecord() && o.pages == nil || c.Input.Encodes() && o.log != "":
+	case !c.Input.EncodesEachRecord() && o.pages == nil && c.By == "" || c.Input.Encodes() && o.log != "":
 		return cli.Usagef("parts can be TSV, CSV or JSON, and a log only TSV")
 	case o.log != "" || o.retention != seglog.Retention{}:
 		return o.appendToLog(c, operands)
@@ -83,10 +86,13 @@ func (o *options) run(operands []string) (err error) {
 		return o.printPages(operands, c.Input.Format.Separator)
 	case c.Dir == "" || o.Output != "":
 		return cli.Usagef("name the directory of the parts with -d DIR; -o is only for --range")
-	case cli.Given(c.Parts > 0, c.Lines > 0, c.Size > 0) != 1:
-		return cli.Usagef("give exactly one of -n, -l and -C")
+	case cli.Given(c.Parts > 0, c.Lines > 0, c.Size > 0, c.By != "") != 1:
+		return cli.Usagef("give exactly one of -n, -l, -C and --by")
 	case c.Key != "" && c.Parts == 0:
 		return cli.Usagef("-k needs -n")
+	case c.By != "":
+		c.Resources = o.Resources()
+		return o.Watch(true, func() error { return mrsplit.SplitBy(c, operands) })
 	}
 	return o.Watch(true, func() error { return mrsplit.Split(c, operands) })
 }

@@ -25,6 +25,11 @@ type Call struct {
 	Relay  bool          `json:",omitempty"` // the caller shows faults and skipped records, so the tool does not
 	Ask    bool          `json:",omitempty"` // the tool is only to describe itself
 
+	// A tool infers options from the name and the first bytes of its input. Under Ask, Sample is the operand that stdin
+	// will stand for. What it has inferred then holds for every piece.
+	Sample   sealed.Text `json:",omitempty"`
+	Inferred *[]string   `json:",omitempty"`
+
 	InCommand   bool   `json:",omitempty"` // the tools were chosen by the user, and so are to describe themselves as they run
 	WantsHeader bool   `json:",omitempty"` // they are to report the header that they write
 	Encodes     string `json:",omitempty"` // the format into which the caller will put the command's output
@@ -54,7 +59,8 @@ type Report struct {
 
 // Description is what a tool would do with some arguments.
 type Description struct {
-	Input input.Options
+	Input    input.Options
+	Inferred []string `json:",omitempty"` // the options that were not given
 	// Filter, if not nil, is applied to the input's records as they are read. What it rules out the tool need not get.
 	Filter *spec.Options `json:",omitempty"`
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/sealed"
 	"mrtools/internal/shell"
 	"mrtools/internal/temp"
 )
@@ -103,9 +104,9 @@ func (l *Link) Reports() (reports []Report, err error) {
 // Close frees the link.
 func (l *Link) Close() { _ = l.file.Close() }
 
-// Ask has one of these tools check some arguments and describe itself. It reads and writes nothing.
+// Ask has one of these tools check some arguments and describe itself. It writes nothing, and reads at most the start of sample.
 // A fault in the arguments comes back as a Fault.
-func Ask(ctx context.Context, tool string, args ...string) (*Description, *Fault, error) {
+func Ask(ctx context.Context, sample, tool string, args ...string) (*Description, *Fault, error) {
 	path, err := shell.ToolPath(tool)
 	if err != nil {
 		return nil, nil, err
@@ -115,7 +116,7 @@ func Ask(ctx context.Context, tool string, args ...string) (*Description, *Fault
 		return nil, nil, err
 	}
 	defer stdin.Close() //nolint:errcheck // it is only read
-	link, err := Open(Call{Ask: true, Relay: true}, Streams{Stdin: stdin}, "")
+	link, err := Open(Call{Ask: true, Relay: true, Sample: sealed.Text(sample)}, Streams{Stdin: stdin}, "")
 	if err != nil {
 		return nil, nil, err
 	}

@@ -87,7 +87,12 @@ func allButStdinAreFiles(operands []string) bool {
 // formatOf returns the format that the rules give an operand, or "".
 func (s *Shared) formatOf(operand string, naming Naming, given input.Options, trustsEnding bool, mayWait func() bool) string {
 	in, err := source.First(operand)
-	if err != nil {
+	if isOnHost := strings.Contains(operand, ":") && !delegate.IsURL(operand); err != nil && isOnHost { // only its name is known
+		in = source.Input{Name: strings.TrimRight(operand, "*"), Path: operand}
+		if proved := format.OfOutput(in.Name); proved != "" {
+			return proved
+		}
+	} else if err != nil {
 		return ""
 	}
 	name, isPiece := in.Name, false

@@ -16,6 +16,7 @@ import (
 	"mrtools/internal/caller"
 	"mrtools/internal/cleanup"
 	"mrtools/internal/hint"
+	"mrtools/internal/input"
 	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 	"mrtools/internal/terminal"
@@ -131,8 +132,9 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 	if option, isUnknown := errors.AsType[unknownOption](err); isUnknown && t.HintForOption != nil {
 		err = hint.With(err, t.HintForOption(string(option)))
 	}
+	var implied []string
 	if runs := err == nil && !wantsHelp && !wantsVersion && shell == ""; runs && t.Inference.Shared != nil {
-		if implied := t.Inference.implied(operands, func() bool { return t.accepts(operands) }); implied != nil {
+		if implied = t.infer(operands, call); implied != nil {
 			_, err = Parse(options, implied)
 		}
 	}
@@ -143,6 +145,7 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		call.Report.Description = new(caller.Description)
 		if t.Describe != nil && !wantsHelp && !wantsVersion && shell == "" {
 			*call.Report.Description, err = t.Describe(operands)
+			call.Report.Description.Inferred = implied
 		}
 		return err
 	case wantsHelp:
@@ -162,6 +165,23 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		}
 	}
 	return t.Run(operands)
+}
+
+// infer returns the options that follow from the others and from the input, or from what the caller knows of that.
+func (t *Tool) infer(operands []string, call *caller.Received) []string {
+	if call != nil && call.Inferred != nil {
+		return *call.Inferred
+	}
+	inputs := operands
+	if call != nil && call.Sample != "" {
+		if inputs = slices.Clone(operands); len(inputs) == 0 {
+			inputs = []string{input.Stdin}
+		}
+		if at := slices.Index(inputs, input.Stdin); at >= 0 {
+			inputs[at] = string(call.Sample)
+		}
+	}
+	return t.Inference.implied(inputs, func() bool { return t.accepts(operands) })
 }
 
 func (t *Tool) accepts(operands []string) bool {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"mrtools/internal/expr/spec"
@@ -11,7 +12,9 @@ import (
 // Names returns the names of an input's columns that the options use, and then some expressions and lists of fields.
 // Those of --set and --var are not among them. It returns nil if there is a mistake, which Check reports.
 func Names(o spec.Options, expressions []string, lists ...string) []string {
-	lists = append(lists, o.Period.Field)
+	if !o.Period.IsZero() {
+		lists = append(lists, cmp.Or(o.Period.Field, "time"))
+	}
 	o.Steps, o.Period = slices.Clone(o.Steps), spec.Period{}
 	for _, text := range expressions {
 		o.Steps = append(o.Steps, spec.Step{Text: "${ }=" + text})

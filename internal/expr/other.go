@@ -178,7 +178,7 @@ func findLines(s *step, lines *record.Table) {
 			line = int(block.ParentRows[line])
 		}
 		if block.Stored == nil {
-			out[i] = Span{lines.Starts[line], lines.Starts[line+1] - 1}
+			out[i] = Span{From: lines.Starts[line], To: lines.Starts[line+1] - 1}
 		} else {
 			_, first := block.Source(line)
 			out[i] = storedRecord(lines, block.Origin, first)
@@ -195,5 +195,5 @@ func storedRecord(lines *record.Table, origin *record.Origin, first int) Span {
 			break
 		}
 	}
-	return Span{lines.Starts[first], lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
+	return Span{From: lines.Starts[first], To: lines.Starts[last] + uint32(len(bytes.TrimRight(lines.Line(last), "\r")))}
 }

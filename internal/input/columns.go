@@ -63,6 +63,9 @@ func (r *Reader) settle(first *record.Origin) error {
 			return err
 		}
 	}
+	if r.namesFields() {
+		r.declareLogConstants(first)
+	}
 	if r.Needs != ChosenFields {
 		first.ChooseAll(r.Needs == WholeRecords)
 		first.Seal()

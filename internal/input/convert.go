@@ -47,15 +47,25 @@ func (r *Reader) stepsOf(f *file) (steps []step) {
 	if f.order != nil {
 		own = f.unaligned
 	}
+	extended := own
+	if f.constants != nil {
+		own, f.constants.own.Use = f.constants.own, own.Use
+	}
 	add(r.Comment != "", own, func() record.Stage { return r.dropComments })
 	if r.StartsRecord != nil {
 		steps = append(steps, step{r.newJoiner, own, true})
 	}
 	add(r.Writes().NeedsUTF8 && r.Needs != ChosenFields, own, func() record.Stage { return checkUTF8 })
+	add(f.extend != nil, own, f.newExtender)
 	add(r.parser != nil && f.columnar == nil && !r.keepsStored, own, func() record.Stage { return r.parser.NewStage() })
-	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(max(own.Width(), own.Use.Chosen.Need())) })
-	add(r.Needs == WholeRecords && own.NeedsWholeCheck(), own, record.NewWholeCheck)
-	add(f.order != nil, own, func() record.Stage { return newAligner(f.order) })
+	padded := own.Width()
+	if f.constants == nil {
+		padded = max(padded, own.Use.Chosen.Need())
+	}
+	add(r.Pad && !r.namesFields(), own, func() record.Stage { return newPadder(padded) })
+	add(f.constants != nil, own, func() record.Stage { return f.constants.newStage() })
+	add(r.Needs == WholeRecords && extended.NeedsWholeCheck(), extended, record.NewWholeCheck)
+	add(f.order != nil, extended, func() record.Stage { return newAligner(f.order) })
 	return steps
 }
 

@@ -42,6 +42,11 @@ type file struct {
 	converters    sync.Pool
 	longConverter atomic.Pointer[converter] // the only one whose buffers long lines stretch
 
+	// If it lies in NAME=VALUE directories: their columns, and one of two ways to add those.
+	partition source.Partition
+	constants *constants
+	extend    func(out, line []byte) []byte
+
 	isHead   bool                  // it is only the Head of a Shape
 	document *format.DocumentLines // nil unless the text is put on lines
 	ranges   *ranges
@@ -49,7 +54,7 @@ type file struct {
 }
 
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {
-	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece}
+	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece, partition: in.partition()}
 	f.users.Store(1)
 	if in.shape != nil {
 		f.origin.Changed = in.shape.Changed

@@ -42,10 +42,11 @@ type Reader struct {
 	scratch          []byte
 	synchronous      bool // no goroutine may read ahead
 
-	first  *record.Origin
-	use    *schema.Use
-	parser format.Reader // nil for lines of fields
-	syntax format.Syntax // nil if a record is a line
+	first     *record.Origin
+	ownFields []schema.Column // of a log, without those of its directories
+	use       *schema.Use
+	parser    format.Reader // nil for lines of fields
+	syntax    format.Syntax // nil if a record is a line
 	turns
 	besideOthers bool // it does not see all of the job's records
 	keepsStored  bool // its blocks are not converted
@@ -137,7 +138,7 @@ func (r *Reader) advance() error {
 	}
 	r.scratch = f.backing // free by the time that the next input is opened in its turn
 	f.chooseAccess(r)
-	return r.adopt(f)
+	return r.adoptWithConstants(f)
 }
 
 func (r *Reader) openNext() (*file, error) {

@@ -32,7 +32,7 @@ func FromSections(sections []Section, leavesOut bool, options Options) *Reader {
 		}
 		size, _ := s.Size()
 		progress.Expect(s.To - s.From - size)
-		piece := entry{Input: s.Input, shape: &Shape{Name: sealed.Text(s.Name), Size: s.To - s.From, Changed: s.Info.ModTime()}}
+		piece := entry{Input: s.Input, shape: &Shape{Name: sealed.Text(s.Name), Size: s.To - s.From, Changed: s.Info.ModTime(), Partition: s.Partition}}
 		if s.Head != nil {
 			piece.OpenedAt, piece.shape.Head, piece.shape.Decoded = s.From, s.Head, true
 			piece.shape.Offset = int64(len(s.Head)) + 1 // past the header

@@ -47,6 +47,8 @@ type Shape struct {
 	// Changed is when the input, if it is a regular file, was last written.
 	Changed time.Time `json:",omitzero"`
 
+	Partition source.Partition `json:",omitempty"`
+
 	// Parquet, if not nil, is the piece. Line then counts rows.
 	Parquet *RowGroups `json:",omitempty"`
 

@@ -40,11 +40,26 @@ var Tools = sync.OnceValues(func() (*Bundle, error) {
 	var err error
 	for _, name := range []string{Mrcat, "mrjoin", "mrmap", "mrreduce", "mrrun", "mrsort", "mrsplit", "mrtail", "mrwindow"} {
 		if path, missing := shell.ToolPath(name); missing == nil {
-			err = errors.Join(err, b.add(path, name, 0))
+			err = errors.Join(err, b.addTool(path, name))
 		}
 	}
 	return b, err
 })
+
+// addTool knows a program by its size, its time and its start, which holds its build ID. To sum up all of the tools
+// would take longer than to connect to a host.
+func (b *Bundle) addTool(path, name string) error {
+	const startSize = 64 << 10
+	info, err := os.Stat(path)
+	if err != nil {
+		return store.Named(path, err)
+	}
+	digest := sha256.New()
+	_, _ = fmt.Fprintln(digest, info.Size(), info.ModTime().UnixNano())
+	err = store.ReadFile(path, func(program io.Reader) error { return pipe.Copy(digest, io.LimitReader(program, startSize)) })
+	b.Files, b.paths = append(b.Files, File{name, info.Mode(), info.Size(), hex.EncodeToString(digest.Sum(nil))}), append(b.paths, path)
+	return store.Named(path, err)
+}
 
 // CopyTool writes one of the Tools to w.
 func CopyTool(name string, w io.Writer) error {

@@ -30,6 +30,8 @@ type Query struct {
 	Input       input.Options
 	Expressions spec.Options
 
+	Rewrites bool // a stage changes the records before the expressions see them
+
 	// Through, if not nil, returns a stage that makes fields of the input's whole lines, and describes what it makes.
 	Through func(first *record.Origin) (record.Stage, *record.Origin) `json:"-"`
 }

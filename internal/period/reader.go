@@ -20,13 +20,13 @@ type Reader struct {
 
 // Open is input.Open for a query.
 func Open(operands []string, q Query) (*Reader, error) {
-	if q.Expressions.Period.IsZero() || q.Input.Pieces != nil && cli.OnlyStdin(operands) { // the caller has chosen the pieces
-		in, err := input.Open(operands, q.Input)
-		return &Reader{Reader: in}, err
-	}
-	inputs, err := source.Resolve(operands...)
+	all, err := source.Resolve(operands...)
 	if err != nil {
 		return nil, err
+	}
+	inputs := Prune(all, q)
+	if q.Expressions.Period.IsZero() || q.Input.Pieces != nil && cli.OnlyStdin(operands) { // the caller has chosen the pieces
+		return &Reader{Reader: input.FromInputs(inputs, q.Input)}, nil
 	}
 	sections, err := Narrow(inputs, q)
 	if err != nil {

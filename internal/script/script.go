@@ -125,11 +125,11 @@ func askBash(command string, words []*syntax.Word, env []string) (program string
 }
 
 // Ask has the words of one of the Tools describe themselves. For none it returns nil.
-func Ask(args []string) (*caller.Description, error) {
+func Ask(args []string, sample string) (*caller.Description, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
-	description, fault, err := caller.Ask(context.Background(), args[0], args[1:]...)
+	description, fault, err := caller.Ask(context.Background(), sample, args[0], args[1:]...)
 	if fault != nil {
 		return nil, fault.Err()
 	}

@@ -15,6 +15,9 @@ import (
 	"mrtools/internal/schema"
 )
 
+// ErrNoField refuses a selection of nothing.
+var ErrNoField = errors.New("--drop leaves no field")
+
 // Options say which fields are written.
 type Options struct {
 	Fields, Drop string
@@ -83,7 +86,7 @@ func (s *Selection) choose(origin *record.Origin) (fields schema.List, err error
 		}
 	}
 	if len(fields) == 0 && origin.First != nil && o.Last == "" {
-		return nil, errors.New("--drop leaves no field")
+		return nil, ErrNoField
 	}
 	return fields, nil
 }

@@ -110,3 +110,9 @@ func (q *queue) startAfter(place int) {
 		q.started[i], q.next = content, i+1
 	}
 }
+
+// Requeued returns some of the inputs of Resolve, so that no download is started for the others.
+func Requeued(inputs []Input) []Input {
+	enqueue(inputs)
+	return inputs
+}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"mrtools/internal/delegate"
-	"mrtools/internal/hint"
 	"mrtools/internal/store"
 )
 
@@ -56,22 +56,49 @@ func matchingObjects(pattern string) (inputs []Input, err error) {
 		}
 		inputs = append(inputs, found...)
 	}
+	if IsDeep(pattern) {
+		return withPartitions(inputs, literalDir(pattern)), checkNoIceberg(inputs)
+	}
 	return inputs, nil
+}
+
+// checkNoIceberg looks at what a search at any depth has found. The search itself refuses tables whose marks are hidden.
+func checkNoIceberg(inputs []Input) error {
+	for _, in := range inputs {
+		if dir, name := path.Split(in.Path); strings.HasSuffix(dir, "/metadata/") && strings.Contains(name, ".metadata.json") {
+			return store.TableError(strings.TrimSuffix(dir, "/metadata/"), "an Iceberg")
+		}
+	}
+	return nil
+}
+
+// objectsBelow finds all objects below a directory, which has no manifest or that of a tree.
+func objectsBelow(dir string, manifest store.Manifest) (inputs []Input, err error) {
+	objects, err := delegate.Glob(QuoteGlob(dir) + "/" + anyDepth)
+	if err != nil {
+		return nil, store.Named(dir, err)
+	}
+	for _, object := range objects {
+		inputs = append(inputs, objectInput(object))
+	}
+	if inputs == nil {
+		if _, err := delegate.Stat(join(dir, store.SuccessName)); err != nil {
+			return nil, store.Named(dir, &delegate.Fault{Message: "no such object", Missing: true})
+		}
+	}
+	err = cmp.Or(checkNoIceberg(inputs), checkListed(dir, manifest, inputs))
+	return withPartitions(inputs, dir), err
 }
 
 func objectParts(url string) (inputs []Input, err error) {
 	dir := strings.TrimRight(url, "/")
 	manifest, manifestErr := store.ReadManifest(dir)
+	if errors.Is(manifestErr, store.ErrNoManifest) || manifest.IsTree() {
+		return objectsBelow(dir, manifest)
+	}
 	objects, err := delegate.Glob(QuoteGlob(dir) + "/*")
-	switch {
-	case err != nil:
-		return nil, store.Named(url, err)
-	case errors.Is(manifestErr, store.ErrNoManifest) && len(objects) == 0:
-		return nil, store.Named(url, &delegate.Fault{Message: "no such object", Missing: true})
-	case errors.Is(manifestErr, store.ErrNoManifest):
-		return nil, hint.With(manifestErr, "name its objects: "+hint.Quote(dir+"/*"))
-	case manifestErr != nil:
-		return nil, manifestErr
+	if err := cmp.Or(store.Named(url, err), manifestErr); err != nil {
+		return nil, err
 	}
 	byURL := make(map[string]delegate.Object, len(objects))
 	for _, object := range objects {

@@ -4,22 +4,22 @@ package source
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 
 	"mrtools/internal/delegate"
-	"mrtools/internal/hint"
 	"mrtools/internal/pipe"
 	"mrtools/internal/store"
 )
 
 // Stdin is the operand that stands for the standard input.
 const Stdin = "-"
+
+// NoPart is the number of a file that a manifest lists, but that is no share of a hash or of a sequence.
+const NoPart = -1
 
 // Input is one file, object or stream.
 type Input struct {
@@ -32,7 +32,8 @@ type Input struct {
 	OpenedAt int64
 
 	Part       *store.Part // nil unless it belongs to a parts directory
-	PartNumber int
+	PartNumber int         // or NoPart
+	Partition  Partition
 
 	Object *delegate.Object // nil unless it is in an object store
 	queue  *queue
@@ -47,7 +48,7 @@ func (in Input) Size() (size int64, known bool) {
 	return in.Info.Size(), true
 }
 
-// Resolve finds the inputs that operands stand for: a directory's parts, the objects that match a URL, and stdin if there is no operand.
+// Resolve finds the inputs that operands stand for: a directory's parts or files, the matches of a pattern, and stdin if there is no operand.
 // So a missing file is an error now, not after hours of work on the others.
 func Resolve(operands ...string) (inputs []Input, err error) {
 	if len(operands) == 0 {
@@ -73,11 +74,18 @@ func resolve(operand string) ([]Input, error) {
 	if delegate.IsURL(operand) {
 		return resolveURL(operand)
 	}
-	in, err := find(operand)
+	if operand != Stdin && IsGlob(operand) {
+		return resolvePattern(operand)
+	}
+	return resolvePath(operand)
+}
+
+func resolvePath(path string) ([]Input, error) {
+	in, err := find(path)
 	if err != nil {
 		return nil, err
-	} else if in.Info.IsDir() && operand != Stdin {
-		return parts(in)
+	} else if in.Info.IsDir() && path != Stdin {
+		return resolveDir(in)
 	}
 	return []Input{in}, nil
 }
@@ -96,13 +104,7 @@ func find(path string) (in Input, err error) {
 	return in, store.Named(in.Name, err)
 }
 
-func parts(dir Input) (inputs []Input, err error) {
-	manifest, err := store.ReadManifest(dir.Path)
-	if errors.Is(err, store.ErrNoManifest) {
-		return nil, hint.With(err, "name its files: "+filepath.Join(dir.Path, "*"))
-	} else if err != nil {
-		return nil, err
-	}
+func parts(dir Input, manifest store.Manifest) (inputs []Input, err error) {
 	for number, part := range manifest.Parts {
 		path := strings.TrimSuffix(dir.Path, "/") + "/" + part.Name
 		in := Input{Name: path, Path: path}

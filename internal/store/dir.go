@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -72,8 +73,7 @@ func (d *Dir) inheritMode() error {
 }
 
 func (d *Dir) checkReplaceable() (exists bool, err error) {
-	entries, err := os.ReadDir(d.target)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.ReadDir(d.target); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
 		return false, Named(d.name, err)
@@ -84,13 +84,30 @@ func (d *Dir) checkReplaceable() (exists bool, err error) {
 		for _, part := range manifest.Parts {
 			ours[part.Name] = part.Host == ""
 		}
-	}
-	for _, entry := range entries {
-		if !ours[entry.Name()] || entry.IsDir() {
-			return true, hint.Errorf("choose a new or empty directory", "%s: will not replace a directory that holds %q, which is not one of its parts", d.name, entry.Name())
+		for _, dir := range directoriesOf(manifest.Parts) {
+			ours[dir+"/"] = true
 		}
 	}
-	return true, nil
+	return true, fs.WalkDir(os.DirFS(d.target), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return Named(d.name, err)
+		}
+		if entry.IsDir() && ours[name+"/"] || !entry.IsDir() && ours[name] {
+			return nil
+		}
+		return hint.Errorf("choose a new or empty directory", "%s: will not replace a directory that holds %q, which is not one of its parts", d.name, name)
+	})
+}
+
+// directoriesOf returns all that lead to some parts.
+func directoriesOf(parts []Part) []string {
+	dirs := map[string]bool{}
+	for _, part := range parts {
+		for dir := filepath.Dir(part.Name); dir != "." && !dirs[dir]; dir = filepath.Dir(dir) {
+			dirs[dir] = true
+		}
+	}
+	return slices.Collect(maps.Keys(dirs))
 }
 
 // Name returns the directory's name as the user gave it.
@@ -147,6 +164,9 @@ func (d *Dir) seal(parts []Part) error {
 		if part.Host == "" {
 			syncing.Go(func() error { return SyncFile(d.Path(part.Name)) })
 		}
+	}
+	for _, dir := range directoriesOf(parts) {
+		syncing.Go(func() error { return SyncDir(d.Path(dir)) })
 	}
 	if err := syncing.Wait(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
@@ -20,8 +21,9 @@ const (
 )
 
 const (
-	manifestFormat  = "mrtools-parts"
-	manifestVersion = 2 // version 1 has no checksums
+	manifestFormat = "mrtools-parts"
+	flatVersion    = 2 // version 1 has no checksums
+	treeVersion    = 3 // its parts lie in subdirectories
 )
 
 // ErrNoManifest means that a directory is not one of parts.
@@ -33,6 +35,9 @@ type Manifest struct {
 	Version int    `json:"version"`
 	Parts   []Part `json:"parts"`
 }
+
+// IsTree reports whether the parts lie in NAME=VALUE directories.
+func (m Manifest) IsTree() bool { return m.Version == treeVersion }
 
 // Part is a file of the directory or, if Host is set, a file left on that host at Path.
 type Part struct {
@@ -70,11 +75,11 @@ func ParseManifest(path string, data []byte) (Manifest, error) {
 	if json.Unmarshal(data, &manifest) != nil || manifest.Format != manifestFormat || manifest.Parts == nil {
 		return Manifest{}, fmt.Errorf("%s: damaged manifest", path)
 	}
-	if manifest.Version < 1 || manifest.Version > manifestVersion {
+	if manifest.Version < 1 || manifest.Version > treeVersion {
 		return Manifest{}, hint.Errorf("upgrade mrtools", "%s: unknown manifest version %d", path, manifest.Version)
 	}
 	for _, part := range manifest.Parts {
-		if !filepath.IsLocal(part.Name) || part.Name != filepath.Base(part.Name) {
+		if !filepath.IsLocal(part.Name) || part.Name != filepath.Base(part.Name) && !manifest.IsTree() {
 			return Manifest{}, fmt.Errorf("%s: damaged manifest: part %q is not in the directory", path, part.Name)
 		}
 	}
@@ -82,6 +87,10 @@ func ParseManifest(path string, data []byte) (Manifest, error) {
 }
 
 func encodeManifest(parts []Part) ([]byte, error) {
-	data, err := json.MarshalIndent(Manifest{manifestFormat, manifestVersion, append([]Part{}, parts...)}, "", " ")
+	version := flatVersion // which earlier releases read too
+	if slices.ContainsFunc(parts, func(p Part) bool { return p.Name != filepath.Base(p.Name) }) {
+		version = treeVersion
+	}
+	data, err := json.MarshalIndent(Manifest{manifestFormat, version, append([]Part{}, parts...)}, "", " ")
 	return append(data, '\n'), err
 }

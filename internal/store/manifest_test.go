@@ -17,11 +17,24 @@ func TestAStoredManifestOpens(t *testing.T) {
 	}
 }
 
+func TestAStoredTreeOpens(t *testing.T) {
+	manifest, err := ReadManifest("testdata/parts-v3")
+	if err != nil || !manifest.IsTree() || manifest.Parts[0].Name != "k=a/part-00000.tsv" {
+		t.Fatalf("read %+v, %v", manifest, err)
+	}
+	var read Summer
+	_, _ = read.Write([]byte("v\n1\n"))
+	if err := manifest.Parts[0].Check("part", read); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestABadManifestIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                       "damaged",
 		`{"format":"mrtools-parts","version":1}`: "damaged",
-		`{"format":"mrtools-parts","version":3,"parts":[]}`:                "version 3",
+		`{"format":"mrtools-parts","version":4,"parts":[]}`:                "version 4",
+		`{"format":"mrtools-parts","version":3,"parts":[{"name":"a/../../x"}]}`: "not in the directory",
 		`{"format":"mrtools-parts","version":1,"parts":[{"name":"../x"}]}`: "not in the directory",
 	} {
 		dir := t.TempDir()

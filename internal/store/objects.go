@@ -52,7 +52,10 @@ func (d *Dir) Remote() bool { return d.remote != nil }
 
 // FreshName returns a name for one attempt at a part, which no other attempt or job has.
 func (d *Dir) FreshName(part string) string {
-	extension := filepath.Ext(part)
+	extension := ""
+	if name := filepath.Base(part); strings.Contains(name, ".") {
+		extension = name[strings.Index(name, "."):]
+	}
 	return strings.TrimSuffix(part, extension) + "-" + d.remote.Token + "-" + strconv.FormatInt(d.remote.names.Add(1), 10) + extension
 }
 

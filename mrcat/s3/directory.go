@@ -2,13 +2,16 @@ package s3
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,9 +30,10 @@ const abandonedAfter = 7 * 24 * time.Hour
 const tokenSize = 12
 
 // freshName matches the names that store.Dir.FreshName makes.
-var freshName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^part-\d+-[a-z2-7]{12}-\d+(\.[a-z0-9]+)?$`) })
+var freshName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^part-\d+-[a-z2-7]{12}-\d+(\.[a-z0-9]+)*$`) })
 
 func isFresh(name string) bool {
+	name = path.Base(name)
 	return strings.HasPrefix(name, "part-") && freshName().MatchString(name)
 }
 
@@ -66,7 +70,7 @@ func (s *Store) CreateDirectory(ctx context.Context, url string) (*Directory, er
 
 // survey returns what the directory holds, and the parts that count.
 func (d *Directory) survey(ctx context.Context) (entries []entry, listed map[string]bool, err error) {
-	if entries, err = d.store.list(ctx, d.at, ""); err != nil {
+	if entries, err = d.listTree(ctx, ""); err != nil {
 		return nil, nil, err
 	}
 	for _, e := range entries {
@@ -75,6 +79,22 @@ func (d *Directory) survey(ctx context.Context) (entries []entry, listed map[str
 		}
 	}
 	return entries, listed, err
+}
+
+// listTree returns the entries of a directory below d, with those of its NAME=VALUE directories in their place.
+func (d *Directory) listTree(ctx context.Context, below string) ([]entry, error) {
+	entries, err := d.store.list(ctx, d.at.plus(below), "")
+	expanded := make([][]entry, len(entries))
+	var listing errgroup.Group
+	for i, e := range entries {
+		isPartition := e.IsDir() && strings.Contains(e.name, "=")
+		e.name = below + e.name
+		if expanded[i] = []entry{e}; isPartition {
+			listing.Go(func() (err error) { expanded[i], err = d.listTree(ctx, e.name); return err })
+		}
+	}
+	err = cmp.Or(err, listing.Wait())
+	return slices.Concat(expanded...), err
 }
 
 // listedParts returns the names in a directory's manifest, or nil if it has none.
@@ -179,7 +199,7 @@ func (d *Directory) Abort(ctx context.Context) {
 	d.abortUploads(ctx)
 	listing, stop := forCleanup(ctx)
 	defer stop()
-	if entries, err := d.store.list(listing, d.at, "part-"); err == nil {
+	if entries, err := d.listTree(listing, ""); err == nil {
 		_ = d.delete(context.WithoutCancel(ctx), entries, d.owns)
 	}
 }

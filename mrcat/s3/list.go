@@ -69,8 +69,9 @@ type search struct {
 	*Store
 	errgroup.Group
 
-	mu    sync.Mutex
-	found []delegate.Object
+	mu        sync.Mutex
+	found     []delegate.Object
+	manifests map[place]func() (map[string][]string, error)
 }
 
 // Glob is delegate.Glob.
@@ -85,7 +86,7 @@ func (s *Store) Glob(ctx context.Context, pattern string) ([]delegate.Object, er
 	if segments[len(segments)-1] == "**" {
 		segments = append(segments, "*")
 	}
-	g := &search{Store: s}
+	g := &search{Store: s, manifests: map[place]func() (map[string][]string, error){}}
 	g.descend(ctx, place{bucket: at.bucket}, segments)
 	if err := g.Wait(); err != nil {
 		return nil, err
@@ -109,6 +110,9 @@ func (g *search) descend(ctx context.Context, dir place, segments []string) {
 	}
 	g.Go(func() error {
 		entries, err := g.list(ctx, dir, start)
+		if err == nil && pattern == "**" {
+			err = store.CheckPlainDirectory(strings.TrimSuffix(dir.url(), "/"), bareNames(entries))
+		}
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return !matches(pattern, e.name) })
 		if err == nil && len(rest) == 0 {
 			entries, err = g.committed(ctx, dir, pattern, entries)
@@ -127,6 +131,13 @@ func (g *search) descend(ctx context.Context, dir place, segments []string) {
 		}
 		return err
 	})
+}
+
+func bareNames(entries []entry) (names []string) {
+	for _, e := range entries {
+		names = append(names, strings.TrimSuffix(e.name, "/"))
+	}
+	return names
 }
 
 // literalStart returns the text before a pattern's first wildcard.
@@ -168,11 +179,11 @@ func (s *Store) checkRestored(ctx context.Context, entries []entry) error {
 }
 
 // committed leaves out the parts of jobs that are running or were killed, and those that were just replaced.
-func (s *Store) committed(ctx context.Context, dir place, pattern string, entries []entry) ([]entry, error) {
+func (g *search) committed(ctx context.Context, dir place, pattern string, entries []entry) ([]entry, error) {
 	if !slices.ContainsFunc(entries, func(e entry) bool { return isFresh(e.name) }) {
 		return entries, nil
 	}
-	listed, err := s.listedParts(ctx, dir)
+	listed, err := g.partsIn(ctx, dir)
 	if err != nil {
 		return nil, err
 	} else if listed == nil {
@@ -189,4 +200,44 @@ func (s *Store) committed(ctx context.Context, dir place, pattern string, entrie
 		}
 	}
 	return entries, nil
+}
+
+// partsIn returns the names of a directory's parts, or nil. Its manifest may be that of a tree, above some NAME=VALUE directories.
+func (g *search) partsIn(ctx context.Context, dir place) (map[string]bool, error) {
+	for root := dir; ; root.key = strings.TrimPrefix(path.Dir(strings.TrimSuffix(root.key, "/"))+"/", "./") {
+		listed, err := g.listedOnce(ctx, root)
+		if err != nil {
+			return nil, err
+		} else if listed != nil {
+			below, parts := strings.TrimPrefix(dir.key, root.key), map[string]bool{}
+			for _, name := range listed[below] {
+				parts[name] = true
+			}
+			return parts, nil
+		} else if !strings.Contains(path.Base(root.key), "=") {
+			return nil, nil
+		}
+	}
+}
+
+// listedOnce returns the parts that a directory's manifest lists, by their directories, or nil if it has none.
+func (g *search) listedOnce(ctx context.Context, dir place) (map[string][]string, error) {
+	g.mu.Lock()
+	if g.manifests[dir] == nil {
+		g.manifests[dir] = sync.OnceValues(func() (map[string][]string, error) {
+			listed, err := g.listedParts(ctx, dir)
+			if listed == nil {
+				return nil, err
+			}
+			byDir := map[string][]string{}
+			for part := range listed {
+				below, name := path.Split(part)
+				byDir[below] = append(byDir[below], name)
+			}
+			return byDir, err
+		})
+	}
+	read := g.manifests[dir]
+	g.mu.Unlock()
+	return read()
 }

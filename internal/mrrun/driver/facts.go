@@ -27,6 +27,6 @@ func findFacts(o *job.Options) job.Facts {
 		// Tools run in process groups of their own, which cannot read a terminal.
 		return in.Info == nil || in.Path == source.Stdin && term.IsTerminal(int(os.Stdin.Fd()))
 	})
-	facts.OneFile = len(inputs) == 1 && inputs[0].Part == nil && inputs[0].Object == nil
+	facts.OneFile = len(inputs) == 1 && inputs[0].Part == nil && inputs[0].Object == nil && inputs[0].Partition == nil
 	return facts
 }

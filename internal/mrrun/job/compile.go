@@ -21,7 +21,7 @@ type Facts struct {
 	Mapper []string
 	Alone  bool
 	// Ask returns what one of these tools would do with some arguments, or their fault; for no words, nil.
-	Ask func(args []string) (*caller.Description, error)
+	Ask func(args []string, sample string) (*caller.Description, error)
 	// Here says that a tool which the driver starts could open all inputs, and OneFile that they are one file or stream.
 	Here, OneFile bool
 }

@@ -31,7 +31,7 @@ func parse(text string) Options {
 }
 
 // describe answers as the tools do, for the few arguments that the table uses.
-func describe(args []string) (*caller.Description, error) {
+func describe(args []string, _ string) (*caller.Description, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}

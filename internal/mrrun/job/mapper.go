@@ -21,7 +21,7 @@ func (c *compiler) read() error {
 		c.add(Map, Stage{Op: Pass})
 		return nil
 	}
-	tool, err := c.Ask(c.Mapper)
+	tool, err := c.Ask(c.Mapper, c.sample())
 	if err != nil && c.Alone {
 		return err
 	} else if tool != nil && !tool.Stdin {
@@ -51,9 +51,20 @@ func (c *compiler) read() error {
 	return nil
 }
 
+// sample returns the input from which a tool in -m is to infer its format, or "" if that can be read only once.
+func (c *compiler) sample() string {
+	if first := c.Inputs[0]; first != input.Stdin && !strings.Contains(first, "/fd/") && first != "/dev/stdin" {
+		return first
+	}
+	return ""
+}
+
 func (c *compiler) mapper(header bool) Stage {
 	stage := Stage{Op: Run, Option: MapOption, Command: c.Map, Header: header, Alone: c.tool != nil && c.Alone}
 	stage.Output.To = c.Input.To
+	if c.tool != nil {
+		stage.Awaited, stage.Inferred = true, c.tool.Inferred
+	}
 	return stage
 }
 

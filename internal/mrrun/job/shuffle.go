@@ -36,9 +36,9 @@ func (c *compiler) aggregate() error {
 	} else if c.Input.Encodes() {
 		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optNames, optTo, optTypes, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
 	}
-	tool, err := c.Ask(partial.Args)
+	tool, err := c.Ask(partial.Args, "")
 	if err == nil {
-		_, err = c.Ask(last.Args)
+		_, err = c.Ask(last.Args, "")
 	}
 	if err != nil {
 		return err

@@ -125,6 +125,8 @@ type Stage struct {
 	Output          format.Output // how it is delivered
 	IsEncoded       bool          // what is delivered is in its format already, which may not be lines
 
+	Inferred []string // by the tool that is Awaited, as options
+
 	KeepFirst  bool
 	Awaited    bool // a tool is expected to take the stored bytes in place of what is read
 	Alone      bool // the job relies on the Command being only that tool

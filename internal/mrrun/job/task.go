@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 	"mrtools/internal/sealed"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -98,6 +99,7 @@ type Piece struct {
 	Head         []byte      // these four as in a Shape
 	Directive    sealed.Text `json:",omitempty"`
 	Offset, Line int64
+	Partition source.Partition
 
 	// Of a Parquet file. From and To then count bytes before compression, and none of them are passed.
 	Groups  *input.RowGroups
@@ -122,9 +124,11 @@ func (p Piece) String() string {
 // AsLead returns what later inputs need to know of the one that the piece starts, or nil if that is empty.
 func (p Piece) AsLead() *input.Shape {
 	if p.Columns != nil {
-		return &input.Shape{Name: sealed.Text(p.Name), Parquet: &input.RowGroups{Columns: p.Columns}}
+		return &input.Shape{Name: sealed.Text(p.Name), Parquet: &input.RowGroups{Columns: p.Columns}, Partition: p.Partition}
 	} else if len(p.Head) > 0 {
-		return new(input.Lead(p.Name, p.Head))
+		lead := input.Lead(p.Name, p.Head)
+		lead.Partition = p.Partition
+		return &lead
 	}
 	return nil
 }
@@ -133,10 +137,10 @@ func (p Piece) AsLead() *input.Shape {
 func (p Piece) Shape() input.Shape {
 	if p.Groups != nil {
 		groups := &input.RowGroups{Path: sealed.Text(p.Path), Object: p.Object, From: p.Groups.From, To: p.Groups.To}
-		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups}
+		return input.Shape{Name: sealed.Text(p.Name), Line: p.Line, Parquet: groups, Partition: p.Partition}
 	}
 	shape := input.Shape{Name: sealed.Text(p.Name), Size: p.To - p.From, Decoded: p.From > 0 || p.To == 0 && !p.Whole, Head: p.Head, Offset: p.Offset, Line: p.Line}
-	shape.Directive = p.Directive
+	shape.Directive, shape.Partition = p.Directive, p.Partition
 	if p.Stamp.Modified != 0 {
 		shape.Changed = time.Unix(0, p.Stamp.Modified)
 	}

@@ -26,9 +26,11 @@ func (p *Plan) narrow() error {
 	if err != nil || filter.IsZero() || entries == nil {
 		return err
 	}
+	query := period.Query{Input: cut.Input, Expressions: filter}
+	inputs = period.Prune(inputs, query)
 	var sections []input.Section
 	if !filter.Period.IsZero() {
-		if sections, err = period.Narrow(inputs, period.Query{Input: cut.Input, Expressions: filter}); err != nil {
+		if sections, err = period.Narrow(inputs, query); err != nil {
 			return err
 		}
 		defer period.Release(sections)

@@ -86,8 +86,8 @@ func (p *Plan) Add(kind job.Kind, operand string) error {
 
 func (p *Plan) append(kind job.Kind, in source.Input) *entry {
 	e := &entry{kind: kind, part: -1, input: in}
-	e.Name, e.File = in.Name, len(p.inputs)
-	if in.Part != nil {
+	e.Name, e.File, e.Partition = in.Name, len(p.inputs), in.Partition
+	if in.Part != nil && in.PartNumber != source.NoPart { // the files of a tree are cut as any others are
 		e.part, e.Part = in.PartNumber, in.Part
 	}
 	p.inputs = append(p.inputs, e)

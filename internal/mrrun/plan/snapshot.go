@@ -46,8 +46,14 @@ func (p *Plan) addLogs(kind job.Kind, pattern string) error {
 func (p *Plan) look(kind job.Kind, pattern string) (steady bool, err error) {
 	p.inputs = nil
 	names, err := source.Glob(pattern)
-	for i := 0; i < len(names) && err == nil; i++ {
-		err = p.Add(kind, names[i])
+	if source.IsDeep(pattern) {
+		if err = p.Add(kind, pattern); errors.Is(err, source.ErrNoMatch) {
+			return true, nil
+		}
+	} else {
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = p.Add(kind, names[i])
+		}
 	}
 	if err == nil {
 		err = p.narrow()

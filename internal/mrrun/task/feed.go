@@ -114,12 +114,17 @@ func (a *attempt) read(ctx context.Context, s job.Stage, out io.Writer) error {
 	})
 }
 
+// sharesHead reports whether what read writes differs so little from what is stored that a tool may go by the input's Head.
+func (a *attempt) sharesHead() bool {
+	return a.Spec.Stages[a.Kind][0].SharesHead && len(a.Pieces) == 1 && a.Pieces[0].Partition == nil
+}
+
 // readShapes describes what read writes, for any of these tools that a script may start on it.
 func (a *attempt) readShapes(s job.Stage) []input.Shape {
 	shapes := a.storedShapes()
 	last := &shapes[len(shapes)-1]
 	last.Size, last.Decoded = input.ToEnd, last.Decoded || !s.Input.Raw
-	if !s.SharesHead || len(a.Pieces) > 1 {
+	if !a.sharesHead() {
 		return []input.Shape{{Name: last.Name, Size: input.ToEnd, Decoded: last.Decoded, Changed: last.Changed}}
 	}
 	for i := range shapes {
@@ -215,12 +220,12 @@ func (a *attempt) unread(place *job.Place, piece *job.Piece, inHead bool) bool {
 	if read.Input.Header {
 		place.Line--
 	}
-	if !read.SharesHead {
+	if !a.sharesHead() {
 		inHead = place.Line == 0
 	}
 	if inHead || piece.From == 0 {
 		place.Line += a.skippedLines
-	} else if !read.SharesHead {
+	} else if !a.sharesHead() {
 		place.Line += piece.Line
 	}
 	return inHead

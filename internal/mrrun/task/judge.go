@@ -96,7 +96,7 @@ func (a *attempt) isFirst() bool { return a.Lead == nil && !a.Pieces[0].Continue
 func (a *attempt) checkCut(tool caller.Report, failed bool) error {
 	const remedy = "give mrrun --no-split"
 	piece, needs := a.Pieces[0], tool.Description
-	knowsPlace := tool.TookOffer || tool.HasStdin && a.Spec.Stages[job.Map][0].SharesHead
+	knowsPlace := tool.TookOffer || tool.HasStdin && a.sharesHead()
 	switch {
 	case piece.Whole || failed:
 	case needs.Whole && (piece.Continues || a.Spec.Cuts[job.Map].Block > 0):
@@ -136,7 +136,7 @@ func (a *attempt) checkHeader(mapper job.Stage, readers, reports []caller.Report
 		}
 	}
 	for _, tool := range readers {
-		if tool.HasStdin && !tool.TookOffer && tool.TookHeader && a.givenHeader == nil && a.Pieces[0].From > 0 && !a.Spec.Stages[job.Map][0].SharesHead {
+		if tool.HasStdin && !tool.TookOffer && tool.TookHeader && a.givenHeader == nil && a.Pieces[0].From > 0 && !a.sharesHead() {
 			return refusal("give mrrun -H too, or --no-split", "reads a header, which only the first split has", tool)
 		}
 	}

@@ -111,7 +111,7 @@ func (a *attempt) runMapper(ctx context.Context, s step, command shell.Command) 
 	if read := a.Spec.Stages[job.Map][0]; read.Filter == "" { // else the stored bytes have more records
 		offer = &caller.Offer{Shapes: a.storedShapes(), Reading: read.Input}
 	}
-	reports, failure := a.callCommand(ctx, command, caller.Call{Shapes: s.shapes, Offer: offer, Encodes: s.Output.To}, feed.Streams)
+	reports, failure := a.callCommand(ctx, s.Stage, command, caller.Call{Shapes: s.shapes, Offer: offer, Encodes: s.Output.To}, feed.Streams)
 	if ctx.Err() != nil {
 		return failure
 	}
@@ -130,15 +130,18 @@ func (a *attempt) runWholeMapper(ctx context.Context, s step, command shell.Comm
 		offer.Operands = append(offer.Operands, []byte(operand))
 	}
 	command.Stdin, command.Stdout = empty, cmp.Or(s.stdout, a.Stdout)
-	reports, failure := a.callCommand(ctx, command, caller.Call{Offer: offer}, caller.Streams{Stdin: empty, Stored: a.Stdin})
+	reports, failure := a.callCommand(ctx, s.Stage, command, caller.Call{Offer: offer}, caller.Streams{Stdin: empty, Stored: a.Stdin})
 	if exit, failed := errors.AsType[*shell.StatusError](failure); failed && exit.Status == brokenPipeStatus {
 		return s.lostReader()
 	}
 	return cmp.Or(a.takeIn(s, reports, failure), checkAlone(s.Stage, reports))
 }
 
-func (a *attempt) callCommand(ctx context.Context, command shell.Command, call caller.Call, streams caller.Streams) ([]caller.Report, error) {
+func (a *attempt) callCommand(ctx context.Context, s job.Stage, command shell.Command, call caller.Call, streams caller.Streams) ([]caller.Report, error) {
 	call.Relay, call.InCommand = true, true
+	if s.Awaited {
+		call.Inferred = new(append([]string{}, s.Inferred...))
+	}
 	streams.Stdout, _ = command.Stdout.(*os.File)
 	link, err := caller.Open(call, streams, a.TempDir)
 	if err != nil {
