@@ -5,7 +5,6 @@ import (
 
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
-	"mrtools/internal/source"
 )
 
 // Reader turns an input's records into lines of TSV. One serves all inputs of a job.

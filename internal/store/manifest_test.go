@@ -33,9 +33,9 @@ func TestABadManifestIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                       "damaged",
 		`{"format":"mrtools-parts","version":1}`: "damaged",
-		`{"format":"mrtools-parts","version":4,"parts":[]}`:                "version 4",
+		`{"format":"mrtools-parts","version":4,"parts":[]}`:                     "version 4",
 		`{"format":"mrtools-parts","version":3,"parts":[{"name":"a/../../x"}]}`: "not in the directory",
-		`{"format":"mrtools-parts","version":1,"parts":[{"name":"../x"}]}`: "not in the directory",
+		`{"format":"mrtools-parts","version":1,"parts":[{"name":"../x"}]}`:      "not in the directory",
 	} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, ManifestName), []byte(text), 0o666); err != nil {

@@ -15,6 +15,9 @@ func IsHidden(name string) bool {
 
 // GoPattern spells a shell's pattern for package path, which negates a class with ^ alone.
 func GoPattern(pattern string) string {
+	if !strings.Contains(pattern, "[!") { // which spares a glob of many files a replacer for each
+		return pattern
+	}
 	return strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^").Replace(pattern)
 }
 

@@ -99,7 +99,7 @@ type Piece struct {
 	Head         []byte      // these four as in a Shape
 	Directive    sealed.Text `json:",omitempty"`
 	Offset, Line int64
-	Partition source.Partition
+	Partition    source.Partition
 
 	// Of a Parquet file. From and To then count bytes before compression, and none of them are passed.
 	Groups  *input.RowGroups
