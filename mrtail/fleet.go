@@ -1,12 +1,9 @@
 package mrtail
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"io"
+	"fmt"
 	"maps"
 	"math"
 	"os"
@@ -15,7 +12,6 @@ import (
 
 	"mrtools/internal/launch"
 	"mrtools/internal/memory"
-	"mrtools/internal/record"
 	"mrtools/internal/sealed"
 	"mrtools/internal/store"
 	"mrtools/mrtail/follow"
@@ -26,6 +22,8 @@ const (
 	largestParcel = 64 * memory.MiB
 	// longestWait is how long a poll under -f waits for a host, before it goes on with the others.
 	longestWait = time.Second
+	// longestAnswer is how long it may then take, before it counts as one that cannot be read.
+	longestAnswer = time.Minute
 	// longestPause is the most time between two tries of a host that fails.
 	longestPause = 10 * time.Second
 	// answeredPrecision is how often a commit is made only to note that the hosts still answer.
@@ -135,134 +133,6 @@ func (f *fleet) Poll(to follow.Sink) (caughtUp bool, err error) {
 	return f.conclude()
 }
 
-// round is one poll of a fleet.
-type round struct {
-	*fleet
-	to      follow.Sink
-	room    int64
-	awaited map[*host]bool
-}
-
-// ask waits only for a host that has been answering, so that one which is down costs the others nothing.
-func (r *round) ask(h *host) {
-	if !h.isAsked && !time.Now().Before(h.retryAt) {
-		h.isAsked, h.askedAt = true, time.Now()
-		fetch := r.request(h)
-		go func() { r.arrivals <- fetch() }()
-	}
-	hasAnswered := slices.ContainsFunc(r.waiting, func(d *parcel) bool { return d.host == h })
-	if h.isAsked && !hasAnswered && h.failures == 0 && (!r.Follow || !h.isSlow()) {
-		r.awaited[h] = true
-	}
-}
-
-// next returns nil when no parcel is there or worth waiting for.
-func (r *round) next(deadline <-chan time.Time) (d *parcel) {
-	if len(r.awaited) == 0 {
-		select {
-		case d = <-r.arrivals:
-		default:
-		}
-		return d
-	}
-	select {
-	case d = <-r.arrivals:
-		delete(r.awaited, d.host)
-		return d
-	case <-deadline:
-		clear(r.awaited)
-		return nil
-	}
-}
-
-// offer passes on a waiting parcel if the batch has room for it, and asks its host for more if that has some.
-func (r *round) offer(d *parcel) error {
-	h := d.host
-	isListed := slices.Contains(r.hosts, h)
-	if d.lines.err != nil {
-		return d.lines.err
-	} else if isFirst := r.room == r.batchLimit; isListed && d.err == nil && d.lines.size > r.room && !isFirst {
-		return nil
-	}
-	isTaken := false
-	if isListed && d.err == nil {
-		var err error
-		if isTaken, err = r.pass(d); errors.Is(err, follow.ErrLater) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	r.waiting, h.isAsked = slices.DeleteFunc(r.waiting, func(other *parcel) bool { return other == d }), false
-	d.lines.close()
-	switch {
-	case !isListed:
-		h.leave()
-	case d.err != nil:
-		r.noteFailure(d)
-	case !isTaken:
-		r.ask(h)
-	default:
-		r.room -= d.lines.size
-		r.noteParcel(d)
-		if !d.CaughtUp && r.room > 0 {
-			r.ask(h)
-		}
-	}
-	return nil
-}
-
-// pass gives the sink all of a parcel or none. If that refuses the header, the host goes back to read the rest alone.
-func (r *round) pass(d *parcel) (isTaken bool, err error) {
-	if len(d.Pieces) == 0 {
-		return true, nil
-	}
-	var header *record.Origin
-	if d.Header != "" {
-		header = record.Headed(string(d.Pieces[0].Piece.File), r.Read.Input.Format, []byte(d.Header))
-		if err := r.to.Header(header); err != nil {
-			d.host.refused[d.Header], d.host.conn.isOpen = noticeOf("", err), false
-			if r.Map != "" { // whose output has one header for all files
-				d.err = err
-			}
-			return false, nil
-		}
-	}
-	if h, holds := r.to.(*holder); holds {
-		if err := h.releaseOtherHeaders(d.Pieces); err != nil {
-			return false, err
-		}
-	}
-	lines := bufio.NewReaderSize(nil, int(min(d.lines.size, record.BlockSize)))
-	from := int64(0)
-	for _, sent := range d.Pieces {
-		if err := r.to.Begin(sent.Piece.found(header)); err != nil {
-			return false, err
-		}
-		lines.Reset(io.NewSectionReader(d.lines.file, from, sent.Piece.Size))
-		if err := eachRun(lines, r.to.Lines); err != nil {
-			return false, err
-		}
-		from += sent.Piece.Size
-	}
-	return true, nil
-}
-
-// found is the inverse of pieceOf.
-func (p piece) found(header *record.Origin) follow.Piece {
-	return follow.Piece{
-		Source: string(p.Source), File: string(p.File), Offset: p.Offset, Line: p.Line, Title: p.Title,
-		Marked: p.Marked, Modified: p.Modified, Header: header,
-		Head: func(limit int) ([]byte, error) {
-			head := p.Head
-			if limit <= smallHead {
-				head = shortened(head)
-			}
-			return append(bytes.Repeat([]byte{'\n'}, int(p.Title)), head...), nil
-		},
-	}
-}
-
 func (f *fleet) noteParcel(d *parcel) {
 	h := d.host
 	if h.failures > 0 && f.Follow {
@@ -299,6 +169,10 @@ func (f *fleet) noteFailure(d *parcel) {
 func (f *fleet) conclude() (caughtUp bool, err error) {
 	stopped := &follow.SourceError{All: len(f.hosts) > 0}
 	for _, h := range f.hosts {
+		// Its connection is alive, but its disk or its command may hang.
+		if limit := max(longestWait, min(f.Patience, longestAnswer)); h.isSlow() && h.failures == 0 && time.Since(h.askedAt) > limit {
+			h.faults, h.isFresh, h.failures = []notice{{Message: fmt.Sprintf("has not answered for %v", limit)}}, false, 1
+		}
 		stopped.Behind = stopped.Behind || !h.isFresh && h.failures == 0
 		stopped.All = stopped.All && h.allStop
 	}

@@ -79,3 +79,23 @@ func (f *family) reportGap(d decision) error {
 
 // writeTime is how long a write may take from setting a file's time to setting its size.
 const writeTime = time.Second / 2
+
+// warnOfDoubt reports what may have cost lines, though it is more likely to be harmless.
+func (f *family) warnOfDoubt(d decision) {
+	var cause string
+	switch {
+	case d.reason == touched:
+		cause = "was touched, or written to and emptied again"
+	case d.reason == history && f.placed && !f.learned && d.file.changed > f.Since && probeOf(d.file).cursor.Offset > 0:
+		cause = "is not read: it was last written before " + string(f.Name) + " was first followed"
+	case d.reason == forgotten:
+		cause = "is not read: it is as old as copies that were read, and have gone"
+	case d.reason == packedAway:
+		cause = "cannot be read, and is taken for a copy that has been"
+	default:
+		return
+	}
+	if f.reader.sink != nil {
+		f.reader.Warn(fmt.Errorf("%s: %s", f.shown(d.file.path), cause))
+	}
+}
