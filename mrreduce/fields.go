@@ -80,7 +80,9 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 		column := f.columns[name]
 		if kind := q.plan.Kind(input); kind != nil {
 			f.numbers = append(f.numbers, program.NumbersOrTimes(column, kind))
-			f.mayBeTimes = append(f.mayBeTimes, timesField{input, kind, program.Texts(column)})
+			if !program.HoldsNumbers(column) {
+				f.mayBeTimes = append(f.mayBeTimes, timesField{input, kind, program.Texts(column)})
+			}
 		} else {
 			f.numbers = append(f.numbers, program.Numbers(column))
 		}

@@ -5,6 +5,7 @@ import (
 	"mrtools/internal/collect"
 	"mrtools/internal/expr"
 	"mrtools/internal/record"
+	"mrtools/internal/vector"
 )
 
 // recordLoader turns blocks into batches for a table. A record enters a batch only once all of its
@@ -14,6 +15,8 @@ type recordLoader struct {
 	scanner *scanner
 	table   *collect.Table
 	keys    *chooser
+	coder   *keyCoder
+	missed  []uint32 // the rows whose keys the table asks for
 	texts   []*chooser
 	times   *timeReader // nil if there are no windows
 	batch   aggregate.Batch
@@ -23,6 +26,7 @@ func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 	f := shared.fields
 	l := &recordLoader{loader: shared, scanner: newScanner(f), table: table}
 	l.keys = newChooser(l.scanner, f.keys)
+	l.coder = newKeyCoder(f.keys)
 	for _, c := range f.texts {
 		l.texts = append(l.texts, newChooser(l.scanner, c))
 	}
@@ -53,6 +57,12 @@ func (l *recordLoader) load(block *record.Block, summary *blockSummary) error {
 	}
 	err := l.scanner.eachBatch(block, func(rows []uint32) error {
 		l.fill(rows)
+		if l.times == nil && !l.Sorted && l.table.TakesCodes() {
+			if codes, ok := l.coder.codesOf(block.Vectors, rows); ok {
+				return l.table.AddCoded(&l.batch, codes, l.keysAt)
+			}
+		}
+		l.batch.Keys = l.keys.texts(rows)
 		if l.times != nil {
 			return l.times.enterBuckets(&l.batch, add)
 		}
@@ -64,9 +74,15 @@ func (l *recordLoader) load(block *record.Block, summary *blockSummary) error {
 	return nil
 }
 
+// keysAt returns the keys at some indexes of the batch.
+func (l *recordLoader) keysAt(indexes []uint32) expr.Texts {
+	return l.keys.texts(vector.Gather(vector.Resize(&l.missed, len(indexes)), l.batch.Rows, indexes))
+}
+
+// fill gives the batch all but its keys.
 func (l *recordLoader) fill(rows []uint32) {
 	b := &l.batch
-	b.Rows, b.Keys = rows, l.keys.texts(rows)
+	b.Rows = rows
 	for i, chooser := range l.texts {
 		b.Texts[i] = chooser.texts(rows)
 	}

@@ -5,10 +5,12 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/input"
 	"mrtools/internal/key"
+	"mrtools/internal/parquet"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 )
@@ -21,6 +23,9 @@ func (j *job) limit(in *input.Reader, out io.Writer) error {
 	if j.groups != nil {
 		return j.limitGroups(in, config, kept, out)
 	}
+	if best := j.best(); best != nil {
+		in.KeepBest(best)
+	}
 	candidates := extsort.NewLimiter(config, extsort.Limit{Count: j.Limit})
 	defer candidates.Close()
 	err := pipeline.Run(in, j.Resources.Threads, func() pipeline.Work[extsort.Batch] { return j.newSifter(candidates) },
@@ -32,6 +37,24 @@ func (j *job) limit(in *input.Reader, out io.Writer) error {
 		return err
 	}
 	return j.write(kept, out)
+}
+
+// best describes the limit for a columnar input, if the first key is a whole field in a plain order.
+func (j *job) best() *parquet.Best {
+	const most = 100_000
+	part := j.keys.Parts[0]
+	best := &parquet.Best{Column: part.StartField, As: record.AsBytes, Descending: part.Reverse, Count: int(j.Limit)}
+	switch {
+	case part.Numeric:
+		best.As = record.AsNumbers
+	case part.Time && (part.Zone == nil || part.Zone == time.UTC): // elsewhere, clocks are set back
+		best.As, part.Time, part.Zone = record.AsTimes, false, nil
+	}
+	part.Numeric, part.Reverse = false, false
+	if part != (key.Part{StartField: part.StartField, EndField: part.StartField}) || !j.keys.Exact || j.Unique || j.Limit == 0 || j.Limit > most {
+		return nil
+	}
+	return best
 }
 
 // newSifter leaves out the lines that are past the cutoff.

@@ -91,16 +91,27 @@ func TestSkippingNeverChangesAResult(t *testing.T) {
 		}
 	})
 
+	for _, order := range strings.Fields("id:nr small:n small:nr huge:nr price:nr ratio:n odd:nr single:nr day:r instant instant:r name name:r long:r id flag") {
+		for _, limit := range []string{"3", "2500"} {
+			args := []string{"-H", "-k", order, "-k", "id:n", "--limit", limit}
+			want := clitest.Output(t, "", "mrsort", append(args, text, text)...)
+			clitest.Expect(t, want, "", "mrsort", append(args, stored[1], stored[3])...)
+		}
+	}
+
 	// What is ruled out is not read: damage there goes unseen. Arrow's file is one row group, with a page index.
 	for _, path := range stored[:4] {
 		data, _ := os.ReadFile(path)
-		offset := 4 // the first page's header, or else two values of Arrow's
+		offset := 5 // the first page's header, or else two values of Arrow's
 		if path == stored[3] {
 			offset = bytes.Index(data, binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, 1000), 1001))
 		}
 		copy(data[offset:], bytes.Repeat([]byte{0xff}, 16))
 		damaged := clitest.TempFile(t, string(data))
-		clitest.Expect(t, "500\n", "", "mrreduce", "--from", "parquet", "--where", "id>=5500", damaged)
+		clitest.Expect(t, "count\n500\n", "", "mrreduce", "--where", "id>=5500", damaged)
+		if path != stored[3] {
+			clitest.Output(t, "", "mrsort", "-k", "id:nr", "--limit", "9", damaged)
+		}
 		if clitest.Run(t, clitest.Command(t, "mrreduce", "--from", "parquet", "--where", "id<5500", damaged), "").Status != 2 {
 			t.Errorf("the damage in %s is not seen", path)
 		}

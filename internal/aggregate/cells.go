@@ -26,7 +26,12 @@ type Storage struct {
 	adder   decimal.Adder
 	places  []uint32
 	squares []int64
-	time    []byte
+	sameRow []uint32
+	filled  struct {
+		rows  []uint32
+		units []int64
+	} // a batch without its empty numbers
+	time []byte
 
 	Newest, Horizon int64 // the latest time seen that is not past the horizon
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/vector"
 )
 
 func placeSum(p *Plan, spec Spec) printer  { return sumOf(p, spec.Field).print }
@@ -43,17 +44,27 @@ func (c sumCell) add(s *Storage, rows []uint32, b *Batch) {
 }
 
 func (c sumCell) addUnits(s *Storage, rows []uint32, units []int64, scale int, empty []bool) {
+	if empty != nil {
+		rows, units = s.dropEmpty(rows, units, empty)
+	}
 	words := s.Rows.Words[c.at:]
 	for i := 0; i < len(rows); i++ {
-		if empty == nil {
-			i += addSmall(words, rows[i:], units[i:], scale)
-		} else if empty[i] || addSmall(words, rows[i:i+1], units[i:], scale) > 0 {
-			continue
-		}
-		if i < len(rows) {
+		if i += addSmall(words, rows[i:], units[i:], scale); i < len(rows) {
 			c.includeProduct(State{s, int(rows[i])}, units[i], 1, scale, 1)
 		}
 	}
+}
+
+// dropEmpty has no branch, which empty numbers here and there would mispredict.
+func (s *Storage) dropEmpty(rows []uint32, units []int64, empty []bool) ([]uint32, []int64) {
+	keptRows, keptUnits, kept := vector.Resize(&s.filled.rows, len(rows)), vector.Resize(&s.filled.units, len(rows)), 0
+	for i, row := range rows {
+		keptRows[kept], keptUnits[kept] = row, units[i]
+		if !empty[i] {
+			kept++
+		}
+	}
+	return keptRows[:kept], keptUnits[:kept]
 }
 
 // addSmall adds units until it meets a cell of another scale, or one that would overflow, and returns how

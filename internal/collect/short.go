@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"mrtools/internal/aggregate"
@@ -22,7 +21,7 @@ type short struct{ high, low uint64 }
 
 const (
 	shortSize  = 16
-	shortValue = 11 // fits a number of 19 digits
+	shortValue = 11 // fits a number of 19 digits in its ordered form
 )
 
 // newShort takes a value that is followed by padding.
@@ -38,26 +37,46 @@ func (l *shortValues) extend(n int) []short {
 	return memory.View[short](l.Bytes[at:l.Used])
 }
 
-// drain passes on each row's values, in order and once each.
-func (l *shortValues) drain(list int, scratch *arena.Arena, use func(row uint32, next *aggregate.Item) error) error {
+// take adds a value that is followed by padding, if it fits.
+func (l *shortValues) take(row uint32, value []byte) bool {
+	s, fits := toShort(row, value)
+	if fits {
+		l.extend(1)[0] = s
+	}
+	return fits
+}
+
+// drain passes on each row's values, once each, in two sorted stretches: the plain ones and the packed ones.
+func (l *shortValues) drain(list int, scratch *arena.Arena, use func(row uint32, next *aggregate.Item) error, end func() error) error {
 	if l.Used == 0 {
 		return nil
 	}
 	defer l.Release()
 	scratch.Allocate(max(0, l.Used-scratch.Used))
 	held := memory.View[short](l.Bytes[:l.Used])
-	sortShorts(held, memory.View[short](scratch.Bytes[:l.Used]), false)
-	text, next := make([]byte, shortSize), &aggregate.Item{List: list}
-	for start, end := 0, 0; start < len(held); start = end {
-		l.Consume(start * shortSize)
-		s := held[start]
-		for end < len(held) && held[end] == s {
-			end++
+	plain := 0
+	for i, s := range held {
+		if !s.isPacked() {
+			held[i], held[plain] = held[plain], s
+			plain++
 		}
-		binary.BigEndian.PutUint64(text, s.high)
-		binary.BigEndian.PutUint64(text[8:], s.low)
-		next.Value, next.Count = text[4:][:byte(s.low)], uint64(end-start)
-		if err := use(uint32(s.high>>32), next); err != nil {
+	}
+	room, next := make([]byte, packedValue+memory.Padding), &aggregate.Item{List: list}
+	for _, stretch := range [][2]int{{0, plain}, {plain, len(held)}} {
+		start, last := stretch[0], stretch[1]
+		sortShorts(held[start:last], memory.View[short](scratch.Bytes[:(last-start)*shortSize]), false)
+		for after := start; start < last; start = after {
+			l.Consume(start * shortSize)
+			s := held[start]
+			for after < last && held[after] == s {
+				after++
+			}
+			next.Value, next.Count = s.value(room), uint64(after-start)
+			if err := use(uint32(s.high>>32), next); err != nil {
+				return err
+			}
+		}
+		if err := end(); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,7 @@ type Table struct {
 	values *valueStore // nil if the plan has no lists
 	limit  int
 	found  []uint32
+	coded  codedRows
 
 	unreported int // records that the census has not been told of
 	mayRoute   bool
@@ -83,10 +84,23 @@ func (t *Table) add(b *aggregate.Batch) error {
 			return err
 		}
 	}
-	rows, err := t.find(b.Keys.Data, b.Keys.Spans)
+	keys, plan := b.Keys.Spans, t.collector.plan
+	hasOneRow := !plan.Keyed && !plan.Windowed && t.values == nil
+	if hasOneRow {
+		keys = keys[:min(len(keys), 1)]
+		t.unreported += len(b.Rows) - len(keys)
+	}
+	rows, err := t.find(b.Keys.Data, keys)
 	if err != nil || len(rows) == 0 {
 		return err
+	} else if hasOneRow {
+		plan.AddToOneRow(&t.Storage, rows[0], b)
+		return nil
 	}
+	return t.addToRows(rows, b)
+}
+
+func (t *Table) addToRows(rows []uint32, b *aggregate.Batch) error {
 	t.collector.plan.AddToCells(&t.Storage, rows, b)
 	if t.values != nil {
 		return t.values.addBatch(rows, b, t.groups.Count)
@@ -110,6 +124,10 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 	if err := t.makeRoom(len(keys)); err != nil {
 		return nil, err
 	}
+	return t.lookUp(data, keys), nil
+}
+
+func (t *Table) lookUp(data []byte, keys []expr.Span) []uint32 {
 	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
 	if t.findsNoRepeats() {
 		t.groups.AppendUnindexed(t.found, data, keys)
@@ -121,7 +139,7 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 		t.collector.census.note(t.groups.Fresh, t.unreported, t.collector.writers)
 		t.unreported = 0
 	}
-	return t.found, nil
+	return t.found
 }
 
 // makeRoom flushes a table that is full. While hardly a key comes twice, size would do no good, so the
@@ -199,11 +217,13 @@ func (t *Table) empty() {
 		t.release()
 	}
 	t.groups.Reset()
+	t.coded.dictionary = 0
 	t.Extras.Reset()
 }
 
 func (t *Table) release() {
 	t.groups.Release()
+	t.coded.dictionary = 0
 	t.Extras.Release()
 	if t.values != nil {
 		t.values.release()

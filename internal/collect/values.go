@@ -87,13 +87,16 @@ func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err 
 
 func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error {
 	texts := &b.Texts[v.lists[list].Input]
-	if v.shorts[list].inUse && !slices.ContainsFunc(texts.Spans, func(s expr.Span) bool { return s.To-s.From > shortValue }) {
-		shorts := v.shorts[list].extend(len(rows))
-		for i, row := range rows {
-			shorts[i] = newShort(row, texts.At(i))
+	if held := &v.shorts[list]; held.inUse {
+		shorts, fits := held.extend(len(rows)), true
+		for i := 0; i < len(rows) && fits; i++ {
+			shorts[i], fits = toShort(rows[i], texts.At(i))
 		}
-		v.size += 2 * shortSize * len(rows)
-		return nil
+		if fits {
+			v.size += 2 * shortSize * len(rows)
+			return nil
+		}
+		held.Used -= shortSize * len(rows)
 	}
 	for i, row := range rows {
 		if err := v.add(row, &aggregate.Item{List: list, Value: texts.At(i), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
@@ -127,8 +130,7 @@ func (v *valueStore) addNumber(row uint32, list int, n decimal.Number, count uin
 }
 
 func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
-	if held := &v.shorts[next.List]; held.inUse && len(next.Value) <= shortValue && next.Count == 1 {
-		held.extend(1)[0] = newShort(row, next.Value)
+	if held := &v.shorts[next.List]; held.inUse && next.Count == 1 && held.take(row, next.Value) {
 		v.size += 2 * shortSize
 		return nil
 	}
@@ -191,20 +193,16 @@ func (v *valueStore) drain(bulk bool, use func(row uint32, next *aggregate.Item)
 		if stays(list) {
 			continue
 		}
-		if err := v.shorts[list].drain(list, &v.scratch, use); err != nil {
-			return err
-		}
-		if err := end(); err != nil {
+		if err := v.shorts[list].drain(list, &v.scratch, use, end); err != nil {
 			return err
 		}
 	}
 	v.scratch.Release()
 	err := v.drainSorter(func(row uint32, next *aggregate.Item) error {
-		if !stays(next.List) || len(next.Value) > shortValue {
-			return use(row, next)
+		if stays(next.List) && v.shorts[next.List].take(row, next.Value) {
+			return nil
 		}
-		v.shorts[next.List].extend(1)[0] = newShort(row, next.Value)
-		return nil
+		return use(row, next)
 	})
 	if err != nil {
 		return err

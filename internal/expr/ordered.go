@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/schema"
 	"mrtools/internal/window"
 )
 
@@ -37,7 +38,15 @@ const MaxTimeLength = 255
 
 // NumbersOrTimes is Numbers for a column that may hold times instead. They become seconds since 1970.
 func (p *Program) NumbersOrTimes(column int, kind *OrderedKind) int {
+	if p.HoldsNumbers(column) {
+		return p.Numbers(column)
+	}
 	return p.output(p.numberOrTime(p.valueOf(column), kind))
+}
+
+// HoldsNumbers reports whether the input's format says that a column has no times.
+func (p *Program) HoldsNumbers(column int) bool {
+	return !p.Computed(column) && p.origin.Column(column).Type == schema.Number
 }
 
 // Times is Numbers for a column that must hold times.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/parquet/encode"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
@@ -65,7 +66,7 @@ func (w *parquetWriter) start(firstLines []byte) error {
 		err = fmt.Errorf("column %s has no type: %w", described[i].Name, ErrPartsNeedTypes)
 	}
 	if err == nil {
-		w.file, err = encode.NewWriter(w.out, described, w.Threads, w.TempDir)
+		w.file = encode.NewWriter(w.out, described, w.Threads, w.TempDir)
 	}
 	return err
 }
@@ -125,6 +126,47 @@ func describeForParquet(columns []schema.Column, chosenTypes string) (described 
 		}
 	}
 	return described, err
+}
+
+// Survey finds one schema for the files of a Typed output that is written in parts.
+type Survey struct {
+	*encode.Survey
+	columns  *record.Origin
+	newStage func() record.Stage
+}
+
+// NewSurvey returns nil if the output's format needs none.
+func (o Output) NewSurvey(columns *record.Origin) (*Survey, error) {
+	if !o.Writes().Typed {
+		return nil, nil
+	}
+	s := &Sink{Output: o}
+	s.Begin(columns)
+	all := make([]schema.Column, columns.Width())
+	copy(all, columns.Columns())
+	described, err := describeForParquet(all, o.Types)
+	encoder, _ := newParquetEncoder(o.Options, s.columns) // it cannot fail
+	return &Survey{encode.NewSurvey(described), s.columns, encoder.NewStage}, err
+}
+
+// Add takes whole lines, as a Sink would. It is safe for concurrent use.
+func (s *Survey) Add(lines []byte) {
+	block := &record.Block{Origin: s.columns, Data: slices.Grow(lines, memory.Padding)}
+	if s.newStage != nil {
+		plain := new(record.Block)
+		_ = s.newStage()(block, plain) // the sink meets the same fault
+		block.Data = slices.Grow(plain.Data, memory.Padding)
+	}
+	s.Survey.Add(block.Data)
+}
+
+// Types returns the value for Options.Types, once all lines have been added.
+func (s *Survey) Types() string {
+	var items []string
+	for i, t := range s.Survey.Types() {
+		items = append(items, fmt.Sprint(i+1, ":", t))
+	}
+	return strings.Join(items, ",")
 }
 
 // CheckTypes reports the mistakes in a value of --types that need no columns to show.

@@ -44,6 +44,13 @@ func (r *Reader) PushDown(program Filters, takesVectors bool) {
 	}
 }
 
+// KeepBest tells a columnar input that only the first rows in some order are wanted. It may still pass on others.
+func (r *Reader) KeepBest(best *parquet.Best) {
+	if columnar, ok := r.parser.(*format.Columnar); ok && r.Skips == nil && len(r.Nulls.Texts) == 0 { // or else some would not count
+		columnar.Query.Best = best
+	}
+}
+
 // columnarRows is the rows of a Parquet file. Its scan starts at the first claim, when the columns have been chosen.
 type columnarRows struct {
 	reader    *Reader

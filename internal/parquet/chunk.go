@@ -40,7 +40,7 @@ type chunk struct {
 	dictionary, plain pool
 	nested            bool     // the window's levels are needed
 	reps, defs        []uint32 // of the window
-	buffer            []uint32 // backs its codes
+	indexes, spread   []uint32 // back its codes
 }
 
 func (c *chunk) open(f *File, group *format.RowGroup, stride int64) error {
@@ -84,34 +84,20 @@ func (c *chunk) fill(wanted int64) error {
 	}
 	c.hasNulls = present < count
 	if c.values.isIndexed() {
-		c.pool, c.codes = &c.dictionary, vector.Resize(&c.buffer, count)
-		if err = c.values.indexes.read(c.codes[:present]); err == nil && !allBelow(c.codes[:present], uint32(c.pool.count)) {
+		c.pool, c.codes = &c.dictionary, vector.Resize(&c.indexes, present+1)[:present]
+		if err = c.values.indexes.read(c.codes); err == nil && !allBelow(c.codes, uint32(c.pool.count)) {
 			err = damaged("an index lies outside its dictionary")
 		}
 	} else {
-		c.pool, c.codes = &c.plain, countTo(count)
+		c.pool, c.codes = &c.plain, countTo(present + 1)[:present]
 		if err = c.values.read(c.pool, present); err == nil && c.hasNulls {
 			c.pool.addNull()
-			c.codes = vector.Resize(&c.buffer, count)
-			copy(c.codes, countTo(present))
 		}
 	}
 	if err == nil && c.hasNulls {
-		c.spread(present)
+		c.codes = spread(vector.Resize(&c.spread, count), c.codes[:present+1], c.defs, c.values.def, uint32(c.pool.count))
 	}
 	return err
-}
-
-// spread moves each code to its entry, from the back. Those before the first null are in place.
-func (c *chunk) spread(present int) {
-	codes, defs, defined, null := c.codes, c.defs[:len(c.codes)], c.values.def, uint32(c.pool.count)
-	for i := len(codes) - 1; i >= present; i-- {
-		code, step := codes[max(present-1, 0)], 1
-		if defs[i] != defined {
-			code, step = null, 0
-		}
-		codes[i], present = code, present-step
-	}
 }
 
 // readLevels moves on by as many entries as can be decoded together, and tells how many of them are values.
@@ -136,10 +122,7 @@ func (c *chunk) readLevels(wanted int64) (count, present int, err error) {
 	if err == nil && !allBelow(c.defs, defined+1) {
 		err = damaged("a level is too high")
 	}
-	for _, def := range c.defs {
-		present += int((defined - 1 - def) >> 31)
-	}
-	return count, present, err
+	return count, countDefined(c.defs, defined), err
 }
 
 // skip passes over entries that follow the window. Pages that hold nothing else are not decompressed.

@@ -17,6 +17,31 @@ func allBelow(numbers []uint32, limit uint32) bool {
 	return seen&(lanes<<31) == 0
 }
 
+// countDefined counts the levels that are the greatest. It takes two in each step.
+func countDefined(defs []uint32, greatest uint32) int {
+	const lanes = 1<<32 + 1
+	bias, counts := uint64(1<<31-greatest)*lanes, uint64(0)
+	for _, pair := range unsafecast.Slice[uint64](defs) {
+		counts += (pair + bias) >> 31 & lanes
+	}
+	if len(defs)%2 == 1 && defs[len(defs)-1] == greatest {
+		counts++
+	}
+	return int(counts>>32 + counts&(1<<32-1))
+}
+
+// spread gives each entry its code: the next of codes, of which there is one too many, or else null.
+// It has no branch, which nulls here and there would mispredict.
+func spread(out, codes, defs []uint32, greatest, null uint32) []uint32 {
+	next := uint32(0)
+	for i, def := range defs[:len(out)] {
+		isDefined := (greatest - 1 - def) >> 31
+		out[i] = null ^ (codes[next]^null)&-isDefined
+		next += isDefined
+	}
+	return out
+}
+
 // keepMarked returns the rows whose codes have the mark 1. out has room for all.
 func keepMarked(out, rows, codes []uint32, marks []uint8) []uint32 {
 	kept := 0

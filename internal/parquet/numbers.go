@@ -28,11 +28,22 @@ func appendLast(dst []byte, digits uint64, count int) []byte {
 
 // appendUnsigned is strconv.AppendUint, three times as fast.
 func appendUnsigned(dst []byte, n uint64) []byte {
-	if n >= 1e8 {
-		return appendLast(appendUnsigned(dst, n/1e8), eightDigits(n%1e8), 8)
+	const zeros = 0x3030_3030_3030_3030
+	var middle, last uint64
+	whole := 0 // how many groups of eight digits follow the first
+	if n >= 1e16 {
+		n, middle, last, whole = n/1e16, eightDigits(n/1e8%1e8), eightDigits(n%1e8), 2
+	} else if n >= 1e8 {
+		n, middle, whole = n/1e8, eightDigits(n%1e8), 1
 	}
-	digits := eightDigits(n)
-	return appendLast(dst, digits, 8-bits.TrailingZeros64(digits|1<<56)/8)
+	first := eightDigits(n)
+	leading := bits.TrailingZeros64(first|1<<56) / 8
+	dst = slices.Grow(dst, 32)
+	room := (*[32]byte)(dst[len(dst):][:32])
+	binary.LittleEndian.PutUint64(room[:], (first|zeros)>>(8*leading&63))
+	binary.LittleEndian.PutUint64(room[(8-leading)&15:], middle|zeros)
+	binary.LittleEndian.PutUint64(room[(8-leading)&15+8:], last|zeros)
+	return dst[:len(dst)+8-leading+8*whole]
 }
 
 func appendSigned(dst []byte, n int64) []byte {

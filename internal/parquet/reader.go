@@ -25,18 +25,23 @@ type reader struct {
 	next, end  uint32 // the rows that have not entered the first stage
 	fault      error  // comes after the rows that are waiting
 	dictionary dictionaryRows
+	ranker     ranker
 }
 
 type stage struct {
-	columns []int
-	filter  *filter  // nil in the last
-	waiting []uint32 // rows that the stage before has passed on
+	columns   []int
+	filter    *filter // nil unless it applies a condition
+	keepsBest bool
+	waiting   []uint32 // rows that the stage before has passed on
 }
 
-func newReader(columns int, conditions []record.Condition) *reader {
+func newReader(columns int, q *Query) *reader {
 	r := &reader{columns: make([]column, columns)}
-	for _, c := range conditions {
+	for _, c := range q.Conditions {
 		r.stages = append(r.stages, stage{columns: c.Columns, filter: &filter{test: c.NewTest()}})
+	}
+	if q.Best != nil {
+		r.stages = append(r.stages, stage{columns: []int{q.Best.Column}, keepsBest: true})
 	}
 	all := make([]int, columns)
 	for i := range all {
@@ -128,12 +133,12 @@ func (r *reader) pull(index int) (rows []uint32, err error) {
 		if rows, err = r.cover(s.columns, s.waiting); err != nil {
 			return nil, err
 		}
-		if s.waiting = s.waiting[len(rows):]; s.filter == nil {
-			break
-		}
-		var fault error
-		if rows, fault = s.filter.apply(r, s.columns, rows); fault != nil {
-			r.stopAt(index, fault)
+		if s.waiting = s.waiting[len(rows):]; s.keepsBest {
+			rows = r.keepBest(rows)
+		} else if s.filter != nil {
+			if rows, err = s.filter.apply(r, s.columns, rows); err != nil {
+				r.stopAt(index, err)
+			}
 		}
 	}
 	return rows, nil

@@ -15,6 +15,7 @@ import (
 // Query is what a job wants of each of its files. It keeps the readers, and so their buffers, from file to file.
 type Query struct {
 	Conditions []record.Condition
+	Best       *Best // nil unless only the first rows of an order are wanted
 	Threads    int
 
 	mu   sync.Mutex
@@ -35,6 +36,9 @@ type Scan struct {
 	origin *record.Origin
 	fields []*node   // for each of the job's columns
 	limits []*limits // for each of its conditions
+
+	cutoff   int64   // the rank that a row must reach, if the query has a Best
+	greatest []int64 // the rank that none in each row group exceeds; nil if that is not known
 
 	group, endGroup int     // those that have not been planned
 	planned         []*task // and not yet taken
@@ -86,6 +90,9 @@ func (q *Query) Scan(f *File, origin *record.Origin, fields []Field, from, to in
 			m = limitsOf(c.Comparison, s.fields[c.Columns[0]])
 		}
 		s.limits = append(s.limits, m)
+	}
+	if q.Best != nil {
+		s.readAhead(q.Best)
 	}
 	return s, nil
 }
@@ -195,7 +202,7 @@ func (q *Query) acquire(t *task) *reader {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if len(q.idle) == 0 {
-		return newReader(len(t.scan.fields), q.Conditions)
+		return newReader(len(t.scan.fields), q)
 	}
 	best := len(q.idle) - 1
 	for i, r := range q.idle {

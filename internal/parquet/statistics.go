@@ -33,6 +33,9 @@ func (f *File) boundsOf(l *leaf, group int) (least, greatest []byte, known bool)
 // candidates returns the rows of a group that the statistics do not rule out.
 func (s *Scan) candidates(group int) []rowRange {
 	f := s.file
+	if s.greatest != nil && s.greatest[group] < s.cutoff {
+		return nil
+	}
 	for _, m := range s.limits {
 		if m == nil {
 			continue

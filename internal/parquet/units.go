@@ -27,10 +27,11 @@ func (p *pool) numbersOf(codes []uint32, hasNulls bool, store *vector.Store) (n 
 	n = p.numbers
 	n.Units = choose(&store.Units, n.Units, codes)
 	if hasNulls {
-		n.Empty = vector.Resize(&store.Empty, len(codes))
+		empty, null := vector.Resize(&store.Empty, len(codes)), uint32(p.count)
 		for i, code := range codes {
-			n.Empty[i] = code == uint32(p.count)
+			empty[i] = code == null
 		}
+		n.Empty = empty
 	}
 	return n, true
 }

@@ -1,7 +1,13 @@
 // Package vector holds the values of one column, for a batch of rows.
 package vector
 
-import "mrtools/internal/decimal"
+import (
+	"bytes"
+
+	"github.com/parquet-go/bitpack/unsafecast"
+
+	"mrtools/internal/decimal"
+)
 
 // Numbers is a number for each row. Mostly they are small integers at one scale, and since their size is known
 // beforehand, a loop over them needs no test for overflow.
@@ -24,6 +30,9 @@ func (n *Numbers) At(i int) decimal.Number {
 
 // IsEmpty reports whether a row has no number.
 func (n *Numbers) IsEmpty(i int) bool { return n.Empty != nil && n.Empty[i] }
+
+// CountEmpty returns how many rows have no number.
+func (n *Numbers) CountEmpty() int { return bytes.Count(unsafecast.Slice[byte](n.Empty), []byte{1}) }
 
 // Span is the bytes from From up to To.
 type Span struct{ From, To uint32 }

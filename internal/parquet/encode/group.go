@@ -38,7 +38,7 @@ type worker struct {
 }
 
 func (w *worker) encodeGroup(g *group) error {
-	if err := w.transpose(g); err != nil {
+	if err := w.transpose(w.lines, g); err != nil {
 		return err
 	}
 	g.chunks = make([]chunk, len(w.columns))
@@ -51,13 +51,13 @@ func (w *worker) encodeGroup(g *group) error {
 }
 
 // transpose copies the lines' fields to their columns, from a piece that fits the cache at a time.
-func (w *worker) transpose(g *group) error {
+func (w *worker) transpose(lines []byte, g *group) error {
 	const piece = 64 * memory.KiB
 	for i := range w.columns {
 		w.columns[i].Data, w.columns[i].Spans = w.columns[i].Data[:0], slices.Grow(w.columns[i].Spans[:0], g.rows)
 	}
 	t := &w.table
-	for lines := w.lines; len(lines) > 0; lines = lines[len(t.Data):] {
+	for ; len(lines) > 0; lines = lines[len(t.Data):] {
 		end := min(piece, len(lines)-1)
 		t.Index(lines[:end+bytes.IndexByte(lines[end:], '\n')+1], '\t', '\n')
 		for row := range t.Len() {
@@ -106,7 +106,7 @@ func (w *worker) encodeChunk(g *group, column int, fields *vector.Texts) (err er
 		return hint.Errorf("give the column another type in --types, or none", "row %d of the output: column %s: %.60q does not fit the type %v",
 			g.firstRow+int64(row), declared.Name, fields.At(row), declared.Type)
 	} else if row >= 0 {
-		w.narrow(column, new(known.survey(fields, &e.values)))
+		w.narrow(column, new(known.widenFor(fields, &e.values)))
 	}
 	if err := e.encode(); err != nil {
 		return fmt.Errorf("column %s: %w", declared.Name, err)

@@ -19,7 +19,7 @@ type Column struct {
 
 // candidates are the types that a column may still have, narrowest first. The last is binary, which takes all.
 //
-// A chunk is stored as the first of them. Only if that fails are its values surveyed, which rules out more. So the
+// A chunk is stored as the first of them. Only if that fails are others tried. So the
 // type is the narrowest that all chunks fit, in whichever order they come.
 type candidates struct {
 	types           []Type
@@ -65,8 +65,19 @@ func (c candidates) best() Type {
 	return t
 }
 
-// survey returns the candidates that some values leave. It stops at the first that all of them fit.
-func (c candidates) survey(fields *vector.Texts, scratch *values) candidates {
+// onlyText is for a column of which nothing is known.
+func onlyText() candidates { return candidates{types: []Type{{class: text, spelling: "text"}}} }
+
+// widenFor returns the candidates from the first that some values fit.
+func (c candidates) widenFor(fields *vector.Texts, scratch *values) candidates {
+	for c = c.countDigits(fields); scratch.parse(fields, c.best(), false) >= 0; {
+		c.types = c.types[1:]
+	}
+	return c
+}
+
+// countDigits leaves the decimals only if all values are plain numbers that fit them.
+func (c candidates) countDigits(fields *vector.Texts) candidates {
 	for i := 0; i < len(fields.Spans) && slices.ContainsFunc(c.types, func(t Type) bool { return t.isOpen }); i++ {
 		if field := fields.At(i); len(field) > 0 {
 			whole, decimals, isPlain := plainDigits(field)
@@ -76,10 +87,7 @@ func (c candidates) survey(fields *vector.Texts, scratch *values) candidates {
 			}
 		}
 	}
-	for c = c.merge(c); scratch.parse(fields, c.best(), false) >= 0; c = c.merge(c) {
-		c.types = c.types[1:]
-	}
-	return c
+	return c.merge(c)
 }
 
 // merge returns the candidates that both leave.

@@ -17,7 +17,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"mrtools/internal/memory"
-	"mrtools/internal/temp"
 	"mrtools/internal/vector"
 )
 
@@ -47,7 +46,7 @@ type Writer struct {
 }
 
 // NewWriter returns a writer of at least one column. Close or Abort must follow.
-func NewWriter(out io.Writer, columns []Column, threads int, tempDir string) (_ *Writer, err error) {
+func NewWriter(out io.Writer, columns []Column, threads int, tempDir string) *Writer {
 	const mostThreads = 8 // each takes some 50 MiB
 	w := &Writer{out: out, declared: columns, spool: spool{dir: tempDir}, idle: make(chan *worker, min(max(threads, 1), mostThreads)+1)}
 	for _, c := range columns {
@@ -57,8 +56,7 @@ func NewWriter(out io.Writer, columns []Column, threads int, tempDir string) (_ 
 		w.idle <- &worker{Writer: w, columns: make([]vector.Texts, len(columns))}
 	}
 	w.filling = <-w.idle
-	w.spool.file, err = temp.File(tempDir)
-	return w, err
+	return w
 }
 
 // narrow returns a column's candidates, after it has dropped any that others lack.
@@ -140,7 +138,7 @@ func (w *Writer) wait() error {
 // Abort drops what has been written.
 func (w *Writer) Abort() {
 	w.working.Wait()
-	_ = w.spool.file.Close() // it has no name
+	w.spool.close()
 }
 
 // Close writes the file.
@@ -194,7 +192,7 @@ func (w *Writer) settle() (types []Type, err error) {
 func (w *Writer) typeOf(column int) Type {
 	hasValues := func(g *group) bool { return g.chunks[column].meta.Statistics.NullCount < int64(g.rows) }
 	if w.declared[column].Type.class == none && !slices.ContainsFunc(w.groups, hasValues) {
-		w.candidates[column] = newCandidates(Column{Type: plainTypes["text"]})
+		w.candidates[column] = onlyText()
 	}
 	return w.candidates[column].best()
 }
