@@ -12,8 +12,9 @@ import (
 
 // Columnar is the Reader of Parquet. It has no stage: package parquet makes the columns that the job needs.
 type Columnar struct {
-	first *record.Origin
-	Query parquet.Query
+	first   *record.Origin
+	Query   parquet.Query
+	Objects parquet.Opener
 }
 
 func newParquetReader(Options) (Reader, error) { return new(Columnar), nil }

@@ -94,7 +94,16 @@ func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err
 func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (opened *parquet.File, err error) {
 	switch {
 	case groups != nil && groups.Object != nil:
-		opened, err = parquet.Open(groups.Object, groups.Object.Size, true)
+		opened, err = f.columnar.format.Objects.Open(*groups.Object)
+		return opened, store.Named(in.Name, err)
+	case groups == nil && in.Object != nil && in.stream == nil:
+		const ahead = 16
+		for _, next := range r.inputs[:min(ahead, len(r.inputs))] {
+			if next.Object != nil {
+				f.columnar.format.Objects.Expect(*next.Object)
+			}
+		}
+		opened, err = f.columnar.format.Objects.Open(*in.Object)
 		return opened, store.Named(in.Name, err)
 	case groups != nil:
 		found, err := source.Resolve(string(groups.Path))

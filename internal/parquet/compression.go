@@ -21,13 +21,15 @@ var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	return decoder
 })
 
-// decompress fills dst, which has the size that the page's header states.
+// decompress fills dst, which has the size that the page's header states. Padding must follow both.
 func decompress(c format.CompressionCodec, dst, src []byte) (err error) {
 	size := 0
 	switch c {
 	case format.Snappy:
 		if size, err = s2.DecodedLen(src); err == nil && size == len(dst) {
-			_, err = s2.Decode(dst, src)
+			if _, start := binary.Uvarint(src); !unsnapQuickly(dst, src[start:]) {
+				_, err = s2.Decode(dst, src)
+			}
 		}
 	case format.Zstd:
 		var content []byte

@@ -9,15 +9,12 @@ import (
 	"mrtools/internal/temp"
 )
 
-// Parquet reads the footer of a Parquet file, which lasts until Close. That is read from its end, so a
+// Parquet reads the footer of a local Parquet file, which lasts until Close. That is read from its end, so a
 // stream is first copied to a temporary file.
 func (f *File) Parquet(tempDir string) (opened *parquet.File, err error) {
-	switch size, isRegular := f.Size(); {
-	case f.Object != nil:
-		opened, err = parquet.Open(f.Object, size, true)
-	case isRegular && f.Start == 0:
+	if size, isRegular := f.Size(); isRegular && f.Start == 0 {
 		opened, err = parquet.Open(f.Handle, size, false)
-	default:
+	} else {
 		opened, f.copied, err = CopyParquet(f, tempDir)
 	}
 	return opened, store.Named(f.Name, err)
