@@ -87,8 +87,9 @@ func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err
 		c.bytesPerRow = float64(size) / float64(max(c.footer.Rows(), 1))
 	}
 	columnar.Describe(f.origin, c.footer.Columns)
+	err = f.origin.Rename(r.Renames)
 	c.described = *f.origin
-	return nil
+	return err
 }
 
 func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (opened *parquet.File, err error) {
