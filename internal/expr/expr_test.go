@@ -92,6 +92,7 @@ func TestValues(t *testing.T) {
 		`min(t,concat("2026-03-0",a))`: "2026-03-01T09:00:00.25+02:00", `max(t,none)`: "", `min(a,b)`: "2.5", `min(a,b)==b`: "1",
 		`none not in (1,2)`: "0", `none not in (a,2)`: "0", `not none in (1,2)`: "1", `none not in ("a")`: "1",
 
+		`len("a␛␊␊")`: "3", `substr("a␛␊␊",2,1)`: "␛␊", `trim("a␛␊␊")`: "a␛␊", `trim("␊")`: "", `gsub("␛␊␊","","-")`: "-␛␊-␊-",
 		`trim("␊ ok␍␊")`: "ok", `split("a␉b␉c","\t",2)`: "b", `gsub("a␉ b␊c","\s+"," ")`: "a b c", `extract("ok␊x","^\S+")`: "ok", `"a␊"=="a\n"`: "1",
 		`replace("a␍␊b","\r\n","-")`: "a-b", `"a␉"<"a "`: "1", `"a␊b"~"a.b"`: "1", `"a␊b"~"(?m)^b"`: "1", `concat(a,"\n") in ("7␊","8")`: "1",
 

@@ -72,7 +72,7 @@ func (p *Program) numberOrTime(v *value, kind *OrderedKind) *node {
 type mixError string
 
 func (e mixError) Error() string        { return string(e) }
-func (e mixError) Is(target error) bool { return target == window.ErrAmbiguous } //nolint:errorlint // this is what errors.Is asks
+func (e mixError) Is(target error) bool { return target == window.ErrAmbiguous }
 
 type orderedReader struct {
 	*step

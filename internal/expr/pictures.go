@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"strings"
+	"unicode"
 
 	"mrtools/internal/record"
 )
@@ -63,20 +64,18 @@ func appendCharacters(dst, field []byte) []byte {
 
 // trimSpace is bytes.TrimSpace, for which a picture is a space too.
 func trimSpace(text []byte) []byte {
-	const size = len(record.PicturePrefix) + 1
-	isPicture := func(text []byte) bool {
-		c, own := record.NextByte(text)
-		return own == size && c < ' '
+	if text = bytes.TrimSpace(text); !record.HasPicture(text) {
+		return text
 	}
-	for text = bytes.TrimSpace(text); len(text) >= size; text = bytes.TrimSpace(text) {
-		switch {
-		case isPicture(text):
-			text = text[size:]
-		case isPicture(text[len(text)-size:]):
-			text = text[:len(text)-size]
-		default:
-			return text
+	from, to := -1, 0
+	for at := 0; at < len(text); {
+		r, size := record.NextCharacter(text[at:])
+		if !unicode.IsSpace(r) {
+			if to = at + size; from < 0 {
+				from = at
+			}
 		}
+		at += size
 	}
-	return text
+	return text[max(from, 0):to]
 }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"unicode/utf8"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
+	"mrtools/internal/record"
 )
 
 var (
@@ -102,7 +102,7 @@ func substring(s *step) {
 
 func sizeOfCharacters(text []byte, count int) (size int) {
 	for ; count > 0 && size < len(text); count-- {
-		_, one := utf8.DecodeRune(text[size:])
+		_, one := record.NextCharacter(text[size:])
 		size += one
 	}
 	return size

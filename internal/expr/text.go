@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/record"
 )
 
 // makeTexts is a step that makes a text from each of its first argument's. f appends it, and may give up once
@@ -61,11 +62,16 @@ func isASCII(text []byte) bool {
 }
 
 // length counts characters. A byte that is no part of one counts as one.
-func length(text []byte) int {
+func length(text []byte) (count int) {
 	if isASCII(text) {
 		return len(text)
+	} else if !record.HasPicture(text) {
+		return utf8.RuneCount(text)
 	}
-	return utf8.RuneCount(text)
+	for ; len(text) > 0; count++ {
+		text = text[sizeOfCharacters(text, 1):]
+	}
+	return count
 }
 
 func countCharacters(s *step) {

@@ -178,7 +178,11 @@ func (p *Program) valueRemedy(t test) string {
 		return "to find empty fields, write --where " + hint.Quote(t.field+"=")
 	case noLength == nil:
 		asIf := func(value string) string { return "--if " + hint.Quote(spellField(t.field)+t.operator+value) }
-		return "for that long ago, write " + asIf("now()-"+length) + "; for so many seconds, " + asIf(string(text)) + "; a plain number takes no unit"
+		ago := "for that long ago, write " + asIf("now()-"+length)
+		if text[0] == '-' {
+			return ago
+		}
+		return ago + "; for so many seconds, " + asIf(length) + "; a plain number takes no unit"
 	case len(window.GuessFormats(text)) > 0:
 		return "if the field's dates are like 2026-03-31, write the value so; otherwise " + parser.Remedy(text, noTime, spell)
 	case noExpression == nil && tree.isComparison():

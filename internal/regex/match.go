@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unicode/utf8"
+
+	"mrtools/internal/record"
 )
 
 // Limits past which package regexp finds the groups.
@@ -80,7 +82,7 @@ func (a *automaton) stepAt(at int32, text []byte) (step int32, size int) {
 		class, size = a.byteClass[text[0]], 1
 		if class == undecodedClass {
 			var r rune
-			r, size = nextCharacter(text)
+			r, size = record.NextCharacter(text)
 			class = a.classOf(r)
 		}
 	}

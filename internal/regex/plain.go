@@ -3,21 +3,9 @@ package regex
 import (
 	"bytes"
 	"io"
-	"unicode/utf8"
 
 	"mrtools/internal/record"
 )
-
-// nextCharacter is utf8.DecodeRune, but takes a picture for what it shows.
-func nextCharacter(text []byte) (r rune, size int) {
-	c, size := record.NextByte(text)
-	if c < utf8.RuneSelf {
-		return rune(c), size
-	}
-	escape := size - 1 // before a picture that stands for itself
-	r, size = utf8.DecodeRune(text[escape:])
-	return r, escape + size
-}
 
 // contextAfter is context for the last character of a text that is not empty.
 func contextAfter(text []byte) rune {
@@ -41,7 +29,7 @@ func (c *characterReader) ReadRune() (r rune, size int, err error) {
 	case len(c.text) == 0:
 		err = io.EOF
 	default:
-		r, size = nextCharacter(c.text)
+		r, size = record.NextCharacter(c.text)
 		c.text = c.text[size:]
 	}
 	return r, size, err

@@ -4,6 +4,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
+
+	"mrtools/internal/record"
 )
 
 // findStarts sets canStart.
@@ -50,8 +52,11 @@ func (m *Matcher) Replace(dst, text, with []byte, limit int) []byte {
 		}
 		copied, lastEnd, from = end, end, end
 		if first == end {
-			_, size := utf8.DecodeRune(text[end:])
-			from += max(size, 1)
+			from++
+			if end < len(text) {
+				_, size := record.NextCharacter(text[end:])
+				from = end + size
+			}
 		}
 	}
 	return append(dst, text[copied:]...)
