@@ -65,6 +65,7 @@ func (q *query) settleKeyOrder(isName func(item string, position int) bool, widt
 	}
 	if ordered > 0 {
 		q.keyList, q.plan.Order = strings.Join(items, ","), aggregate.NewKeyOrder(fields[:ordered], q.Window.Zone, q.clockForKeys())
+		q.plan.Order.EmptyFirst = q.plan.Windowed && q.isLive()
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func runLive(q *query, run func(reduce func(*job) error) error) error {
 func newLiveJob(j *job) *live.Job {
 	l := &live.Job{
 		Options: j.Live, Plan: j.plan, Aggregates: j.Aggregates, Window: j.Window, Top: j.Top,
-		In: j.in, Collect: j.loader.collect, Rows: j.printer.rows,
+		In: j.in, Collect: j.loader.collect, TakeEvents: j.loader.takeEvents, Rows: j.printer.rows,
 		WindowMargins: func(status func(start, end int64) (string, bool)) aggregate.Margins {
 			return j.printer.windowMargins(status)
 		},

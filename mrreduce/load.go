@@ -7,6 +7,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/mrreduce/live"
 )
 
 // loader brings an input into collectors: its records (records.go) or, under --merge, its partial lines
@@ -17,6 +18,7 @@ type loader struct {
 	names   inputNames
 	threads int
 	extent  timeExtent // under --fill
+	events  live.EventTimes
 }
 
 func newLoader(q *query, first *record.Origin, threads int) (l *loader, err error) {
@@ -60,23 +62,24 @@ type blockLoader = pipeline.Work[blockSummary]
 
 // blockSummary is what the ordered stage must know of a block.
 type blockSummary struct {
-	keys  keyRange  // under --sorted
-	times timeRange // under --fill
+	keys   keyRange  // under --sorted
+	times  timeRange // under --fill
+	events live.EventTimes
 }
 
 func (l *loader) forTable(table *collect.Table) blockLoader {
-	newBlockLoader := newRecordLoader
 	if l.Merge {
-		newBlockLoader = newPartialLoader
+		return newPartialLoader(l, table)
 	}
-	load := newBlockLoader(l, table)
-	if !l.plan.Windowed {
-		return load
-	}
-	return func(block *record.Block, summary *blockSummary) error {
-		table.SetHorizon(l.Horizon())
-		return load(block, summary)
-	}
+	return newRecordLoader(l, table)
+}
+
+// followsEvents reports whether event time closes windows.
+func (l *loader) followsEvents() bool { return l.plan.Windowed && l.isLive() }
+
+func (l *loader) takeEvents() (events live.EventTimes) {
+	events, l.events = l.events, events
+	return events
 }
 
 // baseOrdinal is the place in the input of a block's first row.
@@ -90,6 +93,7 @@ func (l *loader) collect(source pipeline.Source, collector *collect.Collector, l
 	order := orderCheck{loader: l}
 	newWork := func() blockLoader { return l.forTable(collector.NewTable()) }
 	return pipeline.Run(source, l.threads, newWork, func(block *record.Block, summary *blockSummary) error {
+		l.events.Follow(summary.events)
 		l.extent.include(block, &summary.times)
 		if err := order.follow(block, &summary.keys); err != nil || loaded == nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/record"
 	"mrtools/internal/vector"
+	"mrtools/mrreduce/live"
 )
 
 // recordLoader turns blocks into batches for a table. A record enters a batch only once all of its
@@ -40,7 +41,7 @@ func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 func (l *recordLoader) load(block *record.Block, summary *blockSummary) error {
 	order := &summary.keys
 	order.reset()
-	summary.times = timeRange{}
+	summary.times, summary.events = timeRange{}, live.EventTimes{}
 	l.batch.Base = baseOrdinal(block)
 	add := func(b *aggregate.Batch) error {
 		if l.Sorted {
@@ -52,6 +53,9 @@ func (l *recordLoader) load(block *record.Block, summary *blockSummary) error {
 		}
 		if l.Fill {
 			summary.times.include(b)
+		}
+		if l.followsEvents() {
+			noteEvents(&summary.events, b, l.Horizon())
 		}
 		return l.table.Add(b)
 	}

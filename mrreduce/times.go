@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
+	"mrtools/mrreduce/live"
 	"mrtools/mrreduce/panes"
 )
 
@@ -158,4 +159,13 @@ func (r *timeReader) reject(row int, text []byte, cause error) error {
 		return t.Block.At(row, describe())
 	}
 	return t.Block.RejectFunc(row, describe)
+}
+
+// noteEvents passes over the times beyond the horizon. A record that is in several buckets counts once.
+func noteEvents(events *live.EventTimes, b *aggregate.Batch, horizon int64) {
+	for i, t := range b.Times {
+		if t <= horizon && (i == 0 || b.Rows[i] != b.Rows[i-1]) {
+			events.Note(t)
+		}
+	}
 }

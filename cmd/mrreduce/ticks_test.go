@@ -268,3 +268,31 @@ func TestLargeStatesKeepTheBudget(t *testing.T) {
 		}
 	}
 }
+
+// After each tick, the latest rows of each window are the top of all its records so far.
+func TestRevisedTopsEqualTheBatchAnswer(t *testing.T) {
+	clitest.ForSeeds(t, 6, func(t *testing.T, rng *rand.Rand) {
+		m, options := newWindowModel(rng)
+		query := []string{"--top=3", "-a", oneOf(rng, "count", "count,collect:2")}
+		s := newSavedState(t, slices.Concat(options, query, []string{"--revise=9000"})...)
+		next := func() string { return fmt.Sprintf("k%d\t%d\t", rng.IntN(30), rng.IntN(9)) }
+		var all strings.Builder
+		tops := map[string]string{}
+		for tick := range 10 {
+			input, _ := m.feed(rng, next, 500+8*tick)
+			all.WriteString(input)
+			printed := map[string]string{}
+			for line := range strings.Lines(s.tick(9999, true, input, []string{"--flush"}[:tick/9]...)) {
+				start, _, _ := strings.Cut(line, "\t")
+				printed[start] += line[:strings.LastIndexByte(line, '\t')] + "\n"
+			}
+			maps.Copy(tops, printed)
+		}
+		want := clitest.Output(t, all.String(), "mrreduce", slices.Concat(options[:len(options)-1], query)...)
+		var got strings.Builder
+		for _, start := range slices.Sorted(maps.Keys(tops)) {
+			got.WriteString(tops[start])
+		}
+		sameLines(t, got.String(), want)
+	})
+}

@@ -32,8 +32,6 @@ type Storage struct {
 		units []int64
 	} // a batch without its empty numbers
 	time []byte
-
-	Newest, Horizon int64 // the latest time seen that is not past the horizon
 }
 
 // State is the cells of one state.

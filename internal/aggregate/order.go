@@ -11,6 +11,9 @@ import (
 
 // KeyOrder puts keys in the order of some of their fields as numbers or times. Their bytes break ties.
 type KeyOrder struct {
+	// EmptyFirst puts a key of no bytes first even in a reversed order, so that it stands for the start of a window.
+	EmptyFirst bool
+
 	fields  []key.Flags // from the first field on; only Numeric, Time and Reverse count
 	parsers sync.Pool
 }
@@ -28,6 +31,10 @@ func NewKeyOrder(fields []key.Flags, zone *time.Location, now time.Time) *KeyOrd
 
 // Append appends bytes that compare as a key's fields do, ties apart. What cannot be read counts as missing.
 func (o *KeyOrder) Append(dst, fields []byte, separator byte) []byte {
+	if o.EmptyFirst && len(fields) == 0 {
+		return append(dst, 0)
+	}
+	dst = append(dst, 1)
 	for _, flags := range o.fields {
 		var field []byte
 		field, fields, _ = bytes.Cut(fields, []byte{separator})

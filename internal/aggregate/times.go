@@ -15,9 +15,6 @@ const NoTime = math.MinInt64 / 2
 
 func (c newestCell) note(state State, t int64) {
 	*state.Word(c.at) = max(*state.Word(c.at), uint64(t+timeBias))
-	if t <= state.Horizon {
-		state.Newest = max(state.Newest, t)
-	}
 }
 
 func (c newestCell) add(s *Storage, rows []uint32, b *Batch) {

@@ -55,7 +55,7 @@ func (c *Collector) tableLimit() int {
 // NewTable returns a table for one thread.
 func (c *Collector) NewTable() *Table {
 	t := newTable(c, c.tableLimit())
-	// Tables with windows stay small by leaving the old ones, and each has a horizon of its own.
+	// Tables with windows stay small by leaving the old ones.
 	t.mayRoute = t.limit >= leastSharedLimit && !c.plan.Windowed
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -76,16 +76,6 @@ func (c *Collector) nextChunkSize() int {
 		return 0
 	}
 	return int(min(4*memory.KiB, 256*memory.KiB/c.flushes.Add(1)))
-}
-
-// TakeNewest returns the latest event time that was added since the last call, or NoTime. No table may
-// be in use or unsettled.
-func (c *Collector) TakeNewest() int64 {
-	newest := int64(aggregate.NoTime)
-	for _, t := range c.tables {
-		newest, t.Newest = max(newest, t.Newest), aggregate.NoTime
-	}
-	return newest
 }
 
 // Drain passes the merged states to output, in key order, but does not finish that. No table may be

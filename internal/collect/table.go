@@ -49,13 +49,10 @@ func newTable(c *Collector, limit int) *Table {
 		t.values = newValueStore(c.plan.Lists, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir}, huge)
 	}
 	t.groups = hashtable.Table{Width: c.plan.Width, Rows: arena.New(t.limit)}
-	t.Storage = aggregate.Storage{Rows: &t.groups.Rows, Extras: arena.New(t.limit), Newest: aggregate.NoTime}
+	t.Storage = aggregate.Storage{Rows: &t.groups.Rows, Extras: arena.New(t.limit)}
 	t.Rows.Huge, t.Extras.Huge = t.Rows.Huge && huge, t.Extras.Huge && huge
 	return t
 }
-
-// SetHorizon makes the collector's TakeNewest ignore the times after horizon that are added from now on.
-func (t *Table) SetHorizon(horizon int64) { t.Horizon = horizon }
 
 // Add counts a batch of records. It takes effect by the next Settle.
 func (t *Table) Add(b *aggregate.Batch) error {

@@ -30,6 +30,7 @@ type closer struct {
 
 	held, closing *lsm.Reader // for the keys that have new records, and for those in windows that close
 	fate          fate
+	tops          revisedTops
 	*keeper
 }
 
@@ -43,7 +44,7 @@ func newCloser(j *Job, tree *lsm.Tree, m *marks) *closer {
 	c.output = j.Rows(resources, func() aggregate.Margins {
 		return j.WindowMargins(func(_, end int64) (word string, keepAll bool) {
 			s := c.status(end)
-			return string(s), s != onTime
+			return string(s), s == late
 		})
 	})
 	c.rows = aggregate.NewCombiner(j.Plan, c.output)
@@ -60,6 +61,7 @@ func (c *closer) close() {
 
 func (c *closer) begin(now moment) (due bool) {
 	c.marks.rewind(now.clock.UnixMilli())
+	c.marks.observe(now.events, max(leastStray, c.Window.Size).Milliseconds(), &c.Options)
 	c.before, c.flush, c.fate.known = *c.marks, now.flush, false
 	c.marks.Printed = slices.Clone(c.before.Printed)
 	c.marks.advance(now, &c.Options)
@@ -70,6 +72,7 @@ func (c *closer) isDue() bool { return c.flush || c.marks.NextEnd <= c.marks.Clo
 
 func (c *closer) join(fresh *collect.Collector) error {
 	c.held, c.closing = c.tree.NewReader(), c.tree.NewReader()
+	c.tops = revisedTops{held: c.tree.NewReader(), windows: map[panes.Interval]bool{}}
 	if c.isDue() {
 		if err := c.closing.Seek(c.firstOpenKey(c.before.Closed)); err != nil {
 			return err
@@ -78,6 +81,9 @@ func (c *closer) join(fresh *collect.Collector) error {
 	err := c.tree.Update(func(w *lsm.Writer) error {
 		c.keeper = newKeeper(w)
 		if err := visitFresh(c.Plan, fresh, c); err != nil {
+			return err
+		}
+		if err := c.reviseUpTo(nil); err != nil {
 			return err
 		}
 		return c.closeUpTo(nil)
@@ -104,7 +110,7 @@ func (c *closer) join(fresh *collect.Collector) error {
 func (c *closer) print() (err error) {
 	if c.panes == nil {
 		err = c.rows.Flush()
-	} else if err = c.revisions.drain(c); err == nil {
+	} else if err = cmp.Or(c.revisions.drain(c), c.mergeRevisedTops()); err == nil {
 		err = c.panes.Drain(c.output)
 	}
 	if err != nil {
@@ -153,7 +159,7 @@ func (c *closer) closeUpTo(fresh []byte) error {
 			return nil
 		}
 		if order < 0 && len(c.fate.due) > 0 {
-			if err := c.closeHeld(key); err != nil {
+			if err := c.printHeld(c.closing, key); err != nil {
 				return err
 			}
 		}
@@ -164,30 +170,36 @@ func (c *closer) closeUpTo(fresh []byte) error {
 	return nil
 }
 
-func (c *closer) closeHeld(key []byte) error {
+func (c *closer) printHeld(held *lsm.Reader, key []byte) error {
 	c.key = key
 	if c.panes != nil {
-		return c.closing.Get(key, func(_ int64, piece []byte) error { return c.panes.Add(c.fate.due, key, piece) })
+		return held.Get(key, func(_ int64, piece []byte) error { return c.panes.Add(c.fate.due, key, piece) })
 	}
 	c.merger.begin(key)
-	if err := c.closing.Get(key, c.addHeld); err != nil {
+	if err := held.Get(key, c.addHeld); err != nil {
 		return err
 	}
 	return c.merger.end(nil, c.rows)
 }
 
 func (c *closer) beginKey(key []byte) error {
+	if err := c.reviseUpTo(key); err != nil {
+		return err
+	}
 	if err := c.closeUpTo(key); err != nil {
 		return err
 	}
 	c.judge(key)
+	if err := c.reviseTop(key); err != nil {
+		return err
+	}
 	c.noteCorrections()
 	c.key, c.stamp = key, c.fate.lastEnd
 	c.merger.begin(key)
 	if c.panes == nil && len(c.fate.late) > 0 {
 		return nil
 	}
-	if c.panes != nil && len(c.fate.revised) > 0 {
+	if c.panes != nil && c.Top < 0 && len(c.fate.revised) > 0 {
 		if err := c.revisions.add(key); err != nil {
 			return err
 		}

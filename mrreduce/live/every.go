@@ -35,7 +35,7 @@ func RunEvery(j *Job) error {
 		if j.PrintPartials != nil {
 			return j.PrintPartials(fresh)
 		}
-		if due := policy.begin(moment{clock: time.Now(), newest: fresh.TakeNewest(), caughtUp: true, flush: last}); !due && !arrived {
+		if due := policy.begin(moment{clock: time.Now(), events: j.TakeEvents(), caughtUp: true, flush: last}); !due && !arrived {
 			return nil
 		}
 		return policy.join(fresh)

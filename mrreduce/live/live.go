@@ -54,6 +54,8 @@ type Job struct {
 
 	// Collect loads all of source, and calls loaded, if that is not nil, as each block is done.
 	Collect func(source pipeline.Source, into *collect.Collector, loaded func()) error
+	// TakeEvents returns the times that have been loaded since its last call. No block may be on its way.
+	TakeEvents func() EventTimes
 	// Rows returns the output that prints rows.
 	Rows func(resources memory.Resources, newMargins func() aggregate.Margins) aggregate.Output
 	// WindowMargins puts a window's start before its rows, and its status after them.

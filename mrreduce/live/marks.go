@@ -13,6 +13,9 @@ import (
 // futureAllowance is how far ahead of the clock a record may be, and still be taken for the present.
 const futureAllowance = 5 * time.Minute
 
+// leastStray is how far ahead of all others a record must be, at least, to be taken for a stray.
+const leastStray = time.Hour
+
 // never is later than every time.
 const never = math.MaxInt64 / 2
 
@@ -27,6 +30,8 @@ type marks struct {
 	Forgotten int64 `json:"forgotten"`           // the windows up to here are forgotten
 	Discarded spans `json:"discarded,omitempty"` // so are these
 	NextEnd   int64 `json:"next_end"`            // the first open window that has records
+
+	BeforeJump *int64 `json:"before_jump,omitempty"` // Newest without a record that may yet prove a stray
 }
 
 func newMarks() *marks {
@@ -37,25 +42,31 @@ func (m *marks) isClosed(end int64) bool { return end <= m.Closed || m.Printed.h
 
 func (m *marks) isForgotten(end int64) bool { return end <= m.Forgotten || m.Discarded.has(end) }
 
-// rewind takes back what a clock that was ahead has done. Windows that had no row are open again.
+// rewind takes back what a clock that was ahead has done.
 func (m *marks) rewind(clock int64) {
-	if m.Closed > clock {
-		m.Closed = aggregate.NoTime
-		if past := m.Printed.within(aggregate.NoTime, clock); len(past) > 0 {
-			m.Closed = past[len(past)-1].Last
-		}
-		m.Discarded = m.Discarded.union(m.Printed.within(m.Closed, m.Forgotten))
-		m.Forgotten = min(m.Forgotten, m.Closed)
-	}
+	m.reopenAfter(clock)
 	if m.Newest > clock+futureAllowance.Milliseconds() {
 		m.Newest = m.Closed
 	}
 }
 
+// reopenAfter opens the windows after a time again, unless they have had a row.
+func (m *marks) reopenAfter(t int64) {
+	if m.Closed <= t {
+		return
+	}
+	m.Closed = aggregate.NoTime
+	if past := m.Printed.within(aggregate.NoTime, t); len(past) > 0 {
+		m.Closed = past[len(past)-1].Last
+	}
+	m.Discarded = m.Discarded.union(m.Printed.within(m.Closed, m.Forgotten))
+	m.Forgotten = min(m.Forgotten, m.Closed)
+}
+
 // advance moves the marks on for a tick.
 func (m *marks) advance(now moment, o *Options) {
 	clock := now.clock.UnixMilli()
-	m.Newest = min(max(m.Newest, now.newest), clock)
+	m.Newest = min(m.Newest, clock)
 	if now.caughtUp {
 		m.Closed = max(m.Closed, m.Newest-o.Grace.Milliseconds())
 	}

@@ -111,7 +111,7 @@ func (s *state) tick(j *Job, id Identity, files *runFiles, saved io.Writer) erro
 	if err := j.Collect(j.In, fresh, nil); err != nil {
 		return err
 	}
-	policy.begin(moment{clock: j.Batch.Clock, newest: fresh.TakeNewest(), caughtUp: j.Batch.CaughtUp, flush: j.Flush})
+	policy.begin(moment{clock: j.Batch.Clock, events: j.TakeEvents(), caughtUp: j.Batch.CaughtUp, flush: j.Flush})
 	if err := policy.join(fresh); err != nil {
 		return err
 	}

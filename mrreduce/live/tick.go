@@ -12,7 +12,7 @@ import (
 // moment describes a tick.
 type moment struct {
 	clock    time.Time
-	newest   int64 // the latest time in its records
+	events   EventTimes
 	caughtUp bool
 	flush    bool // every window is to be closed
 }
