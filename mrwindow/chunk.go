@@ -8,7 +8,6 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/expr"
 	"mrtools/internal/memory"
-	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
 )
@@ -61,11 +60,7 @@ func newChunk(columns int) *chunk {
 	return c
 }
 
-func (c *chunk) recycle() {
-	if cap(c.block.Data) <= pipeline.Stretched {
-		chunks.Put(c)
-	}
-}
+func (c *chunk) recycle() { chunks.Put(c) }
 
 // resize returns a slice of n values, which keeps those that fit its capacity.
 func resize[T any](values []T, n int) []T {

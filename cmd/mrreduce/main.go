@@ -184,7 +184,7 @@ func (o *options) describe(operands []string) (caller.Description, error) {
 	return caller.Description{
 		Filter: filter,
 		Input:  c.Reading(), Stdin: cli.OnlyStdin(operands), WritesHeader: o.Header || c.Describe || c.Pivot != "" && !c.Partial,
-		Numbered: !c.Merge && expr.UsesLineNumbers(c.Expressions),
+		Numbered: c.UsesLineNumbers(),
 	}, err
 }
 

@@ -81,7 +81,8 @@ func (w *Writer) endRow(least int) error {
 	if !w.started {
 		return nil
 	}
-	out := append(w.out, w.label...)
+	w.out = append(w.out, w.label...)
+	out := w.out
 	for _, cell := range w.cells {
 		if cell.To > 0 {
 			out = append(out, w.text[cell.From:cell.To]...)

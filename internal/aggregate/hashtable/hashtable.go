@@ -51,7 +51,7 @@ const (
 	CachedSlots = 32 << 10
 )
 
-const goldenRatio = key.GoldenRatio // the assembly sees only this package's constants
+const goldenRatio = key.GoldenRatio //nolint:unused // the assembly sees only this package's constants
 
 // The seeds differ from run to run, so that no input is always slow.
 var (
