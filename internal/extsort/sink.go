@@ -104,12 +104,17 @@ func DrainInto[T any](s *Sorter, convert func(Records) T, use func(T) error) err
 	var made sync.Map // by the first entries of their records
 	return s.Drain(Sink{
 		Encode: func(dst []byte, records Records) []byte {
-			made.Store(&records.entries[0], convert(records))
+			if records.size <= 4*pieceSize { // the copies of a long record wait for its turn
+				made.Store(&records.entries[0], convert(records))
+			}
 			return dst
 		},
 		Write: func(_ []byte, records Records) error {
 			stored, _ := made.LoadAndDelete(&records.entries[0])
-			value, _ := stored.(T)
+			value, isMade := stored.(T)
+			if !isMade {
+				value = convert(records)
+			}
 			return use(value)
 		},
 	})
