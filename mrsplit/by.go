@@ -28,13 +28,11 @@ type byValue struct {
 	rest    selection.Projection // the others
 	columns *record.Origin       // of the files
 	encoder *format.Encoder
+	survey  *format.Survey // nil unless the files need one schema
 }
 
 // SplitBy writes a directory NAME=VALUE for each value of the fields of c.By.
 func SplitBy(c Config, paths []string) error {
-	if c.Input.Writes().Typed && c.Input.Types == "" {
-		return format.ErrPartsNeedTypes
-	}
 	c.Input.Needs, c.Input.Copies = input.ChosenFields, true
 	in, err := input.Open(paths, c.Input)
 	if err != nil {
@@ -84,6 +82,9 @@ func (s *byValue) chooseColumns(first *record.Origin) (err error) {
 	}
 	s.rest, s.columns = selection.Project(s.program, chosen.Fields), chosen.Describe(first)
 	s.columns.Nulls = s.Input.Nulls
+	if s.survey, err = s.Input.Output().NewSurvey(s.columns); err != nil {
+		return err
+	}
 	s.encoder, err = s.Input.NewEncoder(s.columns)
 	return err
 }
@@ -146,6 +147,9 @@ func (g *grouper) group(block *record.Block, out *grouped) error {
 		if cap(b.rows) > 64 && len(g.known) > 64 { // input that is grouped by value would stretch each in turn
 			b.rows = nil
 		}
+	}
+	if g.survey != nil && fault == nil {
+		g.survey.Add(out.lines.Data)
 	}
 	return fault
 }

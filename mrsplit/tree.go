@@ -57,6 +57,9 @@ func (s *byValue) writeTree(fill func(*tree) error) error {
 	if err := fill(t); err != nil {
 		return err
 	}
+	if t.survey != nil {
+		t.Input.Types = t.survey.Types()
+	}
 	progress.Phase("writing")
 	if err := t.eachLeaf(t.finish); err != nil {
 		return err

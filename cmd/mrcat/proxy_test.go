@@ -180,3 +180,29 @@ func testAServerMayChangeAcceptEncoding(t *testing.T) {
 	clitest.Output(t, "a\n", "mrcat", "-o", "s3://test/google")
 	expectContent(t, "s3://test/googl?", "a\n")
 }
+
+func testAQueryOnOneDayFetchesOnlyItsColumns(t *testing.T) {
+	clitest.Need(t, "duckdb")
+	dir := t.TempDir()
+	clitest.Output(t, "", "duckdb", "-c", "COPY (SELECT i % 7 AS n, md5(i::TEXT) || md5((-i)::TEXT) AS wide FROM range(60000) t(i)) TO '"+dir+"/day' (FORMAT parquet)")
+	info, err := os.Stat(dir + "/day")
+	if err != nil {
+		t.Fatal(err)
+	}
+	clitest.Output(t, "", "mrcat", "--raw", "-o", "s3://test/year/day=200/0.parquet", dir+"/day")
+	clitest.Output(t, "", "bash", "-c", `seq 365 | grep -vx 200 | xargs -P4 -I{} sh -c 'echo PAR1 unreadable | mrcat --raw -o s3://test/year/day={}/0.parquet'`)
+	var requests, fetched atomic.Int64
+	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		var first, last int64
+		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+			fetched.Add(last + 1 - first)
+		}
+		requests.Add(1)
+		server.ServeHTTP(w, r)
+	})
+	clitest.Expect(t, "n_sum\n179994\n", "", "mrreduce", "--where", "day=200", "-a", "sum:n", "s3://test/year")
+	t.Logf("%d requests for %d of the day's %d bytes", requests.Load(), fetched.Load(), info.Size())
+	if requests.Load() > 12 || fetched.Load() > info.Size()/20 {
+		t.Error("that is too much")
+	}
+}

@@ -38,6 +38,7 @@ func TestClusterS3(t *testing.T) {
 		t.Run("public bucket", testAPublicBucketNeedsNoCredentials)
 		t.Run("archived object", testAnArchivedObjectIsRefusedAtTheStart)
 		t.Run("changed header", testAServerMayChangeAcceptEncoding)
+		t.Run("one day", testAQueryOnOneDayFetchesOnlyItsColumns)
 		t.Run("lost server", func(t *testing.T) { testALostServerIsAnError(t, server) })
 	})
 }

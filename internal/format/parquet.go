@@ -47,8 +47,8 @@ func (r *Columnar) Describe(origin *record.Origin, stored []parquet.Column) {
 	origin.DeclareMembers(members)
 }
 
-// Select returns where an input has the job's columns, once all have been chosen.
-func (r *Columnar) Select(described *record.Origin, stored []parquet.Column) (fields []parquet.Field, err error) {
+// Select returns where an input has the job's columns, once all have been chosen. places are those of its own.
+func (r *Columnar) Select(described *record.Origin, stored []parquet.Column, places []parquet.Field) (fields []parquet.Field, err error) {
 	order, err := described.AlignWith(r.first)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,10 @@ func (r *Columnar) Select(described *record.Origin, stored []parquet.Column) (fi
 		} else if order != nil {
 			source = order[source]
 		}
-		field := parquet.Field{Column: source}
+		field := parquet.Field{Column: -1} // under --union, the input may lack it
+		if source >= 0 {
+			field = places[source]
+		}
 		_, _ = fmt.Sscanf(column.Stored, "decimal(%d,%d)", new(int), &field.Decimals) // other types have none
 		fields = append(fields, field)
 	}

@@ -3,6 +3,7 @@ package input
 import (
 	"io"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"mrtools/internal/delegate"
@@ -57,7 +58,9 @@ type columnarRows struct {
 	format    *format.Columnar
 	described record.Origin
 	footer    parquet.Footer
-	from, to  int // the row groups
+	columns   []parquet.Column // with those of its directories
+	fields    []parquet.Field  // for each of those
+	from, to  int              // the row groups
 
 	parquet *parquet.File // nil for a lead
 	copied  *os.File      // of a piece of a stream
@@ -86,10 +89,31 @@ func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err
 	} else if size, known := in.Size(); known {
 		c.bytesPerRow = float64(size) / float64(max(c.footer.Rows(), 1))
 	}
-	columnar.Describe(f.origin, c.footer.Columns)
+	c.addConstants(f.partition)
+	columnar.Describe(f.origin, c.columns)
 	err = f.origin.Rename(r.Renames)
 	c.described = *f.origin
 	return err
+}
+
+// addConstants adds the columns of a file's directories, each in the place of any of its own that has the name.
+func (c *columnarRows) addConstants(partition source.Partition) {
+	c.columns = slices.Clone(c.footer.Columns)
+	for i := range c.columns {
+		c.fields = append(c.fields, parquet.Field{Column: i})
+	}
+	for _, constant := range partition {
+		column, field := parquet.Column{Name: string(constant.Name), Kind: parquet.Unknown}, parquet.Field{Column: -1, Constant: fieldOf(string(constant.Value))}
+		at := slices.IndexFunc(c.columns, func(own parquet.Column) bool { return own.Name == column.Name || own.IsMember })
+		if at < 0 {
+			at = len(c.columns)
+		}
+		if at < len(c.columns) && !c.columns[at].IsMember {
+			c.columns[at], c.fields[at] = column, field
+		} else {
+			c.columns, c.fields = slices.Insert(c.columns, at, column), slices.Insert(c.fields, at, field)
+		}
+	}
 }
 
 func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (opened *parquet.File, err error) {
@@ -124,7 +148,7 @@ func (f *file) findParquet(r *Reader, in entry, groups *RowGroups) (opened *parq
 }
 
 func (c *columnarRows) start(f *file) error {
-	columns, err := c.format.Select(&c.described, c.footer.Columns)
+	columns, err := c.format.Select(&c.described, c.columns, c.fields)
 	if err != nil {
 		return err
 	} else if c.from == c.to {

@@ -22,7 +22,8 @@ const (
 	Number      // or NaN, Inf or -Inf
 	Bool
 	JSON
-	Time // a text that is a date, with or without a time of day
+	Time    // a text that is a date, with or without a time of day
+	Unknown // it is not stored in the file
 )
 
 // meaning is what a leaf's stored values stand for, and how they become text.

@@ -55,9 +55,14 @@ func (t Type) unitsParser(isChosen bool) wordParser {
 	least, greatest := t.integerRange()
 	return func(field []byte) (int64, bool) {
 		units, scale, isSmall := parseSmall(field)
-		if isSmall && scale <= t.scale && hasPlainEnds(field) {
+		if isSmall && scale == t.scale && hasPlainEnds(field) {
+			return units, units >= least && units <= greatest
+		} else if isSmall && scale < t.scale && hasPlainEnds(field) {
 			units, fits := decimal.MulUnits(units, decimal.Power(t.scale-scale))
 			return units, fits && units >= least && units <= greatest
+		}
+		if whole, isWhole := parseLongWhole(field[1:]); isWhole && field[0] == '-' && t.scale == 0 && hasPlainEnds(field) {
+			return -whole, -whole >= least
 		}
 		wide := wideUnits(field, t.scale, isChosen)
 		if wide != nil && t.class == unsigned && t.size == 64 {
@@ -72,8 +77,26 @@ func (t Type) unitsParser(isChosen bool) wordParser {
 func parseSmall(field []byte) (units int64, scale int, ok bool) {
 	if len(field) <= 8 && field[0] != '-' {
 		return decimal.ParseWord(memory.Word(field, 0), len(field))
+	} else if units, isWhole := parseLongWhole(field); isWhole {
+		return units, 0, true
 	}
 	return decimal.ParseSmall(field)
+}
+
+// parseLongWhole reads 9 to 19 digits with no sign, eight at a time.
+func parseLongWhole(field []byte) (units int64, ok bool) {
+	if len(field) <= 8 || len(field) > 19 {
+		return 0, false
+	}
+	total := uint64(0)
+	for at, size := 0, 1+(len(field)-1)%8; at < len(field); at, size = at+size, 8 {
+		part, scale, isNumber := decimal.ParseWord(memory.Word(field, at), size)
+		if !isNumber || scale > 0 || field[at+size-1] == '.' {
+			return 0, false
+		}
+		total = total*1e8 + uint64(part)
+	}
+	return int64(total), total <= math.MaxInt64
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
