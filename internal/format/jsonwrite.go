@@ -64,21 +64,29 @@ func newJSONColumns(columns *record.Origin) (*jsonEncoder, error) {
 	return e, nil
 }
 
+// FindNonUTF8 returns the number and the offset of the first line that is not UTF-8, with its fault.
+func FindNonUTF8(lines []byte) (row, offset int, fault error) {
+	if utf8.Valid(lines) {
+		return 0, 0, nil
+	}
+	for line := range bytes.Lines(lines) {
+		if !utf8.Valid(line) {
+			return row, offset, hint.Errorf(record.EncodingRemedy, "JSON cannot hold %s", record.Excerpt(bytes.TrimRight(line, "\r\n")))
+		}
+		row, offset = row+1, offset+len(line)
+	}
+	return 0, 0, nil
+}
+
 // inUTF8 stops at a line that no reader of JSON would take. The record is good, so --skip-bad does not drop it.
 func inUTF8(stage record.Stage) record.Stage {
 	return func(in, out *record.Block) error {
 		err := stage(in, out)
-		if utf8.Valid(out.Data) {
+		row, size, fault := FindNonUTF8(out.Data)
+		if fault == nil {
 			return err
 		}
-		row, size := 0, 0
-		for line := range bytes.Lines(out.Data) {
-			if !utf8.Valid(line) {
-				err = in.At(int(out.ParentRows[row]), hint.Errorf(record.EncodingRemedy, "JSON cannot hold %s", record.Excerpt(line[:len(line)-1])))
-				break
-			}
-			row, size = row+1, size+len(line)
-		}
+		err = in.At(int(out.ParentRows[row]), fault)
 		out.Data, out.ParentRows = out.Data[:size], out.ParentRows[:row]
 		return err
 	}

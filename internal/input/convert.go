@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"unicode/utf8"
 
-	"mrtools/internal/hint"
+	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
@@ -116,17 +115,10 @@ func (r *Reader) convert(f *file, slot *pipeline.Slot) {
 
 // checkUTF8 finds what cannot be written as JSON while its line is still known.
 func checkUTF8(in, _ *record.Block) error {
-	if utf8.Valid(in.Data) {
-		return record.ErrUnchanged
+	if row, _, fault := format.FindNonUTF8(in.Data); fault != nil {
+		return in.At(row, fault)
 	}
-	row := 0
-	for line := range bytes.Lines(in.Data) {
-		if !utf8.Valid(line) {
-			return in.At(row, hint.Errorf(record.EncodingRemedy, "JSON cannot hold %s", record.Excerpt(bytes.TrimRight(line, "\r\n"))))
-		}
-		row++
-	}
-	return nil
+	return record.ErrUnchanged
 }
 
 // newPadder gives each row at least width fields. Blank lines are no rows of a table.
