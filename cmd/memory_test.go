@@ -82,6 +82,11 @@ func TestTheDefaultBudgetHeedsUlimit(t *testing.T) {
 	}
 }
 
+func TestToolsBetweenPipesTakeATwelfth(t *testing.T) {
+	const limitMiB = 480
+	expectPeak(t, limitMiB/12+32, `seq 4000000 | SLURM_MEM_PER_NODE=$0 command time -f%M mrsort -P2 | cat >/dev/null`, strconv.Itoa(limitMiB))
+}
+
 func TestSpillsCannotFillMemory(t *testing.T) {
 	const inMemory = "/dev/shm"
 	if _, err := os.Stat(inMemory); err != nil {

@@ -202,7 +202,7 @@ func (s *Shared) Resources() memory.Resources {
 		s.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable))
 	}
 	if s.Budget == 0 {
-		s.Budget = memory.DefaultBudget()
+		s.Budget = s.defaultBudget()
 	}
 	memory.Restrain(s.Budget)
 	return memory.Resources{Budget: s.Budget, Threads: s.Parallel(), TempDir: s.TempDir}.Fit()

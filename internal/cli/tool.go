@@ -129,6 +129,7 @@ func (t *Tool) run(args []string, call *caller.Received) error {
 		options[len(t.Options)].Short = 'h'
 	}
 	operands, err := Parse(options, args)
+	readsStdin = len(operands) == 0 || slices.Contains(operands, "-")
 	if option, isUnknown := errors.AsType[unknownOption](err); isUnknown && t.HintForOption != nil {
 		err = hint.With(err, t.HintForOption(string(option)))
 	}

@@ -26,6 +26,10 @@ func init() {
 	// Each of these tools would take all the memory that it may.
 	const sixTools = "mrsort -k4,4 INPUT | mrjoin - INPUT | mrsort -k3,3n | mrreduce -k1,2,4 -a count,sum:3 | mrjoin - INPUT | mrsort -k3,3"
 	add(row{name: "scale: six tools in one pipeline, 500 MB in a cgroup of 200 MiB", data: []string{"orders.tsv"}, measure: confined(sixTools)})
+	// And each of these tables would just fit in a quarter of it.
+	derived("orders-18M.tsv", `head -n 180000 orders.tsv >"$1"`, "orders.tsv")
+	sixJoins := "mrjoin INPUT orders-18M.tsv" + strings.Repeat(" | mrjoin - orders-18M.tsv", 5)
+	add(row{name: "scale: six joins in one pipeline, 500 MB in a cgroup of 200 MiB", data: []string{"orders-18M.tsv"}, measure: confined(sixJoins)})
 }
 
 func spell(command, budget, input string) string {
