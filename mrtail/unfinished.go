@@ -66,7 +66,7 @@ func (p place) overdue() (records []held) {
 }
 
 func (h held) fault() error {
-	err := hint.With(errors.New("a quote is not closed, so this line and all after it are held back"), "to set them aside, add --skip-gap")
+	err := hint.With(errors.New("a quote is not closed, or a partial line not ended, so this line and all after it are held back"), "to set them aside, add --skip-gap")
 	if h.Line == unknownLine {
 		return store.Named(string(h.File), err)
 	}

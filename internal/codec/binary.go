@@ -88,7 +88,7 @@ func Refuse(name string, head []byte) error {
 func identify(name string, head []byte) (signature, bool) {
 	switch {
 	case IsWorkbook(name, head):
-		return signature{what: "an xlsx or other Office file", remedy: "read a workbook with --from xlsx"}, true
+		return signature{what: "an xlsx or other Office file", remedy: "read a workbook with mrmap --from xlsx FILE"}, true
 	case IsZip(head) && (signature{offset: memberName, mark: "mimetype"}).matches(head):
 		return signature{what: "an ods or other OpenDocument file", remedy: saveAsXLSX}, true
 	case bytes.HasPrefix(head, []byte("ORC")) && (strings.HasSuffix(name, ".orc") || bytes.HasPrefix(head[min(4, len(head)):], []byte{0, 0})):

@@ -24,7 +24,7 @@ func newSheetEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 		header = record.AppendText(header, []byte(name))
 	}
 	encoder := &Encoder{layOut: func(o Output, out io.Writer, write func(io.Writer) error) error {
-		sheet.Header, sheet.TempDir = o.Header && columns.IsNamed(), o.TempDir
+		sheet.Header, sheet.TempDir = columns.IsNamed(), o.TempDir // even without -H, as a sheet is read with one
 		return sheet.Write(out, func(lines io.Writer) error {
 			if sheet.Header {
 				if _, err := lines.Write(append(header, '\n')); err != nil {
