@@ -49,10 +49,10 @@ func main() {
 			o.from(),
 		}, cli.Briefly(cli.Name(&o.zone, "--tz ZONE", "with --asof: the zone of times that name none")), o.Options(strings.TrimPrefix(cli.FormatOptions, "--from")+cli.AllShared)),
 		Examples: []string{
-			"mrjoin -H -k user events.tsv.zst users.tsv",
+			"mrjoin -k user events.tsv.zst users.tsv",
 			"mrjoin -1 3 -2 1 --left -e NA orders.tsv prices.tsv",
 			"mrjoin --anti today.txt seen.txt",
-			"mrjoin --csv -k currency --asof time trades.csv rates.csv",
+			"mrjoin -k currency --asof time trades.csv rates.csv",
 		},
 		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
 		Run:       o.run,

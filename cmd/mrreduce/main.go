@@ -38,8 +38,8 @@ func main() {
 			wrapOnce("AGG is count, or [NAME=]OP:FIELD. OP is one of "+aggregate.FieldOps()+"."),
 		Options: o.table(),
 		Examples: []string{
+			"mrreduce -k city -a count,sum:price sales.csv.gz",
 			"mrmap --words book.txt | mrreduce -k1 --top 10",
-			"mrreduce --csv --set 'total=price*qty' -k city -a count,sum:total big.csv.gz",
 			"mrtail -f app.log | mrreduce --every 1s --time 1 --window 1m -k3",
 		},
 		Run:           o.run,

@@ -35,12 +35,12 @@ func main() {
 	cli.Main(&cli.Tool{
 		Name:    o.Tool,
 		Usage:   []string{"[OPTION]... [FILE]..."},
-		Summary: "Sort lines as LC_ALL=C sort -t TAB does, in any amount of memory.",
+		Summary: "Sort a table of any size by its columns, or lines as LC_ALL=C sort -t TAB does.",
 		Options: o.table(),
 		Examples: []string{
+			"mrsort -k city,price:nr -o sorted.csv.zst sales.csv.gz",
+			"mrsort -k time:tr --limit 1 --per user events.tsv",
 			"mrsort -k2,2nr -k1,1 counts.tsv",
-			"mrsort --csv -k city,price:nr -o sorted.csv.zst sales.csv.gz",
-			"mrsort -H -k time:tr --limit 1 --per user events.tsv",
 		},
 		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
 		Run:       o.run, Describe: o.describe,

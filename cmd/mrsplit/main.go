@@ -50,7 +50,7 @@ func main() {
 		}, o.Options(cli.FormatOptions+"-t -w -H --skip --skip-bad --raw -o -S -T -P --progress")...),
 		Examples: []string{
 			"mrsplit -d parts -C 100M --compress zstd big.log",
-			"mrsplit -H -d byuser -n 16 -k user events.tsv.gz",
+			"mrsplit -d byuser -n 16 -k user events.tsv.gz",
 			"mrsplit --range 1:250000 --step 10000 | mrrun --each './fetch $1 $2'",
 		},
 		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},

@@ -72,7 +72,7 @@ func main() {
 			cli.Bool(&o.AnyHeader, "--any-header", "with -H: let columns move from one file to the next"),
 		), o.periodOptions(), o.Options("-t -w -H --skip --raw -o")),
 		Examples: []string{
-			"mrtail --state st -c 'mrmap --from clf -f status | mrreduce -k1' access.log",
+			"mrtail --state st -c 'mrreduce --from clf -k status' access.log",
 			"mrtail -f --state st --append hot.tsv app.log \\",
 			"  -c 'mrreduce --state hot --time 1 --window 1m -k3 --top 10'",
 			"mrtail -f --hosts @web.txt --with-name '*:/var/log/nginx/error.log'",
