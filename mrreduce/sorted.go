@@ -28,9 +28,9 @@ func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte)
 	_, fields := l.plan.Cut(whole)
 	if !r.filled {
 		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
-	} else if order := l.plan.CompareFields(r.last, fields); order == 0 {
+	} else if bytes.Equal(r.last, fields) {
 		return nil
-	} else if order > 0 {
+	} else if l.plan.CompareFields(r.last, fields) > 0 {
 		return block.At(row, l.disorder(block.Origin, r.last, fields))
 	}
 	r.last = append(r.last[:0], fields...)

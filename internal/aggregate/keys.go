@@ -29,7 +29,7 @@ func AppendWindow(dst []byte, start int64) []byte {
 func Window(windowed []byte) int64 { return int64(binary.BigEndian.Uint64(windowed) ^ 1<<63) }
 
 // Cut splits a key. The window is empty if there are none.
-func (k Keys) Cut(whole []byte) (window, fields []byte) {
+func (k *Keys) Cut(whole []byte) (window, fields []byte) {
 	if k.Windowed {
 		return whole[:WindowSize], whole[WindowSize:]
 	}
@@ -37,7 +37,7 @@ func (k Keys) Cut(whole []byte) (window, fields []byte) {
 }
 
 // Compare returns the order of two keys.
-func (k Keys) Compare(a, b []byte) int {
+func (k *Keys) Compare(a, b []byte) int {
 	aWindow, a := k.Cut(a)
 	bWindow, b := k.Cut(b)
 	if order := bytes.Compare(aWindow, bWindow); order != 0 {
@@ -47,7 +47,7 @@ func (k Keys) Compare(a, b []byte) int {
 }
 
 // CompareFields is Compare for keys without their windows.
-func (k Keys) CompareFields(a, b []byte) int {
+func (k *Keys) CompareFields(a, b []byte) int {
 	if k.Order != nil {
 		if order := bytes.Compare(k.Order.Append(nil, a, k.Separator), k.Order.Append(nil, b, k.Separator)); order != 0 {
 			return order

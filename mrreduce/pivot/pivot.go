@@ -16,6 +16,8 @@ import (
 // maxColumns bounds the columns that a pivot makes. More are nearly always a mistake in the choice of the field.
 const maxColumns = 10_000
 
+const slotBits = 10
+
 // Table learns the values of the field, and then lays out rows.
 type Table struct {
 	keys       aggregate.Keys
@@ -34,12 +36,16 @@ func New(keys aggregate.Keys, field string, aggregates int) *Table {
 // NoteKeys learns the last fields of some keys. It is safe for concurrent use.
 func (t *Table) NoteKeys(keys iter.Seq[[]byte]) error {
 	seen := map[string]bool{}
+	var recent [1 << slotBits]string // spares most look-ups
 	for whole := range keys {
 		_, fields := t.keys.Cut(whole)
-		if value := fields[bytes.LastIndexByte(fields, t.keys.Separator)+1:]; !seen[string(value)] {
-			seen[string(value)] = true
+		value := fields[bytes.LastIndexByte(fields, t.keys.Separator)+1:]
+		cached := &recent[slotOf(value)]
+		if len(value) > 0 && *cached == string(value) {
+			continue
 		}
-		if len(seen) > maxColumns {
+		*cached = string(value)
+		if seen[*cached] = true; len(seen) > maxColumns {
 			break
 		}
 	}
@@ -51,6 +57,11 @@ func (t *Table) NoteKeys(keys iter.Seq[[]byte]) error {
 			"--pivot %s would make more than the limit of %d columns", t.field, maxColumns)
 	}
 	return nil
+}
+
+func slotOf(value []byte) uint64 {
+	low, high := key.Words(value, 0, min(len(value), key.Short))
+	return (low + high*31) * key.GoldenRatio >> (64 - slotBits)
 }
 
 // Values returns the field's values in the order of their columns: as numbers if all are, and otherwise by their

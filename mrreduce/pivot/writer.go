@@ -3,6 +3,8 @@ package pivot
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/expr"
@@ -13,25 +15,32 @@ import (
 // Writer takes rows in key order, each a label, a value of the field and its aggregates. For each label it
 // writes one row, with the aggregates of every value.
 type Writer struct {
-	table   *Table
-	columns map[string]int // of each value
-	absent  []byte         // the aggregates of no records
-	write   func([]byte) error
+	table  *Table
+	values []column // in byte order, as a label's rows are
+	absent []byte   // the aggregates of no records
+	write  func([]byte) error
 
 	unfinished []byte // the start of a row
 	label      []byte // with its last separator
 	started    bool
+	next       int         // the first of the values that the label may yet have
 	cells      []expr.Span // for each column, its aggregates in text; empty if there are none
 	text       []byte
 	out        []byte
 }
 
+type column struct {
+	value string
+	index int
+}
+
 // NewWriter returns a writer for when all keys have been noted. absent is the line of aggregates for no records.
 func (t *Table) NewWriter(absent []byte, write func([]byte) error) *Writer {
-	w := &Writer{table: t, columns: map[string]int{}, absent: absent, write: write, cells: make([]expr.Span, len(t.values))}
-	for column, value := range t.Values() {
-		w.columns[value] = column
+	w := &Writer{table: t, absent: absent, write: write, cells: make([]expr.Span, len(t.values))}
+	for index, value := range t.Values() {
+		w.values = append(w.values, column{value, index})
 	}
+	slices.SortFunc(w.values, func(a, b column) int { return strings.Compare(a.value, b.value) })
 	return w
 }
 
@@ -66,13 +75,16 @@ func (w *Writer) add(row []byte) error {
 		if err := w.endRow(aggregate.StageSize); err != nil {
 			return err
 		}
-		w.label, w.started = append(w.label[:0], label...), true
+		w.label, w.started, w.next = append(w.label[:0], label...), true, 0
 	}
 	from := len(w.text)
 	if w.text = append(w.text, row[valueEnd+1:]...); len(w.text) > record.MaxLine {
 		return fmt.Errorf("a row of --pivot is longer than the limit of %d MiB", record.MaxLine/memory.MiB)
 	}
-	w.cells[w.columns[string(row[len(label):valueEnd])]] = expr.Span{From: uint32(from), To: uint32(len(w.text))}
+	for w.values[w.next].value != string(row[len(label):valueEnd]) {
+		w.next++
+	}
+	w.cells[w.values[w.next].index] = expr.Span{From: uint32(from), To: uint32(len(w.text))}
 	return nil
 }
 
