@@ -60,14 +60,16 @@ func (i Inference) implied(operands []string, isSound func() bool) (args []strin
 	}
 	if anyFound {
 		args = append(args, "--from="+strings.Join(slices.Compact(formats), ","))
-		if to := format.OfResult(s.Output); to != "" && s.To == "" {
-			args = append(args, "--to="+to)
-		}
 	}
 	readsNames := isNamed && !given.HasOwnNames()
 	// A header in the output must not cost an input that has none its first line.
 	if allFound := anyFound && !slices.Contains(formats, format.Plain); !s.Header && (readsNames || allFound) {
 		args = append(args, "--header")
+	}
+	// With anything implied the command was an error, so the ending of its output can change no answer.
+	hasOwnLines := s.Separator != "" || s.Blanks || s.Raw
+	if to := format.OfResult(s.Output); to != "" && s.To == "" && (anyFound || args != nil && !hasOwnLines) {
+		args = append(args, "--to="+to)
 	}
 	return args
 }
