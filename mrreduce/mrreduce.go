@@ -84,6 +84,9 @@ func reduceAll(j *job) error {
 	own, forOutput := j.divideBudget(j.resources)
 	collector := collect.NewCollector(j.plan, own, own.Threads)
 	defer collector.Close()
+	if !j.Partial {
+		collector.CountValuesOnce()
+	}
 	switch {
 	case j.plan.Sessions && !j.Partial:
 		collector.JoinSessions(j.Session)

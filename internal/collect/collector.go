@@ -21,6 +21,8 @@ import (
 
 // Collector gathers the states of several tables, in bounded memory, and merges them in key order.
 type Collector struct {
+	countsValuesOnce bool
+
 	plan      *aggregate.Plan
 	resources memory.Resources
 	writers   int // how many tables there may be

@@ -14,6 +14,7 @@ import (
 type shortValues struct {
 	arena.Arena
 	inUse bool
+	seen  seenShorts
 }
 
 // short is four bytes of row, the value padded with zeros, and its length.

@@ -47,6 +47,9 @@ func newTable(c *Collector, limit int) *Table {
 	if len(c.plan.Lists) > 0 {
 		t.limit = limit / 4
 		t.values = newValueStore(c.plan.Lists, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir}, huge)
+		if c.countsValuesOnce {
+			t.values.forgetRepeats()
+		}
 	}
 	t.groups = hashtable.Table{Width: c.plan.Width, Rows: arena.New(t.limit)}
 	t.Storage = aggregate.Storage{Rows: &t.groups.Rows, Extras: arena.New(t.limit)}

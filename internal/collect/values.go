@@ -27,8 +27,9 @@ type valueStore struct {
 	unsorted     []unsortedNumbers // for each list
 	sortsNumbers bool              // some numbers are not in those
 
-	shorts  []shortValues // for each list
-	scratch arena.Arena   // for sorting them
+	shorts   []shortValues // for each list
+	seenSize int           // that each of those may spend on finding repeats
+	scratch  arena.Arena   // for sorting them
 
 	data   []byte
 	staged []expr.Span
@@ -57,6 +58,12 @@ func newValueStore(lists []aggregate.ValueList, resources memory.Resources, huge
 		v.shorts[i].Arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
 	}
 	return v
+}
+
+// forgetRepeats gives a part of the budget to seenShorts.
+func (v *valueStore) forgetRepeats() {
+	v.seenSize = min(v.budget/16/len(v.lists), 16*memory.MiB)
+	v.budget -= v.seenSize * len(v.lists)
 }
 
 func (v *valueStore) release() {
@@ -93,7 +100,11 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 			shorts[i], fits = toShort(rows[i], texts.At(i))
 		}
 		if fits {
-			v.size += 2 * shortSize * len(rows)
+			if v.lists[list].OnlySize {
+				shorts = held.seen.dropRepeats(shorts, v.seenSize)
+				held.Used -= shortSize * (len(rows) - len(shorts))
+			}
+			v.size += 2 * shortSize * len(shorts)
 			return nil
 		}
 		held.Used -= shortSize * len(rows)
@@ -190,7 +201,7 @@ func (v *valueStore) sortRecent() error {
 func (v *valueStore) drain(bulk bool, use func(row uint32, next *aggregate.Item) error, end func() error) error {
 	stays := func(list int) bool { return bulk && v.lists[list].OnlySize }
 	for list := range v.shorts {
-		if stays(list) {
+		if v.shorts[list].seen = (seenShorts{}); stays(list) { // the rows will stand for other keys
 			continue
 		}
 		if err := v.shorts[list].drain(list, &v.scratch, use, end); err != nil {

@@ -43,7 +43,7 @@ var questions = []question{
 	{"the least and the greatest", "mrreduce -a min:bytes,max:bytes", "SELECT min(bytes) AS a, max(bytes) AS b FROM hits"},
 	{"distinct users", "mrreduce -a distinct:user_id", "SELECT count(DISTINCT user_id) FROM hits"},
 	{"distinct phrases", "mrreduce --where phrase!= -a distinct:phrase", "SELECT count(DISTINCT phrase) FROM hits WHERE phrase IS NOT NULL"},
-	{"a grouping with few keys", "mrreduce -k country -a count,sum:ms", "SELECT country, count(*), sum(ms) FROM hits GROUP BY 1 ORDER BY 1"},
+	{"a grouping with few keys", "mrreduce -k country -a count,sum:quantity", "SELECT country, count(*), sum(quantity) FROM hits GROUP BY 1 ORDER BY 1"},
 	{"a grouping by a long text", "mrreduce -k browser -a count,max:bytes", "SELECT browser, count(*), max(bytes) FROM hits GROUP BY 1 ORDER BY 1"},
 	{"a grouping of few rows", "mrreduce --if 'ad_engine!=0' -k ad_engine --top 10", "SELECT ad_engine, count(*) AS n FROM hits WHERE ad_engine <> 0 GROUP BY 1" + top10},
 	{"the top regions by distinct users", "mrreduce -k region -a distinct:user_id --top 10", "SELECT region, count(DISTINCT user_id) AS n FROM hits GROUP BY 1" + top10},

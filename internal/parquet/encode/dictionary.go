@@ -38,6 +38,9 @@ func (d *dictionary) build(v *values) bool {
 	d.slots = vector.Resize(&d.slots, 2<<bits.Len(uint(most)))
 	clear(d.slots)
 	slots, mask, isBytes := d.slots, uint64(len(d.slots)-1), v.isBytes()
+	if least, isNarrow := spansAtMost(v.words, mask); isNarrow {
+		return d.buildByOffset(v.words, least, most)
+	}
 	for i := range d.codes {
 		var k textKey
 		if !isBytes {
@@ -62,4 +65,32 @@ func (d *dictionary) build(v *values) bool {
 		d.codes[i] = int32(slots[at] - 1)
 	}
 	return count > 0
+}
+
+func spansAtMost(words []int64, span uint64) (least int64, isNarrow bool) {
+	if len(words) == 0 || uint64(max(words[0], words[len(words)/2])-min(words[0], words[len(words)/2])) > span {
+		return 0, false
+	}
+	least, greatest := words[0], words[0]
+	for _, word := range words {
+		least, greatest = min(least, word), max(greatest, word)
+	}
+	return least, uint64(greatest-least) <= span
+}
+
+// buildByOffset is build for words so close together that each can have a slot of its own.
+func (d *dictionary) buildByOffset(words []int64, least int64, most int) bool {
+	slots, codes := d.slots, d.codes[:len(words)]
+	for i, word := range words {
+		slot := &slots[word-least]
+		if *slot == 0 {
+			if len(d.firsts) == most {
+				return false
+			}
+			d.firsts = append(d.firsts, uint32(i))
+			*slot = uint32(len(d.firsts))
+		}
+		codes[i] = int32(*slot - 1)
+	}
+	return true
 }

@@ -52,7 +52,7 @@ func (w *worker) encodeGroup(g *group) error {
 
 // transpose copies the lines' fields to their columns, from a piece that fits the cache at a time.
 func (w *worker) transpose(lines []byte, g *group) error {
-	const piece = 64 * memory.KiB
+	const piece = 16 * memory.KiB
 	for i := range w.columns {
 		w.columns[i].Data, w.columns[i].Spans = w.columns[i].Data[:0], slices.Grow(w.columns[i].Spans[:0], g.rows)
 	}
