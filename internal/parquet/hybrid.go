@@ -38,8 +38,9 @@ func (h *hybrid) skipEqual(value uint32, count int) bool {
 }
 
 func (h *hybrid) read(dst []uint32) (err error) {
-	for n := 0; len(dst) > 0 && err == nil; dst = dst[n:] {
-		switch n = h.wholeGroups(len(dst)); {
+	for len(dst) > 0 && err == nil {
+		n := h.wholeGroups(len(dst))
+		switch {
 		case len(h.ready) > 0:
 			n = copy(dst, h.ready)
 			h.ready = h.ready[n:]
@@ -52,13 +53,15 @@ func (h *hybrid) read(dst []uint32) (err error) {
 		default:
 			err = h.advance()
 		}
+		dst = dst[n:]
 	}
 	return err
 }
 
 func (h *hybrid) skip(count int) (err error) {
-	for n := 0; count > 0 && err == nil; count -= n {
-		switch n = h.wholeGroups(count); {
+	for count > 0 && err == nil {
+		n := h.wholeGroups(count)
+		switch {
 		case len(h.ready) > 0:
 			n = min(count, len(h.ready))
 			h.ready = h.ready[n:]
@@ -70,6 +73,7 @@ func (h *hybrid) skip(count int) (err error) {
 		default:
 			err = h.advance()
 		}
+		count -= n
 	}
 	return err
 }

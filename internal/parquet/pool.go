@@ -50,8 +50,8 @@ func (p *pool) addNull() {
 		p.own.Units = append(append(p.own.Units[:0], p.integers...), 0)
 		p.integers = p.own.Units
 	} else if p.stored.Spans != nil {
-		p.own.Spans = append(p.stored.Spans, vector.Span{})
-		p.stored.Spans = p.own.Spans
+		p.stored.Spans = append(p.stored.Spans, vector.Span{})
+		p.own.Spans = p.stored.Spans
 	}
 }
 

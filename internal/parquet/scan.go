@@ -181,7 +181,7 @@ func (b blockRows) Next() (rows []uint32, err error) {
 			return nil, t.err
 		}
 		t.block = b.block
-		if rows, err = t.reader.Next(); len(rows) > 0 || err != nil { // after a fault, a reader is in no known state
+		if rows, err = t.Next(); len(rows) > 0 || err != nil { // after a fault, a reader is in no known state
 			return rows, err
 		}
 		t.scan.query.release(t.reader)

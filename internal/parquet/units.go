@@ -57,7 +57,7 @@ func (p *pool) numberAll() (ok bool) {
 	}
 	bound, anyNegative := boundOf(units)
 	p.numbers = vector.Numbers{Units: units, Scale: scale, Bound: bound}
-	return bound < greatestUnit && !(p.isUnsigned && anyNegative)
+	return bound < greatestUnit && (!p.isUnsigned || !anyNegative)
 }
 
 // boundOf returns a number that no magnitude exceeds.

@@ -96,7 +96,7 @@ func TestOtherProgramsReadTheSameValues(t *testing.T) {
 	}
 	path := clitest.TempFile(t, string(write(t, lines.String(), columns...)))
 	for module, script := range map[string]string{
-		"polars":  `import sys, polars; polars.read_parquet(%q).write_csv(sys.stdout.buffer, separator="\t", include_header=False)`,
+		"polars": `import sys, polars; polars.read_parquet(%q).write_csv(sys.stdout.buffer, separator="\t", include_header=False)`,
 		"pyarrow": `import sys, pyarrow.parquet as p, pyarrow.csv as c
 c.write_csv(p.read_table(%q), sys.stdout.buffer, c.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"))`,
 	} {

@@ -273,7 +273,8 @@ func parseZone(zone []byte) (seconds int64, ok bool) {
 func (t Type) timeParser(isChosen bool) wordParser {
 	days, perSecond, tick := new(dayParser), int64(time.Second/t.tick), uint32(t.tick)
 	return func(field []byte) (int64, bool) {
-		day, fits := int64(0), true
+		var day int64
+		var fits bool
 		if t.class == timestamp {
 			if day, fits = days.parse(field); fits && len(field) == dateLength && isChosen && !t.isUTC {
 				return decimal.MulUnits(day*secondsPerDay, perSecond)

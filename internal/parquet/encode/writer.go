@@ -145,7 +145,7 @@ func (w *Writer) Abort() {
 func (w *Writer) Close() error {
 	defer w.Abort()
 	if lines := w.filling.lines; len(lines) > 0 && lines[len(lines)-1] != '\n' {
-		w.filling.lines, w.rows = append(lines, '\n'), w.rows+1
+		w.filling.lines, w.rows = append(w.filling.lines, '\n'), w.rows+1
 	}
 	if w.rows > 0 {
 		w.endGroup()
