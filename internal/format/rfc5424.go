@@ -27,21 +27,23 @@ func (r *rfc5424Reader) NewStage() record.Stage { return newSyslogStage(&r.fixed
 
 // parseRFC5424 reads what follows the priority and the version.
 func (f *syslogFields) parseRFC5424(rest []byte) (fault string) {
-	if size := syslogTimeSize(rest); size > 0 && rest[0] <= '9' && size < len(rest) {
-		f[syslogTime], rest = rest[:size], rest[size+1:]
-	} else if f[syslogTime] = nil; hasPrefix(rest, "- ") {
-		rest = rest[2:]
-	} else {
+	end := len("-")
+	if f[syslogTime] = nil; startsWithISOTime(rest) {
+		end = wordEnd(rest, len("2026-03-01T09:00:00"), ' ')
+		f[syslogTime] = rest[:end]
+	} else if !hasPrefix(rest, "- ") {
 		return "no time after the version"
 	}
 	for _, field := range [...]int{syslogHost, syslogProgram, syslogPID, syslogID} {
-		var word []byte
-		if word, rest = cutWord(rest); len(word) == 0 {
+		start := end + 1
+		if end = wordEnd(rest, start, ' '); end <= start {
 			return "no " + syslogNames[field]
-		} else if f[field] = word; string(word) == "-" {
+		}
+		if f[field] = rest[start:end]; end == start+1 && rest[start] == '-' {
 			f[field] = nil
 		}
 	}
+	rest = rest[min(end+1, len(rest)):]
 	size := len("-")
 	if f[syslogData] = nil; !hasPrefix(rest, "-") {
 		size = structuredSize(rest)
@@ -51,24 +53,38 @@ func (f *syslogFields) parseRFC5424(rest []byte) (fault string) {
 		return "no structured data, or - for it, after the message's id"
 	}
 	// rsyslog passes on the space that followed the colon of a traditional line.
-	message := bytes.TrimPrefix(rest[min(size+1, len(rest)):], []byte(" "))
-	f[syslogMessage] = bytes.TrimPrefix(message, []byte("\ufeff"))
+	message := rest[min(size+1, len(rest)):]
+	if hasPrefix(message, " ") {
+		message = message[1:]
+	}
+	if f[syslogMessage] = message; hasPrefix(message, "\ufeff") {
+		f[syslogMessage] = message[len("\ufeff"):]
+	}
 	return ""
 }
 
 // structuredSize returns the length of the elements, such as [id@1 name="value"], that text starts with. It is 0 if one is not closed.
 func structuredSize(text []byte) (size int) {
 	for size < len(text) && text[size] == '[' {
-		for size++; size < len(text) && text[size] != ']'; size++ {
-			if text[size] == '"' {
-				if size = closingQuote(text, size+1); size < 0 {
-					return 0
-				}
+		// A value must escape its brackets, but not every writer does. So one ends the element only after an even number of quotes.
+		for quotes, isClosed := 0, false; !isClosed; {
+			part, _, found := bytes.Cut(text[size:], []byte{']'})
+			if !found {
+				return 0
 			}
-		}
-		if size++; size > len(text) {
-			return 0
+			quotes += countUnescapedQuotes(part)
+			size, isClosed = size+len(part)+1, quotes%2 == 0
 		}
 	}
 	return size
+}
+
+func countUnescapedQuotes(text []byte) (count int) {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return bytes.Count(text, []byte{'"'})
+	}
+	for at := closingQuote(text, 0); at >= 0; at = closingQuote(text, at+1) {
+		count++
+	}
+	return count
 }

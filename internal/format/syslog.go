@@ -2,9 +2,11 @@ package format
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 )
 
@@ -83,13 +85,17 @@ func (f *syslogFields) cutPriority(line []byte) (rest []byte) {
 	if !hasPrefix(line, "<") {
 		return line
 	}
-	priority, end := 0, 1
-	for ; end < min(len(line), len("<191")) && line[end]-'0' <= 9; end++ {
-		priority = 10*priority + int(line[end]-'0')
-	}
-	if end == 1 || !hasPrefix(line[end:], ">") {
+	// Its length cannot be foreseen, so its digits are read without a branch for each.
+	word := memory.Word(line, 1)
+	count := bits.TrailingZeros64(firstEqual(word, '>')) / 8
+	if count == 0 || count > len("191") || count+1 >= len(line) {
 		return line
 	}
+	digits := (uint32(word) ^ 0x30303030) << (32 - 8*count)
+	if (digits|(digits+0x76767676))&0x80808080 != 0 {
+		return line
+	}
+	priority, end := int(digits>>8&0xff*100+digits>>16&0xff*10+digits>>24), count+1
 	if facility := priority / 8; facility < len(facilities) {
 		f[syslogFacility], f[syslogSeverity] = facilities[facility], severities[priority%8]
 	}

@@ -18,7 +18,7 @@ func init() {
 			name: "mrmap: --from w3c", data: []string{"iis.log"}, atLeast: 2, ours: "mrmap --from w3c -f c-ip,sc-status,time-taken iis.log",
 			peers: []peer{
 				duckdb("", "SELECT #8, #10, #11 FROM "+readSpaced), polarsSink(spaced + `.select("column_8", "column_10", "column_11")`),
-				{name: "mawk", command: `mawk -v 'OFS=\t' '!/^#/ { print $8, $10, $11 }' iis.log`},
+				{name: "mawk", command: `mawk -v 'OFS=\t' -v 'RS=\r\n' '!/^#/ { print $8, $10, $11 }' iis.log`},
 			},
 		},
 		row{

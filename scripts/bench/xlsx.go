@@ -11,8 +11,8 @@ func init() {
 		},
 		row{
 			name: "mrmap: a sheet of a million rows, out", data: []string{"sheet.csv"}, maxMiB: 300, before: "rm -f out.xlsx",
-			ours:  "mrmap --csv -o out.xlsx sheet.csv",
-			peers: []peer{{name: "qsv", command: "qsv to xlsx --quiet out.xlsx sheet.csv", differs: true}},
+			ours:  "mrmap --csv --to xlsx sheet.csv",
+			peers: []peer{{name: "qsv", command: "qsv to xlsx --quiet out.xlsx sheet.csv; cat out.xlsx", differs: true}},
 		},
 	)
 }
