@@ -157,6 +157,7 @@ func (r *criReader) WholeRecords(_ *record.Origin, lines []byte, open Open) (siz
 	var l criLine
 	end := 0
 	for line := range bytes.Lines(lines) {
+		line = lines[end:][:len(line)] // with the padding in its capacity
 		if isGood := l.parse(bytes.TrimSuffix(line, []byte{'\n'})); isGood && l.isPartial {
 			open |= l.open
 		} else if isGood {
