@@ -24,7 +24,7 @@ test-portable:
 
 # Emulation is slow, above all in starting a process: so the packages that compute, and some scripts of the real binaries.
 # Under qemu the signal for a mapped file that shrinks comes with no address, so Go takes it for a nil pointer.
-ARM64_PACKAGES := ./internal/{codec,decimal,expr,extsort,format,input,key,memory,partition,pipeline,record,regex,schema,source} ./internal/aggregate/... ./internal/collect
+ARM64_PACKAGES := ./internal/{codec,decimal,expr,extsort,format,input,key,memory,parquet,partition,pipeline,record,regex,schema,source} ./internal/aggregate/... ./internal/collect
 test-arm64:
 	scripts/test-arm64.sh -count=1 -tags $(TAGS) -short -skip FileThatShrinks $(ARM64_PACKAGES)
 	scripts/test-arm64.sh -count=1 -tags $(TAGS) -run '^TestScripts$$' ./cmd ./cmd/mr{join,map,sort}
