@@ -48,6 +48,8 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 	case o.IsNamed() && o.HeaderLine == nil:
 	case o.HeaderLine == nil && bytes.Equal(line, o.First) && bytes.IndexAny(value, digits) != 0 && !errors.Is(cause, decimal.ErrRange):
 		remedy = "if this line is a header, use -H"
+	case o.namesAreGiven() && bytes.Equal(line, o.First) && !hasDigits:
+		remedy = "if this line is a header, leave it out with --skip 1"
 	case bytes.Equal(line, o.First) && o.Width() > 1 && !bytes.ContainsAny(line, digits) && bytes.ContainsAny(o.Below, digits):
 		remedy = fmt.Sprintf("if this line is the header, below a title, use --skip %d; if it gives units, --skip-bad", o.Skipped)
 	case o.HeaderLine != nil && bytes.Equal(line, o.HeaderLine):

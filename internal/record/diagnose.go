@@ -69,6 +69,9 @@ func (o *Origin) AtHeader(err error) error {
 	return &Error{File: o.Name, Line: o.Skipped, Err: err, InHead: true}
 }
 
+// namesAreGiven reports whether the header comes from --names, and from no line of the input.
+func (o *Origin) namesAreGiven() bool { return o.HeaderLine != nil && o.Skipped == 0 }
+
 // FieldName returns how messages refer to a column.
 func (o *Origin) FieldName(column int) string {
 	switch name := o.Column(column).Name; {
@@ -97,7 +100,7 @@ func (o *Origin) csvRemedy() string {
 // csvOptions are those that have quotes understood, and leave the output as it is.
 func (o *Origin) csvOptions() string {
 	options := "--from csv --to csv"
-	if o.HeaderLine != nil {
+	if o.HeaderLine != nil && !o.namesAreGiven() {
 		options = "--csv"
 	}
 	switch o.Format.Separator {
@@ -119,6 +122,8 @@ func (o *Origin) MissingField(line []byte, width, need int) error {
 		if remedy == "" || o.HeaderLine == nil && !bytes.ContainsAny(line, ",;\t") {
 			remedy = strings.TrimPrefix(remedy+"; if this line is a title, leave it out with --skip "+strconv.FormatInt(o.Skipped+1, 10), "; ")
 		}
+	case width == 1 && o.namesAreGiven() && bytes.Equal(line, o.First) && o.SeparatorRemedy(line) != "":
+		remedy = o.SeparatorRemedy(line)
 	case o.HeaderLine != nil && bytes.Equal(line, o.HeaderLine):
 		remedy = ""
 	}
@@ -199,7 +204,7 @@ func (o *Origin) SeparatorRemedy(line []byte) string {
 		expected = strconv.Quote(string([]byte{separator}))
 	}
 	asCSV := "--from csv"
-	if o.HeaderLine != nil {
+	if o.HeaderLine != nil && !o.namesAreGiven() {
 		asCSV = "--csv"
 	}
 	switch nuls, likely := bytes.Count(line, []byte{0}), LikelySeparator(line); {

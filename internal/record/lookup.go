@@ -80,6 +80,9 @@ func (o *Origin) listFields() string {
 	for _, column := range o.Declared() {
 		names = append(names, column.Name)
 	}
+	if names == nil {
+		return ""
+	}
 	return "the fields are " + strings.Join(names, ", ")
 }
 
@@ -93,7 +96,7 @@ func (o *Origin) nameRemedy(name string) string {
 		return o.listFields() + "; " + o.NameRemedy(name)
 	case header == nil:
 		return o.listFields()
-	case namingLine > 0:
+	case namingLine > 0 && (!looksUnsplit || !bytes.Contains(header, []byte(name))):
 		return fmt.Sprintf("if line %d is the header, leave out the title above it with --skip %d", namingLine, namingLine-1)
 	case o.Has(`"` + name + `"`):
 		return "the names are in quotes; read the input with " + o.csvOptions()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/schema"
 )
 
@@ -36,7 +37,7 @@ func originOf(format Format, header, first string) *Origin {
 // accepted returns the records of text, with a bar after each field and a slash after each record.
 func accepted(format Format, text string, need int, skips *Skips) (string, error) {
 	first, _, _ := strings.Cut(text, "\n")
-	block := &Block{Origin: originOf(format, "", first), Data: []byte(text), FirstLine: 1}
+	block := &Block{Origin: originOf(format, "", first), Data: slices.Grow([]byte(text), memory.Padding), FirstLine: 1}
 	block.Origin.Skips = skips
 	var t Table
 	t.Scan(block, need)
@@ -159,7 +160,7 @@ func FuzzBlanksSplitAsStringsFieldsDoes(f *testing.F) {
 	f.Add(" a  b\t\n\n \nc")
 	f.Fuzz(func(t *testing.T, text string) {
 		var table Table
-		table.Scan(&Block{Origin: &Origin{Format: blanks}, Data: []byte(text + "\n")}, 0)
+		table.Scan(&Block{Origin: &Origin{Format: blanks}, Data: slices.Grow([]byte(text+"\n"), memory.Padding)}, 0)
 		for row, line := range strings.Split(text, "\n") {
 			want := strings.Join(strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' }), "\t")
 			if string(table.Line(row)) != want || string(table.Original(row)) != line {

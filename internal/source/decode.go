@@ -109,11 +109,12 @@ func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
 		if len(t.decoders) == 0 {
 			layer = outerCodec(start, d)
 		}
-		if layer == codec.Plain {
+		switch {
+		case layer == codec.Plain:
 			return start, nil
-		} else if len(start.head) == 0 {
+		case len(start.head) == 0:
 			return nil, &DamageError{cmp.Or(codec.OfName(d.Name), layer), io.ErrUnexpectedEOF}
-		} else if len(t.decoders) == mostLayers {
+		case len(t.decoders) == mostLayers:
 			return nil, errors.New("the data is compressed more than four times over")
 		}
 		content, stop := decompress(layer, start, d)
