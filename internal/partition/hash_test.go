@@ -1,8 +1,10 @@
 package partition
 
 import (
+	"slices"
 	"testing"
 
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
@@ -24,7 +26,7 @@ func TestHashIsPinned(t *testing.T) {
 
 func TestKeyFieldsAreJoinedByTab(t *testing.T) {
 	var table record.Table
-	table.Index([]byte("a,b,c\n"), ',', '\n')
+	table.Scan(&record.Block{Origin: record.MadeUnnamed(','), Data: slices.Grow([]byte("a,b,c\n"), memory.Padding)}, 0)
 	for key, list := range map[string]schema.List{
 		"b":    {{First: 1, End: 2}},
 		"c\ta": {{First: 2, End: 3}, {First: 0, End: 1}},
