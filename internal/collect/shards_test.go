@@ -39,6 +39,7 @@ func randomBlocks(varied bool) (blocks [300][3]aggregate.Batch) {
 				return strconv.Itoa(rng.IntN(70_000))
 			})
 			b.Texts = []expr.Texts{randomTexts(count, func() string { return strconv.Itoa(rng.IntN(5000) << (rng.IntN(400) / 399 * 40)) })}
+			b.Texts = append(b.Texts, b.Texts[0]) // a field that is both picked and listed has two columns
 			numbers, hasEmpty := expr.Numbers{Scale: seq / 70, Bound: 1000}, rng.IntN(3) == 0
 			for i := range count {
 				b.Rows, numbers.Units = append(b.Rows, uint32(part*aggregate.BatchRows+i)), append(numbers.Units, rng.Int64N(1000)-500)
