@@ -28,14 +28,18 @@ func (s *state) spillGone(p *place) error {
 		p.Gone = spooled{}
 		return nil
 	}
-	sum := xxhash.Sum64(gone)
-	spilled := spooled{File: fmt.Sprintf("%s%016x", gonePrefix, sum), Size: int64(len(gone)), Sum: sum}
-	if spilled != p.Gone {
-		if err := store.WriteFile(s.path(spilled.File), gone); err != nil {
-			return err
+	// A list is packed anew whenever it changes, so an idle poll need not even hash it.
+	if isSame := s.spilled != nil && &s.spilled[0] == &gone[0] && p.Gone.File != ""; !isSame {
+		sum := xxhash.Sum64(gone)
+		file := spooled{File: fmt.Sprintf("%s%016x", gonePrefix, sum), Size: int64(len(gone)), Sum: sum}
+		if file != p.Gone {
+			if err := store.WriteFile(s.path(file.File), gone); err != nil {
+				return err
+			}
 		}
+		p.Gone, s.spilled = file, gone
 	}
-	p.Gone, position.Gone = spilled, nil
+	position.Gone = nil
 	p.setPosition(position)
 	return nil
 }

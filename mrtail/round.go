@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"mrtools/internal/cleanup"
 	"mrtools/internal/record"
 	"mrtools/mrtail/follow"
 )
@@ -75,6 +76,8 @@ func (r *round) offer(d *parcel) error {
 	switch {
 	case !isListed:
 		h.leave()
+	case d.err != nil && r.starter.Ending(): // a signal has hung up on the hosts, and is about to end this process
+		cleanup.Run()
 	case d.err != nil:
 		r.noteFailure(d)
 	case !isTaken:

@@ -52,6 +52,8 @@ type state struct {
 	checkpoint
 	dir  string
 	lock *flock.Flock
+
+	spilled []byte // the list that spillGone last stored
 }
 
 func (s *state) path(name string) string { return filepath.Join(s.dir, name) }

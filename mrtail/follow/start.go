@@ -144,7 +144,7 @@ func (t *tracked) lastLines(c *content, n int64, final bool) (offset, pass int64
 // the lines themselves are tested by whoever gets them.
 func (f *family) startInPeriod(sc *scan, target *file) (c Cursor, err error) {
 	if sc.sections == nil {
-		sc.sections = f.findSections(sc.survey.all())
+		sc.sections = f.findSections(sc.all())
 	}
 	section, isWanted := sc.sections[target.path]
 	if !isWanted && target != sc.survey.live {

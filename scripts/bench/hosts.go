@@ -78,6 +78,11 @@ func followHosts(hosts int, every time.Duration, use func(*followedHosts) error)
 			return err
 		}
 	}
+	for _, i := range []int{0, 1, 2, hosts - 1} { // which sends them the tools, also those that mrrun has left out
+		if _, err := execute(tailOnHosts+"--hosts "+names[i]+" "+operands[i], nil); err != nil {
+			return err
+		}
+	}
 	args := []string{"-f", "--every", every.String(), "--state", filepath.Join(dir, "st"), "-c", "cat", "--hosts", strings.Join(names, ",")}
 	cmd := exec.Command("bash", slices.Concat([]string{"-c", "exec " + tailOnHosts + `"$@"`, "bash"}, args, operands)...)
 	cmd.Stderr = os.Stderr
