@@ -27,6 +27,8 @@ func (o Offer) Suits(tool *Description) bool {
 	switch {
 	case o.Reading.Header && !tool.Input.Header && !tool.WritesHeader: // the header is a line like any other to it
 		return false
+	case o.Reading.Names != nil || o.Reading.Union: // the caller gives the lines their columns
+		return false
 	case tool.Input.Raw && !o.Reading.Raw: // it would not decode them
 		return false
 	case callers.from != "":
@@ -38,13 +40,13 @@ func (o Offer) Suits(tool *Description) bool {
 // conversion is the options that make records differ from the stored lines.
 type conversion struct {
 	from, logFormat, separator string
-	comment, encoding          string
+	comment, encoding, sheet   string
 	pad                        bool
 	skip                       int
 }
 
 func conversionOf(o input.Options) conversion {
-	c := conversion{from: o.From, logFormat: o.LogFormat, comment: o.Comment, encoding: o.Encoding, pad: o.Pad, skip: o.Skip}
+	c := conversion{from: o.From, logFormat: o.LogFormat, comment: o.Comment, encoding: o.Encoding, sheet: o.Sheet, pad: o.Pad, skip: o.Skip}
 	if o.From != "" {
 		c.separator = o.Separator
 	}
