@@ -118,9 +118,11 @@ func (f *file) readFirst(r *Reader) error {
 		} else if next == offset {
 			break
 		}
+		start := offset
 		offset = next
 		if !record.IsBlank(line) && (origin.HeaderLine == nil || !f.isEmptyRow(line)) && !f.passesOver(r, line) {
 			origin.First, f.firstEnd = bytes.Clone(line), f.textOffset()+int64(next)
+			origin.FirstAt = origin.Skipped + f.linesBefore(start) + 1
 		}
 	}
 	if origin.HeaderLine != nil {

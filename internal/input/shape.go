@@ -123,7 +123,7 @@ func (p *pieceReader) Read(data []byte) (int, error) {
 // readPieceHead is readHead for a piece: it settles the origin from the Head, and passes over what the piece has of that.
 func (f *file) readPieceHead(r *Reader) error {
 	shape, terminator := f.shape, []byte{f.origin.Format.Terminator}
-	head := &file{origin: f.origin, shape: shape, isHead: true, lines: lines{pending: shape.Head, atEOF: true}}
+	head := &file{origin: f.origin, shape: shape, isHead: true, lines: lines{pending: shape.Head, read: int64(len(shape.Head)), atEOF: true}}
 	if err := head.readHead(r); err != nil {
 		return err
 	}
@@ -133,7 +133,9 @@ func (f *file) readPieceHead(r *Reader) error {
 	} else if f.origin.First == nil && f.origin.Skipped < int64(r.Skip) {
 		return hint.Errorf("give --skip to mrrun or mrtail instead", "%s: the lines to skip reach beyond the first %d KiB", shape.Name, HeadSize>>10)
 	}
-	f.origin.Gap = shape.Line - before
+	if f.origin.Gap = shape.Line - before; shape.Offset >= head.firstEnd {
+		f.origin.FirstAt = 0
+	}
 	skip := f.origin.Skipped - before
 	if f.origin.Skipped > 0 {
 		skip += int64(shape.Repeated)

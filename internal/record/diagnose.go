@@ -28,12 +28,7 @@ func withoutSkipBad(err error) error {
 
 // opensInput reports whether no record of the input comes before a line of the block.
 func (b *Block) opensInput(line int) bool {
-	if b.FirstLine > b.Origin.Skipped+1 {
-		return false
-	}
-	blank := len(b.Data) - len(bytes.TrimLeft(b.Data, " \n"))
-	_, firstRecord := b.Source(bytes.Count(b.Data[:blank], []byte{'\n'}))
-	return blank == len(b.Data) || firstRecord >= line
+	return b.FirstLine+int64(line) <= b.Origin.FirstAt
 }
 
 const digits = "0123456789"

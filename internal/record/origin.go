@@ -44,6 +44,8 @@ type Head struct {
 	// Gap is added to Skipped to give the number of the line before the first block. It is 0 unless only a
 	// piece of the input is read.
 	Gap int64
+	// FirstAt is the number of the line of First, or 0 in a piece that starts after it.
+	FirstAt int64
 
 	// TimeField is the field with each record's time, if the format has one.
 	TimeField string
