@@ -53,8 +53,8 @@ func (d *Dir) Remote() bool { return d.remote != nil }
 // FreshName returns a name for one attempt at a part, which no other attempt or job has.
 func (d *Dir) FreshName(part string) string {
 	extension := ""
-	if name := filepath.Base(part); strings.Contains(name, ".") {
-		extension = name[strings.Index(name, "."):]
+	if _, endings, found := strings.Cut(filepath.Base(part), "."); found {
+		extension = "." + endings
 	}
 	return strings.TrimSuffix(part, extension) + "-" + d.remote.Token + "-" + strconv.FormatInt(d.remote.names.Add(1), 10) + extension
 }
