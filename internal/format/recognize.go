@@ -13,13 +13,15 @@ var endings = map[string]string{
 	".csv": csvName, ".json": jsonName, ".jsonl": jsonName, ".ndjson": jsonName, ".parquet": parquetName, ".xlsx": xlsxName, ".md": markdownName,
 }
 
-// ofEnding looks past an ending such as .gz.
-func ofEnding(name string) format {
+// bareEnding looks past an ending such as .gz.
+func bareEnding(name string) string {
 	if name = strings.ToLower(name); codec.OfName(name) != codec.Plain {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	return find(endings[path.Ext(name)])
+	return path.Ext(name)
 }
+
+func ofEnding(name string) format { return find(endings[bareEnding(name)]) }
 
 // OfText returns the format of text that the name of an input gives, or "".
 func OfText(name string) string {
@@ -64,4 +66,10 @@ func (o Options) NeedsNames() bool { return o.Writes().isBinary() }
 // HasPlainEnding reports whether a name is that of lines of text, or of compressed data.
 func HasPlainEnding(name string) bool {
 	return codec.OfName(name) != codec.Plain || slices.Contains([]string{".tsv", ".txt", ".log"}, path.Ext(name))
+}
+
+// Differ reports whether the endings of two names promise different formats.
+func Differ(name, other string) bool {
+	isKnown := func(name string) bool { return ofEnding(name).name != "" || bareEnding(name) == "."+Plain }
+	return isKnown(name) && isKnown(other) && ofEnding(name).name != ofEnding(other).name
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -48,6 +49,11 @@ func (r *Reader) unites() bool {
 
 func (r *Reader) unite() error {
 	for i := range r.inputs {
+		// Any header is welcome here, so nothing else would show that a file is misread.
+		if first, name := r.inputs[0].Name, r.inputs[i].Name; format.Differ(first, name) {
+			return hint.Errorf("give the files one format first, as in mrmap --union -o NEW"+path.Ext(first)+" "+hint.Quote(name),
+				"%s has the ending of another format than %s", name, first)
+		}
 		if err := r.spool(&r.inputs[i]); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func (o *Origin) AlignWith(first *Origin) ([]int, error) {
 	case errors.Is(err, schema.ErrByPosition):
 		return nil, o.headerDiffers(first, "choose the fields by their names, which are then looked up in each file")
 	case err != nil:
-		return nil, o.headerDiffers(first, "choose by name, as with mrmap -H -f, only fields that every file has")
+		return nil, o.headerDiffers(first, "give --union to have the columns that a file lacks empty, or choose by name only those that every file has")
 	}
 	return order, nil
 }

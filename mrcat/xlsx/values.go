@@ -48,7 +48,8 @@ func asNumber(field []byte) (number float64, format string, ok bool) {
 	}
 	number, _ = strconv.ParseFloat(memory.String(field), 64) // it has been checked
 	if len(whole)+len(fraction) > mostDigits {
-		if strconv.FormatFloat(number, 'f', -1, 64) != trimZeros(memory.String(field)) {
+		mayBeMoney := len(fraction) <= 4
+		if mayBeMoney || strconv.FormatFloat(number, 'f', -1, 64) != trimZeros(memory.String(field)) {
 			return 0, "", false
 		}
 		number = rounded(number)
