@@ -31,7 +31,7 @@ func main() {
 	cli.Main(&cli.Tool{
 		Name:    o.Tool,
 		Usage:   []string{"[OPTION]... [FILE]..."},
-		Summary: "Turn each record into zero or more. The stages run in the order of this list.",
+		Summary: "Filter records, compute fields and convert formats, in the order of this list.",
 		Options: slices.Concat([]cli.Option{
 			patternOption(&o.recordStart, "--record-start REGEX", "a line that does not match joins the record before"),
 			o.Explained("--from"),
@@ -57,10 +57,10 @@ func main() {
 			cli.List(&c.Key, "-k, --key LIST", "with -d: the fields of the output to hash"), cli.Compress(&c.Codec)),
 			o.Options("--types --csv --log-format --null --comment --pad --encoding --sheet --names --union --united -t -w -H --skip --skip-bad --raw -o -T -P --progress")),
 		Examples: []string{
-			"mrmap --words book.txt | mrreduce -k1 --top 10 | mrmap --to bars",
 			"mrmap --from clf -H -f path,bytes --where 'status>=500' access.log*.gz",
 			`mrmap --set 'total=round(price*qty,2)' --if 'region!="EU"' sales.csv`,
 			"mrmap --explode items -f id,items.sku -o items.csv orders.json",
+			"mrmap --words book.txt | mrreduce -k1 --top 10 --to bars",
 		},
 		Inference: cli.Inference{Shared: &o.Shared, Naming: o.naming},
 		Run:       o.run,

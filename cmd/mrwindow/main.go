@@ -23,7 +23,7 @@ func main() {
 	cli.Main(&cli.Tool{
 		Name:  o.Tool,
 		Usage: []string{"[-k LIST] [--order KEY] --set NAME=EXPR... [FILE]..."},
-		Summary: "Print the records in order, with what they can learn from others of their key.\n" +
+		Summary: "Add running totals, changes, ranks and shares to the records of each key.\n" +
 			"Expressions are those of mrmap, and have lag(x,n) lead(x,n) row() rank()\n" +
 			"dense_rank() fill(x) running_OP(x) moving_OP(x,7) moving_OP(x,7d), where OP is\n" +
 			"count sum mean min max, and group_OP(x) for any aggregate of mrreduce.",
