@@ -190,7 +190,8 @@ func testAQueryOnOneDayFetchesOnlyItsColumns(t *testing.T) {
 		t.Fatal(err)
 	}
 	clitest.Output(t, "", "mrcat", "--raw", "-o", "s3://test/year/day=200/0.parquet", dir+"/day")
-	clitest.Output(t, "", "bash", "-c", `seq 365 | grep -vx 200 | xargs -P4 -I{} sh -c 'echo PAR1 unreadable | mrcat --raw -o s3://test/year/day={}/0.parquet'`)
+	clitest.Output(t, "", "bash", "-c", `seq 365 | grep -vx 200 | xargs -P4 -I{} mrcat --raw -o s3://test/year/day={}/0.parquet "$0"`,
+		clitest.TempFile(t, "PAR1\x15 and nothing that can be read"))
 	var requests, fetched atomic.Int64
 	interpose(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		var first, last int64

@@ -31,6 +31,7 @@ func (c *column) bind(field *node) {
 	if field.shape == constant {
 		c.pool = &pool{leaf: assembled, count: 1, dictionary: dictionaries.Add(1)}
 		c.pool.stored = vector.Texts{Data: append(padded(nil, len(field.text))[:0], field.text...), Spans: []vector.Span{{To: uint32(len(field.text))}}}
+		c.pool.texts, c.pool.printed = c.pool.stored, done
 	}
 }
 

@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -41,7 +42,7 @@ func (a *assembler) read(skipped int64, count int) (window, error) {
 		if a.peek(a.chunks[0]).def < a.root.def {
 			a.skip(a.root)
 		} else {
-			text = a.appendValue(text, a.root)
+			text = escapePictures(a.appendValue(text, a.root), start)
 		}
 		spans = append(spans, vector.Span{From: uint32(start), To: uint32(len(text))})
 	}
@@ -163,6 +164,16 @@ func appendScalar(dst, text []byte, kind Kind) []byte {
 		return appendString(dst, text)
 	}
 	return append(dst, text...)
+}
+
+// escapePictures spells the pictures of controls in the JSON that ends text as JSON's own escapes, so that they
+// are not taken for what they show.
+func escapePictures(text []byte, start int) []byte {
+	if !record.HasPicture(text[start:]) {
+		return text
+	}
+	escapes := strings.NewReplacer("␉", `\u2409`, "␊", `\u240a`, "␍", `\u240d`, "␛", `\u241b`)
+	return append(text[:start], escapes.Replace(string(text[start:]))...)
 }
 
 // appendString appends a JSON string. A byte that is not UTF-8 has no escape there, so it is spelled \xff.

@@ -120,6 +120,7 @@ func TestTypes(t *testing.T) {
 		{"TIMESTAMPTZ '2026-03-01 08:00:00+02'", "2026-03-01T06:00:00+00:00"},
 		{"INTERVAL '14 months 2 days 3.5 seconds'", "P14M2DT3.5S"},
 		{"UUID '00112233-4455-6677-8899-aabbccddeeff'", "00112233-4455-6677-8899-aabbccddeeff"},
+		{"'a␊b'", "a␛␊b"}, {"['␉']", `["\u2409"]`}, {`'"␛"'::JSON`, `"\u241b"`},
 		{"'b'::ENUM('a','b')", "b"}, {`E'a\tb\nc\r'`, "a␉b␊c␍"}, {`'\xFF\x00'::BLOB`, "\xff\x00"}, {`E'{"a":\n1}'::JSON`, `{"a": 1}`},
 		{`{'a': E'"\\\t' || chr(1) || 'é', 'b': NULL, 'c': DATE '2026-03-01', 'd': 1.50, 'e': '\xFF'::BLOB, 'f': '[1]'::JSON}`,
 			`{"a":"\"\\\t\u0001é","b":null,"c":"2026-03-01","d":1.50,"e":"\\xff","f":[1]}`},

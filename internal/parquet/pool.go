@@ -104,7 +104,7 @@ func (p *pool) textsOf(codes []uint32, store *vector.Store) vector.Texts {
 // printAll makes the texts of all values, if that costs nothing or will be repaid.
 func (p *pool) printAll(rows int) {
 	switch {
-	case p.isVerbatim() && p.stored.Spans != nil && !breaksLines(p.stored.Data):
+	case p.isVerbatim() && p.stored.Spans != nil && !breaksLines(p.stored.Data) && !record.HasPicture(p.stored.Data):
 		p.texts, p.printed = p.stored, done
 	case p.dictionary == 0:
 		p.printed = impossible

@@ -210,5 +210,5 @@ func appendOnOneLine(dst, value []byte) []byte {
 			dst[start+i] = ' '
 		}
 	}
-	return dst
+	return escapePictures(dst, start)
 }

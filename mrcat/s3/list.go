@@ -30,11 +30,38 @@ type entry struct {
 }
 
 // list returns the entries of a directory. It may leave out those whose names lack the given start.
-func (s *Store) list(ctx context.Context, dir place, start string) (entries []entry, err error) {
+func (s *Store) list(ctx context.Context, dir place, start string) ([]entry, error) {
+	return s.listBy(ctx, dir, start, new("/"))
+}
+
+// A tree is the entries of each directory below some place.
+type tree map[place][]entry
+
+// listTree takes a request for each thousand objects, where list would take one for each directory.
+func (s *Store) listTree(ctx context.Context, root place) (tree, error) {
+	all, err := s.listBy(ctx, root, "", nil)
+	listed, known := tree{}, map[place]bool{}
+	for _, e := range all {
+		dir := root
+		for name := range strings.SplitAfterSeq(e.name, "/") {
+			if below := dir.plus(name); strings.HasSuffix(name, "/") {
+				if !known[below] {
+					known[below], listed[dir] = true, append(listed[dir], entry{Object: delegate.Object{URL: below.url()}, name: name})
+				}
+				dir = below
+			} else if e.name = name; name != "" {
+				listed[dir] = append(listed[dir], e)
+			}
+		}
+	}
+	return listed, err
+}
+
+func (s *Store) listBy(ctx context.Context, dir place, start string, delimiter *string) (entries []entry, err error) {
 	s.listings <- struct{}{}
 	defer func() { <-s.listings }()
 	// XML cannot carry every key, so they are asked for in the encoding of URLs.
-	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.prefix(start)), Delimiter: new("/"), EncodingType: types.EncodingTypeUrl}
+	input := &sdk.ListObjectsV2Input{Bucket: &dir.bucket, Prefix: new(dir.prefix(start)), Delimiter: delimiter, EncodingType: types.EncodingTypeUrl}
 	for {
 		page, err := send(ctx, s, dir, func(o option) (*sdk.ListObjectsV2Output, error) { return s.client.ListObjectsV2(ctx, input, o) })
 		if err != nil {
@@ -64,7 +91,7 @@ func (s *Store) list(ctx context.Context, dir place, start string) (entries []en
 	}
 }
 
-// search is one run of Glob. It lists a directory at a time, so that a pattern's cost does not grow with what it leaves out.
+// search is one run of Glob. Up to a **, it lists a directory at a time, so that a pattern's cost does not grow with what it leaves out.
 type search struct {
 	*Store
 	errgroup.Group
@@ -87,7 +114,7 @@ func (s *Store) Glob(ctx context.Context, pattern string) ([]delegate.Object, er
 		segments = append(segments, "*")
 	}
 	g := &search{Store: s, manifests: map[place]func() (map[string][]string, error){}}
-	g.descend(ctx, place{bucket: at.bucket}, segments)
+	g.descend(ctx, place{bucket: at.bucket}, segments, nil)
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
@@ -97,19 +124,32 @@ func (s *Store) Glob(ctx context.Context, pattern string) ([]delegate.Object, er
 	return slices.Compact(found), nil
 }
 
-func (g *search) descend(ctx context.Context, dir place, segments []string) {
+// descend lists nothing that lies in a known tree.
+func (g *search) descend(ctx context.Context, dir place, segments []string, known tree) {
 	pattern, rest := segments[0], segments[1:]
 	start, isLiteral := literalStart(pattern)
 	switch {
 	case isLiteral && len(rest) > 0:
-		g.descend(ctx, dir.plus(start+"/"), rest)
+		g.descend(ctx, dir.plus(start+"/"), rest, known)
+		return
+	case pattern == "**" && known == nil:
+		g.Go(func() error {
+			below, err := g.listTree(ctx, dir)
+			if err == nil {
+				g.descend(ctx, dir, segments, below)
+			}
+			return err
+		})
 		return
 	case pattern == "**":
-		g.descend(ctx, dir, rest)
+		g.descend(ctx, dir, rest, known)
 		rest = segments
 	}
-	g.Go(func() error {
-		entries, err := g.list(ctx, dir, start)
+	g.Go(func() (err error) {
+		entries := slices.Clone(known[dir])
+		if known == nil {
+			entries, err = g.list(ctx, dir, start)
+		}
 		if err == nil && pattern == "**" {
 			err = store.CheckPlainDirectory(strings.TrimSuffix(dir.url(), "/"), bareNames(entries))
 		}
@@ -126,7 +166,7 @@ func (g *search) descend(ctx context.Context, dir place, segments []string) {
 				g.found = append(g.found, e.Object)
 				g.mu.Unlock()
 			} else if e.IsDir() {
-				g.descend(ctx, dir.plus(e.name), rest)
+				g.descend(ctx, dir.plus(e.name), rest, known)
 			}
 		}
 		return err
@@ -206,15 +246,16 @@ func (g *search) committed(ctx context.Context, dir place, pattern string, entri
 func (g *search) partsIn(ctx context.Context, dir place) (map[string]bool, error) {
 	for root := dir; ; root.key = strings.TrimPrefix(path.Dir(strings.TrimSuffix(root.key, "/"))+"/", "./") {
 		listed, err := g.listedOnce(ctx, root)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if listed != nil {
+		case listed != nil:
 			below, parts := strings.TrimPrefix(dir.key, root.key), map[string]bool{}
 			for _, name := range listed[below] {
 				parts[name] = true
 			}
 			return parts, nil
-		} else if !strings.Contains(path.Base(root.key), "=") {
+		case !strings.Contains(path.Base(root.key), "="):
 			return nil, nil
 		}
 	}
