@@ -104,9 +104,8 @@ func (r *runner) execute(p *pending, next *checkpoint, env []string) (result out
 	if err = cmp.Or(r.checkNames(reports, p, lines), failure, err, linkErr); err != nil {
 		return result, err
 	}
-	if result.Headed = r.Read.Input.Header; !result.Headed {
-		result.Headed, err = r.repeatsHeader(result.spooled, reports)
-	}
+	toolsHeader, err := r.startsWithHeader(result.spooled, reports)
+	result.Headed = r.Read.Input.Header || toolsHeader
 	return result, cmp.Or(err, r.judge(reports, p, next), r.learn(reports, p, lines, next))
 }
 

@@ -2,8 +2,6 @@ package mrtail
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -70,24 +68,23 @@ func (r *runner) checkNames(reports []caller.Report, p *pending, lines *os.File)
 	return nil
 }
 
-// repeatsHeader reports whether a batch's output starts with a header that a tool has written, and that the file of
-// --append has already. That of -m is always one to leave out.
-func (r *runner) repeatsHeader(result spooled, reports []caller.Report) (bool, error) {
+// startsWithHeader reports whether a batch's output starts with a header that a tool has written, which the file of
+// --append is to have once. It refuses a document, which a second batch would spoil.
+func (r *runner) startsWithHeader(result spooled, reports []caller.Report) (bool, error) {
 	if !slices.ContainsFunc(reports, func(tool caller.Report) bool { return tool.Header != nil }) {
 		return false, nil
 	}
 	first, err := firstLineAt(r.path(result.File))
-	if err != nil || !slices.ContainsFunc(reports, func(tool caller.Report) bool { return bytes.Equal(tool.Header, first) }) {
+	at := slices.IndexFunc(reports, func(tool caller.Report) bool { return tool.Header != nil && bytes.Equal(tool.Header, first) })
+	if err != nil || at < 0 {
 		return false, err
 	}
-	if r.isMapper {
-		return true, nil
+	writing := reports[at].Description.Input
+	if writing.WritesDocument() && !r.isMapper {
+		return false, hint.Errorf("append TSV or CSV, and convert that file when it is needed",
+			"%s in -c writes %s, to which --append cannot add", reports[at].Tool, writing.To)
 	}
-	if info, err := os.Stat(r.Append); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return false, nil
-	}
-	earlier, err := firstLineAt(r.Append)
-	return len(first) > 0 && bytes.Equal(first, earlier), err
+	return r.isMapper || !writing.Writes().Whole, nil // each table has a header of its own widths
 }
 
 func firstLineAt(path string) ([]byte, error) {

@@ -140,10 +140,16 @@ func (o *options) naming() []cli.Naming {
 	if j.Map+j.Each != "" {
 		return nil
 	}
+	return []cli.Naming{{Names: o.names(o.expressions)}}
+}
+
+// names returns those of the columns that some expressions, the keys and the aggregates use.
+func (o *options) names(options spec.Options) []string {
+	j := &o.job
 	specs, _ := aggregate.ParseSpecs(cmp.Or(j.Aggregates, "count")) // mrreduce reports a mistake
 	lists, expressions := aggregate.Operands(specs)
-	lists = slices.Concat(lists, key.Fields(j.Key), key.Fields(j.Sort...), []string{o.expressions.Period.Field})
-	return []cli.Naming{{Names: expr.Names(o.expressions, expressions, lists...)}}
+	lists = slices.Concat(lists, key.Fields(j.Key), key.Fields(j.Sort...), []string{options.Period.Field})
+	return expr.Names(options, expressions, lists...)
 }
 
 // complete adds the operands and the shared options to the job's, and checks them.
@@ -156,6 +162,12 @@ func (o *options) complete(operands []string) (err error) {
 	j.Inputs, j.Period = operands, o.expressions.Period
 	if len(operands) == 0 {
 		j.Inputs = []string{source.Stdin}
+	}
+	if mapped := o.expressions; j.Map != "" && !j.Input.Header { // a name implies a header in what -m writes
+		if !mapped.Period.IsZero() { // that is about the input
+			mapped.Period = spec.Period{}
+		}
+		j.MapHeader = j.MapHeader || len(o.names(mapped)) > 0
 	}
 	if j.Input.Union {
 		if err := j.Unite(); err != nil {

@@ -16,6 +16,7 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
 	"mrtools/internal/expr/spec"
+	"mrtools/internal/format"
 	"mrtools/internal/input"
 	"mrtools/internal/launch"
 	"mrtools/internal/regex"
@@ -165,7 +166,7 @@ func (o *options) check() error {
 		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
 	case o.Read.Rotated && o.start != nil:
 		return cli.Usagef("-n and --rotated both say where to start")
-	case codec.OfName(o.Append) != codec.Plain:
+	case codec.OfName(o.Append) != codec.Plain || format.OfOutput(o.Append) != "":
 		return cli.Usagef("--append writes plain lines, so its file cannot be named %s", o.Append)
 	case slices.ContainsFunc(o.Sources, delegate.IsURL) && (batches || o.Read.Rotated || o.Follow):
 		return cli.Usagef("an object does not grow, so it cannot be followed: leave out -f, -c, --state and --rotated")

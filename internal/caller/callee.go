@@ -99,7 +99,7 @@ func (r *Received) Stdout(out io.Writer) io.Writer {
 		return out
 	}
 	r.Report.HasStdout = r.ownsStdout
-	if tool := r.Report.Description; r.WantsHeader && tool != nil && tool.WritesHeader {
+	if tool := r.Report.Description; r.WantsHeader && tool != nil && (tool.WritesHeader || tool.Input.WritesDocument()) {
 		return &headerWriter{out, &r.Report.Header}
 	}
 	return out

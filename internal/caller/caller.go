@@ -54,7 +54,7 @@ type Report struct {
 	TookOffer bool       `json:",omitempty"`
 	HasStdout bool       `json:",omitempty"` // it wrote to the command's stdout
 	LeftTo    bool       `json:",omitempty"` // it wrote TSV, and left its --to to the caller
-	Header    []byte     `json:",omitempty"` // under WantsHeader: the first line that it wrote, if that is one
+	Header    []byte     `json:",omitempty"` // under WantsHeader: the first line that it wrote, if that is one or starts a document
 }
 
 // Description is what a tool would do with some arguments.

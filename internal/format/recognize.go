@@ -1,6 +1,7 @@
 package format
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -72,4 +73,9 @@ func HasPlainEnding(name string) bool {
 func Differ(name, other string) bool {
 	isKnown := func(name string) bool { return ofEnding(name).name != "" || bareEnding(name) == "."+Plain }
 	return isKnown(name) && isKnown(other) && ofEnding(name).name != ofEnding(other).name
+}
+
+// WritesDocument reports whether the output is a kind of file that cannot be added to.
+func (o Options) WritesDocument() bool {
+	return o.Writes().Whole && slices.Contains(slices.Collect(maps.Values(endings)), o.To)
 }

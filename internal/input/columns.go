@@ -38,6 +38,7 @@ func (r *Reader) newOrigin(name string) *record.Origin {
 // start is called before the first input is opened.
 func (r *Reader) start() (err error) {
 	r.use = new(schema.Use)
+	r.takeConstantRenames()
 	r.parser, err = r.NewReader()
 	r.syntax, _ = r.parser.(format.Syntax)
 	if err == nil && r.unites() {

@@ -54,7 +54,7 @@ type file struct {
 }
 
 func (r *Reader) openFile(in entry, ahead int) (*file, error) {
-	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece, partition: in.partition()}
+	f := &file{origin: r.newOrigin(in.Name), shape: in.shape, piece: in.piece, partition: r.renamed(in.partition())}
 	f.users.Store(1)
 	if in.shape != nil {
 		f.origin.Changed = in.shape.Changed

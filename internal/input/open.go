@@ -82,7 +82,7 @@ func FromLines(name string, lines io.Reader, lineFormat record.Format, header bo
 func (r *Reader) Beside(inputs ...source.Input) *Reader {
 	other := FromInputs(inputs, r.Options)
 	other.first, other.use, other.parser, other.syntax = r.first, r.use, r.parser, r.syntax
-	other.ownFields = r.ownFields
+	other.ownFields, other.constantRenames = r.ownFields, r.constantRenames
 	r.besideOthers, other.besideOthers = true, true
 	return other
 }

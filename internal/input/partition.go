@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
+	"mrtools/internal/sealed"
 	"mrtools/internal/source"
 )
 
@@ -25,6 +26,28 @@ func (e entry) partition() source.Partition {
 		return e.shape.Partition
 	}
 	return e.Partition
+}
+
+// takeConstantRenames leaves in Renames only those that are about the inputs' own columns.
+func (r *Reader) takeConstantRenames() {
+	r.Renames = slices.DeleteFunc(slices.Clone(r.Renames), func(rename schema.Rename) bool {
+		isOld := func(c source.Constant) bool { return string(c.Name) == rename.Old }
+		isConstant := slices.ContainsFunc(r.inputs, func(e entry) bool { return slices.ContainsFunc(e.partition(), isOld) })
+		if isConstant {
+			r.constantRenames = append(r.constantRenames, rename)
+		}
+		return isConstant
+	})
+}
+
+func (r *Reader) renamed(partition source.Partition) source.Partition {
+	partition = slices.Clone(partition)
+	for i, c := range partition {
+		if at := slices.IndexFunc(r.constantRenames, func(rename schema.Rename) bool { return rename.Old == string(c.Name) }); at >= 0 {
+			partition[i].Name = sealed.Text(r.constantRenames[at].New)
+		}
+	}
+	return partition
 }
 
 // adoptWithConstants is adopt for an input of lines, whose head has been read.

@@ -42,11 +42,12 @@ type Reader struct {
 	scratch          []byte
 	synchronous      bool // no goroutine may read ahead
 
-	first     *record.Origin
-	ownFields []schema.Column // of a log, without those of its directories
-	use       *schema.Use
-	parser    format.Reader // nil for lines of fields
-	syntax    format.Syntax // nil if a record is a line
+	first           *record.Origin
+	constantRenames []schema.Rename // those of Renames that are about the columns of directories
+	ownFields       []schema.Column // of a log, without those of its directories
+	use             *schema.Use
+	parser          format.Reader // nil for lines of fields
+	syntax          format.Syntax // nil if a record is a line
 	turns
 	besideOthers bool // it does not see all of the job's records
 	keepsStored  bool // its blocks are not converted

@@ -124,7 +124,7 @@ func (r *Reader) spool(in *entry) error {
 
 // lookThrough returns another reader of some of the inputs, which leaves no trace in this one's findings.
 func (r *Reader) lookThrough(inputs []entry) *Reader {
-	other := &Reader{Options: r.Options, inputs: slices.Clone(inputs), besideOthers: true}
+	other := &Reader{Options: r.Options, inputs: slices.Clone(inputs), constantRenames: r.constantRenames, besideOthers: true}
 	other.Union, other.Needs, other.Witness = false, ChosenFields, nil
 	if r.Skips != nil {
 		other.Skips = new(record.Skips)

@@ -57,11 +57,11 @@ func (c Constant) Directory() string {
 	if strings.HasPrefix(name, ".") { // the directory would be hidden
 		name = "%2E" + name[1:]
 	}
-	switch value {
-	case "":
+	switch {
+	case value == "":
 		value = emptyValue
-	case emptyValue:
-		value = "%5F" + value[1:]
+	case value == emptyValue || strings.EqualFold(value, "null"): // DuckDB takes the latter for null too
+		value = fmt.Sprintf("%%%02X", value[0]) + value[1:]
 	}
 	return name + "=" + value
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	"mrtools/internal/hint"
 )
@@ -47,7 +48,7 @@ func multiply(a, b uint32) (product uint32) {
 // CheckSize refuses a part that is not as long as its manifest says. Version 1 says nothing of local parts.
 func (p *Part) CheckSize(name string, size int64) error {
 	if p.CRC32 != nil && size != p.Size {
-		return changedPart(name, fmt.Sprintf("it has %d bytes, not %d", size, p.Size))
+		return p.changed(name, fmt.Sprintf("it has %d bytes, not %d", size, p.Size))
 	}
 	return nil
 }
@@ -55,12 +56,16 @@ func (p *Part) CheckSize(name string, size int64) error {
 // Check refuses a part whose bytes are not those that were written.
 func (p *Part) Check(name string, read Summer) error {
 	if p.CRC32 != nil && read.Size == p.Size && read.CRC32 != *p.CRC32 {
-		return changedPart(name, "its checksum differs")
+		return p.changed(name, "its checksum differs")
 	}
 	return p.CheckSize(name, read.Size)
 }
 
-func changedPart(name, how string) error {
-	return hint.Errorf("make the directory again; or, if the change is meant, name its files, as in DIR/part-*",
+func (p *Part) changed(name, how string) error {
+	files := "DIR/part-*"
+	if strings.Contains(p.Name, "/") {
+		files = "'DIR/**/part-*'"
+	}
+	return hint.Errorf("make the directory again; or, if the change is meant, name its files, as in "+files,
 		"%s: the part has changed since it was written: %s", name, how)
 }

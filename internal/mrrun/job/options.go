@@ -92,7 +92,7 @@ func (o *Options) Check() error {
 		return hint.Errorf("give mrrun the log's --from, or --time FIELD; or give them to a tool in -m", "--since and --until need to know the time of the input's records")
 	case o.HostTimeout < time.Second:
 		return errors.New("--host-timeout must be at least 1s")
-	case unresolved != nil && !o.Input.Header && !o.has(optMapHeader, optFrom, optLogFormat, optNames, optSet):
+	case unresolved != nil && !o.Input.Header && !o.MapHeader && !o.has(optFrom, optLogFormat, optNames, optSet):
 		return unresolved
 	case o.has(optAggregate) && !o.has(optKey, optMap) && o.Input.Reads().Keyed:
 		return hint.Errorf("name one with -k; for a single row, give --set all=1 -k all", "-a groups by field 1 unless it has a key, and --from %s numbers no fields", o.Input.From)

@@ -114,6 +114,9 @@ func (s *Site) Run(ctx context.Context, order *job.Attempt, ports Ports) job.Res
 	if fault := a.result.Fault; fault != nil && !fault.Final && len(a.Pieces) == 1 && a.Pieces[0].From > 0 {
 		fault.Start = a.Pieces[0].Place(a.Pieces[0].Line + 1)
 	}
+	if fault := a.result.Fault; fault != nil && a.Kind == job.With && strings.Contains(fault.Hint, "--from") {
+		fault.Hint = "all inputs must have one format: convert this one first, as with --with <(mrmap -H FILE)"
+	}
 	if a.scatteredNone { // only a record shows the kinds
 		a.result.Kinds = nil
 	} else if a.reportedKinds != nil {
