@@ -80,7 +80,8 @@ func (m *matching) hasFreshCopy() bool {
 		case !f.isSerial() || d == nil:
 			return false
 		case d.cursor == nil || d.cursor.Role != roleCopy:
-			return d.reason != untouched && (d.reason != sameFile || f.compressed) && f.wasWrittenSince(m.current) && f.holds(m.current.evidence())
+			mayBeWrittenOver := d.reason != sameFile || f.compressed || d.cursor.evidence() == m.current.evidence()
+			return d.reason != untouched && mayBeWrittenOver && f.wasWrittenSince(m.current) && f.holds(m.current.evidence())
 		}
 		// A backup of a file that was then moved away stays where it is, and is the last of its series.
 		wasTruncated := m.sameLive || string(d.cursor.Path) != f.path || !m.isNewestOfSeries(f)

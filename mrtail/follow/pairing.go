@@ -161,8 +161,18 @@ func (m *matching) hasSamePlace(c *Cursor, f *entry) bool {
 
 // mayBeRemade lets a copy's cursor go back to the live name only if that has no cursor, as after gunzip.
 func (m *matching) mayBeRemade(c *Cursor, f *entry) bool {
-	return !c.Role.isLive() && !c.isBlank() && (m.isCopy(f) || f == m.live && m.current == nil)
+	return !c.Role.isLive() && !c.isBlank() && (m.isCopy(f) || f == m.live && m.current == nil) && !m.isBeingUnpacked(f)
 }
+
+// isBeingUnpacked reports whether a file's compressed twin is still there, and has the cursor.
+func (m *matching) isBeingUnpacked(f *entry) bool {
+	return !f.compressed && slices.ContainsFunc(m.copies, func(twin *entry) bool {
+		return twin.hasPlainTwin && m.decided[twin] != nil && plainName(twin.path) == f.path
+	})
+}
+
+// isRemadeInSeries lets a cursor choose rotation's own copy before a backup.
+func (m *matching) isRemadeInSeries(c *Cursor, f *entry) bool { return m.isMain(f) && m.isRemade(c, f) }
 
 // isOnlyHomeOfLive reports whether a live file that was empty has been rotated, and can have gone to no other copy than this one.
 func (m *matching) isOnlyHomeOfLive(c *Cursor, f *entry) bool {
@@ -238,7 +248,7 @@ func (m *matching) isCommon(mark Mark, except ...*entry) bool {
 }
 
 func (m *matching) isCopySinceLastLook(c *Cursor, f *entry) bool {
-	isEmptyBackup := !f.isSerial() && f.stamp.Size == 0
+	isEmptyBackup := !f.isSerial() && m.isCopy(f) && c.Role.isLive() && f.end(1).Offset == 0
 	return c.Role.isLive() && m.isCopy(f) && !isEmptyBackup && f.wasWrittenSince(c) && !m.isUnchangedSinceStart(f) && fits(c, f)
 }
 

@@ -23,6 +23,7 @@ func reconcile(cursors []Cursor, s *snapshot, now time.Time) []decision {
 	m.pair(untouched, m.isUntouched)
 	m.pair(sameFile, m.isOwnFile)
 	m.pair(sameTime, m.hasSameTime)
+	m.pair(sameContent, m.isRemadeInSeries)
 	m.pair(sameContent, m.isRemade)
 
 	// Backups are set aside, so that the live file's cursor goes to the real thing.

@@ -42,8 +42,10 @@ func (m *matching) isAwaited(f *entry) bool {
 // mayBeOriginal lets the live file repeat only what it is being unpacked from.
 func (m *matching) mayBeOriginal(original, f *entry) bool {
 	switch {
-	case original == f || m.isRepeat(original):
+	case original == f:
 		return false
+	case m.isRepeat(original):
+		return m.decided[original].cursor != nil && plainName(original.path) == f.path
 	case original == m.held:
 		return slices.ContainsFunc(m.unpaired, func(c *Cursor) bool { return m.isHeldOpen(c, original) })
 	case f == m.live:
@@ -92,7 +94,8 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 // here, as the live one, tells when that was.
 func (m *matching) wasFinishedBefore(f, other *entry) bool {
 	wasLive := other == m.live || other == m.rotation && other.is(m.current)
-	return wasLive && !other.isBackdated() && f.stamp.Modified < other.birth
+	wasSeenEarlier := other == m.live && m.sameLive && f.wasWrittenSince(m.current) // as a mirror's is, whatever its birth
+	return wasLive && !wasSeenEarlier && !other.isBackdated() && f.stamp.Modified < other.birth
 }
 
 func (m *matching) wasCopiedFromLive(f *entry, end Mark, isWhole bool) bool {
