@@ -77,7 +77,7 @@ func lex(source string, at int) (t token, err error) {
 // lexNumber gives a length of time, such as 15m, as its seconds.
 func lexNumber(rest string, at int) (number string, length int, err error) {
 	word := rest[:nameLength(rest)]
-	if fits(rest, "9999-99-99") {
+	if decimal.StartsLike(rest, "9999-99-99") {
 		return "", 0, mistakef(at, "put it in double quotes", "this date would be a subtraction")
 	}
 	// The exponent's sign ends the word, so a little more is scanned.
@@ -137,17 +137,4 @@ func lexSign(rest string, at int) (string, error) {
 	}
 	r, _ := utf8.DecodeRuneInString(rest)
 	return "", mistakef(at, "text goes in double quotes, and a field of any name is ${name}", "%q has no meaning here", r)
-}
-
-// fits reports whether text starts like shape, in which a 9 stands for any digit.
-func fits[T string | []byte](text T, shape string) bool {
-	if len(text) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '9' || !isDigit(text[i])) {
-			return false
-		}
-	}
-	return true
 }

@@ -2,6 +2,8 @@ package expr
 
 import (
 	"strings"
+
+	"mrtools/internal/decimal"
 )
 
 // syntax is an expression as it was written. An operator or a function has a token that names it, and arguments.
@@ -103,7 +105,7 @@ func (p *parser) unexpected(wanted string) {
 		remedy = "to join texts, use concat(a,b)"
 	case p.next.kind == wordToken:
 		remedy = "a name with spaces is written ${unit price}, and text goes in double quotes"
-	case p.next.is(",") && fits(p.source[p.next.to:], "999"):
+	case p.next.is(",") && decimal.StartsLike(p.source[p.next.to:], "999"):
 		remedy = "write numbers with no commas"
 	}
 	p.fail(mistakef(p.next.from, remedy, "want %s, not %s", wanted, found))

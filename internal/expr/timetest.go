@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/window"
@@ -39,7 +40,7 @@ func (c comparedTimes) read(text []byte) (window.Time, error) {
 
 // readBound reads a constant. Beside a time, four digits are a year.
 func (c comparedTimes) readBound(text string) (window.Time, error) {
-	if len(text) == len("2026") && fits(text, "9999") {
+	if len(text) == len("2026") && decimal.StartsLike(text, "9999") {
 		text += "-01"
 	}
 	return c.read([]byte(text))

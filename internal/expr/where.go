@@ -153,7 +153,7 @@ func (p *Program) checkWhere(t test, field *value) (*value, error) {
 
 // badValue is for a value that should be a number or a time.
 func (p *Program) badValue(t test, notNumber error) error {
-	if text := strings.TrimSpace(t.value); fits(text, "9999-99") {
+	if text := strings.TrimSpace(t.value); decimal.StartsLike(text, "9999-99") {
 		_, notTime := p.newComparedTimes().read([]byte(text))
 		return hint.Errorf("write a time as 2026-03-31 or 2026-03-31T09:00:00+02:00", "%q %w", t.value, cmp.Or(notTime, notNumber))
 	}

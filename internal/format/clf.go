@@ -181,7 +181,7 @@ func (l *logParser) setTime(text []byte) bool {
 	}
 	*(*[8]byte)(l.time[len("2000-10-10T"):]) = [8]byte(clock)
 	l.fields[logTime] = l.time
-	return fits(clock, "99:99:99") && (clock[0] < '2' || clock[0] == '2' && clock[1] < '4') && clock[3] < '6' && (clock[6] < '6' || string(clock[6:]) == "60")
+	return decimal.StartsLike(clock, "99:99:99") && (clock[0] < '2' || clock[0] == '2' && clock[1] < '4') && clock[3] < '6' && (clock[6] < '6' || string(clock[6:]) == "60")
 }
 
 // setRequest leaves the request's fields empty if it is junk, as scanners and TLS handshakes send.

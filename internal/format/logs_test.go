@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mrtools/internal/decimal"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
@@ -168,7 +169,7 @@ func FuzzISOTimeAgreesWithItsShape(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if startsWithISOTime(text) != fits(text, "9999-99-99T99:99:99") {
+		if startsWithISOTime(text) != decimal.StartsLike(text, "9999-99-99T99:99:99") {
 			t.Errorf("%q", text)
 		}
 	})

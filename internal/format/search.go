@@ -81,16 +81,3 @@ func startsWithISOTime(text []byte) bool {
 	date, day, clock := memory.Word(text, 0)^dateShape, memory.Word(text, 8)^dayShape, memory.Word(text, 11)^clockShape
 	return (date|(date+dateRoom)|day|(day+clockRoom)|clock|(clock+clockRoom))&tops == 0
 }
-
-// fits reports whether text starts like shape, in which a 9 stands for any digit.
-func fits(text []byte, shape string) bool {
-	if len(text) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		if text[i] != shape[i] && (shape[i] != '9' || text[i]-'0' > 9) {
-			return false
-		}
-	}
-	return true
-}

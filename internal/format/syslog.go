@@ -168,7 +168,7 @@ func syslogTimeSize(line []byte) int {
 	if line[5] == ' ' { // the day is not padded
 		clock--
 	}
-	if line[0]-'A' > 25 || line[3] != ' ' || line[clock-2]-'0' > 9 || !fits(line[clock-1:], " 99:99:99") {
+	if line[0]-'A' > 25 || line[3] != ' ' || line[clock-2]-'0' > 9 || !decimal.StartsLike(line[clock-1:], " 99:99:99") {
 		return 0
 	}
 	size := clock + len("09:00:00")
