@@ -142,7 +142,7 @@ func (w *bzip2Writer) take(piece bitString, isLast bool, content []byte, fault e
 	}
 	if fault != nil {
 		w.failed = block
-		return nil
+		return nil //nolint:nilerr // it is tried again with the next piece
 	}
 	w.failed, w.checksum = nil, bits.RotateLeft32(w.checksum, 1)^block[0].checksum()
 	_, err := w.out.Write(content)

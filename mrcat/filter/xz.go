@@ -48,21 +48,21 @@ func copyXz(out io.Writer, compressed *bufio.Reader, threads int) error {
 			} else if err != nil {
 				return err
 			}
-			if more, err := s.skipPadding(); !more {
-				return err
+			if more := s.skipPadding(); !more {
+				return nil
 			}
 		}
 	})
 }
 
 // skipPadding passes over the zeros that may follow a stream, four at a time.
-func (s *xzSplitter) skipPadding() (more bool, err error) {
+func (s *xzSplitter) skipPadding() (more bool) {
 	for {
 		switch ahead, err := s.in.Peek(4); {
 		case len(ahead) == 0 && errors.Is(err, io.EOF):
-			return false, nil
+			return false
 		case string(ahead) != "\x00\x00\x00\x00":
-			return true, nil
+			return true
 		}
 		_, _ = s.in.Discard(4) // they have been seen
 	}
