@@ -109,7 +109,7 @@ func (h *hybrid) advance() error {
 
 func (h *hybrid) nextRun() error {
 	header, size := binary.Uvarint(h.data)
-	if size <= 0 || header>>32 != 0 || h.width > 32 {
+	if isEmpty := header>>1 == 0; size <= 0 || isEmpty || header>>32 != 0 || h.width > 32 {
 		return errShortRuns
 	}
 	count, data := int(header>>1), h.data[size:]
