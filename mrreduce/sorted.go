@@ -26,11 +26,12 @@ func (r *keyRange) reset() { r.filled = false }
 // extend checks that a row's key is in order within its block.
 func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte) error {
 	_, fields := l.plan.Cut(whole)
-	if !r.filled {
+	switch {
+	case !r.filled:
 		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
-	} else if bytes.Equal(r.last, fields) {
+	case bytes.Equal(r.last, fields):
 		return nil
-	} else if l.plan.CompareFields(r.last, fields) > 0 {
+	case l.plan.CompareFields(r.last, fields) > 0:
 		return block.At(row, l.disorder(block.Origin, r.last, fields))
 	}
 	r.last = append(r.last[:0], fields...)

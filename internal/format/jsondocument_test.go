@@ -14,7 +14,7 @@ func objectsIn(text []byte) (objects []map[string]json.RawMessage, ok bool) {
 	for d := json.NewDecoder(bytes.NewReader(text)); ; {
 		var value json.RawMessage
 		if err := d.Decode(&value); err != nil {
-			return objects, err == io.EOF //nolint:errorlint // an unexpected one is another
+			return objects, err == io.EOF
 		}
 		if value[0] != '[' {
 			value = append(append([]byte{'['}, value...), ']')

@@ -119,12 +119,13 @@ func (s *Sink) enqueue(p []byte) error {
 
 // sendPending ends the unfinished line. The first starts the encoder.
 func (s *Sink) sendPending() error {
-	line := append(s.pending, '\n')
+	s.pending = append(s.pending, '\n')
+	line := s.pending
 	if s.queue != nil {
 		return s.queue.send(line)
 	}
 	if s.headerFirst {
-		header := record.Headed("", s.columns.Format, bytes.Clone(s.pending))
+		header := record.Headed("", s.columns.Format, bytes.Clone(line[:len(line)-1]))
 		header.Declare(schema.Stored, schema.Typed(header.Names(), s.columns.Types()))
 		s.Begin(header)
 		line = nil

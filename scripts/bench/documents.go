@@ -61,9 +61,10 @@ func addDocumentData() {
 		request := webRequests(rng)
 		return func(dst []byte, i int) []byte {
 			r, before, after := request(i), ",\n", ""
-			if i == 0 {
+			switch i {
+			case 0:
 				before = "[\n"
-			} else if i == 1_500_000-1 {
+			case 1_500_000 - 1:
 				after = "\n]\n"
 			}
 			return fmt.Appendf(dst, "%s  {\n    \"id\": %d,\n    \"ip\": %q,\n    \"req\": {\n      \"method\": %q,\n      \"url\": %q,\n      \"agent\": %q\n    },\n"+
