@@ -71,7 +71,7 @@ var hints = []struct{ in, other, command, pattern, then, want string }{
 	{in: "name/M\xfcller/", command: "mrsort --csv --to json in", pattern: `as in (.*)`, want: `{"name":"Müller"}/`},
 	{in: "k\x00/\x001\x00/\x00", command: "mrreduce -H -k k in", pattern: `give (--encoding \S+)`, want: "k~count/1~1/"},
 	{in: "k~v/a~1/", other: "v~k/2~a/", command: "mrreduce -H -k1 in other", pattern: `by their (names)`, then: "mrreduce -H -k k in other", want: "k~count/a~2/"},
-	{in: "k~v/b~1/", other: "w~k/2~a/", command: "mrsort -H in other", pattern: `as with (mrmap -H -f)`, then: "HINT k in other | mrsort -H", want: "k/a/b/"},
+	{in: "k~v/b~1/", other: "w~k/2~a/", command: "mrsort -H in other", pattern: `give (--union)`, want: "k~v~w/a~~2/b~1~/"},
 	{
 		in: `::1 - - [01|Mar|2026:09:00:05 +0000] "GET |a HTTP|1.1" 200 5 "-" "curl" 0.25/`, command: "mrmap --from clf -f status,request_time in",
 		pattern: `--from clf: (.*)`, then: "mrmap HINT -f status,request_time in", want: "200~0.25/",

@@ -37,7 +37,7 @@ func newParquetEncoder(_ Options, columns *record.Origin) (*Encoder, error) {
 func appendPlainFields(out []byte, t *record.Table, row int) ([]byte, error) {
 	for column := range t.Width(row) {
 		if field := t.Field(row, column); !t.Block.Origin.Nulls.Has(field) {
-			out = record.AppendValue(out, field)
+			out = record.AppendText(out, field)
 		}
 		out = append(out, '\t')
 	}
