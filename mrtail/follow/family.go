@@ -16,9 +16,9 @@ import (
 type family struct {
 	tracked
 
-	replay  bool   // all copies are to be read, if it is yet to be placed
-	offered string // a new source that may be a backup of this one
-	learned bool   // it has a pattern that no finished scan has had
+	replay  bool    // all copies are to be read, if it is yet to be placed
+	offered *family // a new source that may be a backup of this one
+	learned bool    // it has a pattern that no finished scan has had
 
 	explanation []Explanation // of the last scan, under Explain
 

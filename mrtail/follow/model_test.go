@@ -3,6 +3,7 @@ package follow
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -40,6 +41,9 @@ type model struct {
 	got     bytes.Buffer
 	lines   map[string]lineState
 	last    string // the latest line of app.log to arrive
+
+	isBehind bool // the last poll left something unread
+	mayStop  bool // and a copy has since been removed, with lines that it may have been about to read
 }
 
 type settings struct {
@@ -67,9 +71,23 @@ const (
 	arrived
 )
 
+// rareSeeds make histories that the first seeds do not.
+var rareSeeds = []uint64{
+	22920, 38848, // a copy from before the first run goes while it waits to be read
+	28078, // an empty backup has a compressed twin
+	39302, // a mirror writes over a copy that had only a header
+}
+
 // TestTheRotationModel runs many more seeds with: go test ./mrtail/follow -run RotationModel -parallel 32 -seeds 20000
 func TestTheRotationModel(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
+	var seeds []uint64
+	for i := range *seedCount {
+		seeds = append(seeds, *firstSeed+i)
+	}
+	if *firstSeed == 0 {
+		seeds = append(seeds, rareSeeds...)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			newModel(t, seed).run()
@@ -271,10 +289,34 @@ func (m *model) poll() {
 
 func (m *model) pollOnce() bool {
 	caughtUp, err := m.read()
+	if err != nil && m.mayStop && isOnlyOfUnreadData(err) {
+		caughtUp, err = m.skipGap()
+	}
 	if err != nil {
 		m.fail("it stops, though every line is there: %v", err)
 	}
+	m.isBehind, m.mayStop = !caughtUp, false
 	return caughtUp
+}
+
+func isOnlyOfUnreadData(err error) bool {
+	stopped, ok := errors.AsType[*SourceError](err)
+	return ok && !slices.ContainsFunc(stopped.Faults, func(fault error) bool { return !strings.Contains(fault.Error(), "unread data has gone") })
+}
+
+// skipGap polls once with SkipGap.
+func (m *model) skipGap() (caughtUp bool, err error) {
+	m.closeReader()
+	m.options.SkipGap = true
+	caughtUp, err = m.read()
+	m.options.SkipGap, m.reader.SkipGap = false, false
+	return caughtUp, err
+}
+
+// noteRemoval allows a gap for history that has a new time. Nothing on disk tells it from lines that are wanted.
+func (m *model) noteRemoval(g *generation) {
+	mayBeWaiting := func(line string) bool { return m.lines[line] == optional }
+	m.mayStop = m.mayStop || m.isBehind && slices.ContainsFunc(g.lines, mayBeWaiting)
 }
 
 func (m *model) read() (caughtUp bool, err error) {

@@ -147,7 +147,9 @@ func (l *modelLog) rotate() {
 		l.pack(g, l.packing == packed)
 	}
 	for len(l.copies) > l.keep {
-		l.must(os.Remove(l.origin(l.copies[len(l.copies)-1].path)))
+		oldest := l.copies[len(l.copies)-1]
+		l.must(os.Remove(l.origin(oldest.path)))
+		l.noteRemoval(oldest)
 		l.copies = l.copies[:len(l.copies)-1]
 	}
 	l.step("end the rotation")
@@ -226,6 +228,7 @@ func (l *modelLog) backUp(name string) {
 func (m *model) takeAwayAndRestore(g *generation) {
 	away := filepath.Join(m.root, "away")
 	m.must(os.Rename(m.origin(g.path), away))
+	m.noteRemoval(g)
 	m.step("take %s away", g.path)
 	m.poll()
 	content, err := os.ReadFile(away)

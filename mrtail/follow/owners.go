@@ -64,10 +64,10 @@ func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 			continue
 		}
 		if hasReadNothing && extendsName(name, base) {
-			owner.offered, owner.quiet = path, false
+			owner.offered, owner.quiet = f, false
 		}
 		err := r.pollSource(owner)
-		if owner.offered = ""; err != nil {
+		if owner.offered = nil; err != nil {
 			return false, err
 		}
 	}
@@ -75,6 +75,17 @@ func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 		owner.absorb(path)
 	}
 	return !r.isActive(f), nil
+}
+
+// spellings returns the source's path, and those of its files that only add a compressor's ending to that.
+func (f *family) spellings() []string {
+	paths := []string{string(f.Path)}
+	for _, l := range f.listed {
+		if plainName(l.path) == string(f.Path) {
+			paths = append(paths, l.path)
+		}
+	}
+	return paths
 }
 
 func (f *family) hasReadNothing() bool {

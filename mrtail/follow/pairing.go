@@ -114,8 +114,15 @@ func (m *matching) isOwnFile(c *Cursor, f *entry) bool {
 	case f == m.live && m.sameLive:
 		return false
 	}
-	isWrittenOver := !f.hasTimeOf(c) && (f.compressed || f.stamp.Size <= c.Stamp.Size)
+	isWrittenOver := !f.hasTimeOf(c) && (f.compressed || f.stamp.Size <= c.Stamp.Size || m.isElsewhereAsItWas(c))
 	return !c.isBlank() && fits(c, f) && !m.fitsLongerMark(c, f) && (!isWrittenOver || !m.isCommon(c.evidence(), f))
+}
+
+// isElsewhereAsItWas reports whether a free copy of rotation's has a cursor's time, and just the content that it marks.
+func (m *matching) isElsewhereAsItWas(c *Cursor) bool {
+	return slices.ContainsFunc(m.copies, func(f *entry) bool {
+		return m.decided[f] == nil && m.isMain(f) && m.hasSameTime(c, f) && f.endsAt(c.evidence().Offset)
+	})
 }
 
 // isReplacedByLive reports whether a file is the backup that is left when the live file is replaced by a longer self.

@@ -127,6 +127,8 @@ func (f *family) describeStrays(sc *scan) {
 		e.kinship, e.extendsName = found.kinship(), extendsName(filepath.Base(found.path), filepath.Base(found.live))
 		if other, isSource := f.reader.active[found.path].(*family); isSource {
 			e.isSource, e.isUnread = true, other.hasReadNothing()
+		} else if f.offered != nil && plainName(found.path) == string(f.offered.Path) {
+			e.isSource, e.isUnread = true, true
 		}
 		if sc.strays == nil {
 			sc.strays = map[*entry]stray{}

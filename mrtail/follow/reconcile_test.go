@@ -86,6 +86,13 @@ func TestEachFileGetsADecisionAndAReason(t *testing.T) {
 			files: []sketch{{"app.log.1", "#\na\nb\n", 2, -20, 2}, {"app.log", "#\n", 1, -9, 3}},
 			want:  "app.log.1 rotated@4, app.log unseen, lost app.log.1 aged-out@2",
 		},
+		"a header's inode is written over, and the header has moved on": {
+			read: []sketch{{"app.log.2.gz", "#\nz\n", 3, -30, -20}, {"app.log.1", "#\n", 2, -20, -10}, {"app.log", "", 1, -9, 1}},
+			files: []sketch{
+				{"app.log.3", "#\nz\n", 4, 5, 2}, {"app.log.2.gz", "#\n", 3, -30, -10}, {"app.log.1", "#\na\n", 2, -20, 3}, {"app.log", "", 1, -9, 4},
+			},
+			want: "app.log.3 same-content@4, app.log.2.gz same-time@2, app.log.1 rotated@0, app.log unseen",
+		},
 		"compression that keeps the time, and that does not": {
 			read:  []sketch{{"app.log.2", "y\n", 3, -30, -20}, {"app.log.1", "z\n", 2, -20, -10}, live},
 			files: []sketch{{"app.log.2.gz", "y\n", 4, 2, -20}, {"app.log.1.gz", "z\n", 5, 2, 2}, live},

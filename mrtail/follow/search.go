@@ -24,8 +24,10 @@ type search struct {
 // findStrays looks only as far as the changes since the last scan call for.
 func (f *family) findStrays(s *survey) []stray {
 	x := &search{family: f, survey: s}
-	if f.offered != "" {
-		x.addPath(f.offered, f.target)
+	if f.offered != nil {
+		for _, path := range f.offered.spellings() {
+			x.addPath(path, f.target)
+		}
 	}
 	if !f.placed && (f.replay || !f.first) {
 		x.addKin(x.places(f.target, 0), f.target, 0)
