@@ -42,6 +42,7 @@ type file struct {
 	isKnown     bool // a copy's cursor has its stamp
 	isUnchanged bool // and the time at which its inode changed
 	wasLive     bool // it has the inode of the cursor that was last on the live file
+	wasEmpty    bool // it is a copy, and had no bytes when it was judged
 }
 
 func newFile(path string, info fs.FileInfo) *file {
@@ -95,11 +96,22 @@ func (f *file) open() (err error) {
 		return f.changed()
 	}
 	f.stamp, f.changedAt, f.birth = stampOf(info), changeTimeOf(info), birth
+	if err := f.checkStillEmpty(); err != nil {
+		return err
+	}
 	if err := f.decode(); err != nil || f.size == unknownSize {
 		return err
 	}
 	f.probe, err = f.markAt(f.size)
 	return err
+}
+
+// checkStillEmpty fails if a copy has got its first bytes since it was judged, as they may repeat another file's.
+func (f *file) checkStillEmpty() error {
+	if f.wasEmpty && f.stamp.Size > 0 {
+		return f.changed()
+	}
+	return nil
 }
 
 // rewind forgets all but the descriptor, so that the next open sees the file afresh.

@@ -17,8 +17,12 @@ func (m *matching) isHistory(f *entry) bool {
 	case m.followsRotation(f):
 		return false
 	}
-	wasWrittenHere := f.birth != 0 && max(f.birth, f.stamp.Modified) < m.since && !m.isFuture(m.since)
-	return wasWrittenHere || f.stamp.Modified <= m.horizon && !m.isFuture(m.horizon)
+	return m.wasWrittenBeforeStart(f) || f.stamp.Modified <= m.horizon && !m.isFuture(m.horizon)
+}
+
+// wasWrittenBeforeStart reports whether a file was made here, and had its last line, before the first poll.
+func (m *matching) wasWrittenBeforeStart(f *entry) bool {
+	return f.birth != 0 && max(f.birth, f.stamp.Modified) < m.since && !m.isFuture(m.since)
 }
 
 // isUnchangedSinceStart reports whether a file was there as it is before the first poll, so that no rotation has made it.

@@ -256,7 +256,8 @@ func (m *matching) isCommon(mark Mark, except ...*entry) bool {
 
 func (m *matching) isCopySinceLastLook(c *Cursor, f *entry) bool {
 	isEmptyBackup := !f.isSerial() && m.isCopy(f) && c.Role.isLive() && f.end(1).Offset == 0
-	return c.Role.isLive() && m.isCopy(f) && !isEmptyBackup && f.wasWrittenSince(c) && !m.isUnchangedSinceStart(f) && fits(c, f)
+	isTooOld := m.isUnchangedSinceStart(f) || c.isBlank() && m.wasWrittenBeforeStart(f)
+	return c.Role.isLive() && m.isCopy(f) && !isEmptyBackup && f.wasWrittenSince(c) && !isTooOld && fits(c, f)
 }
 
 func (m *matching) isNewInSeries(c *Cursor, f *entry) bool {

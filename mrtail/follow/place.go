@@ -74,6 +74,10 @@ func (f *family) isRoutine(d decision, sc *scan) bool {
 func (f *family) giveCursor(sc *scan, d decision) (err error) {
 	target := probeOf(d.file).file
 	defer sc.closeCopy(target)
+	target.wasEmpty = d.file.stamp.Size == 0 && target != sc.survey.live && target != sc.survey.held
+	if err := target.checkStillEmpty(); err != nil {
+		return err
+	}
 	var c Cursor
 	switch {
 	case d.cursor != nil:

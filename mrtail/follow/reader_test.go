@@ -225,3 +225,34 @@ func FuzzPollsRacingWithRotation(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) { checkRotation(t, seed, true) })
 }
+
+// interrupted is a sink that lets something happen in the middle of a poll.
+type interrupted struct {
+	consumer
+	atLines func()
+}
+
+func (s *interrupted) Lines(lines []byte) error {
+	s.atLines()
+	return s.consumer.Lines(lines)
+}
+
+func TestACopyThatWasEmptyIsJudgedAgainBeforeItIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.log")
+	write := func(ending, text string) { must(t, os.WriteFile(path+ending, []byte(text), 0o666)) }
+	write(".2", "y\n")
+	write("", "a\n")
+	reader := New([]string{path + "*"}, Position{}, Options{Input: input.Options{Format: record.TSV}, Warn: func(err error) { t.Error(err) }})
+	defer reader.Close()
+	_, err := reader.Poll(&consumer{})
+	must(t, err)
+
+	write(".2", "y\nz\n")
+	write(".1", "")
+	sink := &interrupted{atLines: func() { write(".1", "a\n") }}
+	_, err = reader.Poll(sink)
+	must(t, err)
+	if got := sink.String(); got != "z\n" {
+		t.Errorf("got %q, want only the line that is new", got)
+	}
+}

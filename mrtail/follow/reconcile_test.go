@@ -102,6 +102,11 @@ func TestEachFileGetsADecisionAndAReason(t *testing.T) {
 			read: []sketch{live}, files: []sketch{{"app.log-20200101", "x\n", 2, 2, 2}, {"app.log.9", "y\n", 3, 2, -99}, live},
 			want: "app.log-20200101 unseen, app.log.9 history, app.log untouched@2",
 		},
+		"history that has the time of the empty live file": {
+			read:  []sketch{{"app.log", "", 1, -9, -1}},
+			files: []sketch{{"app.log.2", "z\n", 2, -1, -1}, {"app.log.1", "a\n", 3, 3, 3}, {"app.log", "", 1, -9, 3}},
+			want:  "app.log.2 history, app.log.1 rotated@0, app.log unseen",
+		},
 		"truncation": {read: []sketch{live}, files: []sketch{{"app.log", "b\n", 1, -9, 2}}, want: "app.log unseen, lost app.log truncated@2"},
 		"deletion":   {read: []sketch{live}, want: "lost app.log missing@2"},
 		"another file that begins with the same header": {
