@@ -14,6 +14,8 @@ type Section struct {
 	source.Input
 	From, To int64  // To is ToEnd for a whole input, which may then be compressed or a stream
 	Head     []byte // as in a Shape; nil if From is 0
+
+	AllLines bool // all that follows To is a last line that is still being written
 }
 
 // Whole returns the section that is all of an input.

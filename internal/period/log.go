@@ -140,7 +140,7 @@ func (l *log) section(early, late int64) input.Section {
 	case from > l.records || l.canSeek && from == to:
 		return input.Section{Input: l.Input, From: from, To: to, Head: l.head}
 	case l.isPlain && (to < l.end || l.isCut):
-		return input.Section{Input: l.Input, To: to}
+		return input.Section{Input: l.Input, To: to, AllLines: to == l.end}
 	}
 	return input.Whole(l.Input)
 }

@@ -32,7 +32,7 @@ func Open(operands []string, q Query) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	leavesOut := len(sections) < len(inputs) || slices.ContainsFunc(sections, func(s input.Section) bool { return s.To != input.ToEnd })
+	leavesOut := len(sections) < len(inputs) || slices.ContainsFunc(sections, func(s input.Section) bool { return s.To != input.ToEnd && !s.AllLines })
 	return &Reader{input.FromSections(sections, leavesOut, q.Input), append([]input.Section{}, sections...)}, nil
 }
 
