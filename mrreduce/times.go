@@ -69,7 +69,7 @@ func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch)
 			err = errNoTime
 		}
 		if err != nil {
-			oneEach, err = false, r.reject(int(row), text, err)
+			oneEach, err = false, r.reject(b, int(row), text, err)
 			if err != nil {
 				if earlier := r.pass(b, false, add); earlier != nil {
 					return earlier
@@ -141,7 +141,7 @@ func (r *timeReader) pass(b *aggregate.Batch, oneEach bool, add func(*aggregate.
 	return add(&r.entries)
 }
 
-func (r *timeReader) reject(row int, text []byte, cause error) error {
+func (r *timeReader) reject(b *aggregate.Batch, row int, text []byte, cause error) error {
 	t, f := &r.scanner.table, r.scanner.fields
 	describe := func() error {
 		var err error
@@ -150,15 +150,32 @@ func (r *timeReader) reject(row int, text []byte, cause error) error {
 		} else {
 			err = t.Block.Origin.BadValue(t.Original(row), f.timeColumn, text, cause)
 		}
-		if record.IsBlank(text) || errors.Is(cause, errNoTime) || record.IsNullWord(text) {
+		switch {
+		case !r.isMissing(text):
+			return hint.With(err, r.parser.Remedy(text, cause, window.AsOption))
+		case r.anyHasTime(b):
 			return hint.With(err, "a record with no time is in no window; leave such records out with --skip-bad")
 		}
-		return hint.With(err, r.parser.Remedy(text, cause, window.AsOption))
+		return hint.With(err, "no record so far has a time there; name the field that has it with --time")
 	}
 	if errors.Is(cause, window.ErrAmbiguous) { // the record is good, so it must not be skipped
 		return t.Block.At(row, describe())
 	}
 	return t.Block.RejectFunc(row, describe)
+}
+
+func (r *timeReader) isMissing(text []byte) bool {
+	return record.IsBlank(text) || record.IsNullWord(text) || r.scanner.table.Block.Origin.Nulls.Has(text)
+}
+
+// anyHasTime reports whether the first record, or one of a batch, shows that --skip-bad would leave something.
+func (r *timeReader) anyHasTime(b *aggregate.Batch) bool {
+	for i := range b.Rows {
+		if !r.isMissing(r.text(i)) {
+			return true
+		}
+	}
+	return !r.isMissing(r.scanner.fields.firstTime)
 }
 
 // noteEvents passes over the times beyond the horizon. A record that is in several buckets counts once.
