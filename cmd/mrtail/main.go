@@ -17,9 +17,11 @@ import (
 	"mrtools/internal/delegate"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
+	"mrtools/internal/hint"
 	"mrtools/internal/input"
 	"mrtools/internal/launch"
 	"mrtools/internal/regex"
+	"mrtools/internal/source"
 	"mrtools/mrtail"
 	"mrtools/mrtail/follow"
 )
@@ -125,7 +127,7 @@ func (o *options) run(operands []string) (err error) {
 		o.Every = cmp.Or(o.Every, 100*time.Millisecond)
 	}
 	o.Every = cmp.Or(o.Every, time.Second)
-	o.Read.Warn = cli.Warn
+	o.Read.Warn = func(err error) { cli.Warn(referToMrmap(err)) }
 	return o.WriteBytes(func(out io.Writer) error {
 		switch {
 		case o.status:
@@ -133,8 +135,20 @@ func (o *options) run(operands []string) (err error) {
 		case o.explain:
 			return mrtail.Explain(o.Config, out)
 		}
-		return mrtail.Run(o.Config, out)
+		return referToMrmap(mrtail.Run(o.Config, out))
 	})
+}
+
+// referToMrmap corrects the remedy for a binary file, if that takes options with which only other tools read.
+func referToMrmap(err error) error {
+	remedy := hint.Of(err)
+	if !source.IsBadData(err) || !strings.Contains(remedy, "--from") && !strings.Contains(remedy, "--csv") {
+		return err
+	}
+	if !strings.Contains(remedy, "mrmap") {
+		remedy = "turn to mrmap, and " + remedy
+	}
+	return hint.Replace(err, "mrtail reads only text; "+remedy)
 }
 
 func (o *options) onlyLooks() bool { return o.status || o.explain }
