@@ -106,7 +106,7 @@ func (r *runner) execute(p *pending, next *checkpoint, env []string) (result out
 	}
 	toolsHeader, err := r.startsWithHeader(result.spooled, reports)
 	result.Headed = r.Read.Input.Header || toolsHeader
-	return result, cmp.Or(err, r.judge(reports, p, next), r.learn(reports, p, lines, next))
+	return result, cmp.Or(err, r.judge(reports, p, lines, next), r.learn(reports, p, lines, next))
 }
 
 // keep returns the command's failure, once the batch is safe.

@@ -1,27 +1,36 @@
 package mrtail
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"mrtools/internal/caller"
 	"mrtools/internal/hint"
+	"mrtools/internal/input"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
 // judge refuses the work of a command in which a tool, behind another program, took the batch for a whole file.
-func (r *runner) judge(reports []caller.Report, p *pending, next *checkpoint) error {
+func (r *runner) judge(reports []caller.Report, p *pending, lines *os.File, next *checkpoint) error {
 	readers := caller.Readers(reports)
 	continues := slices.ContainsFunc(p.Pieces, func(p piece) bool { return p.Line != 0 })
+	lostMark := slices.ContainsFunc(p.Pieces, func(p piece) bool { return p.Marked })
 	for _, tool := range readers {
 		first := "let " + tool.Tool + " be the first to read the stdin of " + r.option()
 		switch {
 		case tool.HasStdin:
 		case tool.Seen.LineBreaks && p.HasCRs:
 			return hint.Errorf(first, "%s in %s reads values with line breaks, from which mrtail may have dropped a CR", tool.Tool, r.option())
+		case tool.Seen.Marked && (continues || !r.Read.Input.Raw) && holdsMark(lines, p.Lines.Size):
+			return hint.Errorf(first, "%s in %s took the start of a line within a file for a byte order mark", tool.Tool, r.option())
+		case lostMark && source.NeedsConverting(tool.Description.Input.Encoding):
+			return hint.Errorf(first, "%s in %s would apply --encoding to a file whose byte order mark overrules it", tool.Tool, r.option())
 		case tool.Description.Input.Skip > 0 && continues:
 			return hint.Errorf(first+"; to skip lines that an earlier program writes, use tail -n +N", "%s in %s would apply --skip to each batch", tool.Tool, r.option())
 		}
@@ -33,7 +42,37 @@ func (r *runner) judge(reports []caller.Report, p *pending, next *checkpoint) er
 	if assumed != nil && !r.Read.Input.Header { // whose headers mrtail compares itself
 		next.Assumed = assumed
 	}
+	return r.checkWidths(caller.WidthsOf(readers, len(p.Pieces) > 1), continues, next)
+}
+
+// checkWidths compares the numbers of columns that tools have assumed with those at the start of the file.
+func (r *runner) checkWidths(widths map[string]input.Widths, continues bool, next *checkpoint) error {
+	var earlier map[string]input.Widths
+	if continues {
+		earlier = next.Widths
+	}
+	if err := caller.CheckWidths(earlier, widths); err != nil {
+		return hint.Errorf("let that tool be the first to read the stdin of "+r.option(), "in %s, %w", r.option(), err)
+	}
+	for command, now := range widths {
+		if start, found := earlier[command]; found {
+			now = start
+		}
+		widths[command] = input.Widths{Least: now.Least, Most: now.Most} // what a later batch meets is its own matter
+	}
+	if len(widths) > 0 || !continues {
+		next.Widths = widths
+	}
 	return nil
+}
+
+// holdsMark reports whether a batch has the bytes of a byte order mark, or cannot be read to tell.
+func holdsMark(batch *os.File, size int64) (found bool) {
+	err := eachRun(bufio.NewReaderSize(io.NewSectionReader(batch, 0, size), record.BlockSize), func(run []byte) error {
+		found = found || source.HoldsMark(run)
+		return nil
+	})
+	return found || err != nil
 }
 
 // option returns the one that gave the command.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"mrtools/internal/input"
 	"mrtools/internal/sealed"
 	"mrtools/mrtail/follow"
 )
@@ -22,6 +23,8 @@ type place struct {
 	Assumed  map[string][]byte         `json:"assumed,omitempty"` // as caller.Assumptions returns it
 	Hosts    map[sealed.Text]hostPlace `json:"hosts,omitempty"`
 	Stalled  map[sealed.Text]stall     `json:"stalled,omitempty"` // by source or host
+
+	Widths map[string]input.Widths `json:"widths,omitempty"` // as caller.WidthsOf returns it, for the batch in which a file began
 
 	PeriodStart time.Time                   `json:"periodStart,omitzero"` // see fixPeriod
 	Directives  map[sealed.Text]sealed.Text `json:"directives,omitempty"` // by source, of W3C logs whose fields have changed

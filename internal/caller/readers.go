@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"mrtools/internal/input"
 	"mrtools/internal/record"
 )
 
@@ -53,6 +54,32 @@ func CheckAssumptions(earlier, now map[string][]byte) error {
 	for _, command := range slices.Sorted(maps.Keys(now)) {
 		if names, found := earlier[command]; found && !bytes.Equal(names, now[command]) {
 			return fmt.Errorf("%s took its fields to be %s here, but %s in another piece of the input", command, record.Excerpt(now[command]), record.Excerpt(names))
+		}
+	}
+	return nil
+}
+
+// WidthsOf returns the numbers of columns that the Readers which were told nothing have assumed, by their command
+// lines. If they got several files as one, any record may have been the first of its own.
+func WidthsOf(readers []Report, severalFiles bool) map[string]input.Widths {
+	widths := map[string]input.Widths{}
+	for _, tool := range readers {
+		seen := tool.Seen.Width
+		if severalFiles {
+			seen = tool.Seen.AnyWidth
+		}
+		if seen.Least > 0 {
+			widths[tool.Command] = widths[tool.Command].With(seen)
+		}
+	}
+	return widths
+}
+
+// CheckWidths returns an error if a tool's result depends on which line came first, now or in earlier pieces of the file.
+func CheckWidths(earlier, now map[string]input.Widths) error {
+	for _, command := range slices.Sorted(maps.Keys(now)) {
+		if both := now[command].With(earlier[command]); both.Conflict() {
+			return fmt.Errorf("%s needs the number of columns, for blank lines or --pad, but pieces of the input may start with %d or with %d", command, both.Least, both.Most)
 		}
 	}
 	return nil

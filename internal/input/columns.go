@@ -53,7 +53,10 @@ func (r *Reader) namesFields() bool { return r.Reads().NamesFields }
 // settle makes an origin the first.
 func (r *Reader) settle(first *record.Origin) error {
 	r.first = first
-	r.Witness.note(func(w *Witness) { w.first = first })
+	r.Witness.note(func(w *Witness) { w.first, w.options = first, &r.Options })
+	if r.Witness != nil && !first.IsNamed() && !r.namesFields() {
+		first.Watch = r.Witness.watchRows
+	}
 	if r.parser != nil {
 		if err := r.parser.Settle(first); err != nil {
 			return err

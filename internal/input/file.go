@@ -105,6 +105,9 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 	decoding := r.Decoding(in.Name)
 	decoding.Live, decoding.Ahead, decoding.Threads = live, ahead, r.decodersFor(in, ahead)
 	f.text, err = source.Decode(stored, decoding)
+	if err == nil && f.text.Marked {
+		r.Witness.note(func(w *Witness) { w.Marked = true })
+	}
 	return store.Named(in.Name, err)
 }
 

@@ -19,6 +19,9 @@ type Origin struct {
 
 	// Skips receives the bad records under --skip-bad. If it is nil, a bad record is an error.
 	Skips *Skips
+
+	// Watch, if not nil, is shown each block whose fields have been found.
+	Watch func(*Table)
 }
 
 // Dialect is how an input spells its values.

@@ -47,6 +47,9 @@ func (t *Table) Scan(b *Block, need int) {
 	format := b.Origin.Format
 	memory.CheckPadding(b.Data)
 	t.Block, t.need, t.used = b, need, need
+	if b.Origin.Watch != nil {
+		defer b.Origin.Watch(t)
+	}
 	least, most := max(need, min(b.Origin.Width(), 2)), schema.MaxFields
 	if b.Origin.isTable() {
 		least, most = max(need, b.Origin.Width()), b.Origin.Width()

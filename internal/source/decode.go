@@ -44,6 +44,8 @@ type Text struct {
 	Verbatim bool
 	Start    int64
 
+	Marked bool // a byte order mark has settled its encoding
+
 	decoders []func() // each frees one
 }
 
@@ -141,13 +143,23 @@ func (t *Text) convert(start *peeked, encoding string) error {
 	rest, isUTF8 := bytes.CutPrefix(start.head, []byte("\xef\xbb\xbf"))
 	switch {
 	case isUTF8:
-		t.Start, start.head = int64(len(start.head)-len(rest)), rest
+		t.Start, start.head, t.Marked = int64(len(start.head)-len(rest)), rest, true
 	case bytes.HasPrefix(start.head, []byte("\xff\xfe")), bytes.HasPrefix(start.head, []byte("\xfe\xff")):
-		t.Reader, t.Verbatim = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false
-	case encoding != "" && !strings.EqualFold(encoding, "utf-8") && !strings.EqualFold(encoding, "utf8"):
+		t.Reader, t.Verbatim, t.Marked = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false, true
+	case NeedsConverting(encoding):
 		return t.continueWith(delegate.Transcode(start, encoding))
 	}
 	return nil
+}
+
+// NeedsConverting reports whether the value of --encoding names another encoding than UTF-8.
+func NeedsConverting(encoding string) bool {
+	return encoding != "" && !strings.EqualFold(encoding, "utf-8") && !strings.EqualFold(encoding, "utf8")
+}
+
+// HoldsMark reports whether text has bytes that would be taken for a byte order mark, if they came first.
+func HoldsMark(text []byte) bool {
+	return bytes.Contains(text, []byte("\xef\xbb\xbf")) || bytes.Contains(text, []byte("\xff\xfe")) || bytes.Contains(text, []byte("\xfe\xff"))
 }
 
 // peeked is a stream whose first bytes have been read.

@@ -16,6 +16,7 @@ type Agreement struct {
 	headers [Kinds]*record.Origin
 	fields  [2]input.Findings
 	assumed map[string][]byte
+	widths  map[string]map[string]input.Widths // by input
 }
 
 // Add takes in a result. It refuses a header that names other columns than an earlier one.
@@ -33,6 +34,9 @@ func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
 		a.assumed = map[string][]byte{}
 	}
 	maps.Copy(a.assumed, result.Assumed)
+	if err := a.addWidths(task, result.Widths); err != nil {
+		return hint.Errorf("give mrrun --no-split, or let that tool be the first to read the stdin of -m", "%v: in -m, %w", task, err)
+	}
 	if result.Header == nil {
 		return nil
 	}
@@ -44,6 +48,25 @@ func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
 			"%s: the header %s differs from that of %s, %s", origin.Name, record.Excerpt(origin.HeaderLine), first.Name, record.Excerpt(first.HeaderLine))
 	}
 	return nil
+}
+
+func (a *Agreement) addWidths(task *Task, widths map[string]input.Widths) error {
+	if len(widths) == 0 {
+		return nil
+	}
+	if a.widths == nil {
+		a.widths = map[string]map[string]input.Widths{}
+	}
+	name := task.Pieces[0].Name
+	earlier := a.widths[name]
+	if earlier == nil {
+		earlier = map[string]input.Widths{}
+		a.widths[name] = earlier
+	}
+	for command, now := range widths {
+		earlier[command] = earlier[command].With(now)
+	}
+	return caller.CheckWidths(nil, earlier)
 }
 
 // CheckFields refuses, once all maps have been added, a field that no record of any had.

@@ -210,8 +210,11 @@ type Result struct {
 	Kinds    []schema.Type `json:",omitempty"`
 	Findings input.Findings
 	Assumed  map[string][]byte `json:",omitempty"` // as caller.Assumptions returns it
-	Samples  []Sample          `json:",omitempty"` // under --ordered
-	CPU      time.Duration     // of its commands and tools
+
+	Widths map[string]input.Widths `json:",omitempty"` // as caller.WidthsOf returns it, for a piece that is cut from its input
+
+	Samples  []Sample      `json:",omitempty"` // under --ordered
+	CPU      time.Duration // of its commands and tools
 	Counters map[string]int64
 
 	Skipped      int64

@@ -17,6 +17,7 @@ import (
 	"mrtools/internal/pipe"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 	"mrtools/internal/store"
 )
 
@@ -106,6 +107,9 @@ func (a *attempt) read(ctx context.Context, s job.Stage, out io.Writer) error {
 				return err
 			}
 			write := sifted(sieve{period: period}, func(block *record.Block, _ *struct{}) error {
+				if source.HoldsMark(block.Data) {
+					a.fedMark.Store(true)
+				}
 				_, err := out.Write(block.Data)
 				return err
 			})

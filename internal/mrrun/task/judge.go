@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // This file refuses the output of a mapper in which a tool took a split for something else than it is. The cuts are fitted
@@ -27,7 +28,7 @@ func refusal(remedy, message string, tool caller.Report) error {
 func (a *attempt) judge(mapper job.Stage, reports []caller.Report, failed bool) error {
 	readers := caller.Readers(reports)
 	for _, tool := range readers {
-		if err := cmp.Or(a.checkFormat(tool, reports, failed), a.checkCut(tool, failed)); err != nil {
+		if err := cmp.Or(a.checkFormat(tool, reports, failed), a.checkCut(tool, failed), a.checkMarks(tool)); err != nil {
 			return err
 		}
 	}
@@ -35,7 +36,7 @@ func (a *attempt) judge(mapper job.Stage, reports []caller.Report, failed bool) 
 		return nil
 	}
 	a.noteNames(readers)
-	return cmp.Or(checkAlone(mapper, reports), a.checkHeader(mapper, readers, reports))
+	return cmp.Or(checkAlone(mapper, reports), a.checkWidths(readers), a.checkHeader(mapper, readers, reports))
 }
 
 // noteNames has the driver compare what the tools that were told nothing of the input took its fields to be.
@@ -43,6 +44,46 @@ func (a *attempt) noteNames(readers []caller.Report) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.result.Assumed = caller.Assumptions(readers)
+}
+
+// checkWidths compares the files within a task, and leaves the splits of one file to the driver.
+func (a *attempt) checkWidths(readers []caller.Report) error {
+	widths := caller.WidthsOf(readers, len(a.Pieces) > 1)
+	if err := caller.CheckWidths(nil, widths); err != nil {
+		return (&job.Fault{Message: "in -m, " + err.Error(), Hint: "let that tool be the first to read the stdin of -m", Final: true}).Err()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.Pieces[0].Whole {
+		a.result.Widths = widths
+	}
+	return nil
+}
+
+// checkMarks refuses a tool that took text for a byte order mark, or did not get the one that overrules its --encoding.
+func (a *attempt) checkMarks(tool caller.Report) error {
+	remedy := "let " + tool.Tool + " be the first to read the stdin of -m"
+	own := a.Spec.Stages[job.Map][0].Input
+	getsOwnMark, isMarked := own.Raw && a.Pieces[0].From == 0, a.witness.Report().Marked || followsMark(a.Pieces[0])
+	switch {
+	case tool.HasStdin && !tool.TookOffer && converts(tool) && !isMarked && !own.Raw && own.Encoding == "":
+		return refusal("give --encoding to mrrun", "cannot apply --encoding to the lines that mrrun has read", tool)
+	case tool.HasStdin:
+	case tool.Seen.Marked && a.fedMark.Load() && !getsOwnMark:
+		return refusal(remedy, "took the start of a line within the input for a byte order mark", tool)
+	case !tool.Seen.Marked && converts(tool) && isMarked:
+		return refusal(remedy, "would apply --encoding to an input whose byte order mark overrules it", tool)
+	}
+	return nil
+}
+
+func converts(tool caller.Report) bool {
+	return source.NeedsConverting(tool.Description.Input.Encoding)
+}
+
+// followsMark reports whether a piece is cut from an input that starts with a byte order mark. Under --raw that is in the Head.
+func followsMark(piece job.Piece) bool {
+	return piece.Head != nil && piece.From > piece.Offset || bytes.HasPrefix(piece.Head, []byte("\ufeff"))
 }
 
 // checkAlone makes sure that bash has started the tool which the job was planned for.
@@ -104,6 +145,8 @@ func (a *attempt) checkCut(tool caller.Report, failed bool) error {
 	case piece.From == 0:
 	case needs.Numbered && (!knowsPlace || piece.Line == 0):
 		return refusal(remedy, "numbers lines, but is not told where its split starts", tool)
+	case tool.HasStdin && converts(tool) && !followsMark(piece):
+		return refusal(remedy, "would apply --encoding only to the first split", tool)
 	case needs.Input.Skip > 0 && !knowsPlace:
 		return refusal(remedy, "would apply --skip to each split", tool)
 	}

@@ -90,6 +90,7 @@ type attempt struct {
 	cpu     atomic.Int64
 	feeds   chan *caller.Feed // from the step that reads to the one that runs -m
 	witness input.Witness     // of the former
+	fedMark atomic.Bool       // the lines that -m got hold the bytes of a byte order mark
 
 	mu           sync.Mutex // for what the stages share:
 	result       job.Result
