@@ -132,6 +132,9 @@ func (f *file) readFirst(r *Reader) error {
 		}
 		return cmp.Or(origin.CheckMarkedHeader(), origin.CheckTitle())
 	}
+	if r.Reads().Keyed && f.atEOF && len(bytes.TrimSpace(f.pending)) == 0 { // with no record, it must not settle the fields
+		f.pending = f.pending[len(f.pending):]
+	}
 	if len(f.pending) > 0 {
 		origin.DeclareUnnamed(max(1, origin.Format.Count(origin.First)))
 	}
