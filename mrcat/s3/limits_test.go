@@ -47,7 +47,8 @@ func TestRetriesOutlastHalfAMinute(t *testing.T) {
 		delay, _ := backoff(attempt, nil)
 		total += delay
 	}
-	if total < 35*time.Second || total > time.Minute {
+	const withoutJitter = 51 * time.Second
+	if total < withoutJitter || total > withoutJitter*5/4 {
 		t.Errorf("they take %v", total)
 	}
 }

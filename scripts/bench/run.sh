@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 . scripts/packages.sh
 
-debian_packages coreutils ripgrep datamash gawk mawk parallel zstd pigz tabix logtail curl iproute2
+debian_packages coreutils ripgrep datamash gawk mawk parallel zstd pigz xz-utils bzip2 tabix logtail curl iproute2
 conda_packages peers qsv duckdb-cli duckdb-extension-httpfs tsv-utils miller polars qsv
 conda_packages minio minio minio-server
 
