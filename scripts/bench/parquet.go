@@ -55,7 +55,7 @@ var questions = []question{
 	{"a substring test", "mrreduce --where 'url~abc'", "SELECT count(*) FROM hits WHERE url LIKE '%abc%'"},
 	{"the lengths of URLs by site", "mrreduce --set 'n=len(url)' -k site -a sum:n --top 10", "SELECT site, sum(length(url)) AS n FROM hits GROUP BY 1" + top10},
 	{"the rows of one order, by its sorted key", "mrmap --where order_id=777777", "SELECT * FROM hits WHERE order_id = 777777"},
-	{"one row, by a key in no order", "mrmap --if 'bytes==4000001' -f order_id,url", "SELECT order_id, url FROM hits WHERE bytes = 4000001"},
+	{"one row, by a key in no order", "mrmap --if 'bytes==4000002' -f order_id,url", "SELECT order_id, url FROM hits WHERE bytes = 4000002"},
 	{"one hour, grouped", "mrreduce --where 'event_time>=2026-03-10T09:00' --where 'event_time<2026-03-10T10:00' -k country -a count,sum:bytes",
 		"SELECT country, count(*), sum(bytes) FROM hits WHERE event_time >= TIMESTAMP '2026-03-10 09:00:00' AND event_time < TIMESTAMP '2026-03-10 10:00:00' GROUP BY 1 ORDER BY 1"},
 	{"a week's top titles of one site", "mrreduce --where site=3 --where 'event_day>=2026-03-08' --where 'event_day<=2026-03-14' -k title -a sum:ms --top 10",
@@ -95,7 +95,8 @@ func init() {
 	for _, file := range []string{"hits.csv", "sales.csv"} {
 		add(row{
 			name: "mrmap: " + file + " to Parquet", data: []string{file}, atLeast: 1.5, before: "rm -f out.parquet",
-			ours: "mrmap --csv -o out.parquet " + file,
+			digest: `cat; duckdb -csv -c "SELECT count(*), sum(#1), sum(quantity) FROM 'out.parquet'"`, // cat waits for the writer
+			ours:   "mrmap --csv -o out.parquet " + file,
 			peers: []peer{
 				{name: "DuckDB", command: `duckdb -c "COPY (FROM '` + file + `') TO 'out.parquet'"`},
 				polars("pl.scan_csv('" + file + "', try_parse_dates=True).sink_parquet('out.parquet', compression='snappy')"),
