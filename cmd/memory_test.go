@@ -12,15 +12,11 @@ import (
 )
 
 // expectPeak runs a script that has path as $0, and in which time prints the peak memory of a tool.
-// The system would count this process's memory as that of a child that it starts directly.
 func expectPeak(t *testing.T, mostMiB int, script, path string) {
 	t.Helper()
 	clitest.Need(t, "time")
 	result := clitest.Run(t, clitest.Command(t, "bash", "-c", script, path), "")
-	peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
-	if err != nil || peakKiB > mostMiB<<10 && !clitest.Race() {
-		t.Errorf("%s: the peak in KiB is %s", script, result.Stderr)
-	}
+	clitest.ExpectPeak(t, script, result.Stderr, mostMiB)
 }
 
 func TestLinesOfSeparatorsCostAFewCopies(t *testing.T) {

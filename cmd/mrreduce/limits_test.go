@@ -86,11 +86,10 @@ func TestLargeInputsKeepTheirBytesAndTheBudget(t *testing.T) {
 			if !strings.HasPrefix(want, wantStart) {
 				t.Fatalf("the output starts with %.100q, want %q", want, wantStart)
 			}
-			// The system would count this process's memory as that of a child that it starts directly.
 			small := clitest.Run(t, clitest.Command(t, "time", append([]string{"-f%M", "mrreduce", "-S8M", "-P3"}, args...)...), "")
-			peakKiB, err := strconv.Atoi(strings.TrimSpace(small.Stderr))
-			if small.Stdout != want || err != nil || peakKiB > (8+32)<<10 && !clitest.Race() {
-				t.Fatalf("at -S8M the output is the same: %t; the peak in KiB: %s", small.Stdout == want, small.Stderr)
+			clitest.ExpectPeak(t, strings.Join(args, " "), small.Stderr, 8+32)
+			if small.Stdout != want {
+				t.Error("at -S8M the output differs")
 			}
 		})
 	}

@@ -261,9 +261,9 @@ func TestLargeStatesKeepTheBudget(t *testing.T) {
 		args := newSavedState(t, append(strings.Fields("-f%M mrreduce -S8M "+job), path)...).args
 		for tick := range 2 {
 			result := clitest.Run(t, clitest.Command(t, "time", args...), "")
-			peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
-			if err != nil || peakKiB > (8+32)<<10 && !clitest.Race() || tick == 1 && !strings.HasSuffix(result.Stdout, ending) {
-				t.Fatalf("%s: the peak in KiB is %s, and the output ends in %q", job, result.Stderr, result.Stdout[max(0, len(result.Stdout)-200):])
+			clitest.ExpectPeak(t, job, result.Stderr, 8+32)
+			if tick == 1 && !strings.HasSuffix(result.Stdout, ending) {
+				t.Fatalf("%s: the output ends in %q", job, result.Stdout[max(0, len(result.Stdout)-200):])
 			}
 		}
 	}

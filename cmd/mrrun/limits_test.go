@@ -1,7 +1,6 @@
 package main
 
 import (
-	"strconv"
 	"strings"
 	"testing"
 
@@ -19,8 +18,9 @@ func TestMemoryDoesNotGrowWithWhatTasksSay(t *testing.T) {
 			cmd := clitest.Command(t, "bash", "-c", "command time -f %M -o peak mrrun -S 16M "+c.job+" | "+c.filter+"; tail -n 1 peak")
 			cmd.Dir = t.TempDir()
 			got, peak, _ := strings.Cut(strings.TrimSpace(clitest.Run(t, cmd, "x\n").Stdout), "\n")
-			if peakKiB, err := strconv.Atoi(peak); got != c.want || err != nil || peakKiB > 64<<10 && !clitest.Race() {
-				t.Errorf("got %q, want %q; the peak in KiB: %s", got, c.want, peak)
+			clitest.ExpectPeak(t, c.job, peak, 64)
+			if got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -31,9 +30,9 @@ func TestMemoryStaysWithinTheBudget(t *testing.T) {
 		t.Run(options, func(t *testing.T) {
 			args := slices.Concat([]string{"-f%M", "mrwindow", "-S8M", "-P2"}, strings.Fields(options), []string{"--set", "x=x+0", "-f", "1,x", path})
 			result := clitest.Run(t, clitest.Command(t, "time", args...), "")
-			peakKiB, err := strconv.Atoi(strings.TrimSpace(result.Stderr))
-			if result.Stdout != want || err != nil || peakKiB > (8+32)<<10 && !clitest.Race() {
-				t.Fatalf("got %.100q; the peak in KiB: %s", result.Stdout, result.Stderr)
+			clitest.ExpectPeak(t, options, result.Stderr, 8+32)
+			if result.Stdout != want {
+				t.Errorf("got %.100q", result.Stdout)
 			}
 		})
 	}

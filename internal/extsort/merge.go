@@ -86,7 +86,7 @@ func (in Input) batches(budget int64) int {
 }
 
 func (d *delivery) mergeOnce(inputs []Input, sink Sink) error {
-	cutter := cutter{Order: d.Order, step: 256, abort: make(chan struct{})}
+	cutter := cutter{Config: d.Config, step: 256, abort: make(chan struct{})}
 	defer close(cutter.abort) // stops the feeds
 	for _, input := range inputs {
 		source, err := input.Open()

@@ -25,7 +25,7 @@ type Sorter struct {
 	warmer  memory.Warmer
 	entries []entry
 	top     int
-	bytes   int // of the values, wherever they are
+	bytes   int // of the records, wherever they are
 	varying varying
 	spans   memory.Spans
 
@@ -125,7 +125,7 @@ func (s *Sorter) point(b *Batch, keys, data []byte) {
 	s.entries = s.entries[:count+b.Len()]
 	s.varying = s.varying.join(fillEntries(s.entries[count:], b.items, keys, data, s.config.flip(keySide), &s.spans))
 	for i := range b.items {
-		s.bytes += int(b.items[i].valueLen) + 1
+		s.bytes += int(max(b.items[i].valueLen, b.items[i].keyLen)) + 1
 	}
 }
 
@@ -150,7 +150,7 @@ func (s *Sorter) flush(sink Sink) error {
 		return nil
 	}
 	defer s.empty()
-	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count)}
+	p := planner{Order: s.config.Order, leafSize: leafSize(s.bytes, count, s.config.Budget)}
 	return memory.Guard(func() error {
 		leaves := p.plan(group{entries: s.entries}, s.entries[count:withSpare(count)], s.varying, s.config.Threads)
 		if len(leaves) == 1 { // a thread would take longer to start
@@ -168,9 +168,14 @@ func (s *Sorter) flush(sink Sink) error {
 }
 
 // leafSize returns how many records of the average size make a leaf.
-func leafSize(bytes, count int) int {
+// Each thread has a few leaves under way, on top of the budget, so a small budget gets small ones.
+func leafSize(bytes, count int, budget int64) int {
 	const leafBytes = pieceSize * 2 / 3
-	return min(max(leafBytes/(bytes/count+1), 16), 6<<10)
+	records := min(leafBytes/(bytes/count+1), 6<<10)
+	if budget < 16*memory.MiB {
+		records /= 3
+	}
+	return max(records, 16)
 }
 
 func (g *group) sorted(b *leafBuffer) []entry { return b.sort(g.entries, g.at) }

@@ -11,7 +11,7 @@ import (
 
 // cutter cuts feeds into windows: all of their records up to some bound, which together make a leaf.
 type cutter struct {
-	Order
+	Config
 	feeds []*feed
 	step  int // how far into each feed to look for the bound; it adapts to how the feeds interleave
 	abort chan struct{}
@@ -30,7 +30,7 @@ func (c *cutter) next() (leaf, error) {
 		return nil, io.EOF
 	}
 	sample := c.feeds[0].held[0]
-	target := leafSize(len(sample.data), sample.Len())
+	target := leafSize(len(sample.data), sample.Len(), c.Budget)
 	size := c.measure()
 	for ; size > target+target/4 && c.step > 1; size = c.measure() {
 		c.step = max(1, min(c.step-1, c.step*target/size))

@@ -55,6 +55,9 @@ func StartBatches(ctx context.Context, size, threads int, live bool, write func(
 func (b *Batcher) Write(lines []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if isLongLine := len(b.pending) > b.size; isLongLine && len(lines) > 0 { // no buffer grows to hold two
+		b.send(len(b.pending), false)
+	}
 	fresh := len(b.pending) == 0
 	for b.pending = append(b.pending, lines...); len(b.pending) > b.size && len(lines) > 0; fresh = true {
 		end := bytes.LastIndexByte(b.pending[:b.size], '\n') + 1
@@ -99,7 +102,7 @@ func (b *Batcher) send(n int, last bool) {
 		select {
 		case b.pending = <-b.spare:
 		default:
-			b.pending = make([]byte, 0, cap(lines))
+			b.pending = make([]byte, 0, min(cap(lines), 2*b.size))
 		}
 		b.pending = append(b.pending, rest...)
 	}
