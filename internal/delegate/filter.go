@@ -8,6 +8,12 @@ import (
 	"mrtools/internal/pipe"
 )
 
+// FindEncoding looks up a value of --encoding.
+func FindEncoding(name string) (Encoding, error) {
+	reply, err := ask(Request{Op: OpEncoding, Format: name}, nil)
+	return reply.Encoding, err
+}
+
 // Transcode converts text from the named encoding to UTF-8.
 func Transcode(text io.Reader, encoding string) (io.ReadCloser, error) {
 	return filter(Request{Op: OpTranscode, Format: encoding}, text)

@@ -147,7 +147,7 @@ func (t *Text) convert(start *peeked, encoding string) error {
 	case bytes.HasPrefix(start.head, []byte("\xff\xfe")), bytes.HasPrefix(start.head, []byte("\xfe\xff")):
 		t.Reader, t.Verbatim, t.Marked = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false, true
 	case NeedsConverting(encoding):
-		return t.continueWith(delegate.Transcode(start, encoding))
+		return t.transcode(start, encoding)
 	}
 	return nil
 }

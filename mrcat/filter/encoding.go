@@ -1,22 +1,22 @@
 package filter
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/transform"
 
+	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 )
-
-const replacement = "\ufffd"
 
 // otherNames are those of Windows, Python and iconv that neither browsers nor IANA know.
 var otherNames = map[string]string{
@@ -25,29 +25,42 @@ var otherNames = map[string]string{
 	"utf16le": "utf-16le", "utf-16-le": "utf-16le", "utf16be": "utf-16be", "utf-16-be": "utf-16be",
 }
 
-// findEncoding returns nil for a name that is unknown.
-func findEncoding(name string) encoding.Encoding {
-	for _, spelling := range []string{name, strings.ReplaceAll(strings.ToLower(name), "_", "-")} {
-		if found, err := htmlindex.Get(cmp.Or(otherNames[spelling], spelling)); err == nil {
-			return found
+func findEncoding(name string) (encoding.Encoding, error) {
+	found, _ := ianaindex.IANA.Encoding(name) // it has the code pages of DOS and EBCDIC
+	for _, spelling := range []string{strings.ReplaceAll(strings.ToLower(name), "_", "-"), name} {
+		if ofBrowsers, err := htmlindex.Get(cmp.Or(otherNames[spelling], spelling)); err == nil {
+			found = ofBrowsers
 		}
 	}
-	found, _ := ianaindex.IANA.Encoding(name) // it has the code pages of DOS and EBCDIC
-	return found
+	if found == nil || found == encoding.Replacement {
+		return nil, hint.Errorf("give a name that web pages use, such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le", "unknown encoding %q", name)
+	}
+	return found, nil
+}
+
+// DescribeEncoding lets a tool convert the simple encodings by itself, which saves two trips through a pipe.
+func DescribeEncoding(name string) (description delegate.Encoding, err error) {
+	from, err := findEncoding(name)
+	if err != nil {
+		return description, err
+	}
+	if table, isSingleByte := from.(*charmap.Charmap); isSingleByte {
+		for c := range 256 {
+			description.Characters += string(table.DecodeByte(byte(c)))
+		}
+	}
+	_, err = from.NewEncoder().String(string(utf8.RuneError))
+	description.HasReplacement = err == nil
+	return description, nil
 }
 
 // Transcode writes text of the named encoding as UTF-8.
 func Transcode(out io.Writer, text io.Reader, name string) error {
-	from := findEncoding(name)
-	if from == nil || from == encoding.Replacement {
-		return hint.Errorf("give a name that web pages use, such as windows-1252, iso-8859-2, shift_jis, gbk or utf-16le", "unknown encoding %q", name)
+	from, err := findEncoding(name)
+	if err != nil {
+		return err
 	}
-	// A decoder writes U+FFFD for bytes that mean nothing, which would make different values equal.
-	// Where the encoding has that character, it may be the text's own.
-	if _, err := from.NewEncoder().String(replacement); err != nil {
-		out = &replacementCheck{out: out, encoding: name}
-	}
-	return convert(out, text, newDecoder(from))
+	return convert(out, text, from.NewDecoder())
 }
 
 // mostGrowth is how many bytes of UTF-8 one byte can become.
@@ -55,7 +68,7 @@ const mostGrowth = 3
 
 // convert writes whole characters, and at once: a live stream may pause after any line.
 func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error {
-	source, converted := make([]byte, 0, record.BlockSize), make([]byte, mostGrowth*record.BlockSize+len(stepRoom{}))
+	source, converted := make([]byte, 0, record.BlockSize), make([]byte, mostGrowth*record.BlockSize)
 	for ended := false; !ended; {
 		n, err := text.Read(source[len(source):cap(source)])
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
@@ -72,19 +85,4 @@ func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error
 		source = append(source[:0], source[used:]...)
 	}
 	return nil
-}
-
-type replacementCheck struct {
-	out      io.Writer
-	encoding string
-	lines    int
-}
-
-func (c *replacementCheck) Write(p []byte) (int, error) {
-	good, _, bad := bytes.Cut(p, []byte(replacement))
-	c.lines += bytes.Count(good, []byte{'\n'})
-	if bad {
-		return 0, hint.Errorf("give --encoding the one that the file was saved in", "line %d has bytes that are not %s", c.lines+1, c.encoding)
-	}
-	return c.out.Write(p)
 }
