@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -66,9 +67,10 @@ func (d dialect) file(rng *rand.Rand) string {
 // Spellings of a mapper. In those that are hidden, no parser finds the tool; it has the stdin of -m all the same.
 // In those that are indirect it has not, and may be refused.
 var (
-	plainSpellings  = []string{"mrmap %s", "mrmap %s -", "exec mrmap %s", "( \"mr\"map %s )", "LC_ALL=C mrmap %s", "mrmap %s | cat"}
+	plainSpellings  = []string{"mrmap %s", "mrmap %s -", "exec mrmap %s", "( \"mrmap\" %s )", "LC_ALL=C mrmap %s", "mrmap %s | cat"}
 	hiddenSpellings = []string{
 		"nice mrmap %s", `sh -c 'mrmap "$@"' sh %s`, `f() { mrmap "$@"; }; f %s`, `$(echo pamrm | rev) %s`, "true; timeout 60 mrmap %s | cat",
+		`"mr"map %s`,
 	}
 	indirectSpellings = []string{"cat | mrmap %s", "sed '' | nice mrmap %s | cat", "mrmap %s < <(cat)"}
 )
@@ -89,6 +91,9 @@ func randomJob(rng *rand.Rand, d dialect, spelling, inputs string) (job, plain s
 	case 0:
 		return job + inputs, plain + "cat mapped"
 	case 1:
+		if header == "" { // a tool would count the columns of each part anew
+			return job + " -o out" + inputs + "; cat out/part-*", plain + "cat mapped"
+		}
 		return job + " -o out" + inputs + "; mrmap" + reread + " out", plain + "mrmap" + reread + " mapped"
 	case 2:
 		job += pick(rng, "", " -n 1", " -n 3")
@@ -96,6 +101,10 @@ func randomJob(rng *rand.Rand, d dialect, spelling, inputs string) (job, plain s
 	}
 	return job + " -n 3 -a count -o out" + inputs + "; mrsort" + reread + " out", plain + "mrreduce -k 1" + reread + " mapped | mrsort" + reread
 }
+
+const skipBadHint = "hint: correct the line, or leave such lines out with --skip-bad\n"
+
+var skippedPlace = regexp.MustCompile(`(skipped \d+ bad record[^:]*: )[^:]*:\d+`)
 
 var seeds = flag.Int("seeds", 0, "how many random jobs to run")
 
@@ -125,10 +134,15 @@ func TestAJobEqualsThePlainPipeline(t *testing.T) {
 			failed := strings.HasPrefix(got, "status 2: ")
 			refused := failed && (isIndirect || !isPlain && strings.Contains(got, "cut its input within quotes"))
 			unrun := got == "" && strings.Join(files, "") == "" && strings.HasPrefix(job, "mrrun -H") // with no header to give to -m
-			if got != want && !refused && !unrun {
-				if isIndirect && strings.Contains(job, " -a ") && mixesBlanksAndColumns(t, filepath.Join(dir, "mapped")) {
-					t.Skip("-a takes the number of columns from each task's output: see CAVEATS in mrrun(1)")
-				}
+			if failed && strings.Contains(got, "blank lines from -m") && mixesBlanksAndColumns(t, filepath.Join(dir, "mapped")) {
+				refused = true
+			}
+			if isIndirect { // such a tool knows only its stdin
+				got, want = skippedPlace.ReplaceAllString(got, "$1"), skippedPlace.ReplaceAllString(want, "$1")
+			}
+			// Whether to offer --skip-bad depends on the good records that the tool has seen.
+			want = strings.Replace(want, skipBadHint, "", 1)
+			if got = strings.Replace(got, skipBadHint, "", 1); got != want && !refused && !unrun {
 				t.Errorf("on %q\n%s\ngave %q\n%s\ngave %q", files, job, got, plain, want)
 			}
 		})

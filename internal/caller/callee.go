@@ -49,6 +49,8 @@ var Current = sync.OnceValues(func() (*Received, error) {
 	r.Report.HasStdin, r.ownsStdout = stdin == identifyDescriptor(0, true), stdout == identifyDescriptor(1, false)
 	if !r.Report.HasStdin {
 		r.Call = Call{InCommand: r.InCommand, WantsHeader: r.WantsHeader, Encodes: r.Encodes}
+	}
+	if !r.Report.HasStdin || r.Watch {
 		r.witness = new(input.Witness)
 	}
 	if r.Shapes != nil {
@@ -76,7 +78,7 @@ func (r *Received) Pieces() *input.Pieces {
 	return r.pieces
 }
 
-// Witness returns nil, unless the tool is in a command whose stdin it does not have. r may be nil.
+// Witness returns nil, unless the tool is in a command whose stdin it does not have, or is told to Watch. r may be nil.
 func (r *Received) Witness() *input.Witness {
 	if r == nil {
 		return nil

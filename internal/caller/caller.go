@@ -23,6 +23,7 @@ type Call struct {
 	Shapes []input.Shape `json:",omitempty"` // of the pieces on stdin; nil if that is an input like any other
 	Offer  *Offer        `json:",omitempty"`
 	Relay  bool          `json:",omitempty"` // the caller shows faults and skipped records, so the tool does not
+	Watch  bool          `json:",omitempty"` // the tool is to report what it has Seen, although it has the Shapes
 	Ask    bool          `json:",omitempty"` // the tool is only to describe itself
 
 	// A tool infers options from the name and the first bytes of its input. Under Ask, Sample is the operand that stdin
@@ -50,7 +51,7 @@ type Report struct {
 	Kinds       []schema.Type `json:",omitempty"` // of mrreduce --partial: its key's fields, and then each aggregate's
 
 	HasStdin  bool       `json:",omitempty"` // its stdin was the command's
-	Seen      input.Seen `json:",omitzero"`  // if it was not
+	Seen      input.Seen `json:",omitzero"`  // if it was not, or under Watch
 	TookOffer bool       `json:",omitempty"`
 	HasStdout bool       `json:",omitempty"` // it wrote to the command's stdout
 	LeftTo    bool       `json:",omitempty"` // it wrote TSV, and left its --to to the caller

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"math"
 	"sync"
 
 	"mrtools/internal/record"
@@ -71,16 +70,9 @@ func (w *Witness) Report() Seen {
 }
 
 func (w *Witness) watchRows(t *record.Table) {
-	least, most, blank := math.MaxInt, 0, false
-	for row := range t.Len() {
-		if width := t.Width(row); width == 1 && record.IsBlank(t.Line(row)) {
-			blank = true
-		} else {
-			least, most = min(least, width), max(most, width)
-		}
-	}
+	least, most, blank := t.Widths()
 	w.note(func(w *Witness) {
-		w.rows, w.blank = w.rows.With(Widths{Least: min(least, most), Most: most}), w.blank || blank
+		w.rows, w.blank = w.rows.With(Widths{Least: least, Most: most}), w.blank || blank
 	})
 }
 

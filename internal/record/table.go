@@ -108,6 +108,24 @@ func (t *Table) Len() int { return len(t.Rows) - 1 }
 // Width returns the number of fields in a row.
 func (t *Table) Width(row int) int { return int(t.Rows[row+1] - t.Rows[row]) }
 
+// Widths returns the least and the most fields in a row that is not blank, and whether any row is blank.
+func (t *Table) Widths() (least, most int, anyBlank bool) {
+	data, mayStartBlank := t.Data, func(c byte) bool { return c <= ' ' }
+	isOneColumn := t.Len() > 0 && len(t.Starts) == len(t.Rows)
+	if isOneColumn && !slices.ContainsFunc(t.Starts[:t.Len()], func(start uint32) bool { return mayStartBlank(data[start]) }) {
+		return 1, 1, false // lists of words have so many rows that the loop below would show
+	}
+	least = math.MaxInt
+	for row := range t.Len() {
+		if width := t.Width(row); width == 1 && IsBlank(t.Line(row)) {
+			anyBlank = true
+		} else {
+			least, most = min(least, width), max(most, width)
+		}
+	}
+	return min(least, most), most, anyBlank
+}
+
 // Field returns a field that the row has. Columns count from 0.
 func (t *Table) Field(row, column int) []byte {
 	j := int(t.Rows[row]) + column

@@ -17,6 +17,7 @@ type Agreement struct {
 	fields  [2]input.Findings
 	assumed map[string][]byte
 	widths  map[string]map[string]input.Widths // by input
+	blanks  blankLines
 }
 
 // Add takes in a result. It refuses a header that names other columns than an earlier one.
@@ -37,6 +38,7 @@ func (a *Agreement) Add(task *Task, result *Result, lines record.Format) error {
 	if err := a.addWidths(task, result.Widths); err != nil {
 		return hint.Errorf("give mrrun --no-split, or let that tool be the first to read the stdin of -m", "%v: in -m, %w", task, err)
 	}
+	a.blanks.add(task, result)
 	if result.Header == nil {
 		return nil
 	}
@@ -69,12 +71,12 @@ func (a *Agreement) addWidths(task *Task, widths map[string]input.Widths) error 
 	return caller.CheckWidths(nil, earlier)
 }
 
-// CheckFields refuses, once all maps have been added, a field that no record of any had.
+// CheckFields refuses, once all maps have been added, a field that no record of any had, and blank lines that some misread.
 func (a *Agreement) CheckFields() error {
 	for _, found := range a.fields {
 		if len(found.Unseen) > 0 {
 			return format.UnseenError(found.Unseen[0], found.FirstKeys)
 		}
 	}
-	return nil
+	return a.blanks.check()
 }

@@ -213,6 +213,10 @@ type Result struct {
 
 	Widths map[string]input.Widths `json:",omitempty"` // as caller.WidthsOf returns it, for a piece that is cut from its input
 
+	// Of the output of -m, if it has no header and goes on to -a or the shuffle:
+	Columns   int  `json:",omitempty"` // in its first line that is not blank
+	HadBlanks bool `json:",omitempty"`
+
 	Samples  []Sample      `json:",omitempty"` // under --ordered
 	CPU      time.Duration // of its commands and tools
 	Counters map[string]int64

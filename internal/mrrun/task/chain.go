@@ -18,6 +18,7 @@ type step struct {
 	job.Stage
 	run           func(context.Context, step) error
 	shapes        []input.Shape // of stdin
+	followsMapper bool          // stdin is the output of -m
 	stdin, stdout *os.File
 	nextStdin     *os.File // the other end of stdout
 }

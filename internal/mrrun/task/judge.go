@@ -46,6 +46,16 @@ func (a *attempt) noteNames(readers []caller.Report) {
 	a.result.Assumed = caller.Assumptions(readers)
 }
 
+// noteColumns has the driver compare how the outputs of -m were read.
+func (a *attempt) noteColumns(seen input.Seen) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.result.HadBlanks = seen.Width.Blanks
+	if len(seen.First) > 0 {
+		a.result.Columns = seen.Width.Most
+	}
+}
+
 // checkWidths compares the files within a task, and leaves the splits of one file to the driver.
 func (a *attempt) checkWidths(readers []caller.Report) error {
 	widths := caller.WidthsOf(readers, len(a.Pieces) > 1)

@@ -24,6 +24,10 @@ type keyed struct {
 
 // withKeys passes the records of a step's stdin to use, unless it has no line at all.
 func (a *attempt) withKeys(s step, use func(*keyed) error) error {
+	if s.followsMapper {
+		s.Input.Witness = new(input.Witness)
+		defer func() { a.noteColumns(s.Input.Witness.Report()) }()
+	}
 	return a.withRecords(s.stdin, s.shapes, s.Input, func(reader *input.Reader, origin *record.Origin) (err error) {
 		r := &keyed{reader: reader}
 		if r.period, err = compileFilter(s.Filter, origin); err != nil {

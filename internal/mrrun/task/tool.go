@@ -67,7 +67,7 @@ func (a *attempt) tool(ctx context.Context, s step) error {
 	cmd := exec.Command(path, s.Args[1:]...)
 	s.stdin = cmp.Or(s.stdin, a.Stdin)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.dir, s.stdin, cmp.Or(s.stdout, a.Stdout), a.stderr
-	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Kinds: a.Shuffled.Kinds, PassesKinds: true}, caller.Streams{Stdin: s.stdin}, a.TempDir)
+	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Watch: s.followsMapper, Kinds: a.Shuffled.Kinds, PassesKinds: true}, caller.Streams{Stdin: s.stdin}, a.TempDir)
 	if err != nil {
 		return err
 	}
@@ -115,6 +115,9 @@ func (a *attempt) takeIn(s step, reports []caller.Report, failure error) error {
 		}
 		afterRead := s.Op == job.Run && !report.TookOffer
 		a.note(report.Findings, report.Skipped, a.placed(report.FirstSkipped.Err(), afterRead))
+		if s.followsMapper {
+			a.noteColumns(report.Seen)
+		}
 		if report.Kinds != nil && s.Op == job.Tool {
 			a.mu.Lock()
 			a.reportedKinds = report.Kinds
