@@ -11,17 +11,18 @@ import (
 	"mrtools/internal/clitest"
 )
 
-// logForms are ways to write a record with a time. In line, %[1]s is that, and %[2]d the record's number.
+// logForms are ways to write a record with a time. In line, %[1]s is that, and %[2]d the record's number,
+// which is wide so that the log is large enough to be sought.
 var logForms = []struct {
 	options             string
 	header, line, stamp string
 }{
-	{"--from clf -f path", "", `192.0.2.1 - - [%s] "GET /%040d HTTP/1.1" 200 5` + "\n", "02/Jan/2006:15:04:05 -0700"},
-	{"--from json -H", "", `{"time":"%s","n":"%040d"}` + "\n", time.RFC3339Nano},
-	{"-H --tz Asia/Tokyo", "\ufeffn\ttime\r\n", "%060[2]d\t%[1]s\r\n", time.DateTime},
-	{"--csv", "time,note\n", "%s,\"a\n2001-01-01,%040d\"\n", time.RFC3339},
-	{"--from syslog --record-start ^2", "", "%s box app: failed\n\tat %040d\n\tat main\n", time.RFC3339},
-	{`--record-start ^\[ --match ^\[(?P<time>[^]]+)\].(.*) -H --tz Asia/Tokyo`, "", "[%s] failed\n  at %040d\n", time.DateTime},
+	{"--from clf -f path", "", `192.0.2.1 - - [%s] "GET /%0850d HTTP/1.1" 200 5` + "\n", "02/Jan/2006:15:04:05 -0700"},
+	{"--from json -H", "", `{"time":"%s","n":"%0850d"}` + "\n", time.RFC3339Nano},
+	{"-H --tz Asia/Tokyo", "\ufeffn\ttime\r\n", "%0850[2]d\t%[1]s\r\n", time.DateTime},
+	{"--csv", "time,note\n", "%s,\"a\n2001-01-01,%0850d\"\n", time.RFC3339},
+	{"--from syslog --record-start ^2", "", "%s box app: failed\n\tat %0850d\n\tat main\n", time.RFC3339},
+	{`--record-start ^\[ --match ^\[(?P<time>[^]]+)\].(.*) -H --tz Asia/Tokyo`, "", "[%s] failed\n  at %0850d\n", time.DateTime},
 }
 
 func TestSinceAndUntilGiveWhatWhereGives(t *testing.T) {

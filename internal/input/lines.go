@@ -58,10 +58,18 @@ func enlarge(buffer []byte, size int) []byte {
 	return buffer
 }
 
+// worthReading lowers a buffer's size to that of a small piece, of which --since reads a thousand.
+func (f *file) worthReading(size int) int {
+	if f.shape == nil || f.shape.Size == ToEnd {
+		return size
+	}
+	return int(min(int64(size), f.shape.Size+1)) // one more read finds the end
+}
+
 // fill reads more into pending.
 func (f *file) fill() (err error) {
 	if f.backing == nil {
-		f.backing = make([]byte, 0, firstRead)
+		f.backing = enlarge(nil, f.worthReading(firstRead))
 	}
 	if len(f.pending) == 0 || &f.pending[0] != &f.backing[:1][0] {
 		f.pending = append(f.backing[:0], f.pending...)
@@ -81,7 +89,7 @@ func (f *file) claimLines(slot *pipeline.Slot) (err error) {
 			return nil
 		}
 	}
-	buffer := append(enlarge(slot.Buffer[:0], max(record.BlockSize, len(f.pending))), f.pending...)
+	buffer := append(enlarge(slot.Buffer[:0], max(f.worthReading(record.BlockSize), len(f.pending))), f.pending...)
 	end := 0
 	for searched := 0; ; {
 		if first := bytes.IndexByte(buffer[searched:], terminator); first >= 0 {

@@ -133,8 +133,8 @@ func (l *log) latest() (seconds int64, isLast, found bool) {
 // section returns the part of the log that lies between two times, and perhaps more.
 func (l *log) section(early, late int64) input.Section {
 	from, to := l.records, l.end
-	if l.canSeek && (early > -always || late < always) {
-		from, to = l.seek(early, late)
+	if l.canSeek && to-from >= smallestSought {
+		from, to = seeker{from, to, l.probe}.seek(early, late)
 	}
 	switch {
 	case from > l.records || l.canSeek && from == to:

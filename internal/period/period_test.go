@@ -22,7 +22,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 // lines returns a log whose times run evenly over a length of time.
 func lines(from time.Time, length time.Duration, count int) (log []byte) {
 	for i := range count {
-		log = fmt.Appendf(log, "%s\t%60d\n", from.Add(length/time.Duration(count)*time.Duration(i)).Format(time.RFC3339), i)
+		log = fmt.Appendf(log, "%s\t%1100d\n", from.Add(length/time.Duration(count)*time.Duration(i)).Format(time.RFC3339), i)
 	}
 	return log
 }
@@ -66,7 +66,7 @@ func narrow(t *testing.T, q Query, paths ...string) []input.Section {
 }
 
 func TestALargeLogIsSought(t *testing.T) {
-	log := lines(noon, 24*time.Hour, 50_000)
+	log := lines(noon, 24*time.Hour, 20_000)
 	path := write(t, filepath.Join(t.TempDir(), "log"), log, noon.Add(24*time.Hour))
 	sections := narrow(t, query(noon.Add(10*time.Hour), noon.Add(10*time.Hour+15*time.Minute)), path)
 	if size := sections[0].To - sections[0].From; size <= 0 || size > int64(len(log)/40) {
@@ -114,7 +114,7 @@ func TestOldFilesArePassedOverOnlyIfTheirTimesHold(t *testing.T) {
 		var paths []string
 		for i, file := range []string{c.live, "log.1.gz", "log.2.gz", "log.3.gz"} {
 			end := noon.Add(time.Duration(-i) * 12 * time.Hour)
-			paths = append(paths, write(t, filepath.Join(dir, file), lines(end.Add(-12*time.Hour), 12*time.Hour, 2000), end.Add(-c.lag)))
+			paths = append(paths, write(t, filepath.Join(dir, file), lines(end.Add(-12*time.Hour), 12*time.Hour, 200), end.Add(-c.lag)))
 		}
 		if sections := narrow(t, query(noon.Add(-time.Hour), noon), paths...); len(sections) != c.want {
 			t.Errorf("%s: %d files are to be read, want %d", name, len(sections), c.want)

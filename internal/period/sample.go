@@ -19,6 +19,12 @@ type sample struct {
 	isDisordered     bool
 }
 
+// add notes the time of the sample's next record.
+func (s *sample) add(seconds int64) {
+	s.earliest, s.latest = min(s.earliest, seconds), max(s.latest, seconds)
+	s.isDisordered = s.isDisordered || seconds < s.latest-disorder
+}
+
 // probe returns the first records from an offset on that have times.
 func (l *log) probe(offset int64) (s sample, found bool) {
 	for size := int64(sampleSize); size <= largestSample; size *= 4 {
@@ -60,8 +66,7 @@ func (l *log) times(lines []byte) (s sample, found bool) {
 	s.earliest, s.latest = always, -always
 	err := l.piece(lines).eachTime(func(_ int64, t decimal.Number) {
 		seconds, _ := t.Floor()
-		s.earliest, s.latest = min(s.earliest, seconds), max(s.latest, seconds)
-		s.isDisordered = s.isDisordered || seconds < s.latest-disorder
+		s.add(seconds)
 	})
 	return s, err == nil && s.earliest <= s.latest
 }

@@ -1,125 +1,82 @@
 package period
 
-import (
-	"slices"
+import "mrtools/internal/memory"
 
-	"mrtools/internal/memory"
+// No search that leaves a byte unread can prove a file to be in order: that byte may be in the last record of one log,
+// which cat has joined to another. So the search does not bisect. It walks from each end of the file towards the period,
+// and a stretch is left out only if two things hold:
+//
+//   - It is no longer than longestStep, so nothing longer can hide in it.
+//   - At the pace of the stretch before it, it covers only 1/caution of the time that is left to the period. So the
+//     end of a joined log hides in it only if that log has suddenly become about so many times thinner.
+const (
+	smallestSought = 16 * memory.MiB // a smaller log is read about as quickly as it is probed
+	caution        = 32
 )
 
-// smallestSought is the size below which a log is read as quickly as it is probed.
-const smallestSought = memory.MiB
+func longestStep(size int64) int64 { return max(memory.MiB, size/250) }
 
-// seeker gathers samples of one log.
+// seeker finds the period in the records between two offsets.
 type seeker struct {
-	*log
-	samples []sample // by their starts
+	records, end int64
+	probe        func(offset int64) (s sample, found bool)
 }
 
 // seek returns the offsets between which the records lie that are not before early, nor from late on.
-func (l *log) seek(early, late int64) (from, to int64) {
-	if l.end-l.records < smallestSought {
-		return l.records, l.end
+func (s seeker) seek(early, late int64) (from, to int64) {
+	from, to = s.records, s.end
+	isInOrder := true
+	if early > -always {
+		from, isInOrder = s.walk(s.records, early, s.after)
 	}
-	const evenProbes = 16
-	s := &seeker{log: l}
-	for i := range int64(evenProbes) {
-		s.add(l.records + (l.end-l.records)/evenProbes*i)
+	if late < always && isInOrder {
+		to, isInOrder = s.walk(s.end, -late+1, func(offset, step int64) (sample, bool) { return s.before(offset, step, from) })
 	}
-	s.probeAround(l.records)
-	s.probeAround(l.end)
-	isEarly := func(s sample) bool { return s.latest < early }
-	isNotLate := func(s sample) bool { return s.earliest < late }
-	if s.isInOrder() {
-		from, _ = s.bisect(isEarly)
-		_, to = s.bisect(isNotLate)
-		s.probeAround(from)
-		s.probeAround(to)
-		s.probeGaps(early, late)
-	}
-	if !s.isInOrder() {
-		return l.records, l.end
+	if !isInOrder {
+		return s.records, s.end
 	}
 	return from, max(from, to)
 }
 
-func (s *seeker) add(offset int64) (found bool) {
-	at := func(start int64) (int, bool) {
-		return slices.BinarySearchFunc(s.samples, start, func(s sample, start int64) int { return int(s.start - start) })
-	}
-	if next, _ := at(offset); next > 0 && offset < s.samples[next-1].end {
-		return false // it has been seen
-	}
-	sample, found := s.probe(offset)
-	place, isKnown := at(sample.start)
-	if found && !isKnown {
-		s.samples = slices.Insert(s.samples, place, sample)
-	}
-	return found && !isKnown
-}
-
-// probeAround probes at doubling distances from an offset. Where cat has joined two logs the times fall back.
-// Even probes miss that if one of the logs is short, or if they overlap little; then it is near an end, or matters only near a cut.
-func (s *seeker) probeAround(offset int64) {
-	for distance := int64(sampleSize); distance < s.end-s.records; distance *= 2 {
-		for _, at := range [...]int64{offset - distance, offset + distance} {
-			if at >= s.records && at < s.end {
-				s.add(at)
-			}
+// walk returns the start of the last sample on its way whose times are all before a bound.
+// next gives the sample that ends about a step further on.
+func (s seeker) walk(offset, bound int64, next func(offset, step int64) (sample, bool)) (cut int64, isInOrder bool) {
+	cut, latest := offset, int64(-always)
+	for step := int64(sampleSize); ; {
+		ahead, found := next(offset, step)
+		isAdjacent := step == sampleSize
+		passed, allowed := ahead.latest-latest, (bound+disorder-latest)/caution
+		switch {
+		case found && (ahead.isDisordered || ahead.earliest < latest-disorder):
+			return cut, false
+		case !isAdjacent && (!found || passed > allowed):
+			step = max(step/2, sampleSize)
+			continue
+		case !found || ahead.latest >= bound:
+			return cut, true
+		case passed <= allowed/2:
+			step = min(2*step, longestStep(s.end-s.records))
 		}
+		cut, offset, latest = ahead.start, ahead.end, max(latest, ahead.latest)
 	}
 }
 
-// probeGaps probes where much time lies between two samples, since a thin log can cover hours in a few bytes.
-// The nearer a gap is to a bound, the less it takes to hide a record of the period.
-func (s *seeker) probeGaps(early, late int64) {
-	const probes = 80
-	tried := map[int64]bool{}
-	for range probes {
-		widest, middle := 0.0, int64(-1)
-		for i := 1; i < len(s.samples); i++ {
-			before, after := s.samples[i-1], s.samples[i]
-			distanceTo := func(bound int64) int64 { return max(before.latest-bound, bound-after.earliest, 0) }
-			gap, at := after.earliest-before.latest, max(before.end, (before.end+after.start-sampleSize)/2)
-			width := float64(gap) / float64(disorder+min(distanceTo(early), distanceTo(late)))
-			if gap > disorder && at < after.start && !tried[at] && width > widest {
-				widest, middle = width, at
-			}
-		}
-		if middle < 0 {
-			return
-		}
-		tried[middle] = true
-		s.add(middle)
+func (s seeker) after(offset, step int64) (sample, bool) {
+	if offset += step - sampleSize; offset < s.end {
+		return s.probe(offset)
 	}
+	return sample{}, false
 }
 
-// bisect returns the starts of two samples that are close together, of which only the first passes a test. The start
-// or the end of the log stands in where there is no such sample.
-func (s *seeker) bisect(passes func(sample) bool) (before, after int64) {
-	for {
-		before, after = s.records, s.end
-		unseen := s.records // from here up to after
-		for _, sample := range s.samples {
-			if !passes(sample) {
-				after = sample.start
-				break
-			}
-			before, unseen = sample.start, sample.end
-		}
-		if after-unseen <= sampleSize || !s.add(unseen+(after-unseen)/2) {
-			return before, after
+// before is for a walk backwards, as far as limit. It negates the times, so that they rise on the way.
+func (s seeker) before(offset, step, limit int64) (sample, bool) {
+	for ; offset-step >= limit; step *= 2 { // until it is past the start of a long record
+		if behind, found := s.probe(offset - step); found && behind.start < offset {
+			behind.earliest, behind.latest, behind.end = -behind.latest, -behind.earliest, behind.start
+			return behind, true
+		} else if step >= largestSample {
+			break
 		}
 	}
-}
-
-func (s *seeker) isInOrder() bool {
-	for i, later := range s.samples {
-		isAfterLater := func(earlier sample) bool {
-			return earlier.end <= later.start && earlier.latest > later.earliest+disorder
-		}
-		if later.isDisordered || slices.ContainsFunc(s.samples[:i], isAfterLater) {
-			return false
-		}
-	}
-	return true
+	return sample{}, false
 }

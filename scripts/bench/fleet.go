@@ -21,10 +21,10 @@ func runFleetQuestion() (string, bool, error) {
 	} else if want := 3 * 15 * 60 * 30.0; count != want {
 		return "", false, fmt.Errorf("--since counts %g records, not %g", count, want)
 	}
-	times, err := runTimes(question, runAsDriver+`ssh -F "$CLUSTER/ssh_config" h1 echo x`)
+	timings, err := new(row).race([]peer{{command: question}, {command: runAsDriver + `ssh -F "$CLUSTER/ssh_config" h1 echo x`}})
 	if err != nil {
 		return "", false, err
 	}
-	ours, ssh := times[0], times[1]
+	ours, ssh := timings[0].wall, timings[1].wall
 	return fmt.Sprintf("%s: %.1f times one ssh connection (at most 2)", seconds(ours), float64(ours)/float64(ssh)), ours <= 2*ssh, nil
 }
