@@ -7,9 +7,9 @@ import (
 	"mrtools/internal/memory"
 )
 
-// probeGroup is how many rows are looked up at once. Each step fetches memory for all of them before
-// the next step needs it, so their cache misses overlap.
-const probeGroup = 64
+// probeGroup is how many rows are looked up at once. A group takes three steps: its buckets are found, they are narrowed,
+// and its lines are written. Each step starts to fetch what the next needs, which arrives while other groups take theirs.
+const probeGroup = 32
 
 // fetchedMatches is how many slots of a bucket have their rows fetched ahead.
 const fetchedMatches = 16
@@ -22,9 +22,9 @@ const nearTable = 128 * memory.KiB
 type probe struct {
 	rows     []row
 	at       int
-	found    bool // the row at hand has had a match
-	buckets  [probeGroup]bucket
-	prepared int // the end of the rows that have their buckets
+	found    bool                   // the row at hand has had a match
+	buckets  [4 * probeGroup]bucket // a ring
+	prepared int                    // the end of the group at hand
 
 	places [probeGroup * fetchedMatches]uint32 // to fetch, in words of the region
 	units  [probeGroup * fetchedMatches]uint32 // of the rows there
@@ -56,20 +56,42 @@ func (p *probe) start(rows []row) { p.rows, p.at, p.found, p.prepared = rows, 0,
 
 func (p *probe) done() bool { return p.at == len(p.rows) }
 
-func (j *join) lookUp(p *probe, t *table) {
-	places := &p.places
-	group := p.rows[p.at:min(p.at+probeGroup, len(p.rows))]
-	p.prepared += len(group)
-	buckets, slots := p.buckets[:len(group)], t.slots
+// group returns some rows, and the room for their buckets.
+func (p *probe) group(first int) ([]row, []bucket) {
+	rows := p.rows[min(first, len(p.rows)):min(first+probeGroup, len(p.rows))]
+	return rows, p.buckets[first%len(p.buckets):][:len(rows)]
+}
+
+// lookAhead is called at the start of each group. It takes the next two a step further.
+func (j *join) lookAhead(p *probe, t *table) {
+	if p.at == 0 {
+		p.findBuckets(0, t)
+		p.findBuckets(probeGroup, t)
+		j.narrowBuckets(p, 0, t)
+	}
+	p.findBuckets(p.at+2*probeGroup, t)
+	j.narrowBuckets(p, p.at+probeGroup, t)
+	p.prepared += probeGroup
+}
+
+// findBuckets starts to fetch the slots of a group.
+func (p *probe) findBuckets(first int, t *table) {
+	group, buckets := p.group(first)
 	for i := range group {
 		bounds := t.bounds[uint64(group[i].hash)>>(t.shift&63):][:2]
-		buckets[i].from, buckets[i].to, places[i] = bounds[0], bounds[1], bounds[0]
+		buckets[i].from, buckets[i].to, p.places[i] = bounds[0], bounds[1], bounds[0]
 	}
+	if words := memory.View[uint64](t.region); t.end > nearTable {
+		memory.Prefetch(words, p.places[:len(group)], t.end/8)
+		memory.Prefetch(words, p.places[:len(group)], t.end/8+7)
+	}
+}
+
+// narrowBuckets starts to fetch the rows that may match those of a group.
+func (j *join) narrowBuckets(p *probe, first int, t *table) {
+	group, buckets := p.group(first)
+	places, slots := &p.places, t.slots
 	words, far := memory.View[uint64](t.region), t.end > nearTable
-	if far {
-		memory.Prefetch(words, places[:len(group)], t.end/8)
-		memory.Prefetch(words, places[:len(group)], t.end/8+3)
-	}
 	n := 0
 	for i := range buckets {
 		b, hash := &buckets[i], group[i].hash
@@ -115,9 +137,9 @@ func (t *table) fetchTexts(units []uint32) {
 // it moves on to the next row, and reports whether this one had any match.
 func (j *join) appendMatches(out []byte, limit int, p *probe, t *table) (more []byte, finished, found bool) {
 	if p.at == p.prepared {
-		j.lookUp(p, t)
+		j.lookAhead(p, t)
 	}
-	left, b := &p.rows[p.at], &p.buckets[p.at%probeGroup]
+	left, b := &p.rows[p.at], &p.buckets[p.at%len(p.buckets)]
 	found = p.found
 	for i, s := range t.slots[b.from:b.to] {
 		if s.hash != left.hash {

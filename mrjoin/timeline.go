@@ -18,6 +18,9 @@ import (
 	"mrtools/internal/record"
 )
 
+// searchGroup is how many rows are looked up at once, so that their cache misses overlap.
+const searchGroup = 64
+
 // timeline is RIGHT in memory, in the order of key and value.
 type timeline struct {
 	region   []byte   // backs the next three, in huge pages: the searches are all over them
@@ -144,7 +147,7 @@ func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []s
 		}
 	}
 	narrow(searches, t.samples, longest)
-	var places [probeGroup]uint32
+	var places [searchGroup]uint32
 	longest = 0
 	for i := range searches {
 		s := &searches[i]
@@ -202,9 +205,9 @@ func (a *asofJoin) streamLeft(out io.Writer) error {
 		lines []byte
 	}
 	advance := func(b *joined) {
-		var searches [probeGroup]search
+		var searches [searchGroup]search
 		for b.lines = b.lines[:0]; b.done < len(b.list) && len(b.lines) <= outputLimit; {
-			group := searches[:min(probeGroup, len(b.list)-b.done)]
+			group := searches[:min(searchGroup, len(b.list)-b.done)]
 			a.searchAll(t, &b.valuedRows, b.done, group)
 			for i := 0; i < len(group) && len(b.lines) <= outputLimit; i, b.done = i+1, b.done+1 {
 				var match *row
