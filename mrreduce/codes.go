@@ -1,6 +1,7 @@
 package mrreduce
 
 import (
+	"mrtools/internal/collect"
 	"mrtools/internal/schema"
 	"mrtools/internal/vector"
 )
@@ -15,14 +16,49 @@ type keyCoder struct {
 }
 
 func newKeyCoder(keys choice) *keyCoder {
-	var columns []int
-	for _, p := range keys {
+	columns := keys.storedColumns()
+	return &keyCoder{columns: columns, stores: make([]vector.Store, len(columns)), dictionaries: make([]uint64, len(columns))}
+}
+
+// storedColumns returns nil unless the choice is of some of the input's own columns.
+func (c choice) storedColumns() (columns []int) {
+	for _, p := range c {
 		if p.computed || p.End == schema.Open {
-			return new(keyCoder)
+			return nil
 		}
 		columns = append(columns, schema.List{p.Range}.Columns(0)...)
 	}
-	return &keyCoder{columns: columns, stores: make([]vector.Store, len(columns)), dictionaries: make([]uint64, len(columns))}
+	return columns
+}
+
+// packer is a chooser whose texts only a table reads, so that integers need not be printed.
+type packer struct {
+	*chooser
+	table    *collect.Table
+	columns  []int // nil if they must be printed
+	integers []vector.Integers
+	stores   []vector.Store // for each column, and for the result
+}
+
+func newPacker(s *scanner, c choice, table *collect.Table, takesIntegers bool) *packer {
+	p := &packer{chooser: newChooser(s, c), table: table}
+	if takesIntegers {
+		p.columns = c.storedColumns()
+	}
+	p.integers, p.stores = make([]vector.Integers, len(p.columns)), make([]vector.Store, len(p.columns)+1)
+	return p
+}
+
+func (p *packer) texts(rows []uint32) vector.Texts {
+	source := p.scanner.table.Block.Vectors
+	areIntegers := source != nil && p.columns != nil
+	for i := 0; i < len(p.columns) && areIntegers; i++ {
+		p.integers[i], areIntegers = source.Integers(p.columns[i], rows, &p.stores[i])
+	}
+	if !areIntegers {
+		return p.chooser.texts(rows)
+	}
+	return p.table.PackIntegers(p.integers, &p.stores[len(p.columns)])
 }
 
 // codesOf numbers the combinations of several columns, if they are few enough for a list of all to stay in the cache.

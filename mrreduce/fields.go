@@ -102,6 +102,14 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 	return f, err
 }
 
+// onlyGiveExtremes reports whether the result is the least and the greatest of some fields, among all records.
+func (f *fields) onlyGiveExtremes(q *query) bool {
+	isOther := func(s aggregate.Spec) bool {
+		return s.Op != "min" && s.Op != "max" || f.program.Computed(f.columns[s.Field])
+	}
+	return !q.plan.Keyed && !q.plan.Windowed && f.program.LeavesRecordsAlone() && !slices.ContainsFunc(q.Aggregates, isOther)
+}
+
 // wholeRecord returns all fields, those of --set included.
 func wholeRecord(program *expr.Program) schema.List {
 	if list := program.ChooseAll(false); list != nil {

@@ -68,6 +68,9 @@ func runJob(q *query, paths []string, out *format.Sink, reduce func(*job) error)
 		return err
 	}
 	if !q.Merge {
+		if j.loader.fields.onlyGiveExtremes(q) {
+			in.KeepExtremes()
+		}
 		in.PushDown(j.loader.fields.program, true)
 	}
 	if q.Call != nil && q.Merge {

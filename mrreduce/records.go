@@ -15,10 +15,10 @@ type recordLoader struct {
 	*loader
 	scanner *scanner
 	table   *collect.Table
-	keys    *chooser
+	keys    *packer
 	coder   *keyCoder
 	missed  []uint32 // the rows whose keys the table asks for
-	texts   []*chooser
+	texts   []*packer
 	times   *timeReader // nil if there are no windows
 	batch   aggregate.Batch
 }
@@ -26,10 +26,10 @@ type recordLoader struct {
 func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 	f := shared.fields
 	l := &recordLoader{loader: shared, scanner: newScanner(f), table: table}
-	l.keys = newChooser(l.scanner, f.keys)
+	l.keys = newPacker(l.scanner, f.keys, table, !l.plan.Windowed && !l.Sorted)
 	l.coder = newKeyCoder(f.keys)
-	for _, c := range f.texts {
-		l.texts = append(l.texts, newChooser(l.scanner, c))
+	for i, c := range f.texts {
+		l.texts = append(l.texts, newPacker(l.scanner, c, table, table.TakesIntegers(i)))
 	}
 	l.batch.Texts, l.batch.Numbers = make([]expr.Texts, len(f.texts)), make([]expr.Numbers, len(f.numbers))
 	if l.plan.Windowed {
@@ -87,8 +87,8 @@ func (l *recordLoader) keysAt(indexes []uint32) expr.Texts {
 func (l *recordLoader) fill(rows []uint32) {
 	b := &l.batch
 	b.Rows = rows
-	for i, chooser := range l.texts {
-		b.Texts[i] = chooser.texts(rows)
+	for i, packer := range l.texts {
+		b.Texts[i] = packer.texts(rows)
 	}
 	for i, handle := range l.fields.numbers {
 		b.Numbers[i] = *l.scanner.evaluator.Numbers(handle)

@@ -75,6 +75,8 @@ func TestSkippingNeverChangesAResult(t *testing.T) {
 		{"mrreduce", "-k", "name,day", "-a", "count,sum:price,mean:ratio,max:wide,sum:odd,sum:single,last:list"},
 		{"mrreduce", "-k", "flag", "-a", "sum:huge,min:small,distinct:instant,first:id,max:unsigned"},
 		{"mrreduce", "-k", "small", "-a", "count,distinct:name"},
+		{"mrreduce", "-k", "small,unsigned", "-a", "sum:price,distinct:small,distinct:huge", "--top", "40"},
+		{"mrreduce", "-k", "small:n", "--pivot", "flag", "-a", "distinct:id"},
 	}
 	clitest.ForSeeds(t, 80, func(t *testing.T, r *rand.Rand) {
 		job := jobs[r.IntN(len(jobs))]
@@ -90,6 +92,16 @@ func TestSkippingNeverChangesAResult(t *testing.T) {
 			}
 		}
 	})
+
+	for _, field := range strings.Fields("id small huge unsigned price wide ratio day clock instant name") {
+		for _, zone := range []string{"UTC", "America/New_York"} {
+			args := []string{"-H", "--tz", zone, "-a", "min:" + field + ",max:" + field + ",max:small"}
+			want := clitest.Run(t, clitest.Command(t, "mrreduce", append(args, text)...), "")
+			if got := clitest.Run(t, clitest.Command(t, "mrreduce", append(args, stored...)...), ""); got.Stdout != want.Stdout || got.Status != want.Status {
+				t.Errorf("%q: got %q %s, want %q", args, got.Stdout, got.Stderr, want.Stdout)
+			}
+		}
+	}
 
 	for _, order := range strings.Fields("id:nr small:n small:nr huge:nr price:nr ratio:n odd:nr single:nr day:r instant instant:r name name:r long:r id flag") {
 		for _, limit := range []string{"3", "2500"} {
@@ -109,11 +121,38 @@ func TestSkippingNeverChangesAResult(t *testing.T) {
 		copy(data[offset:], bytes.Repeat([]byte{0xff}, 16))
 		damaged := clitest.TempFile(t, string(data))
 		clitest.Expect(t, "count\n500\n", "", "mrreduce", "--where", "id>=5500", damaged)
+		if path == stored[0] { // DuckDB calls its statistics exact
+			clitest.Expect(t, "id_min\tid_max\n0\t5999\n", "", "mrreduce", "-a", "min:id,max:id", damaged)
+		}
 		if path != stored[3] {
 			clitest.Output(t, "", "mrsort", "-k", "id:nr", "--limit", "9", damaged)
 		}
 		if clitest.Run(t, clitest.Command(t, "mrreduce", "--from", "parquet", "--where", "id<5500", damaged), "").Status != 2 {
 			t.Errorf("the damage in %s is not seen", path)
+		}
+	}
+}
+
+// One number is one key and one value, whatever its type is in each file.
+func TestIntegersGroupAsTheirTexts(t *testing.T) {
+	clitest.Need(t, "duckdb")
+	dir := t.TempDir()
+	const table = `SELECT IF(i %% 97 = 0, NULL, (hash(n) >> 1)::BIGINT // (1::BIGINT << n %% 63) * (1 - n %% 2 * 2))::%s AS id, (n %% 7 - 3)::%s AS kind, i %% 11 - 2 AS size
+		FROM (SELECT i, floor(pow(40000, hash(i) %% 9973 / 9973))::INTEGER AS n FROM range(60000) t(i))
+		UNION ALL VALUES (-9223372036854775808, 0, 9000), (9223372036854775807, NULL, 9000)`
+	var files []string
+	for i, types := range [][2]string{{"BIGINT", "INTEGER"}, {"BIGINT", "BIGINT"}, {"TEXT", "TEXT"}} {
+		files = append(files, fmt.Sprintf("%s/%d.parquet", dir, i))
+		clitest.Output(t, "", "duckdb", "-c", fmt.Sprintf("COPY (%s) TO '%s' (ROW_GROUP_SIZE 8192)", fmt.Sprintf(table, types[0], types[1]), files[i]))
+	}
+	text := clitest.TempFile(t, clitest.Output(t, "", "mrcat", "-H", files[0]))
+	for _, job := range []string{"-k id", "-k id --top 9", "-k kind,id -a sum:size --top 30", "-a distinct:id", "-k kind -a distinct:id,distinct:kind", "-a distinct:id,unique:id"} {
+		for count := 2; count <= 3; count++ {
+			args := append(strings.Fields(job), "-H")
+			want := clitest.Output(t, "", "mrreduce", slices.Concat(args, slices.Repeat([]string{text}, count))...)
+			for _, resources := range [][]string{{"-P1"}, {"-P5"}, {"-P2", "-S1M"}} {
+				clitest.Expect(t, want, "", "mrreduce", slices.Concat(args, resources, files[:count])...)
+			}
 		}
 	}
 }

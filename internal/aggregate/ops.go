@@ -10,6 +10,7 @@ type op struct {
 	name       string
 	result     resultKind
 	ordered    bool   // it depends on the order of the input
+	addsUp     bool   // its result is its one cell, which is summable
 	takesTimes bool   // in place of numbers
 	forText    string // the op that does the same for text, if there is one
 
@@ -43,8 +44,8 @@ const (
 )
 
 var ops = []op{
-	{name: countName, placeCells: placeCount},
-	{name: "sum", placeCells: placeSum},
+	{name: countName, addsUp: true, placeCells: placeCount},
+	{name: "sum", addsUp: true, placeCells: placeSum},
 	{name: "mean", placeCells: placeMean},
 	{name: "min", takesTimes: true, forText: "mintext", placeCells: placeExtreme(-1)},
 	{name: "max", takesTimes: true, forText: "maxtext", placeCells: placeExtreme(1)},

@@ -15,6 +15,7 @@ type Output struct {
 	Write     func([]byte) error
 	AtEnd     func() error // may be nil
 	OnlyRows  bool         // no writer needs more of a state than its row shows
+	OnlyBest  int64        // if not 0, only so many rows with the greatest first aggregates are wanted
 	OnlyCells bool         // a row is its key, and then what Plan.AppendCells gives
 }
 

@@ -32,6 +32,7 @@ type Plan struct {
 	Width       int // of the cells, in words
 	offsets     map[cellID]int
 	ordered     bool
+	lead        summable                  // the cell of the first column, or nil
 	kinds       map[int]*expr.OrderedKind // for the NumberFields of min and max
 	onlyNumbers map[string]bool           // the fields that some other op reads as numbers
 	_           LinePad
@@ -77,6 +78,9 @@ func NewPlan(specs []Spec, keys Keys) (*Plan, error) {
 				p.columns[i] = p.addColumn(spec)
 			}
 		}
+	}
+	if len(specs) > 0 && findOp(specs[0].Op).addsUp { // with no windows, its cell is the first
+		p.lead, _ = p.cells[0].(summable)
 	}
 	if len(p.Lists) > maxLists {
 		return nil, fmt.Errorf("more than the limit of %d fields have percentiles, distinct, unique or collect", maxLists)

@@ -29,6 +29,9 @@ type Collector struct {
 	flushes   atomic.Int64
 	census    census
 
+	hasIntegers atomic.Bool // see integers.go
+	isScattered atomic.Bool // some states cannot be found in the tables by their keys
+
 	sessionGap int64                             // or 0
 	fill       *window.Spec                      // or nil
 	watch      func(keys iter.Seq[[]byte]) error // or nil
@@ -91,11 +94,15 @@ func (c *Collector) Drain(output aggregate.Output) error {
 	if plain && c.plan.IndexReaders() != nil {
 		scales = c.alignUnsorted()
 	}
+	if plain && output.OnlyBest > 0 && c.watch == nil {
+		c.chooseBest(output.OnlyBest)
+	}
 	may := shortcuts{unsorted: scales != nil, bulk: plain && c.flushes.Load() == 0}
 	if err := c.eachTable(func(t *Table) error { return t.finish(may) }); err != nil {
 		return err
 	}
 	c.flushes.Store(0)
+	c.isScattered.Store(false)
 	c.census.reset()
 	switch {
 	case c.sessionGap > 0:

@@ -24,6 +24,7 @@ func (t *Table) finish(may shortcuts) error {
 
 // flush passes every state to the collector. Lists go first, as they fill in the tallies.
 func (t *Table) flush(may shortcuts) error {
+	t.collector.isScattered.Store(true)
 	if t.groups.IsLarge() {
 		t.groups.ReleaseIndex() // the sorter can have its pages
 	}
@@ -43,7 +44,7 @@ func (t *Table) flush(may shortcuts) error {
 		}
 	}
 	plan := t.collector.plan
-	for row, key := range t.groups.All() {
+	for row, key := range t.toFlush() {
 		t.Rows.Consume(8 * int(row-hashtable.KeyWords))
 		data := t.appendSortKey(t.records.Data(), row, key)
 		t.records.AddAppended(plan.AppendHead(data, t.State(row), false), len(data))
@@ -56,7 +57,7 @@ func (t *Table) flush(may shortcuts) error {
 
 func (t *Table) keys(yield func(key []byte) bool) {
 	for _, key := range t.groups.All() {
-		if !yield(key) {
+		if !yield(t.textOf(key)) {
 			return
 		}
 	}
@@ -65,7 +66,7 @@ func (t *Table) keys(yield func(key []byte) bool) {
 func (t *Table) appendSortKey(dst []byte, row uint32, key []byte) []byte {
 	plan := t.collector.plan
 	if t.collector.sessionGap == 0 {
-		return appendSortable(&plan.Keys, dst, key)
+		return appendSortable(&plan.Keys, dst, t.textOf(key))
 	}
 	return aggregate.AppendWindow(appendSortableFields(&plan.Keys, dst, key[aggregate.WindowSize:]), aggregate.FirstTime(t.State(row)))
 }

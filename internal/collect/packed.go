@@ -19,7 +19,7 @@ const (
 func toShort(row uint32, value []byte) (_ short, fits bool) {
 	if len(value) <= shortValue {
 		return newShort(row, value), true
-	} else if len(value) > packedValue {
+	} else if len(value) > packedValue || value[0]-beforeFirst > 0xf {
 		return short{}, false
 	}
 	first, firstFits := packEight(memory.Word(value, 0), 8)

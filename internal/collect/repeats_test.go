@@ -13,7 +13,7 @@ func TestRepeatedNumbersAreCounted(t *testing.T) {
 	plan, _ := aggregate.NewPlan(specs, aggregate.Keys{Separator: '\t'})
 	collector := NewCollector(plan, memory.Resources{Budget: memory.GiB, Threads: 1, TempDir: t.TempDir()}, 1)
 	defer collector.Close()
-	batch := aggregate.Batch{Keys: randomTexts(400, func() string { return "" }), Numbers: []expr.Numbers{{Bound: 400}}}
+	batch := aggregate.Batch{Keys: randomTexts(400, func() string { return "" }), Numbers: []expr.Numbers{{Bound: 400}}, Rows: make([]uint32, 400)}
 	for i := range int64(400) {
 		batch.Numbers[0].Units = append(batch.Numbers[0].Units, i-100)
 	}

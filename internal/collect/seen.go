@@ -14,6 +14,8 @@ import (
 // often each came, and so must not be written as partials. It must be called before any table is in use.
 func (c *Collector) CountValuesOnce() { c.countsValuesOnce = true }
 
+const leastSeenSize = 256 * memory.KiB
+
 // seenShorts remembers the latest short for each hash, so that most repeats need not be kept. It gives up if it finds few.
 type seenShorts struct {
 	slots        []short
@@ -23,11 +25,11 @@ type seenShorts struct {
 
 // dropRepeats returns the shorts that it does not remember. It grows with their number, up to a size in bytes.
 func (s *seenShorts) dropRepeats(shorts []short, mostSize int) []short {
-	const leastSlots, trial = 16 << 10, 256 << 10
-	if s.asked > trial && s.found < s.asked/16 || mostSize < leastSlots*shortSize {
+	const trial = 256 << 10
+	if s.asked > trial && s.found < s.asked/16 || mostSize < leastSeenSize {
 		return shorts
 	}
-	if size := max(leastSlots, 8*len(s.slots)) * shortSize; s.asked-s.found >= len(s.slots) && size <= mostSize {
+	if size := max(leastSeenSize, 8*len(s.slots)*shortSize); s.asked-s.found >= len(s.slots) && size <= mostSize {
 		s.slots = memory.View[short](memory.NewHuge(size))
 	}
 	places, shift := vector.Resize(&s.places, len(shorts)), bits.LeadingZeros64(uint64(len(s.slots)-1))

@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
+	"mrtools/internal/vector"
 )
 
 // Table holds the states of one thread. When it is full it empties itself into its collector.
@@ -20,6 +21,7 @@ type Table struct {
 	limit  int
 	found  []uint32
 	coded  codedRows
+	chosen []uint32 // if not nil, the only rows that the output needs
 
 	unreported int // records that the census has not been told of
 	mayRoute   bool
@@ -37,16 +39,18 @@ type Table struct {
 
 	records        extsort.Batch
 	sortKey, value []byte
+	printedKey     []byte
 }
 
 func newTable(c *Collector, limit int) *Table {
-	t := &Table{collector: c, limit: limit, window: aggregate.NoTime, sortKey: memory.Scratch(), value: memory.Scratch()}
+	t := &Table{collector: c, limit: limit, window: aggregate.NoTime, sortKey: memory.Scratch(), value: memory.Scratch(), printedKey: memory.Scratch()}
 	// Each of many tables may well stay small, and would waste most of its huge pages.
 	const fewWriters = 8
 	huge := c.writers <= fewWriters
 	if len(c.plan.Lists) > 0 {
 		t.limit = limit / 4
 		t.values = newValueStore(c.plan.Lists, memory.Resources{Budget: int64(limit - t.limit), Threads: 1, TempDir: c.resources.TempDir}, huge)
+		t.values.hasIntegers = &c.hasIntegers
 		if c.countsValuesOnce {
 			t.values.forgetRepeats()
 		}
@@ -85,7 +89,7 @@ func (t *Table) add(b *aggregate.Batch) error {
 		}
 	}
 	keys, plan := b.Keys.Spans, t.collector.plan
-	hasOneRow := !plan.Keyed && !plan.Windowed && t.values == nil
+	hasOneRow := !plan.Keyed && !plan.Windowed
 	if hasOneRow {
 		keys = keys[:min(len(keys), 1)]
 		t.unreported += len(b.Rows) - len(keys)
@@ -94,10 +98,21 @@ func (t *Table) add(b *aggregate.Batch) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	} else if hasOneRow {
-		plan.AddToOneRow(&t.Storage, rows[0], b)
-		return nil
+		return t.addToOneRow(rows[0], b)
 	}
 	return t.addToRows(rows, b)
+}
+
+func (t *Table) addToOneRow(row uint32, b *aggregate.Batch) error {
+	t.collector.plan.AddToOneRow(&t.Storage, row, b)
+	if t.values == nil {
+		return nil
+	}
+	rows := vector.Resize(&t.found, len(b.Rows))
+	for i := range rows {
+		rows[i] = row
+	}
+	return t.values.addBatch(rows, b, t.groups.Count)
 }
 
 func (t *Table) addToRows(rows []uint32, b *aggregate.Batch) error {
@@ -130,6 +145,7 @@ func (t *Table) find(data []byte, keys []expr.Span) ([]uint32, error) {
 func (t *Table) lookUp(data []byte, keys []expr.Span) []uint32 {
 	t.found = slices.Grow(t.found[:0], len(keys))[:len(keys)]
 	if t.findsNoRepeats() {
+		t.collector.isScattered.Store(true)
 		t.groups.AppendUnindexed(t.found, data, keys)
 	} else {
 		t.groups.Find(t.found, data, keys)
@@ -217,7 +233,7 @@ func (t *Table) empty() {
 		t.release()
 	}
 	t.groups.Reset()
-	t.coded.dictionary = 0
+	t.coded.dictionary, t.chosen = 0, nil
 	t.Extras.Reset()
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/aggregate/arena"
@@ -18,11 +19,12 @@ import (
 // table in front of the sorter counts repeats, so that a few distinct values take little memory.
 // Once that proves of little use, short values go to shortValues instead.
 type valueStore struct {
-	lists  []aggregate.ValueList
-	recent hashtable.Table
-	sorter *extsort.Sorter
-	budget int
-	size   int // of what the sorter, unsorted and shorts hold
+	lists       []aggregate.ValueList
+	recent      hashtable.Table
+	recentLimit int // in bytes
+	sorter      *extsort.Sorter
+	budget      int
+	size        int // of what the sorter, unsorted and shorts hold
 
 	unsorted     []unsortedNumbers // for each list
 	sortsNumbers bool              // some numbers are not in those
@@ -31,10 +33,13 @@ type valueStore struct {
 	seenSize int           // that each of those may spend on finding repeats
 	scratch  arena.Arena   // for sorting them
 
+	hasIntegers *atomic.Bool // the collector's
+
 	data   []byte
 	staged []expr.Span
 	counts []uint64
 	found  []uint32
+	others []uint32 // the indexes in a batch of the values that are no shorts
 	number []byte
 }
 
@@ -49,7 +54,7 @@ const (
 
 func newValueStore(lists []aggregate.ValueList, resources memory.Resources, huge bool) *valueStore {
 	v := &valueStore{
-		lists: lists, recent: hashtable.Table{Width: 1}, budget: int(resources.Budget), scratch: arena.New(int(resources.Budget)),
+		lists: lists, recentLimit: recentSize, recent: hashtable.Table{Width: 1}, budget: int(resources.Budget), scratch: arena.New(int(resources.Budget)),
 		sorter: extsort.New(extsort.Config{Resources: resources}), shorts: make([]shortValues, len(lists)), number: memory.Scratch(),
 	}
 	v.unsorted = make([]unsortedNumbers, len(lists))
@@ -68,6 +73,8 @@ func (v *valueStore) forgetRepeats() {
 
 func (v *valueStore) release() {
 	v.sorter.Close()
+	v.recent.Release()
+	v.recentLimit, v.recent.Rows = recentSize, arena.Arena{}
 	v.scratch.Release()
 	for i := range v.shorts {
 		v.shorts[i].Release()
@@ -75,7 +82,7 @@ func (v *valueStore) release() {
 	}
 }
 
-func (v *valueStore) full() bool { return v.size > max(v.budget-2*recentSize, 0) }
+func (v *valueStore) full() bool { return v.size > max(v.budget-2*v.recentLimit, 0) }
 
 // addBatch is told how many keys the table has.
 func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err error) {
@@ -93,24 +100,35 @@ func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err 
 }
 
 func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error {
-	texts := &b.Texts[v.lists[list].Input]
-	if held := &v.shorts[list]; held.inUse {
-		shorts, fits := held.extend(len(rows)), true
-		for i := 0; i < len(rows) && fits; i++ {
-			shorts[i], fits = toShort(rows[i], texts.At(i))
-		}
-		if fits {
-			if v.lists[list].OnlySize {
-				shorts = held.seen.dropRepeats(shorts, v.seenSize)
-				held.Used -= shortSize * (len(rows) - len(shorts))
+	texts, held := &b.Texts[v.lists[list].Input], &v.shorts[list]
+	mayBeIntegers := v.lists[list].OnlySize && v.seenSize > 0 && v.hasIntegers.Load()
+	others := v.others[:0]
+	if held.inUse || mayBeIntegers {
+		shorts, count := held.extend(len(rows)), 0
+		for i, row := range rows {
+			var fits bool
+			if shorts[count], fits = toShort(row, texts.At(i)); fits {
+				count++
+			} else {
+				others = append(others, uint32(i))
 			}
-			v.size += 2 * shortSize * len(shorts)
-			return nil
 		}
-		held.Used -= shortSize * len(rows)
+		if shorts = shorts[:count]; v.lists[list].OnlySize {
+			shorts = held.seen.dropRepeats(shorts, v.seenSize)
+		}
+		if mayBeIntegers {
+			printShorts(shorts)
+		}
+		held.Used -= shortSize * (len(rows) - len(shorts))
+		v.size += 2 * shortSize * len(shorts)
+	} else {
+		for i := range rows {
+			others = append(others, uint32(i))
+		}
 	}
-	for i, row := range rows {
-		if err := v.add(row, &aggregate.Item{List: list, Value: texts.At(i), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
+	v.others = others
+	for _, i := range others {
+		if err := v.stage(rows[i], &aggregate.Item{List: list, Value: texts.At(int(i)), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
 			return err
 		}
 	}
@@ -145,6 +163,11 @@ func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index
 		v.size += 2 * shortSize
 		return nil
 	}
+	return v.stage(row, next, ordinal, index)
+}
+
+// stage sends a value on its way to recent.
+func (v *valueStore) stage(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
 	start := len(v.data)
 	v.data = append(binary.BigEndian.AppendUint32(v.data, row), byte(next.List))
 	if v.lists[next.List].InputOrder {
@@ -156,23 +179,41 @@ func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index
 		return nil
 	}
 	v.countStaged()
-	if v.recent.Size(aggregate.BatchRows) < recentSize {
+	if v.recent.Size(aggregate.BatchRows) < v.recentLimit {
 		return nil
 	}
-	v.chooseShorts()
+	if v.chooseShorts() && v.growRecent() {
+		return nil
+	}
 	return v.sortRecent()
 }
 
-// chooseShorts turns to shortValues for the lists whose recent values were mostly new.
-func (v *valueStore) chooseShorts() {
+// growRecent gives recent more room, if the budget has it.
+func (v *valueStore) growRecent() bool {
+	limit := v.budget / 4
+	if v.recentLimit >= limit || v.size > v.budget/4 {
+		return false
+	}
+	v.recentLimit, v.recent.Rows.Limit = min(limit, 8*v.recentLimit), limit
+	return true
+}
+
+// chooseShorts turns to shortValues for the lists whose recent values were mostly new. It reports whether many of the
+// others, which are too long for that, were repeats.
+func (v *valueStore) chooseShorts() (longValuesRepeat bool) {
 	surplus := make([]int64, len(v.lists))
+	var longRepeats, all uint64
 	for row, key := range v.recent.All() {
 		const worthCounting = 4 // occurrences of a value
 		surplus[key[valueAt-1]] += worthCounting - int64(v.recent.Rows.Words[row])
+		if all += v.recent.Rows.Words[row]; len(key) > valueAt+shortValue {
+			longRepeats += v.recent.Rows.Words[row] - 1
+		}
 	}
 	for i, list := range v.lists {
 		v.shorts[i].inUse = v.shorts[i].inUse || surplus[i] > 0 && !list.InputOrder
 	}
+	return longRepeats > all/32
 }
 
 func (v *valueStore) countStaged() {

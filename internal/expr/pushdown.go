@@ -30,6 +30,9 @@ func (p *Program) TakeConditions() (conditions []record.Condition) {
 	return conditions
 }
 
+// LeavesRecordsAlone reports whether no option tests or evaluates anything, and times are read in UTC.
+func (p *Program) LeavesRecordsAlone() bool { return len(p.actions) == 0 && p.zone == time.UTC }
+
 // columns adds those that a node depends on, and reports whether it depends on nothing else.
 func (n *node) columns(found []int, seen map[*node]bool) (_ []int, onlyColumns bool) {
 	switch {

@@ -52,6 +52,14 @@ func (r *Reader) KeepBest(best *parquet.Best) {
 	}
 }
 
+// KeepExtremes tells a columnar input that only the least and the greatest value of each column are wanted, with times
+// in UTC. It may still pass on others.
+func (r *Reader) KeepExtremes() {
+	if columnar, ok := r.parser.(*format.Columnar); ok && r.Skips == nil && len(r.Nulls.Texts) == 0 {
+		columnar.Query.OnlyExtremes = true
+	}
+}
+
 // columnarRows is the rows of a Parquet file. Its scan starts at the first claim, when the columns have been chosen.
 type columnarRows struct {
 	reader    *Reader

@@ -161,7 +161,7 @@ var errNotFinite = errors.New("a value is not finite")
 
 func (s *Scan) offerGroup(b *Best, group int) (greatest int64, err error) {
 	greatest = lowestRank
-	for from, all := int64(0), s.file.groups[group].NumRows; from < all; from += mostRows {
+	for from, all := int64(0), s.file.groups[group].rows; from < all; from += mostRows {
 		t := &task{scan: s, group: group, from: from, to: min(from+mostRows, all), done: func() {}}
 		source := blockRows{task: t}
 		rows, err := source.Next()

@@ -43,13 +43,13 @@ type chunk struct {
 	indexes, spread   []uint32 // back its codes
 }
 
-func (c *chunk) open(f *File, group *format.RowGroup, stride int64) error {
-	stored := &group.Columns[c.values.index]
+func (c *chunk) open(f *File, group *rowGroup, stride int64) error {
+	stored := group.chunkOf(c.values.leaf)
 	if err := c.pages.open(f, stored, stride); err != nil {
 		return err
 	}
 	c.left, c.leftInPage, c.codes = stored.MetaData.NumValues, 0, nil
-	if stored.MetaData.Type != c.values.physical || c.left < group.NumRows || c.values.rep == 0 && c.left != group.NumRows {
+	if stored.MetaData.Type != c.values.physical || c.left < group.rows || c.values.rep == 0 && c.left != group.rows {
 		return damaged("a column does not fit its row group")
 	}
 	if c.values.physical == format.Boolean {

@@ -1,6 +1,6 @@
 // Package parquet reads Parquet files: as vectors for a tool that can take them, and otherwise as lines of TSV.
 //
-// parquet-go decodes the metadata. Pages are read here, because the speed lies in what is never done. Statistics rule
+// parquet-go decodes the metadata (footer.go). Pages are read here, because the speed lies in what is never done. Statistics rule
 // out row groups and pages (limits.go, statistics.go). Of the rest, a column is decoded only where rows have met the
 // conditions before it (reader.go), and a dictionary's entries are tested, printed or made numbers once (pool.go).
 package parquet
@@ -22,7 +22,7 @@ type File struct {
 	data   io.ReaderAt
 	size   int64
 	remote bool
-	groups []format.RowGroup
+	groups []rowGroup
 	fields []*node // the columns, and then the members of those that are structs
 	width  int     // how many are columns
 	orders []format.ColumnOrder
@@ -49,22 +49,22 @@ func Open(data io.ReaderAt, size int64, remote bool) (f *File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	meta, _, err := new(format.FooterDecoder).Decode(footer)
+	meta, groups, err := decodeFooter(footer)
 	if err != nil {
-		return nil, damaged("%v", err)
+		return nil, err
 	}
 	var leaves int
 	if f.fields, leaves, err = parseSchema(meta.Schema); err != nil {
 		return nil, err
 	}
-	f.width, f.groups, f.orders, f.writer = len(f.fields), meta.RowGroups, meta.ColumnOrders, meta.CreatedBy
+	f.width, f.groups, f.orders, f.writer = len(f.fields), groups, meta.ColumnOrders, meta.CreatedBy
 	for _, field := range f.fields[:f.width] {
 		f.fields = append(f.fields, field.members()...)
 	}
 	var rows int64
 	for i := range f.groups {
-		rows += f.groups[i].NumRows
-		if f.groups[i].NumRows < 0 || f.groups[i].NumRows > 1<<36 || len(f.groups[i].Columns) != leaves {
+		rows += f.groups[i].rows
+		if f.groups[i].rows < 0 || f.groups[i].rows > 1<<36 || len(f.groups[i].encoded) != leaves {
 			return nil, damaged("row group %d does not fit the schema", i+1)
 		}
 	}
@@ -171,7 +171,7 @@ func (f *File) Footer() (footer Footer) {
 		footer.Columns = append(footer.Columns, column)
 	}
 	for i := range f.groups {
-		footer.Groups = append(footer.Groups, RowGroup{Rows: f.groups[i].NumRows, Size: f.groups[i].TotalByteSize})
+		footer.Groups = append(footer.Groups, RowGroup{Rows: f.groups[i].rows, Size: f.groups[i].size})
 	}
 	return footer
 }

@@ -94,3 +94,7 @@ func (d *dictionaryRows) Numbers(_ int, codes []uint32, store *vector.Store) (ve
 func (d *dictionaryRows) Codes(int, []uint32, *vector.Store) (vector.Codes, bool) {
 	return vector.Codes{}, false
 }
+
+func (d *dictionaryRows) Integers(int, []uint32, *vector.Store) (vector.Integers, bool) {
+	return vector.Integers{}, false
+}

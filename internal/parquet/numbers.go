@@ -8,49 +8,14 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
-)
 
-// eightDigits returns the digits of n, which is below 1e8, as numbers in the bytes of a little-endian word.
-// Each step halves the lanes, dividing them all with one multiplication.
-func eightDigits(n uint64) uint64 {
-	lanes := n/10_000 | n%10_000<<32
-	hundreds := lanes * 10486 >> 20 & 0x7f_0000_007f
-	lanes = hundreds | (lanes-100*hundreds)<<16
-	tens := lanes * 103 >> 10 & 0x000f_000f_000f_000f
-	return tens | (lanes-10*tens)<<8
-}
+	"mrtools/internal/decimal"
+)
 
 // appendLast appends the last count of eight digits.
 func appendLast(dst []byte, digits uint64, count int) []byte {
 	const zeros = 0x3030_3030_3030_3030
 	return binary.LittleEndian.AppendUint64(dst, (digits|zeros)>>(64-8*uint(count)))[:len(dst)+count]
-}
-
-// appendUnsigned is strconv.AppendUint, three times as fast.
-func appendUnsigned(dst []byte, n uint64) []byte {
-	const zeros = 0x3030_3030_3030_3030
-	var middle, last uint64
-	whole := 0 // how many groups of eight digits follow the first
-	if n >= 1e16 {
-		n, middle, last, whole = n/1e16, eightDigits(n/1e8%1e8), eightDigits(n%1e8), 2
-	} else if n >= 1e8 {
-		n, middle, whole = n/1e8, eightDigits(n%1e8), 1
-	}
-	first := eightDigits(n)
-	leading := bits.TrailingZeros64(first|1<<56) / 8
-	dst = slices.Grow(dst, 32)
-	room := (*[32]byte)(dst[len(dst):][:32])
-	binary.LittleEndian.PutUint64(room[:], (first|zeros)>>(8*leading&63))
-	binary.LittleEndian.PutUint64(room[(8-leading)&15:], middle|zeros)
-	binary.LittleEndian.PutUint64(room[(8-leading)&15+8:], last|zeros)
-	return dst[:len(dst)+8-leading+8*whole]
-}
-
-func appendSigned(dst []byte, n int64) []byte {
-	if n < 0 {
-		return appendUnsigned(append(dst, '-'), -uint64(n))
-	}
-	return appendUnsigned(dst, uint64(n))
 }
 
 // appendDecimal appends units of ten to the minus scale, with all of those decimals.
@@ -60,12 +25,12 @@ func appendDecimal(dst []byte, units int64, scale int) []byte {
 		dst, size = append(dst, '-'), -size
 	}
 	if size < 1e8 && scale > 0 && scale < 8 {
-		digits := eightDigits(size)
+		digits := decimal.EightDigits(size)
 		whole := digits << (8 * uint(scale))
 		dst = append(appendLast(dst, whole, 8-bits.TrailingZeros64(whole|1<<56)/8), '.')
 		return appendLast(dst, digits, scale)
 	}
-	return placePoint(appendUnsigned(dst, size), len(dst), scale)
+	return placePoint(decimal.AppendUnsigned(dst, size), len(dst), scale)
 }
 
 // placePoint gives scale decimals to the digits that end text and begin at start.
@@ -138,7 +103,7 @@ func appendDouble(dst []byte, x float64) []byte {
 		dst = append(dst, '-')
 	}
 	n := uint64(int64(millionths))
-	return appendFraction(appendUnsigned(dst, n/1e6), n%1e6*1000)
+	return appendFraction(decimal.AppendUnsigned(dst, n/1e6), n%1e6*1000)
 }
 
 // appendFraction appends a point and the digits of billionths, without trailing zeros.
@@ -146,7 +111,7 @@ func appendFraction(dst []byte, billionths uint64) []byte {
 	if billionths == 0 {
 		return dst
 	}
-	digits := eightDigits(billionths % 1e8)
+	digits := decimal.EightDigits(billionths % 1e8)
 	dst = appendLast(append(dst, '.', '0'+byte(billionths/1e8)), digits, 8)
 	return dst[:len(dst)-bits.LeadingZeros64(digits)/8]
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"mrtools/internal/decimal"
 )
 
 func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
@@ -23,7 +25,7 @@ func TestNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 			}
 		}
 		exact := new(big.Rat).SetFrac(big.NewInt(n), new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil))
-		check(appendSigned([]byte("x"), n), strconv.FormatInt(n, 10))
+		check(decimal.AppendSigned([]byte("x"), n), strconv.FormatInt(n, 10))
 		check(appendDecimal([]byte("x"), n, scale), exact.FloatString(scale))
 		wide := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(n>>56)), uint64(n<<8))
 		check(appendWideDecimal([]byte("x"), wide, scale), new(big.Rat).Mul(exact, big.NewRat(256, 1)).FloatString(scale))

@@ -36,13 +36,15 @@ type pages struct {
 	header      format.PageHeader
 }
 
-func (p *pages) open(f *File, chunk *format.ColumnChunk, stride int64) error {
+func (p *pages) open(f *File, chunk *chunkInfo, stride int64) error {
 	meta := &chunk.MetaData
 	start := meta.DataPageOffset
 	if meta.DictionaryPageOffset > 0 && meta.DictionaryPageOffset < start {
 		start = meta.DictionaryPageOffset
 	}
 	switch {
+	case chunk.err != nil:
+		return chunk.err
 	case chunk.CryptoMetadata.Value != nil:
 		return errEncrypted
 	case chunk.FilePath != "":

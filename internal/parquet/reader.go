@@ -58,7 +58,10 @@ func (r *reader) canGoOnTo(t *task) bool {
 
 func (r *reader) begin(t *task) (err error) {
 	defer contain(&err)
-	if !r.canGoOnTo(t) {
+	if t.extremes != nil {
+		r.beginExtremes(t)
+		return nil
+	} else if !r.canGoOnTo(t) {
 		err = r.open(t.scan, t.group)
 	}
 	r.base, r.next, r.end, r.fault = t.from, 0, uint32(t.to-t.from), nil
@@ -112,7 +115,7 @@ func (r *reader) Next() (rows []uint32, err error) {
 		return rows, r.inGroup(err)
 	}
 	for i := 0; i < len(r.columns) && r.fault == nil; i++ {
-		r.fault = r.inGroup(r.columns[i].finish(r.scan.file.groups[r.group].NumRows))
+		r.fault = r.inGroup(r.columns[i].finish(r.scan.file.groups[r.group].rows))
 	}
 	return nil, r.fault
 }
@@ -181,6 +184,16 @@ func (r *reader) Numbers(column int, rows []uint32, store *vector.Store) (vector
 	}
 	c := &r.columns[column]
 	return c.pool.numbersOf(c.codesOf(r.base, rows, store), c.hasNulls, store)
+}
+
+// Integers implements vector.Source.
+func (r *reader) Integers(column int, rows []uint32, store *vector.Store) (vector.Integers, bool) {
+	c := &r.columns[column]
+	if len(rows) == 0 || !c.pool.isPlainInteger {
+		return vector.Integers{}, false
+	}
+	codes := c.codesOf(r.base, rows, store)
+	return vector.Integers{Values: choose(&store.Units, c.pool.integers, codes), Empty: c.pool.nullsOf(codes, c.hasNulls, store)}, true
 }
 
 // Codes implements vector.Source.

@@ -17,6 +17,9 @@ type Query struct {
 	Conditions []record.Condition
 	Best       *Best // nil unless only the first rows of an order are wanted
 	Threads    int
+	// OnlyExtremes says that the job wants only each column's least and greatest value, as vectors. Two rows that
+	// hold those may then stand for a row group.
+	OnlyExtremes bool
 
 	mu   sync.Mutex
 	idle []*reader
@@ -53,6 +56,7 @@ type task struct {
 	group    int
 	from, to int64
 	ruledOut bool
+	extremes [][2]int64 // for each field; if not nil, they stand for the rows
 
 	starting sync.Once
 	*reader
@@ -114,6 +118,12 @@ func (s *Scan) nextTask() *task {
 
 // plan cuts a row group into tasks. Rows that are ruled out make tasks too, so that all are counted.
 func (s *Scan) plan(group int) {
+	if rows := s.file.groups[group].rows; s.query.OnlyExtremes && s.lines == nil && rows > 1 {
+		if extremes := s.extremesOf(group); extremes != nil {
+			s.planned = append(s.planned, &task{scan: s, group: group, to: rows, extremes: extremes})
+			return
+		}
+	}
 	row := int64(0)
 	add := func(end int64, ruledOut bool) {
 		if end <= row {
@@ -130,7 +140,7 @@ func (s *Scan) plan(group int) {
 			add(row+min(step, rows.to-row), false)
 		}
 	}
-	add(s.file.groups[group].NumRows, true)
+	add(s.file.groups[group].rows, true)
 }
 
 // taskRows returns how many rows of a group make a task. To find its rows, a thread reads the headers of all
@@ -143,14 +153,14 @@ func (s *Scan) taskRows(group int) int64 {
 				return mostRows
 			}
 			const usualWidth = 8 // of a value's text, beyond its stored size
-			size += g.Columns[l.index].MetaData.TotalUncompressedSize + usualWidth*g.NumRows
+			size += g.chunkOf(l).MetaData.TotalUncompressedSize + usualWidth*g.rows
 		}
 	}
-	tasks := 1 + g.NumRows/(2*sharedRows)
+	tasks := 1 + g.rows/(2*sharedRows)
 	if s.lines != nil && s.query.Threads > 1 { // a task's text should fit what a thread may be ahead
 		tasks = max(tasks, size/(blocksAhead*record.BlockSize/2))
 	}
-	return max(g.NumRows/tasks+1, windowSize)
+	return max(g.rows/tasks+1, windowSize)
 }
 
 // Vectors makes block the next run of rows, with no text, or returns io.EOF. Reading starts with the block's first

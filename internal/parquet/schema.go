@@ -150,6 +150,7 @@ func (n *node) withDecimals(least int) *node {
 		return n
 	}
 	field, stored, changed := *n, n.leaves[0], *n.leaves[0]
+	changed.isPlainInteger = false
 	changed.printInteger = func(dst []byte, value int64) []byte {
 		return setDecimals(stored.printInteger(dst, value), len(dst), least)
 	}

@@ -3,7 +3,6 @@ package parquet
 import (
 	"strings"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -22,7 +21,7 @@ func (f *File) isOrdered(l *leaf) bool {
 
 // boundsOf returns two values between which a chunk's lie, if the file has any that can be trusted.
 func (f *File) boundsOf(l *leaf, group int) (least, greatest []byte, known bool) {
-	s := &f.groups[group].Columns[l.index].MetaData.Statistics
+	s := &f.groups[group].chunkOf(l).MetaData.Statistics
 	if f.isOrdered(l) && s.MinValue != nil && s.MaxValue != nil {
 		return s.MinValue, s.MaxValue, true
 	}
@@ -40,13 +39,13 @@ func (s *Scan) candidates(group int) []rowRange {
 		if m == nil {
 			continue
 		}
-		meta := &f.groups[group].Columns[m.index].MetaData
-		allNull := meta.Statistics.NullCount == meta.NumValues
+		chunk := f.groups[group].chunkOf(m.leaf)
+		allNull := chunk.err == nil && chunk.MetaData.Statistics.NullCount == chunk.MetaData.NumValues
 		if least, greatest, known := f.boundsOf(m.leaf, group); known && !m.allows(least, greatest) || !known && allNull {
 			return nil
 		}
 	}
-	ranges := []rowRange{{0, f.groups[group].NumRows}}
+	ranges := []rowRange{{0, f.groups[group].rows}}
 	for _, m := range s.limits {
 		if m != nil && len(ranges) > 0 && !f.remote && f.isOrdered(m.leaf) { // the requests would cost more than they spare
 			if pages, known := f.candidatePages(m, group); known {
@@ -61,7 +60,7 @@ func (s *Scan) candidates(group int) []rowRange {
 func (f *File) candidatePages(m *limits, group int) (ranges []rowRange, known bool) {
 	var bounds format.ColumnIndex
 	var places format.OffsetIndex
-	chunk := &f.groups[group].Columns[m.index]
+	chunk := f.groups[group].chunkOf(m.leaf)
 	if !readIndex(f, &bounds, chunk.ColumnIndexOffset, chunk.ColumnIndexLength) || !readIndex(f, &places, chunk.OffsetIndexOffset, chunk.OffsetIndexLength) {
 		return nil, false
 	}
@@ -70,7 +69,7 @@ func (f *File) candidatePages(m *limits, group int) (ranges []rowRange, known bo
 		return nil, false
 	}
 	for i, page := range pages {
-		rows := rowRange{page.FirstRowIndex, f.groups[group].NumRows}
+		rows := rowRange{page.FirstRowIndex, f.groups[group].rows}
 		if i+1 < len(pages) {
 			rows.to = pages[i+1].FirstRowIndex
 		}
@@ -92,11 +91,7 @@ func readIndex[T format.ColumnIndex | format.OffsetIndex](f *File, index *T, off
 		return false
 	}
 	data, err := f.read(nil, offset, int64(size))
-	if err == nil {
-		defer contain(&err) // which leaves ok false
-		err = thrift.Unmarshal(new(thrift.CompactProtocol), data, index)
-	}
-	return err == nil
+	return err == nil && decodeThrift(data, index) == nil
 }
 
 func intersect(a, b []rowRange) (common []rowRange) {

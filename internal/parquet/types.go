@@ -11,6 +11,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+
+	"mrtools/internal/decimal"
 )
 
 // Kind is what a column's values would be in JSON.
@@ -35,6 +37,7 @@ type meaning struct {
 	printInteger func(dst []byte, value int64) []byte
 	printBytes   func(dst, value []byte) []byte // gets the plain encoding; nil if that is the text
 
+	isPlainInteger        bool // the text is that of the stored value as an int64
 	isUnsigned, isDecimal bool
 	scale                 int
 	tick                  time.Duration // what a time counts since 1970, if it is an integer
@@ -114,12 +117,12 @@ func integerMeaning(e *format.SchemaElement, width int) meaning {
 		return timestampMeaning(logical.Unit, logical.IsAdjustedToUTC)
 	case *format.IntType:
 		if logical.IsSigned {
-			return meaning{kind: Number, typeName: fmt.Sprint("int", logical.BitWidth), printInteger: appendSigned}
+			return meaning{kind: Number, typeName: fmt.Sprint("int", logical.BitWidth), isPlainInteger: true, printInteger: decimal.AppendSigned}
 		}
-		return meaning{kind: Number, typeName: fmt.Sprint("uint", logical.BitWidth), isUnsigned: true,
-			printInteger: func(dst []byte, value int64) []byte { return appendUnsigned(dst, uint64(value)) }}
+		return meaning{kind: Number, typeName: fmt.Sprint("uint", logical.BitWidth), isUnsigned: true, isPlainInteger: width == 4,
+			printInteger: func(dst []byte, value int64) []byte { return decimal.AppendUnsigned(dst, uint64(value)) }}
 	}
-	return meaning{kind: Number, typeName: fmt.Sprint("int", 8*width), printInteger: appendSigned}
+	return meaning{kind: Number, typeName: fmt.Sprint("int", 8*width), isPlainInteger: true, printInteger: decimal.AppendSigned}
 }
 
 // logicalOfInteger reads the converted type, which is all that older writers give.

@@ -26,14 +26,19 @@ func (p *pool) numbersOf(codes []uint32, hasNulls bool, store *vector.Store) (n 
 	}
 	n = p.numbers
 	n.Units = choose(&store.Units, n.Units, codes)
-	if hasNulls {
-		empty, null := vector.Resize(&store.Empty, len(codes)), uint32(p.count)
-		for i, code := range codes {
-			empty[i] = code == null
-		}
-		n.Empty = empty
-	}
+	n.Empty = p.nullsOf(codes, hasNulls, store)
 	return n, true
+}
+
+func (p *pool) nullsOf(codes []uint32, hasNulls bool, store *vector.Store) []bool {
+	if !hasNulls {
+		return nil
+	}
+	empty, null := vector.Resize(&store.Empty, len(codes)), uint32(p.count)
+	for i, code := range codes {
+		empty[i] = code == null
+	}
+	return empty
 }
 
 func (p *pool) numberAll() (ok bool) {

@@ -11,6 +11,8 @@ type Source interface {
 	Texts(column int, rows []uint32, store *Store) Texts
 	// Numbers returns what those texts would be read as, unless only reading them can tell.
 	Numbers(column int, rows []uint32, store *Store) (_ Numbers, ok bool)
+	// Integers returns the values, if their texts are those of whole numbers.
+	Integers(column int, rows []uint32, store *Store) (_ Integers, ok bool)
 	// Codes returns the places of a column's values in their dictionary, if they have one.
 	Codes(column int, rows []uint32, store *Store) (_ Codes, ok bool)
 }
@@ -22,6 +24,12 @@ type Store struct {
 	Empty []bool
 	Spans []Span
 	Data  []byte
+}
+
+// Integers is a whole number for each row.
+type Integers struct {
+	Values []int64
+	Empty  []bool // may be nil if none is; an empty value is 0
 }
 
 // Codes is a small number for each row. Rows of one code have one value.

@@ -42,7 +42,7 @@ func Rows(plan *aggregate.Plan, format aggregate.RowFormat, limit int64, resourc
 		w.RowWriter = aggregate.NewRowWriter(plan, format, &w.row)
 		return w
 	})
-	output.OnlyRows = true
+	output.OnlyRows, output.OnlyBest = true, limit
 	return output
 }
 

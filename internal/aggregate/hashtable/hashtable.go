@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/key"
 	"mrtools/internal/memory"
+	"mrtools/internal/vector"
 )
 
 // Table gives each key a row of words, which is known by its offset in the arena.
@@ -20,14 +21,15 @@ import (
 // case the key follows the row. Rows lie close together, in order of arrival. The index is open
 // addressing over slots of 32 hash bits and a row's offset.
 type Table struct {
-	Rows   arena.Arena
-	index  arena.Arena
-	slots  []uint64
-	Width  int // of a row, in words
-	Count  int
-	Shared bool // threads take turns with it, so no cache has it
-	hashed []HashedKey
-	Fresh  []uint64 // the hashes of the keys that the last find has added
+	Rows             arena.Arena
+	index            arena.Arena
+	slots            []uint64
+	Width            int // of a row, in words
+	Count            int
+	Shared           bool // threads take turns with it, so no cache has it
+	hashed           []HashedKey
+	places, doubtful []uint32
+	Fresh            []uint64 // the hashes of the keys that the last find has added
 
 	skipFirstSlots int // for how many more batches, since most keys were missed
 	missed         struct {
@@ -37,9 +39,6 @@ type Table struct {
 }
 
 type HashedKey struct{ low, high, Hash uint64 }
-
-// stride is how many keys each stage of a search runs ahead of the next.
-const stride = 32
 
 const (
 	shortKey   = 15
@@ -66,10 +65,21 @@ func (h *Table) slotsFor(n int) int {
 	if !h.Shared && h.Rows.Limit >= 8*memory.HugePage { // with memory to spare, hardly a key need miss its first slot
 		n = max(n, min(8*h.Count, CachedSlots/4))
 	}
-	for n > slots/2 || !h.Shared && slots < CachedSlots && n > slots/4 {
+	for n > h.capacity(slots) {
 		slots *= 2
 	}
 	return slots
+}
+
+// capacity returns how many keys an index may have.
+func (h *Table) capacity(slots int) int {
+	switch {
+	case h.Shared || slots > CachedSlots:
+		return slots / 8 * 5
+	case slots == CachedSlots:
+		return slots / 2
+	}
+	return slots / 4
 }
 
 // Size returns the most memory that the table takes while n more keys come, apart from their rows.
@@ -83,6 +93,14 @@ func (h *Table) Size(n int) int {
 
 func (h *Table) isCached() bool { return !h.Shared && len(h.slots) <= CachedSlots }
 
+// bucketSize is what the start of a search is rounded down to. In a large index, most then stay in one cache line.
+func (h *Table) bucketSize() int {
+	if h.isCached() {
+		return 1
+	}
+	return probeWidth
+}
+
 // shift turns a hash into its first slot.
 func (h *Table) shift() int { return bits.LeadingZeros64(uint64(len(h.slots) - 1)) }
 
@@ -92,17 +110,29 @@ func (h *Table) resize(slots int) {
 	h.index.Allocate(8 * slots)
 	h.slots = h.index.Words[:slots]
 	clear(h.slots) // a fresh page that is read first takes a second fault, which interrupts every core
-	shift := h.shift()
-	for _, slot := range oldSlots {
-		if slot != 0 {
-			at := int(slot >> shift)
-			for h.slots[at] != 0 {
-				at = (at + 1) & (slots - 1)
+	size := h.bucketSize()
+	filled, shift := make([]uint8, slots/size), (h.shift()+bits.TrailingZeros(uint(size)))&63
+	for some := range slices.Chunk(oldSlots, 512) {
+		for _, slot := range dropEmpty(some) {
+			bucket := int(slot >> shift)
+			for int(filled[bucket]) == size {
+				bucket = (bucket + 1) & (len(filled) - 1)
 			}
-			h.slots[at] = slot
+			h.slots[bucket*size+int(filled[bucket])] = slot
+			filled[bucket]++
 		}
 	}
 	old.Release()
+}
+
+// dropEmpty works in place, with no branch.
+func dropEmpty(slots []uint64) []uint64 {
+	count := 0
+	for _, slot := range slots {
+		slots[count] = slot
+		count += int((slot | -slot) >> 63)
+	}
+	return slots[:count]
 }
 
 // Find sets rows to those of the keys, which it makes if they are new. Padding must follow data.
@@ -138,73 +168,52 @@ func shortWords(data []byte, from uint32, length uint64) (low, high uint64) {
 
 func HashWords(low, high uint64) uint64 { return key.Mix(low^lowSeed, high^highSeed) }
 
-// findInStages is find for any keys.
+// findInStages is Find for any keys. Only the last stage, for keys that are new or long, has branches to mispredict.
 func (h *Table) findInStages(rows []uint32, data []byte, keys []expr.Span) {
-	h.hashed, h.Fresh = slices.Grow(h.hashed[:0], len(keys))[:len(keys)], h.Fresh[:0]
-	hashed, rows := h.hashed, rows[:len(keys)]
-	shift := h.shift()
-	if h.isCached() {
-		HashKeys(hashed, rows, data, keys, shift)
-		h.probe(hashed, rows)
-		h.verifyKeys(hashed, rows, data, keys, shift)
-		return
+	h.Fresh = h.Fresh[:0]
+	hashed, places := vector.Resize(&h.hashed, len(keys)), vector.Resize(&h.places, len(keys)+probeAhead)[:len(keys)]
+	HashKeys(hashed, places, data, keys, h.shift())
+	probe(rows[:len(keys)], places, hashed, h.slots, h.Rows.Words, uint32(h.bucketSize()))
+	if !h.isCached() && len(keys) > 0 {
+		h.prefetchRows(rows[:len(keys)], keys[0])
 	}
-	// Slots and rows are on their way to the cache while other keys are worked on.
-	stage := func(from int) (int, int) { return min(max(from, 0), len(keys)), min(max(from+stride, 0), len(keys)) }
-	for at := 0; at < len(keys)+2*stride; at += stride {
-		from, to := stage(at)
-		HashKeys(hashed[from:to], rows[from:to], data, keys[from:to], shift)
-		memory.Prefetch(h.slots, rows[from:to], 0)
-
-		if from, to = stage(at - stride); from < to {
-			h.probe(hashed[from:to], rows[from:to])
-			h.prefetchRows(rows[from:to], keys[from])
-		}
-		from, to = stage(at - 2*stride)
-		h.verifyKeys(hashed[from:to], rows[from:to], data, keys[from:to], shift)
+	doubtful := h.unproven(rows, hashed)
+	places = vector.Gather(places, places, doubtful)
+	memory.Prefetch(h.slots, places, 1) // a full bucket sends the search on to the next
+	for at, i := range doubtful {
+		rows[i] = h.search(&hashed[i], int(places[at])&(len(h.slots)-1), data[keys[i].From:keys[i].To])
 	}
 }
 
-// HashedKey replaces each first slot by the row that has the key's hash bits, or by 0.
-func (h *Table) probe(hashed []HashedKey, rows []uint32) {
-	slots, mask := h.slots, uint32(len(h.slots)-1)
-	for i, at := range rows[:len(hashed)] {
-		slot, hash := slots[at], hashed[i].Hash
-		for (slot^hash)>>32 != 0 && slot != 0 {
-			at = (at + 1) & mask
-			slot = slots[at]
-		}
-		rows[i] = uint32(slot)
-	}
-}
-
-// prefetchRows takes one key's length for that of all.
+// prefetchRows fetches what follows the first cache line of each row. It takes one key's length for that of all.
 func (h *Table) prefetchRows(rows []uint32, sample expr.Span) {
 	const lineWords, mostWords = 8, 32
 	end := h.Width
 	if length := int(sample.To - sample.From); length > shortKey {
 		end += length/8 + 2
 	}
-	for offset := -KeyWords; offset < min(end, mostWords)-1; offset += lineWords {
+	for offset := lineWords - KeyWords; offset < min(end, mostWords)-1; offset += lineWords {
 		memory.Prefetch(h.Rows.Words, rows, offset)
 	}
 	memory.Prefetch(h.Rows.Words, rows, end-1)
 }
 
-// verifyKeys keeps the rows that have their keys, and searches for the other keys.
-func (h *Table) verifyKeys(hashed []HashedKey, rows []uint32, data []byte, keys []expr.Span, shift int) {
-	words := h.Rows.Words
-	for i, row := range rows[:len(hashed)] {
-		p := &hashed[i]
-		sameWords := row != 0 && words[row-1] == p.high && words[row-KeyWords] == p.low
-		if sameWords && p.high < longMark {
-			continue
+// unproven returns the indexes of the rows whose two words do not prove that they have their keys.
+func (h *Table) unproven(rows []uint32, hashed []HashedKey) []uint32 {
+	indexes, count, stored := vector.Resize(&h.doubtful, len(hashed)), 0, h.Rows.Bytes
+	if h.Count == 0 {
+		for i := range indexes {
+			indexes[i] = uint32(i)
 		}
-		if key := data[keys[i].From:keys[i].To]; !sameWords || string(h.Key(row)) != string(key) {
-			rows[i] = h.search(p, int(p.Hash>>shift), key)
-			words = h.Rows.Words
-		}
+		return indexes
 	}
+	for i, row := range rows[:len(hashed)] {
+		p, isLong := &hashed[i], hashed[i].high>>63
+		differs := (memory.Word(stored, 8*int(row)-16) ^ p.low) | (memory.Word(stored, 8*int(row)-8) ^ p.high)
+		indexes[count] = uint32(i)
+		count += int((differs|-differs)>>63 | isLong)
+	}
+	return indexes[:count]
 }
 
 // HashKeys fills in the hashed, and each one's first slot.
@@ -223,17 +232,34 @@ func HashKeys(hashed []HashedKey, firstSlots []uint32, data []byte, keys []expr.
 	}
 }
 
-func (h *Table) search(p *HashedKey, at int, key []byte) (row uint32) {
+// locate returns a key's row, or else 0 and the slot that it would take.
+func (h *Table) locate(p *HashedKey, at int, key []byte) (row uint32, free int) {
 	for ; h.slots[at] != 0; at = (at + 1) & (len(h.slots) - 1) {
 		if slot := h.slots[at]; (slot^p.Hash)>>32 == 0 {
 			row = uint32(slot)
 			if h.Rows.Words[row-1] == p.high && h.Rows.Words[row-KeyWords] == p.low && (len(key) <= shortKey || string(h.Key(row)) == string(key)) {
-				return row
+				return row, 0
 			}
 		}
 	}
-	row = h.newRow(p, key)
-	h.slots[at] = p.Hash>>32<<32 | uint64(row)
+	return 0, at
+}
+
+func (h *Table) search(p *HashedKey, at int, key []byte) uint32 {
+	row, free := h.locate(p, at, key)
+	if row == 0 {
+		row = h.newRow(p, key)
+		h.slots[free] = p.Hash>>32<<32 | uint64(row)
+	}
+	return row
+}
+
+// RowOf returns a key's row, or 0 if it has none. The table must have its index, and padding must follow the key.
+func (h *Table) RowOf(key []byte) uint32 {
+	var hashed [1]HashedKey
+	var first [1]uint32
+	HashKeys(hashed[:], first[:], key, []expr.Span{{To: uint32(len(key))}}, h.shift())
+	row, _ := h.locate(&hashed[0], int(first[0])&-h.bucketSize(), key)
 	return row
 }
 

@@ -27,3 +27,15 @@ var keyShapes = func() (shapes [shortKey + 2][4]uint64) {
 
 //go:noescape
 func probeFirstSlotAVX2(rows, missed []uint32, data []byte, keys []expr.Span, slots, stored []byte, shift int, shapes *[shortKey + 2][4]uint64) (count int)
+
+// probe is probePortable.
+func probe(rows, places []uint32, hashed []HashedKey, slots, stored []uint64, bucketSize uint32) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
+		probePortable(rows, places, hashed, slots, stored, bucketSize)
+		return
+	}
+	probeAVX2(rows, places[:len(rows)+probeAhead], hashed[:len(rows)], slots[:len(slots)+probeWidth], stored, bucketSize)
+}
+
+//go:noescape
+func probeAVX2(rows, places []uint32, hashed []HashedKey, slots, stored []uint64, bucketSize uint32)

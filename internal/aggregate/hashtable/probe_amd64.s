@@ -68,3 +68,58 @@ rest:
 	JLT  row
 	MOVQ AX, count+160(FP)
 	RET
+
+// func probeAVX2(rows, places []uint32, hashed []HashedKey, slots, stored []uint64, bucketSize uint32)
+TEXT ·probeAVX2(SB), NOSPLIT, $0-124
+	MOVQ rows_base+0(FP), DI
+	MOVQ rows_len+8(FP), R12
+	MOVQ places_base+24(FP), SI
+	MOVQ hashed_base+48(FP), BX
+	MOVQ slots_base+72(FP), R8
+	MOVQ stored_base+96(FP), R9
+	MOVL bucketSize+120(FP), R10
+	NEGL R10
+	MOVL $const_KeyWords, R11
+	XORL CX, CX
+
+first:
+	MOVL       (SI)(CX*4), AX
+	PREFETCHT0 (R8)(AX*8)
+	INCL       CX
+	CMPL       CX, $const_probeAhead
+	JLT        first
+	XORL       CX, CX
+	JMP        more
+
+	// The halves of each slot are compared with a row of 0, and with the hash bits.
+key:
+	MOVL         (4*const_probeAhead)(SI)(CX*4), AX
+	PREFETCHT0   (R8)(AX*8)
+	VPBROADCASTD (HashedKey_Hash+4)(BX), Y0
+	VPSLLQ       $32, Y0, Y0
+	MOVL         (SI)(CX*4), AX
+	ANDL         R10, AX
+	VPCMPEQD     (R8)(AX*8), Y0, Y1
+	VPCMPEQD     32(R8)(AX*8), Y0, Y2
+	VMOVMSKPS    Y1, DX
+	VMOVMSKPS    Y2, R13
+	SHLL         $8, R13
+	ORL          DX, R13
+	ORL          $0x8000, R13
+	TZCNTL       R13, DX
+	SHRL         $1, DX
+	ADDL         DX, AX
+	MOVL         AX, (SI)(CX*4)
+	MOVL         (R8)(AX*8), AX
+	TESTL        AX, AX
+	CMOVLEQ      R11, AX
+	MOVL         AX, (DI)(CX*4)
+	PREFETCHT0   -16(R9)(AX*8)
+	ADDQ         $HashedKey__size, BX
+	INCQ         CX
+
+more:
+	CMPQ CX, R12
+	JLT  key
+	VZEROUPPER
+	RET

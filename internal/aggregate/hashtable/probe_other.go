@@ -2,4 +2,7 @@
 
 package hashtable
 
-var probeFirstSlot = probeFirstSlotPortable
+var (
+	probeFirstSlot = probeFirstSlotPortable
+	probe          = probePortable
+)
