@@ -78,8 +78,7 @@ func patternOption(target **regex.Pattern, spelling, help string) cli.Option {
 }
 
 func (o *options) addRenames(list string) ([]schema.Rename, error) {
-	renames, err := schema.ParseRenames(list)
-	return append(o.renames, renames...), err
+	return schema.AppendRenames(o.renames, list)
 }
 
 func (o *options) setLimit(value string) error {

@@ -142,6 +142,8 @@ func (o *Origin) AlignWith(first *Origin) ([]int, error) {
 	switch {
 	case errors.Is(err, schema.ErrByPosition):
 		return nil, o.headerDiffers(first, "choose the fields by their names, which are then looked up in each file")
+	case errors.Is(err, schema.ErrRepeated):
+		return nil, o.headerDiffers(first, "columns that share a name cannot be matched; choose the others by name, with mrmap -f")
 	case err != nil:
 		return nil, o.headerDiffers(first, "give --union to have the columns that a file lacks empty, or choose by name only those that every file has")
 	}

@@ -9,6 +9,7 @@ import (
 var (
 	ErrByPosition = errors.New("fields are chosen by their numbers")
 	ErrUnshared   = errors.New("a field that is needed is not in both")
+	ErrRepeated   = errors.New("a field that is needed has the name of another")
 )
 
 // SameNames reports whether two schemas declare the same columns, ignoring case and outer spaces.
@@ -53,8 +54,11 @@ func (s *Schema) Align(first *Schema) ([]int, error) {
 		if first.Use.Union && (!s.Has(name) || isAnothers) {
 			continue
 		}
-		if err != nil || taken[found] {
+		if !s.Has(name) {
 			return nil, ErrUnshared
+		}
+		if err != nil || taken[found] {
+			return nil, ErrRepeated
 		}
 		order[i], taken[found] = found, true
 	}

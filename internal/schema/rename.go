@@ -4,19 +4,27 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mrtools/internal/hint"
 )
 
 // Rename is an item of --rename.
 type Rename struct{ Old, New string }
 
-// ParseRenames reads OLD=NEW,….
-func ParseRenames(list string) (renames []Rename, err error) {
+// AppendRenames reads OLD=NEW,….
+func AppendRenames(renames []Rename, list string) ([]Rename, error) {
 	for _, item := range SplitList(list) {
 		at := strings.LastIndexByte(item, '=')
 		if at <= 0 || at == len(item)-1 || strings.ContainsAny(item[at:], "\t\r\n") {
 			return nil, fmt.Errorf("want OLD=NEW, not %q", item)
 		}
-		renames = append(renames, Rename{item[:at], item[at+1:]})
+		next := Rename{item[:at], item[at+1:]}
+		// The earlier one would be passed over, since the input has its new name.
+		if earlier := slices.IndexFunc(renames, func(r Rename) bool { return r.New == next.Old }); earlier >= 0 {
+			return nil, hint.Errorf("names change one after the other, so free a name first, as in b=c,a=b; to swap two, use mrmap --rename a=t,b=a | mrmap --rename t=b",
+				"%s is the new name of %s, and is then renamed again", next.Old, renames[earlier].Old)
+		}
+		renames = append(renames, next)
 	}
 	return renames, nil
 }
