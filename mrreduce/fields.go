@@ -22,6 +22,9 @@ type fields struct {
 	keyList schema.List
 	isOpen  bool // every field of a record may be used
 
+	required map[int]*schema.Type // by column; see requireOneType
+	kinds    []*schema.Type       // as in inputNames.kinds
+
 	keys    choice
 	texts   []choice // for each of the plan's TextFields
 	numbers []int    // the program's handle for each of the plan's NumberFields
@@ -50,12 +53,12 @@ func (f *fields) findOperand(spelling string, first *record.Origin) (column int,
 
 // findFields looks up all that the plan needs, and declares it to the program.
 func findFields(q *query, first *record.Origin, program *expr.Program) (f *fields, err error) {
-	f = &fields{program: program, columns: map[string]int{}, picked: map[string]int{}}
+	f = &fields{program: program, columns: map[string]int{}, picked: map[string]int{}, required: map[int]*schema.Type{}}
 	if q.plan.Keyed {
 		if f.keyList, err = program.ParseList(q.keyList); err != nil {
 			return nil, err
 		}
-		if err := f.tagKeys(q, first); err != nil {
+		if err := f.keepKeyTypes(q, first); err != nil {
 			return nil, err
 		}
 		f.keys = f.choose(f.keyList)
@@ -92,7 +95,7 @@ func findFields(q *query, first *record.Origin, program *expr.Program) (f *field
 		if name == wholeLine {
 			list = wholeRecord(program)
 		} else if q.plan.Picked[i] {
-			list[0] = schema.One(f.pickedColumn(q, name))
+			list[0] = schema.One(f.pickedColumn(q, first, name))
 		}
 		f.texts = append(f.texts, f.choose(list))
 	}
@@ -159,24 +162,27 @@ func (f *fields) name(first *record.Origin, column int, spelling string) string 
 
 func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	for _, spec := range q.Aggregates {
-		kind := schema.Unknown
+		kind := new(schema.Unknown)
 		if column, found := f.columns[spec.Field]; found {
 			if picked, isPicked := f.picked[spec.Field]; isPicked {
 				column = picked
 			}
-			spec.Field, kind = f.name(first, column, spec.Field), f.program.Column(column).Type
+			spec.Field, kind = f.name(first, column, spec.Field), f.typeOf(column)
 		}
 		if aggregate.IsExpression(spec.Field) {
 			spec.Field = strings.ReplaceAll(spec.Field, string([]byte{q.plan.Separator}), " ")
 		}
-		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, kind)
+		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, *kind)
+		f.kinds = append(f.kinds, kind)
 	}
 	if f.keyList.IsOpen() && !first.IsNamed() {
 		return chosen
 	}
 	var keys []string
-	for _, column := range f.keyList.Columns(first.Width()) {
-		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, f.program.Column(column).Type)
+	for i, column := range f.keyList.Columns(first.Width()) {
+		kind := f.typeOf(column)
+		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, *kind)
+		f.kinds = slices.Insert(f.kinds, i, kind)
 	}
 	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))
 	return chosen

@@ -56,6 +56,7 @@ func newLiveJob(j *job) *live.Job {
 	l.Describe = func(header []byte, kinds []schema.Type) {
 		p.header = header
 		p.names.setKinds(kinds, len(l.Aggregates))
+		j.loader.fields.setKinds(kinds)
 		p.out.Begin(p.columns())
 	}
 	return l

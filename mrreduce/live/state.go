@@ -151,18 +151,23 @@ func (s *state) adapt(j *Job, id Identity, tree *lsm.Tree) error {
 	return nil
 }
 
-// shareKinds lets a run with no records print the types that the last records had.
+// shareKinds has a run print the types that the stored values had, if it has no records or goes from JSON to JSON.
 func (s *state) shareKinds(j *Job) error {
 	first, err := j.In.First()
-	switch {
-	case err != nil:
-	case first.First != nil:
-		s.Kinds = storedKinds(j.Kinds)
-	case len(s.Kinds) == len(j.Kinds):
-		j.Kinds = s.kinds()
+	if err != nil {
+		return err
+	}
+	hasRecords := first.First != nil
+	if len(s.Kinds) == len(j.Kinds) && (!hasRecords || first.KeepsTypes()) {
+		for i, stored := range s.kinds() {
+			j.Kinds[i] = cmp.Or(stored, j.Kinds[i])
+		}
 		j.Describe(j.Header, j.Kinds)
 	}
-	return err
+	if hasRecords {
+		s.Kinds = storedKinds(j.Kinds)
+	}
+	return nil
 }
 
 // convert rewrites every state for the job's aggregates.
