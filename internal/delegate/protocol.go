@@ -64,8 +64,7 @@ type Reply struct {
 
 // Encoding is what a caller must know of one.
 type Encoding struct {
-	Characters     string // of each byte in order, if each byte is one
-	HasReplacement bool   // U+FFFD is among its characters
+	Characters string // of each byte in order, if each byte is one
 }
 
 // Fault is an error on its way to the caller.

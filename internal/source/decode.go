@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"mrtools/internal/codec"
 	"mrtools/internal/delegate"
@@ -144,8 +143,10 @@ func (t *Text) convert(start *peeked, encoding string) error {
 	switch {
 	case isUTF8:
 		t.Start, start.head, t.Marked = int64(len(start.head)-len(rest)), rest, true
-	case bytes.HasPrefix(start.head, []byte("\xff\xfe")), bytes.HasPrefix(start.head, []byte("\xfe\xff")):
-		t.Reader, t.Verbatim, t.Marked = transform.NewReader(start, unicode.BOMOverride(transform.Nop)), false, true
+	case bytes.HasPrefix(start.head, []byte("\xff\xfe")):
+		t.fromUTF16(start, unicode.LittleEndian)
+	case bytes.HasPrefix(start.head, []byte("\xfe\xff")):
+		t.fromUTF16(start, unicode.BigEndian)
 	case NeedsConverting(encoding):
 		return t.transcode(start, encoding)
 	}

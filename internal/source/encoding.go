@@ -3,10 +3,11 @@ package source
 import (
 	"bytes"
 	"io"
-	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"mrtools/internal/delegate"
-	"mrtools/internal/hint"
 )
 
 // transcode goes on with text of the named encoding, as UTF-8. Only mrcat has the tables.
@@ -15,18 +16,21 @@ func (t *Text) transcode(text io.Reader, name string) error {
 	if err != nil {
 		return err
 	}
-	if encoding.Characters != "" {
-		t.Reader, t.Verbatim = newByteDecoder(text, []rune(encoding.Characters)), false
-	} else if err := t.continueWith(delegate.Transcode(text, name)); err != nil {
-		return err
+	if encoding.Characters == "" {
+		return t.continueWith(delegate.Transcode(text, name))
 	}
-	if !encoding.HasReplacement {
-		t.Reader = &replacementCheck{text: t.Reader, encoding: name}
-	}
+	t.Reader, t.Verbatim = &replacementCheck{text: newByteDecoder(text, []rune(encoding.Characters)), encoding: name}, false
 	return nil
 }
 
-// replacementCheck refuses U+FFFD. A decoder writes it for bytes that mean nothing, which would make different values equal.
+// fromUTF16 goes on with the text after a byte order mark of UTF-16.
+func (t *Text) fromUTF16(start *peeked, order unicode.Endianness) {
+	start.head = start.head[len("\xff\xfe"):]
+	t.Reader = transform.NewReader(start, NewStrictDecoder(unicode.UTF16(order, unicode.IgnoreBOM), "UTF-16"))
+	t.Verbatim, t.Marked = false, true
+}
+
+// replacementCheck refuses the replacement character, which no encoding of single bytes has.
 type replacementCheck struct {
 	text     io.Reader
 	encoding string
@@ -35,7 +39,6 @@ type replacementCheck struct {
 }
 
 func (c *replacementCheck) Read(p []byte) (int, error) {
-	const replacement = string(utf8.RuneError)
 	const overlap = len(replacement) - 1
 	n, err := c.text.Read(p)
 	good, _, isBad := bytes.Cut(p[:n], []byte(replacement))
@@ -44,7 +47,7 @@ func (c *replacementCheck) Read(p []byte) (int, error) {
 	}
 	c.lines += bytes.Count(good, []byte{'\n'})
 	if isBad {
-		return 0, hint.Errorf("give --encoding the one that the file was saved in", "line %d has bytes that are not %s", c.lines+1, c.encoding)
+		return 0, notEncodedError(c.lines+1, c.encoding)
 	}
 	c.seam = append(c.seam, p[max(min(n, overlap), n-overlap):n]...)
 	c.seam = append(c.seam[:0], c.seam[max(0, len(c.seam)-overlap):]...)

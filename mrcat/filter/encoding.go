@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -16,6 +15,7 @@ import (
 	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/source"
 )
 
 // otherNames are those of Windows, Python and iconv that neither browsers nor IANA know.
@@ -49,8 +49,6 @@ func DescribeEncoding(name string) (description delegate.Encoding, err error) {
 			description.Characters += string(table.DecodeByte(byte(c)))
 		}
 	}
-	_, err = from.NewEncoder().String(string(utf8.RuneError))
-	description.HasReplacement = err == nil
 	return description, nil
 }
 
@@ -60,7 +58,7 @@ func Transcode(out io.Writer, text io.Reader, name string) error {
 	if err != nil {
 		return err
 	}
-	return convert(out, text, from.NewDecoder())
+	return convert(out, text, source.NewStrictDecoder(from, name))
 }
 
 // mostGrowth is how many bytes of UTF-8 one byte can become.
@@ -68,21 +66,21 @@ const mostGrowth = 3
 
 // convert writes whole characters, and at once: a live stream may pause after any line.
 func convert(out io.Writer, text io.Reader, decoder transform.Transformer) error {
-	source, converted := make([]byte, 0, record.BlockSize), make([]byte, mostGrowth*record.BlockSize)
+	pending, converted := make([]byte, 0, record.BlockSize), make([]byte, mostGrowth*record.BlockSize)
 	for ended := false; !ended; {
-		n, err := text.Read(source[len(source):cap(source)])
+		n, err := text.Read(pending[len(pending):cap(pending)])
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return err
 		}
-		source = source[:len(source)+n]
-		size, used, err := decoder.Transform(converted, source, ended)
+		pending = pending[:len(pending)+n]
+		size, used, err := decoder.Transform(converted, pending, ended)
 		if err != nil && (ended || !errors.Is(err, transform.ErrShortSrc)) {
 			return err
 		}
 		if _, err := out.Write(converted[:size]); err != nil {
 			return err
 		}
-		source = append(source[:0], source[used:]...)
+		pending = append(pending[:0], pending[used:]...)
 	}
 	return nil
 }
