@@ -19,7 +19,6 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/pipe"
 	"mrtools/internal/store"
-	"mrtools/internal/terminal"
 )
 
 // Version is set by the release build.
@@ -108,14 +107,10 @@ func Warn(err error) {
 	if err == nil || errors.Is(err, errRelayed) {
 		return
 	}
-	name := filepath.Base(os.Args[0]) // mrrun may have become this tool
-	message := fmt.Sprintf("%s: %v", name, err)
-	if remedy := hint.Of(err); remedy != "" {
-		message += "\nhint: " + remedy
-	} else if errors.As(err, new(usageError)) {
-		message += "\nhint: see " + name + " --help"
+	if hint.Of(err) == "" && errors.As(err, new(usageError)) {
+		err = hint.With(err, "see "+filepath.Base(os.Args[0])+" --help")
 	}
-	terminal.Say(message)
+	hint.Say(err)
 }
 
 func (t *Tool) run(args []string, call *caller.Received) error {

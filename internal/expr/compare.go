@@ -76,7 +76,11 @@ func (c *call) compare(a *value, holds orders, b *value) (*node, error) {
 	if mayBeNumbers && hasNumber {
 		return c.compareFractions(a, holds, b), nil
 	}
-	return c.compareFields(c.characters(c.tested(a)), holds, c.characters(c.tested(b)), mayBeNumbers), nil
+	test := c.compareFields(c.characters(c.tested(a)), holds, c.characters(c.tested(b)), mayBeNumbers)
+	if a.isField && b.isQuoted && isPlainNumber(b.node.text) {
+		test = c.watchQuotedNumber(test, a, holds, b)
+	}
+	return test, nil
 }
 
 func (p *Program) isConstantText(v *value) bool { return v.kind != numberKind && p.text(v).isConstant }

@@ -4,6 +4,8 @@ package hint
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"mrtools/internal/terminal"
@@ -38,6 +40,15 @@ func Of(err error) string {
 		return h.remedy
 	}
 	return ""
+}
+
+// Say prints an error on stderr, after the tool's name and above its remedy.
+func Say(err error) {
+	message := fmt.Sprintf("%s: %v", filepath.Base(os.Args[0]), err) // mrrun may have become this tool
+	if remedy := Of(err); remedy != "" {
+		message += "\nhint: " + remedy
+	}
+	terminal.Say(message)
 }
 
 // Quote returns text as one word for a shell, which can be shown on a terminal and pasted from there.
