@@ -73,9 +73,14 @@ func (o *options) run(operands []string) error {
 	case o.Raw || !asksForText && !o.Header && o.keepsFormat(inputs):
 		return o.copyBytes(inputs)
 	}
-	if !asksForText && len(inputs) > 0 {
-		if found := format.OfSignature(inputs[0].Name, inputs[0].Signature()); slices.Contains(format.BinaryNames(), found) {
+	if len(inputs) > 0 && o.From == "" {
+		if found := format.OfSignature(inputs[0].Name, inputs[0].Signature()); !asksForText && slices.Contains(format.BinaryNames(), found) {
 			reading.From = found
+		} else if byEnding := format.OfText(inputs[0].Name); byEnding != "" && reading.Writes().NeedsNames {
+			o.From, o.Header = byEnding, true
+			if reading, err = o.Input(); err != nil {
+				return err
+			}
 		}
 	}
 	if reading.From == "" && !o.Header && reading.To == "" {

@@ -51,8 +51,8 @@ func (i Inference) implied(operands []string, isSound func() bool) (args []strin
 	formats, anyFound := make([]string, len(namings)), false
 	if s.From == "" && given.From == "" && !s.Raw {
 		for side, naming := range namings {
-			naming.All = naming.All || given.Union || given.NeedsNames()
-			trustsEnding := isNamed || naming.All
+			naming.All = naming.All || given.Union || given.Writes().NeedsNames
+			trustsEnding := isNamed || naming.All || given.Names != nil
 			mayWait := func() bool { return (side == 0 && len(namings) == 1 || allButStdinAreFiles(operands)) && isSound() }
 			found := s.formatOf(operands[side], naming, given, trustsEnding, mayWait)
 			formats[side], anyFound = cmp.Or(found, format.Plain), anyFound || found != ""
@@ -110,7 +110,8 @@ func (s *Shared) formatOf(operand string, naming Naming, given input.Options, tr
 		}
 	}
 	hasOwnSeparator := s.Separator != "" || s.Blanks
-	if byEnding == "" || !trustsEnding || hasOwnSeparator || given.Names != nil || s.Header && worksAsPlain(in, naming, given) {
+	mayHaveWorked := s.Header && given.Names == nil
+	if byEnding == "" || !trustsEnding || hasOwnSeparator || mayHaveWorked && worksAsPlain(in, naming, given) {
 		return ""
 	}
 	return byEnding

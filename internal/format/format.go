@@ -30,6 +30,8 @@ type Traits struct {
 	Whole bool
 	// Typed says that each column is stored with one type, which --types may set.
 	Typed bool
+	// NeedsNames says that what is written is a table for other programs, in which a column must have a name.
+	NeedsNames bool
 	// NeedsUTF8 says that no other bytes can be written.
 	NeedsUTF8 bool
 
@@ -64,12 +66,12 @@ var formats = []format{
 	{"rfc5424", logTraits, newRFC5424Reader, nil},
 	{"cri", logTraits, newCRIReader, nil},
 	{"w3c", Traits{NamesFields: true, Keyed: true, Directed: true, TimeField: w3cTimestamp}, newW3CReader, nil},
-	{parquetName, Traits{NamesFields: true, Binary: true, Whole: true, Typed: true}, newParquetReader, newParquetEncoder},
-	{xlsxName, Traits{Sheets: true, Whole: true}, newSheetReader, newSheetEncoder},
+	{parquetName, Traits{NamesFields: true, Binary: true, Whole: true, Typed: true, NeedsNames: true}, newParquetReader, newParquetEncoder},
+	{xlsxName, Traits{Sheets: true, Whole: true, NeedsNames: true}, newSheetReader, newSheetEncoder},
 	{layoutName, logTraits, newLayoutReader, nil},
 	{"table", Traits{Whole: true}, nil, newTableEncoder},
 	{"bars", Traits{Whole: true}, nil, newBarsEncoder},
-	{markdownName, Traits{Whole: true}, nil, newMarkdownEncoder},
+	{markdownName, Traits{Whole: true, NeedsNames: true}, nil, newMarkdownEncoder},
 }
 
 // find returns the zero format for "", which is the tools' own lines.

@@ -61,9 +61,6 @@ func OfOutput(name string) string {
 
 func (t Traits) isBinary() bool { return t.Binary || t.Sheets }
 
-// NeedsNames reports whether the output is a table for other programs, in which a column must have a name.
-func (o Options) NeedsNames() bool { return o.Writes().isBinary() }
-
 // HasPlainEnding reports whether a name is that of lines of text, or of compressed data.
 func HasPlainEnding(name string) bool {
 	return codec.OfName(name) != codec.Plain || slices.Contains([]string{".tsv", ".txt", ".log"}, path.Ext(name))

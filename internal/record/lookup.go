@@ -160,8 +160,13 @@ func (o *Origin) headerDiffers(first *Origin, remedy string) error {
 	return o.AtHeader(hint.Errorf(remedy, "the header %s differs from that of %s, %s", declared(o), first.Name, declared(first)))
 }
 
-// CheckNames refuses too few names for the first record. The record is good, so --skip-bad must not drop it.
+// CheckNames refuses names that do not fit the first record. The record is good, so --skip-bad must not drop it.
 func (o *Origin) CheckNames() error {
+	if isUncut := o.Width() > 1 && o.Format.Count(o.First) == 1; isUncut {
+		if remedy := o.SeparatorRemedy(o.First); remedy != "" {
+			return hint.Errorf(remedy, "%s: the first record has one field, but --names has %d", o.Name, o.Width())
+		}
+	}
 	if width := o.Format.Count(bytes.TrimRight(o.First, string([]byte{o.Format.Separator}))); width > o.Width() && !o.quotesMatter() {
 		return hint.Errorf("give a name for each field", "%s: the first record has %d fields, but --names has %d", o.Name, width, o.Width())
 	}
