@@ -97,6 +97,12 @@ func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err
 	} else if size, known := in.Size(); known {
 		c.bytesPerRow = float64(size) / float64(max(c.footer.Rows(), 1))
 	}
+	hasOwn := func(name string) bool {
+		return slices.ContainsFunc(c.footer.Columns, func(own parquet.Column) bool { return own.Name == name })
+	}
+	if err := r.checkConstantRenames(f, hasOwn); err != nil {
+		return err
+	}
 	c.addConstants(f.partition)
 	columnar.Describe(f.origin, c.columns)
 	err = f.origin.Rename(r.Renames)

@@ -50,6 +50,17 @@ func (r *Reader) renamed(partition source.Partition) source.Partition {
 	return partition
 }
 
+// checkConstantRenames refuses to let a directory's column take the place of one that had another name.
+func (r *Reader) checkConstantRenames(f *file, hasOwn func(name string) bool) error {
+	for _, rename := range r.constantRenames {
+		isRenamed := slices.ContainsFunc(f.partition, func(c source.Constant) bool { return string(c.Name) == rename.New })
+		if isRenamed && hasOwn(rename.New) {
+			return hint.Errorf("choose another name", "%s: --rename gives its directory's column the name %s, which one of its own has", f.origin.Name, rename.New)
+		}
+	}
+	return nil
+}
+
 // adoptWithConstants is adopt for an input of lines, whose head has been read.
 func (r *Reader) adoptWithConstants(f *file) error {
 	if keyed, isExtensible := r.parser.(format.Extensible); isExtensible {
@@ -60,6 +71,9 @@ func (r *Reader) adoptWithConstants(f *file) error {
 			return err
 		}
 		return f.placeLogConstants(r)
+	}
+	if err := r.checkConstantRenames(f, f.origin.Has); err != nil {
+		return err
 	}
 	if err := f.declareConstants(); err != nil {
 		return err
