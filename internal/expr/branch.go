@@ -1,6 +1,17 @@
 package expr
 
-import "mrtools/internal/decimal"
+import (
+	"bytes"
+
+	"mrtools/internal/decimal"
+)
+
+var allPlaces = func() (places [BatchRows]uint16) {
+	for i := range places {
+		places[i] = uint16(i)
+	}
+	return places
+}()
 
 // scopeStore backs the lists of a scope.
 type scopeStore struct {
@@ -11,6 +22,14 @@ type scopeStore struct {
 // keep fills the scope with those of its parent's rows whose test gave holds.
 func (s *scope) keep(store *scopeStore, tests []uint8, holds uint8) {
 	all := s.parent.rows
+	switch tests := tests[:len(all)]; {
+	case bytes.IndexByte(tests, holds) < 0:
+		s.rows, s.places = all[:0], nil
+		return
+	case bytes.IndexByte(tests, holds^1) < 0:
+		s.rows, s.places = all, allPlaces[:len(all)]
+		return
+	}
 	rows, places, kept := resize(&store.rows, len(all)), resize(&store.places, len(all)), 0
 	for i, test := range tests[:len(all)] {
 		rows[kept], places[kept] = all[i], uint16(i) // with no branch to mispredict

@@ -5,7 +5,7 @@ package expr
 type scope struct {
 	parent *scope
 	rows   []uint32 // in the table
-	places []uint16 // among the parent's rows; not set if the scope has all of those
+	places []uint16 // among the parent's rows
 
 	// Only for building.
 	vectors  map[*node]*result
@@ -82,7 +82,7 @@ func (b *builder) vector(n *node, in *scope) *result {
 	case b.expectsVectors && (n.isStoredText() || n.isStoredNumber() && !in.inherits(n)):
 		b.e.steps, in.vectors[n] = append(b.e.steps, startStored(s)), &s.out
 		return &s.out
-	case len(n.args) == 0: // a column or a constant is as quickly made again as gathered
+	case len(n.args) == 0 && !n.isColumn: // a constant is as quickly made again as gathered
 	case in.inherits(n) || n.control == hoisted && in != b.top:
 		s.in, run = []*result{b.vector(n, in.parent)}, gather
 	case n.control == hoisted:

@@ -57,17 +57,14 @@ func (p *Program) mayBeTime(values ...*value) *node {
 	for _, v := range values {
 		args = append(args, p.tested(v))
 	}
-	return p.node(operation{name: "may be a time", form: testForm, start: func(s *step) func() {
-		numbers := &step{Evaluator: s.Evaluator, scope: s.scope}
-		return func() {
-			out := s.newTests()
-			clear(out)
-			for _, in := range s.in {
-				if numbers.readPlain(&in.texts) {
-					continue
-				}
-				for i := range out {
-					out[i] |= bit(window.MayBeTime(in.texts.At(i)))
+	return p.node(operation{name: "may be a time", form: testForm, run: func(s *step) {
+		out := s.newTests()
+		clear(out)
+		for _, in := range s.in {
+			data := in.texts.Data
+			for i, span := range in.texts.Spans[:len(out)] {
+				if mayBeTimeAt(data, span) && window.MayBeTime(in.texts.At(i)) {
+					out[i] = 1
 				}
 			}
 		}

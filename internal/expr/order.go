@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 	"mrtools/internal/window"
 )
 
@@ -34,24 +35,47 @@ func (o *orderer) run() {
 		return
 	}
 	o.followOrigin()
+	if o.followForm(); o.form.ordersPairs() {
+		for i := o.form.comparePairs(out, 0, a, o.holds, b); i < len(out); i = o.form.comparePairs(out, i+1, a, o.holds, b) {
+			out[i] = o.compareRow(i, o.holds.has(bytes.Compare(a.At(i), b.At(i))))
+			o.slowRows++
+		}
+		return
+	}
 	compareTexts(out, a, o.holds, b)
 	for i := range out {
-		left, right := a.At(i), b.At(i)
-		switch {
-		case !o.mayBeNumbers && len(left) < window.ShortestTime && len(right) < window.ShortestTime:
-		case len(left) == dayLength && dayKey(left) != notADay && dayKey(right) != notADay: // their bytes order them rightly
-		case o.mayBeNumbers && (o.isMissing(left) || o.isMissing(right)):
-			out[i] = 0
-		case o.mayHaveTime(left, right):
-			if o.readRow(i); o.row[0].isTimeByLook() || o.row[1].isTimeByLook() && window.MayBeTime(right) {
-				out[i] = o.order(i)
-			} else if o.mayBeNumbers {
-				out[i] = o.compareNumbers(i, left, right, out[i])
-			}
-		case o.mayBeNumbers:
-			out[i] = o.compareNumbers(i, left, right, out[i])
+		if o.mayBeNumbers || mayBeTimeAt(a.Data, a.Spans[i]) || mayBeTimeAt(b.Data, b.Spans[i]) {
+			out[i] = o.compareRow(i, out[i])
 		}
 	}
+}
+
+// mayBeTimeAt is a first test, which all that pass window.MayBeTime do.
+func mayBeTimeAt(data []byte, span Span) bool {
+	start, length := memory.Word(data, int(span.From)), int(span.To-span.From)
+	if afterYear := byte(start >> 32); afterYear == '-' || afterYear == '/' || byte(start) == ' ' {
+		return length >= window.ShortestTime
+	}
+	return length > len("20260301")
+}
+
+// compareRow compares one row, for which byBytes is the outcome if neither text is a number or a time.
+func (o *orderer) compareRow(i int, byBytes uint8) uint8 {
+	left, right := o.in[0].texts.At(i), o.in[1].texts.At(i)
+	switch {
+	case len(left) == dayLength && dayKey(left) != notADay && dayKey(right) != notADay: // their bytes order them rightly
+		return byBytes
+	case o.mayBeNumbers && (o.isMissing(left) || o.isMissing(right)):
+		return 0
+	case o.mayHaveTime(left, right):
+		if o.readRow(i); o.row[0].isTimeByLook() || o.row[1].isTimeByLook() && window.MayBeTime(right) {
+			return o.order(i)
+		}
+	}
+	if o.mayBeNumbers {
+		return o.compareNumbers(i, left, right, byBytes)
+	}
+	return byBytes
 }
 
 // mayHaveTime reports whether a row may have to be compared as times. To be equal, both of its texts must be times.

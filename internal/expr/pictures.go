@@ -33,6 +33,10 @@ func isPlain(n *node) bool {
 
 func showCharacters(s *step) {
 	texts := &s.in[0].texts
+	if s.node.isColumn && s.linesLackPictures() {
+		s.out.texts = *texts
+		return
+	}
 	for i := range texts.Spans {
 		if text := texts.At(i); !isASCII(text) && bytes.Contains(text, []byte(record.PicturePrefix)) {
 			data, spans := s.newTexts()
@@ -46,6 +50,17 @@ func showCharacters(s *step) {
 		}
 	}
 	s.out.texts = *texts
+}
+
+// linesLackPictures looks at all of the step's lines in one pass. It says no if they are too long for that to be quicker.
+func (s *step) linesLackPictures() bool {
+	const longestLine = 256
+	t, rows := s.table, s.scope.rows
+	if len(rows) == 0 || t.Block == nil || t.Block.Vectors != nil {
+		return false
+	}
+	lines := t.Data[t.Starts[t.Rows[rows[0]]]:t.Starts[t.Rows[rows[len(rows)-1]+1]]]
+	return len(lines) <= longestLine*len(rows) && bytes.IndexByte(lines, record.PicturePrefix[0]) < 0
 }
 
 // appendCharacters leaves a picture that stands for itself with its escape, since the result may become a field again.

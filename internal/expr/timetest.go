@@ -73,6 +73,10 @@ type timeTest struct {
 	bound    window.Time // the second text, if it is a constant time
 	hasBound bool
 	days     boundDays
+
+	form           stampForm // of the first texts
+	boundSecond    prefix    // in that form
+	hasBoundSecond bool
 }
 
 // boundDays is what decides most comparisons with a constant time by the day alone. Each is twice a dayKey.
@@ -114,6 +118,7 @@ func (t *timeTest) readBound() {
 	constant := t.node.args[1]
 	bound, err := t.sides[1].readBound(constant.text)
 	t.bound, t.hasBound, t.days = bound, constant.isConstant && err == nil, boundDays{}
+	t.form, t.hasBoundSecond = stampForm{}, false
 	if !t.hasBound || t.isZoneUnknown(bound, window.Time{Form: window.Zoneless}) {
 		return
 	}
@@ -135,15 +140,33 @@ func (t *timeTest) isZoneUnknown(a, b window.Time) bool {
 func (t *timeTest) run() {
 	t.followOrigin()
 	texts, out := &t.in[0].texts, t.newTests()
-	for i := 0; i < len(out); i++ {
+	t.followForm()
+	for i := 0; i < len(out); {
+		start := i
 		if t.days.own != notADay {
 			i += t.days.compare(out[i:], texts.Data, texts.Spans[i:], t.holds)
 		}
-		if i < len(out) {
+		if t.hasBoundSecond {
+			i += t.form.compareWith(out[i:], texts.Data, texts.Spans[i:], t.holds, t.boundSecond)
+		} else if !t.hasBound && t.form.ordersPairs() {
+			i = t.form.comparePairs(out, i, texts, t.holds, &t.in[1].texts)
+		}
+		if i == start {
 			t.readRow(i)
 			out[i] = t.order(i)
 			t.slowRows++
+			i++
 		}
+	}
+}
+
+func (t *timeTest) followForm() {
+	if !t.form.follow(t.sides[0], &t.in[0].texts) {
+		return
+	}
+	needsZone := t.zone == window.UnknownZone && t.form.isZoneless != (t.bound.Form == window.Zoneless)
+	if t.hasBoundSecond = t.hasBound && t.form.length > 0 && !needsZone; t.hasBoundSecond {
+		t.boundSecond, t.hasBoundSecond = t.form.spell(t.bound)
 	}
 }
 

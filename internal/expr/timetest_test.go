@@ -116,3 +116,42 @@ func TestDaysStayOnTheVectorPath(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesOfOneFormStayOnTheVectorPath(t *testing.T) {
+	for _, tail := range []string{"", "Z", "+02:00", ".250Z", ".123456 -0700"} {
+		input := "x\ty\n" + strings.ReplaceAll("2026-03-01T09:00:01*\t2026-03-01T09:00:01*\n2026-02-28T23:10:00*\t2026-03-02T00:00:00*\n", "*", tail)
+		for _, test := range []string{`x<="2026-03-01T09:30+02:00"`, "x<y", "x==y"} {
+			if count := slowRows(t, input, "--if", test); count != 0 {
+				t.Errorf("%s on %q: %d rows were parsed one by one", test, input, count)
+			}
+		}
+	}
+}
+
+// A batch takes its form from its first row, so a row is parsed alone if it comes after an empty one.
+func TestTheFormOfTheFirstTimeChangesNoOutcome(t *testing.T) {
+	r := rand.New(rand.NewPCG(13, 14))
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	for range 3000 {
+		mark, tail := pick("T", " "), pick("", "", "Z", "+02:00", ".5", ".5-11:00", ".123456789Z", " UTC")
+		stamp := func() string {
+			text := []byte(pick("2026-03-29", "2026-03-29", "2026-03-26", "2026-10-25", "2026-02-29", "2028-02-29", "9999-12-31") + mark +
+				pick("00:59:59", "01:00:00", "02:30:00", "03:15:00", "23:59:60", "24:00:00") + tail)
+			if r.IntN(3) == 0 {
+				text[r.IntN(len(text))] = "0123679:x"[r.IntN(9)]
+			}
+			return string(text)
+		}
+		good, row := pick("2026-01-01", "2026-03-26")+mark+"00:00:00"+tail, stamp()+"\t"+stamp()+"\n"
+		test := "x" + pick("<", "<=", "==", "!=", ">") + pick("y", quote("2026-03-29T01:00:00Z"), quote("2026-03-29 03:15"), quote("2026-03-26 01:00:00.5"))
+		o := options("--if", test, "--tz", pick("UTC", "Europe/Oslo"))
+		outcomeAfter := func(first string) string {
+			got, err := evaluate(blockOf("x\ty\n"+first+"\t"+first+"\n"+row), o)
+			_, kept := got[1]
+			return fmt.Sprint(kept, err)
+		}
+		if got, want := outcomeAfter(good), outcomeAfter(""); got != want {
+			t.Fatalf("%s in %s on %q gives %s, but alone %s", test, o.Zone, row, got, want)
+		}
+	}
+}

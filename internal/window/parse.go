@@ -229,6 +229,9 @@ func MayBeTime(text []byte) bool {
 		isPacked := len(text) > 8 && (text[8] == 'T' || text[8] == ' ')
 		return text[4] == '-' || text[4] == '/' || isPacked
 	}
+	if len(text) < shortestWithClock {
+		return false
+	}
 	colon := bytes.IndexByte(text, ':')
-	return len(text) >= shortestWithClock && colon > 0 && text[colon-1]-'0' <= 9
+	return colon > 0 && text[colon-1]-'0' <= 9
 }
