@@ -66,7 +66,9 @@ func (j *join) columns() *record.Origin {
 	named := true
 	add := func(s *side, chosen []int) {
 		for _, column := range chosen {
-			columns, named = append(columns, s.first.Column(column)), named && s.first.IsNamed()
+			shown := s.first.Column(column)
+			shown.Role = schema.Member // a key may have been Hidden
+			columns, named = append(columns, shown), named && s.first.IsNamed()
 		}
 	}
 	add(keyed, keyed.keys)

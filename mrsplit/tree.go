@@ -80,7 +80,7 @@ func (t *tree) add(_ *record.Block, block *grouped) error {
 	for _, g := range block.groups {
 		l := t.leaves[g.dir]
 		if l == nil {
-			l = &leaf{name: g.dir + "/" + store.PartName(0, codec.Plain) + "." + cmp.Or(t.Input.To, "tsv") + t.Codec.Extension()}
+			l = &leaf{name: g.dir + "/" + store.PartName(0, "."+cmp.Or(t.Input.To, "tsv"), t.Codec)}
 			t.leaves[g.dir] = l
 		}
 		before := cap(l.waiting)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -47,6 +48,9 @@ func randomTest(r *rand.Rand, lines []string) []string {
 	switch isNumber, isTime := column <= 8, column > 8 && column <= 11; {
 	case value == "" || !isNumber && !isTime:
 		operator = []string{"=", "=", "!=", "~"}[r.IntN(4)]
+		if isText := column == 12 || column == 13; isText && value != "" && value != "7" && r.IntN(2) == 0 {
+			operator = []string{"<", "<=", ">", ">="}[r.IntN(4)]
+		}
 		value = strings.ReplaceAll(value, "␉", "\t")
 	case isNumber && r.IntN(3) == 0 && strings.Contains(value, "."):
 		value += "0001"
@@ -55,7 +59,15 @@ func randomTest(r *rand.Rand, lines []string) []string {
 	case isTime && r.IntN(2) == 0:
 		value = value[:10] + []string{"", "T02:30", "T12:00:00.0001", "T23:00:00+05:00"}[r.IntN(4)]
 	}
+	other := strings.Split(lines[1+r.IntN(6000)], "\t")[column]
+	if column > 8 || r.IntN(4) == 0 {
+		other = strconv.Quote(other)
+	}
 	switch r.IntN(12) {
+	case 3, 4:
+		return []string{"--if", fmt.Sprintf("%s in (%s,%[2]s)", names[column], other)}
+	case 5:
+		return []string{"--if", fmt.Sprintf("id<%d || id in (%d,%d)", r.IntN(3000), r.IntN(6000), r.IntN(6000))}
 	case 0:
 		return []string{"--if", "id>small*100 || !flag"}
 	case 1:
@@ -121,6 +133,11 @@ func TestSkippingNeverChangesAResult(t *testing.T) {
 		copy(data[offset:], bytes.Repeat([]byte{0xff}, 16))
 		damaged := clitest.TempFile(t, string(data))
 		clitest.Expect(t, "count\n500\n", "", "mrreduce", "--where", "id>=5500", damaged)
+		for _, test := range []string{"id in (5500,5999)", "id==5500 || id>5998", "ratio>=749.75", `name>"y" && id>4997`} {
+			if path != stored[3] {
+				clitest.Expect(t, "count\n2\n", "", "mrreduce", "--if", test, "--if", "id>=0", damaged)
+			}
+		}
 		if path == stored[0] { // DuckDB calls its statistics exact
 			clitest.Expect(t, "id_min\tid_max\n0\t5999\n", "", "mrreduce", "-a", "min:id,max:id", damaged)
 		}

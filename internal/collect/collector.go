@@ -97,7 +97,7 @@ func (c *Collector) Drain(output aggregate.Output) error {
 	if plain && output.OnlyBest > 0 && c.watch == nil {
 		c.chooseBest(output.OnlyBest)
 	}
-	may := shortcuts{unsorted: scales != nil, bulk: plain && c.flushes.Load() == 0}
+	may := shortcuts{unsorted: scales != nil, bulk: plain && c.flushes.Load() == 0, hasTexts: c.listsWithTexts()}
 	if err := c.eachTable(func(t *Table) error { return t.finish(may) }); err != nil {
 		return err
 	}

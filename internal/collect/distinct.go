@@ -34,11 +34,47 @@ func (t *Table) flushBulk(list int) error {
 	if size == 0 {
 		return nil
 	}
-	grouped := arena.New(size)
+	places := t.newRowPlaces()
+	grouped := t.groupByRow(&held.Arena, places)
 	defer grouped.Release()
-	grouped.Allocate(size)
+	inOrder := memory.View[short](grouped.Bytes[:size])
 
-	shorts, inOrder, places := memory.View[short](held.Bytes[:size]), memory.View[short](grouped.Bytes[:size]), t.newRowPlaces()
+	start := 0
+	for row, key := range t.groups.All() {
+		end := int(*places.of(row))
+		values, isLarge := grouped.Bytes[start*shortSize:end*shortSize], end-start > bulkShorts
+		if isLarge {
+			sortByBucket(inOrder[start:end])
+		}
+		t.setSortKey(row, key)
+		keyLength := len(t.sortKey)
+		for chunk := range slices.Chunk(values, bulkShorts*shortSize) {
+			t.sortKey = append(t.sortKey[:keyLength], byte(list), 0, 0)
+			if isLarge {
+				binary.BigEndian.PutUint16(t.sortKey[keyLength+1:], uint16(memory.View[short](chunk)[0].bucket()))
+			}
+			t.value = append(append(binary.AppendUvarint(t.value[:0], uint64(keyLength)), bulkTag, byte(list)), chunk...)
+			if err := t.emit(); err != nil {
+				return err
+			}
+			start += len(chunk) / shortSize
+			grouped.Consume(start * shortSize)
+		}
+	}
+	return nil
+}
+
+// groupByRow moves the shorts to an arena where they are in order of row, and sets each row's place to the end of its own.
+func (t *Table) groupByRow(held *arena.Arena, places rowPlaces) (grouped arena.Arena) {
+	shorts := memory.View[short](held.Bytes[:held.Used])
+	if t.groups.Count == 1 {
+		*places.of(hashtable.KeyWords) = uint32(len(shorts))
+		grouped, *held = *held, arena.Arena{Limit: held.Limit, Huge: held.Huge}
+		return grouped
+	}
+	grouped = arena.New(held.Used)
+	grouped.Allocate(held.Used)
+	inOrder := memory.View[short](grouped.Bytes[:held.Used])
 	for _, s := range shorts {
 		*places.of(uint32(s.high >> 32))++
 	}
@@ -56,45 +92,26 @@ func (t *Table) flushBulk(list int) error {
 		}
 	}
 	held.Release()
-
-	start, scratch := 0, &t.values.scratch
-	defer scratch.Release()
-	for row, key := range t.groups.All() {
-		end := int(*places.of(row))
-		values, isLarge := grouped.Bytes[start*shortSize:end*shortSize], end-start > bulkShorts
-		if isLarge {
-			scratch.Allocate(max(0, len(values)-scratch.Used))
-			values = scratch.Bytes[:len(values)]
-			sortByBucket(memory.View[short](values), inOrder[start:end])
-		}
-		t.setSortKey(row, key)
-		keyLength := len(t.sortKey)
-		for chunk := range slices.Chunk(values, bulkShorts*shortSize) {
-			t.sortKey = append(t.sortKey[:keyLength], byte(list), 0, 0)
-			if isLarge {
-				binary.BigEndian.PutUint16(t.sortKey[keyLength+1:], uint16(memory.View[short](chunk)[0].bucket()))
-			}
-			t.value = append(append(binary.AppendUvarint(t.value[:0], uint64(keyLength)), bulkTag, byte(list)), chunk...)
-			if err := t.emit(); err != nil {
-				return err
-			}
-		}
-		start = end
-		grouped.Consume(start * shortSize)
-	}
-	return nil
+	return grouped
 }
 
-func sortByBucket(dst, src []short) {
-	var places [1 << bucketBits]uint32
-	for _, s := range src {
-		places[s.bucket()]++
+// sortByBucket works in place, since fresh memory is dear. Each pass swaps every short that is not known to be in its
+// bucket to the next free place there. Unlike the swaps along a cycle, those do not wait for each other.
+func sortByBucket(shorts []short) {
+	var next, ends [1 << bucketBits]uint32
+	for _, s := range shorts {
+		next[s.bucket()]++
 	}
-	accumulate(places[:])
-	for _, s := range src {
-		place := &places[s.bucket()]
-		dst[*place] = s
-		*place++
+	accumulate(next[:])
+	copy(ends[:], next[1:])
+	for ends[len(ends)-1] = uint32(len(shorts)); next != ends; {
+		for bucket, end := range &ends {
+			for at := next[bucket]; at < end; at++ {
+				place := &next[shorts[at].bucket()]
+				shorts[at], shorts[*place] = shorts[*place], shorts[at]
+				*place++
+			}
+		}
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/aggregate/hashtable"
+	"mrtools/internal/memory"
 )
 
 // shortcuts are what the last flush may do if only rows are wanted, and no flush has come before.
 type shortcuts struct {
-	unsorted bool // numbers go as they are (unsorted.go)
-	bulk     bool // so do short distinct values (distinct.go)
+	unsorted bool   // numbers go as they are (unsorted.go)
+	bulk     bool   // so do short distinct values (distinct.go)
+	hasTexts []bool // for each list, with bulk; without any, its integers need never be printed
 }
 
 // finish is the last flush before a drain.
@@ -81,6 +83,12 @@ func (t *Table) flushLists(may shortcuts) error {
 	for list := 0; may.unsorted && list < len(t.values.lists); list++ {
 		if err := t.flushUnsorted(list); err != nil {
 			return err
+		}
+	}
+	for list := range t.values.lists {
+		if t.values.mayHoldIntegers(list) && (!may.bulk || may.hasTexts[list]) {
+			held := &t.values.shorts[list]
+			printShorts(memory.View[short](held.Bytes[:held.Used]))
 		}
 	}
 	if err := t.values.startSorting(); err != nil {

@@ -3,6 +3,7 @@ package collect
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"mrtools/internal/aggregate"
 	"mrtools/internal/decimal"
@@ -11,7 +12,7 @@ import (
 )
 
 // Printing an integer costs more than all else that is done with its record. So the integers of a columnar input are
-// keys and distinct values in a binary form, and are printed only once their repeats are gone.
+// keys and distinct values in a binary form, and are printed only when a table is flushed.
 //
 // That form starts with integersMark, as no text of such an input does. Each integer is then its size in a byte, and
 // so many bytes of its zigzag encoding. The size of an empty one is noInteger.
@@ -57,6 +58,18 @@ func (t *Table) TakesIntegers(input int) bool {
 		}
 	}
 	return !plan.Picked[input] && t.values.seenSize >= leastSeenSize
+}
+
+func (v *valueStore) mayHoldIntegers(list int) bool {
+	return v.lists[list].OnlySize && v.seenSize > 0 && v.hasIntegers.Load()
+}
+
+func (c *Collector) listsWithTexts() []bool {
+	hasTexts := make([]bool, len(c.plan.Lists))
+	for list := range hasTexts {
+		hasTexts[list] = slices.ContainsFunc(c.tables, func(t *Table) bool { return t.values.shorts[list].hasTexts })
+	}
+	return hasTexts
 }
 
 func isPacked(text []byte) bool { return len(text) > 0 && text[0] == integersMark }

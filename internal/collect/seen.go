@@ -29,7 +29,7 @@ func (s *seenShorts) dropRepeats(shorts []short, mostSize int) []short {
 	if s.asked > trial && s.found < s.asked/16 || mostSize < leastSeenSize {
 		return shorts
 	}
-	if size := max(leastSeenSize, 8*len(s.slots)*shortSize); s.asked-s.found >= len(s.slots) && size <= mostSize {
+	if size := max(leastSeenSize, 8*len(s.slots)*shortSize); s.asked-s.found >= 4*len(s.slots) && size <= mostSize {
 		s.slots = memory.View[short](memory.NewHuge(size))
 	}
 	places, shift := vector.Resize(&s.places, len(shorts)), bits.LeadingZeros64(uint64(len(s.slots)-1))

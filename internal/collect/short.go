@@ -13,8 +13,9 @@ import (
 // value. That takes a third of the memory and time of extsort, whose entries point to their keys.
 type shortValues struct {
 	arena.Arena
-	inUse bool
-	seen  seenShorts
+	inUse    bool
+	hasTexts bool // the list has had a value that is no packed integer
+	seen     seenShorts
 }
 
 // short is four bytes of row, the value padded with zeros, and its length.

@@ -101,9 +101,8 @@ func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err 
 
 func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error {
 	texts, held := &b.Texts[v.lists[list].Input], &v.shorts[list]
-	mayBeIntegers := v.lists[list].OnlySize && v.seenSize > 0 && v.hasIntegers.Load()
 	others := v.others[:0]
-	if held.inUse || mayBeIntegers {
+	if held.inUse || v.mayHoldIntegers(list) {
 		shorts, count := held.extend(len(rows)), 0
 		for i, row := range rows {
 			var fits bool
@@ -116,9 +115,7 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 		if shorts = shorts[:count]; v.lists[list].OnlySize {
 			shorts = held.seen.dropRepeats(shorts, v.seenSize)
 		}
-		if mayBeIntegers {
-			printShorts(shorts)
-		}
+		held.hasTexts = held.hasTexts || slices.ContainsFunc(shorts, func(s short) bool { return !s.holdsInteger() })
 		held.Used -= shortSize * (len(rows) - len(shorts))
 		v.size += 2 * shortSize * len(shorts)
 	} else {
@@ -126,7 +123,7 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 			others = append(others, uint32(i))
 		}
 	}
-	v.others = others
+	v.others, held.hasTexts = others, held.hasTexts || len(others) > 0
 	for _, i := range others {
 		if err := v.stage(rows[i], &aggregate.Item{List: list, Value: texts.At(int(i)), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
 			return err
@@ -159,7 +156,8 @@ func (v *valueStore) addNumber(row uint32, list int, n decimal.Number, count uin
 }
 
 func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
-	if held := &v.shorts[next.List]; held.inUse && next.Count == 1 && held.take(row, next.Value) {
+	held := &v.shorts[next.List]
+	if held.hasTexts = true; held.inUse && next.Count == 1 && held.take(row, next.Value) {
 		v.size += 2 * shortSize
 		return nil
 	}

@@ -16,6 +16,8 @@ func checkIn(c *call) (*value, error) {
 			found = c.join(and, c.present(subject), c.not(found))
 		} else if isNegated {
 			found = c.not(found)
+		} else {
+			found.anyOf = c.equalities(subject, items)
 		}
 		return numeric(found), nil
 	}
@@ -34,6 +36,22 @@ func checkIn(c *call) (*value, error) {
 		all = test
 	}
 	return numeric(all), nil
+}
+
+// equalities returns nil unless each item makes a comparison, and they are few enough to try on all statistics.
+func (c *call) equalities(subject *value, items []*value) (all []*comparison) {
+	const most = 256
+	if len(items) > most || !c.origin.IsProjected() {
+		return nil
+	}
+	for _, item := range items {
+		test, err := c.compare(subject, equal, item)
+		if err != nil || test.comparison == nil {
+			return nil
+		}
+		all = append(all, test.comparison)
+	}
+	return all
 }
 
 // lookUp finds a value among constants of one kind at once. It returns nil if the items are not such.

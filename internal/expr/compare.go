@@ -3,6 +3,8 @@ package expr
 import (
 	"bytes"
 	"strconv"
+
+	"mrtools/internal/window"
 )
 
 // orders is the set of outcomes for which a comparison holds.
@@ -76,7 +78,11 @@ func (c *call) compare(a *value, holds orders, b *value) (*node, error) {
 	if mayBeNumbers && hasNumber {
 		return c.compareFractions(a, holds, b), nil
 	}
-	test := c.compareFields(c.characters(c.tested(a)), holds, c.characters(c.tested(b)), mayBeNumbers)
+	left, right := c.characters(c.tested(a)), c.characters(c.tested(b))
+	test := c.compareFields(left, holds, right, mayBeNumbers)
+	if right.isConstant && !window.MayBeTime([]byte(right.text)) && !isNumber(right.text) {
+		test.noteComparison(left, holds, right, asBytes)
+	}
 	if a.isField && b.isQuoted && isPlainNumber(b.node.text) {
 		test = c.watchQuotedNumber(test, a, holds, b)
 	}

@@ -53,7 +53,8 @@ type node struct {
 
 	isColumn   bool // it is the text of an input's column
 	column     int
-	comparison *comparison // if it is such a test
+	comparison *comparison   // if it is such a test
+	anyOf      []*comparison // if it is a test of in, the equalities that it stands for
 
 	isConstant bool
 	text       string         // of a constant text

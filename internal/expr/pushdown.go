@@ -21,7 +21,7 @@ func (p *Program) TakeConditions() (conditions []record.Condition) {
 			p.actions = slices.Replace(p.actions, 0, 1, action{first.node.args[0], true}, action{first.node.args[1], true})
 			continue
 		case first.isFilter && onlyColumns:
-			conditions = append(conditions, record.Condition{Columns: columns, Comparison: p.describe(first.node.comparison), NewTest: p.newTest(first)})
+			conditions = append(conditions, record.Condition{Columns: columns, AnyOf: p.alternatives(first.node), NewTest: p.newTest(first)})
 		case first.isFilter || !first.node.isConstant:
 			return conditions
 		}
@@ -53,6 +53,29 @@ func (n *node) columns(found []int, seen map[*node]bool) (_ []int, onlyColumns b
 func (n *node) isStoredText() bool { return n.isColumn && len(n.args) == 0 }
 
 func (n *node) isStoredNumber() bool { return n.name == readNumbersName && n.args[0].isStoredText() }
+
+// alternatives returns the comparisons of which a test needs any one, or nil if it is not made of such.
+func (p *Program) alternatives(test *node) (all []record.Comparison) {
+	if test.control == or {
+		left, right := p.alternatives(test.args[0]), p.alternatives(test.args[1])
+		if left == nil || right == nil {
+			return nil
+		}
+		return append(left, right...)
+	}
+	comparisons := test.anyOf
+	if comparisons == nil {
+		comparisons = []*comparison{test.comparison}
+	}
+	for _, c := range comparisons {
+		described := p.describe(c)
+		if described == nil {
+			return nil
+		}
+		all = append(all, *described)
+	}
+	return all
+}
 
 // describe returns nil unless stored values can be compared in the place of texts.
 func (p *Program) describe(c *comparison) *record.Comparison {

@@ -2,10 +2,12 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
 
 	"mrtools/internal/hint"
+	"mrtools/internal/memory"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
 )
@@ -24,7 +26,9 @@ type Encoder struct {
 
 // NewEncoder returns the encoder of lines with the given columns.
 func (o Options) NewEncoder(columns *record.Origin) (*Encoder, error) {
-	switch {
+	switch shown, hidesSome := columns.Shown(); {
+	case hidesSome:
+		return o.newHidingEncoder(columns, shown)
 	case o.To != "":
 		return find(o.To).newEncoder(o, columns)
 	case o.Encodes():
@@ -33,6 +37,40 @@ func (o Options) NewEncoder(columns *record.Origin) (*Encoder, error) {
 		return &Encoder{Header: append(slices.Clip(columns.Heading()), columns.Format.Terminator)}, nil
 	}
 	return new(Encoder), nil
+}
+
+// newHidingEncoder cuts each line after the columns that are shown.
+func (o Options) newHidingEncoder(columns *record.Origin, shown []schema.Column) (*Encoder, error) {
+	cut := *columns
+	cut.Declare(schema.Stored, shown)
+	cut.HeaderLine = nil
+	encoder, err := o.NewEncoder(&cut)
+	if err != nil {
+		return nil, err
+	}
+	newNext := encoder.NewStage
+	encoder.NewStage = func() record.Stage {
+		hide := record.RowStage(len(shown)+1, func(out []byte, t *record.Table, row int) ([]byte, error) {
+			starts := t.Starts[t.Rows[row]:]
+			return append(out, t.Data[starts[0]:starts[len(shown)]-1]...), nil
+		})
+		if newNext == nil {
+			return hide
+		}
+		next, lines := newNext(), new(record.Block)
+		return func(in, out *record.Block) error {
+			*lines = record.Block{Origin: &cut, Parent: in, Data: lines.Data[:0], ParentRows: lines.ParentRows[:0]}
+			fault := hide(in, lines)
+			lines.Data = slices.Grow(lines.Data, 2*memory.Padding)
+			before := len(out.ParentRows)
+			err := next(lines, out)
+			for i, row := range out.ParentRows[before:] {
+				out.ParentRows[before+i] = lines.ParentRows[row]
+			}
+			return cmp.Or(err, fault)
+		}
+	}
+	return encoder, nil
 }
 
 // namesLine returns the names of the columns as a line, or nil.

@@ -120,6 +120,9 @@ func (e *jsonEncoder) appendValue(out []byte, t *record.Table, row, column int) 
 	field, kind := t.Field(row, column), schema.Unknown
 	if column < len(e.columns) {
 		field, kind = e.columns[column].Type.Untag(field)
+		if len(field) == 0 && (e.columns[column].Stored != "" || kind == schema.Time) { // it is null, unless a Spelling says otherwise
+			kind = schema.JSON
+		}
 	}
 	if column < len(e.spellings) {
 		for _, twin := range e.spellings[column] {

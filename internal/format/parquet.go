@@ -66,6 +66,7 @@ func (r *Columnar) Select(described *record.Origin, stored []parquet.Column, pla
 		if source >= 0 {
 			field = places[source]
 		}
+		field.MarksEmpty = column.Role == schema.Spelling
 		_, _ = fmt.Sscanf(column.Stored, "decimal(%d,%d)", new(int), &field.Decimals) // other types have none
 		fields = append(fields, field)
 	}

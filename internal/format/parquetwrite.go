@@ -112,7 +112,7 @@ func describeForParquet(columns []schema.Column, chosenTypes string) (described 
 		}
 		stored, _ := encode.ParseType(c.Stored) // one that cannot be written is found anew
 		taken[name] = true
-		described = append(described, encode.Column{Name: name, Type: stored, NoNumbers: c.Type == schema.Text, Booleans: c.Type == schema.Literal})
+		described = append(described, encode.Column{Name: name, Type: stored, NoNumbers: c.Type == schema.Text, OnlyNumbers: c.Type == schema.Number, Booleans: c.Type == schema.Literal})
 	}
 	names, types, err := encode.ParseTypes(chosenTypes)
 	output := record.Made(columns, '\t')

@@ -34,6 +34,7 @@ type Sink struct {
 	columns     *record.Origin
 	headerFirst bool // the first line that is written is the header, under -H
 	started     bool
+	hidesSome   bool // of the columns
 
 	pending []byte // of an unfinished line
 	queue   *queue // nil unless the lines are being encoded
@@ -50,6 +51,7 @@ func (o Output) Write(out io.Writer, work func(*Sink) error) error {
 func (s *Sink) Begin(columns *record.Origin) {
 	s.columns, s.headerFirst = &record.Origin{Name: "the output", Format: columns.Format, Schema: columns.Schema}, false
 	s.columns.HeaderLine, s.columns.Raw, s.columns.Nulls, s.columns.Use = columns.HeaderLine, true, s.Nulls, nil
+	_, s.hidesSome = columns.Shown()
 	if !columns.IsNamed() { // rows may have any width
 		s.columns.DeclareUnnamed(0, columns.Types()...)
 	}
@@ -87,7 +89,7 @@ func (s *Sink) Write(p []byte) (int, error) {
 	switch {
 	case len(p) == 0:
 		return 0, nil
-	case s.Encodes():
+	case s.Encodes() || s.hidesSome:
 		return len(p), s.enqueue(p)
 	case !s.started:
 		if err := s.writeNoLines(); err != nil {

@@ -72,7 +72,10 @@ func (r *Reader) settle(first *record.Origin) error {
 	}
 	if r.Needs != ChosenFields {
 		first.ChooseAll(r.Needs == WholeRecords)
-		first.Seal()
+		if r.Needs == WholeRecords && r.Copies && r.Writes().Nests {
+			first.ChooseSpellings(schema.List{{End: first.Width()}}.Columns(0))
+		}
+		first.Seal(r.Copies)
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ func (g *rowGroup) chunkOf(l *leaf) *chunkInfo {
 	info := g.decoded[l.index].Load()
 	if info == nil {
 		info = new(chunkInfo)
+		info.MetaData.Statistics.NullCount = -1 // unless it is stated
 		if err := decodeThrift(g.encoded[l.index], &info.ColumnChunk); err != nil {
 			*info = chunkInfo{err: err}
 		}

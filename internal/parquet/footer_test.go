@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"bytes"
+	"sync/atomic"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -15,6 +17,12 @@ func FuzzFooter(f *testing.F) {
 	seed, err := thrift.Marshal(new(thrift.CompactProtocol), &format.FileMetaData{RowGroups: []format.RowGroup{group, group}, CreatedBy: "w"})
 	if meta, groups, _ := decodeFooter(seed); err != nil || meta.CreatedBy != "w" || len(groups) != 2 || groups[1].chunkOf(&leaf{index: 15}).MetaData.NumValues != 300 {
 		f.Fatal("the seed is misread", err)
+	}
+	// The library always writes a count of nulls, so that is made the next field.
+	counted, _ := thrift.Marshal(new(thrift.CompactProtocol), &format.ColumnChunk{MetaData: format.ColumnMetaData{Statistics: format.Statistics{NullCount: 42}}})
+	uncounted := rowGroup{encoded: [][]byte{bytes.Replace(counted, []byte{0x36, 84}, []byte{0x46, 84}, 1)}, decoded: make([]atomic.Pointer[chunkInfo], 1)}
+	if stated := uncounted.chunkOf(new(leaf)).MetaData.Statistics; stated.DistinctCount != 42 || stated.NullCount != -1 {
+		f.Fatalf("a count of nulls that is not stated is read as %+v", stated)
 	}
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, footer []byte) {

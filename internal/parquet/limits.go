@@ -4,42 +4,102 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/parquet-go/parquet-go/format"
 
 	"mrtools/internal/decimal"
 	"mrtools/internal/record"
 )
 
-// limits are what a comparison says of a leaf's stored values: only those from low to high can meet it or, if it is
-// inverted, only the others. A text column has the one value that can.
+// limits are what a condition says of a leaf's stored values: only those from low to high can meet it or, if it is
+// inverted, only the others.
 type limits struct {
 	*leaf
 	low, high  *big.Int
 	isInverted bool
 	isExact    bool // all of those values do meet it
-	text       []byte
 
 	// For keepWithin, unless no 64-bit value is within the limits.
 	first, span uint64
 	someHold    bool
+
+	// allowsBetween, if it is not nil, does the work of allows in place of all the above.
+	allowsBetween func(least, greatest []byte) bool
+	allowsNull    bool
 }
 
-// limitsOf returns nil if the stored values do not tell. Floats never do, since their statistics leave out NaN, which
-// a test must report.
-func limitsOf(c *record.Comparison, field *node) *limits {
-	if c == nil || field.shape != scalar {
+// limitsOfAny is limitsOf for a condition that needs any one of some comparisons.
+func limitsOfAny(comparisons []record.Comparison, field *node) *limits {
+	if len(comparisons) == 0 || field.shape != scalar {
 		return nil
 	}
-	switch l := field.leaves[0]; {
+	var all []*limits
+	for i := range comparisons {
+		all = append(all, limitsOf(&comparisons[i], field.leaves[0]))
+	}
+	if slices.Contains(all, nil) {
+		return nil
+	} else if len(all) == 1 {
+		return all[0]
+	}
+	return &limits{
+		leaf: field.leaves[0], allowsNull: slices.ContainsFunc(all, func(m *limits) bool { return m.allowsNull }),
+		allowsBetween: func(least, greatest []byte) bool {
+			return slices.ContainsFunc(all, func(m *limits) bool { return m.allows(least, greatest) })
+		},
+	}
+}
+
+// limitsOf returns nil if the stored values do not tell.
+func limitsOf(c *record.Comparison, l *leaf) *limits {
+	isPlainText := c.As == record.AsBytes && c.Text != "" && !breaksLines([]byte(c.Text)) && !strings.Contains(c.Text, record.PicturePrefix)
+	switch {
 	case c.As == record.AsNumbers && l.kind == Number && (l.isInteger() || l.isDecimal):
 		return orderLimits(l, c, inUnits(c.Number, l))
+	case c.As == record.AsNumbers && (l.physical == format.Float || l.physical == format.Double):
+		return floatLimits(l, c)
 	case c.As == record.AsTimes && l.tick != 0:
 		return timeLimits(l, c)
-	case c.As == record.AsBytes && c.Equal && !c.Less && !c.Greater && c.Text != "":
+	case isPlainText && l.isVerbatim():
+		return textLimits(l, c)
+	case isPlainText && l.isInteger() && c.Equal && !c.Less && !c.Greater:
 		return equalLimits(l, c)
 	}
 	return nil
+}
+
+// holdsBetween reports whether a comparison can hold between two values, given their orders against its constant.
+func holdsBetween(c *record.Comparison, least, greatest int) bool {
+	return c.Less && least < 0 || c.Greater && greatest > 0 || c.Equal && least <= 0 && greatest >= 0
+}
+
+// floatLimits compares the bounds as they are printed, which keeps their order. Statistics leave out NaN, which meets
+// no comparison.
+func floatLimits(l *leaf, c *record.Comparison) *limits {
+	return &limits{leaf: l, allowsBetween: func(least, greatest []byte) bool {
+		if len(least) != l.width || len(greatest) != l.width {
+			return true
+		}
+		from, fromErr := decimal.Parse(l.printBytes(nil, least))
+		to, toErr := decimal.Parse(l.printBytes(nil, greatest))
+		areSane := fromErr == nil && toErr == nil && from.Compare(to) <= 0
+		return !areSane || holdsBetween(c, from.Compare(c.Number), to.Compare(c.Number))
+	}}
+}
+
+func textLimits(l *leaf, c *record.Comparison) *limits {
+	text := []byte(c.Text)
+	return &limits{leaf: l, allowsNull: c.Less, allowsBetween: func(least, greatest []byte) bool {
+		upper := bytes.Compare(greatest, text)
+		if bytes.HasPrefix(text, greatest) { // a writer may have cut the value short
+			upper = 1
+		}
+		areSane := bytes.Compare(least, greatest) <= 0
+		return !areSane || holdsBetween(c, bytes.Compare(least, text), upper)
+	}}
 }
 
 // inUnits returns a number, or some seconds, in the units of a leaf's values.
@@ -116,13 +176,8 @@ func timeLimits(l *leaf, c *record.Comparison) *limits {
 	return m
 }
 
-// equalLimits finds the one stored value that is printed as the comparison's text.
+// equalLimits finds the one stored integer that is printed as the comparison's text.
 func equalLimits(l *leaf, c *record.Comparison) *limits {
-	if l.isVerbatim() && !breaksLines([]byte(c.Text)) && !strings.Contains(c.Text, record.PicturePrefix) {
-		return &limits{leaf: l, text: []byte(c.Text)}
-	} else if !l.isInteger() {
-		return nil
-	}
 	number, err := decimal.Parse([]byte(c.Text))
 	if l.tick != 0 {
 		var day time.Time
@@ -149,10 +204,8 @@ func (m *limits) keep(out, rows []uint32, integers []int64) []uint32 {
 
 // allows reports whether a value between two bounds, as statistics store them, could meet the comparison.
 func (m *limits) allows(least, greatest []byte) bool {
-	if m.text != nil { // a writer may have cut the greatest value short
-		areSane := bytes.Compare(least, greatest) <= 0
-		isOutside := bytes.Compare(m.text, least) < 0 || bytes.Compare(m.text, greatest) > 0 && !bytes.HasPrefix(m.text, greatest)
-		return !areSane || !isOutside
+	if m.allowsBetween != nil {
+		return m.allowsBetween(least, greatest)
 	}
 	from, to := m.unitsOf(least), m.unitsOf(greatest)
 	switch {

@@ -27,9 +27,10 @@ type Query struct {
 
 // Field is where a file has one of a job's columns.
 type Field struct {
-	Column   int    // in the footer; if it is negative, the field is Constant in every row
-	Constant string // as it stands in a line
-	Decimals int    // that its numbers are printed with, at least
+	Column     int    // in the footer; if it is negative, the field is Constant in every row
+	Constant   string // as it stands in a line
+	Decimals   int    // that its numbers are printed with, at least
+	MarksEmpty bool   // the field is "", with the quotes, for an empty text, and empty for any other value
 }
 
 // Scan is a query on some row groups of one file. It is read either by Vectors or by Lines.
@@ -78,7 +79,10 @@ func (q *Query) Scan(f *File, origin *record.Origin, fields []Field, from, to in
 	s := &Scan{query: q, file: f, origin: origin, group: from, endGroup: to}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	for _, chosen := range fields {
-		if chosen.Column < 0 {
+		if chosen.MarksEmpty {
+			s.fields = append(s.fields, s.marksOfEmpty(chosen.Column))
+			continue
+		} else if chosen.Column < 0 {
 			s.fields = append(s.fields, &node{shape: constant, text: chosen.Constant})
 			continue
 		}
@@ -91,7 +95,7 @@ func (q *Query) Scan(f *File, origin *record.Origin, fields []Field, from, to in
 	for _, c := range q.Conditions {
 		var m *limits
 		if len(c.Columns) == 1 {
-			m = limitsOf(c.Comparison, s.fields[c.Columns[0]])
+			m = limitsOfAny(c.AnyOf, s.fields[c.Columns[0]])
 		}
 		s.limits = append(s.limits, m)
 	}
@@ -99,6 +103,29 @@ func (q *Query) Scan(f *File, origin *record.Origin, fields []Field, from, to in
 		s.readAhead(q.Best)
 	}
 	return s, nil
+}
+
+// marksOfEmpty returns the field for MarksEmpty. Mostly the statistics show that it need not be read.
+func (s *Scan) marksOfEmpty(column int) *node {
+	none := &node{shape: constant}
+	if column < 0 || s.file.fields[column].shape != scalar || !s.file.fields[column].leaves[0].isVerbatim() {
+		return none
+	}
+	field := *s.file.fields[column]
+	marks := *field.leaves[0]
+	marks.printBytes = func(dst, value []byte) []byte {
+		if len(value) > 0 {
+			return dst
+		}
+		return append(dst, `""`...)
+	}
+	field.leaves = []*leaf{&marks}
+	for group := s.group; group < s.endGroup; group++ {
+		if least, _, known := s.file.boundsOf(&marks, group); !known || len(least) == 0 {
+			return &field
+		}
+	}
+	return none
 }
 
 // nextTask returns nil at the end.

@@ -40,14 +40,18 @@ func (s *Scan) candidates(group int) []rowRange {
 			continue
 		}
 		chunk := f.groups[group].chunkOf(m.leaf)
-		allNull := chunk.err == nil && chunk.MetaData.Statistics.NullCount == chunk.MetaData.NumValues
+		nulls := chunk.MetaData.Statistics.NullCount
+		if chunk.err != nil || m.allowsNull && nulls != 0 {
+			continue
+		}
+		allNull := nulls == chunk.MetaData.NumValues
 		if least, greatest, known := f.boundsOf(m.leaf, group); known && !m.allows(least, greatest) || !known && allNull {
 			return nil
 		}
 	}
 	ranges := []rowRange{{0, f.groups[group].rows}}
 	for _, m := range s.limits {
-		if m != nil && len(ranges) > 0 && !f.remote && f.isOrdered(m.leaf) { // the requests would cost more than they spare
+		if m != nil && !m.allowsNull && len(ranges) > 0 && !f.remote && f.isOrdered(m.leaf) { // the requests would cost more than they spare
 			if pages, known := f.candidatePages(m, group); known {
 				ranges = intersect(ranges, pages)
 			}

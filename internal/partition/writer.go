@@ -84,7 +84,7 @@ func Write(layout Layout, open, threads int, fill func(*Writer) error) error {
 }
 
 func (w *Writer) addPart() {
-	p := &part{name: store.PartName(len(w.parts), w.layout.Codec)}
+	p := &part{name: store.PartName(len(w.parts), "", w.layout.Codec)}
 	w.parts = append(w.parts, p)
 	if w.layout.Header != nil {
 		w.append(p, w.layout.Header)

@@ -4,9 +4,9 @@ import "mrtools/internal/decimal"
 
 // Condition is a filter that a tool has handed to a columnar reader, which then passes on only the rows that meet it.
 type Condition struct {
-	Columns    []int       // all that it depends on
-	Comparison *Comparison // nil unless it is that simple
-	NewTest    func() Test // for one thread
+	Columns []int        // all that it depends on
+	AnyOf   []Comparison // it holds just where one of these does; nil unless it is that simple
+	NewTest func() Test  // for one thread
 }
 
 // Test returns those rows of a block's Vectors that meet a condition, and rejects the bad ones. If that gives an
@@ -14,7 +14,7 @@ type Condition struct {
 type Test func(block *Block, rows []uint32) (kept []uint32, err error)
 
 // Comparison is a condition that orders its one column against a constant, which is all that statistics can decide.
-// It never holds for an empty value.
+// It never holds for an empty value, except that AsBytes that is the least text.
 type Comparison struct {
 	Less, Equal, Greater bool // the outcomes for which it holds
 	As                   Reading

@@ -9,6 +9,11 @@ type Column struct {
 	Stored string `json:",omitempty"`
 }
 
+// IsStoredText reports whether the column is one of Parquet's that may hold both nulls and empty texts.
+func (c Column) IsStoredText() bool {
+	return c.Type == Text && (c.Stored == "text" || c.Stored == "binary")
+}
+
 // Role is what a column is to a format that nests.
 type Role uint8
 
@@ -18,6 +23,7 @@ const (
 	Patch                // it replaces or adds the member of its name in the line's Record
 	Removal              // that member is left out. Such a column has no field, and comes after all that do
 	Spelling             // unless it is empty, it is the Member of its name in JSON's own spelling
+	Hidden               // it is only for comparing, and is not written. Such columns come last
 )
 
 // Type is what a column's values are known to be. Every value is text in a line; the type says what that text stands for.

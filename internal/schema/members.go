@@ -11,7 +11,7 @@ func (s *Schema) DeclareMembers(members []Column) { s.members = members }
 
 // findMember returns -1 unless a name is that of a member, and of no declared column.
 func (s *Schema) findMember(name string) int {
-	if len(s.members) == 0 || s.sealed || s.Has(name) {
+	if len(s.members) == 0 || s.sealed && !s.mayHide || s.Has(name) {
 		return -1
 	}
 	if exact := slices.IndexFunc(s.members, func(c Column) bool { return c.Name == name }); exact >= 0 {
@@ -28,7 +28,11 @@ func (s *Schema) namesMember(items []string) bool {
 func (s *Schema) chooseWithMembers(items []string, purpose Purpose) (list List, err error) {
 	for _, item := range items {
 		if member := s.findMember(item); member >= 0 {
-			list = append(list, s.place(chosen{s.members[member], s.width + member}))
+			column := s.members[member]
+			if s.sealed {
+				column.Role = Hidden
+			}
+			list = append(list, s.place(chosen{column, s.width + member}))
 			continue
 		}
 		columns, err := s.Choose(Escape(item), purpose)
@@ -38,4 +42,23 @@ func (s *Schema) chooseWithMembers(items []string, purpose Purpose) (list List, 
 		list = append(list, columns...)
 	}
 	return list, nil
+}
+
+// ChooseSpellings returns a further column for each of some Selected ones that IsStoredText. It is "" where that is
+// an empty text, which JSON tells from null.
+func (s *Schema) ChooseSpellings(columns []int) (spellings List) {
+	for _, i := range columns {
+		if column := s.Column(i); s.layout == Selected && column.IsStoredText() {
+			spellings = append(spellings, s.place(chosen{Column{Name: column.Name, Type: JSON, Role: Spelling}, s.sources[i]}))
+		}
+	}
+	return spellings
+}
+
+// Shown returns the columns that are not Hidden, and whether there are others.
+func (s *Schema) Shown() (_ []Column, hidesSome bool) {
+	if first := slices.IndexFunc(s.Columns(), func(c Column) bool { return c.Role == Hidden }); first >= 0 {
+		return s.Columns()[:first], true
+	}
+	return s.Columns(), false
 }

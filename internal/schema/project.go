@@ -40,9 +40,10 @@ type projection struct {
 	sources []int // under Selected, the declared column of each
 	places  map[chosen]int
 
-	typeOf func(name string) Type // not nil if JSON's values keep their types
-	closed bool
-	sealed bool
+	typeOf  func(name string) Type // not nil if JSON's values keep their types
+	closed  bool
+	sealed  bool
+	mayHide bool // see Seal
 }
 
 // chosen tells columns apart. A key of JSON has two if it is both compared and copied with its type.
@@ -114,8 +115,9 @@ func (s *Schema) Rewritten(columns List) {
 }
 
 // Seal follows a ChooseAll that came first, for a tool that writes whole lines. From then on a name must be that of
-// one of their columns, since another column would be written too.
-func (s *Schema) Seal() { s.sealed = !s.KeepsTypes() }
+// one of their columns, since another column would be written too. If the lines go only to an encoder, a member
+// may still be named, and is Hidden.
+func (s *Schema) Seal(mayHide bool) { s.sealed, s.mayHide = !s.KeepsTypes(), mayHide }
 
 // IsClosed reports whether the lines stand for whole Keyed records, so that one with a further key would lose it.
 func (s *Schema) IsClosed() bool { return s.closed }

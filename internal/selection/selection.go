@@ -42,8 +42,11 @@ type Selection struct {
 // Choose looks the fields up. origin is that of the program.
 func Choose(o Options, program *expr.Program, origin *record.Origin) (s *Selection, err error) {
 	s = &Selection{options: o, program: program}
-	if s.Fields, err = s.choose(origin); err != nil || o.Last == "" || origin.IsBlank() {
+	if s.Fields, err = s.choose(origin); err != nil || origin.IsBlank() {
 		return s, err
+	} else if o.Last == "" {
+		s.addSpellings(origin)
+		return s, nil
 	}
 	last, err := program.ParseList(o.Last)
 	if err != nil {
@@ -89,6 +92,18 @@ func (s *Selection) choose(origin *record.Origin) (fields schema.List, err error
 		return nil, ErrNoField
 	}
 	return fields, nil
+}
+
+// addSpellings lets the texts that are copied from Parquet to JSON be empty, and not null.
+func (s *Selection) addSpellings(origin *record.Origin) {
+	if !s.options.Input.Writes().Nests || s.Fields.IsOpen() || !slices.ContainsFunc(origin.Columns(), schema.Column.IsStoredText) {
+		return
+	}
+	if s.Fields == nil {
+		s.Fields = schema.List{{End: origin.Width()}}
+	}
+	isChanged := func(column int) bool { return s.program.Computed(column) || s.options.Rewritten.Has(column) }
+	s.Fields = append(s.Fields, origin.ChooseSpellings(slices.DeleteFunc(s.Fields.Columns(0), isChanged))...)
 }
 
 // choosePatches adds the rewritten fields to a whole record of JSON and those of --set, and notes those of --drop.

@@ -49,9 +49,9 @@ type Part struct {
 	CRC32 *uint32 `json:"crc32,omitempty"` // of the stored bytes
 }
 
-// PartName returns the file name of the part with the given number.
-func PartName(number int, compression codec.Codec) string {
-	return fmt.Sprintf("part-%05d%s", number, compression.Extension())
+// PartName returns the file name of the part with the given number. The ending, of its format, may be empty.
+func PartName(number int, ending string, compression codec.Codec) string {
+	return fmt.Sprintf("part-%05d%s%s", number, ending, compression.Extension())
 }
 
 // ReadManifest reads the manifest of dir.

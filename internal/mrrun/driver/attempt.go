@@ -45,7 +45,7 @@ func newAttempt(r *run, order job.Attempt, host string) *attempt {
 func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error {
 	r, o := a.run, a.outcome
 	if r.WritesParts && !o.Held && r.objects != nil {
-		o.object = r.objects.FreshName(store.PartName(a.Number, r.Codec))
+		o.object = r.objects.FreshName(r.PartName(a.Number))
 		a.File = r.objects.URL(o.object)
 	} else if r.WritesParts && !o.Held && !h.link.Remote.Load() {
 		a.File = r.partPath(a.ID)

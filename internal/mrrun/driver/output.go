@@ -69,7 +69,7 @@ func (b *board) commit(works []*work) (err error) {
 	}
 	var parts []store.Part
 	for _, w := range works {
-		part := store.Part{Name: cmp.Or(w.outcome.object, store.PartName(w.Number, b.Codec))}
+		part := store.Part{Name: cmp.Or(w.outcome.object, b.PartName(w.Number))}
 		if sum := w.outcome.Result.Output; b.WritesParts {
 			part.Size, part.CRC32 = sum.Size, &sum.CRC32
 		}

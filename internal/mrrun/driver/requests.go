@@ -11,7 +11,6 @@ import (
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/protocol"
 	"mrtools/internal/progress"
-	"mrtools/internal/store"
 	"mrtools/internal/wire"
 )
 
@@ -61,7 +60,7 @@ func (f *fleet) publish(parts []*work) error {
 	left := make([][]protocol.LeftPart, len(f.hosts))
 	if f.Leave != "" {
 		for _, w := range parts {
-			left[w.Held.Host] = append(left[w.Held.Host], protocol.LeftPart{ID: w.Held.ID, Name: store.PartName(w.Number, f.Codec)})
+			left[w.Held.Host] = append(left[w.Held.Host], protocol.LeftPart{ID: w.Held.ID, Name: f.PartName(w.Number)})
 			w.outcome.leftIn = f.hosts[w.Held.Host].ready.Leave
 		}
 		if err := f.tell(protocol.OpClear, left); err != nil {

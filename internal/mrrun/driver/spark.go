@@ -9,7 +9,6 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/spark"
-	"mrtools/internal/store"
 )
 
 // sparkEngine leaves the scheduling to Spark, and accepts the results as those of any host.
@@ -59,7 +58,7 @@ func (e *sparkEngine) orders(tasks []job.Task) (orders []job.Attempt) {
 	for _, task := range tasks {
 		order := job.Attempt{Task: task}
 		if e.WritesParts && e.objects != nil && !e.Policy.Holds(task.Kind) {
-			order.File = e.objects.URL(e.objects.FreshName(store.PartName(task.Number, e.Codec)))
+			order.File = e.objects.URL(e.objects.FreshName(e.PartName(task.Number)))
 		}
 		orders = append(orders, order)
 	}

@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/input"
 	"mrtools/internal/launch"
 	"mrtools/internal/record"
+	"mrtools/internal/store"
 )
 
 // Job is all that has been decided before the input is looked at.
@@ -175,4 +176,12 @@ func CommandLine(words []string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// PartName returns the name of a part of the output. Other programs find Parquet by its ending.
+func (j *Job) PartName(number int) string {
+	if j.Input.Writes().Typed {
+		return store.PartName(number, "."+j.Input.To, j.Codec)
+	}
+	return store.PartName(number, "", j.Codec)
 }

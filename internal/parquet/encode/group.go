@@ -102,6 +102,9 @@ func appendColumn(out *vector.Texts, t *record.Table, column uint32) {
 func (w *worker) encodeChunk(g *group, column int, fields *vector.Texts) (err error) {
 	e, c, declared := &w.encoder, &g.chunks[column], w.declared[column]
 	known := w.narrow(column, nil)
+	if known.best().holdsFractions() { // a chunk of whole numbers comes here again if it has to
+		known = w.narrow(column, new(known.noteSpellings(fields)))
+	}
 	if row := e.parse(fields, known.best(), declared.IsChosen); row >= 0 && declared.IsChosen {
 		return hint.Errorf("give the column another type in --types, or none", "row %d of the output: column %s: %.60q does not fit the type %v",
 			g.firstRow+int64(row), declared.Name, fields.At(row), declared.Type)

@@ -13,8 +13,9 @@ type Column struct {
 	Type     Type // it is tried first, if there is one
 	IsChosen bool // by the user, so that a value that does not fit it is an error
 
-	NoNumbers bool // its values are text, even if they look like numbers
-	Booleans  bool // true and false are not text
+	NoNumbers   bool // its values are text, even if they look like numbers
+	OnlyNumbers bool // its values are numbers, whose spelling means nothing
+	Booleans    bool // true and false are not text
 }
 
 // candidates are the types that a column may still have, narrowest first. The last is binary, which takes all.
@@ -24,6 +25,7 @@ type Column struct {
 type candidates struct {
 	types           []Type
 	whole, decimals int // the most digits on each side of a point
+	spellings       spellings
 }
 
 // A decimal of these sizes gets its scale from the values.
@@ -33,27 +35,27 @@ func newCandidates(c Column) candidates {
 	if c.IsChosen {
 		return candidates{types: []Type{c.Type}}
 	}
-	var spellings []string
+	var names []string
 	if c.Booleans {
-		spellings = append(spellings, "boolean")
+		names = append(names, "boolean")
 	}
 	if !c.NoNumbers {
-		spellings = append(spellings, "integer", narrowDecimal, "double", wideDecimal)
+		names = append(names, "integer", narrowDecimal, "double", wideDecimal)
 	}
-	spellings = append(spellings, "date", "timestamp", "timestamptz", "timestamp(ns)", "timestamptz(ns)", "text", "binary")
+	names = append(names, "date", "timestamp", "timestamptz", "timestamp(ns)", "timestamptz(ns)", "text", "binary")
 	if c.Type.class == text {
-		spellings = []string{"binary"}
+		names = []string{"binary"}
 	}
 	var types []Type
 	if c.Type.class != none {
 		types = append(types, c.Type)
 	}
-	for _, spelling := range spellings {
-		t, _ := ParseType(spelling) // they are valid
+	for _, name := range names {
+		t, _ := ParseType(name) // they are valid
 		t.isOpen = t.class == fixedPoint
 		types = append(types, t)
 	}
-	return candidates{types: types}
+	return candidates{types: types, spellings: spellings{matter: !c.OnlyNumbers}}
 }
 
 // best returns the narrowest type that is left.
@@ -70,7 +72,7 @@ func onlyText() candidates { return candidates{types: []Type{{class: text, spell
 
 // widenFor returns the candidates from the first that some values fit.
 func (c candidates) widenFor(fields *vector.Texts, scratch *values) candidates {
-	for c = c.countDigits(fields); scratch.parse(fields, c.best(), false) >= 0; {
+	for c = c.countDigits(fields).noteSpellings(fields); scratch.parse(fields, c.best(), false) >= 0; {
 		c.types = c.types[1:]
 	}
 	return c
@@ -93,8 +95,9 @@ func (c candidates) countDigits(fields *vector.Texts) candidates {
 // merge returns the candidates that both leave.
 func (c candidates) merge(other candidates) candidates {
 	c.whole, c.decimals = max(c.whole, other.whole), max(c.decimals, other.decimals)
+	c.spellings.written, c.spellings.shorter = c.spellings.written|other.spellings.written, c.spellings.shorter|other.spellings.shorter
 	c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool {
-		return !slices.Contains(other.types, t) || t.isOpen && c.whole+c.decimals > t.size
+		return !slices.Contains(other.types, t) || c.spellings.ruleOut(t) || t.isOpen && c.whole+c.decimals > t.size
 	})
 	return c
 }

@@ -53,7 +53,7 @@ func (s *Survey) Add(lines []byte) {
 
 // sift returns all of the candidates that some values fit, since these cannot be tried again.
 func (c candidates) sift(fields *vector.Texts, scratch *values) candidates {
-	c = c.countDigits(fields)
+	c = c.countDigits(fields).noteSpellings(fields)
 	const doubleDigits = 15
 	areShortDecimals := slices.ContainsFunc(c.types, func(t Type) bool { return t.isOpen }) && c.whole+c.decimals <= doubleDigits
 	c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool {
