@@ -19,7 +19,7 @@ import (
 
 const (
 	// largestParcel bounds what is fetched again after a connection breaks, and what each host needs of the disk.
-	largestParcel = 64 * memory.MiB
+	largestParcel = 32 * memory.MiB
 	// longestWait is how long a poll under -f waits for a host, before it goes on with the others.
 	longestWait = time.Second
 	// longestAnswer is how long it may then take, before it counts as one that cannot be read.
@@ -33,7 +33,8 @@ const (
 // fleet is the feed of --hosts and -m. It asks all hosts at once, and takes each parcel as it comes.
 type fleet struct {
 	Config
-	dir        string // for parcels
+	dir        string   // for parcels
+	spare      *os.File // for the next parcel, or nil
 	batchLimit int64
 	starter    *launch.Starter
 	stop       context.CancelFunc

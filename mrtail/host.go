@@ -67,7 +67,8 @@ type parcel struct {
 	isDown bool // the error is the connection's
 }
 
-// lazyFile is a nameless file that is made only if there is something to write.
+// lazyFile is a nameless file that is made only if there is something to write. It may be one that an earlier parcel has
+// used, since to write over pages costs far less than to get new ones.
 type lazyFile struct {
 	dir  string
 	file *os.File
@@ -80,15 +81,20 @@ func (f *lazyFile) Write(data []byte) (n int, err error) {
 		f.file, err = temp.File(f.dir)
 	}
 	if err == nil {
-		n, err = f.file.Write(data)
+		n, err = f.file.WriteAt(data, f.size)
 	}
 	f.size, f.err = f.size+int64(n), store.Named(f.dir, err)
 	return n, f.err
 }
 
-func (f *lazyFile) close() {
-	if f.file != nil {
-		_ = f.file.Close() // it is no longer needed
+// recycle keeps the file of a parcel for the next, if its host has more.
+func (f *fleet) recycle(d *parcel) {
+	switch {
+	case d.lines.file == nil:
+	case f.spare == nil && d.err == nil && !d.CaughtUp:
+		f.spare = d.lines.file
+	default:
+		_ = d.lines.file.Close() // it is no longer needed
 	}
 }
 
@@ -107,7 +113,8 @@ func (h *host) describe(n notice) error {
 
 // request returns the function that fetches the host's next parcel, and that can run beside the fleet.
 func (f *fleet) request(h *host) func() *parcel {
-	d := &parcel{host: h, lines: lazyFile{dir: f.dir}}
+	d := &parcel{host: h, lines: lazyFile{dir: f.dir, file: f.spare}}
+	f.spare = nil
 	open, refused := f.opener(h), maps.Clone(h.refused)
 	return func() *parcel {
 		if d.err = open(); d.err == nil {

@@ -65,14 +65,14 @@ func (r *round) offer(d *parcel) error {
 	isTaken := false
 	if isListed && d.err == nil {
 		var err error
-		if isTaken, err = r.pass(d); errors.Is(err, follow.ErrLater) {
+		if isTaken, err = r.admit(d); errors.Is(err, follow.ErrLater) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
 	r.waiting, h.isAsked = slices.DeleteFunc(r.waiting, func(other *parcel) bool { return other == d }), false
-	d.lines.close()
+	defer r.recycle(d)
 	switch {
 	case !isListed:
 		h.leave()
@@ -88,18 +88,19 @@ func (r *round) offer(d *parcel) error {
 		if !d.CaughtUp && r.room > 0 {
 			r.ask(h)
 		}
+		return r.pass(d) // while the next is on its way; after a failure here nothing commits
 	}
 	return nil
 }
 
-// pass gives the sink all of a parcel or none. If that refuses the header, the host goes back to read the rest alone.
-func (r *round) pass(d *parcel) (isTaken bool, err error) {
+// admit begins a parcel's first piece, after which the sink takes all of it.
+// If that refuses the header, the host goes back to read the rest alone.
+func (r *round) admit(d *parcel) (isTaken bool, err error) {
 	if len(d.Pieces) == 0 {
 		return true, nil
 	}
-	var header *record.Origin
-	if d.Header != "" {
-		header = record.Headed(string(d.Pieces[0].Piece.File), r.Read.Input.Format, []byte(d.Header))
+	header := r.headerOf(d)
+	if header != nil {
 		if err := r.to.Header(header); err != nil {
 			d.host.refused[d.Header], d.host.conn.isOpen = noticeOf("", err), false
 			if r.Map != "" { // whose output has one header for all files
@@ -113,19 +114,33 @@ func (r *round) pass(d *parcel) (isTaken bool, err error) {
 			return false, err
 		}
 	}
+	return true, r.to.Begin(d.Pieces[0].Piece.found(header))
+}
+
+func (r *round) headerOf(d *parcel) *record.Origin {
+	if d.Header == "" || len(d.Pieces) == 0 {
+		return nil
+	}
+	return record.Headed(string(d.Pieces[0].Piece.File), r.Read.Input.Format, []byte(d.Header))
+}
+
+// pass gives the sink the rest of a parcel that has been admitted.
+func (r *round) pass(d *parcel) error {
 	lines := bufio.NewReaderSize(nil, int(min(d.lines.size, record.BlockSize)))
-	from := int64(0)
-	for _, sent := range d.Pieces {
-		if err := r.to.Begin(sent.Piece.found(header)); err != nil {
-			return false, err
+	header, from := r.headerOf(d), int64(0)
+	for i, sent := range d.Pieces {
+		if i > 0 {
+			if err := r.to.Begin(sent.Piece.found(header)); err != nil {
+				return err
+			}
 		}
 		lines.Reset(io.NewSectionReader(d.lines.file, from, sent.Piece.Size))
 		if err := eachRun(lines, r.to.Lines); err != nil {
-			return false, err
+			return err
 		}
 		from += sent.Piece.Size
 	}
-	return true, nil
+	return nil
 }
 
 // found is the inverse of pieceOf.

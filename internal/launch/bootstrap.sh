@@ -8,7 +8,14 @@
 	create() { mkdir -p "${cache%/*}" && { mkdir -m 700 "$cache" || :; } && ours; }
 	# -x is false on a file system that is mounted noexec.
 	whole() { [ -x "$1/${tool%:*}" ] && [ $(($(wc -c <"$1/${tool%:*}"))) = "${tool#*:}" ]; }
-	cached() { for tool in $tools; do whole "$dir" || return; done; }
+	# One wc for all tools makes a warm start quicker.
+	cached() {
+		# shellcheck disable=SC2046
+		set -- $(cd "$dir" 2>/dev/null && wc -c mr* 2>/dev/null)
+		for tool in $tools; do
+			case " $* " in *" ${tool#*:} ${tool%:*} "*) [ -x "$dir/${tool%:*}" ] || return ;; *) return 1 ;; esac
+		done
+	}
 	# All that was asked for is read, even when the disk is full.
 	receive() {
 		true >"$new/$worker" && chmod 700 "$new/$worker" && [ -x "$new/$worker" ] || return

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/cpu"
 )
 
 // ssh reaches the hosts that the user lists.
@@ -38,6 +40,27 @@ func (s ssh) Shell(host Host) *exec.Cmd {
 		args = append(args, "-p", at.port)
 	}
 	args = append(args, at.user+at.host, "exec /bin/sh") // the login shell, whichever it is, sees only two words
+	return s.with(append(s.fasterCiphers(args), args...))
+}
+
+// fasterCiphers returns the option that prefers AES-GCM, which processors compute several times as fast as ssh's
+// first choice. It only changes the order of the ciphers that the user's configuration allows for the host.
+func (s ssh) fasterCiphers(args []string) []string {
+	const slow, fast = "chacha20-poly1305@openssh.com", "aes128-gcm@openssh.com"
+	isOpenSSH := s.command == "" || strings.HasPrefix(s.command, "ssh ")
+	if hasAES := cpu.X86.HasAES || cpu.ARM64.HasAES; !hasAES || !isOpenSSH {
+		return nil
+	}
+	settings, _ := s.with(append([]string{"-G"}, args...)).Output() // the connection reports what is wrong
+	for line := range strings.Lines(string(settings)) {
+		if list, ok := strings.CutPrefix(strings.TrimSpace(line), "ciphers "); ok && strings.HasPrefix(list, slow) && strings.Contains(list, fast) {
+			return []string{"-o", "Ciphers=" + fast + "," + strings.Replace(list, ","+fast, "", 1)}
+		}
+	}
+	return nil
+}
+
+func (s ssh) with(args []string) *exec.Cmd {
 	if s.command == "" {
 		return exec.Command("ssh", args...)
 	}

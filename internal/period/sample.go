@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	sampleSize    = 4 * memory.KiB
+	sampleSize    = 2 * memory.KiB
 	largestSample = memory.MiB // a stretch with no time in it that is longer than this is not looked past
 )
 

@@ -33,6 +33,8 @@ type Stream struct {
 	encoder *gob.Encoder
 	sent    store.Summer
 	packed  []byte
+
+	plainUntil time.Time
 }
 
 func (l *Link) newStream(ctx context.Context, raw *yamux.Stream) *Stream {
@@ -118,9 +120,8 @@ func (w channelWriter) Write(p []byte) (int, error) {
 	for data := range slices.Chunk(p, record.BlockSize) {
 		_, _ = w.sent.Write(data)
 		head := frame{Channel: w.channel}
-		if w.compress && len(data) > 256 {
-			w.packed = s2.Encode(w.packed[:cap(w.packed)], data) //nolint:staticcheck // it is kept up, and its successor would be one more library
-			data, head.Packed = w.packed, true
+		if w.compress && len(data) > 256 && time.Now().After(w.plainUntil) {
+			data, head.Packed = w.pack(data), true
 		}
 		head.Size = len(data)
 		_ = w.encoder.Encode(head) // the buffer keeps the error
@@ -129,6 +130,17 @@ func (w channelWriter) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
+}
+
+// pack compresses a block. Data that does not shrink to half is worth that only on a slow link. So packing then
+// rests for a moment, in which a fast link carries many blocks, and a slow one not even this one.
+func (s *Stream) pack(data []byte) []byte {
+	const rest = 5 * time.Millisecond
+	s.packed = s2.Encode(s.packed[:cap(s.packed)], data) //nolint:staticcheck // it is kept up, and its successor would be one more library
+	if len(s.packed) > len(data)/2 {
+		s.plainUntil = time.Now().Add(rest)
+	}
+	return s.packed
 }
 
 // End ends a transfer. A failure, if not nil, is what the receiver gets.

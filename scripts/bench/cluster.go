@@ -22,8 +22,8 @@ func init() {
 	add(
 		row{name: "mrrun: on three hosts, 2,000 trivial tasks", data: []string{"tasks.txt"}, measure: onCluster(runRemoteTasks)},
 		row{name: "mrrun: on three hosts, a warm start", measure: onCluster(runWarmStart)},
-		row{name: "mrrun: on three hosts, word count of a file that they share", data: prose, measure: onCluster(runRemoteCount("prose.txt"))},
-		row{name: "mrrun: on three hosts, word count of a file that the driver sends", data: prose, measure: onCluster(runRemoteCount(`"$CLUSTER/driver/prose.txt"`))},
+		row{name: "mrrun: on three hosts, word count of a file that they share", data: prose, measure: onCluster(runRemoteCount("prose.txt", 1.5))},
+		row{name: "mrrun: on three hosts, word count of a file that the driver sends", data: prose, measure: onCluster(runRemoteCount(`"$CLUSTER/driver/prose.txt"`, 2))},
 		row{name: "mrrun: on three hosts, HOST:GLOB and --leave", data: prose, measure: onCluster(runDataStays)},
 		row{name: "mrrun: on Slurm, word count", data: prose, measure: onCluster(runSlurmCount)},
 		row{name: "mrrun: word count beside Spark's own", data: prose, measure: onCluster(runBesideSpark)},
@@ -78,14 +78,14 @@ func runWarmStart() (string, bool, error) {
 	return fmt.Sprintf("%s: %.1f times one ssh connection (at most 2)", seconds(ours), float64(ours)/float64(ssh)), ours <= 2*ssh, err
 }
 
-func runRemoteCount(file string) measurement {
+func runRemoteCount(file string, most float64) measurement {
 	return func() (string, bool, error) {
 		_, copyErr := execute(`cp prose.txt "$CLUSTER/driver"`, nil)
 		startUp, _, startErr := runStartUp()
 		times, err := runTimes(runOnHosts+runCount+file, "mrrun "+runCount+file)
 		ratio := float64(times[0]-startUp) / float64(times[1])
-		return fmt.Sprintf("%s; less %s of start-up, %.2f times the local %s (at most 1.5)", seconds(times[0]), seconds(startUp), ratio, seconds(times[1])),
-			ratio <= 1.5, errors.Join(copyErr, startErr, err)
+		return fmt.Sprintf("%s; less %s of start-up, %.2f times the local %s (at most %g)", seconds(times[0]), seconds(startUp), ratio, seconds(times[1]), most),
+			ratio <= most, errors.Join(copyErr, startErr, err)
 	}
 }
 

@@ -19,17 +19,20 @@ const tailOnHosts = runAsDriver + `mrtail --ssh "ssh -F $CLUSTER/ssh_config" `
 
 func init() {
 	add(
-		row{name: "mrtail: --hosts, a 500 MB backlog", data: []string{"backlog.tsv"}, measure: onCluster(hostsBacklog)},
+		row{name: "mrtail: --hosts, a 500 MB backlog of random letters", data: []string{"backlog.tsv"}, measure: onCluster(hostsBacklog("backlog.tsv"))},
+		row{name: "mrtail: --hosts, a 400 MB backlog of an access log", data: []string{"access.log"}, measure: onCluster(hostsBacklog("access.log"))},
 		row{name: "mrtail: --hosts, -f on three", measure: onCluster(hostsFollowing(3))},
 		row{name: "mrtail: --hosts, -f on fifty", measure: onHosts(50, hostsFollowing(50))},
 	)
 }
 
-func hostsBacklog() (string, bool, error) {
-	times, err := runTimes(`rm -rf "$CLUSTER/driver/st"; `+tailOnHosts+`--hosts h1 --state "$CLUSTER/driver/st" -c 'wc -l' "h1:$PWD/backlog.tsv"`,
-		runAsDriver+`ssh -F "$CLUSTER/ssh_config" h1 cat "$PWD/backlog.tsv" | wc -l`)
-	ratio := float64(times[1]) / float64(times[0])
-	return fmt.Sprintf("%s; ssh and cat %s: %.2fx (at least 1x)", seconds(times[0]), seconds(times[1]), ratio), ratio >= 1, err
+func hostsBacklog(log string) measurement {
+	return func() (string, bool, error) {
+		times, err := runTimes(`rm -rf "$CLUSTER/driver/st"; `+tailOnHosts+`--hosts h1 --state "$CLUSTER/driver/st" -c 'wc -l' "h1:$PWD/`+log+`"`,
+			runAsDriver+`ssh -F "$CLUSTER/ssh_config" h1 cat "$PWD/`+log+`" | wc -l`)
+		ratio := float64(times[1]) / float64(times[0])
+		return fmt.Sprintf("%s; ssh and cat %s: %.2fx (at least 1x)", seconds(times[0]), seconds(times[1]), ratio), ratio >= 1, err
+	}
 }
 
 // hostsFollowing measures the delay of a line under a short --every, and the cost of idle hosts under the default one.

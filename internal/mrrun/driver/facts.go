@@ -19,6 +19,9 @@ func findFacts(o *job.Options) job.Facts {
 		env = []string{"TMPDIR=" + o.TempDir}
 	}
 	facts.Mapper, facts.Alone = script.First(o.Map, env...)
+	if o.Where.Launcher != "" {
+		facts.Size = sizeOf(o.Inputs)
+	}
 	if !o.Local() {
 		return facts
 	}
@@ -29,4 +32,16 @@ func findFacts(o *job.Options) job.Facts {
 	})
 	facts.OneFile = len(inputs) == 1 && inputs[0].Part == nil && inputs[0].Object == nil && inputs[0].Partition == nil
 	return facts
+}
+
+// sizeOf returns 0 unless all paths are those of regular files.
+func sizeOf(paths []string) (size int64) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			return 0
+		}
+		size += info.Size()
+	}
+	return size
 }

@@ -24,6 +24,8 @@ type Facts struct {
 	Ask func(args []string, sample string) (*caller.Description, error)
 	// Here says that a tool which the driver starts could open all inputs, and OneFile that they are one file or stream.
 	Here, OneFile bool
+	// Size is that of all inputs together, if they are files of the driver's that hosts are to read, and otherwise 0.
+	Size int64
 }
 
 type compiler struct {

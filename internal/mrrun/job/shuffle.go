@@ -48,7 +48,9 @@ func (c *compiler) aggregate() error {
 	}
 	c.Spec.Cuts[Map].Packs = c.mapsEachRecord()
 	// Hosts that serve something else are to be asked once, and then left alone: with no shuffle, none listens or reduces.
-	if c.asksFleet() && !c.has(optParts, optOutput, optOnly) {
+	// And the states of a few maps are merged sooner than they are shuffled.
+	hasFewMaps := c.Size > 0 && c.Size <= 8*defaultBlock && !c.has(optBlock)
+	if (c.asksFleet() || hasFewMaps) && !c.has(optParts, optOutput, optOnly) {
 		c.Spec.Parts, c.Spec.Ordered, c.HoldsOutput = 0, false, true
 		c.add(Map, partial, Stage{Op: Deliver, Header: c.headed})
 		c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver, IsEncoded: true})
