@@ -49,6 +49,25 @@ func possibleBases(name string) (bases []string) {
 	return slices.Compact(bases)
 }
 
+// A person's backup of app.log, if it is not app.log with an ending: app-copy.log, "app - Copy.log", app.bak.
+var backupName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?is:(.+?)[-_. ]+(?:copy|bak|backup|old|orig|saved?)(\.[a-z]+)?)$`)
+})
+
+// isBackupName reports whether a name is that of a backup of the live file. Any other may be a log that begins alike.
+func isBackupName(name, live string) bool {
+	stem, ending := originalOf(name)
+	return stem == stemOf(live) && (ending == "" || ending == filepath.Ext(live))
+}
+
+// originalOf returns what is left of a backup's name without the word that says so. For other names, stem is empty.
+func originalOf(name string) (stem, ending string) {
+	if parts := backupName().FindStringSubmatch(plainName(name)); parts != nil {
+		return parts[1], parts[2]
+	}
+	return "", ""
+}
+
 // hasUnreadableEnding reports whether a name says that its file is compressed in a way that cannot be read.
 func hasUnreadableEnding(name string) bool {
 	return slices.Contains([]string{".zip", ".lzma", ".Z"}, filepath.Ext(name))

@@ -58,12 +58,12 @@ func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 		return false, nil
 	}
 	dir, name := filepath.Split(path)
-	for _, base := range possibleBases(name) {
+	for _, base := range append(possibleBases(name), r.originalsOf(path)...) {
 		owner, ok := r.active[dir+base].(*family)
 		if !ok || !owner.placed {
 			continue
 		}
-		if hasReadNothing && extendsName(name, base) {
+		if hasReadNothing && (extendsName(name, base) || isBackupName(name, base)) {
 			owner.offered, owner.quiet = f, false
 		}
 		err := r.pollSource(owner)
@@ -75,6 +75,25 @@ func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 		owner.absorb(path)
 	}
 	return !r.isActive(f), nil
+}
+
+// originalsOf returns the names of the files beside a path of which it is named as a backup.
+func (r *Reader) originalsOf(path string) (names []string) {
+	name := filepath.Base(path)
+	stem, _ := originalOf(name)
+	if stem == "" {
+		return nil
+	}
+	d, err := r.listUnwatched(filepath.Dir(path), r.pollStart)
+	if err != nil { // the source's own scan reports it
+		return nil
+	}
+	for _, live := range d.startingWith(stem) {
+		if live != name && isBackupName(name, live) {
+			names = append(names, live)
+		}
+	}
+	return names
 }
 
 // spellings returns the source's path, and those of its files that only add a compressor's ending to that.

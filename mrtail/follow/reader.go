@@ -138,17 +138,19 @@ func (r *Reader) Poll(sink Sink) (caughtUp bool, err error) {
 		return false, err
 	}
 	// New names come last, as they may turn out to be copies of a known source.
-	var known, added []poller
+	var known, added, backups []poller
 	for _, s := range r.sources {
 		if t := s.state(); t.placed {
 			known = append(known, s)
+		} else if r.originalsOf(string(t.Path)) != nil {
+			backups = append(backups, s)
 		} else {
 			added = append(added, s)
 		}
 		s.state().advanced = false
 	}
 	var lastServed poller
-	for _, s := range append(known, added...) {
+	for _, s := range slices.Concat(known, added, backups) {
 		hadRoom := r.room > 0
 		if err := r.pollSource(s); err != nil {
 			return false, err

@@ -38,6 +38,7 @@ type entry struct {
 	// Of a stray:
 	kinship     kinship
 	extendsName bool // its name begins with the whole of the live file's
+	isBackup    bool // its name says that it is the live file's backup
 	isSource    bool // it is followed in its own right
 	isUnread    bool // as such it is new, and is about to be read from its start
 }

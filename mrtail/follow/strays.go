@@ -21,7 +21,7 @@ func (m *matching) judgeStray(f *entry) decision {
 	}
 	why := unrelated
 	switch {
-	case f.isUnread && f.extendsName && m.repeatsAny(f):
+	case f.isUnread && (f.extendsName || f.isBackup) && m.repeatsAny(f):
 		why = backup
 	case (m.isNew || m.isBack) && f.kinship == certainKin, m.isBeingCopiedTo(f), m.isNextRotation(f), m.isBeingCopiedFrom(f):
 		why = copiedHere
