@@ -115,7 +115,7 @@ func (p *Plan) addInput(kind job.Kind, in source.Input) (err error) {
 	case size > 0 && in.Path == source.Stdin && at == 0:
 		e.open, e.Stamp = os.Stdin, Stamp(in.Path)
 		_, err = os.Stdin.Seek(size, io.SeekStart) // where reading would have left it
-	case in.Path != source.Stdin && (size > 0 || isEmpty(in)):
+	case in.Path != source.Stdin && (size > 0 || isEmpty(in) || Stamp(in.Path).Size > 0): // it may have got its first bytes just now
 		e.Stamp = Stamp(in.Path)
 		e.Path, err = absolute(in.Path)
 		return err

@@ -97,7 +97,7 @@ func (p *Plan) dropCopiesInProgress(earlier []*entry) (unsettled bool) {
 
 // mayBeCopyOf reports whether an input is named after another, and starts as that does as far as it can be read.
 func (e *entry) mayBeCopyOf(original *entry) bool {
-	if e == original || original.Stamp.Size == 0 || !strings.HasPrefix(e.Path, original.Path) {
+	if e == original || !strings.HasPrefix(e.Path, original.Path) {
 		return false
 	}
 	start, whole := e.textStart()
