@@ -28,7 +28,15 @@ type rig struct {
 	prefix []string // runs mrrun where the test wants it
 }
 
+// newRig lets its test run beside others, since most wait more than they compute.
 func newRig(t *testing.T) *rig {
+	t.Helper()
+	t.Parallel()
+	return newLoneRig(t)
+}
+
+// newLoneRig is for a test that takes all cores, or looks at all processes of the machine.
+func newLoneRig(t *testing.T) *rig {
 	t.Helper()
 	r := &rig{Cluster: clustertest.Up(t), t: t}
 	r.prefix = []string{"mrrun", "--ssh", r.SSH(), "--hosts", clustertest.Hosts}

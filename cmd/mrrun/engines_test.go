@@ -17,7 +17,11 @@ import (
 
 func newSlurmRig(t *testing.T) *rig {
 	t.Helper()
-	r := newRig(t)
+	return newRig(t).onSlurm()
+}
+
+func (r *rig) onSlurm() *rig {
+	r.t.Helper()
 	r.Slurm()
 	r.prefix = []string{"salloc", "--quiet", "--nodes=3", "--exclusive", "--no-kill", "mrrun", "--slurm"}
 	return r
@@ -96,7 +100,7 @@ func TestClusterSlurmNodeIsLost(t *testing.T) {
 
 func newSparkRig(t *testing.T) *rig {
 	t.Helper()
-	r := newRig(t)
+	r := newLoneRig(t)
 	r.Spark()
 	r.prefix = []string{"mrrun", "--spark", clustertest.SparkMaster}
 	return r

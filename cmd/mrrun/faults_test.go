@@ -64,6 +64,7 @@ func TestClusterInputIsLostWithItsHost(t *testing.T) {
 }
 
 func TestClusterTaskListFailover(t *testing.T) {
+	t.Parallel()
 	for _, failover := range []bool{false, true} {
 		t.Run(fmt.Sprint(failover), func(t *testing.T) {
 			r := newRig(t)
@@ -85,6 +86,7 @@ func TestClusterTaskListFailover(t *testing.T) {
 }
 
 func TestClusterNothingOutlivesTheDriver(t *testing.T) {
+	t.Parallel()
 	for _, end := range []string{"interrupt", "kill", "cable"} {
 		t.Run(end, func(t *testing.T) {
 			r := newRig(t)
@@ -134,6 +136,7 @@ func TestClusterDriverIsSuspended(t *testing.T) {
 
 // Each seed strikes twice, at a random task of the job, and never at h1.
 func TestClusterSeededFaults(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 0))

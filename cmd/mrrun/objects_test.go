@@ -77,7 +77,7 @@ func (r *rig) checkNoCredentials(more ...string) {
 }
 
 func TestClusterStoreOverSSH(t *testing.T) {
-	r := newRig(t)
+	r := newLoneRig(t)
 	r.withStore()
 	r.checkStoreJobs()
 	r.checkNoCredentials("--resume", "--joblog=report/log")
@@ -97,7 +97,7 @@ func TestClusterStoreOverSSH(t *testing.T) {
 }
 
 func TestClusterStoreOnSlurm(t *testing.T) {
-	r := newSlurmRig(t)
+	r := newLoneRig(t).onSlurm()
 	r.withStore()
 	r.checkStoreJobs()
 	r.checkNoCredentials("--resume", "--joblog=report/log")
@@ -111,7 +111,7 @@ func TestClusterStoreOnSpark(t *testing.T) {
 }
 
 func TestClusterStoreLosses(t *testing.T) {
-	r := newRig(t)
+	r := newLoneRig(t)
 	server := r.withStore()
 	r.prefix[4] = "1/h1,1/h2,1/h3"
 	// Each reducer has written enough for an upload to have begun when it reaches the gate.

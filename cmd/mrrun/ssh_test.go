@@ -148,6 +148,9 @@ func TestClusterSSHRefusesUnknownHostKey(t *testing.T) {
 
 func TestClusterSSHThirtyHostsBehindOne(t *testing.T) {
 	r := newRig(t)
+	r.Do("crash", "h1")
+	r.sh("echo MaxStartups 3 >>../h1.sshd_config") // by default it turns connections away at random
+	r.Do("boot", "h1")
 	r.succeeded(r.run("--dispatch=even", "-m", "true", "hot")) // ships the tools
 	config := filepath.Join(r.Dir, "ssh_config")
 	r.write(config, "Host behind*\nHostName 192.0.2.12\nProxyJump h1\nHost nowhere\nHostName 192.0.2.13\nPort 1\nProxyJump h1\n"+r.read("../ssh_config"))

@@ -34,6 +34,7 @@ var hostNames = strings.Split(clustertest.Hosts, ",")
 
 func newFleet(t *testing.T) *fleet {
 	t.Helper()
+	t.Parallel()
 	clitest.Need(t, "logrotate")
 	c := clustertest.Up(t)
 	seed, _ := strconv.ParseUint(os.Getenv("MRTOOLS_SEED"), 10, 64)
@@ -143,12 +144,18 @@ func TestClusterFollowsThroughFaults(t *testing.T) {
 
 func TestClusterOutlastsAFrozenHostAndAPulledCable(t *testing.T) {
 	f := newFleet(t)
-	cmd := f.mrtail("-f", "--every", "20ms", "--patience", "1s", "--state", "st", "--append", "out", "-c", "cut -f3; echo caught up: $MR_CAUGHT_UP")
+	f.finish() // ships the tools, which may take longer than the patience
+	cmd := f.mrtail("-f", "--every", "20ms", "--patience", "6s", "--state", "st", "--append", "out", "-c", "cut -f3; echo caught up: $MR_CAUGHT_UP")
 	said, err := os.Create(f.path("said"))
 	f.must(err)
 	cmd.Stderr = said
 	f.must(cmd.Start())
-	defer func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), said.Close() }()
+	defer func() {
+		_, _, _ = cmd.Process.Kill(), cmd.Wait(), said.Close()
+		if t.Failed() {
+			t.Log(f.read("said"))
+		}
+	}()
 	awaitText := func(file, text string, count int) {
 		t.Helper()
 		f.await(text, func() bool {
@@ -172,7 +179,7 @@ func TestClusterOutlastsAFrozenHostAndAPulledCable(t *testing.T) {
 		t.Errorf("before the others are given up, it has printed %q", out)
 	}
 	awaitText("said", "is lost: it was silent for 15s", 2)
-	awaitText("said", "h3: has not been read for 1s", 1)
+	awaitText("said", "h3: has not been read for 6s", 1)
 	awaitText("out", "h2", 2) // from a new worker
 	f.await("a batch that has caught up", func() bool { return strings.HasSuffix(f.read("out"), "caught up: 1\n") })
 	f.logs["h3"].rotate()

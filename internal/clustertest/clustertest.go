@@ -89,4 +89,6 @@ func (c *Cluster) Spark() {
 		clitest.Missing(c.t, "Spark is not installed; run scripts/cluster/install.sh")
 	}
 	c.wrapper = []string{c.script("spark.sh"), c.Dir}
+	// A JVM that lives for seconds spends half of its time on optimising and verifying code.
+	c.Env = append(c.Env, "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote")
 }

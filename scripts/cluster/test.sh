@@ -4,6 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-# The hosts share this machine's cores, so packages take turns.
+# The hosts share this machine's cores, so packages take turns, and few tests run at once.
 mapfile -t packages < <(grep -rl --include='*_test.go' '^func TestCluster' . | xargs dirname | sort -u)
-exec go test -count=1 -p 1 -timeout 30m -tags cluster,urfave_cli_no_docs -run '^TestCluster' "$@" "${packages[@]}"
+exec go test -count=1 -p 1 -parallel 3 -timeout 30m -tags cluster,urfave_cli_no_docs -run '^TestCluster' "$@" "${packages[@]}"
