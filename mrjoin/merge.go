@@ -8,6 +8,7 @@ import (
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/record"
+	"mrtools/internal/spool"
 )
 
 // mergeJoin walks two sorted inputs in step. It holds only RIGHT's rows with the key at hand.
@@ -25,7 +26,7 @@ func (j *join) merge(out io.Writer) error {
 	m := &mergeJoin{
 		join: j, out: bufio.NewWriterSize(out, record.BlockSize),
 		left: startCursor(j.left, &settling, stop), right: startCursor(j.right, &settling, stop),
-		group: group{limit: int(j.Resources.Budget / 4), spill: extsort.NewSpill(j.Resources.TempDir)},
+		group: group{limit: int(j.Resources.Budget / 4), spill: spool.NewSpill(j.Resources.TempDir)},
 	}
 	defer m.group.spill.Close()
 	// Both inputs are read to their ends, since disorder anywhere could hide a match.
@@ -102,8 +103,8 @@ type group struct {
 	key      []byte
 	limit    int
 	held     extsort.Batch
-	spill    *extsort.Spill
-	overflow *extsort.Stream
+	spill    *spool.File
+	overflow *spool.Stream
 	run      *extsort.RunWriter
 }
 

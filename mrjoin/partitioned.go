@@ -14,13 +14,14 @@ import (
 	"mrtools/internal/pipeline"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/spool"
 )
 
 // partitioned joins inputs whose RIGHT does not fit in memory. Both sides are cut into parts by hash,
 // each pair of parts is joined into a run keyed by ordinal, and merging the runs restores LEFT's order.
 type partitioned struct {
 	*join
-	spills []*extsort.Spill
+	spills []*spool.File
 	right  *splitter
 	marks  marks // if not nil, there are no runs
 }
@@ -31,7 +32,7 @@ const maxSpills = 8
 func (j *join) newPartitioned() *partitioned {
 	p := &partitioned{join: j}
 	for range min(j.Resources.Threads, maxSpills) {
-		p.spills = append(p.spills, extsort.NewSpill(j.Resources.TempDir))
+		p.spills = append(p.spills, spool.NewSpill(j.Resources.TempDir))
 	}
 	p.right = newSplitter(newParts(j.Resources.Budget, p.spills...), len(p.spills), firstRightOrdinal)
 	return p
@@ -212,7 +213,7 @@ func (w *partJoiner) turn(left *part, last bool) error {
 		return left.each(w.hasher, w.markRows)
 	}
 	// The more runs there will be, the less of the merge's budget each may take.
-	run, err := left.spill.WriteRecords(w.Resources.Budget*32/int64(len(w.right.parts)), func(run *extsort.RunWriter) error {
+	run, err := extsort.WriteRecords(left.spill, w.Resources.Budget*32/int64(len(w.right.parts)), func(run *extsort.RunWriter) error {
 		number := 0
 		err := left.each(w.hasher, func(list []row) error {
 			number += len(list)

@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
+	"mrtools/internal/spool"
 )
 
 // On disk a row ends in its ordinal: its place in the output, big-endian. Seven bytes sort fastest.
@@ -37,8 +38,8 @@ func bufferBudget(budget int64) int64 {
 
 // part is one side's rows with some of the hashes.
 type part struct {
-	spill  *extsort.Spill
-	stream *extsort.Stream
+	spill  *spool.File
+	stream *spool.Stream
 	run    *extsort.RunWriter
 	rows   int
 }
@@ -64,7 +65,7 @@ func (p *part) each(h *hasher, use func([]row) error) error {
 type parts []part
 
 // newParts makes as many parts as have room for extents of a fair size. Small tables are the fastest.
-func newParts(budget int64, spills ...*extsort.Spill) parts {
+func newParts(budget int64, spills ...*spool.File) parts {
 	count := int(min(max(bufferBudget(budget)/(4*minExtent), minFanOut), maxFanOut))
 	list := make(parts, count)
 	for i := range list {

@@ -14,12 +14,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mrtools/internal/codec"
-	"mrtools/internal/extsort"
 	"mrtools/internal/format"
 	"mrtools/internal/memory"
 	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/spool"
 	"mrtools/internal/store"
 )
 
@@ -29,7 +29,7 @@ type tree struct {
 	*byValue
 	dir    *store.Dir
 	leaves map[string]*leaf
-	spill  *extsort.Spill // nil if the files can be added to
+	spill  *spool.File // nil if the files can be added to
 	held   int64
 }
 
@@ -37,7 +37,7 @@ type tree struct {
 type leaf struct {
 	name    string // below the tree
 	waiting []byte
-	spilled *extsort.Stream
+	spilled *spool.Stream
 	exists  bool
 	sum     store.Summer
 }
@@ -51,7 +51,7 @@ func (s *byValue) writeTree(fill func(*tree) error) error {
 	defer dir.Abort()
 	t := &tree{byValue: s, dir: dir, leaves: map[string]*leaf{}}
 	if s.Codec != codec.Plain || s.Input.Writes().Whole {
-		t.spill = extsort.NewSpill(s.TempDir)
+		t.spill = spool.NewSpill(s.TempDir)
 		defer t.spill.Close()
 	}
 	if err := fill(t); err != nil {

@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/extsort"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
+	"mrtools/internal/spool"
 	"mrtools/internal/window"
 )
 
@@ -73,7 +74,7 @@ func (c *Collector) drainFilled(output aggregate.Output) error {
 	if f.window > f.lastWindow {
 		return nil
 	}
-	spill := extsort.NewSpill(c.resources.TempDir)
+	spill := spool.NewSpill(c.resources.TempDir)
 	defer spill.Close()
 	f.keys.file = spill.NewStream()
 	if err := c.sorter.Drain(extsort.Each(f.add)); err != nil {
@@ -157,7 +158,7 @@ func (f *filler) advance() error {
 
 // keyList holds sorted keys, once each, to be read many times. All but its last page are in a file.
 type keyList struct {
-	file      *extsort.Stream
+	file      *spool.Stream
 	pageSizes []int
 	lastPage  []byte
 	lastKey   []byte

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/spool"
 )
 
 // Source yields records that are already in order and, under FirstOnly, have distinct keys.
@@ -31,7 +32,7 @@ func Merge(config Config, inputs []Input, maxOpen int, sink Sink) error {
 }
 
 func (d *delivery) merge(inputs []Input, maxOpen int, sink Sink) error {
-	spill := NewSpill(d.TempDir)
+	spill := spool.NewSpill(d.TempDir)
 	defer spill.Close()
 	var merged []Input // stands before inputs
 	for {
@@ -43,7 +44,7 @@ func (d *delivery) merge(inputs []Input, maxOpen int, sink Sink) error {
 			merged, inputs = nil, all
 		}
 		group := inputs[:fanIn(inputs, d.Budget, maxOpen)]
-		run, err := spill.WriteRun(d.Budget, func(sink Sink) error { return d.mergeOnce(group, sink) })
+		run, err := WriteRun(spill, d.Budget, func(sink Sink) error { return d.mergeOnce(group, sink) })
 		if err != nil {
 			return err
 		}

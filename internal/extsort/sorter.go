@@ -6,6 +6,7 @@ import (
 
 	"mrtools/internal/memory"
 	"mrtools/internal/progress"
+	"mrtools/internal/spool"
 )
 
 // Config is how to sort or merge, and with what.
@@ -30,13 +31,13 @@ type Sorter struct {
 	spans   memory.Spans
 
 	delivery delivery
-	spill    *Spill
+	spill    *spool.File
 	runs     []Input
 }
 
 // New returns an empty sorter, which the caller must close.
 func New(config Config) *Sorter {
-	return &Sorter{config: config, varying: noBits, spill: NewSpill(config.TempDir), delivery: delivery{Config: config}}
+	return &Sorter{config: config, varying: noBits, spill: spool.NewSpill(config.TempDir), delivery: delivery{Config: config}}
 }
 
 // Add copies a record into the sorter. A key that is a slice of the value is stored once.
@@ -136,7 +137,7 @@ func (s *Sorter) spillRun() error {
 	if len(s.entries) == 0 {
 		return nil
 	}
-	run, err := s.spill.WriteRun(s.config.Budget, s.flush)
+	run, err := WriteRun(s.spill, s.config.Budget, s.flush)
 	if err == nil {
 		s.runs = append(s.runs, run)
 	}

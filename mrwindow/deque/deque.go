@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
-	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
+	"mrtools/internal/spool"
 )
 
 // Codec says how the values of a queue are stored.
@@ -34,7 +34,7 @@ type Deque[T any] struct {
 	length      int
 
 	room   int64 // for pages in memory
-	spill  *extsort.Spill
+	spill  *spool.File
 	buffer []byte
 	err    error
 }
@@ -43,14 +43,14 @@ type Deque[T any] struct {
 type page struct {
 	count  int
 	data   []byte
-	stream *extsort.Stream
+	stream *spool.Stream
 }
 
 // New returns an empty queue, which the caller must close.
 func New[T any](codec Codec[T], resources memory.Resources) *Deque[T] {
 	const ends = 8 // pages' worth of values, allowing for slices that grow by doubling
 	pageSize := min(max(resources.Budget/2/ends, 4*memory.KiB), 8*memory.MiB)
-	return &Deque[T]{codec: codec, pageSize: int(pageSize), room: resources.Budget - ends*pageSize, spill: extsort.NewSpill(resources.TempDir)}
+	return &Deque[T]{codec: codec, pageSize: int(pageSize), room: resources.Budget - ends*pageSize, spill: spool.NewSpill(resources.TempDir)}
 }
 
 // Len returns the number of values.

@@ -11,7 +11,6 @@ import (
 
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/protocol"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/pipe"
 	"mrtools/internal/shell"
 	"mrtools/internal/store"
@@ -50,7 +49,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	} else if r.WritesParts && !o.Held && !h.link.Remote.Load() {
 		a.File = r.partPath(a.ID)
 	}
-	stderr, spawned := &spool.Writer{File: r.report.messages}, &spool.Writer{File: r.outputs}
+	stderr, spawned := r.report.messages.NewStream(), r.outputs.NewStream()
 	defer stderr.Discard()
 	lastWords := &shell.Tail{Most: job.MostWords}
 	err := a.receive(func(out io.Writer) (err error) {
@@ -82,7 +81,7 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	}
 	o.Spawned = spawned.Extents
 	if len(stderr.Extents) > 0 {
-		r.report.pass(stderr.File.Reader(stderr.Extents))
+		r.report.pass(stderr.Reader())
 	}
 	return r.journal.add(o)
 }
@@ -129,7 +128,7 @@ func (a *attempt) receive(write func(io.Writer) error) error {
 		}
 		return err
 	}
-	out := &spool.Writer{File: r.outputs}
+	out := r.outputs.NewStream()
 	err := write(out)
 	if err != nil || o.Result.Fault != nil {
 		out.Discard()

@@ -8,7 +8,7 @@ import (
 
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/spool"
 )
 
 // board is the state of all tasks, from their arrival to their accepted result.

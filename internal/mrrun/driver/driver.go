@@ -18,7 +18,7 @@ import (
 	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/spool"
 	"mrtools/internal/store"
 )
 

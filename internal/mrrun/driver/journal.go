@@ -21,8 +21,8 @@ import (
 
 	"mrtools/internal/cleanup"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/pipe"
+	"mrtools/internal/spool"
 	"mrtools/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"mrtools/internal/launch"
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/spool"
 )
 
 // openStored resumes from the stored journal, after edit has seen its text, as a job with its fingerprint would.

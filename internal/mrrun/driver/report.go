@@ -13,11 +13,11 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/mrrun/job"
 	"mrtools/internal/mrrun/plan"
-	"mrtools/internal/mrrun/spool"
 	"mrtools/internal/mrrun/trace"
 	"mrtools/internal/pipe"
 	"mrtools/internal/progress"
 	"mrtools/internal/record"
+	"mrtools/internal/spool"
 	"mrtools/internal/store"
 	"mrtools/internal/terminal"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"mrtools/internal/mrrun/job"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/spool"
 )
 
 // spawnList is the lines that a task wrote to $MR_SPAWN. There may be millions, so each becomes a task only when the

@@ -17,7 +17,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"mrtools/internal/mrrun/protocol"
-	"mrtools/internal/mrrun/spool"
+	"mrtools/internal/spool"
 	"mrtools/internal/store"
 	"mrtools/internal/temp"
 )
@@ -105,9 +105,8 @@ func (o *outputs) begin(id uint64) *output {
 	return &output{ID: id, Parts: map[int][]spool.Extent{}, spool: o.spool}
 }
 
-func (k *output) add(part int, lines []byte) error {
-	extent, err := k.spool.Append(lines)
-	k.Parts[part] = append(k.Parts[part], extent)
+func (k *output) add(part int, lines []byte) (err error) {
+	k.Parts[part], err = k.spool.Append(k.Parts[part], lines)
 	return err
 }
 

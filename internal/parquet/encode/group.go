@@ -13,7 +13,7 @@ import (
 	"mrtools/internal/vector"
 )
 
-// group is a row group that waits in the spool.
+// group is a row group that waits in the backlog.
 type group struct {
 	firstRow int64 // from 1
 	rows     int
@@ -115,10 +115,10 @@ func (w *worker) encodeChunk(g *group, column int, fields *vector.Texts) (err er
 		return fmt.Errorf("column %s: %w", declared.Name, err)
 	}
 	c.Type, c.meta = e.Type, e.meta
-	if c.pages, err = w.spool.add(e.out); err != nil || c.fields.size > 0 || declared.IsChosen || c.isFinal() {
+	if c.pages, err = w.backlog.add(e.out); err != nil || c.fields.size > 0 || declared.IsChosen || c.isFinal() {
 		return err
 	}
-	c.fields, err = w.spool.add(fields.Data)
+	c.fields, err = w.backlog.add(fields.Data)
 	return err
 }
 
@@ -128,7 +128,7 @@ func (c *chunk) isFinal() bool { return c.class == text || c.class == blob }
 // widen encodes a chunk again.
 func (w *worker) widen(g *group, column int) (err error) {
 	fields := &w.columns[column]
-	if fields.Data, err = w.spool.read(fields.Data, g.chunks[column].fields); err != nil {
+	if fields.Data, err = w.backlog.read(fields.Data, g.chunks[column].fields); err != nil {
 		return err
 	}
 	w.table.Index(fields.Data, '\n', '\n')

@@ -17,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/spool"
 	"mrtools/internal/vector"
 )
 
@@ -30,7 +31,7 @@ const (
 type Writer struct {
 	out      io.Writer
 	declared []Column
-	spool    spool
+	backlog  backlog
 
 	groups  []*group
 	filling *worker // has the lines of the next group
@@ -48,7 +49,7 @@ type Writer struct {
 // NewWriter returns a writer of at least one column. Close or Abort must follow.
 func NewWriter(out io.Writer, columns []Column, threads int, tempDir string) *Writer {
 	const mostThreads = 8 // each takes some 50 MiB
-	w := &Writer{out: out, declared: columns, spool: spool{dir: tempDir}, idle: make(chan *worker, min(max(threads, 1), mostThreads)+1)}
+	w := &Writer{out: out, declared: columns, backlog: backlog{spill: spool.NewSpill(tempDir)}, idle: make(chan *worker, min(max(threads, 1), mostThreads)+1)}
 	for _, c := range columns {
 		w.candidates = append(w.candidates, newCandidates(c))
 	}
@@ -138,7 +139,7 @@ func (w *Writer) wait() error {
 // Abort drops what has been written.
 func (w *Writer) Abort() {
 	w.working.Wait()
-	w.spool.close()
+	w.backlog.spill.Close()
 }
 
 // Close writes the file.
@@ -213,7 +214,7 @@ func (w *Writer) writeFile(types []Type) (err error) {
 	for number, g := range w.groups {
 		stored := format.RowGroup{NumRows: int64(g.rows), FileOffset: offset, Ordinal: int16(min(number, 1<<15-1))}
 		for i, c := range g.chunks {
-			if buffer, err = w.spool.read(buffer, c.pages); err != nil {
+			if buffer, err = w.backlog.read(buffer, c.pages); err != nil {
 				return err
 			} else if _, err := w.out.Write(buffer); err != nil {
 				return err
