@@ -44,7 +44,7 @@ func (r *explodedJSON) Settle(first *record.Origin) error {
 	_ = r.newExploder(nil, func(line []byte) error { // a fault comes up again with its block
 		first.First = bytes.Clone(line)
 		return errEnough
-	}).explode(first.First, 0)
+	}).explodeLine(first.First)
 	return r.jsonReader.Settle(first)
 }
 
@@ -53,7 +53,7 @@ func (r *explodedJSON) Keys(line []byte, note func(key []byte, isEmpty bool)) {
 	_ = r.newExploder(nil, func(line []byte) error { // a fault comes up again with its block
 		r.jsonReader.Keys(line, note)
 		return nil
-	}).explode(line, 0)
+	}).explodeLine(line)
 }
 
 // Unseen implements Keyed.
@@ -111,7 +111,7 @@ func (r *explodedJSON) NewStage() record.Stage {
 		for row = range lines.Len() {
 			size, count := len(made.Data), len(made.ParentRows)
 			budget = record.MaxLine
-			if err := e.explode(lines.Line(row), 0); err != nil {
+			if err := e.explodeLine(lines.Line(row)); err != nil {
 				made.Data, made.ParentRows = made.Data[:size], made.ParentRows[:count]
 				if err = in.Reject(row, err); err != nil {
 					return cmp.Or(flush(out), err)
@@ -137,6 +137,19 @@ type level struct {
 
 func (r *explodedJSON) newExploder(wanted []string, emit func([]byte) error) *exploder {
 	return &exploder{explodedJSON: r, wanted: wanted, emit: emit, levels: make([]level, len(r.arrays))}
+}
+
+func (e *exploder) explodeLine(line []byte) error {
+	objects := objectsOn(line)
+	if objects == nil {
+		return e.explode(line, 0)
+	}
+	for _, object := range objects {
+		if err := e.explode(object, 0); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // explode emits a line once for each element of the arrays from this one on.

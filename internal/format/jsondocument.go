@@ -50,8 +50,8 @@ func (r *jsonReader) IsDocument(start io.Reader) bool {
 		text := bytes.TrimSpace(seen.Bytes())
 		line, _, _ := bytes.Cut(text, []byte{'\n'})
 		lineHasEnded := len(line) < len(text) || bytes.HasSuffix(bytes.TrimRight(seen.Bytes(), " \t\r"), []byte{'\n'})
-		if !r.IsRecord(line) || lineHasEnded {
-			return !r.IsRecord(line)
+		if isRecord := r.IsRecord(line); !isRecord || lineHasEnded {
+			return !isRecord
 		}
 		if n, _ := io.CopyN(&seen, start, 1); n == 0 {
 			return false
@@ -243,6 +243,9 @@ func (l *DocumentLines) passOver(between []byte) error {
 // objectsOn returns the objects of a line that has several back to back, as cat makes of files with no last LF.
 // It returns nil for any other line.
 func objectsOn(line []byte) (objects [][]byte) {
+	if !mayHaveSeveralObjects(line) {
+		return nil
+	}
 	d := jx.DecodeBytes(line)
 	for d.Next() == jx.Object {
 		object, err := d.Raw()
@@ -255,4 +258,29 @@ func objectsOn(line []byte) (objects [][]byte) {
 		return nil
 	}
 	return objects
+}
+
+// appendEachObject appends what rewrite makes of a line, or of each of the objectsOn it.
+func appendEachObject(out, line []byte, rewrite func(out, object []byte) []byte) []byte {
+	objects := objectsOn(line)
+	if objects == nil {
+		return rewrite(out, line)
+	}
+	for _, object := range objects {
+		out = rewrite(out, object)
+	}
+	return out
+}
+
+// mayHaveSeveralObjects looks for an opening brace after a closing one.
+func mayHaveSeveralObjects(line []byte) bool {
+	for {
+		at := bytes.IndexByte(line, '}')
+		if at < 0 {
+			return false
+		}
+		if line = bytes.TrimLeft(line[at+1:], " \t\r"); len(line) > 0 && line[0] == '{' {
+			return true
+		}
+	}
 }

@@ -82,26 +82,30 @@ func withRenames(r jsonSource, renames []schema.Rename) jsonSource {
 	return renamed
 }
 
-func (r *renamedJSON) rewrite(line []byte) []byte {
-	if !r.IsRecord(line) {
-		return line
+func (r *renamedJSON) appendRewritten(out, line []byte) []byte {
+	return appendEachObject(out, line, r.appendObject)
+}
+
+func (r *renamedJSON) appendObject(out, object []byte) []byte {
+	if !r.IsRecord(object) {
+		return append(out, object...)
 	}
-	line = renameMembers(line, r.pairs)
+	object = renameMembers(object, r.pairs)
 	for i, rename := range r.pairs {
-		if !r.renames[i].seen.Load() && valueAt(line, rename.New) != nil {
+		if !r.renames[i].seen.Load() && valueAt(object, rename.New) != nil {
 			r.renames[i].noteSeen()
 		}
 	}
-	return line
+	return append(out, object...)
 }
 
 func (r *renamedJSON) Settle(first *record.Origin) error {
-	first.First = r.rewrite(first.First)
+	first.First = r.appendRewritten(nil, first.First)
 	return r.jsonSource.Settle(first)
 }
 
 func (r *renamedJSON) Keys(line []byte, note func(key []byte, isEmpty bool)) {
-	r.jsonSource.Keys(r.rewrite(line), note)
+	r.jsonSource.Keys(r.appendRewritten(nil, line), note)
 }
 
 func (r *renamedJSON) Unseen() (names []string, anyRead bool) {
@@ -120,7 +124,7 @@ func (r *renamedJSON) NewStage() record.Stage {
 	return func(in, out *record.Block) error {
 		renamed = renamed[:0]
 		for line := range bytes.Lines(in.Data) {
-			renamed = append(append(renamed, r.rewrite(line[:len(line)-1])...), '\n')
+			renamed = append(r.appendRewritten(renamed, line[:len(line)-1]), '\n')
 		}
 		stored := in.Data
 		defer func() { in.Data = stored }()

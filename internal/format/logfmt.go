@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -70,7 +71,10 @@ type logfmtParser struct {
 	// What the record at hand has.
 	values [][]byte // as stored, quotes included; nil if absent
 	stray  *string
+	pairs  []pair // under renames
 }
+
+type pair struct{ key, value []byte }
 
 var (
 	errNoPair      = errors.New("no key=value")
@@ -104,6 +108,26 @@ func (p *logfmtParser) appendRecord(out, line []byte) ([]byte, error) {
 
 // split notes the values of a line, which must be followed by padding.
 func (p *logfmtParser) split(line []byte) error {
+	p.pairs = p.pairs[:0]
+	err := p.scan(line)
+	for _, rename := range p.renames {
+		if slices.ContainsFunc(p.pairs, func(q pair) bool { return string(q.key) == rename.New }) {
+			continue
+		}
+		for i := range p.pairs {
+			if string(p.pairs[i].key) == rename.Old {
+				p.pairs[i].key = []byte(rename.New)
+			}
+		}
+	}
+	for _, q := range p.pairs {
+		p.note(q.key, q.value)
+	}
+	return err
+}
+
+// scan notes each pair at once or, since a new name counts only if the line lacks it, keeps them all for the renames.
+func (p *logfmtParser) scan(line []byte) error {
 	err := errNoPair
 	unclosed := "" // these openers are not tried again, or a line of them would take quadratic time
 	for at := 0; at < len(line); at++ {
@@ -133,7 +157,11 @@ func (p *logfmtParser) split(line []byte) error {
 			}
 			value = line[start:at]
 		}
-		p.note(key, value)
+		if len(p.renames) == 0 {
+			p.note(key, value)
+		} else {
+			p.pairs = append(p.pairs, pair{key, value})
+		}
 	}
 	return err
 }
@@ -162,11 +190,6 @@ func enclosedEnd(line []byte, start int) int {
 }
 
 func (p *logfmtParser) note(key, value []byte) {
-	for _, rename := range p.renames {
-		if string(key) == rename.Old {
-			key = []byte(rename.New)
-		}
-	}
 	for _, column := range p.byLength[len(key)%len(p.byLength)] {
 		if wanted := p.columns[column].key; wanted == string(key) {
 			p.values[column] = value

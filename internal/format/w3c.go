@@ -105,12 +105,13 @@ func (p *w3cParser) follow(directive []byte) {
 	names, hasCommas := splitDirective(directive, p.renames)
 	p.directive, p.width, p.hasCommas, p.fault, p.isNoted = string(directive), len(names), hasCommas, nil, false
 	p.date, p.time, p.places = slices.Index(names, "date"), slices.Index(names, "time"), make([]int, len(p.columns))
-	unwanted := map[string]int{}
+	placeOf, isWanted := map[string]int{}, map[string]bool{}
 	for i, name := range names {
-		unwanted[name] = i
+		placeOf[name] = i
 	}
 	for i, column := range p.columns {
-		place, isThere := unwanted[column.key]
+		isWanted[column.key] = true
+		place, isThere := placeOf[column.key]
 		switch {
 		case isThere:
 			p.places[i] = place
@@ -120,12 +121,9 @@ func (p *w3cParser) follow(directive []byte) {
 			p.places[i] = absentField
 		}
 	}
-	for _, column := range p.columns {
-		delete(unwanted, column.key)
-	}
 	if len(names) == 0 {
 		p.fault = errNoDirective
-	} else if stray := slices.IndexFunc(names, func(name string) bool { _, is := unwanted[name]; return is }); p.isClosed && stray >= 0 {
+	} else if stray := slices.IndexFunc(names, func(name string) bool { return !isWanted[name] }); p.isClosed && stray >= 0 {
 		p.fault = strayKeyError(names[stray])
 	}
 }
@@ -147,7 +145,9 @@ func (p *w3cParser) convert(in, out *record.Block) error {
 			}
 			continue
 		}
-		isCut := isPlain && p.fault == nil && t.Width(row) == p.width && p.width > 1 && line[len(line)-1] != ' ' && line[0] != ' '
+		hasUsualSeparator := p.fault == nil && p.width > 1 && !p.hasCommas
+		hasOuterSpace := line[0] == ' ' || line[len(line)-1] == ' '
+		isCut := isPlain && hasUsualSeparator && !hasOuterSpace && t.Width(row) == p.width
 		if !isCut {
 			if record.IsBlank(line) {
 				continue

@@ -184,7 +184,7 @@ func (c *constants) newStage() record.Stage {
 }
 
 // extendKeyed adds the constants to the first record of a format whose records name their fields, and has f.extend do so
-// for the others. A key that the first record has stays as the records have it.
+// for the others.
 func (f *file) extendKeyed(keyed format.Extensible) {
 	first := f.origin.First
 	if f.partition == nil || first == nil {
