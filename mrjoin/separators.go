@@ -79,7 +79,8 @@ func (s *side) checkKeyIsSplit(other *side) error {
 // keys, and none would match. Lists of values that hold commas look alike on both sides.
 func (j *join) checkSeparated() error {
 	left, right := j.left.first, j.right.first
-	if left.Width() != 1 || right.Width() != 1 || j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw {
+	readingIsChosen := j.SeparatorGiven || j.left.From+j.right.From != "" || j.Input.Format.Blanks || j.Input.Raw
+	if left.Width() != 1 || right.Width() != 1 || readingIsChosen {
 		return nil
 	}
 	marks := func(o *record.Origin) int {
@@ -91,7 +92,9 @@ func (j *join) checkSeparated() error {
 	if marks(left) == 0 {
 		marked = right
 	}
-	if marks(marked) == 0 || j.filters && alike || marks(left)*marks(right) == 0 && !named(marked) && !j.Input.Header {
+	onlyOneIsMarked := marks(left) == 0 || marks(right) == 0
+	mayBeLists := j.filters && alike || onlyOneIsMarked && !named(marked) && !j.Input.Header
+	if marks(marked) == 0 || mayBeLists {
 		return nil
 	}
 	return &record.Error{File: marked.Name, Line: max(marked.Skipped, 1), InHead: true, Err: hint.Errorf(

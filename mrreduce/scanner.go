@@ -148,21 +148,11 @@ func (h *chooser) join(spans []expr.Span) expr.Texts {
 		for p := range h.parts {
 			// An open range that starts past a row's end has no field, and ends before its start.
 			if span := h.parts[p].Spans[i]; span.From <= span.To {
-				joined = append(appendPadded(joined, h.parts[p].Data, span), separator)
+				joined = append(vector.AppendSpan(joined, h.parts[p].Data, span), separator)
 			}
 		}
 		spans[i] = expr.Span{From: uint32(start), To: uint32(len(joined) - 1)}
 	}
 	h.joined = slices.Grow(joined, memory.Padding)
 	return expr.Texts{Data: h.joined, Spans: spans}
-}
-
-// appendPadded copies a short span with no call. Padding must follow data.
-func appendPadded(dst, data []byte, span expr.Span) []byte {
-	length := int(span.To - span.From)
-	if length > 32 || cap(dst)-len(dst) < 32 {
-		return append(dst, data[span.From:span.To]...)
-	}
-	memory.Move32(dst, len(dst), data, int(span.From))
-	return dst[:len(dst)+length]
 }

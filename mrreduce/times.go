@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/vector"
 	"mrtools/internal/window"
 	"mrtools/mrreduce/live"
 	"mrtools/mrreduce/panes"
@@ -132,7 +133,7 @@ func (r *timeReader) pass(b *aggregate.Batch, oneEach bool, add func(*aggregate.
 	data, spans := r.keys.Data[:0], r.keys.Spans[:0]
 	for i, key := range r.entries.Keys.Spans {
 		from := len(data)
-		data = appendPadded(aggregate.AppendWindow(data, r.starts[i]), r.entries.Keys.Data, key)
+		data = vector.AppendSpan(aggregate.AppendWindow(data, r.starts[i]), r.entries.Keys.Data, key)
 		spans = append(spans, expr.Span{From: uint32(from), To: uint32(len(data))})
 	}
 	r.keys = expr.Texts{Data: slices.Grow(data, memory.Padding), Spans: spans}

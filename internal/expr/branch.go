@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/vector"
 )
 
 var allPlaces = func() (places [BatchRows]uint16) {
@@ -30,7 +31,7 @@ func (s *scope) keep(store *scopeStore, tests []uint8, holds uint8) {
 		s.rows, s.places = all, allPlaces[:len(all)]
 		return
 	}
-	rows, places, kept := resize(&store.rows, len(all)), resize(&store.places, len(all)), 0
+	rows, places, kept := vector.Resize(&store.rows, len(all)), vector.Resize(&store.places, len(all)), 0
 	for i, test := range tests[:len(all)] {
 		rows[kept], places[kept] = all[i], uint16(i) // with no branch to mispredict
 		kept += int(test ^ holds ^ 1)
@@ -39,7 +40,7 @@ func (s *scope) keep(store *scopeStore, tests []uint8, holds uint8) {
 }
 
 func pick[T any](store *[]T, values []T, places []uint16) []T {
-	picked := resize(store, len(places))
+	picked := vector.Resize(store, len(places))
 	for i, place := range places {
 		picked[i] = values[place]
 	}
@@ -134,7 +135,7 @@ func mergeTexts(s *step) {
 		}
 		for i, place := range branch.places {
 			from := len(data)
-			data = appendSpan(data, texts.Data, texts.Spans[i])
+			data = vector.AppendSpan(data, texts.Data, texts.Spans[i])
 			spans[place] = Span{From: uint32(from), To: uint32(len(data))}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/vector"
 	"mrtools/internal/window"
 )
 
@@ -33,7 +34,7 @@ func readNumbers(s *step) {
 // no node only tries, and gives up on junk too.
 func (s *step) readPlain(texts *Texts) (ok bool) {
 	out := s.newUnits(0, 0)
-	scales, seen := resize(&s.scales, len(out)), shortSummary{everyScale: -1}
+	scales, seen := vector.Resize(&s.scales, len(out)), shortSummary{everyScale: -1}
 	readShort(texts.Data, texts.Spans, out, scales, &seen)
 	if seen.anyScale == seen.everyScale && seen.anyScale != notShort {
 		s.out.numbers.Scale, s.out.numbers.Bound = int(seen.anyScale), seen.bound

@@ -3,6 +3,8 @@ package expr
 import (
 	"bytes"
 	"slices"
+
+	"mrtools/internal/vector"
 )
 
 // Reset empties a column, and keeps its memory.
@@ -31,7 +33,7 @@ func (c *Column) storeTexts(texts *Texts, rows []uint32, length int) {
 		span := texts.Spans[i]
 		if span.To-span.From < long || !bytes.Equal(texts.At(i), data[last.From:last.To]) {
 			last.From = uint32(len(data))
-			data = appendSpan(data, texts.Data, span)
+			data = vector.AppendSpan(data, texts.Data, span)
 			last.To = uint32(len(data))
 		}
 		spans[row] = last

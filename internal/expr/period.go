@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"mrtools/internal/decimal"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/hint"
 	"mrtools/internal/window"
@@ -43,8 +42,7 @@ func (p *Program) addPeriod(o spec.Options) error {
 
 func (c *call) compareWithBound(field *value, holds orders, bound window.Time, format string) *node {
 	if format != "" {
-		seconds := decimal.New(bound.Seconds, 0).Add(decimal.New(int64(bound.Nanos), 9))
-		return c.compareNumbers(c.seconds(field, format).node, holds, c.constantNumber(seconds))
+		return c.compareNumbers(c.seconds(field, format).node, holds, c.constantNumber(seconds(bound)))
 	}
 	text := time.Unix(bound.Seconds, int64(bound.Nanos)).UTC().Format(time.RFC3339Nano)
 	return c.compareTimes(c.tested(field), holds, c.constantText(text), false)

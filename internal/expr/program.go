@@ -21,6 +21,8 @@ const (
 	maxSteps = 10_000 // of all options together
 )
 
+var errManySteps = fmt.Errorf("the expressions take more than %d operations", maxSteps)
+
 // Program is the options' expressions, bound to the fields of an input. Once its outputs have been declared,
 // threads may share it.
 type Program struct {
@@ -101,7 +103,7 @@ func (p *Program) compile(o spec.Options) (_ *Program, err error) {
 	}
 	p.compiled = true
 	if !p.fitsLimit() {
-		return nil, fmt.Errorf("the expressions take more than %d operations", maxSteps)
+		return nil, errManySteps
 	}
 	return p, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
+	"mrtools/internal/vector"
 )
 
 // makeTexts is a step that makes a text from each of its first argument's. f appends it, and may give up once
@@ -43,7 +44,7 @@ func concatenate(s *step) {
 	for i := range spans {
 		from := len(data)
 		for _, in := range s.in {
-			data = appendSpan(data, in.texts.Data, in.texts.Spans[i])
+			data = vector.AppendSpan(data, in.texts.Data, in.texts.Spans[i])
 		}
 		spans[i] = Span{From: uint32(from), To: uint32(len(data))}
 	}

@@ -9,6 +9,7 @@ import (
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
+	"mrtools/internal/vector"
 	"mrtools/internal/window"
 )
 
@@ -95,7 +96,7 @@ func (r *timeReader) run() {
 	if r.table != nil {
 		r.parser.CountBackFrom(changeOf(r.table.Block))
 	}
-	nanos, bound, anyFraction := resize(&r.nanos, len(out)), uint64(0), int32(0)
+	nanos, bound, anyFraction := vector.Resize(&r.nanos, len(out)), uint64(0), int32(0)
 	for i := range out {
 		t, err := r.parser.ParseTime(texts.At(i))
 		if err != nil {

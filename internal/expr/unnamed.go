@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -21,7 +20,7 @@ func (p *Program) AddExpression(option, text string) (column int, err error) {
 	}
 	whole := *p
 	if whole.actions = append(slices.Clip(p.actions), action{node: p.text(v)}); !whole.fitsLimit() {
-		return 0, fmt.Errorf("the expressions take more than %d operations", maxSteps)
+		return 0, errManySteps
 	}
 	column = firstTagged + len(p.tagged)
 	p.tagged = append(p.tagged, &setField{name: strings.Join(strings.Fields(text), " "), column: column, value: v})

@@ -38,33 +38,25 @@ type store struct {
 	tests []uint8
 }
 
-// resize returns the start of a store, which is never nil.
-func resize[T any](store *[]T, count int) []T {
-	if len(*store) <= count {
-		*store = make([]T, min(2*count, BatchRows)+1)
-	}
-	return (*store)[:count]
-}
-
 func (s *step) newTests() []uint8 {
-	s.out.tests = resize(&s.store.tests, len(s.scope.rows))
+	s.out.tests = vector.Resize(&s.store.tests, len(s.scope.rows))
 	return s.out.tests
 }
 
 func (s *step) newUnits(scale int, bound uint64) []int64 {
-	s.out.numbers = Numbers{Units: resize(&s.store.units, len(s.scope.rows)), Scale: scale, Bound: bound}
+	s.out.numbers = Numbers{Units: vector.Resize(&s.store.units, len(s.scope.rows)), Scale: scale, Bound: bound}
 	return s.out.numbers.Units
 }
 
 func (s *step) newWide() []decimal.Number {
-	s.out.numbers = Numbers{Wide: resize(&s.store.wide, len(s.scope.rows))}
+	s.out.numbers = Numbers{Wide: vector.Resize(&s.store.wide, len(s.scope.rows))}
 	return s.out.numbers.Wide
 }
 
 // empties returns the marks of the empty numbers, for the step to add to.
 func (s *step) empties() []bool {
 	if s.out.numbers.Empty == nil {
-		s.out.numbers.Empty = resize(&s.store.empty, len(s.scope.rows))
+		s.out.numbers.Empty = vector.Resize(&s.store.empty, len(s.scope.rows))
 		clear(s.out.numbers.Empty)
 	}
 	return s.out.numbers.Empty
@@ -94,7 +86,7 @@ func (s *step) narrow() {
 		}
 		common = max(common, scale)
 	}
-	out, bound := resize(&s.store.units, len(wide)), uint64(0)
+	out, bound := vector.Resize(&s.store.units, len(wide)), uint64(0)
 	for i, number := range wide {
 		units, scale, _ := number.Small()
 		factor := decimal.Power(common - scale)
@@ -134,7 +126,7 @@ func align(a, b *Numbers) (common alignment, ok bool) {
 
 // newSpans returns the spans of texts that are parts of others.
 func (s *step) newSpans(data []byte) []Span {
-	s.out.texts = Texts{Data: data, Spans: resize(&s.store.spans, len(s.scope.rows))}
+	s.out.texts = Texts{Data: data, Spans: vector.Resize(&s.store.spans, len(s.scope.rows))}
 	return s.out.texts.Spans
 }
 
@@ -160,12 +152,3 @@ func (s *step) spendOn(texts *Texts) bool {
 }
 
 func padded(data []byte) []byte { return slices.Grow(data, memory.Padding) }
-
-// appendSpan is append for a text that is followed by padding. A short one is copied with no call.
-func appendSpan(dst, data []byte, span Span) []byte {
-	if length := int(span.To - span.From); length <= 32 && cap(dst)-len(dst) >= 32 {
-		memory.Move32(dst, len(dst), data, int(span.From))
-		return dst[:len(dst)+length]
-	}
-	return append(dst, data[span.From:span.To]...)
-}

@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/bitpack/unsafecast"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/memory"
 )
 
 // Numbers is a number for each row. Mostly they are small integers at one scale, and since their size is known
@@ -52,4 +53,13 @@ func (t *Texts) Size() (size int) {
 		size += int(span.To - span.From)
 	}
 	return size
+}
+
+// AppendSpan is append for a text that is followed by padding. A short one is copied with no call.
+func AppendSpan(dst, data []byte, span Span) []byte {
+	if length := int(span.To - span.From); length <= 32 && cap(dst)-len(dst) >= 32 {
+		memory.Move32(dst, len(dst), data, int(span.From))
+		return dst[:len(dst)+length]
+	}
+	return append(dst, data[span.From:span.To]...)
 }

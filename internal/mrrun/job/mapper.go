@@ -29,7 +29,8 @@ func (c *compiler) read() error {
 	}
 	read := Stage{Op: Read, Input: c.Records(), Filter: cut.Filter}
 	read.SharesHead = !c.has(converting...) && !c.Input.Header && !c.Input.Raw && read.Filter == ""
-	if read.Awaited = (caller.Offer{Reading: read.Input}).Suits(tool) && read.Filter == ""; read.Awaited {
+	read.Awaited = read.Filter == "" && caller.Offer{Reading: read.Input}.Suits(tool)
+	if read.Awaited {
 		c.tool, cut.Input, cut.Numbered = tool, tool.Input, tool.Numbered
 		if c.Alone {
 			cut.Filter = filterOf(tool.Filter)

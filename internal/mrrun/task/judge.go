@@ -75,8 +75,9 @@ func (a *attempt) checkMarks(tool caller.Report) error {
 	remedy := "let " + tool.Tool + " be the first to read the stdin of -m"
 	own := a.Spec.Stages[job.Map][0].Input
 	getsOwnMark, isMarked := own.Raw && a.Pieces[0].From == 0, a.witness.Report().Marked || followsMark(a.Pieces[0])
+	getsLines, isReadAsUTF8 := tool.HasStdin && !tool.TookOffer, !isMarked && !own.Raw && own.Encoding == ""
 	switch {
-	case tool.HasStdin && !tool.TookOffer && converts(tool) && !isMarked && !own.Raw && own.Encoding == "":
+	case getsLines && converts(tool) && isReadAsUTF8:
 		return refusal("give --encoding to mrrun", "cannot apply --encoding to the lines that mrrun has read", tool)
 	case tool.HasStdin:
 	case tool.Seen.Marked && a.fedMark.Load() && !getsOwnMark:
@@ -189,7 +190,8 @@ func (a *attempt) checkHeader(mapper job.Stage, readers, reports []caller.Report
 		}
 	}
 	for _, tool := range readers {
-		if tool.HasStdin && !tool.TookOffer && tool.TookHeader && a.givenHeader == nil && a.Pieces[0].From > 0 && !a.sharesHead() {
+		startsAtRecord := a.givenHeader == nil && a.Pieces[0].From > 0 && !a.sharesHead()
+		if getsLines := tool.HasStdin && !tool.TookOffer; getsLines && tool.TookHeader && startsAtRecord {
 			return refusal("give mrrun -H too, or --no-split", "reads a header, which only the first split has", tool)
 		}
 	}

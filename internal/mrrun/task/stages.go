@@ -20,8 +20,8 @@ import (
 
 // runStages makes a pipeline of the task's stages. Each is told by shapes what the one before it writes.
 func (a *attempt) runStages(ctx context.Context) error {
-	if a.Kind <= job.With && a.Pieces != nil && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, func(p job.Piece) bool { return p.To > 0 || p.Head != nil }) {
-		return a.write(job.Stage{}, bytes.NewReader(nil)) // there is no header to give to a command
+	if a.lacksHeader() { // which every command is promised
+		return a.write(job.Stage{}, bytes.NewReader(nil))
 	}
 	var steps []step
 	var shapes []input.Shape
@@ -72,6 +72,13 @@ func (a *attempt) runStages(ctx context.Context) error {
 		}
 	}
 	return chain(ctx, steps)
+}
+
+// lacksHeader reports whether the task's inputs are to have a header, but are empty.
+func (a *attempt) lacksHeader() bool {
+	readsInputs := a.Kind <= job.With && a.Pieces != nil
+	hasBytes := func(p job.Piece) bool { return p.To > 0 || p.Head != nil }
+	return readsInputs && a.Spec.Cuts[a.Kind].Input.Header && !slices.ContainsFunc(a.Pieces, hasBytes)
 }
 
 // outputOf describes what the command of an option writes, or with none a tool of the job's own.
