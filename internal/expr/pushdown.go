@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"mrtools/internal/decimal"
 	"mrtools/internal/record"
 	"mrtools/internal/vector"
 	"mrtools/internal/window"
@@ -94,7 +93,7 @@ func (p *Program) describe(c *comparison) *record.Comparison {
 			return nil
 		}
 		described.As, described.Local = record.AsTimes, p.zone != time.UTC
-		described.Number = decimal.New(bound.Seconds, 0).Add(decimal.New(int64(bound.Nanos), 9))
+		described.Number = seconds(bound)
 	}
 	return described
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 )
 
@@ -38,7 +37,6 @@ func (o *Origin) CheckCommentedHeader(comment []byte, prefix string, commentLine
 	if len(names) != len(header) || len(names) < 2 || slices.ContainsFunc(names, IsBlank) || slices.EqualFunc(names, header, bytes.Equal) {
 		return nil
 	}
-	isNumber := func(field []byte) bool { _, err := decimal.Split(field); return err == nil }
 	// A remark may have as many words or commas by chance, but it has no TABs, and it starts with a space.
 	isProse := !bytes.Contains(comment, []byte{'\t'}) && bytes.HasPrefix(text, []byte(" "))
 	if slices.ContainsFunc(names, isNumber) || isProse && !slices.ContainsFunc(header, isNumber) {

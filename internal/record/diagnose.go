@@ -180,16 +180,22 @@ func (o *Origin) lineOfNames(width int) int64 {
 	for line := range bytes.Lines(o.Below) {
 		number++
 		fields := bytes.Split(bytes.TrimRight(line, "\r\n"), separator)
-		hasNumber := slices.ContainsFunc(fields, func(field []byte) bool { _, err := decimal.Split(field); return err == nil })
+		headerIsTitle, hasNumber := o.Width() == 1, slices.ContainsFunc(fields, isNumber)
+		mayHaveRowName := width <= o.Width()+1 && number == o.Skipped+1 // as the first row of R's tables has
 		switch {
-		case len(fields) <= o.Width() && (o.Width() == 1 || !hasNumber):
+		case len(fields) <= o.Width() && (headerIsTitle || !hasNumber):
 			continue
-		case len(fields) == width && (o.Width() == 1 || !hasNumber && (width > o.Width()+1 || number > o.Skipped+1)):
+		case len(fields) == width && (headerIsTitle || !hasNumber && !mayHaveRowName):
 			return number
 		}
 		break
 	}
 	return 0
+}
+
+func isNumber(field []byte) bool {
+	_, err := decimal.Split(field)
+	return err == nil
 }
 
 // SeparatorRemedy guesses what separates the fields of a line that lacks the expected separator.
