@@ -1,23 +1,18 @@
 package mrsplit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mrtools/internal/expr"
 	"mrtools/internal/expr/spec"
 	"mrtools/internal/format"
 	"mrtools/internal/hint"
 	"mrtools/internal/input"
-	"mrtools/internal/memory"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
-	"mrtools/internal/sealed"
 	"mrtools/internal/selection"
-	"mrtools/internal/source"
 )
 
 // byValue is --by applied to an input's columns.
@@ -54,7 +49,7 @@ func SplitBy(c Config, paths []string) error {
 		if s.program == nil {
 			return nil
 		}
-		return pipeline.Run(in, c.Threads, s.newGrouper, t.add)
+		return pipeline.Run(in, c.Threads, t.newRouter, t.add)
 	})
 }
 
@@ -87,124 +82,4 @@ func (s *byValue) chooseColumns(first *record.Origin) (err error) {
 	}
 	s.encoder, err = s.Input.NewEncoder(s.columns)
 	return err
-}
-
-// grouped is a block's records, by their directories.
-type grouped struct {
-	lines  record.Block
-	groups []group
-}
-
-// group is some of them.
-type group struct {
-	dir string
-	end int // in the lines
-}
-
-// grouper is one thread's part of the work.
-type grouper struct {
-	*byValue
-	table  record.Table
-	writer *selection.Writer
-	encode record.Stage // nil if the lines are to stay as they are
-	plain  record.Block
-
-	accepted []uint32
-	key      []byte
-	known    map[string]*bucket // by the fields of --by
-	filled   []*bucket
-}
-
-// bucket is the rows of the block in hand that go to one directory.
-type bucket struct {
-	dir  string
-	rows []uint32
-}
-
-func (s *byValue) newGrouper() pipeline.Work[grouped] {
-	g := &grouper{byValue: s, writer: s.rest.NewWriter(s.program.NewEvaluator()), known: map[string]*bucket{}}
-	if s.encoder.NewStage != nil && !s.Input.Writes().Whole {
-		g.encode = s.encoder.NewStage()
-	}
-	return g.group
-}
-
-func (g *grouper) group(block *record.Block, out *grouped) error {
-	const mostKnown = 1 << 15
-	if len(g.known) > mostKnown {
-		clear(g.known)
-	}
-	g.table.ScanAll(block, g.program.Need())
-	var fault error
-	g.accepted, fault = g.table.AppendAccepted(g.accepted[:0])
-	fault = cmp.Or(g.fillBuckets(), fault)
-	out.lines.Data, out.lines.ParentRows, out.groups = out.lines.Data[:0], out.lines.ParentRows[:0], out.groups[:0]
-	for _, b := range g.filled {
-		if fault == nil {
-			fault = g.write(&out.lines, b.rows)
-		}
-		out.groups, b.rows = append(out.groups, group{b.dir, len(out.lines.Data)}), b.rows[:0]
-		if cap(b.rows) > 64 && len(g.known) > 64 { // input that is grouped by value would stretch each in turn
-			b.rows = nil
-		}
-	}
-	if g.survey != nil && fault == nil {
-		g.survey.Add(out.lines.Data)
-	}
-	return fault
-}
-
-func (g *grouper) fillBuckets() error {
-	g.filled = g.filled[:0]
-	for _, row := range g.accepted {
-		g.key = g.key[:0]
-		for _, column := range g.by {
-			g.key = append(append(g.key, g.table.Field(int(row), column)...), '\n')
-		}
-		b := g.known[string(g.key)]
-		if b == nil {
-			dir, tooLong := g.directoryOf(int(row))
-			if tooLong != nil {
-				if err := g.table.Block.Reject(int(row), tooLong); err != nil {
-					return err
-				}
-				continue
-			}
-			b = &bucket{dir: dir}
-			g.known[string(g.key)] = b
-		}
-		if len(b.rows) == 0 {
-			g.filled = append(g.filled, b)
-		}
-		b.rows = append(b.rows, row)
-	}
-	return nil
-}
-
-func (g *grouper) directoryOf(row int) (string, error) {
-	const longestName = 255
-	origin := g.table.Block.Origin
-	var names []string
-	for _, column := range g.by {
-		value := string(origin.Unmarked(g.table.Field(row, column)))
-		if slices.Contains(origin.Nulls.Texts, value) {
-			value = ""
-		}
-		c := source.Constant{Name: sealed.Text(record.Value(g.program.Column(column).Name)), Value: sealed.Text(record.Value(value))}
-		if names = append(names, c.Directory()); len(c.Directory()) > longestName {
-			return "", fmt.Errorf("the directory for %s would have a name of more than %d bytes", record.Excerpt([]byte(value)), longestName)
-		}
-	}
-	return strings.Join(names, "/"), nil
-}
-
-// write appends the other fields of some rows.
-func (g *grouper) write(out *record.Block, rows []uint32) error {
-	if g.encode == nil {
-		out.Data = g.writer.Append(out.Data, &g.table, rows)
-		return nil
-	}
-	lines := slices.Grow(g.writer.Append(g.plain.Data[:0], &g.table, rows), 2*memory.Padding)
-	g.plain = record.Block{Origin: g.columns, Parent: g.table.Block, Data: lines, ParentRows: rows}
-	return g.encode(&g.plain, out)
 }

@@ -29,17 +29,18 @@ func (s *splitter) eachEncoded(in pipeline.Source, use func(*record.Block, *enco
 		return func(block *record.Block, e *encoded) error {
 			e.block.Data, e.block.ParentRows = e.block.Data[:0], e.block.ParentRows[:0]
 			err := stage(block, &e.block)
-			e.data, e.lines = e.block.Data, e.block.Data
-			if bytes.Count(e.data, []byte{'\n'}) > len(e.block.ParentRows) {
-				e.lines = withoutQuotedBreaks(e.data)
-			}
+			e.data, e.lines = e.block.Data, oneLineEach(e.block.Data, len(e.block.ParentRows))
 			return err
 		}
 	}, use)
 }
 
-// withoutQuotedBreaks is for CSV as we write it, where every quote counts.
-func withoutQuotedBreaks(data []byte) []byte {
+// oneLineEach returns so many encoded records with no LF but those that end them. Only CSV has others, and as we
+// write that, every quote counts.
+func oneLineEach(data []byte, records int) []byte {
+	if bytes.Count(data, []byte{'\n'}) <= records {
+		return data
+	}
 	lines, quoted := bytes.Clone(data), false
 	for i, c := range lines {
 		if quoted = quoted != (c == '"'); quoted && c == '\n' {

@@ -111,7 +111,7 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 	}
 	options.Format = record.Format{Separator: '\t', Blanks: s.Blanks, Terminator: terminator}
 	options.Header, options.Skip, options.Raw = s.Header, s.Skip, s.Raw
-	options.Threads, options.TempDir = s.Parallel(), s.TempDir
+	options.Threads, options.TempDir, options.ColumnarBudget = s.Parallel(), s.TempDir, s.statedBudget()/4
 	if s.SkipBad {
 		options.Skips = &s.skips
 	}
@@ -196,12 +196,15 @@ func (s *Shared) Parallel() int {
 	return min(cmp.Or(s.Threads, max(inherited, 0), runtime.GOMAXPROCS(0)), most)
 }
 
+// statedBudget returns that of -S or of the environment, or 0.
+func (s *Shared) statedBudget() int64 {
+	inherited, _ := memory.ParseBudget(os.Getenv(memory.BudgetVariable))
+	return cmp.Or(s.Budget, inherited)
+}
+
 // Resources returns what the tool's own data may use, with the threads' buffers already deducted.
 func (s *Shared) Resources() memory.Resources {
-	if s.Budget == 0 {
-		s.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable))
-	}
-	if s.Budget == 0 {
+	if s.Budget = s.statedBudget(); s.Budget == 0 {
 		s.Budget = s.defaultBudget()
 	}
 	memory.Restrain(s.Budget)

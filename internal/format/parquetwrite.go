@@ -66,7 +66,7 @@ func (w *parquetWriter) start(firstLines []byte) error {
 		err = fmt.Errorf("column %s has no type: %w", described[i].Name, ErrPartsNeedTypes)
 	}
 	if err == nil {
-		w.file = encode.NewWriter(w.out, described, w.Threads, w.TempDir)
+		w.file = encode.NewWriter(w.out, described, memory.Resources{Budget: w.Budget, Threads: w.Threads, TempDir: w.TempDir})
 	}
 	return err
 }

@@ -18,6 +18,7 @@ type Output struct {
 	IsPart  bool // other runs write the other parts of one output
 	Live    bool // the lines may pause, and those so far must then be shown
 	Threads int
+	Budget  int64 // for a Parquet writer; 0 sets no limit
 	TempDir string
 }
 

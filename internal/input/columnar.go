@@ -168,7 +168,7 @@ func (c *columnarRows) start(f *file) error {
 	} else if c.from == c.to {
 		return io.EOF
 	}
-	c.format.Query.Threads = c.reader.Threads
+	c.format.Query.Threads, c.format.Query.Budget = c.reader.Threads, c.reader.ColumnarBudget
 	scan, err := c.format.Query.Scan(c.parquet, f.origin, columns, c.from, c.to)
 	c.scan.Store(scan)
 	c.asVectors = c.reader.takesVectors && c.reader.stepsOf(f) == nil

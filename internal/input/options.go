@@ -38,6 +38,8 @@ type Options struct {
 
 	Threads int    `json:"-"` // for small files, and for Parquet
 	TempDir string `json:"-"` // for Parquet in a stream
+	// ColumnarBudget is the memory for reading Parquet, and as much for writing it. 0 sets no limit.
+	ColumnarBudget int64 `json:"-"`
 
 	takesVectors bool // see PushDown
 
@@ -127,5 +129,5 @@ func (o Options) rewriting() (args []string) {
 
 // Output returns how the job that reads so writes.
 func (o Options) Output() format.Output {
-	return format.Output{Options: o.Options, Format: o.Format, Header: o.Header, Nulls: o.Nulls, Threads: o.Threads, TempDir: o.TempDir}
+	return format.Output{Options: o.Options, Format: o.Format, Header: o.Header, Nulls: o.Nulls, Threads: o.Threads, Budget: o.ColumnarBudget, TempDir: o.TempDir}
 }

@@ -12,6 +12,7 @@ import (
 	"mrtools/internal/codec"
 	"mrtools/internal/format"
 	"mrtools/internal/memory"
+	"mrtools/internal/parquet"
 	"mrtools/internal/pipeline"
 	"mrtools/internal/record"
 	"mrtools/internal/schema"
@@ -76,12 +77,18 @@ func (r *Reader) StoredSize() (total int64, complete bool) {
 }
 
 // AffordFilesAhead limits what is decompressed ahead to what an eighth of the budget pays for, in files and as
-// much in members, and returns what is left.
+// much in members, and returns what is left after those and Parquet.
 func (r *Reader) AffordFilesAhead(resources memory.Resources) memory.Resources {
 	const fileCost = 32 * memory.MiB
 	r.FilesAhead = max(0, min(resources.Threads-1, len(r.inputs)-1, int(resources.Budget/8/fileCost)))
 	r.decoders = max(1, min(resources.Threads, mostDecoders, int(resources.Budget/8/source.MemberCost)-1))
 	resources.Budget -= int64(r.FilesAhead) * fileCost
+	if r.Reads().Binary {
+		resources.Budget -= min(r.ColumnarBudget, resources.Budget/4, int64(resources.Threads)*parquet.ThreadCost)
+	}
+	if r.Writes().Typed {
+		resources.Budget -= min(r.ColumnarBudget, resources.Budget/3)
+	}
 	if r.decoders > 1 && slices.ContainsFunc(r.inputs, func(in entry) bool { return codec.OfName(in.Name) != codec.Plain }) {
 		resources.Budget -= int64(r.decoders+1) * source.MemberCost
 	}

@@ -13,8 +13,11 @@ import (
 	"mrtools/internal/vector"
 )
 
-// A thread may be this many blocks ahead of the tool.
-const blocksAhead = 64
+// A thread may be up to this many blocks ahead of the tool.
+const mostBlocksAhead = 64
+
+// ThreadCost is about what a thread takes for those, and for the pages of a usual file.
+const ThreadCost = 48 * memory.MiB
 
 // mostLines bounds the lines of a block, since tools keep some tens of bytes for each.
 const mostLines = 16 << 10
@@ -24,6 +27,8 @@ var errLongRow = errors.New("a row is longer than the limit of 256 MiB")
 // printers turn a scan's tasks into lines, side by side. The blocks of a task all count their rows from its first.
 // So only the last has any Lines, and that one has the task's bad records too.
 type printers struct {
+	threads, blocksAhead int
+
 	order   chan chan printed // for each task
 	current chan printed
 }
@@ -62,14 +67,27 @@ func (s *Scan) Lines(block *record.Block) error {
 // Close ends the work of Lines, and may be called during that.
 func (s *Scan) Close() { s.stop() }
 
+// affordPrinters fits their threads to the budget. One that cannot be well ahead of the tool would do no good.
+func (s *Scan) affordPrinters() *printers {
+	threads := max(s.query.Threads, 1)
+	if s.query.Budget > 0 {
+		threads = min(threads, max(1, int(s.query.Budget/ThreadCost)))
+	}
+	if threads == 1 {
+		return &printers{threads: 1, blocksAhead: 4}
+	}
+	return &printers{threads: threads, blocksAhead: mostBlocksAhead}
+}
+
 func (s *Scan) startPrinters() {
 	ctx := s.ctx
+	s.lines = s.affordPrinters()
 	// Those in the channel are being printed, and so is the one that is being read.
-	s.lines = &printers{order: make(chan chan printed, max(s.query.Threads, 1)-1)}
+	s.lines.order = make(chan chan printed, s.lines.threads-1)
 	go func() {
 		defer close(s.lines.order)
 		for t := s.nextTask(); t != nil; t = s.nextTask() {
-			blocks := make(chan printed, blocksAhead)
+			blocks := make(chan printed, s.lines.blocksAhead)
 			if !send(ctx, s.lines.order, blocks) {
 				return
 			}

@@ -17,6 +17,7 @@ type Query struct {
 	Conditions []record.Condition
 	Best       *Best // nil unless only the first rows of an order are wanted
 	Threads    int
+	Budget     int64 // for lines; 0 sets no limit
 	// OnlyExtremes says that the job wants only each column's least and greatest value, as vectors. Two rows that
 	// hold those may then stand for a row group.
 	OnlyExtremes bool
@@ -184,8 +185,8 @@ func (s *Scan) taskRows(group int) int64 {
 		}
 	}
 	tasks := 1 + g.rows/(2*sharedRows)
-	if s.lines != nil && s.query.Threads > 1 { // a task's text should fit what a thread may be ahead
-		tasks = max(tasks, size/(blocksAhead*record.BlockSize/2))
+	if s.lines != nil && s.lines.threads > 1 { // a task's text should fit what a thread may be ahead
+		tasks = max(tasks, size/int64(s.lines.blocksAhead*record.BlockSize/2))
 	}
 	return max(g.rows/tasks+1, windowSize)
 }

@@ -16,3 +16,6 @@ func (f *Flusher) Wrote(file *os.File, n int) {
 
 // ResumeAt tells the Flusher that its file now has the given size, of which other writers made a part.
 func (f *Flusher) ResumeAt(size int64) { f.written, f.flushed = size, min(f.flushed, size) }
+
+// StartWriteback asks the disk to take what has been written to a file, and does not wait.
+func StartWriteback(file *os.File) { startWriteback(file, 0, 0) }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mrtools/internal/clitest"
+	"mrtools/internal/memory"
 	"mrtools/internal/parquet"
 	"mrtools/internal/record"
 )
@@ -20,7 +21,7 @@ import (
 func write(t testing.TB, lines string, columns ...Column) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	w := NewWriter(&file, columns, 2, "")
+	w := NewWriter(&file, columns, memory.Resources{Threads: 2})
 	_, err := io.WriteString(w, lines)
 	if err = errors.Join(err, w.Close()); err != nil {
 		t.Fatal(err)

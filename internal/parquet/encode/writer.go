@@ -7,8 +7,10 @@ package encode
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,17 +23,18 @@ import (
 	"mrtools/internal/vector"
 )
 
-// A row group ends at so many rows, or with the line that reaches this size.
+// A row group ends at so many rows, or with the line that reaches a size between these.
 const (
-	groupRows = 6 * pageRows
-	groupSize = 16 * memory.MiB
+	groupRows                     = 6 * pageRows
+	leastGroupSize, mostGroupSize = memory.MiB, 16 * memory.MiB
 )
 
 // Writer takes lines of TSV, in which an empty field is null. Nothing reaches its output before Close.
 type Writer struct {
-	out      io.Writer
-	declared []Column
-	backlog  backlog
+	out       io.Writer
+	declared  []Column
+	backlog   backlog
+	groupSize int
 
 	groups  []*group
 	filling *worker // has the lines of the next group
@@ -46,10 +49,12 @@ type Writer struct {
 	candidates []candidates // for each column
 }
 
-// NewWriter returns a writer of at least one column. Close or Abort must follow.
-func NewWriter(out io.Writer, columns []Column, threads int, tempDir string) *Writer {
-	const mostThreads = 8 // each takes some 50 MiB
-	w := &Writer{out: out, declared: columns, backlog: backlog{spill: spool.NewSpill(tempDir)}, idle: make(chan *worker, min(max(threads, 1), mostThreads)+1)}
+// NewWriter returns a writer of at least one column. A budget of 0 sets no limit. Close or Abort must follow.
+func NewWriter(out io.Writer, columns []Column, resources memory.Resources) *Writer {
+	const leastWorkers, mostWorkers, costPerByte = 2, 9, 5 // one worker is being filled
+	affordable := int(cmp.Or(resources.Budget, math.MaxInt64) / costPerByte)
+	w := &Writer{out: out, declared: columns, backlog: backlog{spill: spool.NewSpill(resources.TempDir)}, groupSize: min(max(affordable/leastWorkers, leastGroupSize), mostGroupSize)}
+	w.idle = make(chan *worker, max(leastWorkers, min(resources.Threads+1, affordable/w.groupSize, mostWorkers)))
 	for _, c := range columns {
 		w.candidates = append(w.candidates, newCandidates(c))
 	}
@@ -78,8 +83,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 		size, rows, isFull := w.measure(rest)
 		lines := &w.filling.lines
-		if len(*lines)+size > cap(*lines) && len(*lines) > groupSize/64 { // a small output stays small
-			*lines = append(memory.NewHuge(max(groupSize+groupSize/8, 2*(len(*lines)+size)))[:0], *lines...)
+		if len(*lines)+size > cap(*lines) && len(*lines) > w.groupSize/64 { // a small output stays small
+			*lines = append(memory.NewHuge(max(w.groupSize+w.groupSize/8, 2*(len(*lines)+size)))[:0], *lines...)
 		}
 		*lines, rest, w.rows = append(*lines, rest[:size]...), rest[size:], w.rows+rows
 		if isFull {
@@ -91,7 +96,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 // measure returns how much of some text belongs to the group that is being filled.
 func (w *Writer) measure(text []byte) (size, rows int, isFull bool) {
-	if room := max(0, groupSize-len(w.filling.lines)); room < len(text) {
+	if room := max(0, w.groupSize-len(w.filling.lines)); room < len(text) {
 		if end := bytes.IndexByte(text[room:], '\n'); end >= 0 {
 			text, isFull = text[:room+end+1], true
 		}
