@@ -2,9 +2,9 @@ package aggregate
 
 import (
 	"math"
-	"slices"
 
 	"mrtools/internal/decimal"
+	"mrtools/internal/vector"
 )
 
 // oneRowCell is a cell that can take a whole batch into one state, and keep its work in registers meanwhile.
@@ -39,15 +39,8 @@ func (c sumCell) addAll(state State, b *Batch) bool {
 	if values.Wide != nil || values.Bound > math.MaxInt64/uint64(len(b.Rows)) {
 		return false
 	}
-	total, units, count := int64(0), values.Units[:len(b.Rows)], len(b.Rows) // an empty number is 0
-	for ; len(units) >= 4; units = units[4:] {
-		total += (units[0] + units[1]) + (units[2] + units[3])
-	}
-	for _, n := range units {
-		total += n
-	}
-	if count -= values.CountEmpty(); count > 0 {
-		c.includeProduct(state, total, 1, values.Scale, uint64(count))
+	if count := len(b.Rows) - values.CountEmpty(); count > 0 { // an empty number is 0
+		c.includeProduct(state, vector.TotalsOf(values.Units[:len(b.Rows)]).Sum, 1, values.Scale, uint64(count))
 	}
 	return true
 }
@@ -59,10 +52,11 @@ func (c extremeCell) addAll(state State, b *Batch) bool {
 	if values.Wide != nil || values.Empty != nil || b.HoldsTimes(c.input) {
 		return false
 	}
-	best := slices.Max[[]int64]
+	totals := vector.TotalsOf(values.Units[:len(b.Rows)])
+	best := totals.Greatest
 	if c.sign < 0 {
-		best = slices.Min
+		best = totals.Least
 	}
-	c.offer(state, decimal.New(best(values.Units[:len(b.Rows)]), values.Scale))
+	c.offer(state, decimal.New(best, values.Scale))
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"mrtools/internal/memory"
+	"mrtools/internal/vector"
 )
 
 // A value that is too long for a short still fits one if it is made of digits and their neighbours in ASCII, as 64-bit
@@ -18,14 +19,39 @@ const (
 // toShort takes a value that is followed by padding.
 func toShort(row uint32, value []byte) (_ short, fits bool) {
 	if len(value) <= shortValue {
-		return newShort(row, value), true
-	} else if len(value) > packedValue || value[0]-beforeFirst > 0xf {
+		return shortOf(row, value, 0, len(value)), true
+	} else if len(value) > packedValue {
 		return short{}, false
 	}
 	first, firstFits := packEight(memory.Word(value, 0), 8)
+	if !firstFits {
+		return short{}, false
+	}
 	second, secondFits := packEight(memory.Word(value, 8), min(len(value)-8, 8))
 	third, thirdFits := packEight(memory.Word(value, 16), max(len(value)-16, 0))
-	return short{uint64(row)<<32 | first, second<<32 | third | packedMark}, firstFits && secondFits && thirdFits
+	return short{uint64(row)<<32 | first, second<<32 | third | packedMark}, secondFits && thirdFits
+}
+
+// toShorts fills the start of shorts with the texts that fit, and that of others with the indexes of the rest.
+func toShorts(shorts []short, others, rows []uint32, texts *vector.Texts) ([]short, []uint32) {
+	// Long and short texts may alternate, so the first pass has no branch.
+	count, longer := 0, 0
+	for i, span := range texts.Spans[:len(rows)] {
+		length := int(span.To - span.From)
+		shorts[count], others[longer] = shortOf(rows[i], texts.Data, int(span.From), length&0xf), uint32(i)
+		isLonger := int(uint(shortValue-length) >> 63)
+		count, longer = count+1-isLonger, longer+isLonger
+	}
+	left := others[:0]
+	for _, i := range others[:longer] {
+		if s, fits := toShort(rows[i], texts.At(int(i))); fits {
+			shorts[count] = s
+			count++
+		} else {
+			left = append(left, i)
+		}
+	}
+	return shorts[:count], left
 }
 
 // packEight packs the first characters of a little-endian word into 32 bits, the first in the highest.

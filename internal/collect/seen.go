@@ -5,6 +5,7 @@ import (
 
 	"github.com/parquet-go/bitpack/unsafecast"
 
+	"mrtools/internal/aggregate/arena"
 	"mrtools/internal/aggregate/hashtable"
 	"mrtools/internal/memory"
 	"mrtools/internal/vector"
@@ -18,9 +19,15 @@ const leastSeenSize = 256 * memory.KiB
 
 // seenShorts remembers the latest short for each hash, so that most repeats need not be kept. It gives up if it finds few.
 type seenShorts struct {
+	memory       arena.Arena
 	slots        []short
 	places       []uint32 // in words
 	asked, found int
+}
+
+func (s *seenShorts) release() {
+	s.memory.Release()
+	*s = seenShorts{}
 }
 
 // dropRepeats returns the shorts that it does not remember. It grows with their number, up to a size in bytes.
@@ -30,7 +37,11 @@ func (s *seenShorts) dropRepeats(shorts []short, mostSize int) []short {
 		return shorts
 	}
 	if size := max(leastSeenSize, 8*len(s.slots)*shortSize); s.asked-s.found >= 4*len(s.slots) && size <= mostSize {
-		s.slots = memory.View[short](memory.NewHuge(size))
+		s.memory.Release()
+		s.memory = arena.Arena{Limit: size, Huge: size >= memory.HugePage}
+		s.memory.Allocate(size)
+		s.slots = memory.View[short](s.memory.Bytes[:size])
+		clear(s.slots) // a fresh page that is read first takes a second fault, which interrupts every core
 	}
 	places, shift := vector.Resize(&s.places, len(shorts)), bits.LeadingZeros64(uint64(len(s.slots)-1))
 	for i, value := range shorts {

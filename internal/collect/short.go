@@ -26,11 +26,11 @@ const (
 	shortValue = 11 // fits a number of 19 digits in its ordered form
 )
 
-// newShort takes a value that is followed by padding.
-func newShort(row uint32, value []byte) short {
-	head, tail := key.Words(value, 0, len(value))
+// shortOf takes a value in data, which padding follows.
+func shortOf(row uint32, data []byte, from, length int) short {
+	head, tail := key.Words(data, from, length)
 	head, tail = bits.ReverseBytes64(head), bits.ReverseBytes64(tail)
-	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(len(value))}
+	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(length)}
 }
 
 // extend returns n more shorts, to be filled in.

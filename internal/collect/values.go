@@ -13,6 +13,7 @@ import (
 	"mrtools/internal/expr"
 	"mrtools/internal/extsort"
 	"mrtools/internal/memory"
+	"mrtools/internal/vector"
 )
 
 // valueStore holds the values of a table's lists, and sorts them by row, list and value. A small hash
@@ -78,6 +79,7 @@ func (v *valueStore) release() {
 	v.scratch.Release()
 	for i := range v.shorts {
 		v.shorts[i].Release()
+		v.shorts[i].seen.release()
 		v.unsorted[i].release()
 	}
 }
@@ -101,32 +103,26 @@ func (v *valueStore) addBatch(rows []uint32, b *aggregate.Batch, keys int) (err 
 
 func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error {
 	texts, held := &b.Texts[v.lists[list].Input], &v.shorts[list]
-	others := v.others[:0]
+	others := vector.Resize(&v.others, len(rows))
 	if held.inUse || v.mayHoldIntegers(list) {
-		shorts, count := held.extend(len(rows)), 0
-		for i, row := range rows {
-			var fits bool
-			if shorts[count], fits = toShort(row, texts.At(i)); fits {
-				count++
-			} else {
-				others = append(others, uint32(i))
-			}
-		}
-		if shorts = shorts[:count]; v.lists[list].OnlySize {
+		var shorts []short
+		if shorts, others = toShorts(held.extend(len(rows)), others, rows, texts); v.lists[list].OnlySize {
 			shorts = held.seen.dropRepeats(shorts, v.seenSize)
 		}
 		held.hasTexts = held.hasTexts || slices.ContainsFunc(shorts, func(s short) bool { return !s.holdsInteger() })
 		held.Used -= shortSize * (len(rows) - len(shorts))
 		v.size += 2 * shortSize * len(shorts)
 	} else {
-		for i := range rows {
-			others = append(others, uint32(i))
+		for i := range others {
+			others[i] = uint32(i)
 		}
 	}
-	v.others, held.hasTexts = others, held.hasTexts || len(others) > 0
+	held.hasTexts = held.hasTexts || len(others) > 0
 	for _, i := range others {
-		if err := v.stage(rows[i], &aggregate.Item{List: list, Value: texts.At(int(i)), Count: 1}, b.Base+uint64(b.Rows[i]), 0); err != nil {
-			return err
+		if v.stage(rows[i], list, texts.At(int(i)), 1, b.Base+uint64(b.Rows[i]), 0); v.stageIsFull() {
+			if err := v.passStaged(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -161,21 +157,27 @@ func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index
 		v.size += 2 * shortSize
 		return nil
 	}
-	return v.stage(row, next, ordinal, index)
+	if v.stage(row, next.List, next.Value, next.Count, ordinal, index); v.stageIsFull() {
+		return v.passStaged()
+	}
+	return nil
 }
 
 // stage sends a value on its way to recent.
-func (v *valueStore) stage(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
-	start := len(v.data)
-	v.data = append(binary.BigEndian.AppendUint32(v.data, row), byte(next.List))
-	if v.lists[next.List].InputOrder {
-		v.data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(v.data, ordinal), index)
+func (v *valueStore) stage(row uint32, list int, value []byte, count, ordinal uint64, index uint32) {
+	data := append(binary.BigEndian.AppendUint32(v.data, row), byte(list))
+	if v.lists[list].InputOrder {
+		data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(data, ordinal), index)
 	}
-	v.data = append(v.data, next.Value...)
-	v.staged, v.counts = append(v.staged, expr.Span{From: uint32(start), To: uint32(len(v.data))}), append(v.counts, next.Count)
-	if len(v.staged) < aggregate.BatchRows && len(v.data) < aggregate.StageSize {
-		return nil
-	}
+	data = append(data, value...)
+	v.data, v.staged, v.counts = data, append(v.staged, expr.Span{From: uint32(len(v.data)), To: uint32(len(data))}), append(v.counts, count)
+}
+
+func (v *valueStore) stageIsFull() bool {
+	return len(v.staged) >= aggregate.BatchRows || len(v.data) >= aggregate.StageSize
+}
+
+func (v *valueStore) passStaged() error {
 	v.countStaged()
 	if v.recent.Size(aggregate.BatchRows) < v.recentLimit {
 		return nil
@@ -240,7 +242,7 @@ func (v *valueStore) sortRecent() error {
 func (v *valueStore) drain(bulk bool, use func(row uint32, next *aggregate.Item) error, end func() error) error {
 	stays := func(list int) bool { return bulk && v.lists[list].OnlySize }
 	for list := range v.shorts {
-		if v.shorts[list].seen = (seenShorts{}); stays(list) { // the rows will stand for other keys
+		if v.shorts[list].seen.release(); stays(list) { // the rows will stand for other keys
 			continue
 		}
 		if err := v.shorts[list].drain(list, &v.scratch, use, end); err != nil {

@@ -170,7 +170,7 @@ func (s *Scan) offerGroup(b *Best, group int) (greatest int64, err error) {
 			if !ok {
 				return 0, errNotFinite
 			}
-			best := slices.Max(ranks)
+			best := vector.TotalsOf(ranks).Greatest
 			if greatest = max(greatest, best); best > b.cutoff.Load() {
 				b.offer(ranks)
 			}

@@ -2,8 +2,8 @@ package parquet
 
 import "github.com/parquet-go/bitpack/unsafecast"
 
-// allBelow reports whether every number is less than limit, which is at most 2^31. It takes two in each step.
-func allBelow(numbers []uint32, limit uint32) bool {
+// allBelowPortable reports whether every number is less than limit, which is at most 2^31. It takes two in each step.
+func allBelowPortable(numbers []uint32, limit uint32) bool {
 	const lanes = 1<<32 + 1
 	bias, pairs := uint64(1<<31-limit)*lanes, unsafecast.Slice[uint64](numbers)
 	var seen uint64
@@ -17,8 +17,8 @@ func allBelow(numbers []uint32, limit uint32) bool {
 	return seen&(lanes<<31) == 0
 }
 
-// countDefined counts the levels that are the greatest. It takes two in each step.
-func countDefined(defs []uint32, greatest uint32) int {
+// countDefinedPortable counts the levels that are the greatest. It takes two in each step.
+func countDefinedPortable(defs []uint32, greatest uint32) int {
 	const lanes = 1<<32 + 1
 	bias, counts := uint64(1<<31-greatest)*lanes, uint64(0)
 	for _, pair := range unsafecast.Slice[uint64](defs) {
@@ -30,9 +30,9 @@ func countDefined(defs []uint32, greatest uint32) int {
 	return int(counts>>32 + counts&(1<<32-1))
 }
 
-// spread gives each entry its code: the next of codes, of which there is one too many, or else null.
+// spreadPortable gives each entry its code: the next of codes, of which there is one too many, or else null.
 // It has no branch, which nulls here and there would mispredict.
-func spread(out, codes, defs []uint32, greatest, null uint32) []uint32 {
+func spreadPortable(out, codes, defs []uint32, greatest, null uint32) []uint32 {
 	next := uint32(0)
 	for i, def := range defs[:len(out)] {
 		isDefined := (greatest - 1 - def) >> 31
@@ -52,8 +52,8 @@ func keepMarked(out, rows, codes []uint32, marks []uint8) []uint32 {
 	return out[:kept]
 }
 
-// keepWithin returns the rows whose values lie from low up to low+span, where the sum may wrap around.
-func keepWithin(out, rows []uint32, values []int64, low, span uint64) []uint32 {
+// keepWithinPortable returns the rows whose values lie from low up to low+span, where the sum may wrap around.
+func keepWithinPortable(out, rows []uint32, values []int64, low, span uint64) []uint32 {
 	kept := 0
 	for i, value := range values[:len(rows)] {
 		out[kept] = rows[i]

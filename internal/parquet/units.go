@@ -60,27 +60,10 @@ func (p *pool) numberAll() (ok bool) {
 			return false
 		}
 	}
-	bound, anyNegative := boundOf(units)
-	p.numbers = vector.Numbers{Units: units, Scale: scale, Bound: bound}
-	return bound < greatestUnit && (!p.isUnsigned || !anyNegative)
-}
-
-// boundOf returns a number that no magnitude exceeds.
-func boundOf(units []int64) (bound uint64, anyNegative bool) {
-	all, rest := int64(0), units
-	for ; len(rest) >= 4; rest = rest[4:] {
-		all |= rest[0] | rest[1] | rest[2] | rest[3]
-	}
-	for _, n := range rest {
-		all |= n
-	}
-	if all >= 0 {
-		return uint64(all), false
-	}
-	for _, n := range units {
-		bound |= uint64(max(n, -n))
-	}
-	return bound, true
+	totals := vector.TotalsOf(units)
+	least, greatest := min(totals.Least, 0), max(totals.Greatest, 0)
+	p.numbers = vector.Numbers{Units: units, Scale: scale, Bound: max(-uint64(least), uint64(greatest))}
+	return p.numbers.Bound < greatestUnit && (!p.isUnsigned || least == 0)
 }
 
 // floatsToUnits finds the least scale at which each float is the nearest to a decimal whose units are below limit.
