@@ -28,8 +28,8 @@ const (
 
 // shortOf takes a value in data, which padding follows.
 func shortOf(row uint32, data []byte, from, length int) short {
-	head, tail := key.Words(data, from, length)
-	head, tail = bits.ReverseBytes64(head), bits.ReverseBytes64(tail)
+	masks := &key.Masks[length] // with key.Words, this function would not be inlined
+	head, tail := bits.ReverseBytes64(memory.Word(data, from)&masks[0]), bits.ReverseBytes64(memory.Word(data, from+8)&masks[1])
 	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(length)}
 }
 
