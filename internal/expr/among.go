@@ -12,11 +12,12 @@ import (
 func checkIn(c *call) (*value, error) {
 	subject, items, isNegated := c.args[0], c.args[1:], c.name == "not in"
 	if found, asNumbers := c.lookUp(subject, items); found != nil {
-		if isNegated && asNumbers {
+		switch {
+		case isNegated && asNumbers:
 			found = c.join(and, c.present(subject), c.not(found))
-		} else if isNegated {
+		case isNegated:
 			found = c.not(found)
-		} else {
+		default:
 			found.anyOf = c.equalities(subject, items)
 		}
 		return numeric(found), nil
