@@ -19,7 +19,7 @@ import (
 	"mrtools/internal/clustertest"
 )
 
-var faults = flag.Int("faults", 40, "how many kills and cable faults TestClusterFollowsThroughFaults makes")
+var faults = flag.Int("faults", 60, "how many kills and cable faults TestClusterFollowsThroughFaults makes")
 
 // fleet is three hosts, each with a log that outlives its reboots.
 type fleet struct {
@@ -102,7 +102,7 @@ func TestClusterFollowsThroughFaults(t *testing.T) {
 				f.logs[host].rotate()
 			}
 		}
-		time.Sleep(time.Duration(f.rng.Int64N(int64(600 * time.Millisecond))))
+		time.Sleep(time.Duration(f.rng.Int64N(int64(300 * time.Millisecond))))
 		switch host, n := hostNames[f.rng.IntN(len(hostNames))], f.rng.IntN(40); {
 		case n < 16:
 			kills[n%2]()

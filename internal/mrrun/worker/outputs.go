@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,12 +23,13 @@ import (
 	"mrtools/internal/temp"
 )
 
-// outputs holds the map output made on this host. It lies in a nameless spool or, if it is to be kept
+// outputs holds the map output made on this host. It lies in nameless spools or, if it is to be kept
 // for --resume, in a directory where each run adds a spool and an index of its own.
 type outputs struct {
-	spool *spool.File
-	dir   string
-	index *os.File // a line of JSON for each output
+	spools []*spool.File // which take turns, since the kernel lets only one thread at a time write to a file
+	turn   atomic.Int64
+	dir    string
+	index  *os.File // a line of JSON for each output
 
 	mu   sync.Mutex
 	byID map[uint64]*output
@@ -50,7 +52,10 @@ func privateName(setup *protocol.Setup) string {
 }
 
 func openOutputs(setup *protocol.Setup) (*outputs, error) {
-	o := &outputs{spool: spool.Temp(setup.TempDir), byID: map[uint64]*output{}}
+	o := &outputs{byID: map[uint64]*output{}}
+	for range min(2*max(setup.Threads, 1), 32) {
+		o.spools = append(o.spools, spool.Temp(setup.TempDir))
+	}
 	if setup.Token == "" {
 		return o, nil
 	}
@@ -77,7 +82,8 @@ func (o *outputs) openKept() error {
 		return err
 	}
 	run := filepath.Join(o.dir, rand.Text())
-	if o.spool, err = spool.Open(run); err == nil {
+	kept, err := spool.Open(run)
+	if o.spools = []*spool.File{kept}; err == nil {
 		o.index, err = os.Create(run + ".index")
 	}
 	return err
@@ -102,7 +108,7 @@ func (o *outputs) ids() []uint64 { return slices.Collect(maps.Keys(o.byID)) }
 func (o *outputs) remove() error { return os.RemoveAll(o.dir) }
 
 func (o *outputs) begin(id uint64) *output {
-	return &output{ID: id, Parts: map[int][]spool.Extent{}, spool: o.spool}
+	return &output{ID: id, Parts: map[int][]spool.Extent{}, spool: o.spools[o.turn.Add(1)%int64(len(o.spools))]}
 }
 
 func (k *output) add(part int, lines []byte) (err error) {
