@@ -47,6 +47,7 @@ type Options struct {
 	Launcher string // a row's Option; "" for this machine alone
 	Value    string // of that option
 	SSH      string // the command to use in place of ssh
+	IsBrief  bool   // little data will travel, so a quick start counts for more than a fast link
 }
 
 // New returns the chosen launcher.

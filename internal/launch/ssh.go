@@ -16,9 +16,10 @@ import (
 type ssh struct {
 	list    string // or @FILE
 	command string // "" for ssh itself
+	isBrief bool
 }
 
-func newSSH(options Options) Launcher { return ssh{options.Value, options.SSH} }
+func newSSH(options Options) Launcher { return ssh{options.Value, options.SSH, options.IsBrief} }
 
 func (s ssh) Hosts() ([]Host, error) {
 	path, inFile := strings.CutPrefix(s.list, "@")
@@ -48,7 +49,7 @@ func (s ssh) Shell(host Host) *exec.Cmd {
 func (s ssh) fasterCiphers(args []string) []string {
 	const slow, fast = "chacha20-poly1305@openssh.com", "aes128-gcm@openssh.com"
 	isOpenSSH := s.command == "" || strings.HasPrefix(s.command, "ssh ")
-	if hasAES := cpu.X86.HasAES || cpu.ARM64.HasAES; !hasAES || !isOpenSSH {
+	if hasAES := cpu.X86.HasAES || cpu.ARM64.HasAES; !hasAES || !isOpenSSH || s.isBrief {
 		return nil
 	}
 	settings, _ := s.with(append([]string{"-G"}, args...)).Output() // the connection reports what is wrong

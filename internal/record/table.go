@@ -99,7 +99,7 @@ func grow(list []uint32, room int) []uint32 {
 	if cap(list)-len(list) >= room {
 		return list
 	}
-	return append(make([]uint32, 0, 2*len(list)+2*room), list...) // slices.Grow would touch every page
+	return append(make([]uint32, 0, 2*len(list)+room), list...) // slices.Grow would touch every page
 }
 
 // Len returns the number of rows.

@@ -135,7 +135,7 @@ func (w channelWriter) Write(p []byte) (int, error) {
 // pack compresses a block. Data that does not shrink to half is worth that only on a slow link. So packing then
 // rests for a moment, in which a fast link carries many blocks, and a slow one not even this one.
 func (s *Stream) pack(data []byte) []byte {
-	const rest = 5 * time.Millisecond
+	const rest = 2 * time.Millisecond
 	s.packed = s2.Encode(s.packed[:cap(s.packed)], data) //nolint:staticcheck // it is kept up, and its successor would be one more library
 	if len(s.packed) > len(data)/2 {
 		s.plainUntil = time.Now().Add(rest)

@@ -21,9 +21,21 @@ func init() {
 	add(
 		row{name: "mrtail: --hosts, a 500 MB backlog of random letters", data: []string{"backlog.tsv"}, measure: onCluster(hostsBacklog("backlog.tsv"))},
 		row{name: "mrtail: --hosts, a 400 MB backlog of an access log", data: []string{"access.log"}, measure: onCluster(hostsBacklog("access.log"))},
+		row{name: "mrtail: --hosts, the random letters over a link of 1 Gbit/s", data: []string{"backlog.tsv"}, measure: onCluster(overGigabit(hostsBacklog("backlog.tsv")))},
+		row{name: "mrtail: --hosts, the access log over a link of 1 Gbit/s", data: []string{"access.log"}, measure: onCluster(overGigabit(hostsBacklog("access.log")))},
 		row{name: "mrtail: --hosts, -f on three", measure: onCluster(hostsFollowing(3))},
 		row{name: "mrtail: --hosts, -f on fifty", measure: onHosts(50, hostsFollowing(50))},
 	)
+}
+
+// overGigabit slows h1's link. Otherwise only the cores limit it, and both of its ends share those.
+func overGigabit(measure measurement) measurement {
+	return func() (string, bool, error) {
+		if _, err := execute(runHostsScript+`on "$CLUSTER" h1 tc qdisc add dev eth0 root tbf rate 1gbit burst 512k latency 20ms`, nil); err != nil {
+			return "", false, err
+		}
+		return measure()
+	}
 }
 
 func hostsBacklog(log string) measurement {

@@ -36,7 +36,10 @@ type Options struct {
 	Output, Leave       string
 	Codec               codec.Codec
 
-	Where             struct{ Launcher, Value, SSH string }
+	Where struct {
+		Launcher, Value, SSH string
+		IsBrief              bool
+	}
 	Spark             string
 	Slots, LocalSlots int // the defaults for other hosts (0 for their CPUs), and for this one
 	Budget            int64
