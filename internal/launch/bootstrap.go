@@ -37,9 +37,10 @@ func (s *Starter) bootstrap(p *Process) error {
 	}
 	// A transfer may be slow, but not stop.
 	extend := pipe.Tap(func([]byte) { _ = p.to.SetDeadline(time.Now().Add(timeout)) })
+	system := strings.ToUpper(runtime.GOOS[:1]) + runtime.GOOS[1:] // as uname spells it
 	marker, out := rand.Text(), &store.WatchedWriter{Writer: io.MultiWriter(extend, p.to)}
 	_, _ = fmt.Fprintf(out, "marker=%s worker=%s system='%s %s' hash=%s tools='%s'\n%s", // a failure shows as no answer
-		marker, s.Tool, runtime.GOOS, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
+		marker, s.Tool, system, runtime.GOARCH, tools.Hash()[:32], strings.Join(sizes, " "), bootstrapScript)
 	for {
 		_ = p.from.SetDeadline(time.Now().Add(timeout))
 		verb, object, err := awaitMarker(p.Reader, marker)

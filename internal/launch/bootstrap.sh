@@ -51,7 +51,7 @@
 	*\ x86_64) found="${found% *} amd64" ;;
 	*\ aarch64) found="${found% *} arm64" ;;
 	esac
-	if [ "$(echo "$found" | tr '[:upper:]' '[:lower:]')" != "$system" ]; then
+	if [ "$found" != "$system" ]; then
 		installed=$(PATH=$PATH:$HOME/.local/bin:$HOME/bin:$HOME/go/bin:/usr/local/bin:/opt/homebrew/bin && command -v "$worker") ||
 			{ say foreign "$found"; exit; }
 		for cache; do create 2>/dev/null && start "$installed"; done

@@ -55,8 +55,11 @@ func (s seeker) walk(offset, bound int64, next func(offset, step int64) (sample,
 		case !found || ahead.latest >= bound:
 			return cut, true
 		case passed <= allowed/2:
-			step = min(2*step, longestStep(s.end-s.records))
+			step *= 2
+		case passed <= allowed:
+			step = step * allowed / passed * 15 / 16 // a little short, as the time that is left shrinks
 		}
+		step = min(max(step, sampleSize), longestStep(s.end-s.records))
 		cut, offset, latest = ahead.start, ahead.end, max(latest, ahead.latest)
 	}
 }

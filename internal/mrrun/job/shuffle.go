@@ -36,11 +36,13 @@ func (c *compiler) aggregate() error {
 	} else if c.Input.Encodes() {
 		last = c.mrreduce(merge, c.args(optFrom, optLogFormat, optCSV, optNames, optTo, optTypes, optSeparator, optWhitespace), c.args(ranking...), lines[1:])
 	}
+	lastsFault := make(chan error, 1)
+	go func() { // each answer takes the start of a process
+		_, err := c.Ask(last.Args, "")
+		lastsFault <- err
+	}()
 	tool, err := c.Ask(partial.Args, "")
-	if err == nil {
-		_, err = c.Ask(last.Args, "")
-	}
-	if err != nil {
+	if err = cmp.Or(err, <-lastsFault); err != nil {
 		return err
 	}
 	if c.Map == "" {
