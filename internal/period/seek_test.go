@@ -81,9 +81,9 @@ func between(r *rand.Rand, least, most float64) float64 {
 	return least * math.Pow(most/least, r.Float64())
 }
 
-func randomLog(r *rand.Rand, leastBytes, mostBytes float64) modelLog {
+func randomLog(r *rand.Rand, leastBytes float64) modelLog {
 	return modelLog{
-		lines: int64(between(r, leastBytes, mostBytes) / lineSize), start: 1.8e9, seconds: between(r, 600, 30*86400),
+		lines: int64(between(r, leastBytes, 20*memory.GiB) / lineSize), start: 1.8e9, seconds: between(r, 600, 30*86400),
 		swing: []float64{0, 0.5, 0.8}[r.IntN(3)], phase: 7 * r.Float64(), jitter: []int64{0, 5, 299}[r.IntN(3)],
 	}
 }
@@ -91,7 +91,7 @@ func randomLog(r *rand.Rand, leastBytes, mostBytes float64) modelLog {
 func TestNoJoinOfTwoLogsFoolsTheProbes(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		j := joined{randomLog(r, smallestSought, 20*memory.GiB), randomLog(r, lineSize, 20*memory.GiB)}
+		j := joined{randomLog(r, smallestSought), randomLog(r, lineSize)}
 		r.Shuffle(2, func(a, b int) { j[a], j[b] = j[b], j[a] })
 		if r.IntN(3) == 0 { // twins behind one balancer have the same pace, which hides their join best
 			j[1].seconds = j[0].seconds * float64(j[1].lines) / float64(j[0].lines)
@@ -113,7 +113,7 @@ func TestNoJoinOfTwoLogsFoolsTheProbes(t *testing.T) {
 func TestNoLongStretchHidesBetweenTheProbes(t *testing.T) {
 	for seed := range uint64(*seeds / 10) {
 		r := rand.New(rand.NewPCG(seed, 2))
-		before, after := randomLog(r, smallestSought, 20*memory.GiB), randomLog(r, smallestSought, 20*memory.GiB)
+		before, after := randomLog(r, smallestSought), randomLog(r, smallestSought)
 		end, _ := before.timeOf(before.lines)
 		after.start = float64(end)
 		limit := longestStep(joined{before, after}.size() * 101 / 100)
@@ -127,7 +127,7 @@ func TestNoLongStretchHidesBetweenTheProbes(t *testing.T) {
 func TestProbesReadLittleOfAnOrderedLog(t *testing.T) {
 	for seed := range uint64(*seeds / 10) {
 		r := rand.New(rand.NewPCG(seed, 3))
-		l := randomLog(r, memory.GiB, 20*memory.GiB)
+		l := randomLog(r, memory.GiB)
 		l.seconds = between(r, 10*86400, 400*86400)
 		since, _ := l.timeOf(r.Int64N(l.lines))
 		if from, to, probed := (joined{l}).seek(since, since+900); (to-from)*lineSize+probed > l.lines*lineSize*15/1000 {

@@ -25,7 +25,18 @@ func init() {
 		row{name: "mrtail: --hosts, the access log over a link of 1 Gbit/s", data: []string{"access.log"}, measure: onCluster(overGigabit(hostsBacklog("access.log")))},
 		row{name: "mrtail: --hosts, -f on three", measure: onCluster(hostsFollowing(3))},
 		row{name: "mrtail: --hosts, -f on fifty", measure: onHosts(50, hostsFollowing(50))},
+		row{name: "mrtail: --hosts, -f on 200, most of them other names for one", measure: onCluster(withAliases(hostsFollowing(200)))},
 	)
+}
+
+// withAliases makes h4 and all later names lead to h3. Each still gets a connection and a worker.
+func withAliases(measure measurement) measurement {
+	return func() (string, bool, error) {
+		if _, err := execute(`printf 'Host h*\nHostName 192.0.2.13\n' >>"$CLUSTER/ssh_config"`, nil); err != nil {
+			return "", false, err
+		}
+		return measure()
+	}
 }
 
 // overGigabit slows h1's link. Otherwise only the cores limit it, and both of its ends share those.
