@@ -54,6 +54,9 @@ func decodeFooter(footer []byte) (meta format.FileMetaData, groups []rowGroup, e
 		if id != rowGroupsField || kind != thriftList {
 			return false
 		}
+		if groups != nil { // their rows would be read twice
+			w.fail()
+		}
 		start := w.at
 		w.eachStruct(func() { groups = append(groups, w.rowGroup()) })
 		rest = slices.Concat(footer[:start], []byte{thriftStruct}, footer[w.at:]) // that is an empty list
