@@ -26,7 +26,7 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("damaged %s data: %v", e.Codec, e.Err)
 }
 
-// refusal is a format that is not text.
+// refusal is of bytes that are not text.
 type refusal struct{ error }
 
 func (r refusal) Unwrap() error { return r.error }

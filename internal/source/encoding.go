@@ -26,7 +26,7 @@ func (t *Text) transcode(text io.Reader, name string) error {
 // fromUTF16 goes on with the text after a byte order mark of UTF-16.
 func (t *Text) fromUTF16(start *peeked, order unicode.Endianness) {
 	start.head = start.head[len("\xff\xfe"):]
-	t.Reader = transform.NewReader(start, NewStrictDecoder(unicode.UTF16(order, unicode.IgnoreBOM), "UTF-16"))
+	t.Reader = transform.NewReader(start, NewStrictDecoder(unicode.UTF16(order, unicode.IgnoreBOM), markedEncoding))
 	t.Verbatim, t.Marked = false, true
 }
 

@@ -13,8 +13,14 @@ import (
 // replacement is what a decoder writes for bytes that mean nothing. To let it pass would make different values equal.
 const replacement = string(utf8.RuneError)
 
+const markedEncoding = "UTF-16, which its first bytes promise"
+
 func notEncodedError(line int, name string) error {
-	return hint.Errorf("give --encoding the one that the file was saved in; or drop such bytes, with iconv -c", "line %d has bytes that are not %s", line, name)
+	remedy := "give --encoding the one that the file was saved in; or drop such bytes, with iconv -c"
+	if name == markedEncoding { // which --encoding does not overrule
+		remedy = "drop such bytes, with iconv -c -f utf-16 -t utf-8; if the first two bytes are no byte order mark, give --raw"
+	}
+	return refusal{hint.Errorf(remedy, "line %d has bytes that are not %s", line, name)}
 }
 
 // NewStrictDecoder returns a decoder that refuses the bytes which mean nothing in an encoding.
@@ -38,7 +44,7 @@ func (d *strictDecoder) Transform(dst, src []byte, atEOF bool) (size, used int, 
 	good := d.goodLength(dst[:size], src)
 	d.lines += bytes.Count(dst[:good], []byte{'\n'})
 	if good < size {
-		return 0, 0, notEncodedError(d.lines+1, d.name)
+		return good, 0, notEncodedError(d.lines+1, d.name)
 	}
 	return size, used, err
 }
