@@ -68,7 +68,7 @@ func TestReducersKeepEnoughForTheTop(t *testing.T) {
 
 func TestACallerCarriesKindsToTheMerge(t *testing.T) {
 	const options, want = "--from json --to json -k zip,n -a first:id ", `{"zip":"123","n":4,"id_first":"5"}` + "\n"
-	partial, report := runCalled(t, caller.Call{}, `{"zip":"123","n":4,"id":"5"}`+"\n", strings.Fields(options+"--partial")...)
+	partial, report := runCalled(t, caller.Call{PassesKinds: true}, `{"zip":"123","n":4,"id":"5"}`+"\n", strings.Fields(options+"--partial")...)
 	if got, _ := runCalled(t, caller.Call{Kinds: report.Kinds}, partial, strings.Fields(options+"--merge")...); got != want {
 		t.Errorf("got %s", got)
 	}
