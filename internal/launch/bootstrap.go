@@ -48,6 +48,7 @@ func (s *Starter) bootstrap(p *Process) error {
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return fmt.Errorf("%w in %v", errNoAnswer, timeout)
 		case err != nil:
+			p.awaitLastWords(5 * time.Second) // they tell whether to try again, and on a busy machine they come late
 			return errNoAnswer
 		case verb == "start":
 			return errors.Join(p.from.SetDeadline(time.Time{}), p.to.SetDeadline(time.Time{}))

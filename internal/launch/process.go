@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"sync/atomic"
@@ -21,8 +22,10 @@ const shutdownTimeout = 12 * time.Second
 type Process struct {
 	*bufio.Reader
 	from, to *os.File
+	said     *os.File // its stderr
 	group    *shell.Group
 	stderr   shell.Tail
+	hasSaid  chan struct{} // all that it has to say
 	exited   chan struct{}
 	serving  atomic.Bool   // the worker may have tasks to stop
 	patience time.Duration // for that
@@ -36,13 +39,19 @@ func (p *Process) Close() error { return p.to.Close() }
 // Abandon ends the connection without waiting for the worker. It returns what ssh or srun last said.
 func (p *Process) Abandon() string {
 	p.serving.Store(false)
-	select {
-	case <-p.exited:
-	case <-time.After(200 * time.Millisecond): // one that is ending by itself says why
-	}
+	p.awaitLastWords(200 * time.Millisecond)
 	stderr := p.stderr.Line()
 	go p.stop()
 	return stderr
+}
+
+// awaitLastWords lets a process that is ending by itself say why. The wait needs a limit even then, because a shared
+// connection's master keeps stderr open after ssh has gone.
+func (p *Process) awaitLastWords(limit time.Duration) {
+	select {
+	case <-p.hasSaid:
+	case <-time.After(limit):
+	}
 }
 
 func (p *Process) stop() {
@@ -58,7 +67,7 @@ func (p *Process) stop() {
 	default:
 		p.group.Stop()
 	}
-	_ = p.from.Close()
+	_, _ = p.from.Close(), p.said.Close()
 }
 
 func startProcess(cmd *exec.Cmd, patience time.Duration) (*Process, error) {
@@ -72,14 +81,25 @@ func startProcess(cmd *exec.Cmd, patience time.Duration) (*Process, error) {
 		return nil, errors.Join(err, to.Close())
 	}
 	defer stdout.Close() //nolint:errcheck // the child has its own
+	said, stderr, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, to.Close(), from.Close())
+	}
+	defer stderr.Close() //nolint:errcheck // the child has its own
 	pipe.Enlarge(to)
 	pipe.Enlarge(from)
-	p := &Process{Reader: bufio.NewReader(from), from: from, to: to, stderr: shell.Tail{Most: 2000}, exited: make(chan struct{}), patience: patience}
-	// A shared connection's master keeps stderr open after ssh has gone.
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &p.stderr, 100*time.Millisecond
-	if p.group, err = shell.Start(context.Background(), cmd); err != nil {
-		return nil, errors.Join(fmt.Errorf("starting %s: %w", cmd.Args[0], err), to.Close(), from.Close())
+	p := &Process{
+		Reader: bufio.NewReader(from), from: from, to: to, said: said, stderr: shell.Tail{Most: 2000},
+		hasSaid: make(chan struct{}), exited: make(chan struct{}), patience: patience,
 	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	if p.group, err = shell.Start(context.Background(), cmd); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting %s: %w", cmd.Args[0], err), to.Close(), from.Close(), said.Close())
+	}
+	go func() {
+		_, _ = io.Copy(&p.stderr, said) // it ends when either side closes
+		close(p.hasSaid)
+	}()
 	go func() {
 		_ = p.group.Wait() // the link tells whether the worker did its job
 		close(p.exited)
