@@ -8,6 +8,8 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/xuri/excelize/v2"
+
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
 	"mrtools/internal/record"
@@ -28,13 +30,13 @@ type field struct {
 // A blank row is an empty line, and those at the end are left out.
 func (w *workbook) writeRows(out io.Writer, sheet io.Reader, threads int) error {
 	lines := bufio.NewWriterSize(out, chunkSize)
-	tabs := bytes.Repeat([]byte{'\t'}, mostColumns)
+	tabs := bytes.Repeat([]byte{'\t'}, excelize.MaxColumns)
 	number, written, width := 0, 0, 0
 	err := parseChunks(sheet, "row", threads, w.parseRows, func(rows []row) (err error) {
 		for _, r := range rows {
 			if number = cmp.Or(r.number, number+1); len(r.cells) == 0 {
 				continue
-			} else if number <= written || number > mostRows {
+			} else if number <= written || number > excelize.TotalRows {
 				return damaged(fmt.Errorf("row %d follows row %d", number, written))
 			}
 			for written++; written < number; written++ {
@@ -85,7 +87,7 @@ func numberOf(attribute []byte) int {
 
 // columnOf returns the column of a cell's name, such as AB12, or 0.
 func columnOf(name []byte) (column int) {
-	for ; len(name) > 0 && name[0]-'A' < 26 && column <= mostColumns; name = name[1:] {
+	for ; len(name) > 0 && name[0]-'A' < 26 && column <= excelize.MaxColumns; name = name[1:] {
 		column = 26*column + int(name[0]-'A') + 1
 	}
 	return column
@@ -102,8 +104,9 @@ func (p *rowParser) parseRow(element tag) row {
 			column = columnOf(name)
 		}
 		if text, err := p.parseCell(cell); err != nil {
-			p.err = cmp.Or(p.err, fmt.Errorf("cell %s%d: %w", appendColumnName(nil, column), number, err))
-		} else if column <= before || column > mostColumns {
+			letters, _ := excelize.ColumnNumberToName(column)
+			p.err = cmp.Or(p.err, fmt.Errorf("cell %s%d: %w", letters, number, err))
+		} else if column <= before || column > excelize.MaxColumns {
 			p.err = damaged(fmt.Errorf("the cell %q is out of place", name))
 		} else if len(text) > 0 {
 			p.fields = append(p.fields, field{column, text})

@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/xuri/excelize/v2"
+
 	"mrtools/internal/decimal"
 	"mrtools/internal/hint"
 	"mrtools/internal/memory"
@@ -21,7 +23,7 @@ const textFormat = "@"
 // mostDigits is how many a sheet keeps of a number.
 const mostDigits = 15
 
-// rounded keeps a spreadsheet from cutting the further digits off.
+// rounded keeps excelize from cutting the further digits off.
 func rounded(number float64) float64 {
 	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', mostDigits-1, 64), 64) // it has just been printed
 	return number
@@ -101,8 +103,8 @@ func asText(field []byte) (string, error) {
 		}
 	}
 	switch {
-	case text.Len() > mostCharacters && len(utf16.Encode([]rune(text.String()))) > mostCharacters:
-		return "", tooLarge(fmt.Sprintf("a cell holds at most %d characters", mostCharacters))
+	case text.Len() > excelize.TotalCellChars && len(utf16.Encode([]rune(text.String()))) > excelize.TotalCellChars:
+		return "", tooLarge(fmt.Sprintf("a cell holds at most %d characters", excelize.TotalCellChars))
 	case strings.Contains(text.String(), "\ufffe") || strings.Contains(text.String(), "\uffff"):
 		return "", errors.New("a sheet cannot hold U+FFFE or U+FFFF")
 	}

@@ -1,7 +1,7 @@
 // Package xlsx turns a sheet of a workbook into TSV, and TSV into a workbook.
 //
-// It does without excelize, which would make each start of mrcat half as long again. Its row iterator also takes damaged
-// XML for the end of the sheet, and tells neither a date from a number nor a formula that was never computed from an empty cell.
+// excelize writes. It does not read, because its row iterator takes damaged XML for the end of the sheet, and tells
+// neither a date from a number nor a formula that was never computed from an empty cell.
 package xlsx
 
 import (

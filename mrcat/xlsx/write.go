@@ -3,99 +3,65 @@ package xlsx
 import (
 	"bufio"
 	"bytes"
-	"encoding/xml"
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/klauspost/compress/zip"
 	"github.com/mattn/go-runewidth"
+	"github.com/xuri/excelize/v2"
 
 	"mrtools/internal/delegate"
-	"mrtools/internal/pipe"
 	"mrtools/internal/record"
-	"mrtools/internal/spool"
-)
-
-// The limits of a sheet.
-const (
-	mostRows       = 1 << 20
-	mostColumns    = 1 << 14
-	mostCharacters = 1<<15 - 1 // of a cell, in UTF-16
 )
 
 const (
+	sheetName    = "Sheet1"
 	measuredSize = 256 << 10 // of the first lines, which give the columns their widths
 	widestColumn = 60
 )
 
-// writer makes the one sheet of a workbook.
+// writer fills the one sheet of a workbook.
 type writer struct {
 	delegate.Sheet
-	formats []string
-	styles  map[string]int // by format
+	file   *excelize.File
+	sheet  *excelize.StreamWriter
+	styles map[string]int // by format
+	cells  []excelize.Cell
+	values []any // excelize takes a row in this form
 }
 
 // Write stores lines of TSV as a workbook. It writes nothing before the last line has proved to fit.
-func Write(out io.Writer, tsv io.Reader, options delegate.Sheet) error {
-	spill := spool.NewSpill(options.TempDir)
-	defer spill.Close()
-	stored := spill.NewStream()
-	w := &writer{Sheet: options, styles: map[string]int{}}
-	w.styleOf(textFormat) // the list of formats may not be empty
-	archive := zip.NewWriter(stored)
-	for _, part := range fixedParts {
-		if _, err := beginPart(archive, part.name, part.content); err != nil {
-			return err
-		}
-	}
-	if err := w.writeSheet(archive, bufio.NewReaderSize(tsv, measuredSize)); err != nil {
+func Write(out io.Writer, tsv io.Reader, options delegate.Sheet) (err error) {
+	w := &writer{Sheet: options, file: excelize.NewFile(excelize.Options{TmpDir: options.TempDir}), styles: map[string]int{}}
+	defer w.file.Close() //nolint:errcheck // it only removes temporary files
+	if w.sheet, err = w.file.NewStreamWriter(sheetName); err != nil {
 		return err
 	}
-	if _, err := beginPart(archive, stylesPart, stylesOf(w.formats)); err != nil {
+	buffered := bufio.NewReaderSize(tsv, measuredSize)
+	first, _ := buffered.Peek(measuredSize) // a failure comes up again
+	if err := w.layOut(first); err != nil {
 		return err
 	}
-	if err := archive.Close(); err != nil {
-		return err
-	}
-	return pipe.Copy(out, stored.Reader())
-}
-
-func beginPart(archive *zip.Writer, name, start string) (io.Writer, error) {
-	part, err := archive.Create(name)
-	if err == nil {
-		_, err = io.WriteString(part, xml.Header+start)
-	}
-	return part, err
-}
-
-func (w *writer) writeSheet(archive *zip.Writer, tsv *bufio.Reader) error {
-	first, _ := tsv.Peek(measuredSize) // a failure comes up again
-	sheet, err := beginPart(archive, sheetPart, "<worksheet "+mainSpace+">"+w.layOut(first)+"<sheetData>")
-	if err != nil {
-		return err
-	}
-	lines := bufio.NewScanner(tsv)
+	lines := bufio.NewScanner(buffered)
 	lines.Buffer(make([]byte, measuredSize), record.MaxLine)
 	lines.Split(scanLine)
-	var row []byte
 	for number := 1; lines.Scan(); number++ {
-		if number > mostRows {
-			return tooLarge(fmt.Sprintf("a sheet holds at most %d rows", mostRows))
-		}
-		if row, err = w.appendRow(row[:0], number, lines.Bytes()); err != nil {
+		if number > excelize.TotalRows {
+			return tooLarge(fmt.Sprintf("a sheet holds at most %d rows", excelize.TotalRows))
+		} else if err := w.writeRow(number, lines.Bytes()); err != nil {
 			return fmt.Errorf("row %d: %w", number, err)
-		}
-		if _, err := sheet.Write(row); err != nil {
-			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	_, err = io.WriteString(sheet, "</sheetData></worksheet>")
-	return err
+	if err := w.sheet.Flush(); err != nil {
+		return err
+	}
+	// Left to itself, excelize builds the whole archive in memory.
+	w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
+	return w.file.Write(io.Discard)
 }
 
 // scanLine is bufio.ScanLines for whole lines, in which a CR is data.
@@ -106,12 +72,12 @@ func scanLine(data []byte, _ bool) (advance int, line []byte, err error) {
 	return 0, nil, nil
 }
 
-// layOut returns the elements that keep the header in sight, and make the columns wide enough for the first lines.
-func (w *writer) layOut(lines []byte) string {
+// layOut makes the columns wide enough for the first lines, and keeps the header in sight.
+func (w *writer) layOut(lines []byte) error {
 	const leastWidth, margin = 10, 2 // a number that does not fit is shown as ####
 	var widths []int
 	for line := range bytes.Lines(lines) {
-		for column, field := range bytes.SplitN(line, []byte{'\t'}, mostColumns) {
+		for column, field := range bytes.SplitN(line, []byte{'\t'}, excelize.MaxColumns) {
 			if column == len(widths) {
 				widths = append(widths, leastWidth)
 			}
@@ -120,81 +86,70 @@ func (w *writer) layOut(lines []byte) string {
 			}
 		}
 	}
-	var views, columns []byte
-	if w.Header {
-		views = []byte(`<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`)
+	const mostMeasured = 256 // each call takes time for all the columns before it
+	for column, width := range widths[:min(len(widths), mostMeasured)] {
+		if err := w.sheet.SetColWidth(column+1, column+1, float64(width+margin)); err != nil {
+			return err
+		}
 	}
-	for column, width := range widths {
-		columns = fmt.Appendf(columns, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, column+1, width+margin)
+	if !w.Header {
+		return nil
 	}
-	if columns == nil {
-		return string(views)
-	}
-	return fmt.Sprintf("%s<cols>%s</cols>", views, columns)
+	return w.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"})
 }
 
-func (w *writer) appendRow(out []byte, number int, line []byte) (_ []byte, err error) {
-	digits, column := strconv.Itoa(number), -1
-	out = append(append(append(out, `<row r="`...), digits...), `">`...)
+func (w *writer) writeRow(number int, line []byte) error {
+	isHeader := w.Header && number == 1
+	w.cells, w.values = w.cells[:0], w.values[:0]
 	for field := range bytes.SplitSeq(line, []byte{'\t'}) {
-		if column++; column == mostColumns {
-			return nil, tooLarge(fmt.Sprintf("a sheet holds at most %d columns", mostColumns))
-		} else if len(field) == 0 {
-			continue
+		column := len(w.cells)
+		if column == excelize.MaxColumns {
+			return tooLarge(fmt.Sprintf("a sheet holds at most %d columns", excelize.MaxColumns))
 		}
-		out = append(appendColumnName(append(out, `<c r="`...), column+1), digits...)
-		isText := column < len(w.IsText) && w.IsText[column]
-		if out, err = w.appendCell(append(out, `" s="`...), field, w.Header && number == 1, isText); err != nil {
-			return nil, err
+		cell, err := w.cellOf(field, isHeader, isHeader || column < len(w.IsText) && w.IsText[column])
+		if err != nil {
+			return err
+		}
+		if w.cells = append(w.cells, cell); len(field) > 0 {
+			w.values = append(w.values, &w.cells[column])
+		} else {
+			w.values = append(w.values, nil)
 		}
 	}
-	return append(out, "</row>"...), nil
+	return w.sheet.SetRow("A"+strconv.Itoa(number), w.values)
 }
 
-// appendCell goes on from the cell's style.
-func (w *writer) appendCell(out, field []byte, isHeader, isText bool) ([]byte, error) {
+func (w *writer) cellOf(field []byte, isBold, isText bool) (cell excelize.Cell, err error) {
+	if len(field) == 0 {
+		return cell, nil
+	}
 	number, format, isTyped := asNumber(field)
 	if !isTyped {
 		number, format, isTyped = asTime(field)
 	}
-	if isTyped && !isText && !isHeader {
-		out = append(strconv.AppendInt(out, int64(w.styleOf(format)), 10), `"><v>`...)
-		return append(strconv.AppendFloat(out, number, 'f', -1, 64), "</v></c>"...), nil
+	if isTyped && !isText {
+		cell.Value = number
+	} else if cell.Value, err = asText(field); err != nil {
+		return cell, err
+	} else {
+		format = textFormat
 	}
-	text, err := asText(field)
-	style := headerStyle
-	if !isHeader {
-		style = w.styleOf(textFormat)
-	}
-	out = append(strconv.AppendInt(out, int64(style), 10), `" t="inlineStr"><is><t xml:space="preserve">`...)
-	return append(appendEscaped(out, text), "</t></is></c>"...), err
+	cell.StyleID, err = w.styleOf(format, isBold)
+	return cell, err
 }
 
-var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;", "\n", "&#10;", "\t", "&#9;")
-
-// appendEscaped spells a text in XML. A reader takes _x0041_ for A, unless its first underscore is spelled in that way too.
-func appendEscaped(out []byte, text string) []byte {
-	for text = escaper.Replace(text); strings.Contains(text, "_x"); {
-		at := escapes().FindStringIndex(text)
-		if at == nil {
-			break
+func (w *writer) styleOf(format string, isBold bool) (id int, err error) {
+	key := format
+	if isBold {
+		key = "bold"
+	}
+	if id = w.styles[key]; id == 0 {
+		style := &excelize.Style{CustomNumFmt: new(format)}
+		if isBold {
+			style.Font = &excelize.Font{Bold: true}
 		}
-		out, text = append(append(out, text[:at[0]]...), "_x005F_"...), text[at[0]+1:]
+		id, err = w.file.NewStyle(style)
+		w.styles[key] = id
 	}
-	return append(out, text...)
-}
-
-func (w *writer) styleOf(format string) int {
-	if w.styles[format] == 0 {
-		w.styles[format], w.formats = firstStyle+len(w.formats), append(w.formats, format)
-	}
-	return w.styles[format]
-}
-
-// appendColumnName counts from 1, which is A.
-func appendColumnName(out []byte, column int) []byte {
-	if column == 0 {
-		return out
-	}
-	return append(appendColumnName(out, (column-1)/26), byte('A'+(column-1)%26))
+	return id, err
 }

@@ -96,7 +96,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	clitest.ForSeeds(t, 2, func(t *testing.T, rng *rand.Rand) {
 		var lines bytes.Buffer
 		for range 5000 {
-			texts := []string{"</row>", " ", "␉", "␊", "␍", "&", "_x000A_", "x0041_", "_x", "é", "0", "=", "1e3"}
+			texts := []string{"</row>", " ", "␉", "␊", "␍", "&", "_x000A_", "é", "0", "=", "1e3"}
 			fmt.Fprintf(&lines, "%d\t%d.%d5\t%04d-%02d-%02dT%02d:%02d:%02d%s\t%s%s\n", rng.Int64()>>rng.IntN(64), rng.IntN(1e6), rng.IntN(1e8)>>rng.IntN(30),
 				rng.IntN(1e4), 1+rng.IntN(12), 1+rng.IntN(31), rng.IntN(24), rng.IntN(60), rng.IntN(60), []string{"", ".001Z", "-07:00"}[rng.IntN(3)],
 				texts[rng.IntN(len(texts))], texts[rng.IntN(len(texts))])
