@@ -194,7 +194,7 @@ func (b *board) giveUp(w *work, host string, o *outcome) error {
 	switch {
 	case fault.Starved: // no task is to blame
 		return failure()
-	case fault.Place != nil && w.Kind <= job.With:
+	case (fault.Place != nil || fault.Final) && w.Kind <= job.With:
 		if b.bad == nil || w.Compare(&b.bad.Task) < 0 {
 			b.bad, b.badErr = w, failure
 		}

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -58,7 +59,7 @@ func (tr *trial) loseHost() {
 // verdictOn settles the attempt, and says what has become of its task.
 func (tr *trial) verdictOn(fault *job.Fault) string {
 	tr.attempt.outcome.Result.Fault = fault
-	if err := tr.settle(tr.work, tr.host, tr.attempt); errors.As(err, new(taskFailure)) {
+	if err := cmp.Or(tr.settle(tr.work, tr.host, tr.attempt), tr.verdict()); errors.As(err, new(taskFailure)) {
 		return "fails the job"
 	} else if err != nil {
 		return "fails the job, and no task is to blame"
