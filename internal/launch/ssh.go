@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/cpu"
+
+	"mrtools/internal/shell"
 )
 
 // ssh reaches the hosts that the user lists.
@@ -52,13 +54,26 @@ func (s ssh) fasterCiphers(args []string) []string {
 	if hasAES := cpu.X86.HasAES || cpu.ARM64.HasAES; !hasAES || !isOpenSSH || s.isBrief {
 		return nil
 	}
-	settings, _ := s.with(append([]string{"-G"}, args...)).Output() // the connection reports what is wrong
-	for line := range strings.Lines(string(settings)) {
+	for line := range strings.Lines(s.settings(args)) {
 		if list, ok := strings.CutPrefix(strings.TrimSpace(line), "ciphers "); ok && strings.HasPrefix(list, slow) && strings.Contains(list, fast) {
 			return []string{"-o", "Ciphers=" + fast + "," + strings.Replace(list, ","+fast, "", 1)}
 		}
 	}
 	return nil
+}
+
+// settings returns what ssh makes of its configuration for a host, or nothing. The connection reports what is wrong.
+func (s ssh) settings(args []string) string {
+	const patience = 3 * time.Second // the configuration may run commands, and look up names
+	var printed strings.Builder
+	cmd := s.with(append([]string{"-G"}, args...))
+	cmd.Stdout, cmd.WaitDelay = &printed, patience
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if group, err := shell.Start(ctx, cmd); err != nil || group.Wait() != nil {
+		return ""
+	}
+	return printed.String()
 }
 
 func (s ssh) with(args []string) *exec.Cmd {
