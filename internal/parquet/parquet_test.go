@@ -222,7 +222,8 @@ func TestThreadsShareALargeRowGroup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scan := Scan{query: &Query{Threads: 3}, file: f, fields: f.fields[:f.width], lines: new(printers)}
+	scan := Scan{query: &Query{Threads: 3}, file: f, fields: f.fields[:f.width]}
+	scan.lines = scan.affordPrinters()
 	if len(f.groups) != 1 || scan.taskRows(0) > 70_000 {
 		t.Fatal("the group is not shared")
 	}
