@@ -23,7 +23,8 @@ shift 2
 prefix=mrtools-$(basename "$dir")
 count=$(cat "$dir/count" 2>/dev/null || echo 3)
 [ "$action" != up ] || count=${1:-3}
-mapfile -t hosts < <(seq -f h%g "$count")
+# With <(…), a program that this script becomes could inherit the child, and ps dies of its SIGCHLD.
+read -ra hosts <<<"$(seq -s ' ' -f h%g "$count")"
 
 address() { echo "192.0.2.1${1#h}"; }
 
