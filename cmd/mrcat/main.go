@@ -74,9 +74,10 @@ func (o *options) run(operands []string) error {
 		return o.copyBytes(inputs)
 	}
 	if len(inputs) > 0 && o.From == "" {
-		if found := format.OfSignature(inputs[0].Name, inputs[0].Signature()); !asksForText && slices.Contains(format.BinaryNames(), found) {
-			reading.From = found
-		} else if byEnding := format.OfText(inputs[0].Name); byEnding != "" && reading.Writes().NeedsNames {
+		if !asksForText {
+			reading.From = binaryFormatOf(inputs[0])
+		}
+		if byEnding := format.OfText(inputs[0].Name); reading.From == "" && byEnding != "" && reading.Writes().NeedsNames {
 			o.From, o.Header = byEnding, true
 			if reading, err = o.Input(); err != nil {
 				return err
@@ -87,6 +88,14 @@ func (o *options) run(operands []string) error {
 		return o.WriteBytes(func(out io.Writer) error { return mrcat.Copy(out, inputs, reading) })
 	}
 	return o.Write(func(out *format.Sink) error { return mrcat.Records(out, inputs, reading) })
+}
+
+// binaryFormatOf returns "" for text.
+func binaryFormatOf(in source.Input) string {
+	if found := format.OfSignature(in.Name, in.Signature()); slices.Contains(format.BinaryNames(), found) {
+		return found
+	}
+	return ""
 }
 
 // keepsFormat reports whether one input goes to a name with the same ending, as in a plain copy.
