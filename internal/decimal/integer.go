@@ -12,11 +12,11 @@ func AppendUnsigned(dst []byte, n uint64) []byte {
 	var middle, last uint64
 	whole := 0 // how many groups of eight digits follow the first
 	if n >= 1e16 {
-		n, middle, last, whole = n/1e16, spread(n/1e8%1e8), spread(n%1e8), 2
+		n, middle, last, whole = n/1e16, EightDigits(n/1e8%1e8), EightDigits(n%1e8), 2
 	} else if n >= 1e8 {
-		n, middle, whole = n/1e8, spread(n%1e8), 1
+		n, middle, whole = n/1e8, EightDigits(n%1e8), 1
 	}
-	first := spread(n)
+	first := EightDigits(n)
 	leading := bits.TrailingZeros64(first|1<<56) / 8
 	dst = slices.Grow(dst, 32)
 	room := (*[32]byte)(dst[len(dst):][:32])
@@ -33,6 +33,3 @@ func AppendSigned(dst []byte, n int64) []byte {
 	}
 	return AppendUnsigned(dst, uint64(n))
 }
-
-// EightDigits returns the digits of a number below 10^8, as numbers in the bytes of a little-endian word.
-func EightDigits(n uint64) uint64 { return spread(n) }

@@ -44,12 +44,12 @@ func Print(dst *[PrintRoom]byte, units int64, scale, least int) int {
 	size, at := magnitude(units), int(uint64(units)>>63)
 	var low, high uint64
 	if size < 1e8 && scale < 8 {
-		low = spread(size)
+		low = EightDigits(size)
 		leading := min(bits.TrailingZeros64(low)/8, 7-scale)
 		put(at, low>>(8*leading&63))
 		at += 8 - leading
 	} else {
-		high, low = spread(size/1e8), spread(size%1e8)
+		high, low = EightDigits(size/1e8), EightDigits(size%1e8)
 		leading := min(bits.TrailingZeros64(high)/8, 15-scale)
 		put(at, high>>(8*leading&63))
 		put(at+8-leading, low)
@@ -73,8 +73,8 @@ func Print(dst *[PrintRoom]byte, units int64, scale, least int) int {
 	return point + decimals + min(decimals, 1)
 }
 
-// spread returns the eight digits of a number below 10^8, the first in the lowest byte.
-func spread(n uint64) uint64 {
+// EightDigits returns the eight digits of a number below 10^8, the first in the lowest byte.
+func EightDigits(n uint64) uint64 {
 	fours := n/10000 | n%10000<<32
 	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
 	twos := hundreds | (fours-100*hundreds)<<16
