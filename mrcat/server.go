@@ -31,8 +31,8 @@ func Serve() error {
 
 func (s *server) handle(ctx context.Context, c *delegate.Call) (reply delegate.Reply, err error) {
 	switch c.Op {
-	case delegate.OpEncoding:
-		reply.Encoding, err = filter.DescribeEncoding(c.Format)
+	case delegate.OpCharacters:
+		reply.Characters, err = filter.Characters(c.Format)
 		return reply, err
 	case delegate.OpTranscode:
 		return reply, filter.Transcode(c.Out, c.In, c.Format)

@@ -8,10 +8,10 @@ import (
 	"mrtools/internal/pipe"
 )
 
-// FindEncoding looks up a value of --encoding.
-func FindEncoding(name string) (Encoding, error) {
-	reply, err := ask(Request{Op: OpEncoding, Format: name}, nil)
-	return reply.Encoding, err
+// Characters returns that of each byte in the named encoding, in order, or "" unless each byte is one.
+func Characters(encoding string) (string, error) {
+	reply, err := ask(Request{Op: OpCharacters, Format: encoding}, nil)
+	return reply.Characters, err
 }
 
 // Transcode converts text from the named encoding to UTF-8.

@@ -29,7 +29,7 @@ const (
 	OpRead                 // Object, From, To
 	OpUpload               // URL; replies when it is ready, and again after the Commit
 	OpDirectory            // URL, Stage; likewise
-	OpEncoding             // Format
+	OpCharacters           // Format
 	OpTranscode            // Format
 	OpDecompress           // Format, Threads
 	OpCompress             // Format
@@ -56,15 +56,10 @@ type Commit struct {
 
 // Reply is a call's result.
 type Reply struct {
-	Fault    *Fault
-	Objects  []Object
-	Token    string
-	Encoding Encoding
-}
-
-// Encoding is what a caller must know of one.
-type Encoding struct {
-	Characters string // of each byte in order, if each byte is one
+	Fault      *Fault
+	Objects    []Object
+	Token      string
+	Characters string
 }
 
 // Fault is an error on its way to the caller.

@@ -24,7 +24,7 @@ func TestSingleBytesAreDecodedAsByCharmap(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := io.ReadAll(newByteDecoder(iotest.DataErrReader(bytes.NewReader(text)), bytes.Runes(characters)))
+		got, err := io.ReadAll(&byteReader{source: iotest.DataErrReader(bytes.NewReader(text)), decoder: newByteDecoder(bytes.Runes(characters))})
 		if err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%v: got %d bytes and %v, want %d", from, len(got), err, len(want))
 		}
@@ -32,9 +32,10 @@ func TestSingleBytesAreDecodedAsByCharmap(t *testing.T) {
 }
 
 func TestAReplacementIsFoundWhereverReadsEnd(t *testing.T) {
-	const text = "a\n\uffe5\nb\ufffd\nc\n"
+	const text = "\x00\x01\x02\x01\x00\x03\x01\x00\x01"
 	for size := 1; size <= len(text); size++ {
-		check := &replacementCheck{text: strings.NewReader(text), encoding: "gbk"}
+		inTwoReads := io.MultiReader(strings.NewReader(text[:size]), strings.NewReader(text[size:]))
+		check := newByteReader(inTwoReads, []rune("a\n\uffe5\ufffd"), "gbk")
 		_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, check, make([]byte, size))
 		if err == nil || err.Error() != "line 3 has bytes that are not gbk" {
 			t.Errorf("in reads of %d bytes: %v", size, err)

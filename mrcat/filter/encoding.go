@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/transform"
 
-	"mrtools/internal/delegate"
 	"mrtools/internal/hint"
 	"mrtools/internal/record"
 	"mrtools/internal/source"
@@ -38,18 +37,15 @@ func findEncoding(name string) (encoding.Encoding, error) {
 	return found, nil
 }
 
-// DescribeEncoding lets a tool convert the simple encodings by itself, which saves two trips through a pipe.
-func DescribeEncoding(name string) (description delegate.Encoding, err error) {
+// Characters lets a tool convert the simple encodings by itself, which saves two trips through a pipe.
+func Characters(name string) (characters string, err error) {
 	from, err := findEncoding(name)
-	if err != nil {
-		return description, err
-	}
 	if table, isSingleByte := from.(*charmap.Charmap); isSingleByte {
 		for c := range 256 {
-			description.Characters += string(table.DecodeByte(byte(c)))
+			characters += string(table.DecodeByte(byte(c)))
 		}
 	}
-	return description, nil
+	return characters, err
 }
 
 // Transcode writes text of the named encoding as UTF-8.
