@@ -63,7 +63,9 @@ func (c copier) copy(in source.Input) error {
 	content := io.TeeReader(stored, progressWriter{})
 	if !c.Raw {
 		decoding := c.Decoding(in.Name)
-		decoding.Live, decoding.Ahead, decoding.Threads = stored.End < 0, 4, min(c.Threads, 8)
+		decoding.Live = stored.End < 0
+		decoding.Ahead = 4
+		decoding.Threads = min(c.Threads, 8)
 		text, err := source.Decode(content, decoding)
 		if err != nil {
 			return store.Named(in.Name, err)

@@ -118,7 +118,8 @@ func (h *hashJoin) dropUseless(list []row) []row {
 }
 
 func (h *hashJoin) addRight(block *record.Block, b *rightBlock) error {
-	if h.read += int64(len(block.Data)); h.read > min(4*memory.MiB, h.Resources.Budget/16) {
+	h.read += int64(len(block.Data))
+	if h.read > min(4*memory.MiB, h.Resources.Budget/16) {
 		h.preview.take()
 	}
 	if h.parts == nil && b.stored {

@@ -149,7 +149,9 @@ func (w *partJoiner) joinParts(left, right *part, parentCost int64) error {
 		return w.joinInTurns(left, right)
 	default:
 		w.table.release()
-		h, lefts, rights := newHasher(), newParts(w.budget, left.spill), newParts(w.budget, left.spill)
+		h := newHasher()
+		lefts := newParts(w.budget, left.spill)
+		rights := newParts(w.budget, left.spill)
 		if err := rights.resplit(right, h); err != nil {
 			return err
 		}

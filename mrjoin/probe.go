@@ -79,7 +79,9 @@ func (p *probe) findBuckets(first int, t *table) {
 	group, buckets := p.group(first)
 	for i := range group {
 		bounds := t.bounds[uint64(group[i].hash)>>(t.shift&63):][:2]
-		buckets[i].from, buckets[i].to, p.places[i] = bounds[0], bounds[1], bounds[0]
+		buckets[i].from = bounds[0]
+		buckets[i].to = bounds[1]
+		p.places[i] = bounds[0]
 	}
 	if words := memory.View[uint64](t.region); t.end > nearTable {
 		memory.Prefetch(words, p.places[:len(group)], t.end/8)

@@ -66,7 +66,8 @@ func (s *side) checkKeyIsSplit(other *side) error {
 	if s.first.HeaderLine == nil || s.first.Width() != 1 || other.first.Width() <= 1 || !other.first.IsNamed() || len(other.keys) == 0 {
 		return nil
 	}
-	header, key := []byte(record.Value(string(s.first.HeaderLine))), other.first.Column(other.keys[0]).Name
+	header := []byte(record.Value(string(s.first.HeaderLine)))
+	key := other.first.Column(other.keys[0]).Name
 	names := bytes.Split(header, []byte{record.LikelySeparator(header)})
 	isKey := func(name []byte) bool { return strings.EqualFold(string(bytes.Trim(name, ` "`)), key) }
 	if len(names) == 1 || !slices.ContainsFunc(names, isKey) {
@@ -87,13 +88,15 @@ func (j *join) checkSeparated() error {
 		return bytes.Count(firstLine(o), []byte(",")) + bytes.Count(firstLine(o), []byte(";"))
 	}
 	named := func(o *record.Origin) bool { return strings.Contains(strings.ToLower(o.Name), ".csv") }
-	alike := marks(left) == marks(right) && left.SameHeader(right) && (j.Input.Header || !named(left) && !named(right))
+	neitherIsNamed := !named(left) && !named(right)
+	alike := marks(left) == marks(right) && left.SameHeader(right) && (j.Input.Header || neitherIsNamed)
 	marked := left
 	if marks(left) == 0 {
 		marked = right
 	}
 	onlyOneIsMarked := marks(left) == 0 || marks(right) == 0
-	mayBeLists := j.filters && alike || onlyOneIsMarked && !named(marked) && !j.Input.Header
+	marksMayBeText := onlyOneIsMarked && !named(marked) && !j.Input.Header
+	mayBeLists := j.filters && alike || marksMayBeText
 	if marks(marked) == 0 || mayBeLists {
 		return nil
 	}

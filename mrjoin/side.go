@@ -57,7 +57,9 @@ func (s *side) reopen(options input.Options, keyList string, mapLimit int64) *si
 		return nil
 	}
 	progress.Expect(-again.size)
-	again.MapLimit, again.keepsLine, again.blanked = mapLimit, s.keepsLine, s.blanked
+	again.MapLimit = mapLimit
+	again.keepsLine = s.keepsLine
+	again.blanked = s.blanked
 	err = again.describe(keyList, "")
 	if now, _ := os.Stat(s.path); err != nil || now == nil || !os.SameFile(s.info, now) || now.Size() != s.info.Size() {
 		_ = again.Close() // none of its lines is used
@@ -95,7 +97,9 @@ func (s *side) describe(keyList, asof string) (err error) {
 	if !s.first.IsNamed() {
 		stored = s.width
 	}
-	isKey, keyNames, names := map[int]bool{}, map[string]bool{}, s.first.Names()
+	isKey := map[int]bool{}
+	keyNames := map[string]bool{}
+	names := s.first.Names()
 	for _, column := range s.keys {
 		isKey[column] = true
 		if column >= stored && names != nil {
@@ -201,7 +205,10 @@ func (p *parser) accept(block *record.Block, r *rows) error {
 // inOrder reports whether a row's text is a stretch of its block. Under -w the fields lie in the
 // parser's own buffer instead, which the next block overwrites.
 func (p *parser) inOrder() bool {
-	return len(p.keys) == 1 && !p.keepsLine && p.blanked == nil && !p.Format.Blanks && (len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End)
+	if len(p.keys) != 1 || p.keepsLine || p.blanked != nil || p.Format.Blanks {
+		return false
+	}
+	return len(p.others) == 0 || len(p.others) == 1 && p.others[0].First == p.keys[0].End
 }
 
 // locate makes rows of fields that are in order.

@@ -80,12 +80,16 @@ func (s *splitter) pack(list []row) (p *parcel) {
 		sizes[part], size = size, size+sizes[part]
 		p.ends[part] = count
 	}
-	p.rows, p.data = slices.Grow(p.rows[:0], len(list))[:len(list)], slices.Grow(p.data[:0], int(size)+memory.Padding)[:size]
+	p.rows = slices.Grow(p.rows[:0], len(list))[:len(list)]
+	p.data = slices.Grow(p.data[:0], int(size)+memory.Padding)[:size]
 	for i := range list {
 		r := &list[i]
 		part := s.parts.indexOf(r.hash)
 		packed := &p.rows[counts[part]]
-		packed.start, packed.textLen, packed.keyLen, packed.number = sizes[part], uint32(len(r.text)), r.keyLen, uint32(i)
+		packed.start = sizes[part]
+		packed.textLen = uint32(len(r.text))
+		packed.keyLen = r.keyLen
+		packed.number = uint32(i)
 		copy(p.data[packed.start:], r.text)
 		counts[part]++
 		sizes[part] += packed.textLen + ordinalSize

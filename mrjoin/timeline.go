@@ -78,7 +78,8 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 	var lastKey []byte
 	err = a.sorter.Drain(extsort.Each(func(sortKey, stored []byte) error {
 		r, i := parseSorted(sortKey, stored), uint32(len(t.entries))
-		t.entries, t.prefixes = append(t.entries, entry{int64(len(t.data)), r.keyLen, uint32(len(r.value))}), append(t.prefixes, prefixOf(r.value))
+		t.entries = append(t.entries, entry{int64(len(t.data)), r.keyLen, uint32(len(r.value))})
+		t.prefixes = append(t.prefixes, prefixOf(r.value))
 		t.data = append(append(t.data, r.value...), r.text[:len(r.text)+ordinalSize]...)
 		if isMissing(r.value) {
 			return nil
@@ -86,12 +87,14 @@ func (a *asofJoin) newTimeline() (*timeline, error) {
 		if keys == nil || !bytes.Equal(r.key(), lastKey) {
 			hashed := [1]row{r.row}
 			inputHasher.hashAll(hashed[:])
-			keys, lastKey = append(keys, keySpan{prefix: prefixOf(r.key()), keyLen: r.keyLen, hash: hashed[0].hash, from: i}), append(lastKey[:0], r.key()...)
+			keys = append(keys, keySpan{prefix: prefixOf(r.key()), keyLen: r.keyLen, hash: hashed[0].hash, from: i})
+			lastKey = append(lastKey[:0], r.key()...)
 		}
 		keys[len(keys)-1].to = i + 1
 		return nil
 	}))
-	t.entries, t.spans = append(t.entries, entry{start: int64(len(t.data))}), make([]keySpan, 1<<bits.Len(uint(len(keys)*3/2)))
+	t.entries = append(t.entries, entry{start: int64(len(t.data))})
+	t.spans = make([]keySpan, 1<<bits.Len(uint(len(keys)*3/2)))
 	for i := 0; i < len(t.prefixes); i += sampleStep {
 		t.samples = append(t.samples, t.prefixes[i])
 	}
@@ -140,7 +143,10 @@ func (a *asofJoin) searchAll(t *timeline, v *valuedRows, first int, searches []s
 		for at := left.hash; t.span(at).to != 0 && a.canMatch(left.key()); at++ {
 			if span := t.span(at); span.hash == left.hash && t.holds(span, left.key()) {
 				s := &searches[i]
-				s.from, s.to, s.base, s.count = span.from, span.to, span.from/sampleStep, (span.to-1)/sampleStep-span.from/sampleStep+1
+				s.from = span.from
+				s.to = span.to
+				s.base = span.from / sampleStep
+				s.count = (span.to-1)/sampleStep - span.from/sampleStep + 1
 				longest = max(longest, s.count)
 				break
 			}

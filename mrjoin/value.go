@@ -65,7 +65,9 @@ func (a *asofJoin) newValueParser(s *side) *valueParser {
 
 func (p *valueParser) parse(block *record.Block, v *valuedRows) error {
 	laterFault := p.parser.parse(block, &v.rows)
-	v.values, v.ends, v.firsts = v.values[:0], append(v.ends[:0], 0), [...]int{-1, -1, -1, -1}
+	v.values = v.values[:0]
+	v.ends = append(v.ends[:0], 0)
+	v.firsts = [...]int{-1, -1, -1, -1}
 	p.times.CountBackFrom(block.Origin.Changed)
 	kept := v.list[:0]
 	defer func() { v.list = kept }()
@@ -157,7 +159,8 @@ func (a *asofJoin) conflict(latest valueKind) error {
 	const asTimes = "if the numbers are epoch times, end the value of --asof in :t"
 	seen := a.seen.kinds
 	hasTimes := seen[aTimeInUTC] || seen[aTimeWithOffset] || seen[aZonelessTime]
-	leftUnit, rightUnit := epochUnit(a.seen.firstNumbers[leftSide]), epochUnit(a.seen.firstNumbers[rightSide])
+	leftUnit := epochUnit(a.seen.firstNumbers[leftSide])
+	rightUnit := epochUnit(a.seen.firstNumbers[rightSide])
 	switch {
 	case hasTimes && latest == aNumber:
 		return hint.Errorf(asTimes, "the value for --asof is a number, but the first one was a time")

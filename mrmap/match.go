@@ -24,7 +24,9 @@ func (c Config) groupsOf(lines *record.Origin) *record.Origin {
 		names = append(names, cmp.Or(name, strconv.Itoa(i+1)))
 	}
 	groups := record.Made(schema.Untyped(names...), '\t')
-	groups.Nulls, groups.Use, groups.Changed = c.Input.Nulls, new(schema.Use), lines.Changed
+	groups.Nulls = c.Input.Nulls
+	groups.Use = new(schema.Use)
+	groups.Changed = lines.Changed
 	return groups
 }
 

@@ -75,7 +75,9 @@ func (p *plan) newNumeralStage() record.Stage {
 	return record.RowStage(need, func(out []byte, t *record.Table, row int) ([]byte, error) {
 		origin := t.Block.Origin
 		for column := range t.Width(row) {
-			field, style, ok := t.Field(row, column), styles[min(column, len(styles)-1)], false
+			field := t.Field(row, column)
+			style := styles[min(column, len(styles)-1)]
+			ok := false
 			if start := len(out); style != nil && len(origin.Unmarked(field)) > 0 {
 				if out, ok = style.AppendPlain(out, field); !ok && !origin.Nulls.Has(field) {
 					return nil, style.refuse(t, row, column, field)

@@ -169,8 +169,9 @@ func (p *plan) addSelection() error {
 
 // keepsAll reports whether the selection would only copy its input.
 func (p *plan) keepsAll(fields schema.List) bool {
+	patchesRecords := p.fields.IsKeyed() && (p.rewritten != nil || p.Drop != "")
 	switch whole := (schema.List{{End: p.shape.Width()}}); {
-	case !p.Expressions.IsZero() || p.Unpivot != "" || p.fields.IsKeyed() && (p.rewritten != nil || p.Drop != ""):
+	case !p.Expressions.IsZero(), p.Unpivot != "", patchesRecords:
 		return false
 	case fields == nil:
 		return p.tidy || p.Words || p.Command != "" && !p.shape.Format.Blanks
@@ -188,7 +189,8 @@ func (p *plan) addWordsOf(program *expr.Program, chosen *selection.Selection) er
 	if chosen.Fields != nil {
 		names = chosen.Describe(p.shape).Names()
 	}
-	s, handle := choice{program: program, fields: selection.Project(program, chosen.Fields)}, program.Texts(column)
+	s := choice{program: program, fields: selection.Project(program, chosen.Fields)}
+	handle := program.Texts(column)
 	p.add(p.wordShape(names...), func() record.Stage { return (&wordsOf{selector: s.newSelector(), handle: handle}).run })
 	return nil
 }

@@ -15,7 +15,8 @@ func (p *plan) addUnpivot(names []string) error {
 	first := max(len(columns)-len(names), 0)
 	others, value := columns[:first], schema.Column{}
 	for i, column := range columns[first:] {
-		if column.Name = ""; i == 0 {
+		column.Name = ""
+		if i == 0 {
 			value = column
 		} else if column != value {
 			value = schema.Column{}

@@ -45,7 +45,8 @@ func newPacker(s *scanner, c choice, table *collect.Table, takesIntegers bool) *
 	if takesIntegers {
 		p.columns = c.storedColumns()
 	}
-	p.integers, p.stores = make([]vector.Integers, len(p.columns)), make([]vector.Store, len(p.columns)+1)
+	p.integers = make([]vector.Integers, len(p.columns))
+	p.stores = make([]vector.Store, len(p.columns)+1)
 	return p
 }
 

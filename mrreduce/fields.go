@@ -172,7 +172,8 @@ func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 		if aggregate.IsExpression(spec.Field) {
 			spec.Field = strings.ReplaceAll(spec.Field, string([]byte{q.plan.Separator}), " ")
 		}
-		chosen.fields, chosen.fieldKinds = append(chosen.fields, spec.Field), append(chosen.fieldKinds, *kind)
+		chosen.fields = append(chosen.fields, spec.Field)
+		chosen.fieldKinds = append(chosen.fieldKinds, *kind)
 		f.kinds = append(f.kinds, kind)
 	}
 	if f.keyList.IsOpen() && !first.IsNamed() {
@@ -181,7 +182,8 @@ func (f *fields) names(q *query, first *record.Origin) (chosen inputNames) {
 	var keys []string
 	for i, column := range f.keyList.Columns(first.Width()) {
 		kind := f.typeOf(column)
-		keys, chosen.keyKinds = append(keys, f.name(first, column, strconv.Itoa(column+1))), append(chosen.keyKinds, *kind)
+		keys = append(keys, f.name(first, column, strconv.Itoa(column+1)))
+		chosen.keyKinds = append(chosen.keyKinds, *kind)
 		f.kinds = slices.Insert(f.kinds, i, kind)
 	}
 	chosen.keys = strings.Join(keys, string([]byte{q.plan.Separator}))

@@ -64,7 +64,8 @@ func (q *query) settleKeyOrder(isName func(item string, position int) bool, widt
 		ordered, q.orderedKeys = len(fields), append(q.orderedKeys, orderedKey{items[len(items)-1], flags})
 	}
 	if ordered > 0 {
-		q.keyList, q.plan.Order = strings.Join(items, ","), aggregate.NewKeyOrder(fields[:ordered], q.Window.Zone, q.clockForKeys())
+		q.keyList = strings.Join(items, ",")
+		q.plan.Order = aggregate.NewKeyOrder(fields[:ordered], q.Window.Zone, q.clockForKeys())
 		q.plan.Order.EmptyFirst = q.plan.Windowed && q.isLive()
 	}
 	return nil

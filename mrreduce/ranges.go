@@ -32,8 +32,9 @@ func IsRange(field string) bool {
 
 // checkRanges refuses an open range where states outlive the input, which alone says how wide that is.
 func (q *query) checkRanges() error {
+	statesOutliveInput := q.Partial || q.Merge || q.isLive()
 	for _, spec := range q.Aggregates {
-		if r, ok := asRange(spec.Field); ok && r.End == schema.Open && (q.Partial || q.Merge || q.isLive()) {
+		if r, ok := asRange(spec.Field); ok && r.End == schema.Open && statesOutliveInput {
 			return hint.Errorf(fmt.Sprintf("give its last field too, as in %s%d", spec, r.First+3),
 				"%s: an open range cannot be used with --partial, --merge, --every or --state", spec)
 		}

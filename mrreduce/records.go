@@ -31,7 +31,8 @@ func newRecordLoader(shared *loader, table *collect.Table) blockLoader {
 	for i, c := range f.texts {
 		l.texts = append(l.texts, newPacker(l.scanner, c, table, table.TakesIntegers(i)))
 	}
-	l.batch.Texts, l.batch.Numbers = make([]expr.Texts, len(f.texts)), make([]expr.Numbers, len(f.numbers))
+	l.batch.Texts = make([]expr.Texts, len(f.texts))
+	l.batch.Numbers = make([]expr.Numbers, len(f.numbers))
 	if l.plan.Windowed {
 		l.times = newTimeReader(l.query, l.scanner)
 	}

@@ -28,7 +28,10 @@ func (r *keyRange) extend(l *loader, block *record.Block, row int, whole []byte)
 	_, fields := l.plan.Cut(whole)
 	switch {
 	case !r.filled:
-		r.first, r.last, r.firstRow, r.filled = append(r.first[:0], fields...), memory.Scratch(), row, true
+		r.first = append(r.first[:0], fields...)
+		r.last = memory.Scratch()
+		r.firstRow = row
+		r.filled = true
 	case bytes.Equal(r.last, fields):
 		return nil
 	case l.plan.CompareFields(r.last, fields) > 0:

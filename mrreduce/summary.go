@@ -30,7 +30,9 @@ type timeValue struct {
 // add takes each distinct value once, in byte order, with how often it occurred.
 func (s *summary) add(value []byte, count uint64, times *window.Parser) {
 	isFirst := s.count == 0
-	s.count, s.distinct, s.lastText = s.count+count, s.distinct+1, append(s.lastText[:0], value...)
+	s.count = s.count + count
+	s.distinct = s.distinct + 1
+	s.lastText = append(s.lastText[:0], value...)
 	if isFirst {
 		s.firstText = bytes.Clone(value)
 	}
@@ -61,12 +63,18 @@ func (s *summary) add(value []byte, count uint64, times *window.Parser) {
 }
 
 func (s *summary) row(name string, records uint64) []string {
-	kind, least, most, mean := "text", string(s.firstText), string(s.lastText), ""
+	kind := "text"
+	least := string(s.firstText)
+	most := string(s.lastText)
+	mean := ""
 	switch {
 	case s.count == 0:
 		kind = "empty"
 	case !s.notNumbers:
-		kind, least, most, mean = "number", s.least.String(), s.most.String(), s.sum.Div(int64(s.count)).String()
+		kind = "number"
+		least = s.least.String()
+		most = s.most.String()
+		mean = s.sum.Div(int64(s.count)).String()
 	case !s.notTimes:
 		kind, least, most = "time", string(s.oldest.text), string(s.newest.text)
 	}

@@ -69,7 +69,8 @@ func (f *fields) requireOneType(q *query, column int) {
 		expr.SetAsText(f.program.Column(column).Name)
 	switch {
 	case q.Partial && !q.mayTag():
-		kind, remedy = schema.Unknown, "partial results hold no types, but mrrun -a keeps them; to have them written as those of TSV are, give --to json only to --merge"
+		kind = schema.Unknown
+		remedy = "partial results hold no types, but mrrun -a keeps them; to have them written as those of TSV are, give --to json only to --merge"
 	case q.State != "":
 		remedy += ", and a new --state; or leave such records out with --skip-bad"
 	}

@@ -81,12 +81,15 @@ func (r *timeReader) enterBuckets(b *aggregate.Batch, add func(*aggregate.Batch)
 		}
 		starts := r.buckets(t)
 		for _, start := range starts {
-			r.records, r.times, r.starts = append(r.records, uint32(i)), append(r.times, t), append(r.starts, start)
+			r.records = append(r.records, uint32(i))
+			r.times = append(r.times, t)
+			r.starts = append(r.starts, start)
 			if oneEach = oneEach && len(starts) == 1; oneEach {
 				continue
 			}
 			// A key is copied for each entry, so few long ones make a batch.
-			if copied += len(b.Keys.At(i)); len(r.records) == aggregate.BatchRows || copied > record.BlockSize {
+			copied += len(b.Keys.At(i))
+			if len(r.records) == aggregate.BatchRows || copied > record.BlockSize {
 				if err := r.pass(b, false, add); err != nil {
 					return err
 				}

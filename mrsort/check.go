@@ -55,7 +55,9 @@ func (c *orderCheck) follow(block *record.Block, batch *extsort.Batch, disordere
 		return block.At(batch.Row(disordered, block.Origin.Format.Terminator), &Disorder{string(shown)})
 	}
 	key, value := batch.Record(batch.Len() - 1)
-	c.key, c.value, c.started = append(c.key[:0], key...), append(c.value[:0], value...), true
+	c.key = append(c.key[:0], key...)
+	c.value = append(c.value[:0], value...)
+	c.started = true
 	return nil
 }
 

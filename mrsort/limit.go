@@ -51,7 +51,9 @@ func (j *job) best() *parquet.Best {
 		best.As, part.Time, part.Zone = record.AsTimes, false, nil
 	}
 	part.Numeric, part.Reverse = false, false
-	if part != (key.Part{StartField: part.StartField, EndField: part.StartField}) || !j.keys.Exact || j.Unique || j.Limit == 0 || j.Limit > most {
+	isPlainField := part == key.Part{StartField: part.StartField, EndField: part.StartField}
+	keepsFew := j.Limit > 0 && j.Limit <= most
+	if !isPlainField || !j.keys.Exact || j.Unique || !keepsFew {
 		return nil
 	}
 	return best

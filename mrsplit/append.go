@@ -33,10 +33,14 @@ func Append(c Config, retention seglog.Retention, paths []string) error {
 	}
 	defer in.Close() //nolint:errcheck // only mapped files can fail here
 	first, err := in.First()
+	if err != nil {
+		return err
+	}
 	// The log keeps a format's own names too, so that producers cannot differ in their columns.
 	// With neither names nor records there is no telling what the log is.
-	if err != nil || !first.IsNamed() && (c.Input.Header || c.Input.From != "" && first.First == nil) {
-		return err
+	mayLackNames := c.Input.Header || c.Input.From != "" && first.First == nil
+	if !first.IsNamed() && mayLackNames {
+		return nil
 	}
 	key, err := first.ParseList(cmp.Or(c.Key, "1"))
 	if err != nil {

@@ -25,7 +25,8 @@ func (s *splitter) consecutive(in pipeline.Source, w *partition.Writer, cut cutt
 			if err := w.Append(e.data[done : done+n]); err != nil {
 				return err
 			}
-			if done += n; done < len(e.data) {
+			done += n
+			if done < len(e.data) {
 				w.Next()
 			}
 		}

@@ -63,7 +63,9 @@ func (r *router) route(block *record.Block, out *routed) error {
 		return fault
 	}
 	lines := &out.lines
-	lines.Data, lines.ParentRows, out.runs = lines.Data[:0], lines.ParentRows[:0], out.runs[:0]
+	lines.Data = lines.Data[:0]
+	lines.ParentRows = lines.ParentRows[:0]
+	out.runs = out.runs[:0]
 	if r.encode == nil {
 		lines.Data = r.writer.Append(lines.Data, &r.table, r.rows)
 	} else {
@@ -85,7 +87,8 @@ func (r *router) route(block *record.Block, out *routed) error {
 func (r *routed) findRuns(targets []*leaf) {
 	lines, end := oneLineEach(r.lines.Data, len(targets)), 0
 	for i, target := range targets {
-		if end += bytes.IndexByte(lines[end:], '\n') + 1; i+1 == len(targets) || targets[i+1] != target {
+		end += bytes.IndexByte(lines[end:], '\n') + 1
+		if i+1 == len(targets) || targets[i+1] != target {
 			r.runs = append(r.runs, run{target, uint32(end)})
 		}
 	}
@@ -143,7 +146,8 @@ func (r *router) directoryOf(row int) (string, error) {
 			value = ""
 		}
 		c := source.Constant{Name: sealed.Text(record.Value(r.program.Column(column).Name)), Value: sealed.Text(record.Value(value))}
-		if names = append(names, c.Directory()); len(c.Directory()) > longestName {
+		names = append(names, c.Directory())
+		if len(c.Directory()) > longestName {
 			return "", fmt.Errorf("the directory for %s would have a name of more than %d bytes", record.Excerpt([]byte(value)), longestName)
 		}
 	}

@@ -112,7 +112,8 @@ func (t *tree) add(_ *record.Block, block *routed) error {
 	}
 	// More would not make the writes cheaper. A span's cost includes the lists that have been outgrown.
 	const least, forEach, spanCost = 8 * memory.MiB, 16 * memory.KiB, 24
-	if t.spans += len(block.runs); t.waiting.Used+spanCost*t.spans < min(t.waiting.Limit, max(least, len(t.used)*forEach)) {
+	t.spans += len(block.runs)
+	if t.waiting.Used+spanCost*t.spans < min(t.waiting.Limit, max(least, len(t.used)*forEach)) {
 		return nil
 	}
 	err := t.eachLeaf(t.flush)
@@ -174,7 +175,9 @@ func (t *tree) finish(l *leaf) error {
 				return t.writeLines(out, true, l)
 			}
 			output := t.Input.Output()
-			output.Threads, output.Budget, output.IsPart = threads, output.Budget/int64(min(t.Threads, len(t.used))), true
+			output.Threads = threads
+			output.Budget = output.Budget / int64(min(t.Threads, len(t.used)))
+			output.IsPart = true
 			return output.Write(out, func(sink *format.Sink) error {
 				sink.Begin(t.columns)
 				return t.writeLines(sink, false, l)
@@ -200,9 +203,12 @@ func (t *tree) writeLines(out io.Writer, isFirst bool, l *leaf) error {
 
 // appendTo makes a leaf's file if need be. Where names that differ by case are the same, a second one is an error.
 func (t *tree) appendTo(l *leaf, write func(out io.Writer, isNew bool) error) error {
-	staged, flags, isNew := t.dir.Path(l.name), os.O_WRONLY|os.O_APPEND, !l.exists
+	staged := t.dir.Path(l.name)
+	flags := os.O_WRONLY | os.O_APPEND
+	isNew := !l.exists
 	name := filepath.Join(t.Dir, l.name)
-	if l.exists = true; isNew {
+	l.exists = true
+	if isNew {
 		flags |= os.O_CREATE | os.O_EXCL
 		if err := os.MkdirAll(filepath.Dir(staged), 0o777); err != nil {
 			return store.Named(name, err)

@@ -53,7 +53,9 @@ func (r *runner) appendAfresh(next checkpoint, d *delivery, path string) error {
 	if d.At, err = follow.MarkAt(file, size); err != nil {
 		return err
 	}
-	d.Path, d.Inode, d.Time = sealed.Text(absolute), follow.InodeOf(info), time.Now().UTC()
+	d.Path = sealed.Text(absolute)
+	d.Inode = follow.InodeOf(info)
+	d.Time = time.Now().UTC()
 	if err := r.commitDurably(next, &d.output); err != nil {
 		return err
 	}

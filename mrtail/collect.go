@@ -110,6 +110,10 @@ func (c *collector) finish(p *pending) (isBatch bool, err error) {
 			p.Pieces = append(p.Pieces, piece)
 		}
 	}
-	c.heading, c.deferred, c.spool, c.pieces, c.hasCRs = c.deferred, "", nil, nil, false
+	c.heading = c.deferred
+	c.deferred = ""
+	c.spool = nil
+	c.pieces = nil
+	c.hasCRs = false
 	return isBatch, err
 }

@@ -36,7 +36,9 @@ func (w *directiveWatcher) Begin(p piece) error {
 	if isNewFile {
 		delete(w.changed, p.Source)
 	}
-	w.source, w.first, w.atStart = p.Source, firstDirective(p.Head), isNewFile && p.Head == nil
+	w.source = p.Source
+	w.first = firstDirective(p.Head)
+	w.atStart = isNewFile && p.Head == nil
 	return nil
 }
 

@@ -105,7 +105,8 @@ func (f *fetcher) atEnd() (caughtUp bool, err error) {
 // isWorthRetrying reports whether -f outlasts an error. A command that has never worked is more likely mistyped.
 func (f *fetcher) isWorthRetrying(err error) bool {
 	failure, failed := errors.AsType[*shell.StatusError](err)
-	return failed && failure.Status != statusForGood && f.options.Patient && (f.hasWorked || f.Cursor != nil)
+	hasEverWorked := f.hasWorked || f.Cursor != nil
+	return failed && failure.Status != statusForGood && f.options.Patient && hasEverWorked
 }
 
 // fetch takes the command's lines and its cursor together, or neither.
@@ -218,7 +219,9 @@ func (f *fetcher) offer(sink follow.Sink) error {
 		if err := sink.Lines(lines); err != nil {
 			return err
 		}
-		b.Offset, room, f.Lines = b.Offset+int64(len(lines)), room-int64(len(lines)), f.Lines+countLines(lines)
+		b.Offset = b.Offset + int64(len(lines))
+		room = room - int64(len(lines))
+		f.Lines = f.Lines + countLines(lines)
 		if len(lines) < len(block.Data) {
 			return errFull
 		}

@@ -51,7 +51,9 @@ type fleet struct {
 
 func (c Config) openFleet(s *state) (*fleet, error) {
 	f := &fleet{Config: c, dir: s.dir, stored: map[sealed.Text]hostPlace{}, lists: make(chan []launch.Host), arrivals: make(chan *parcel)}
-	f.Read.Numbered, f.Read.Resumes, f.Read.ListsAbsent = c.numbersLines(s), c.State != "", true
+	f.Read.Numbered = c.numbersLines(s)
+	f.Read.Resumes = c.State != ""
+	f.Read.ListsAbsent = true
 	f.Read.Limit = min(cmp.Or(c.Read.Limit, math.MaxInt64), largestParcel)
 	f.batchLimit = cmp.Or(c.Read.Limit, math.MaxInt64)
 	maps.Copy(f.stored, s.Hosts)
@@ -74,7 +76,8 @@ func (c Config) openFleet(s *state) (*fleet, error) {
 		err = f.relist(listed)
 	}
 	var ctx context.Context
-	if ctx, f.stop = context.WithCancel(context.Background()); c.Follow && err == nil {
+	ctx, f.stop = context.WithCancel(context.Background())
+	if c.Follow && err == nil {
 		go launch.Watch(ctx, launcher, func(listed []launch.Host, err error) {
 			if err != nil {
 				c.Read.Warn(err)
@@ -146,19 +149,29 @@ func (f *fleet) noteParcel(d *parcel) {
 		h.Place, h.Missed = *d.place, time.Time{}
 	}
 	isWhole := d.CaughtUp && d.Faults == nil
-	f.changed = f.changed || d.place != nil || isWhole != h.CaughtUp || !f.Follow || time.Since(f.committed) > answeredPrecision
+	hasMoved := d.place != nil || isWhole != h.CaughtUp
+	isAnswerWorthNoting := !f.Follow || time.Since(f.committed) > answeredPrecision
+	f.changed = f.changed || hasMoved || isAnswerWorthNoting
 	h.Answered, h.CaughtUp = time.Now().UTC(), isWhole
-	h.faults, h.absent, h.allStop, h.failures = d.Faults, append(h.absent, d.Absent...), d.AllStop, 0
-	if h.isFresh, h.isBehind = d.CaughtUp, !d.CaughtUp; h.isFresh {
+	h.faults = d.Faults
+	h.absent = append(h.absent, d.Absent...)
+	h.allStop = d.AllStop
+	h.failures = 0
+	h.isFresh, h.isBehind = d.CaughtUp, !d.CaughtUp
+	if h.isFresh {
 		h.readAt = h.askedAt
 	}
 }
 
 func (f *fleet) noteFailure(d *parcel) {
 	h := d.host
-	h.faults, h.allStop, h.isFresh, h.isBehind = []notice{noticeOf("", d.err)}, !d.isDown, false, false
+	h.faults = []notice{noticeOf("", d.err)}
+	h.allStop = !d.isDown
+	h.isFresh = false
+	h.isBehind = false
 	h.retryAt = time.Now().Add(min(longestPause, longestPause/64<<min(h.failures, 6)))
-	if h.failures++; !f.Follow {
+	h.failures++
+	if !f.Follow {
 		h.retryAt = forever
 	}
 	if h.Answered.IsZero() && h.Missed.IsZero() && !isLocal(h.name) {
@@ -172,12 +185,15 @@ func (f *fleet) conclude() (caughtUp bool, err error) {
 	for _, h := range f.hosts {
 		// Its connection is alive, but its disk or its command may hang.
 		if limit := max(longestWait, min(f.Patience, longestAnswer)); h.isSlow() && h.failures == 0 && time.Since(h.askedAt) > limit {
-			h.faults, h.isFresh, h.failures = []notice{{Message: fmt.Sprintf("has not answered for %v", limit)}}, false, 1
+			h.faults = []notice{{Message: fmt.Sprintf("has not answered for %v", limit)}}
+			h.isFresh = false
+			h.failures = 1
 		}
 		stopped.Behind = stopped.Behind || !h.isFresh && h.failures == 0
 		stopped.All = stopped.All && h.allStop
 	}
-	if f.clock = time.Now(); !stopped.Behind {
+	f.clock = time.Now()
+	if !stopped.Behind {
 		f.judgeAbsent()
 	}
 	for _, h := range f.hosts {
@@ -186,7 +202,8 @@ func (f *fleet) conclude() (caughtUp bool, err error) {
 			stopped.Sources = append(stopped.Sources, cmp.Or(onHost(h.name, fault.About), h.name))
 		}
 		if !stopped.Behind && h.isFresh {
-			if h.isFresh = false; h.readAt.Before(f.clock) {
+			h.isFresh = false
+			if h.readAt.Before(f.clock) {
 				f.clock = h.readAt
 			}
 		}
@@ -215,10 +232,12 @@ func (f *fleet) save(p *place) (changed bool) {
 	local := p.Hosts[launch.Local]
 	p.setPosition(local.Place.Position)
 	local.Place.Position = follow.Position{}
-	if p.Hosts[launch.Local] = local; f.Map == "" {
+	p.Hosts[launch.Local] = local
+	if f.Map == "" {
 		delete(p.Hosts, launch.Local)
 	}
-	if changed, f.changed = f.changed, false; changed {
+	changed, f.changed = f.changed, false
+	if changed {
 		f.committed = time.Now()
 	}
 	return changed

@@ -124,7 +124,10 @@ func (h *holder) endPiece() {
 
 // trimmed keeps no more than a checkpoint needs.
 func (h held) trimmed() held {
-	h.Text, h.Head, h.Size, h.Open = append([]byte{}, h.Text...), append([]byte{}, shortened(h.Head)...), 0, false
+	h.Text = append([]byte{}, h.Text...)
+	h.Head = append([]byte{}, shortened(h.Head)...)
+	h.Size = 0
+	h.Open = false
 	return h
 }
 

@@ -32,7 +32,8 @@ func (c Config) sourcesByHost(listed []string) (sources map[string][]string, err
 			hosts, glob = listed, rest
 		} else if c.Hosts != "" {
 			host, rest, cutErr := launch.CutOperand(operand, listed)
-			if err = errors.Join(err, cutErr); cutErr != nil {
+			err = errors.Join(err, cutErr)
+			if cutErr != nil {
 				continue
 			} else if host != "" {
 				hosts, glob = []string{host}, rest
@@ -71,7 +72,8 @@ func (f *fleet) relist(listed []launch.Host) error {
 		}
 	}
 	for _, h := range earlier {
-		if f.stored[sealed.Text(h.name)] = h.hostPlace; !h.isAsked {
+		f.stored[sealed.Text(h.name)] = h.hostPlace
+		if !h.isAsked {
 			h.leave()
 		}
 	}

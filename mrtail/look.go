@@ -48,7 +48,8 @@ func (c Config) lookAtAll(s *state, explain bool) ([]hostSighting, error) {
 	for i, h := range f.hosts {
 		open, seen := f.opener(h), &sightings[i]
 		looking.Go(func() {
-			if seen.host, seen.err = h.name, open(); seen.err == nil {
+			seen.host, seen.err = h.name, open()
+			if seen.err == nil {
 				seen.sighting, seen.err = wire.Ask[sighting](h.conn.link.Context(), h.conn.link, opLook, lookRequest{explain})
 			}
 			if seen.err != nil {

@@ -33,7 +33,8 @@ type place struct {
 }
 
 func (p *place) setPosition(position follow.Position) {
-	p.Position, p.positionJSON = position, sync.OnceValues(func() ([]byte, error) { return json.Marshal(position) })
+	p.Position = position
+	p.positionJSON = sync.OnceValues(func() ([]byte, error) { return json.Marshal(position) })
 }
 
 // encodeWithPlace is Encode for a value that embeds p. A batch stores its position three times or more, and with

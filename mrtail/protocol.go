@@ -106,7 +106,10 @@ func (s setup) unpack(version string) (c Config, from place, err error) {
 	if err := errors.Join(json.Unmarshal(s.Config, &c), json.Unmarshal(s.Place, &from)); err != nil {
 		return c, from, fmt.Errorf("bad request: %w", err)
 	}
-	c.Sources, c.Read.Exclude, c.Read.OldDir, c.Map = s.Sources, s.Exclude, s.OldDir, s.Map
+	c.Sources = s.Sources
+	c.Read.Exclude = s.Exclude
+	c.Read.OldDir = s.OldDir
+	c.Map = s.Map
 	if s.Starts != "" {
 		c.RecordStart, err = regex.Compile(s.Starts)
 	}

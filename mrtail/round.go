@@ -29,7 +29,8 @@ func (r *round) ask(h *host) {
 		go func() { r.arrivals <- fetch() }()
 	}
 	hasAnswered := slices.ContainsFunc(r.waiting, func(d *parcel) bool { return d.host == h })
-	if h.isAsked && !hasAnswered && h.failures == 0 && (!r.Follow || !h.isSlow()) {
+	isWorthWaiting := h.failures == 0 && (!r.Follow || !h.isSlow())
+	if h.isAsked && !hasAnswered && isWorthWaiting {
 		r.awaited[h] = true
 	}
 }
@@ -71,7 +72,8 @@ func (r *round) offer(d *parcel) error {
 			return err
 		}
 	}
-	r.waiting, h.isAsked = slices.DeleteFunc(r.waiting, func(other *parcel) bool { return other == d }), false
+	r.waiting = slices.DeleteFunc(r.waiting, func(other *parcel) bool { return other == d })
+	h.isAsked = false
 	defer r.recycle(d)
 	switch {
 	case !isListed:

@@ -77,7 +77,10 @@ func (s *spool) Write(p []byte) (int, error) {
 
 func (s *spool) startWrite() {
 	full, offset, written := s.filling, s.flushed, make(chan error, 1)
-	s.filling, s.writing, s.written, s.flushed = s.writing[:0], full, written, offset+spoolChunk
+	s.filling = s.writing[:0]
+	s.writing = full
+	s.written = written
+	s.flushed = offset + spoolChunk
 	go func() {
 		if offset > 0 && offset%spoolStride == 0 {
 			reserve(s.file, offset, spoolStride)

@@ -44,7 +44,8 @@ func (r *runner) callOf(p *pending, batch *os.File) (caller.Call, caller.Streams
 func (p *pending) dropCRs(batch *os.File, out io.Writer) (*pending, error) {
 	plain, from := *p, p.headerSize()
 	plain.Pieces, plain.Lines.Size = slices.Clone(p.Pieces), from
-	buffered, lines := bufio.NewWriterSize(out, record.BlockSize), bufio.NewReaderSize(nil, record.BlockSize)
+	buffered := bufio.NewWriterSize(out, record.BlockSize)
+	lines := bufio.NewReaderSize(nil, record.BlockSize)
 	if _, err := io.Copy(buffered, io.NewSectionReader(batch, 0, from)); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,9 @@ func (p *pending) dropCRs(batch *os.File, out io.Writer) (*pending, error) {
 		if err != nil {
 			return nil, err
 		}
-		plain.Pieces[i].Size, plain.Lines.Size, from = size, plain.Lines.Size+size, from+stored.Size
+		plain.Pieces[i].Size = size
+		plain.Lines.Size = plain.Lines.Size + size
+		from = from + stored.Size
 	}
 	return &plain, buffered.Flush()
 }

@@ -31,13 +31,14 @@ func (r *runner) poll(to sink) (result polled, err error) {
 	if isWaiting || errors.As(err, &result.stopped) {
 		err = nil
 	}
+	hasUnread := !result.caughtUp && (result.stopped == nil || result.stopped.Behind)
 	var quietSince time.Time
 	switch {
 	case err != nil:
 		return result, err
 	case r.endsAfter(result.caughtUp || isWaiting):
 		quietSince = forever
-	case !result.caughtUp && (result.stopped == nil || result.stopped.Behind): // a record's end may be unread
+	case hasUnread: // which may hold a record's end
 	case r.State == "" && r.Command == "": // somebody is watching
 		quietSince = started.Add(-r.Every)
 	default:
@@ -50,7 +51,7 @@ func (r *runner) poll(to sink) (result polled, err error) {
 	result.place = r.place
 	result.Held, result.Directives = h.held, directives.changed
 	result.changed = r.feed.save(&result.place) || tookLines
-	result.more = tookLines && !result.caughtUp && !isWaiting && (result.stopped == nil || result.stopped.Behind)
+	result.more = tookLines && hasUnread && !isWaiting
 	if f, isFleet := r.feed.(*fleet); isFleet {
 		result.more = f.hasMore()
 	}
@@ -87,7 +88,8 @@ func (r *runner) tick() (polled, error) {
 		clock = f.readSince()
 	}
 	isDue := r.Behind || !r.wake.IsZero() && !r.wake.After(clock)
-	if err == nil && r.Command != "" && result.caughtUp && r.collector.deferred == "" && isDue {
+	hasReadAll := err == nil && result.caughtUp && r.collector.deferred == ""
+	if r.Command != "" && hasReadAll && isDue {
 		err = r.collector.open()
 	}
 	p, err := r.finishBatch(&result, clock, err)

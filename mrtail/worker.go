@@ -86,11 +86,14 @@ func (w *worker) sendParcel(s *wire.Stream, request pollRequest) {
 	if err == nil && w.State != "" {
 		err = w.reader.Sync()
 	}
-	if s.End(err); err != nil {
+	s.End(err)
+	if err != nil {
 		return
 	}
 	if stopped != nil {
-		sent.Faults, sent.AllStop, sent.CaughtUp = append(sent.Faults, noticesOf(stopped)...), stopped.All, !stopped.Behind
+		sent.Faults = append(sent.Faults, noticesOf(stopped)...)
+		sent.AllStop = stopped.All
+		sent.CaughtUp = !stopped.Behind
 	}
 	for _, absent := range w.reader.TakeAbsent() {
 		sent.Absent = append(sent.Absent, noticeOf(absent.Operand, absent.Err))
@@ -152,7 +155,8 @@ func (s *sender) Begin(found follow.Piece) error {
 		return follow.ErrLater
 	}
 	sent := sentPiece{Piece: p, SameHead: len(p.Head) > 0 && bytes.Equal(s.heads[p.Source], p.Head)}
-	if s.heads.keep(p); sent.SameHead {
+	s.heads.keep(p)
+	if sent.SameHead {
 		sent.Piece.Head = nil
 	}
 	s.receipt.Pieces = append(s.receipt.Pieces, sent)

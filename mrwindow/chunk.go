@@ -51,12 +51,19 @@ var chunks = sync.Pool{New: func() any { return new(chunk) }}
 func newChunk(columns int) *chunk {
 	c, _ := chunks.Get().(*chunk)
 	c.block = record.Block{Data: c.block.Data[:0], Origin: &c.origin}
-	c.rows, c.marks, c.places, c.times = c.rows[:0], c.marks[:0], c.places[:0], c.times[:0]
+	c.rows = c.rows[:0]
+	c.marks = c.marks[:0]
+	c.places = c.places[:0]
+	c.times = c.times[:0]
 	c.columns = resize(c.columns, columns)
 	for i := range c.columns {
 		c.columns[i].Reset()
 	}
-	c.isScanned, c.longest, c.dropped, c.skips, c.err = false, 0, tied, record.Skips{}, nil
+	c.isScanned = false
+	c.longest = 0
+	c.dropped = tied
+	c.skips = record.Skips{}
+	c.err = nil
 	return c
 }
 
@@ -102,7 +109,8 @@ func (c *chunk) markFirst(m mark) {
 // numberResult makes a column one of numbers, to be filled in.
 func (c *chunk) numberResult(column int) (numbers []decimal.Number, empty []bool) {
 	result := &c.columns[column]
-	result.Numbers, result.Empty = resize(result.Numbers, len(c.marks)), resize(result.Empty, len(c.marks))
+	result.Numbers = resize(result.Numbers, len(c.marks))
+	result.Empty = resize(result.Empty, len(c.marks))
 	clear(result.Empty)
 	return result.Numbers, result.Empty
 }

@@ -66,7 +66,8 @@ func (e *evaluation) run(w *worker, c *chunk, rows []uint32) (kept, rest []uint3
 	}
 	var skips record.Skips
 	c.origin = *origin
-	if c.origin.Changed = e.job.files.changed(); origin.Skips != nil {
+	c.origin.Changed = e.job.files.changed()
+	if origin.Skips != nil {
 		c.origin.Skips = &skips
 	}
 	c.block.FirstLine, c.block.Seq = firstLine, e.job.batches.Add(1)

@@ -24,7 +24,10 @@ type feeder struct {
 // gather makes a chunk of so many records in order, at least one, and has it prepared.
 func (f *feeder) gather(count int, records iter.Seq2[[]byte, []byte]) *chunk {
 	c := newChunk(f.program.Columns())
-	rows, marks, places, lines := resize(c.rows, count), resize(c.marks, count), resize(c.places, count), c.block.Data
+	rows := resize(c.rows, count)
+	marks := resize(c.marks, count)
+	places := resize(c.places, count)
+	lines := c.block.Data
 	if f.binder.usesTimes {
 		c.times = resize(c.times, count)
 	}
@@ -41,11 +44,18 @@ func (f *feeder) gather(count int, records iter.Seq2[[]byte, []byte]) *chunk {
 		if len(c.times) > 0 {
 			c.times[row] = cutTime(sortKey[group:])
 		}
-		rows[row], marks[row], places[row], lines = uint32(row), m, placeOf(sortKey), append(append(lines, line...), '\n')
+		rows[row] = uint32(row)
+		marks[row] = m
+		places[row] = placeOf(sortKey)
+		lines = append(append(lines, line...), '\n')
 		before = sortKey
 		row++
 	}
-	c.rows, c.marks, c.places, c.block.Data, c.lastKey = rows, marks, places, lines, append(c.lastKey[:0], before...)
+	c.rows = rows
+	c.marks = marks
+	c.places = places
+	c.block.Data = lines
+	c.lastKey = append(c.lastKey[:0], before...)
 	f.to.prepare(c)
 	return c
 }

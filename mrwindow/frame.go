@@ -58,7 +58,8 @@ func bindMoving(b *binder, call *expr.Call, op string) (expr.Result, error) {
 	last := call.Count() - 1
 	var f frame
 	if length, isLength := call.Length(last); isLength {
-		f.isTimed, f.length = true, window.Time{Seconds: int64(length / time.Second), Nanos: int32(length % time.Second)}
+		f.isTimed = true
+		f.length = window.Time{Seconds: int64(length / time.Second), Nanos: int32(length % time.Second)}
 	} else if records, isWhole := call.WholeConstant(last); isWhole {
 		f.length.Seconds = max(records, 0)
 	}

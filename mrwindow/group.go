@@ -122,7 +122,8 @@ func (g *groupResults) drain(use func(key, result string)) error {
 		if rest = append(rest, more...); len(rest) > record.MaxLine {
 			return fmt.Errorf("the list of a key is longer than the limit of %d MiB", record.MaxLine/memory.MiB)
 		}
-		if lines += bytes.Count(more, []byte{'\n'}); lines%2 != 0 || !bytes.HasSuffix(more, []byte{'\n'}) { // it is cut within a row
+		lines += bytes.Count(more, []byte{'\n'})
+		if lines%2 != 0 || !bytes.HasSuffix(more, []byte{'\n'}) { // it is cut within a row
 			return nil
 		}
 		var key, result string

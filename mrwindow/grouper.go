@@ -65,7 +65,9 @@ func (g *grouper) startBatch(c *chunk, rows []uint32) {
 		texts = c.columns[g.texts].Texts.Spans
 	}
 	b := &g.input.batch
-	data, spans, kept := aggregate.AppendCounter(b.Keys.Data[:0], g.keys), b.Keys.Spans[:0], b.Rows[:0]
+	data := aggregate.AppendCounter(b.Keys.Data[:0], g.keys)
+	spans := b.Keys.Spans[:0]
+	kept := b.Rows[:0]
 	for _, row := range rows {
 		if c.marks[row] == nextKey {
 			g.keys++
@@ -73,10 +75,13 @@ func (g *grouper) startBatch(c *chunk, rows []uint32) {
 		}
 		if texts == nil || texts[row].To > texts[row].From {
 			end := uint32(len(data))
-			kept, spans = append(kept, row), append(spans, expr.Span{From: end - aggregate.CounterSize, To: end})
+			kept = append(kept, row)
+			spans = append(spans, expr.Span{From: end - aggregate.CounterSize, To: end})
 		}
 	}
-	b.Base, b.Rows, b.Keys = g.seen+1, kept, expr.Texts{Data: slices.Grow(data, memory.Padding), Spans: spans}
+	b.Base = g.seen + 1
+	b.Rows = kept
+	b.Keys = expr.Texts{Data: slices.Grow(data, memory.Padding), Spans: spans}
 }
 
 // endKeys queues the results of the keys that have begun.

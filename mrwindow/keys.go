@@ -43,7 +43,8 @@ func (j *job) findKeys() (k keyLayout, err error) {
 		items = []string{j.Order}
 	}
 	for i, item := range items {
-		if items[i] = schema.Escape(item); schema.IsNumeric(item) { // to mrsort, that would run to the end of the line
+		items[i] = schema.Escape(item)
+		if schema.IsNumeric(item) { // to mrsort, that would run to the end of the line
 			items[i] += ":"
 		}
 	}
@@ -111,7 +112,8 @@ func (k keyLayout) groupLength(sortKey []byte) int { return key.TextLength(sortK
 // cutTime reads what key.AppendTime wrote.
 func cutTime(encoded []byte) window.Time {
 	t := window.Time{Seconds: int64(encoded[0])<<32 | int64(binary.BigEndian.Uint32(encoded[1:]))}
-	if t.Seconds -= 1 << 39; encoded[5] != 0 {
+	t.Seconds -= 1 << 39
+	if encoded[5] != 0 {
 		t.Nanos = int32(binary.BigEndian.Uint32(encoded[5:]) &^ (1 << 31))
 	}
 	return t

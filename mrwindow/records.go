@@ -76,7 +76,9 @@ func (m *keyMaker) choose(block *record.Block) (rows []uint32, badRecord error) 
 	m.kept = m.kept[:0]
 	for rest := m.accepted; len(rest) > 0; {
 		kept, later, err := m.evaluator.Run(&m.table, rest)
-		m.kept, rest, badRecord = append(m.kept, kept...), later, cmp.Or(err, badRecord)
+		m.kept = append(m.kept, kept...)
+		rest = later
+		badRecord = cmp.Or(err, badRecord)
 	}
 	return m.kept, badRecord
 }

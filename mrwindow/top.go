@@ -144,11 +144,13 @@ func (m *topMaker) fill(block *record.Block, result *keyedBlock) error {
 		return err
 	}
 	rows := m.chosen // each has a record, since none may be skipped
-	result.groups, result.orderStarts = resize(result.groups, len(rows)), resize(result.orderStarts, len(rows))
+	result.groups = resize(result.groups, len(rows))
+	result.orderStarts = resize(result.orderStarts, len(rows))
 	from := 0
 	for i, row := range rows {
 		end, groupEnd := int(m.ends[row]), from+m.keys.groupLength(result.keys[from:])
-		result.groups[i], result.orderStarts[i] = expr.Span{From: uint32(from), To: uint32(groupEnd)}, newOrderStart(result.keys, groupEnd, end-placeSize)
+		result.groups[i] = expr.Span{From: uint32(from), To: uint32(groupEnd)}
+		result.orderStarts[i] = newOrderStart(result.keys, groupEnd, end-placeSize)
 		from = end
 	}
 	for groups := result.groups; len(rows) > 0 && len(m.tables) > 0; {

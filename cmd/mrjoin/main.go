@@ -108,7 +108,9 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 		return config, cli.Usagef("--asof takes one field, or LEFT's,RIGHT's, and needs no --sorted")
 	} else if o.asof != "" {
 		escape := strings.NewReplacer(",", `\,`).Replace
-		config.LeftAsof, config.RightAsof, key = escape(fields[0]), escape(fields[len(fields)-1]), o.key
+		config.LeftAsof = escape(fields[0])
+		config.RightAsof = escape(fields[len(fields)-1])
+		key = o.key
 		if config.LeftKey+config.RightKey != "" {
 			key = cmp.Or(key, "1")
 		}
@@ -118,11 +120,13 @@ func (o *options) configure(files []string) (config mrjoin.Config, err error) {
 	config.Input, err = o.Input()
 	config.LeftFrom, config.RightFrom = config.Input.From, config.Input.From
 	leftEncoding, rightEncoding, isPair := strings.Cut(config.Input.Encoding, ",")
-	if config.LeftEncoding, config.RightEncoding = leftEncoding, leftEncoding; isPair {
+	config.LeftEncoding, config.RightEncoding = leftEncoding, leftEncoding
+	if isPair {
 		config.RightEncoding = rightEncoding
 	}
 	if len(o.formats) == 2 {
-		config.LeftFrom, config.RightFrom = strings.TrimPrefix(o.formats[0], format.Plain), strings.TrimPrefix(o.formats[1], format.Plain)
+		config.LeftFrom = strings.TrimPrefix(o.formats[0], format.Plain)
+		config.RightFrom = strings.TrimPrefix(o.formats[1], format.Plain)
 	}
 	return config, err
 }

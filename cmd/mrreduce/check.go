@@ -14,7 +14,9 @@ import (
 // check refuses options that contradict each other, or that would have no effect.
 func (o *options) check() error {
 	c := &o.config
-	windowed, live, top := c.Window.Size > 0, c.Every > 0 || c.State != "", c.Top != mrreduce.NoLimit
+	windowed := c.Window.Size > 0
+	live := c.Every > 0 || c.State != ""
+	top := c.Top != mrreduce.NoLimit
 	timed := windowed || c.Session > 0
 	followed := c.Aggregates // by another column
 	if (!windowed || !live) && c.Pivot == "" && !mrreduce.IsRange(followed[len(followed)-1].Field) {

@@ -147,7 +147,8 @@ func (o *options) configure() (err error) {
 	if err := o.live.apply(c); err != nil {
 		return err
 	}
-	c.Window.Slide, c.Window.Zone = cmp.Or(c.Window.Slide, c.Window.Size), cmp.Or(c.Window.Zone, time.UTC)
+	c.Window.Slide = cmp.Or(c.Window.Slide, c.Window.Size)
+	c.Window.Zone = cmp.Or(c.Window.Zone, time.UTC)
 	c.Expressions.DefaultZone = c.Window.Zone
 	if c.Window.Size > 0 {
 		if err := c.Window.Check(); err != nil {

@@ -174,7 +174,9 @@ func (o *options) complete(operands []string) (err error) {
 			return err
 		}
 	}
-	j.Version, j.TempDir, j.Progress = cli.Version, o.TempDir, o.Progress || progress.OnTerminal()
+	j.Version = cli.Version
+	j.TempDir = o.TempDir
+	j.Progress = o.Progress || progress.OnTerminal()
 	j.Slots, j.LocalSlots, j.Budget = o.Threads, o.Parallel(), o.Budget
 	if j.Budget == 0 && j.Local() {
 		j.Budget, _ = memory.ParseBudget(os.Getenv(memory.BudgetVariable)) // set if this is itself a task

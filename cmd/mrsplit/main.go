@@ -77,8 +77,9 @@ func (o *options) run(operands []string) (err error) {
 		return err
 	}
 	c.Threads, c.TempDir = o.Parallel(), o.TempDir
+	writesWholeFiles := o.pages != nil || c.By != ""
 	switch {
-	case !c.Input.EncodesEachRecord() && o.pages == nil && c.By == "" || c.Input.Encodes() && o.log != "":
+	case !c.Input.EncodesEachRecord() && !writesWholeFiles, c.Input.Encodes() && o.log != "":
 		return cli.Usagef("parts can be TSV, CSV or JSON, and a log only TSV")
 	case o.log != "" || o.retention != seglog.Retention{}:
 		return o.appendToLog(c, operands)

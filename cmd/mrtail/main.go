@@ -155,12 +155,15 @@ func (o *options) onlyLooks() bool { return o.status || o.explain }
 
 func (o *options) check() error {
 	batches := o.State != "" || o.Command != "" || o.explain || o.Hosts != "" || o.Map != ""
+	storesBatches := o.Command != "" || o.Append != "" || o.Map != ""
+	hasNoSource := o.State == "" && len(o.Sources) == 0
+	followsSeveral := o.Follow && len(o.Sources) > 1
 	switch {
 	case o.State == "" && (o.Append != "" || o.SkipBatch || o.status):
 		return cli.Usagef("--append, --skip-batch and --status need --state DIR")
 	case o.status && cli.Given(o.Follow, o.SkipBatch) > 0:
 		return cli.Usagef("--status changes nothing, so it cannot be used with -f or --skip-batch")
-	case o.explain && (o.status || o.SourceCommand != "" || o.State == "" && len(o.Sources) == 0):
+	case o.explain && (o.status || o.SourceCommand != "" || hasNoSource):
 		return cli.Usagef("--explain needs files or --state DIR, and cannot be used with --status or --source")
 	case o.Every != 0 && (!o.Follow || !batches && o.SourceCommand == ""):
 		return cli.Usagef("--every needs -f, and -c, -m, --state, --hosts or --source")
@@ -172,9 +175,9 @@ func (o *options) check() error {
 		return cli.Usagef("--ssh needs --hosts")
 	case o.Hosts == "" && slices.ContainsFunc(o.Sources, func(source string) bool { return strings.HasPrefix(source, "*:/") }):
 		return cli.Usagef("*: stands for the hosts of --hosts, which is not given")
-	case o.AnyHeader && (!o.Header || o.Command == "" && o.Append == "" && o.Map == ""):
+	case o.AnyHeader && (!o.Header || !storesBatches):
 		return cli.Usagef("--any-header needs -H, and -c, -m or --append")
-	case o.Read.Limit != 0 && o.Command == "" && o.Append == "" && o.Map == "":
+	case o.Read.Limit != 0 && !storesBatches:
 		return cli.Usagef("--max-batch needs -c, -m or --append")
 	case o.Output != "" && !o.onlyLooks() && (o.Follow || o.State != ""):
 		return cli.Usagef("-o cannot be used with -f or --state; add to a file with --state DIR --append FILE")
@@ -184,7 +187,7 @@ func (o *options) check() error {
 		return cli.Usagef("--append writes plain lines, so its file cannot be named %s", o.Append)
 	case slices.ContainsFunc(o.Sources, delegate.IsURL) && (batches || o.Read.Rotated || o.Follow):
 		return cli.Usagef("an object does not grow, so it cannot be followed: leave out -f, -c, --state and --rotated")
-	case slices.Contains(o.Sources, input.Stdin) && (batches || o.Read.Rotated || o.Follow && len(o.Sources) > 1):
+	case slices.Contains(o.Sources, input.Stdin) && (batches || o.Read.Rotated || followsSeveral):
 		return cli.Usagef("stdin has no place to keep: name a file, a glob or a log")
 	}
 	return nil

@@ -38,7 +38,9 @@ type Selector struct {
 func (s *Selector) Select(from *Batch, indexes []uint32) *Batch {
 	b := &s.batch
 	if s.stores == nil {
-		b.Texts, b.Numbers, s.stores = make([]expr.Texts, len(from.Texts)), make([]expr.Numbers, len(from.Numbers)), make([]expr.Numbers, len(from.Numbers))
+		b.Texts = make([]expr.Texts, len(from.Texts))
+		b.Numbers = make([]expr.Numbers, len(from.Numbers))
+		s.stores = make([]expr.Numbers, len(from.Numbers))
 	}
 	b.Base, b.Keys.Data = from.Base, from.Keys.Data
 	gather(&b.Rows, from.Rows, indexes)

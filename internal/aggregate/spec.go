@@ -49,7 +49,8 @@ func cutSpec(list string) (item, rest string, more bool) {
 	item, rest, more = strings.Cut(list, ",")
 	if _, field, _ := strings.Cut(item, ":"); more && strings.HasPrefix(field, "(") {
 		end := len(item) - len(field)
-		if end += expr.ParenthesesLength(list[end:]); end > len(item) && (end == len(list) || list[end] == ',') {
+		end += expr.ParenthesesLength(list[end:])
+		if end > len(item) && (end == len(list) || list[end] == ',') {
 			return list[:end], list[min(end+1, len(list)):], end < len(list)
 		}
 	}
@@ -58,7 +59,8 @@ func cutSpec(list string) (item, rest string, more bool) {
 
 // SpecOf returns the aggregate of an op. If that needs a field, it has one of no meaning.
 func SpecOf(op string) (spec Spec, ok bool) {
-	if spec.Op = op; op != countName {
+	spec.Op = op
+	if op != countName {
 		spec.Field = "1"
 	}
 	return spec, findOp(op) != nil

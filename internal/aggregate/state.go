@@ -39,7 +39,10 @@ func (i *Item) Decode(plan *Plan, src *Decoder) {
 	// Mostly each uvarint is a single byte.
 	if b := src.Rest; len(b) > 2 && b[0]|b[1] < 0x80 && int(b[1])+2 < len(b) && b[b[1]+2] < 0x80 && int(b[0]-1) < len(plan.Lists) {
 		end := 2 + int(b[1])
-		i.List, i.Value, i.Count, src.Rest = int(b[0]-1), b[2:end], uint64(b[end]), b[end+1:]
+		i.List = int(b[0] - 1)
+		i.Value = b[2:end]
+		i.Count = uint64(b[end])
+		src.Rest = b[end+1:]
 		return
 	}
 	tag := src.Uvarint()
@@ -143,7 +146,9 @@ type StateWriter struct {
 const pieceSize = 16 << 10
 
 func (w *StateWriter) Begin(key []byte, state State) {
-	w.key, w.state, w.Piece = key, state, w.Plan.AppendHead(w.Piece[:0], state, true)
+	w.key = key
+	w.state = state
+	w.Piece = w.Plan.AppendHead(w.Piece[:0], state, true)
 }
 
 func (w *StateWriter) Item(next *Item) {

@@ -49,7 +49,8 @@ func (c sumCell) addUnits(s *Storage, rows []uint32, units []int64, scale int, e
 	}
 	words := s.Rows.Words[c.at:]
 	for i := 0; i < len(rows); i++ {
-		if i += addSmall(words, rows[i:], units[i:], scale); i < len(rows) {
+		i += addSmall(words, rows[i:], units[i:], scale)
+		if i < len(rows) {
 			c.includeProduct(State{s, int(rows[i])}, units[i], 1, scale, 1)
 		}
 	}
@@ -57,7 +58,9 @@ func (c sumCell) addUnits(s *Storage, rows []uint32, units []int64, scale int, e
 
 // dropEmpty has no branch, which empty numbers here and there would mispredict.
 func (s *Storage) dropEmpty(rows []uint32, units []int64, empty []bool) ([]uint32, []int64) {
-	keptRows, keptUnits, kept := vector.Resize(&s.filled.rows, len(rows)), vector.Resize(&s.filled.units, len(rows)), 0
+	keptRows := vector.Resize(&s.filled.rows, len(rows))
+	keptUnits := vector.Resize(&s.filled.units, len(rows))
+	kept := 0
 	for i, row := range rows {
 		keptRows[kept], keptUnits[kept] = row, units[i]
 		if !empty[i] {
@@ -123,7 +126,8 @@ func (c sumCell) addLong(state State, term *decimal.Long, scale int) {
 	words := c.words(state)
 	if own := words[1] & wideScale; own < longScale {
 		units := int64(words[0])
-		words[0], words[1] = uint64(state.Extras.Allocate(longSize)/8)<<roomBits|own, words[1]&^wideScale|longScale
+		words[0] = uint64(state.Extras.Allocate(longSize)/8)<<roomBits | own
+		words[1] = words[1]&^wideScale | longScale
 		state.long(words[0]).AddProduct(units, 1, 0)
 	}
 	if words[1]&wideScale == longScale {

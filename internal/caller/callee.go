@@ -34,7 +34,11 @@ var Current = sync.OnceValues(func() (*Received, error) {
 	if len(words) != 5 {
 		return nil, nil
 	}
-	process, descriptor, identity, stdin, stdout := words[0], words[1], words[2], words[3], words[4]
+	process := words[0]
+	descriptor := words[1]
+	identity := words[2]
+	stdin := words[3]
+	stdout := words[4]
 	_ = os.Unsetenv(variable) // the tool's own commands are not called
 	r := &Received{inheritsAll: identity == identifyDescriptor(callDescriptor, false)}
 	if r.inheritsAll {
@@ -46,7 +50,8 @@ var Current = sync.OnceValues(func() (*Received, error) {
 	if err := json.NewDecoder(bufio.NewReader(io.NewSectionReader(r.file, 0, math.MaxInt64))).Decode(&r.Call); err != nil {
 		return nil, fmt.Errorf("the call in $%s is damaged: %w", variable, err)
 	}
-	r.Report.HasStdin, r.ownsStdout = stdin == identifyDescriptor(0, true), stdout == identifyDescriptor(1, false)
+	r.Report.HasStdin = stdin == identifyDescriptor(0, true)
+	r.ownsStdout = stdout == identifyDescriptor(1, false)
 	if !r.Report.HasStdin {
 		r.Call = Call{InCommand: r.InCommand, WantsHeader: r.WantsHeader, Encodes: r.Encodes}
 	}
@@ -129,7 +134,8 @@ func (r *Received) Send() error {
 		r.Report.Findings = r.pieces.Findings
 	}
 	if r.witness != nil {
-		r.Report.Seen, r.Report.Command = r.witness.Report(), strings.Join(append([]string{r.Report.Tool}, os.Args[1:]...), " ")
+		r.Report.Seen = r.witness.Report()
+		r.Report.Command = strings.Join(append([]string{r.Report.Tool}, os.Args[1:]...), " ")
 	}
 	return json.NewEncoder(r.file).Encode(&r.Report)
 }

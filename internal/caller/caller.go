@@ -90,7 +90,10 @@ func FaultOf(err error) *Fault {
 	}
 	fault := &Fault{Message: sealed.Text(err.Error()), Hint: sealed.Text(hint.Of(err)), Final: source.IsBadData(err)}
 	if placed, ok := errors.AsType[*record.Error](err); ok {
-		fault.Message, fault.File, fault.Line, fault.InHead = sealed.Text(placed.Err.Error()), sealed.Text(placed.File), placed.Line, placed.InHead
+		fault.Message = sealed.Text(placed.Err.Error())
+		fault.File = sealed.Text(placed.File)
+		fault.Line = placed.Line
+		fault.InHead = placed.InHead
 	}
 	return fault
 }

@@ -122,7 +122,9 @@ func Ask(ctx context.Context, sample, tool string, args ...string) (*Description
 	}
 	defer link.Close()
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Stdin, cmd.Env, cmd.ExtraFiles = stdin, append(os.Environ(), link.Env), link.Files
+	cmd.Stdin = stdin
+	cmd.Env = append(os.Environ(), link.Env)
+	cmd.ExtraFiles = link.Files
 	runErr := cmd.Run()
 	reports, err := link.Reports()
 	if err != nil || len(reports) == 0 {

@@ -41,13 +41,17 @@ func zshCompletion(tool string, options []Option) string {
 	var script strings.Builder
 	fmt.Fprintf(&script, "#compdef %s\n_arguments -s -S \\\n", tool)
 	for _, option := range options {
-		short, long, tail := "*-"+string(option.Short), "*--"+option.Long, "["+escape(option.Help)+"]"
+		short := "*-" + string(option.Short)
+		long := "*--" + option.Long
+		tail := "[" + escape(option.Help) + "]"
 		if option.Value != "" && !option.Optional {
 			action := "_files"
 			if len(option.Choices) > 0 {
 				action = "(" + strings.Join(option.Choices, " ") + ")"
 			}
-			short, long, tail = short+"+", long+"=", tail+":"+escape(option.Value)+":"+action
+			short = short + "+"
+			long = long + "="
+			tail = tail + ":" + escape(option.Value) + ":" + action
 		}
 		if option.Short != 0 {
 			fmt.Fprintf(&script, "  %s \\\n", hint.Quote(short+tail))

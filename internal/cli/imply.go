@@ -68,7 +68,8 @@ func (i Inference) implied(operands []string, isSound func() bool) (args []strin
 	}
 	// With anything implied the command was an error, so the ending of its output can change no answer.
 	hasOwnLines := s.Separator != "" || s.Blanks || s.Raw
-	if to := format.OfResult(s.Output); to != "" && s.To == "" && (anyFound || args != nil && !hasOwnLines) {
+	mayChooseOutput := anyFound || args != nil && !hasOwnLines
+	if to := format.OfResult(s.Output); to != "" && s.To == "" && mayChooseOutput {
 		args = append(args, "--to="+to)
 	}
 	return args
@@ -110,8 +111,10 @@ func (s *Shared) formatOf(operand string, naming Naming, given input.Options, tr
 		}
 	}
 	hasOwnSeparator := s.Separator != "" || s.Blanks
-	mayHaveWorked := s.Header && given.Names == nil
-	if byEnding == "" || !trustsEnding || hasOwnSeparator || mayHaveWorked && worksAsPlain(in, naming, given) {
+	if byEnding == "" || !trustsEnding || hasOwnSeparator {
+		return ""
+	}
+	if mayHaveWorked := s.Header && given.Names == nil; mayHaveWorked && worksAsPlain(in, naming, given) {
 		return ""
 	}
 	return byEnding

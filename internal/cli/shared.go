@@ -111,7 +111,9 @@ func (s *Shared) InputEndingIn(terminator byte) (options input.Options, err erro
 	}
 	options.Format = record.Format{Separator: '\t', Blanks: s.Blanks, Terminator: terminator}
 	options.Header, options.Skip, options.Raw = s.Header, s.Skip, s.Raw
-	options.Threads, options.TempDir, options.ColumnarBudget = s.Parallel(), s.TempDir, s.statedBudget()/4
+	options.Threads = s.Parallel()
+	options.TempDir = s.TempDir
+	options.ColumnarBudget = s.statedBudget() / 4
 	if s.SkipBad {
 		options.Skips = &s.skips
 	}
@@ -178,7 +180,8 @@ func (s *Shared) addNulls(list string) error {
 	nulls := &s.reading.Nulls
 	for _, text := range schema.SplitList(list) {
 		_, notNumber := decimal.Split([]byte(text))
-		nulls.Texts, nulls.HasNumber = append(nulls.Texts, strings.Trim(text, " ")), nulls.HasNumber || notNumber == nil
+		nulls.Texts = append(nulls.Texts, strings.Trim(text, " "))
+		nulls.HasNumber = nulls.HasNumber || notNumber == nil
 	}
 	return nil
 }

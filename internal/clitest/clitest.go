@@ -68,7 +68,9 @@ var build = sync.OnceValues(func() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	dir, flag, cgo := filepath.Join(root, "build", "test"), "-race=false", "CGO_ENABLED=0"
+	dir := filepath.Join(root, "build", "test")
+	flag := "-race=false"
+	cgo := "CGO_ENABLED=0"
 	if Race() {
 		dir, flag, cgo = dir+"-race", "-race", "CGO_ENABLED=1"
 	}
@@ -125,7 +127,9 @@ type Result struct {
 func Run(t testing.TB, cmd *exec.Cmd, stdin string) Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

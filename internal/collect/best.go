@@ -28,7 +28,8 @@ func (c *Collector) chooseBest(wanted int64) {
 		return
 	}
 	share := c.leastTotal(tables, largest.bestKeys(int(wanted))) / float64(len(tables))
-	if share *= 1 - 1e-9; !(share > 0) { // floats have rounded
+	share *= 1 - 1e-9
+	if !(share > 0) { // floats have rounded
 		return
 	}
 	var firstKey []byte
@@ -40,7 +41,8 @@ func (c *Collector) chooseBest(wanted int64) {
 	for i, t := range tables {
 		finding.Go(func() { candidates[i], known[i] = t.keysReaching(share, mostKeys/len(tables), t.keyIsPacked(firstKey)) })
 	}
-	if finding.Wait(); slices.Contains(known, false) {
+	finding.Wait()
+	if slices.Contains(known, false) {
 		return
 	}
 	keys := slices.Concat(candidates...)

@@ -32,7 +32,9 @@ var ErrFillLimit = errors.New("--fill would pass the limit")
 // Fill makes Drain give a state for each key in every window from the first to the last.
 // It must be called before any table is in use.
 func (c *Collector) Fill(windows window.Spec) {
-	c.fill, c.firstWindow, c.lastWindow = &windows, math.MaxInt64, math.MinInt64
+	c.fill = &windows
+	c.firstWindow = math.MaxInt64
+	c.lastWindow = math.MinInt64
 }
 
 // emitKeyList is the part of a flush that Fill needs.

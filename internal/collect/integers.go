@@ -28,7 +28,8 @@ func (t *Table) PackIntegers(columns []vector.Integers, store *vector.Store) vec
 		t.collector.hasIntegers.Store(true)
 	}
 	count, room := len(columns[0].Values), 1+9*len(columns)
-	data, spans := vector.Resize(&store.Data, count*room+memory.Padding), vector.Resize(&store.Spans, count)
+	data := vector.Resize(&store.Data, count*room+memory.Padding)
+	spans := vector.Resize(&store.Spans, count)
 	for i := range spans {
 		data[i*room], spans[i] = integersMark, vector.Span{From: uint32(i * room), To: uint32(i*room + 1)}
 	}
@@ -81,7 +82,8 @@ func appendIntegers(dst, packed []byte, separator byte) []byte {
 			dst = append(dst, separator)
 		}
 		size := int(packed[at])
-		if at++; size != noInteger {
+		at++
+		if size != noInteger {
 			zigzag := memory.Word(packed, at) & (1<<(8*size) - 1)
 			dst, at = decimal.AppendSigned(dst, int64(zigzag>>1)^-int64(zigzag&1)), at+size
 		}

@@ -171,7 +171,9 @@ func siftDown(heap []*chunk) {
 func (m *merger) pass(next *ranked) {
 	if m.pending.Count == 0 || m.pending.rank != next.rank || !bytes.Equal(m.pending.Value, next.Value) {
 		m.passPending()
-		m.pending.rank, m.pending.List, m.pending.Value = next.rank, next.List, append(m.pending.Value[:0], next.Value...)
+		m.pending.rank = next.rank
+		m.pending.List = next.List
+		m.pending.Value = append(m.pending.Value[:0], next.Value...)
 	}
 	m.pending.Count += next.Count
 }

@@ -30,7 +30,10 @@ func (r replacement) append(dst, text []byte) (_ []byte, ok bool) {
 // replacePortable copies a text of at least 8 bytes, and reports whether the replacement applies.
 func replacePortable(out, text []byte, r replacement) (ok bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	froms, flips, limits, change := ones*uint64(byte(r)), ones*uint64(byte(r>>16)), ones*uint64(r>>24), uint64(byte(r^r>>8))
+	froms := ones * uint64(byte(r))
+	flips := ones * uint64(byte(r>>16))
+	limits := ones * uint64(r>>24)
+	change := uint64(byte(r ^ r>>8))
 	var below uint64
 	for at, last := 0, len(text)-8; ; at = min(at+8, last) { // the last word overlaps the one before
 		word := memory.Word(text, at)

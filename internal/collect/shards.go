@@ -77,7 +77,8 @@ func (r *router) add(b *aggregate.Batch) error {
 	for keys := range slices.Chunk(b.Keys.Spans, aggregate.BatchRows) {
 		index = r.assign(b.Keys.Data, keys, index)
 	}
-	if r.size += r.staged.append(b); index < stagedRows && r.size < stagedBytes {
+	r.size += r.staged.append(b)
+	if index < stagedRows && r.size < stagedBytes {
 		return nil
 	}
 	return r.deliver(false)

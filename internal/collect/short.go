@@ -29,7 +29,8 @@ const (
 // shortOf takes a value in data, which padding follows.
 func shortOf(row uint32, data []byte, from, length int) short {
 	masks := &key.Masks[length] // with key.Words, this function would not be inlined
-	head, tail := bits.ReverseBytes64(memory.Word(data, from)&masks[0]), bits.ReverseBytes64(memory.Word(data, from+8)&masks[1])
+	head := bits.ReverseBytes64(memory.Word(data, from) & masks[0])
+	tail := bits.ReverseBytes64(memory.Word(data, from+8) & masks[1])
 	return short{uint64(row)<<32 | head>>32, head<<32 | tail>>32 | uint64(length)}
 }
 

@@ -39,7 +39,10 @@ func (b *stagedBatch) append(more *aggregate.Batch) (size int) {
 				to.Wide = append(to.Wide, from.At(j))
 			}
 		default:
-			to.Wide, to.Units, to.Scale, to.Bound = nil, append(to.Units, from.Units[:added]...), from.Scale, max(to.Bound, from.Bound)
+			to.Wide = nil
+			to.Units = append(to.Units, from.Units[:added]...)
+			to.Scale = from.Scale
+			to.Bound = max(to.Bound, from.Bound)
 		}
 		if from.Empty != nil || to.Empty != nil {
 			to.Empty = append(to.Empty, make([]bool, before+added-len(to.Empty))...)

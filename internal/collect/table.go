@@ -180,7 +180,8 @@ func (t *Table) Absorb(key, state []byte, ordinal uint64) error {
 	start := uint32(len(a.data))
 	middle := start + uint32(len(key))
 	a.data = append(append(a.data, key...), state...)
-	a.keys, a.states = append(a.keys, expr.Span{From: start, To: middle}), append(a.states, expr.Span{From: middle, To: uint32(len(a.data))})
+	a.keys = append(a.keys, expr.Span{From: start, To: middle})
+	a.states = append(a.states, expr.Span{From: middle, To: uint32(len(a.data))})
 	a.ordinals = append(a.ordinals, ordinal)
 	if len(a.keys) < aggregate.BatchRows && len(a.data) < aggregate.StageSize {
 		return nil
@@ -206,7 +207,10 @@ func (t *Table) Settle() error {
 		src.Rest = a.data[a.states[i].From:a.states[i].To]
 		err = t.absorb(rows[i], src, a.ordinals[i])
 	}
-	a.data, a.keys, a.states, a.ordinals = a.data[:0], a.keys[:0], a.states[:0], a.ordinals[:0]
+	a.data = a.data[:0]
+	a.keys = a.keys[:0]
+	a.states = a.states[:0]
+	a.ordinals = a.ordinals[:0]
 	return err
 }
 

@@ -61,7 +61,9 @@ func newValueStore(lists []aggregate.ValueList, resources memory.Resources, huge
 	v.unsorted = make([]unsortedNumbers, len(lists))
 	for i := range v.shorts {
 		empty := arena.Arena{Limit: v.budget, Huge: huge && v.budget/len(lists) >= 16*memory.HugePage}
-		v.shorts[i].Arena, v.unsorted[i].rows, v.unsorted[i].units = empty, empty, empty
+		v.shorts[i].Arena = empty
+		v.unsorted[i].rows = empty
+		v.unsorted[i].units = empty
 	}
 	return v
 }
@@ -106,7 +108,8 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 	others := vector.Resize(&v.others, len(rows))
 	if held.inUse || v.mayHoldIntegers(list) {
 		var shorts []short
-		if shorts, others = toShorts(held.extend(len(rows)), others, rows, texts); v.lists[list].OnlySize {
+		shorts, others = toShorts(held.extend(len(rows)), others, rows, texts)
+		if v.lists[list].OnlySize {
 			shorts = held.seen.dropRepeats(shorts, v.seenSize)
 		}
 		held.hasTexts = held.hasTexts || slices.ContainsFunc(shorts, func(s short) bool { return !s.holdsInteger() })
@@ -119,7 +122,8 @@ func (v *valueStore) addTexts(rows []uint32, list int, b *aggregate.Batch) error
 	}
 	held.hasTexts = held.hasTexts || len(others) > 0
 	for _, i := range others {
-		if v.stage(rows[i], list, texts.At(int(i)), 1, b.Base+uint64(b.Rows[i]), 0); v.stageIsFull() {
+		v.stage(rows[i], list, texts.At(int(i)), 1, b.Base+uint64(b.Rows[i]), 0)
+		if v.stageIsFull() {
 			if err := v.passStaged(); err != nil {
 				return err
 			}
@@ -153,11 +157,13 @@ func (v *valueStore) addNumber(row uint32, list int, n decimal.Number, count uin
 
 func (v *valueStore) add(row uint32, next *aggregate.Item, ordinal uint64, index uint32) error {
 	held := &v.shorts[next.List]
-	if held.hasTexts = true; held.inUse && next.Count == 1 && held.take(row, next.Value) {
+	held.hasTexts = true
+	if held.inUse && next.Count == 1 && held.take(row, next.Value) {
 		v.size += 2 * shortSize
 		return nil
 	}
-	if v.stage(row, next.List, next.Value, next.Count, ordinal, index); v.stageIsFull() {
+	v.stage(row, next.List, next.Value, next.Count, ordinal, index)
+	if v.stageIsFull() {
 		return v.passStaged()
 	}
 	return nil
@@ -170,7 +176,9 @@ func (v *valueStore) stage(row uint32, list int, value []byte, count, ordinal ui
 		data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(data, ordinal), index)
 	}
 	data = append(data, value...)
-	v.data, v.staged, v.counts = data, append(v.staged, expr.Span{From: uint32(len(v.data)), To: uint32(len(data))}), append(v.counts, count)
+	v.staged = append(v.staged, expr.Span{From: uint32(len(v.data)), To: uint32(len(data))})
+	v.counts = append(v.counts, count)
+	v.data = data
 }
 
 func (v *valueStore) stageIsFull() bool {
@@ -206,7 +214,8 @@ func (v *valueStore) chooseShorts() (longValuesRepeat bool) {
 	for row, key := range v.recent.All() {
 		const worthCounting = 4 // occurrences of a value
 		surplus[key[valueAt-1]] += worthCounting - int64(v.recent.Rows.Words[row])
-		if all += v.recent.Rows.Words[row]; len(key) > valueAt+shortValue {
+		all += v.recent.Rows.Words[row]
+		if len(key) > valueAt+shortValue {
 			longRepeats += v.recent.Rows.Words[row] - 1
 		}
 	}
@@ -217,7 +226,8 @@ func (v *valueStore) chooseShorts() (longValuesRepeat bool) {
 }
 
 func (v *valueStore) countStaged() {
-	v.data, v.found = slices.Grow(v.data, memory.Padding), slices.Grow(v.found[:0], len(v.staged))[:len(v.staged)]
+	v.data = slices.Grow(v.data, memory.Padding)
+	v.found = slices.Grow(v.found[:0], len(v.staged))[:len(v.staged)]
 	v.recent.Find(v.found, v.data, v.staged)
 	for i, row := range v.found {
 		v.recent.Rows.Words[row] += v.counts[i]
@@ -242,7 +252,8 @@ func (v *valueStore) sortRecent() error {
 func (v *valueStore) drain(bulk bool, use func(row uint32, next *aggregate.Item) error, end func() error) error {
 	stays := func(list int) bool { return bulk && v.lists[list].OnlySize }
 	for list := range v.shorts {
-		if v.shorts[list].seen.release(); stays(list) { // the rows will stand for other keys
+		v.shorts[list].seen.release()
+		if stays(list) { // the rows will stand for other keys
 			continue
 		}
 		if err := v.shorts[list].drain(list, &v.scratch, use, end); err != nil {

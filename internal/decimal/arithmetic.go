@@ -88,7 +88,16 @@ func (n Number) Round(decimals int, direction Direction) Number {
 func roundRatio(top, bottom *big.Int, decimals int, direction Direction) Number {
 	whole, rest := new(big.Int).QuoRem(top, bottom, new(big.Int))
 	sign := rest.Sign()
-	if direction == Down && sign < 0 || direction == Up && sign > 0 || direction == Nearest && rest.Lsh(rest, 1).CmpAbs(bottom) >= 0 {
+	var leavesZero bool
+	switch direction {
+	case Down:
+		leavesZero = sign < 0
+	case Up:
+		leavesZero = sign > 0
+	case Nearest:
+		leavesZero = rest.Lsh(rest, 1).CmpAbs(bottom) >= 0
+	}
+	if leavesZero {
 		whole.Add(whole, big.NewInt(int64(sign)))
 	}
 	if decimals < 0 {

@@ -56,7 +56,10 @@ func FromOrdered(data []byte) (n Number, ok bool) {
 	if len(data) < orderedHead || len(data) > 2*maxPoint {
 		return Number{}, len(data) == 2 && binary.BigEndian.Uint16(data) == zeroMark
 	}
-	mark, leading, further, sign := binary.BigEndian.Uint16(data), binary.BigEndian.Uint64(data[2:]), data[orderedHead:], int64(1)
+	mark := binary.BigEndian.Uint16(data)
+	leading := binary.BigEndian.Uint64(data[2:])
+	further := data[orderedHead:]
+	sign := int64(1)
 	if mark < zeroMark {
 		if further, ok = bytes.CutSuffix(further, []byte{0xff}); !ok {
 			return Number{}, false

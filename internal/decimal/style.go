@@ -44,7 +44,9 @@ func (s Style) AppendPlain(out, field []byte) (_ []byte, ok bool) {
 		}
 		out, groups, last = append(out, group...), groups+1, len(group)
 	}
-	if groups > 0 && (last != 3 || pairs != 0 && pairs != groups-1 || len(leading) == 0 || len(leading) > 3 || leading[0] == '0') {
+	mixesSizes := pairs != 0 && pairs != groups-1
+	leadsWell := len(leading) > 0 && len(leading) <= 3 && leading[0] != '0'
+	if groups > 0 && (last != 3 || mixesSizes || !leadsWell) {
 		return out, false
 	}
 	if len(rest) > 0 && rest[0] == s.point() {

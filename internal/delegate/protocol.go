@@ -72,7 +72,15 @@ func (f *Fault) Error() string { return f.Message }
 
 // Is keeps the errors that callers look for.
 func (f *Fault) Is(target error) bool {
-	return f.Missing && target == fs.ErrNotExist || f.Denied && target == fs.ErrPermission || f.Truncated && target == io.ErrUnexpectedEOF
+	switch target {
+	case fs.ErrNotExist:
+		return f.Missing
+	case fs.ErrPermission:
+		return f.Denied
+	case io.ErrUnexpectedEOF:
+		return f.Truncated
+	}
+	return false
 }
 
 func faultOf(err error) *Fault {

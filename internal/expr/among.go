@@ -84,7 +84,9 @@ func (c *call) lookUp(subject *value, items []*value) (found *node, asNumbers bo
 const fewItems = 8
 
 func (p *Program) amongTexts(items []string) func(*step) func() {
-	set, prefixes, instants := map[string]bool{}, []prefix{}, map[window.Time]bool{}
+	set := map[string]bool{}
+	prefixes := []prefix{}
+	instants := map[window.Time]bool{}
 	times := p.newComparedTimes()
 	for _, item := range items {
 		set[item], prefixes = true, append(prefixes, prefixOfText(item))

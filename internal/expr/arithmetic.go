@@ -17,7 +17,9 @@ func (s *step) eachNumber(f func(a, b decimal.Number) (decimal.Number, error)) {
 // eachRow is the general form of a step on numbers: row by row, at any width. It passes over the rows in which the
 // first or the last argument is empty.
 func (s *step) eachRow(f func(i int) (decimal.Number, error)) {
-	first, last, out := &s.in[0].numbers, &s.in[len(s.in)-1].numbers, s.newWide()
+	first := &s.in[0].numbers
+	last := &s.in[len(s.in)-1].numbers
+	out := s.newWide()
 	s.slowRows += len(out)
 	for i := range out {
 		if first.IsEmpty(i) || last.IsEmpty(i) {
@@ -73,7 +75,10 @@ func addWithSign(s *step, sign int64, wide func(a, b decimal.Number) decimal.Num
 		return
 	}
 	out := s.newUnits(common.scale, bound)
-	left, right, leftFactor, rightFactor := a.Units[:len(out)], b.Units[:len(out)], common.factors[0], sign*common.factors[1]
+	left := a.Units[:len(out)]
+	right := b.Units[:len(out)]
+	leftFactor := common.factors[0]
+	rightFactor := sign * common.factors[1]
 	for i := range out {
 		out[i] = left[i]*leftFactor + right[i]*rightFactor
 	}
@@ -155,7 +160,10 @@ func extreme(s *step, sign int64) {
 		return
 	}
 	out := s.newUnits(common.scale, max(common.bounds[0], common.bounds[1]))
-	left, right, leftFactor, rightFactor := a.Units[:len(out)], b.Units[:len(out)], sign*common.factors[0], sign*common.factors[1]
+	left := a.Units[:len(out)]
+	right := b.Units[:len(out)]
+	leftFactor := sign * common.factors[0]
+	rightFactor := sign * common.factors[1]
 	for i := range out {
 		out[i] = sign * max(left[i]*leftFactor, right[i]*rightFactor)
 	}

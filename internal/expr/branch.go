@@ -31,7 +31,9 @@ func (s *scope) keep(store *scopeStore, tests []uint8, holds uint8) {
 		s.rows, s.places = all, allPlaces[:len(all)]
 		return
 	}
-	rows, places, kept := vector.Resize(&store.rows, len(all)), vector.Resize(&store.places, len(all)), 0
+	rows := vector.Resize(&store.rows, len(all))
+	places := vector.Resize(&store.places, len(all))
+	kept := 0
 	for i, test := range tests[:len(all)] {
 		rows[kept], places[kept] = all[i], uint16(i) // with no branch to mispredict
 		kept += int(test ^ holds ^ 1)

@@ -110,7 +110,9 @@ func (p *Program) parseTarget(text string) (name string, end int, err error) {
 	name = strings.ReplaceAll(strings.TrimSpace(name), `\,`, ",")
 	if t, err := lex(text, 0); err == nil && t.kind == fieldToken {
 		rest := strings.TrimLeft(text[t.to:], " ")
-		name, end, found = t.text, len(text)-len(rest)+1, strings.HasPrefix(rest, "=")
+		name = t.text
+		end = len(text) - len(rest) + 1
+		found = strings.HasPrefix(rest, "=")
 	} else if name != "" && strings.ContainsAny(name[len(name)-1:], "<>!+-*/") || strings.Contains(name, `"`) {
 		found = false
 	}

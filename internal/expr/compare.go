@@ -144,7 +144,10 @@ func sign(difference int64) int { return int(difference>>63 - (-difference)>>63)
 
 func compareNumbers(out []uint8, a *Numbers, holds orders, b *Numbers) {
 	if common, ok := align(a, b); ok {
-		left, right, leftFactor, rightFactor := a.Units[:len(out)], b.Units[:len(out)], common.factors[0], common.factors[1]
+		left := a.Units[:len(out)]
+		right := b.Units[:len(out)]
+		leftFactor := common.factors[0]
+		rightFactor := common.factors[1]
 		for i := range out {
 			out[i] = holds.has(sign(left[i]*leftFactor - right[i]*rightFactor))
 		}
@@ -173,7 +176,8 @@ func (p *Program) compareTexts(a *node, holds orders, b *node) *node {
 			}
 		}
 	default:
-		op.run, args = func(s *step) { compareTexts(s.newTests(), &s.in[0].texts, holds, &s.in[1].texts) }, []*node{a, b}
+		op.run = func(s *step) { compareTexts(s.newTests(), &s.in[0].texts, holds, &s.in[1].texts) }
+		args = []*node{a, b}
 	}
 	test := p.node(op, args...)
 	test.noteComparison(a, holds, b, asBytes)

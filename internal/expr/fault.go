@@ -39,7 +39,8 @@ func (s *step) failOnText(i, arg int, cause error, remedy remedy) {
 
 // isMissing reports whether a text that could not be read counts as empty.
 func (s *step) isMissing(text []byte) bool {
-	return len(text) == 0 || text[0] == ' ' && record.IsBlank(text) || len(s.origin.Nulls.Texts) > 0 && s.origin.Nulls.Has(text)
+	isBlank := len(text) == 0 || text[0] == ' ' && record.IsBlank(text)
+	return isBlank || len(s.origin.Nulls.Texts) > 0 && s.origin.Nulls.Has(text)
 }
 
 // isOfCommand reports whether the record is good, and so must not be skipped.

@@ -150,7 +150,9 @@ func divide(s *step) {
 
 // signOfDivisor gives the sign of its second argument, and meets the faults of dividing the first by that.
 func signOfDivisor(s *step) {
-	dividends, divisors, out := &s.in[0].numbers, &s.in[1].numbers, s.newUnits(0, 1)
+	dividends := &s.in[0].numbers
+	divisors := &s.in[1].numbers
+	out := s.newUnits(0, 1)
 	for i := range out {
 		out[i] = int64(divisors.At(i).Sign())
 		if out[i] != 0 {

@@ -117,7 +117,8 @@ func (c *Call) NumbersOrTimes(arg int, kind *OrderedKind) (numbers, texts int) {
 	written := p.constantText("")
 	if ordered != p.number(v) {
 		written = p.node(operation{name: "written times", form: textForm, run: func(s *step) {
-			if s.out.texts = s.in[0].texts; !kind.HoldsTimes() {
+			s.out.texts = s.in[0].texts
+			if !kind.HoldsTimes() {
 				clear(s.newSpans(s.in[0].texts.Data))
 			}
 		}}, p.text(v), ordered)

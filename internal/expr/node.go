@@ -145,7 +145,9 @@ func (p *Program) columnText(column int) *node {
 
 // sameColumn returns the node for an operation after which a column's text still stands for that column.
 func (p *Program) sameColumn(op operation, texts *node) *node {
-	op.form, op.label, op.dropsNulls = textForm, texts.label, op.dropsNulls || texts.dropsNulls
+	op.form = textForm
+	op.label = texts.label
+	op.dropsNulls = op.dropsNulls || texts.dropsNulls
 	n := p.node(op, texts)
 	if !n.isConstant {
 		n.isColumn, n.column = texts.isColumn, texts.column

@@ -35,7 +35,8 @@ func (o *orderer) run() {
 		return
 	}
 	o.followOrigin()
-	if o.followForm(); o.form.ordersPairs() {
+	o.followForm()
+	if o.form.ordersPairs() {
 		for i := o.form.comparePairs(out, 0, a, o.holds, b); i < len(out); i = o.form.comparePairs(out, i+1, a, o.holds, b) {
 			out[i] = o.compareRow(i, o.holds.has(bytes.Compare(a.At(i), b.At(i))))
 			o.slowRows++
@@ -68,7 +69,8 @@ func (o *orderer) compareRow(i int, byBytes uint8) uint8 {
 	case o.mayBeNumbers && (o.isMissing(left) || o.isMissing(right)):
 		return 0
 	case o.mayHaveTime(left, right):
-		if o.readRow(i); o.row[0].isTimeByLook() || o.row[1].isTimeByLook() && window.MayBeTime(right) {
+		o.readRow(i)
+		if o.row[0].isTimeByLook() || o.row[1].isTimeByLook() && window.MayBeTime(right) {
 			return o.order(i)
 		}
 	}

@@ -137,7 +137,8 @@ func (r *orderedReader) readTimes() {
 	texts, out := &r.in[0].texts, r.newWide()
 	for i := range out {
 		t, err := r.times.ParseTime(texts.At(i))
-		if out[i] = seconds(t); err == nil {
+		out[i] = seconds(t)
+		if err == nil {
 			continue
 		}
 		out[i], r.empties()[i] = decimal.Number{}, true

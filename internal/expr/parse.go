@@ -157,7 +157,8 @@ func (p *parser) membership(operator token, start int, left *syntax) *syntax {
 }
 
 func (p *parser) operand(level int) *syntax {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(mistakef(p.next.from, "compute the inner parts with --set", "the expression is nested more than %d deep", maxDepth))
 	}
 	defer func() { p.depth-- }()

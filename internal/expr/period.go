@@ -71,7 +71,8 @@ func (c *call) timeOfRecord(period spec.Period) (*value, error) {
 	var parts []*node
 	allPresent := c.constantTest(1) // a date alone would pass for its midnight
 	for _, column := range columns {
-		parts, allPresent = append(parts, c.text(c.valueOf(column)), c.constantText(" ")), c.join(and, allPresent, c.present(c.valueOf(column)))
+		parts = append(parts, c.text(c.valueOf(column)), c.constantText(" "))
+		allPresent = c.join(and, allPresent, c.present(c.valueOf(column)))
 	}
 	joined := c.node(operation{name: "concat", form: textForm, label: c.label, run: concatenate}, parts[:len(parts)-1]...)
 	return newChoice(&branches{allPresent, textual(joined), quoted(c.constantText(""))}), nil

@@ -86,7 +86,8 @@ func trimSpace(text []byte) []byte {
 	for at := 0; at < len(text); {
 		r, size := record.NextCharacter(text[at:])
 		if !unicode.IsSpace(r) {
-			if to = at + size; from < 0 {
+			to = at + size
+			if from < 0 {
 				from = at
 			}
 		}

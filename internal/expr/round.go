@@ -55,7 +55,8 @@ func (s *step) roundUnits(direction decimal.Direction) (done bool) {
 		return true
 	}
 	lastPlaces := *bottoms // how much of the top makes 1 in the last decimal
-	if lastPlaces.Scale += int(decimals); lastPlaces.Scale > maxScale {
+	lastPlaces.Scale += int(decimals)
+	if lastPlaces.Scale > maxScale {
 		return false
 	}
 	common, ok := align(tops, &lastPlaces)
@@ -72,7 +73,9 @@ func (s *step) roundUnits(direction decimal.Direction) (done bool) {
 }
 
 func (s *step) roundEach(direction decimal.Direction) {
-	tops, bottoms, counts := &s.in[0].numbers, &s.in[1].numbers, &s.in[2].numbers
+	tops := &s.in[0].numbers
+	bottoms := &s.in[1].numbers
+	counts := &s.in[2].numbers
 	s.eachRow(func(i int) (decimal.Number, error) {
 		decimals, err := countOfDecimals(counts.At(i))
 		if bottoms.IsEmpty(i) { // it has met a fault of its own

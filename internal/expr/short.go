@@ -17,7 +17,9 @@ type shortSummary struct {
 // readShortPortable reads the numbers of at most 8 bytes: an optional minus sign, and digits around an
 // optional point.
 func readShortPortable(data []byte, spans []Span, units, scales []int64, seen *shortSummary) {
-	bound, anyScale, everyScale := seen.bound, seen.anyScale, seen.everyScale
+	bound := seen.bound
+	anyScale := seen.anyScale
+	everyScale := seen.everyScale
 	for i, span := range spans {
 		word, length := memory.Word(data, int(span.From)), int(span.To-span.From)
 		negative := int(bit(byte(word) == '-'))
@@ -26,7 +28,9 @@ func readShortPortable(data []byte, spans []Span, units, scales []int64, seen *s
 			size, scale = 0, notShort
 		}
 		units[i], scales[i] = size*int64(1-2*negative), int64(scale)
-		bound, anyScale, everyScale = bound|uint64(size), anyScale|int64(scale), everyScale&int64(scale)
+		bound = bound | uint64(size)
+		anyScale = anyScale | int64(scale)
+		everyScale = everyScale & int64(scale)
 	}
 	*seen = shortSummary{bound, anyScale, everyScale}
 }

@@ -71,7 +71,9 @@ func CompileStaged(o spec.Options, origin *record.Origin, windows Windows) (*Sta
 		s.leading, s.actions = s.actions, nil
 		return s, nil
 	}
-	s.leading, s.stages[0].actions, s.actions = s.stages[0].actions, nil, s.actions[done:]
+	s.leading = s.stages[0].actions
+	s.stages[0].actions = nil
+	s.actions = s.actions[done:]
 	return s, nil
 }
 
@@ -86,7 +88,8 @@ func (s *Staged) findLimit(steps []spec.Step) Limit {
 	at := s.stages[0].cut
 	steps = steps[len(steps)-(len(s.actions)-at):] // each has one action, and they come last
 	first := slices.IndexFunc(steps, func(step spec.Step) bool { return step.IsFilter || step.IsCheck })
-	if at += first; first < 0 || steps[first].IsCheck || len(s.stages) > 1 && s.stages[1].cut <= at {
+	at += first
+	if first < 0 || steps[first].IsCheck || len(s.stages) > 1 && s.stages[1].cut <= at {
 		return Limit{}
 	}
 	tree, _ := parse(steps[first].Text, 0) // it has been checked
@@ -205,7 +208,10 @@ func (e StageEvaluator) StoreArguments(kept []uint32) error {
 		column := &e.Hidden[e.stage.columns[i]]
 		if output.form == numberForm {
 			column.storeNumbers(e.Numbers(i), kept, e.table.Len())
-		} else if column.storeTexts(e.Texts(i), kept, e.table.Len()); len(column.Texts.Data) > memory.GiB {
+			continue
+		}
+		column.storeTexts(e.Texts(i), kept, e.table.Len())
+		if len(column.Texts.Data) > memory.GiB {
 			return fmt.Errorf("%s makes more than 1 GiB of text for neighbouring records", output.label)
 		}
 	}

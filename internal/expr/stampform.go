@@ -58,7 +58,9 @@ func (c comparedTimes) formOf(text []byte) (f stampForm) {
 		word.limits |= uint64(0x7f-most) << shift
 		word.used |= 0x80 << shift
 	}
-	f.length, f.isZoneless, f.zone = uint32(len(text)), t.Form == window.Zoneless, c.zone
+	f.length = uint32(len(text))
+	f.isZoneless = t.Form == window.Zoneless
+	f.zone = c.zone
 	if !f.isZoneless {
 		f.zone = time.FixedZone("", int(wall.Unix()-t.Seconds))
 	}

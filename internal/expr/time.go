@@ -96,7 +96,9 @@ func (r *timeReader) run() {
 	if r.table != nil {
 		r.parser.CountBackFrom(changeOf(r.table.Block))
 	}
-	nanos, bound, anyFraction := vector.Resize(&r.nanos, len(out)), uint64(0), int32(0)
+	nanos := vector.Resize(&r.nanos, len(out))
+	bound := uint64(0)
+	anyFraction := int32(0)
 	for i := range out {
 		t, err := r.parser.ParseTime(texts.At(i))
 		if err != nil {

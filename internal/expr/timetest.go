@@ -117,7 +117,9 @@ func (t *timeTest) followOrigin() {
 func (t *timeTest) readBound() {
 	constant := t.node.args[1]
 	bound, err := t.sides[1].readBound(constant.text)
-	t.bound, t.hasBound, t.days = bound, constant.isConstant && err == nil, boundDays{}
+	t.bound = bound
+	t.hasBound = constant.isConstant && err == nil
+	t.days = boundDays{}
 	t.form, t.hasBoundSecond = stampForm{}, false
 	if !t.hasBound || t.isZoneUnknown(bound, window.Time{Form: window.Zoneless}) {
 		return
@@ -192,7 +194,8 @@ func (d *boundDays) compare(out []uint8, data []byte, spans []Span, holds orders
 func (t *timeTest) readRow(i int) {
 	times := &t.row
 	times[0].Time, times[0].err = t.sides[0].read(t.in[0].texts.At(i))
-	if times[1].Time = t.bound; !t.hasBound {
+	times[1].Time = t.bound
+	if !t.hasBound {
 		times[1].Time, times[1].err = t.sides[1].read(t.in[1].texts.At(i))
 	}
 }

@@ -53,7 +53,8 @@ func (p *Program) cutConnector(text string) (first, connector, rest string) {
 			if end > len(text) || !strings.EqualFold(text[i:end], c.spelling) {
 				continue
 			}
-			if p.startsTest(text[end:], c.isSure || !afterText, c.isSure && !afterText) || c.isSure && startsExpression(text[end:]) {
+			anyName, anySpaces := c.isSure || !afterText, c.isSure && !afterText
+			if p.startsTest(text[end:], anyName, anySpaces) || c.isSure && startsExpression(text[end:]) {
 				return strings.TrimRight(text[:i], " "), c.meaning, text[end:]
 			}
 		}

@@ -19,7 +19,8 @@ func (p *Program) AddExpression(option, text string) (column int, err error) {
 		return 0, placed(err, option, text)
 	}
 	whole := *p
-	if whole.actions = append(slices.Clip(p.actions), action{node: p.text(v)}); !whole.fitsLimit() {
+	whole.actions = append(slices.Clip(p.actions), action{node: p.text(v)})
+	if !whole.fitsLimit() {
 		return 0, errManySteps
 	}
 	column = firstTagged + len(p.tagged)
@@ -37,7 +38,8 @@ func ParenthesesLength(text string) int {
 		case t.is("("):
 			depth++
 		case t.is(")"):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at
 			}
 		}

@@ -127,7 +127,8 @@ func (p *Program) namesField(t test) bool {
 	// Someone who has spelled the field in another case may have done so with both.
 	fieldIsSimilar, fieldIsExact := p.exactColumn(t.field)
 	similar, exact := p.exactColumn(name)
-	return exact || similar && fieldIsSimilar && !fieldIsExact || p.variables[name] != nil
+	bothInOtherCase := similar && fieldIsSimilar && !fieldIsExact
+	return exact || bothInOtherCase || p.variables[name] != nil
 }
 
 // checkWhere makes the test that --if does of the same field, operator and value.

@@ -26,7 +26,10 @@ type item struct {
 // The fields are written one by one: a struct that is built and then copied waits for its own stores.
 
 func (it *item) place(key, keyLen, value, valueLen int) {
-	it.key, it.keyLen, it.value, it.valueLen = uint32(key), uint32(keyLen), uint32(value), uint32(valueLen)
+	it.key = uint32(key)
+	it.keyLen = uint32(keyLen)
+	it.value = uint32(value)
+	it.valueLen = uint32(valueLen)
 }
 
 func (it *item) set(keys []byte, key, keyLen, value, valueLen int) {
@@ -41,7 +44,10 @@ func appendItem(items []item) ([]item, *item) {
 
 // Reset empties the batch.
 func (b *Batch) Reset() {
-	b.data, b.keys, b.items, b.lasting = b.own[:0], b.keys[:0], b.items[:0], false
+	b.data = b.own[:0]
+	b.keys = b.keys[:0]
+	b.items = b.items[:0]
+	b.lasting = false
 }
 
 // Add copies a record into the batch. A key that is a slice of the value is stored once.

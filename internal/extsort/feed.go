@@ -89,7 +89,8 @@ func (f *feed) refill(abort <-chan struct{}) error {
 
 // record returns the nth record that is in no window yet.
 func (f *feed) record(n int) (key, value []byte) {
-	if n += f.from; n >= f.held[0].Len() {
+	n += f.from
+	if n >= f.held[0].Len() {
 		return f.held[1].Record(n - f.held[0].Len())
 	}
 	return f.held[0].Record(n)

@@ -39,7 +39,9 @@ func NewGroupLimiter(config Config, limit Limit) (*GroupLimiter, error) {
 			return nil, err
 		}
 		h := &g.shards[i]
-		h.Order, h.count, h.region = config.Order, uint32(min(limit.Count, math.MaxUint32)), region
+		h.Order = config.Order
+		h.count = uint32(min(limit.Count, math.MaxUint32))
+		h.region = region
 	}
 	return g, nil
 }
@@ -63,7 +65,10 @@ func (g *GroupLimiter) NewAdder() func(*Batch) error {
 			list := &lists[int(hash>>32)&(len(lists)-1)]
 			*list = append(*list, candidate{})
 			c := &(*list)[len(*list)-1]
-			c.prefix, c.hash, c.item, c.groupSize = prefixOf(key, size), uint32(hash), uint32(i), uint32(size)
+			c.prefix = prefixOf(key, size)
+			c.hash = uint32(hash)
+			c.item = uint32(i)
+			c.groupSize = uint32(size)
 		}
 		busy = busy[:0]
 		for i := range lists {

@@ -67,7 +67,8 @@ func (l *Limiter) AddBatch(b *Batch) error {
 // grow prunes once the candidates outweigh the survivors severalfold, so that a record is sorted again
 // only a few times.
 func (l *Limiter) grow(weight int64) error {
-	if l.weight += weight; l.weight < max(l.least, 4*l.kept) {
+	l.weight += weight
+	if l.weight < max(l.least, 4*l.kept) {
 		return nil
 	}
 	var records, size int

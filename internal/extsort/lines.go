@@ -73,7 +73,10 @@ func (b *Batch) locateKeys(encoder *key.Encoder, table *record.Table) {
 // their memory, which it returns.
 func (b *Batch) FillLines(table *record.Table, lasting bool, keys []byte, ends []uint32) []byte {
 	b.Reset()
-	b.data, b.lasting, b.keys, b.items = table.Data, lasting, keys, slices.Grow(b.items, len(ends))
+	b.data = table.Data
+	b.lasting = lasting
+	b.keys = keys
+	b.items = slices.Grow(b.items, len(ends))
 	b.pairKeys(table, ends)
 	return b.keys
 }
@@ -86,7 +89,10 @@ func (b *Batch) pairKeys(table *record.Table, ends []uint32) {
 		next := table.Starts[table.Rows[row+1]]
 		if keyEnd > keyStart {
 			it := &items[n]
-			it.key, it.keyLen, it.value, it.valueLen = keyStart, keyEnd-keyStart, lineStart, next-1-lineStart
+			it.key = keyStart
+			it.keyLen = keyEnd - keyStart
+			it.value = lineStart
+			it.valueLen = next - 1 - lineStart
 			it.prefix = prefixOf(keys[:keyEnd], int(keyStart))
 			n++
 		}

@@ -187,7 +187,8 @@ func (r *RunReader) Next(b *Batch) error {
 		}
 		r.started = true
 	}
-	length, checksum := int(binary.LittleEndian.Uint32(r.header[:])), binary.LittleEndian.Uint64(r.header[8:])
+	length := int(binary.LittleEndian.Uint32(r.header[:]))
+	checksum := binary.LittleEndian.Uint64(r.header[8:])
 	switch {
 	case binary.LittleEndian.Uint32(r.header[4:]) != runFormat, length == 0 && checksum != r.chain:
 		return ErrDamagedRun
@@ -252,7 +253,9 @@ func (b *Batch) parseExtent() (ok bool) {
 	for at := 0; at < len(data); {
 		var valueLen, keyField, keyAt int
 		if word := memory.Word(data, at); word&0x808080 == 0 { // the lengths are a byte each
-			valueLen, keyField, keyAt = int(byte(word)), int(byte(word>>8)), int(byte(word>>16))
+			valueLen = int(byte(word))
+			keyField = int(byte(word >> 8))
+			keyAt = int(byte(word >> 16))
 			at += 2 + keyField&1
 		} else {
 			valueLen, at = uvarint(data, at)

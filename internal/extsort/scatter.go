@@ -61,7 +61,8 @@ type freeBlocks struct{ next, spareEnd, firstRead uint32 }
 
 func (s *scatterer) renew(c *cell, free *freeBlocks) {
 	c.number, c.block = free.next, s.block(free.next)
-	if free.next++; free.next == free.spareEnd {
+	free.next++
+	if free.next == free.spareEnd {
 		free.next = free.firstRead
 	}
 }

@@ -125,7 +125,8 @@ func cutPiece(entries []entry) Records {
 	size, withKeys := 0, 0
 	for i := range entries {
 		valueLen := len(entries[i].spans[valueSide].Bytes()) + 1
-		if withKeys += max(valueLen, len(entries[i].spans[keySide].Bytes())); withKeys > pieceSize && i > 0 {
+		withKeys += max(valueLen, len(entries[i].spans[keySide].Bytes()))
+		if withKeys > pieceSize && i > 0 {
 			return Records{entries[:i], size}
 		}
 		size += valueLen

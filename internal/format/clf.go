@@ -177,17 +177,25 @@ func (l *logParser) setTime(text []byte) bool {
 		if err != nil {
 			return false
 		}
-		l.day, l.zone, l.time = string(day), string(zone), parsed.AppendFormat(l.time[:0], time.RFC3339)
+		l.day = string(day)
+		l.zone = string(zone)
+		l.time = parsed.AppendFormat(l.time[:0], time.RFC3339)
 	}
 	*(*[8]byte)(l.time[len("2000-10-10T"):]) = [8]byte(clock)
 	l.fields[logTime] = l.time
-	return decimal.StartsLike(clock, "99:99:99") && (clock[0] < '2' || clock[0] == '2' && clock[1] < '4') && clock[3] < '6' && (clock[6] < '6' || string(clock[6:]) == "60")
+	isHour := clock[0] < '2' || clock[0] == '2' && clock[1] < '4'
+	isMinute := clock[3] < '6'
+	isSecond := clock[6] < '6' || string(clock[6:]) == "60"
+	return decimal.StartsLike(clock, "99:99:99") && isHour && isMinute && isSecond
 }
 
 // setRequest leaves the request's fields empty if it is junk, as scanners and TLS handshakes send.
 func (l *logParser) setRequest(request []byte) {
 	f := &l.fields
-	f[logMethod], f[logPath], f[logQuery], f[logProtocol] = nil, nil, nil, nil
+	f[logMethod] = nil
+	f[logPath] = nil
+	f[logQuery] = nil
+	f[logProtocol] = nil
 	method, target := cutWord(request)
 	for _, c := range method {
 		if c-'A' > 'Z'-'A' && c != '-' && c != '_' {

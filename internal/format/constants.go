@@ -90,7 +90,8 @@ func (r *logfmtReader) Extender(_ []byte, constants source.Partition) func(out, 
 		pairs = strconv.AppendQuote(append(pairs, " "+c.Name+"="...), string(c.Value))
 	}
 	return func(out, line []byte) []byte {
-		if out = append(out, line...); bytes.IndexByte(line, '=') < 0 { // it is blank, or is to stay bad
+		out = append(out, line...)
+		if bytes.IndexByte(line, '=') < 0 { // it is blank, or is to stay bad
 			return out
 		}
 		return append(out, pairs...)

@@ -112,10 +112,12 @@ func (p *criParser) convert(in, out *record.Block) error {
 		if p.wanted[0] {
 			data = append(data, l.time...)
 		}
-		if data = append(data, '\t'); p.wanted[1] {
+		data = append(data, '\t')
+		if p.wanted[1] {
 			data = append(data, l.stream...)
 		}
-		if data = append(data, '\t'); p.wanted[2] && needsPictures {
+		data = append(data, '\t')
+		if p.wanted[2] && needsPictures {
 			data = record.AppendText(data, bytes.TrimRight(l.message, "\r"))
 		} else if p.wanted[2] {
 			data = append(data, l.message...)
@@ -130,7 +132,8 @@ func (p *criParser) join(row int, first criLine) []byte {
 	p.joined = append(p.joined[:0], bytes.TrimSuffix(first.message, []byte{'\r'})...)
 	var next criLine
 	for goesOn := true; goesOn && row+1 < p.lines.Len(); {
-		if row++; next.parse(p.lines.Line(row)) && next.open == first.open {
+		row++
+		if next.parse(p.lines.Line(row)) && next.open == first.open {
 			p.joined, goesOn = append(p.joined, bytes.TrimSuffix(next.message, []byte{'\r'})...), next.isPartial
 		}
 	}
@@ -163,7 +166,8 @@ func (r *criReader) WholeRecords(_ *record.Origin, lines []byte, open Open) (siz
 		} else if isGood {
 			open &^= l.open
 		}
-		if end += len(line); open == 0 {
+		end += len(line)
+		if open == 0 {
 			size = end
 		}
 	}
@@ -178,7 +182,8 @@ func hasPartialTag(lines []byte) bool {
 		if next < 0 {
 			return false
 		}
-		if at += next; lines[at-1] == ' ' && string(lines[at-before:at-len("out ")]) == " std" {
+		at += next
+		if lines[at-1] == ' ' && string(lines[at-before:at-len("out ")]) == " std" {
 			return true
 		}
 	}

@@ -81,7 +81,9 @@ func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
 	var closedBefore uint64
 	lines := 0 // before this chunk
 	for i, inside := range c.inside {
-		quotes, breaks, separators := c.quotes[i], c.breaks[i], c.separators[i]&^inside
+		quotes := c.quotes[i]
+		breaks := c.breaks[i]
+		separators := c.separators[i] &^ inside
 		closing := quotes &^ inside
 		afterClosing := closing<<1 | closedBefore
 		closedBefore = closing >> 63
@@ -117,7 +119,9 @@ func (c *csvConverter) markRecords(in, out *record.Block) (int, error) {
 
 // endRecord decides what becomes of the record that ends in the LF at the given offset.
 func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed int) error {
-	end, columns, isTable := lineFeed, in.Origin.Width(), in.Origin.IsNamed()
+	end := lineFeed
+	columns := in.Origin.Width()
+	isTable := in.Origin.IsNamed()
 	for end > r.start && c.data[end-1] == '\r' {
 		end--
 	}
@@ -130,7 +134,8 @@ func (c *csvConverter) endRecord(in, out *record.Block, r csvRecord, lineFeed in
 		fault = strayText(c.data[r.stray:end])
 	case isTable && r.separators >= columns:
 		fault = in.Origin.TooWide(text, r.separators+1)
-	case columns > 1 && (r.separators == 0 && record.IsBlank(text) || isTable && r.separators == len(text)):
+	case columns > 1 && r.separators == 0 && record.IsBlank(text): // a blank line
+	case columns > 1 && isTable && r.separators == len(text): // only separators
 	default:
 		c.drop(end, lineFeed)
 		out.ParentRows = append(out.ParentRows, uint32(r.row))

@@ -88,7 +88,8 @@ func (r *csvReader) Convert(origin *record.Origin, stored []byte, isHeader bool)
 	if isHeader {
 		origin.Spaced = isSpaced(stored, origin.Delimiter)
 	}
-	in, out := blockOf(&record.Origin{Dialect: origin.Dialect}, record.EscapePictures(stored)), record.Block{}
+	in := blockOf(&record.Origin{Dialect: origin.Dialect}, record.EscapePictures(stored))
+	out := record.Block{}
 	err := errOpenQuote
 	if r.wholeRecords(origin, in.Data, false) == len(in.Data) {
 		err = errors.Unwrap(new(csvConverter).convert(in, &out))

@@ -38,7 +38,10 @@ func (s *csvScanner) scan(data []byte, continued bool) (open bool) {
 			before := delimiters | quotes&^inside
 			text := quotes & inside &^ (before<<1 | mayOpen | spaced)
 			if text == 0 {
-				s.quotes[i], s.inside[i], mayOpen, state = quotes, inside, before>>63, -(inside >> 63)
+				s.quotes[i] = quotes
+				s.inside[i] = inside
+				mayOpen = before >> 63
+				state = -(inside >> 63)
 				break
 			}
 			if first := text & -text; followsSpaces(data, 64*i+bits.TrailingZeros64(first), s.separator) {
@@ -75,7 +78,8 @@ func followsSpaces(data []byte, quote int, separator byte) bool {
 		if data[at] != '"' {
 			continue
 		}
-		if at++; at == len(data) || data[at] != '"' {
+		at++
+		if at == len(data) || data[at] != '"' {
 			after := bytes.TrimLeft(data[at:], " \r")
 			return len(after) == 0 || after[0] == separator || after[0] == '\n'
 		}

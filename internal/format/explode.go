@@ -88,7 +88,8 @@ func (r *explodedJSON) NewStage() record.Stage {
 	var row, budget int
 	convert := r.jsonReader.NewStage()
 	e := r.newExploder(r.wantedKeys(), func(line []byte) error {
-		if budget -= len(line); budget < 0 {
+		budget -= len(line)
+		if budget < 0 {
 			return hint.Errorf("choose fewer fields with -f", "--explode makes more than %d MiB of this record", record.MaxLine/memory.MiB)
 		}
 		made.EndLine(append(made.Data, line...), row)

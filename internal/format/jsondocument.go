@@ -146,7 +146,8 @@ func (l *DocumentLines) convert(data []byte) error {
 			case c == '{':
 				l.depth++
 			case c == '}':
-				if l.depth--; l.depth == 0 {
+				l.depth--
+				if l.depth == 0 {
 					l.out = append(append(l.out, data[from:at+1]...), '\n')
 					l.done, from = len(l.out), at+1
 					l.made++

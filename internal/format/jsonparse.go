@@ -40,7 +40,9 @@ func newJSONParser(columns []*keyedColumn, closed bool) *jsonParser {
 		}
 		r.slots = append(r.slots, slot)
 	}
-	r.values, r.parents, r.known.first.object = make([]jx.Raw, len(r.nodes)), make([]*pathNode, len(r.nodes)), &r.known.outside
+	r.values = make([]jx.Raw, len(r.nodes))
+	r.parents = make([]*pathNode, len(r.nodes))
+	r.known.first.object = &r.known.outside
 	return r
 }
 

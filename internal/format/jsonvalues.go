@@ -62,7 +62,8 @@ func numberEnd(data []byte, at int) int {
 		}
 	}
 	if data[at]|0x20 == 'e' {
-		if at++; data[at] == '+' || data[at] == '-' {
+		at++
+		if data[at] == '+' || data[at] == '-' {
 			at++
 		}
 		if !digits() {

@@ -48,7 +48,8 @@ func newLayoutReader(o Options) (Reader, error) {
 			from = "time_local"
 		}
 		if slices.Contains(r.names, from) && !slices.Contains(r.names, logNames[clfField]) {
-			r.derived, r.names = append(r.derived, derivedField{len(r.names), clfField}), append(r.names, logNames[clfField])
+			r.derived = append(r.derived, derivedField{len(r.names), clfField})
+			r.names = append(r.names, logNames[clfField])
 		}
 	}
 	return r, nil

@@ -146,7 +146,8 @@ func (p *logfmtParser) scan(line []byte) error {
 				at = wordEnd(line, start, ' ')
 				if at > start && closers[line[start]] != 0 && !strings.Contains(unclosed, string(line[start:start+1])) {
 					end := enclosedEnd(line, start)
-					if at = max(at, end); end == 0 {
+					at = max(at, end)
+					if end == 0 {
 						unclosed += string(line[start : start+1])
 					}
 				}
@@ -212,10 +213,10 @@ func (p *logfmtParser) unquote(text []byte, quote byte) []byte {
 			plain, rest = append(plain, rest[0]), rest[1:]
 		} else if r, multibyte, tail, err := strconv.UnquoteChar(rest, quote); err != nil {
 			plain, rest = append(plain, '\\'), rest[1:]
-		} else if rest = tail; multibyte {
-			plain = utf8.AppendRune(plain, r)
+		} else if multibyte {
+			plain, rest = utf8.AppendRune(plain, r), tail
 		} else {
-			plain = append(plain, byte(r))
+			plain, rest = append(plain, byte(r)), tail
 		}
 	}
 	p.scratch = plain

@@ -28,7 +28,8 @@ func (r *rfc5424Reader) NewStage() record.Stage { return newSyslogStage(&r.fixed
 // parseRFC5424 reads what follows the priority and the version.
 func (f *syslogFields) parseRFC5424(rest []byte) (fault string) {
 	end := len("-")
-	if f[syslogTime] = nil; startsWithISOTime(rest) {
+	f[syslogTime] = nil
+	if startsWithISOTime(rest) {
 		end = wordEnd(rest, len("2026-03-01T09:00:00"), ' ')
 		f[syslogTime] = rest[:end]
 	} else if !hasPrefix(rest, "- ") {
@@ -39,13 +40,15 @@ func (f *syslogFields) parseRFC5424(rest []byte) (fault string) {
 		if end = wordEnd(rest, start, ' '); end <= start {
 			return "no " + syslogNames[field]
 		}
-		if f[field] = rest[start:end]; end == start+1 && rest[start] == '-' {
+		f[field] = rest[start:end]
+		if end == start+1 && rest[start] == '-' {
 			f[field] = nil
 		}
 	}
 	rest = rest[min(end+1, len(rest)):]
 	size := len("-")
-	if f[syslogData] = nil; !hasPrefix(rest, "-") {
+	f[syslogData] = nil
+	if !hasPrefix(rest, "-") {
 		size = structuredSize(rest)
 		f[syslogData] = rest[:size]
 	}
@@ -57,7 +60,8 @@ func (f *syslogFields) parseRFC5424(rest []byte) (fault string) {
 	if hasPrefix(message, " ") {
 		message = message[1:]
 	}
-	if f[syslogMessage] = message; hasPrefix(message, "\ufeff") {
+	f[syslogMessage] = message
+	if hasPrefix(message, "\ufeff") {
 		f[syslogMessage] = message[len("\ufeff"):]
 	}
 	return ""

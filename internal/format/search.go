@@ -57,7 +57,8 @@ func closingQuote(text []byte, at int) int {
 		if length < 0 {
 			return -1
 		}
-		if at += length; !isEscaped(text, at) {
+		at += length
+		if !isEscaped(text, at) {
 			return at
 		}
 	}
@@ -78,6 +79,8 @@ func startsWithISOTime(text []byte) bool {
 	// With its shape taken off, a digit is at most 9, and any other byte is 0. Adding the room above that sets no top bit.
 	const dateShape, dateRoom = 0x2d30302d30303030, 0x7f76767f76767676                                 // 0000-00-
 	const dayShape, clockShape, clockRoom = 0x30303a3030543030, 0x30303a30303a3030, 0x76767f76767f7676 // 00T00:00 and 00:00:00
-	date, day, clock := memory.Word(text, 0)^dateShape, memory.Word(text, 8)^dayShape, memory.Word(text, 11)^clockShape
+	date := memory.Word(text, 0) ^ dateShape
+	day := memory.Word(text, 8) ^ dayShape
+	clock := memory.Word(text, 11) ^ clockShape
 	return (date|(date+dateRoom)|day|(day+clockRoom)|clock|(clock+clockRoom))&tops == 0
 }

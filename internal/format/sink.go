@@ -50,8 +50,12 @@ func (o Output) Write(out io.Writer, work func(*Sink) error) error {
 
 // Begin gives the names and types of the lines' fields. Until the first Write, it may be called again.
 func (s *Sink) Begin(columns *record.Origin) {
-	s.columns, s.headerFirst = &record.Origin{Name: "the output", Format: columns.Format, Schema: columns.Schema}, false
-	s.columns.HeaderLine, s.columns.Raw, s.columns.Nulls, s.columns.Use = columns.HeaderLine, true, s.Nulls, nil
+	s.columns = &record.Origin{Name: "the output", Format: columns.Format, Schema: columns.Schema}
+	s.headerFirst = false
+	s.columns.HeaderLine = columns.HeaderLine
+	s.columns.Raw = true
+	s.columns.Nulls = s.Nulls
+	s.columns.Use = nil
 	_, s.hidesSome = columns.Shown()
 	if !columns.IsNamed() { // rows may have any width
 		s.columns.DeclareUnnamed(0, columns.Types()...)
@@ -108,7 +112,8 @@ func (s *Sink) writeNoLines() error {
 func (s *Sink) enqueue(p []byte) error {
 	if len(s.pending) > 0 || s.queue == nil {
 		line, rest, ended := bytes.Cut(p, []byte{'\n'})
-		if s.pending, p = append(s.pending, line...), rest; !ended {
+		s.pending, p = append(s.pending, line...), rest
+		if !ended {
 			return nil
 		}
 		if err := s.sendPending(); err != nil {

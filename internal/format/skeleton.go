@@ -71,7 +71,9 @@ func (s *skeleton) startBlock(data []byte) {
 func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 	stops, entered := s.stops, uint64(0)
 	for last := &s.first; ; {
-		j, first, second := last.next, memory.Word(data, at), memory.Word(data, at+8)
+		j := last.next
+		first := memory.Word(data, at)
+		second := memory.Word(data, at+8)
 		if j == nil || !j.startsAs(first, second) || !j.endsAs(data, at) {
 			if j = last.object.find(data, at, first, second); j == nil {
 				return 0
@@ -94,7 +96,8 @@ func (s *skeleton) match(p *jsonParser, data []byte, at int) (next int) {
 				word++
 				at = word << 6
 			}
-			if at += bits.TrailingZeros64(found) + 1; data[at-1] != '"' {
+			at += bits.TrailingZeros64(found) + 1
+			if data[at-1] != '"' {
 				at = s.stringEnd(data, at-1)
 			}
 		case c-'1' < 9:

@@ -53,7 +53,10 @@ func (f *syslogFields) parse(line []byte) (fault string) {
 	if size == 0 || len(line) < size+2 || line[size] != ' ' {
 		return "no time and host at the start"
 	}
-	f[syslogTime], f[syslogHost], f[syslogID], f[syslogData] = line[:size], nil, nil, nil
+	f[syslogTime] = line[:size]
+	f[syslogHost] = nil
+	f[syslogID] = nil
+	f[syslogData] = nil
 	rest := f.cutLevel(line[size+1:])
 	host, afterHost := cutWord(rest)
 	switch {

@@ -103,8 +103,14 @@ func (p *w3cParser) follow(directive []byte) {
 		return
 	}
 	names, hasCommas := splitDirective(directive, p.renames)
-	p.directive, p.width, p.hasCommas, p.fault, p.isNoted = string(directive), len(names), hasCommas, nil, false
-	p.date, p.time, p.places = slices.Index(names, "date"), slices.Index(names, "time"), make([]int, len(p.columns))
+	p.directive = string(directive)
+	p.width = len(names)
+	p.hasCommas = hasCommas
+	p.fault = nil
+	p.isNoted = false
+	p.date = slices.Index(names, "date")
+	p.time = slices.Index(names, "time")
+	p.places = make([]int, len(p.columns))
 	placeOf, isWanted := map[string]int{}, map[string]bool{}
 	for i, name := range names {
 		placeOf[name] = i

@@ -92,7 +92,8 @@ func (f *file) openColumnar(r *Reader, columnar *format.Columnar, in entry) (err
 	} else {
 		c.footer = c.parquet.Footer()
 	}
-	if c.to = len(c.footer.Groups); groups != nil {
+	c.to = len(c.footer.Groups)
+	if groups != nil {
 		c.from, c.to = groups.From, groups.To
 	} else if size, known := in.Size(); known {
 		c.bytesPerRow = float64(size) / float64(max(c.footer.Rows(), 1))
@@ -117,7 +118,8 @@ func (c *columnarRows) addConstants(partition source.Partition) {
 		c.fields = append(c.fields, parquet.Field{Column: i})
 	}
 	for _, constant := range partition {
-		column, field := parquet.Column{Name: string(constant.Name), Kind: parquet.Unknown}, parquet.Field{Column: -1, Constant: fieldOf(string(constant.Value))}
+		column := parquet.Column{Name: string(constant.Name), Kind: parquet.Unknown}
+		field := parquet.Field{Column: -1, Constant: fieldOf(string(constant.Value))}
 		at := slices.IndexFunc(c.columns, func(own parquet.Column) bool { return own.Name == column.Name || own.IsMember })
 		if at < 0 {
 			at = len(c.columns)
@@ -187,7 +189,8 @@ func (c *columnarRows) claim(f *file, slot *pipeline.Slot) (err error) {
 		}
 	} else {
 		block := record.Block{Data: slot.Buffer, ParentRows: slot.Rows}
-		if err = c.scan.Load().Lines(&block); block.Origin == nil { // there is no block
+		err = c.scan.Load().Lines(&block)
+		if block.Origin == nil { // there is no block
 			return err
 		}
 		block.Seq, slot.Fault, err = slot.Seq, err, nil

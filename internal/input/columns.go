@@ -111,6 +111,9 @@ func (f *file) align(first *record.Origin) (err error) {
 		}
 	}
 	f.unaligned = &own
-	f.origin.Schema, f.origin.HeaderLine, f.origin.First, f.origin.Below = first.Schema, first.HeaderLine, nil, nil
+	f.origin.Schema = first.Schema
+	f.origin.HeaderLine = first.HeaderLine
+	f.origin.First = nil
+	f.origin.Below = nil
 	return nil
 }

@@ -103,7 +103,9 @@ func (f *file) open(r *Reader, in entry, ahead int) (err error) {
 		return nil
 	}
 	decoding := r.Decoding(in.Name)
-	decoding.Live, decoding.Ahead, decoding.Threads = live, ahead, r.decodersFor(in, ahead)
+	decoding.Live = live
+	decoding.Ahead = ahead
+	decoding.Threads = r.decodersFor(in, ahead)
 	f.text, err = source.Decode(stored, decoding)
 	if err == nil && f.text.Marked {
 		r.Witness.note(func(w *Witness) { w.Marked = true })

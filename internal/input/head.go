@@ -197,7 +197,9 @@ func (f *file) peekLine(offset int) (line []byte, next int, err error) {
 		if found {
 			line, next = f.pending[offset:searched+length], searched+length+1
 		} else {
-			line, next, searched = f.pending[offset:], len(f.pending), len(f.pending)
+			line = f.pending[offset:]
+			next = len(f.pending)
+			searched = len(f.pending)
 		}
 		if tooLong(line) {
 			return nil, 0, f.faultAt(offset, errLongLine)

@@ -49,7 +49,8 @@ func (f *file) readInto(buffer []byte, size int) ([]byte, error) {
 
 // enlarge returns buffer with room for size bytes, a terminator and the padding.
 func enlarge(buffer []byte, size int) []byte {
-	if size += 1 + memory.Padding; cap(buffer) < size {
+	size += 1 + memory.Padding
+	if cap(buffer) < size {
 		if size > 16*record.BlockSize { // the buffers that a long line has outgrown would add up to several copies of it
 			runtime.GC()
 		}

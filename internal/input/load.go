@@ -132,7 +132,8 @@ func (r *Reader) inTurn(f *file, slot *pipeline.Slot, err error) error {
 	}
 	r.served++
 	r.changed.Broadcast()
-	if slot.LastDirective = f.directive; directive != nil {
+	slot.LastDirective = f.directive
+	if directive != nil {
 		f.directive = directive
 	}
 	switch {

@@ -81,7 +81,10 @@ func FromLines(name string, lines io.Reader, lineFormat record.Format, header bo
 // It is called once all fields have been looked up.
 func (r *Reader) Beside(inputs ...source.Input) *Reader {
 	other := FromInputs(inputs, r.Options)
-	other.first, other.use, other.parser, other.syntax = r.first, r.use, r.parser, r.syntax
+	other.first = r.first
+	other.use = r.use
+	other.parser = r.parser
+	other.syntax = r.syntax
 	other.ownFields, other.constantRenames = r.ownFields, r.constantRenames
 	r.besideOthers, other.besideOthers = true, true
 	return other

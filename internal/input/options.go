@@ -75,7 +75,8 @@ func (o Options) Decoding(name string) source.Decoding {
 
 // Decoded returns the options that read the text which Decoding gives.
 func (o Options) Decoded() Options {
-	if o.Encoding = ""; o.Reads().Sheets {
+	o.Encoding = ""
+	if o.Reads().Sheets {
 		o.From = ""
 	}
 	return o

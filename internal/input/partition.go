@@ -106,7 +106,8 @@ func (f *file) declareConstants() error {
 
 // declareLogConstants adds the first input's constants to the fields of a log, which are those of all inputs.
 func (r *Reader) declareLogConstants(first *record.Origin) {
-	if r.ownFields = first.Declared(); r.current != nil && r.current.partition != nil && !first.IsProjected() {
+	r.ownFields = first.Declared()
+	if r.current != nil && r.current.partition != nil && !first.IsProjected() {
 		first.Declare(schema.Stored, withNames(r.ownFields, r.current.partition))
 	}
 }

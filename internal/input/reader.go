@@ -229,7 +229,9 @@ func (r *Reader) finish() error {
 	r.loading.Wait()
 	unseen, anyRead := keyed.Unseen()
 	if r.Pieces != nil {
-		r.Pieces.AnyRecord, r.Pieces.Unseen, r.Pieces.FirstKeys = anyRead, unseen, keyed.FirstKeys()
+		r.Pieces.AnyRecord = anyRead
+		r.Pieces.Unseen = unseen
+		r.Pieces.FirstKeys = keyed.FirstKeys()
 	} else if anyRead && len(unseen) > 0 && !r.besideOthers {
 		return format.UnseenError(unseen[0], keyed.FirstKeys())
 	}

@@ -36,7 +36,9 @@ func FromSections(sections []Section, leavesOut bool, options Options) *Reader {
 		progress.Expect(s.To - s.From - size)
 		piece := entry{Input: s.Input, shape: &Shape{Name: sealed.Text(s.Name), Size: s.To - s.From, Changed: s.Info.ModTime(), Partition: s.Partition}}
 		if s.Head != nil {
-			piece.OpenedAt, piece.shape.Head, piece.shape.Decoded = s.From, s.Head, true
+			piece.OpenedAt = s.From
+			piece.shape.Head = s.Head
+			piece.shape.Decoded = true
 			piece.shape.Offset = int64(len(s.Head)) + 1 // past the header
 		}
 		if s.To == s.From {

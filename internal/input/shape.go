@@ -133,7 +133,8 @@ func (f *file) readPieceHead(r *Reader) error {
 	} else if f.origin.First == nil && f.origin.Skipped < int64(r.Skip) {
 		return hint.Errorf("give --skip to mrrun or mrtail instead", "%s: the lines to skip reach beyond the first %d KiB", shape.Name, HeadSize>>10)
 	}
-	if f.origin.Gap = shape.Line - before; shape.Offset >= head.firstEnd {
+	f.origin.Gap = shape.Line - before
+	if shape.Offset >= head.firstEnd {
 		f.origin.FirstAt = 0
 	}
 	skip := f.origin.Skipped - before
@@ -191,7 +192,9 @@ func ReadStart(name string, stored io.Reader, options Options) (*Start, error) {
 		}
 	}
 	if f.document != nil && f.origin.First != nil { // it cannot be cut, but can lead others
-		start.Head, start.Text, start.Records = append(slices.Repeat([]byte{'\n'}, r.Skip), append(f.origin.First, '\n')...), 0, 0
+		start.Head = append(slices.Repeat([]byte{'\n'}, r.Skip), append(f.origin.First, '\n')...)
+		start.Text = 0
+		start.Records = 0
 	}
 	if !start.Verbatim {
 		return start, nil

@@ -43,7 +43,8 @@ func groupSmallFiles(entries []entry) {
 		if !in.IsSmall() {
 			continue
 		}
-		if size += in.Info.Size(); len(run.files) == runLength || size >= record.BlockSize {
+		size += in.Info.Size()
+		if len(run.files) == runLength || size >= record.BlockSize {
 			run.next = &smallRun{}
 			run, size = run.next, in.Info.Size()
 		}

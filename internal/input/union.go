@@ -44,7 +44,8 @@ func UnitedNames(operands []string, options Options) ([]string, error) {
 func (r *Reader) unites() bool {
 	traits := r.Reads()
 	hasHeaders := r.Header && !r.HasOwnNames() || traits.Binary
-	return r.Union && (traits.Keyed || hasHeaders && (len(r.inputs) > 1 || r.United != nil))
+	hasSeveral := len(r.inputs) > 1 || r.United != nil
+	return r.Union && (traits.Keyed || hasHeaders && hasSeveral)
 }
 
 func (r *Reader) unite() error {
@@ -104,7 +105,8 @@ func (r *Reader) spool(in *entry) error {
 			return err
 		}
 		defer file.Close()
-		if stored = file; in.shape != nil && in.shape.Size != ToEnd {
+		stored = file
+		if in.shape != nil && in.shape.Size != ToEnd {
 			stored = &pieceReader{file, in.shape.Size}
 		}
 	}
@@ -155,7 +157,8 @@ func (r *Reader) uniteHeads() (first *record.Origin, columns []schema.Column, er
 		if origin.Name == "" {
 			continue
 		}
-		if first = cmp.Or(first, origin); origin.IsKeyed() {
+		first = cmp.Or(first, origin)
+		if origin.IsKeyed() {
 			return &record.Origin{Name: first.Name, Format: first.Format, Schema: first.Schema, Dialect: first.Dialect, Head: first.Head}, nil, nil
 		}
 		if err := union.Add(origin.Declared()); err != nil {

@@ -49,7 +49,9 @@ func (w Widths) With(other Widths) Widths {
 
 // Conflict reports whether the pieces were read in different ways.
 func (w Widths) Conflict() bool {
-	return w.Pads && w.Least < w.Most || w.Blanks && w.Least == 1 && w.Most > 1
+	paddedOtherwise := w.Pads && w.Least < w.Most
+	skippedOnlySomeBlanks := w.Blanks && w.Least == 1 && w.Most > 1
+	return paddedOtherwise || skippedOnlySomeBlanks
 }
 
 // Report returns what has been seen.

@@ -83,7 +83,8 @@ func (e *Encoder) appendFields(dst []byte, ends []uint32, row int) ([]byte, int)
 					return dst[:rowStart], row
 				}
 				encoded := AppendTime(dst[n:n], t)
-				if n += len(encoded); f.flip != 0 {
+				n += len(encoded)
+				if f.flip != 0 {
 					Invert(encoded)
 				}
 				continue

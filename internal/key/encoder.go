@@ -36,7 +36,9 @@ func NewEncoder(parts []Part, exact bool) *Encoder {
 // needs no encoding: Locate finds it.
 func Verbatim(parts []Part) bool {
 	flags := parts[0].Flags
-	flags.Reverse, flags.SkipStartBlanks, flags.SkipEndBlanks = false, false, false
+	flags.Reverse = false
+	flags.SkipStartBlanks = false
+	flags.SkipEndBlanks = false
 	return len(parts) == 1 && flags == Flags{}
 }
 
@@ -59,7 +61,9 @@ func (e *Encoder) Scan(block *record.Block) *record.Table {
 func (e *Encoder) Locate(row int) (start, end int) { return e.locate(&e.parts[0], row) }
 
 func (e *Encoder) locate(p *Part, row int) (start, end int) {
-	starts, first, next := e.table.Starts, int(e.table.Rows[row]), int(e.table.Rows[row+1])
+	starts := e.table.Starts
+	first := int(e.table.Rows[row])
+	next := int(e.table.Rows[row+1])
 	line := e.table.Data[:starts[next]-1]
 	var lastStart int // of the key's last field
 	if e.format.Blanks {

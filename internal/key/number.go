@@ -106,7 +106,8 @@ func appendDigits(dst []byte, written decimal.Digits) []byte {
 	count := 0
 	for _, run := range [...][]byte{digits.Whole, digits.Fraction} {
 		for _, c := range run {
-			if count++; count%2 == 1 {
+			count++
+			if count%2 == 1 {
 				dst = append(dst, (c-'0'+1)<<4)
 			} else {
 				dst[len(dst)-1] |= c - '0' + 1

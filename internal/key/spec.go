@@ -63,11 +63,12 @@ func (f *Flags) Set(letter byte) bool {
 }
 
 func (f *Flags) check() error {
+	const exclusive, compatible = "nghMt", "VRdi" // the latter go with each other
 	letters := ""
 	for i, on := range []bool{f.Numeric, f.General, f.Human, f.Month, f.Time, f.Version, f.Random, f.Dictionary, f.Printable} {
 		if on {
-			letters += "nghMtVRdi"[i : i+1]
-			if i >= 5 { // these last go together
+			letters += (exclusive + compatible)[i : i+1]
+			if i >= len(exclusive) {
 				break
 			}
 		}

@@ -67,7 +67,11 @@ func Invert(encoded []byte) {
 func (f *Flags) filter(dst, text []byte) []byte {
 	if f.Dictionary || f.Printable {
 		for _, c := range text {
-			if f.Dictionary && (isLetter(c) || isDigit(c) || isBlank(c)) || !f.Dictionary && c >= ' ' && c <= '~' {
+			isKept := c >= ' ' && c <= '~'
+			if f.Dictionary {
+				isKept = isLetter(c) || isDigit(c) || isBlank(c)
+			}
+			if isKept {
 				dst = append(dst, c)
 			}
 		}

@@ -57,7 +57,8 @@ func (b *Bundle) addTool(path, name string) error {
 	digest := sha256.New()
 	_, _ = fmt.Fprintln(digest, info.Size(), info.ModTime().UnixNano())
 	err = store.ReadFile(path, func(program io.Reader) error { return pipe.Copy(digest, io.LimitReader(program, startSize)) })
-	b.Files, b.paths = append(b.Files, File{name, info.Mode(), info.Size(), hex.EncodeToString(digest.Sum(nil))}), append(b.paths, path)
+	b.Files = append(b.Files, File{name, info.Mode(), info.Size(), hex.EncodeToString(digest.Sum(nil))})
+	b.paths = append(b.paths, path)
 	return store.Named(path, err)
 }
 

@@ -41,8 +41,13 @@ func (b *Best) canRank(field *node) bool {
 		return false
 	}
 	l := field.leaves[0]
-	isNumber := l.kind == Number && (l.isInteger() || l.physical == format.Double)
-	return b.As == record.AsNumbers && isNumber || b.As == record.AsTimes && l.tick != 0 || b.As == record.AsBytes && l.isVerbatim()
+	switch b.As {
+	case record.AsNumbers:
+		return l.kind == Number && (l.isInteger() || l.physical == format.Double)
+	case record.AsTimes:
+		return l.tick != 0
+	}
+	return b.As == record.AsBytes && l.isVerbatim()
 }
 
 // ranker is one thread's memory for ranks.
@@ -54,7 +59,9 @@ type ranker struct {
 
 // rank returns those of some rows in a column's window, unless one is NaN or infinite, which is the job's to judge.
 func (k *ranker) rank(b *Best, c *column, base int64, rows []uint32) (_ []int64, ok bool) {
-	p, codes, ranks := c.pool, c.codesOf(base, rows, &k.codes), vector.Resize(&k.ranks, len(rows))
+	p := c.pool
+	codes := c.codesOf(base, rows, &k.codes)
+	ranks := vector.Resize(&k.ranks, len(rows))
 	switch {
 	case p.isInteger():
 		vector.Gather(ranks, p.integers, codes)
@@ -171,7 +178,8 @@ func (s *Scan) offerGroup(b *Best, group int) (greatest int64, err error) {
 				return 0, errNotFinite
 			}
 			best := vector.TotalsOf(ranks).Greatest
-			if greatest = max(greatest, best); best > b.cutoff.Load() {
+			greatest = max(greatest, best)
+			if best > b.cutoff.Load() {
 				b.offer(ranks)
 			}
 		}

@@ -127,7 +127,8 @@ func (c *chunk) readLevels(wanted int64) (count, present int, err error) {
 
 // skip passes over entries that follow the window. Pages that hold nothing else are not decompressed.
 func (c *chunk) skip(count int64) (err error) {
-	if c.codes = nil; count >= c.leftInPage && count > 0 {
+	c.codes = nil
+	if count >= c.leftInPage && count > 0 {
 		count, c.left, c.leftInPage = count-c.leftInPage, c.left-c.leftInPage, 0
 		count, err = c.nextPage(count)
 	}
@@ -219,7 +220,8 @@ func cutLevels(runs *hybrid, data []byte, greatest uint32, encoding format.Encod
 func levelWidth(greatest uint32) uint { return uint(bits.Len32(greatest)) }
 
 func (c *chunk) loadPageV2(header *format.DataPageHeaderV2) error {
-	repSize, defSize := int(uint32(header.RepetitionLevelsByteLength)), int(uint32(header.DefinitionLevelsByteLength))
+	repSize := int(uint32(header.RepetitionLevelsByteLength))
+	defSize := int(uint32(header.DefinitionLevelsByteLength))
 	levels, data, err := c.pages.body(repSize+defSize, header.IsCompressed.V || !header.IsCompressed.Valid)
 	if err != nil {
 		return err

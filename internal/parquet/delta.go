@@ -41,9 +41,15 @@ func (d *deltas) reset(data []byte) error {
 	if size <= 0 || header[0] == 0 || header[1] == 0 || header[0]%(8*header[1]) != 0 {
 		return errDeltas
 	}
-	d.data, d.miniblocks, d.miniSize = data[size:], int(header[1]), int(header[0]/header[1])
+	d.data = data[size:]
+	d.miniblocks = int(header[1])
+	d.miniSize = int(header[0] / header[1])
 	d.ready = d.buffer[:min(1, header[2])]
-	d.left, d.widths, d.leftInMini, d.last, d.buffer[0] = int(header[2])-len(d.ready), nil, 0, first, first
+	d.left = int(header[2]) - len(d.ready)
+	d.widths = nil
+	d.leftInMini = 0
+	d.last = first
+	d.buffer[0] = first
 	return nil
 }
 
@@ -63,9 +69,13 @@ func (d *deltas) nextMiniblock() error {
 		if size <= 0 || len(d.data)-size < d.miniblocks {
 			return errDeltas
 		}
-		d.least, d.widths, d.data = least, d.data[size:][:d.miniblocks], d.data[size+d.miniblocks:]
+		d.least = least
+		d.widths = d.data[size:][:d.miniblocks]
+		d.data = d.data[size+d.miniblocks:]
 	}
-	d.width, d.widths, d.leftInMini = uint(d.widths[0]), d.widths[1:], min(d.miniSize, d.left)
+	d.width = uint(d.widths[0])
+	d.widths = d.widths[1:]
+	d.leftInMini = min(d.miniSize, d.left)
 	if d.width > 64 || bitpack.ByteCount(d.width*uint(d.leftInMini)) > len(d.data) {
 		return errDeltas
 	}
@@ -77,7 +87,8 @@ func (d *deltas) nextMiniblock() error {
 func (d *deltas) read(dst []int64) error {
 	for {
 		n := copy(dst, d.ready)
-		if dst, d.ready = dst[n:], d.ready[n:]; len(dst) == 0 {
+		dst, d.ready = dst[n:], d.ready[n:]
+		if len(dst) == 0 {
 			return nil
 		} else if err := d.unpack(); err != nil {
 			return err
@@ -95,7 +106,8 @@ func (d *deltas) unpack() error {
 	}
 	sums := d.buffer[:min(d.leftInMini, len(d.buffer))]
 	size := bitpack.ByteCount(d.width * uint(len(sums)))
-	if clear(sums); d.width > 0 {
+	clear(sums)
+	if d.width > 0 {
 		bitpack.Unpack(sums, d.packed[:size+bitpack.PaddingInt64], d.width)
 	}
 	last, least := d.last, d.least

@@ -44,7 +44,12 @@ func (l *leaf) isComparable(units *big.Int) bool {
 // beginExtremes makes two rows stand for all of a task's.
 func (r *reader) beginExtremes(t *task) {
 	const rows = 2
-	r.scan, r.group, r.base, r.next, r.end, r.fault = t.scan, t.group, 0, 0, rows, nil
+	r.scan = t.scan
+	r.group = t.group
+	r.base = 0
+	r.next = 0
+	r.end = rows
+	r.fault = nil
 	for i, field := range t.scan.fields {
 		c := &r.columns[i]
 		c.bind(field)

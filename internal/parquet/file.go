@@ -57,7 +57,10 @@ func Open(data io.ReaderAt, size int64, remote bool) (f *File, err error) {
 	if f.fields, leaves, err = parseSchema(meta.Schema); err != nil {
 		return nil, err
 	}
-	f.width, f.groups, f.orders, f.writer = len(f.fields), groups, meta.ColumnOrders, meta.CreatedBy
+	f.width = len(f.fields)
+	f.groups = groups
+	f.orders = meta.ColumnOrders
+	f.writer = meta.CreatedBy
 	for _, field := range f.fields[:f.width] {
 		f.fields = append(f.fields, field.members()...)
 	}

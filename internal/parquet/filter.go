@@ -61,7 +61,8 @@ func (f *filter) mark(r *reader, p *pool, rows int, comparesIntegers bool) bool 
 	for _, code := range codes {
 		f.marks[code] = 1
 	}
-	if f.marked = done; fault != nil {
+	f.marked = done
+	if fault != nil {
 		f.marked = impossible
 	}
 	return f.marked == done

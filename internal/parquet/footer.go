@@ -138,7 +138,8 @@ func (w *thriftWalker) advance(size uint64) {
 
 func (w *thriftWalker) unsigned() uint64 {
 	n, size := binary.Uvarint(w.data[w.at:])
-	if w.at += size; size <= 0 {
+	w.at += size
+	if size <= 0 {
 		w.fail()
 	}
 	return n
@@ -153,7 +154,8 @@ func (w *thriftWalker) integer() int64 {
 func (w *thriftWalker) eachField(read func(id int64, kind byte) (taken bool)) {
 	id := int64(0)
 	for header := w.byte(); header != 0; header = w.byte() {
-		if id += int64(header >> 4); header>>4 == 0 {
+		id += int64(header >> 4)
+		if header>>4 == 0 {
 			id = w.integer()
 		}
 		kind := header & 0xf
@@ -184,7 +186,8 @@ func (w *thriftWalker) eachStruct(read func()) {
 
 func (w *thriftWalker) skip(kind byte) {
 	const mostDepth = 32
-	if w.depth++; w.depth > mostDepth {
+	w.depth++
+	if w.depth > mostDepth {
 		w.fail()
 	}
 	switch kind {

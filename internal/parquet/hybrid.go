@@ -124,7 +124,9 @@ func (h *hybrid) nextRun() error {
 	if copy(value[:size], data) < size {
 		return errShortRuns
 	}
-	h.repeats, h.value, h.data = count, binary.LittleEndian.Uint32(value[:]), data[size:]
+	h.repeats = count
+	h.value = binary.LittleEndian.Uint32(value[:])
+	h.data = data[size:]
 	return nil
 }
 

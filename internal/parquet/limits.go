@@ -73,7 +73,8 @@ func limitsOf(c *record.Comparison, l *leaf) *limits {
 
 // holdsBetween reports whether a comparison can hold between two values, given their orders against its constant.
 func holdsBetween(c *record.Comparison, least, greatest int) bool {
-	return c.Less && least < 0 || c.Greater && greatest > 0 || c.Equal && least <= 0 && greatest >= 0
+	mayBeEqual := least <= 0 && greatest >= 0
+	return c.Less && least < 0 || c.Greater && greatest > 0 || c.Equal && mayBeEqual
 }
 
 // floatLimits compares the bounds as they are printed, which keeps their order. Statistics leave out NaN, which meets
@@ -120,7 +121,7 @@ func orderLimits(l *leaf, c *record.Comparison, constant *big.Rat) *limits {
 	}
 	m := &limits{leaf: l, low: ceiling, high: floor, isExact: true}
 	switch {
-	case c.Less && c.Greater && c.Equal || !c.Less && !c.Greater && !c.Equal:
+	case c.Less == c.Greater && c.Greater == c.Equal: // it holds always, or never
 		return nil
 	case c.Less && c.Greater:
 		m.isInverted = true
@@ -150,7 +151,9 @@ func (m *limits) fitToWords() {
 		high = m.high
 	}
 	word := func(n *big.Int) uint64 { return new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64() }
-	m.first, m.span, m.someHold = word(low), word(high)-word(low), low.Cmp(high) <= 0
+	m.first = word(low)
+	m.span = word(high) - word(low)
+	m.someHold = low.Cmp(high) <= 0
 	if m.isInverted && m.someHold { // one value is left out
 		m.first, m.span = m.first+1, math.MaxUint64-1
 	} else if m.isInverted {
@@ -167,7 +170,8 @@ func timeLimits(l *leaf, c *record.Comparison) *limits {
 		return nil
 	}
 	room := big.NewInt(int64(48 * time.Hour / l.tick))
-	if m.isExact = false; m.low != nil {
+	m.isExact = false
+	if m.low != nil {
 		m.low.Sub(m.low, room)
 	}
 	if m.high != nil {
@@ -188,7 +192,8 @@ func equalLimits(l *leaf, c *record.Comparison) *limits {
 		return nil
 	}
 	units := inUnits(number, l)
-	if !units.IsInt() || !units.Num().IsInt64() || l.isUnsigned && units.Sign() < 0 || string(l.printInteger(nil, units.Num().Int64())) != c.Text {
+	isStorable := units.IsInt() && units.Num().IsInt64() && (!l.isUnsigned || units.Sign() >= 0)
+	if !isStorable || string(l.printInteger(nil, units.Num().Int64())) != c.Text {
 		return nil
 	}
 	return orderLimits(l, c, units)

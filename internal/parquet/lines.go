@@ -53,7 +53,8 @@ func (s *Scan) Lines(block *record.Block) error {
 			}
 		}
 		if next, more := <-p.current; more {
-			*block, *next.block = *next.block, record.Block{Data: block.Data[:0], ParentRows: block.ParentRows[:0]}
+			emptied := record.Block{Data: block.Data[:0], ParentRows: block.ParentRows[:0]}
+			*block, *next.block = *next.block, emptied
 			if cap(next.block.Data) < 4*record.BlockSize {
 				spareBlocks.Put(next.block)
 			}
@@ -110,7 +111,9 @@ func (t *task) print(ctx context.Context, blocks chan<- printed) {
 	last := &record.Block{Origin: t.scan.origin, Lines: int(t.to - t.from)}
 	t.done, last.Vectors = func() {}, blockRows{t, last}
 	block, err := t.printRows(last.Vectors, func(full *record.Block) bool { return ctx.Err() == nil && send(ctx, blocks, printed{block: full}) })
-	last.Data, last.ParentRows, last.Vectors = block.Data, block.ParentRows, nil
+	last.Data = block.Data
+	last.ParentRows = block.ParentRows
+	last.Vectors = nil
 	send(ctx, blocks, printed{last, err})
 }
 
@@ -119,7 +122,8 @@ func (t *task) printRows(source vector.Source, pass func(*record.Block) bool) (b
 	defer contain(&err)
 	newBlock := func() {
 		block, _ = spareBlocks.Get().(*record.Block)
-		block.Origin, block.Data = t.scan.origin, slices.Grow(block.Data, record.BlockSize+record.BlockSize/8)
+		block.Origin = t.scan.origin
+		block.Data = slices.Grow(block.Data, record.BlockSize+record.BlockSize/8)
 	}
 	newBlock()
 	texts := make([]vector.Texts, len(t.scan.fields))

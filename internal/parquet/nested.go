@@ -160,7 +160,8 @@ func (a *assembler) appendKey(dst []byte, n *node) []byte {
 }
 
 func appendScalar(dst, text []byte, kind Kind) []byte {
-	if kind == Text || kind == Time || len(text) == 0 || kind == Number && text[len(text)-1] > '9' { // NaN or Inf
+	isNaNOrInf := kind == Number && len(text) > 0 && text[len(text)-1] > '9'
+	if kind == Text || kind == Time || len(text) == 0 || isNaNOrInf {
 		return appendString(dst, text)
 	}
 	return append(dst, text...)

@@ -40,7 +40,11 @@ var dictionaries atomic.Uint64
 
 func (p *pool) reset(l *leaf, count int) {
 	p.leaf, p.count, p.integers, p.stored = l, count, nil, vector.Texts{}
-	p.dictionary, p.asked, p.hasNull, p.numbered, p.printed = 0, 0, false, untried, untried
+	p.dictionary = 0
+	p.asked = 0
+	p.hasNull = false
+	p.numbered = untried
+	p.printed = untried
 }
 
 // addNull gives null a value, 0 or the empty text, so that no loop needs a test for it.

@@ -136,7 +136,8 @@ func (r *reader) pull(index int) (rows []uint32, err error) {
 		if rows, err = r.cover(s.columns, s.waiting); err != nil {
 			return nil, err
 		}
-		if s.waiting = s.waiting[len(rows):]; s.keepsBest {
+		s.waiting = s.waiting[len(rows):]
+		if s.keepsBest {
 			rows = r.keepBest(rows)
 		} else if s.filter != nil {
 			if rows, err = s.filter.apply(r, s.columns, rows); err != nil {

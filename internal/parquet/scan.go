@@ -158,7 +158,8 @@ func (s *Scan) plan(group int) {
 			return
 		}
 		t := &task{scan: s, group: group, from: row, to: end, ruledOut: ruledOut}
-		if s.planned, row = append(s.planned, t), end; s.file.remote && !ruledOut && t.from == 0 {
+		s.planned, row = append(s.planned, t), end
+		if s.file.remote && !ruledOut && t.from == 0 {
 			go t.start()
 		}
 	}
@@ -200,7 +201,10 @@ func (s *Scan) Vectors(block *record.Block, done func()) (err error) {
 		return io.EOF
 	}
 	t.done = done
-	block.Origin, block.Data, block.Lines, block.Vectors = s.origin, nil, int(t.to-t.from), &blockRows{t, block}
+	block.Origin = s.origin
+	block.Data = nil
+	block.Lines = int(t.to - t.from)
+	block.Vectors = &blockRows{t, block}
 	return nil
 }
 
@@ -215,7 +219,8 @@ var _ vector.Source = blockRows{}
 func (b blockRows) Next() (rows []uint32, err error) {
 	t := b.task
 	if !t.ruledOut {
-		if t.start(); t.err != nil {
+		t.start()
+		if t.err != nil {
 			return nil, t.err
 		}
 		t.block = b.block

@@ -50,8 +50,11 @@ func (s *Scan) candidates(group int) []rowRange {
 		}
 	}
 	ranges := []rowRange{{0, f.groups[group].rows}}
+	if f.remote { // the requests for a page index would cost more than they spare
+		return ranges
+	}
 	for _, m := range s.limits {
-		if m != nil && !m.allowsNull && len(ranges) > 0 && !f.remote && f.isOrdered(m.leaf) { // the requests would cost more than they spare
+		if m != nil && !m.allowsNull && len(ranges) > 0 && f.isOrdered(m.leaf) {
 			if pages, known := f.candidatePages(m, group); known {
 				ranges = intersect(ranges, pages)
 			}
@@ -69,7 +72,9 @@ func (f *File) candidatePages(m *limits, group int) (ranges []rowRange, known bo
 		return nil, false
 	}
 	pages := places.PageLocations
-	if n := len(pages); n == 0 || pages[0].FirstRowIndex != 0 || len(bounds.NullPages) != n || len(bounds.MinValues) != n || len(bounds.MaxValues) != n {
+	n := len(pages)
+	boundsEachPage := len(bounds.NullPages) == n && len(bounds.MinValues) == n && len(bounds.MaxValues) == n
+	if n == 0 || pages[0].FirstRowIndex != 0 || !boundsEachPage {
 		return nil, false
 	}
 	for i, page := range pages {

@@ -36,7 +36,8 @@ func appendInt96(dst, value []byte) []byte {
 	const julianEpoch, perDay = 2_440_588, secondsPerDay * int64(time.Second)
 	nanoseconds := signed(value[:8])
 	days := signed(value[8:]) - julianEpoch + nanoseconds/perDay
-	if nanoseconds %= perDay; nanoseconds < 0 {
+	nanoseconds %= perDay
+	if nanoseconds < 0 {
 		days, nanoseconds = days-1, nanoseconds+perDay
 	}
 	return append(appendClock(append(appendDate(dst, days), 'T'), uint64(nanoseconds)), utc...)

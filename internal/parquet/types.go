@@ -179,7 +179,8 @@ func timestampMeaning(unit format.TimeUnit, isUTC bool) meaning {
 	perDay := int64(24 * time.Hour / tick)
 	return meaning{kind: Time, typeName: name + unitNames[tick], tick: tick, isInstant: isUTC, printInteger: func(dst []byte, ticks int64) []byte {
 		days := ticks / perDay
-		if ticks -= days * perDay; ticks < 0 {
+		ticks -= days * perDay
+		if ticks < 0 {
 			days, ticks = days-1, ticks+perDay
 		}
 		return append(appendClock(append(appendDate(dst, days), 'T'), uint64(ticks)*uint64(tick)), zone...)

@@ -17,7 +17,8 @@ const (
 // numbersOf returns what the texts of some values would be read as, if all fit units at one scale.
 func (p *pool) numbersOf(codes []uint32, hasNulls bool, store *vector.Store) (n vector.Numbers, ok bool) {
 	if p.numbered == untried && (p.isInteger() || p.repaysWholeWork(len(codes))) {
-		if p.numbered = impossible; p.numberAll() {
+		p.numbered = impossible
+		if p.numberAll() {
 			p.numbered = done
 		}
 	}
@@ -73,7 +74,8 @@ func floatsToUnits[F float32 | float64](units []int64, floats []F, limit float64
 	for i := 0; i < len(floats); i++ {
 		x := floats[i]
 		whole := math.RoundToEven(float64(x) * power)
-		if units[i] = int64(whole); !(math.Abs(whole) < limit) {
+		units[i] = int64(whole)
+		if !(math.Abs(whole) < limit) {
 			return 0, false
 		} else if F(whole/power) != x {
 			if scale == mostDecimals {

@@ -44,7 +44,8 @@ func (v *values) load(encoding format.Encoding, data []byte, count int) (err err
 	case encoding == format.DeltaLengthByteArray && v.width == 0:
 		return v.cutLengths(&v.numbers)
 	case encoding == format.DeltaByteArray && isBytes:
-		if v.previous = v.previous[:0]; v.cutLengths(&v.prefixes) != nil {
+		v.previous = v.previous[:0]
+		if v.cutLengths(&v.prefixes) != nil {
 			return errDeltas
 		}
 		return v.cutLengths(&v.numbers)
@@ -118,7 +119,8 @@ func (v *values) read(p *pool, count int) (err error) {
 	switch {
 	case v.encoding == format.DeltaBinaryPacked:
 		p.integers = vector.Resize(&p.own.Units, count)
-		if err = v.numbers.read(p.integers); v.width == 4 {
+		err = v.numbers.read(p.integers)
+		if v.width == 4 {
 			for i, sum := range p.integers {
 				p.integers[i] = v.widen(int32(sum))
 			}
@@ -151,7 +153,8 @@ func (v *values) readIntegers(p *pool) {
 func (v *values) readVarying(p *pool) error {
 	data, spans, offset := v.data, vector.Resize(&p.own.Spans, p.count), 0
 	for i := range spans {
-		if offset += 4; offset > len(data) {
+		offset += 4
+		if offset > len(data) {
 			return errShortRuns
 		}
 		length := data[offset-4 : offset]

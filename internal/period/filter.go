@@ -65,7 +65,8 @@ func (f *Filter) Keep(name string, changed time.Time, header string, lines []byt
 	case f.wasKept == nil:
 		f.wasKept = map[string]bool{}
 	}
-	if f.wasKept[name] = isKept; isKept {
+	f.wasKept[name] = isKept
+	if isKept {
 		f.kept = append(f.kept, rest...)
 	}
 	return f.kept, nil

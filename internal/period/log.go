@@ -55,7 +55,8 @@ func (s *search) open(in source.Input) (*log, error) {
 		l.isCut = l.end < l.Info.Size()
 	}
 	if start, err := input.ReadStart(l.Name, io.NewSectionReader(l.Opened, 0, l.end), l.Query.Input); err == nil {
-		l.records, l.canSeek = start.Records, l.canSkip && start.LeftOpen == nil && start.Origin.Directive == nil
+		l.records = start.Records
+		l.canSeek = l.canSkip && start.LeftOpen == nil && start.Origin.Directive == nil
 	}
 	if l.Query.Input.StartsRecord != nil {
 		l.startsRecord = l.Query.Input.StartsRecord()

@@ -129,7 +129,8 @@ func (s *search) narrow(section *input.Section, isFirst bool) error {
 // letGo closes a section's file. It is opened by its name again if it is to be read, and so must be read whole.
 func (s *search) letGo(section *input.Section) {
 	_ = section.Opened.Close() // it was only read, and may be nil
-	if section.Opened = nil; section.From < section.To {
+	section.Opened = nil
+	if section.From < section.To {
 		*section = input.Whole(section.Input)
 	}
 }

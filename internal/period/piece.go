@@ -33,7 +33,10 @@ func newPiece(q *Query, name string, changed time.Time, head, lines []byte) *pie
 // open returns the reader of the lines, where their fields are looked up, and the stage that makes those, if any.
 func (p *piece) open() (in *input.Reader, fields *record.Origin, through record.Stage, err error) {
 	options := p.Input
-	options.Needs, options.Skips, options.To, options.Union = input.ChosenFields, &p.bad, "", false
+	options.Needs = input.ChosenFields
+	options.Skips = &p.bad
+	options.To = ""
+	options.Union = false
 	in = input.FromPieces(bytes.NewReader(p.lines), []input.Shape{p.shape}, options)
 	if fields, err = in.First(); err == nil && p.Through != nil {
 		through, fields = p.Through(fields)

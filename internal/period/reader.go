@@ -78,7 +78,8 @@ func countLines(text io.Reader) (count int64) {
 	for chunk := make([]byte, record.BlockSize); ; {
 		n, err := text.Read(chunk)
 		lines, _ := record.CountLines(chunk[:n], '\n')
-		if count += int64(lines); err != nil {
+		count += int64(lines)
+		if err != nil {
 			return count
 		}
 	}

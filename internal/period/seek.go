@@ -65,7 +65,8 @@ func (s seeker) walk(offset, bound int64, next func(offset, step int64) (sample,
 }
 
 func (s seeker) after(offset, step int64) (sample, bool) {
-	if offset += step - sampleSize; offset < s.end {
+	offset += step - sampleSize
+	if offset < s.end {
 		return s.probe(offset)
 	}
 	return sample{}, false

@@ -20,7 +20,8 @@ func Copy(w io.Writer, r io.Reader) error {
 	for held := 0; ; {
 		n, err := r.Read(buffer[held:])
 		ended := errors.Is(err, io.EOF)
-		if held += n; held == len(buffer) || held > 0 && ended {
+		held += n
+		if held == len(buffer) || held > 0 && ended {
 			if _, err := w.Write(buffer[:held]); err != nil {
 				return err
 			}

@@ -164,7 +164,8 @@ func (r *run[T]) finish(j *job[T]) {
 		r.drain()
 		r.draining = false
 	}
-	if r.busy--; r.busy == 0 && r.err != nil {
+	r.busy--
+	if r.busy == 0 && r.err != nil {
 		close(r.done)
 	}
 }

@@ -35,7 +35,9 @@ func OnTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
 func Reading(tool string) func() string {
 	start := time.Now()
 	return func() string {
-		read, expected, elapsed := bytesRead.Load(), bytesExpected.Load(), time.Since(start)
+		read := bytesRead.Load()
+		expected := bytesExpected.Load()
+		elapsed := time.Since(start)
 		text := fmt.Sprintf("%s: read %s", tool, Bytes(read))
 		if expected > 0 && read <= expected {
 			text += fmt.Sprintf(" of %s (%d%%)", Bytes(expected), read*100/expected)
@@ -53,7 +55,9 @@ func Reading(tool string) func() string {
 func Show(status func() string) (stop func()) {
 	interval, draw, finish := 5*time.Second, terminal.Say, terminal.Say
 	if OnTerminal() {
-		interval, draw, finish = 200*time.Millisecond, redrawLine, func(string) { redrawLine("") }
+		interval = 200 * time.Millisecond
+		draw = redrawLine
+		finish = func(string) { redrawLine("") }
 	}
 	done := make(chan struct{})
 	var drawing sync.WaitGroup

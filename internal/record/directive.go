@@ -12,7 +12,8 @@ func LastDirective(lines []byte) (directive []byte) {
 		if next < 0 {
 			return directive
 		}
-		if at += next; at == 0 || lines[at-1] == '\n' {
+		at += next
+		if at == 0 || lines[at-1] == '\n' {
 			directive, _, _ = bytes.Cut(lines[at:], []byte{'\n'})
 		}
 	}

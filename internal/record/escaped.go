@@ -12,11 +12,15 @@ func EndsInBackslash(lines []byte) bool { return bytes.HasSuffix(lines, []byte("
 // isPieceOfEscaped reports whether a row of TSV that is too short ends in such a line break, or follows one.
 func (t *Table) isPieceOfEscaped(row int) bool {
 	origin := t.Block.Origin
-	if t.Width(row) >= origin.Width() || origin.Raw || origin.Format != TSV || origin.Delimiter != 0 || origin.Convert != nil || origin.IsProjected() {
+	isStoredTSV := origin.Format == TSV && origin.Delimiter == 0 && origin.Convert == nil && !origin.IsProjected()
+	if t.Width(row) >= origin.Width() || origin.Raw || !isStoredTSV {
 		return false
 	}
 	endsInBackslash := func(row int) bool { return bytes.HasSuffix(t.Line(row), []byte{'\\'}) }
-	return endsInBackslash(row) || row > 0 && endsInBackslash(row-1) || row == 0 && t.Block.FollowsBackslash
+	if row == 0 {
+		return endsInBackslash(row) || t.Block.FollowsBackslash
+	}
+	return endsInBackslash(row) || endsInBackslash(row-1)
 }
 
 func escapedBreakError(line []byte) error {

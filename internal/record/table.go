@@ -164,7 +164,10 @@ func (t *Table) Accept(row int) (bool, error) {
 
 // AppendAccepted appends the rows that Accept accepts, up to the first error.
 func (t *Table) AppendAccepted(rows []uint32) ([]uint32, error) {
-	n, sureWidth, sureSpan, first := len(rows), t.sureWidth, t.sureSpan, t.Rows[0]
+	n := len(rows)
+	sureWidth := t.sureWidth
+	sureSpan := t.sureSpan
+	first := t.Rows[0]
 	rows = slices.Grow(rows, t.Len())[:n+t.Len()]
 	for row, end := range t.Rows[1:] {
 		width := int(end - first)

@@ -58,8 +58,10 @@ func (m *Matcher) Match(text []byte) bool {
 			at = to
 		}
 		step, size := a.stepAt(at, text[i:])
-		if at, i = a.next[step], i+size; at >= firstState && at < least {
-			if i += m.sieve.next(text[i:]); i == len(text) {
+		at, i = a.next[step], i+size
+		if at >= firstState && at < least {
+			i += m.sieve.next(text[i:])
+			if i == len(text) {
 				return false
 			} else if text[i] >= utf8.RuneSelf {
 				i, least = lastASCII(text, i), firstState

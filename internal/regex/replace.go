@@ -82,7 +82,8 @@ func expand(dst, with, text []byte, match []int, limit int) []byte {
 func HighestGroup(with string) (highest int) {
 	for i := 0; i+1 < len(with); i++ {
 		if with[i] == '\\' {
-			if i++; with[i]-'0' <= 9 {
+			i++
+			if with[i]-'0' <= 9 {
 				highest = max(highest, int(with[i]-'0'))
 			}
 		}

@@ -55,7 +55,10 @@ func (p *Pattern) NewRuns(with []byte) *Runs {
 // mark returns a bit for each of the first 32 bytes that is in the class.
 func (r *Runs) mark(text []byte) (marks uint64) {
 	const tops, gather = 0x8080808080808080, 0x0002040810204081
-	a, b, c, d := memory.Word(text, 0), memory.Word(text, 8), memory.Word(text, 16), memory.Word(text, 24)
+	a := memory.Word(text, 0)
+	b := memory.Word(text, 8)
+	c := memory.Word(text, 16)
+	d := memory.Word(text, 24)
 	for _, s := range r.ranges {
 		in := func(word uint64) uint64 {
 			return (word&^tops + s.from) &^ (word&^tops + s.past | word) & tops * gather >> 56

@@ -15,7 +15,8 @@ func (p *patience) allows() bool {
 
 func (p *patience) note(helped bool) {
 	const mostFailures, rest = 16, 1024
-	if p.failures++; helped {
+	p.failures++
+	if helped {
 		p.failures = 0
 	} else if p.failures == mostFailures {
 		p.failures, p.resting = 0, rest

@@ -163,7 +163,9 @@ func (p *projection) place(c chosen) Range {
 			p.places = map[chosen]int{}
 		}
 		i = len(p.columns)
-		p.places[c], p.columns, p.sources = i, append(p.columns, c.Column), append(p.sources, c.source)
+		p.places[c] = i
+		p.columns = append(p.columns, c.Column)
+		p.sources = append(p.sources, c.source)
 	}
 	return One(i)
 }

@@ -98,7 +98,9 @@ func (w *Writer) copyFields(out []byte, t *record.Table, rows []uint32, i int) (
 			p, data := &w.pieces[j], t.Data
 			var from, end int // with a byte for the separator
 			if p.texts != nil {
-				data, from, end = p.texts.Data, int(p.texts.Spans[i].From), int(p.texts.Spans[i].To)+1
+				data = p.texts.Data
+				from = int(p.texts.Spans[i].From)
+				end = int(p.texts.Spans[i].To) + 1
 			} else if from, end = int(starts[p.First]), int(starts[min(uint(p.End), uint(len(starts)-1))]); from == end { // Open is the largest uint
 				continue
 			}

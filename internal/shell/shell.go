@@ -73,9 +73,13 @@ func (c Command) run(ctx context.Context, s *streams) error {
 	}
 	// Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
 	cmd := exec.Command(bash, append([]string{"--norc", "-e", "-o", "pipefail", "-c", c.Text, "bash"}, c.Args...)...)
-	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = c.Dir, c.ExtraFiles, unorphaned()
+	cmd.Dir = c.Dir
+	cmd.ExtraFiles = c.ExtraFiles
+	cmd.SysProcAttr = unorphaned()
 	cmd.Env = append(append(cmd.Environ(), SearchPath()), c.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.input(c.Stdin), s.output(c.Stdout), s.output(cmp.Or[io.Writer](c.Stderr, os.Stderr))
+	cmd.Stdin = s.input(c.Stdin)
+	cmd.Stdout = s.output(c.Stdout)
+	cmd.Stderr = s.output(cmp.Or[io.Writer](c.Stderr, os.Stderr))
 	group, err := Start(ctx, cmd)
 	if err != nil {
 		return fmt.Errorf("starting command %s: %w", hint.Quote(c.Text), err)

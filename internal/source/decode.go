@@ -90,7 +90,9 @@ func (t *Text) interpret(start *peeked, d Decoding) error {
 // continueWith makes the text what mrcat has made of it.
 func (t *Text) continueWith(converted io.ReadCloser, err error) error {
 	if err == nil {
-		t.Reader, t.Verbatim, t.decoders = converted, false, append(t.decoders, func() { _ = converted.Close() })
+		t.Reader = converted
+		t.Verbatim = false
+		t.decoders = append(t.decoders, func() { _ = converted.Close() })
 	}
 	return err
 }
@@ -119,7 +121,9 @@ func (t *Text) unpack(stored io.Reader, d Decoding) (*peeked, error) {
 			return nil, errors.New("the data is compressed more than four times over")
 		}
 		content, stop := decompress(layer, start, d)
-		t.Codec, t.Verbatim, t.decoders = cmp.Or(t.Codec, layer), false, append(t.decoders, stop)
+		t.Codec = cmp.Or(t.Codec, layer)
+		t.Verbatim = false
+		t.decoders = append(t.decoders, stop)
 		start, err = peek(content, d.Terminator)
 	}
 	return nil, err
@@ -142,7 +146,9 @@ func (t *Text) convert(start *peeked, encoding string) error {
 	rest, isUTF8 := bytes.CutPrefix(start.head, []byte("\xef\xbb\xbf"))
 	switch {
 	case isUTF8:
-		t.Start, start.head, t.Marked = int64(len(start.head)-len(rest)), rest, true
+		t.Start = int64(len(start.head) - len(rest))
+		start.head = rest
+		t.Marked = true
 	case bytes.HasPrefix(start.head, []byte("\xff\xfe")):
 		t.fromUTF16(start, unicode.LittleEndian)
 	case bytes.HasPrefix(start.head, []byte("\xfe\xff")):

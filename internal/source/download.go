@@ -71,7 +71,9 @@ func enqueue(inputs []Input) {
 	q := &queue{started: map[int]io.ReadCloser{}}
 	for i := range inputs {
 		if in := &inputs[i]; in.Object != nil {
-			in.queue, in.place, q.objects = q, len(q.objects), append(q.objects, *in.Object)
+			in.queue = q
+			in.place = len(q.objects)
+			q.objects = append(q.objects, *in.Object)
 		}
 	}
 }

@@ -36,7 +36,8 @@ func resolveDir(dir Input) ([]Input, error) {
 func withPartitions(inputs []Input, root string) []Input {
 	for i := range inputs {
 		below := strings.TrimLeft(strings.TrimPrefix(inputs[i].Path, root), "/")
-		if inputs[i].Partition = partitionOf(below); strings.Contains(below, "/") {
+		inputs[i].Partition = partitionOf(below)
+		if strings.Contains(below, "/") {
 			inputs[i].PartNumber = NoPart
 		}
 	}

@@ -86,7 +86,8 @@ func (f *File) allot(size int64) (file *os.File, room Extent, err error) {
 		first := &f.free[0]
 		room.Offset, room.Size = first.Offset, min(size, first.Size)
 		first.Offset += room.Size
-		if first.Size -= room.Size; first.Size == 0 {
+		first.Size -= room.Size
+		if first.Size == 0 {
 			f.free = f.free[1:]
 		}
 	}
@@ -169,7 +170,8 @@ func (r *reader) Read(p []byte) (int, error) {
 	} else if err != nil {
 		return 0, r.spool.explain(err)
 	}
-	if r.done.Size += int64(len(p)); r.spool.purpose != spill {
+	r.done.Size += int64(len(p))
+	if r.spool.purpose != spill {
 		r.done.CRC32 = crc32.Update(r.done.CRC32, crc32.IEEETable, p)
 	}
 	if r.done.Size == extent.Size {

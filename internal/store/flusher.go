@@ -8,7 +8,8 @@ type Flusher struct{ written, flushed int64 }
 // Wrote notes that n more bytes were appended to file.
 func (f *Flusher) Wrote(file *os.File, n int) {
 	const stride = 8 << 20
-	if f.written += int64(n); f.written-f.flushed >= stride {
+	f.written += int64(n)
+	if f.written-f.flushed >= stride {
 		startWriteback(file, f.flushed, f.written-f.flushed)
 		f.flushed = f.written
 	}

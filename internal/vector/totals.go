@@ -9,7 +9,9 @@ type Totals struct{ Sum, Least, Greatest int64 }
 func TotalsOf(values []int64) Totals {
 	t := Totals{Least: math.MaxInt64, Greatest: math.MinInt64}
 	for _, n := range t.addVectors(values) {
-		t.Sum, t.Least, t.Greatest = t.Sum+n, min(t.Least, n), max(t.Greatest, n)
+		t.Sum = t.Sum + n
+		t.Least = min(t.Least, n)
+		t.Greatest = max(t.Greatest, n)
 	}
 	return t
 }

@@ -27,7 +27,8 @@ func dateFromDays(days int64) (year, month, day int64) {
 	y, inYear := 100*century+inCentury/1461, inCentury%1461/4
 	m := (5*inYear + 2) / 153
 	day = int64(inYear-(153*m+2)/5) + 1
-	if m += 3; m > 12 {
+	m += 3
+	if m > 12 {
 		y, m = y+1, m-12
 	}
 	return int64(y) - shiftYears, int64(m), day

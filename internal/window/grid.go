@@ -65,7 +65,8 @@ func (g *clockGrid) advance(t, n int64) int64 {
 		n, t = n-inPeriod, p.end
 		p = g.at(t)
 		if g.floor(t) == t {
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				return t
 			}
 		}

@@ -45,7 +45,8 @@ func PortableZone(name string) (string, error) {
 	}
 	spell := func(file []byte) string { return localName + ":" + base64.StdEncoding.EncodeToString(file) }
 	setting, isSet := os.LookupEnv("TZ")
-	if setting = strings.TrimPrefix(setting, ":"); !isSet {
+	setting = strings.TrimPrefix(setting, ":")
+	if !isSet {
 		setting = "/etc/localtime"
 	}
 	if filepath.IsAbs(setting) {

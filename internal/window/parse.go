@@ -184,7 +184,7 @@ func (p *Parser) parseUsual(text []byte) (Time, error) {
 			return t, nil
 		}
 	}
-	if !p.onlyEpochs && len(text) >= 10 && (text[4] == '-' && text[7] == '-' || (text[8] == 'T' || text[8] == ' ') && text[4]-'0' <= 9) {
+	if !p.onlyEpochs && startsLikeISO(text) {
 		return p.parseISO(text)
 	}
 	t, err := parseEpoch(text)
@@ -234,4 +234,14 @@ func MayBeTime(text []byte) bool {
 	}
 	colon := bytes.IndexByte(text, ':')
 	return colon > 0 && text[colon-1]-'0' <= 9
+}
+
+// startsLikeISO reports whether a text begins as 2026-03-01 or 20260301T0 does.
+func startsLikeISO(text []byte) bool {
+	if len(text) < len(time.DateOnly) {
+		return false
+	}
+	hasDashes := text[4] == '-' && text[7] == '-'
+	isCompact := text[4]-'0' <= 9 && (text[8] == 'T' || text[8] == ' ')
+	return hasDashes || isCompact
 }

@@ -31,7 +31,9 @@ func (r *plainReader) readPlainISO(text []byte) (t Time, ok bool) {
 	clock := binary.LittleEndian.Uint64(text[dateLength+1:]) ^ 0x30303a30303a3030
 	tooGreat := clock | (clock + 0x767a7f767a7f7676)
 	clock = pairDigits(clock)
-	hours, minutes, seconds := int64(byte(clock)), int64(byte(clock>>24)), int64(byte(clock>>48))
+	hours := int64(byte(clock))
+	minutes := int64(byte(clock >> 24))
+	seconds := int64(byte(clock >> 48))
 	t.Seconds, ok = r.midnight+hours*3600+minutes*60+seconds, tooGreat&topBits == 0 && hours < 24
 	if len(text) == clockEnd {
 		return t, ok
@@ -63,11 +65,15 @@ func (r *plainReader) readDate(monthText uint64, dayText uint16) (ok bool) {
 	first, second := monthText^0x2d30302d30303030, uint64(dayText)^0x3030
 	tooGreat := first | (first + 0x7f76767f76767676) | second | (second + 0x7676)
 	first, second = pairDigits(first), pairDigits(second)
-	year, month, day := int64(byte(first))*100+int64(byte(first>>16)), int64(byte(first>>40)), int64(byte(second))
+	year := int64(byte(first))*100 + int64(byte(first>>16))
+	month := int64(byte(first >> 40))
+	day := int64(byte(second))
 	if nearLimit := year <= 1 || year >= 9999; tooGreat&topBits != 0 || nearLimit || !dateExists(year, month, day) {
 		return false
 	}
-	r.month, r.day, r.midnight = monthText, dayText, daysFromDate(year, month, day)*daySeconds
+	r.month = monthText
+	r.day = dayText
+	r.midnight = daysFromDate(year, month, day) * daySeconds
 	return true
 }
 

@@ -43,7 +43,8 @@ func (l *layout) year(r *reading) int64 {
 // days returns the date, in days since 1970, if it exists.
 func (l *layout) days(r *reading, year int64) (days int64, ok bool) {
 	v := &r.values
-	if l.has[dayOfMonth] || !l.has[dayOfYear] && !l.has[weekOfISO] && !l.has[weekFromSunday] && !l.has[weekFromMonday] {
+	countsInYear := l.has[dayOfYear] || l.has[weekOfISO] || l.has[weekFromSunday] || l.has[weekFromMonday]
+	if l.has[dayOfMonth] || !countsInYear {
 		month, day := int64(v[month]), int64(max(v[dayOfMonth], 1))
 		if month == 0 {
 			month = int64(max(3*v[quarter]-2, 1))

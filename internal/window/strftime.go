@@ -33,10 +33,13 @@ func (f *Formatter) setDate(days int64) {
 	if !f.rare {
 		return
 	}
-	v[century], v[yearOfCentury], v[quarter] = v[year]/100, v[year]%100, (v[month]+2)/3
+	v[century] = v[year] / 100
+	v[yearOfCentury] = v[year] % 100
+	v[quarter] = (v[month] + 2) / 3
 	v[dayOfYear] = days - daysFromDate(v[year], 1, 1) + 1
 	v[dayFromSunday], v[dayFromMonday] = weekday(days), weekday(days-1)+1
-	v[weekFromSunday], v[weekFromMonday] = (v[dayOfYear]+6-v[dayFromSunday])/7, (v[dayOfYear]+7-v[dayFromMonday])/7
+	v[weekFromSunday] = (v[dayOfYear] + 6 - v[dayFromSunday]) / 7
+	v[weekFromMonday] = (v[dayOfYear] + 7 - v[dayFromMonday]) / 7
 	v[yearOfISO], v[weekOfISO] = isoWeek(days)
 	v[yearOfISOCentury] = v[yearOfISO] % 100
 }
@@ -52,7 +55,9 @@ func (f *Formatter) Append(dst []byte, t Time) ([]byte, error) {
 		f.setDate(days)
 	}
 	clock := uint32(shifted % daySeconds)
-	v[hour], v[minute], v[second] = int64(clock/3600), int64(clock/60%60), int64(clock%60)
+	v[hour] = int64(clock / 3600)
+	v[minute] = int64(clock / 60 % 60)
+	v[second] = int64(clock % 60)
 	v[hourOfTwelve] = int64((clock/3600+11)%12 + 1)
 	for i := range f.steps {
 		s := &f.steps[i]

@@ -40,8 +40,9 @@ func newLayout(format string) *layout {
 	for i, s := range steps {
 		r := readStep{step: s, fewest: 1}
 		// Numbers that touch are told apart only by their widths, and 26 is no year.
-		touches := i > 0 && s.literal == "" && steps[i-1].unit != noUnit || s.verb != 0 && steps[i+1].literal == "" && steps[i+1].unit != noUnit
-		if touches && s.pad == '0' || s.width == 4 {
+		touchesLast := i > 0 && s.literal == "" && steps[i-1].unit != noUnit
+		touchesNext := s.verb != 0 && steps[i+1].literal == "" && steps[i+1].unit != noUnit
+		if (touchesLast || touchesNext) && s.pad == '0' || s.width == 4 {
 			r.fewest = s.width
 		}
 		r.fraction = s.unit == second && !strings.HasPrefix(steps[i+1].literal, ".") && !strings.HasPrefix(steps[i+1].literal, ",")

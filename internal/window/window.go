@@ -42,10 +42,11 @@ type Spec struct {
 
 // Check refuses windows that would leave records out, or put each in a huge number.
 func (s Spec) Check() error {
+	isMilliseconds := func(length time.Duration) bool { return length > 0 && length%time.Millisecond == 0 }
 	switch {
 	case inMonths(s.Size) != inMonths(s.Slide):
 		return errors.New("--window and --slide must both be in months or years, or neither")
-	case !inMonths(s.Size) && (s.Size <= 0 || s.Slide <= 0 || s.Size%time.Millisecond != 0 || s.Slide%time.Millisecond != 0):
+	case !inMonths(s.Size) && (!isMilliseconds(s.Size) || !isMilliseconds(s.Slide)):
 		return errors.New("--window and --slide must be whole milliseconds, above zero")
 	case s.Size > maxSize:
 		return errors.New("--window is longer than the limit of 100 years")
@@ -87,7 +88,8 @@ func NewCalendar(s Spec) *Calendar {
 	for other := s.Slide; other != 0; {
 		pane, other = other, pane%other
 	}
-	c, z := &Calendar{length: int64(s.Size / pane), location: s.Zone, layout: time.RFC3339}, &zone{location: s.Zone}
+	c := &Calendar{length: int64(s.Size / pane), location: s.Zone, layout: time.RFC3339}
+	z := &zone{location: s.Zone}
 	if inMonths(s.Size) {
 		c.panes, c.starts = &monthGrid{z, int64(pane / Month)}, &monthGrid{z, int64(s.Slide / Month)}
 		return c

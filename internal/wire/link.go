@@ -85,12 +85,13 @@ func (l *Link) watch() {
 		}
 		limit := time.Duration(l.silence.Load())
 		quiet += tick
+		unpinged += tick
 		if l.conn.read.Load() != heard {
 			heard, quiet = l.conn.read.Load(), 0
 		}
 		if limit > 0 && quiet > limit {
 			l.Close(fmt.Errorf("%w for %v", ErrSilent, limit))
-		} else if unpinged += tick; limit > 0 && unpinged >= limit/8 {
+		} else if limit > 0 && unpinged >= limit/8 {
 			unpinged = 0
 			go l.session.Ping() //nolint:errcheck // any answer counts as heard
 		}

@@ -89,7 +89,8 @@ func copyBzip2(out io.Writer, compressed *bufio.Reader, threads int) error {
 func cutAtMarks(stream *bufio.Reader, use func(piece bitString, isLast bool) error) error {
 	var mayBeInMark [256]bool // as the last byte but one
 	for shift := range 8 {
-		mayBeInMark[byte(uint64(blockMark)<<shift>>8)], mayBeInMark[byte(uint64(endMark)<<shift>>8)] = true, true
+		mayBeInMark[byte(uint64(blockMark)<<shift>>8)] = true
+		mayBeInMark[byte(uint64(endMark)<<shift>>8)] = true
 	}
 	var piece bitString
 	for latest := uint64(0); len(piece.data) < longestPiece; {

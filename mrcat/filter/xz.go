@@ -153,7 +153,8 @@ func (s *xzSplitter) copyBlock(stream io.Writer, header []byte, limit uint64) (s
 		if size, content, err = measureChunk(s.in); err != nil {
 			return sizes, err
 		}
-		if sizes.unpadded, sizes.content = sizes.unpadded+uint64(size), sizes.content+uint64(content); sizes.unpadded > limit {
+		sizes.unpadded, sizes.content = sizes.unpadded+uint64(size), sizes.content+uint64(content)
+		if sizes.unpadded > limit {
 			return sizes, xz.ErrData
 		}
 		if _, err := io.CopyN(stream, s.in, int64(size)); err != nil {

@@ -58,7 +58,8 @@ func (s *Store) CreateDirectory(ctx context.Context, url string) (*Directory, er
 	}
 	const remedy = "choose a new or empty directory"
 	for _, e := range entries {
-		if !old[e.name] && !isFresh(e.name) && e.name != store.ManifestName && (e.name != store.SuccessName || old == nil) {
+		isOurMarker := e.name == store.ManifestName || e.name == store.SuccessName && old != nil
+		if !old[e.name] && !isFresh(e.name) && !isOurMarker {
 			return nil, hint.Errorf(remedy, "will not replace a directory that holds %q, which is not one of its parts", e.name)
 		}
 	}
@@ -89,7 +90,8 @@ func (d *Directory) listTree(ctx context.Context, below string) ([]entry, error)
 	for i, e := range entries {
 		isPartition := e.IsDir() && strings.Contains(e.name, "=")
 		e.name = below + e.name
-		if expanded[i] = []entry{e}; isPartition {
+		expanded[i] = []entry{e}
+		if isPartition {
 			listing.Go(func() (err error) { expanded[i], err = d.listTree(ctx, e.name); return err })
 		}
 	}
@@ -188,7 +190,9 @@ func (d *Directory) abortUploads(ctx context.Context) {
 				(&multipart{d.store, d.at.plus(e.name), upload.UploadId}).abort(ctx)
 			}
 		}
-		more, input.KeyMarker, input.UploadIdMarker = aws.ToBool(page.IsTruncated), page.NextKeyMarker, page.NextUploadIdMarker
+		more = aws.ToBool(page.IsTruncated)
+		input.KeyMarker = page.NextKeyMarker
+		input.UploadIdMarker = page.NextUploadIdMarker
 	}
 }
 

@@ -46,10 +46,12 @@ func (s *Store) listTree(ctx context.Context, root place) (tree, error) {
 		for name := range strings.SplitAfterSeq(e.name, "/") {
 			if below := dir.plus(name); strings.HasSuffix(name, "/") {
 				if !known[below] {
-					known[below], listed[dir] = true, append(listed[dir], entry{Object: delegate.Object{URL: below.url()}, name: name})
+					known[below] = true
+					listed[dir] = append(listed[dir], entry{Object: delegate.Object{URL: below.url()}, name: name})
 				}
 				dir = below
-			} else if e.name = name; name != "" {
+			} else if name != "" {
+				e.name = name
 				listed[dir] = append(listed[dir], e)
 			}
 		}

@@ -74,7 +74,8 @@ func (s *Store) Read(ctx context.Context, out io.Writer, object delegate.Object,
 	for taken := 0; from < to || len(ahead) > 0; taken++ {
 		count, size := s.share(taken)
 		for from < to && len(ahead) < count {
-			f, offset := fetch{newBuffer(min(size, to-from, rangeSize-from%rangeSize)), make(chan error, 1)}, from
+			f := fetch{newBuffer(min(size, to-from, rangeSize-from%rangeSize)), make(chan error, 1)}
+			offset := from
 			go func() { f.done <- s.ReadAt(ctx, object, f.data, offset) }()
 			ahead, from = append(ahead, f), from+int64(len(f.data))
 		}

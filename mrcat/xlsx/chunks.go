@@ -26,7 +26,8 @@ func parseChunks[T any](part io.Reader, element string, threads int, parse func(
 	for ended := false; !ended || len(jobs) > 0; {
 		if !ended && len(jobs) <= threads {
 			text, rest, err := cutChunk(part, pending, element)
-			if pending, ended = rest, errors.Is(err, io.EOF); err != nil && !ended {
+			pending, ended = rest, errors.Is(err, io.EOF)
+			if err != nil && !ended {
 				return err
 			}
 			j := &job{chunk: chunk{rest: text}}
@@ -40,7 +41,8 @@ func parseChunks[T any](part io.Reader, element string, threads int, parse func(
 			continue
 		}
 		j := jobs[0]
-		if j.done.Wait(); j.err != nil {
+		j.done.Wait()
+		if j.err != nil {
 			return j.err
 		}
 		if err := use(j.result); err != nil {

@@ -34,7 +34,8 @@ func (w *workbook) writeRows(out io.Writer, sheet io.Reader, threads int) error 
 	number, written, width := 0, 0, 0
 	err := parseChunks(sheet, "row", threads, w.parseRows, func(rows []row) (err error) {
 		for _, r := range rows {
-			if number = cmp.Or(r.number, number+1); len(r.cells) == 0 {
+			number = cmp.Or(r.number, number+1)
+			if len(r.cells) == 0 {
 				continue
 			} else if number <= written || number > excelize.TotalRows {
 				return damaged(fmt.Errorf("row %d follows row %d", number, written))
@@ -94,13 +95,16 @@ func columnOf(name []byte) (column int) {
 }
 
 func (p *rowParser) parseRow(element tag) row {
-	number, first, column := numberOf(element.attribute("r")), len(p.fields), 0
+	number := numberOf(element.attribute("r"))
+	first := len(p.fields)
+	column := 0
 	for cell := range p.elements {
 		if !cell.is("c") {
 			continue
 		}
 		before, name := column, cell.attribute("r")
-		if column++; name != nil {
+		column++
+		if name != nil {
 			column = columnOf(name)
 		}
 		if text, err := p.parseCell(cell); err != nil {
@@ -120,7 +124,9 @@ var errNotComputed = hint.Errorf("open the workbook in a spreadsheet and save it
 
 // parseCell returns the cell that has just started as a field.
 func (p *rowParser) parseCell(cell tag) (text []byte, err error) {
-	cellType, hasFormula, hasValue := memory.String(cell.attribute("t")), false, false
+	cellType := memory.String(cell.attribute("t"))
+	hasFormula := false
+	hasValue := false
 	p.value = p.value[:0]
 	for part := range p.elements {
 		switch string(part.name) {
@@ -135,8 +141,10 @@ func (p *rowParser) parseCell(cell tag) (text []byte, err error) {
 	isText := cellType == "str" || cellType == "inlineStr"
 	isPlaceholder := p.Calculation.IsDue && string(p.value) == "0" // as XlsxWriter stores for every formula
 	start := len(p.text)
-	switch value := bytes.TrimSpace(p.value); {
-	case hasFormula && (!hasValue || len(value) == 0 && !isText || isPlaceholder):
+	value := bytes.TrimSpace(p.value)
+	hasResult := hasValue && (len(value) > 0 || isText)
+	switch {
+	case hasFormula && (!hasResult || isPlaceholder):
 		return nil, errNotComputed
 	case cellType == "d" && bytes.IndexByte(value, '.') >= 0: // it is in ISO 8601 already
 		p.text = record.AppendValue(p.text, bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte(".")))

@@ -52,7 +52,8 @@ func skipSpace(text []byte, at int) int {
 }
 
 func (c *chunk) fail(fault string) {
-	if c.rest = nil; c.err == nil {
+	c.rest = nil
+	if c.err == nil {
 		c.err = damaged(fmt.Errorf("bad XML: %s", fault))
 	}
 }
@@ -66,7 +67,8 @@ func (c *chunk) next(within int, text *[]byte) (t tag, found bool) {
 	for c.opened >= within && c.err == nil {
 		if len(c.rest) == 0 || c.rest[0] != '<' {
 			before, _, hasTag := bytes.Cut(c.rest, []byte{'<'})
-			if c.rest = c.rest[len(before):]; text != nil {
+			c.rest = c.rest[len(before):]
+			if text != nil {
 				*text = c.appendUnescaped(*text, before)
 			}
 			if !hasTag || c.err != nil {
@@ -101,7 +103,8 @@ func (c *chunk) next(within int, text *[]byte) (t tag, found bool) {
 // cutThrough returns what comes before the end of some markup.
 func (c *chunk) cutThrough(end string) []byte {
 	before, after, found := bytes.Cut(c.rest, []byte(end))
-	if c.rest = after; !found {
+	c.rest = after
+	if !found {
 		c.fail("a tag is not closed")
 	}
 	return before
@@ -136,7 +139,8 @@ var entities = map[string]rune{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "a
 func (c *chunk) appendUnescaped(out, text []byte) []byte {
 	for {
 		plain, rest, hasEntity := bytes.Cut(text, []byte{'&'})
-		if out = appendNormalized(out, plain); !hasEntity {
+		out = appendNormalized(out, plain)
+		if !hasEntity {
 			return out
 		}
 		name, rest, isClosed := bytes.Cut(rest, []byte{';'})
@@ -161,7 +165,8 @@ func (c *chunk) appendUnescaped(out, text []byte) []byte {
 func appendNormalized(out, text []byte) []byte {
 	for {
 		line, rest, hasCR := bytes.Cut(text, []byte{'\r'})
-		if out = append(out, line...); !hasCR {
+		out = append(out, line...)
+		if !hasCR {
 			return out
 		}
 		out, text = append(out, '\n'), bytes.TrimPrefix(rest, []byte{'\n'})

@@ -71,11 +71,13 @@ func asTime(field []byte) (days float64, format string, ok bool) {
 	format = "yyyy-mm-dd"
 	if len(text) >= len(time.DateTime) && (text[10] == 'T' || text[10] == ' ') {
 		zone = strings.TrimLeft(text[len(time.DateTime):], ".0123456789")
-		text, layout, format = text[:len(text)-len(zone)], time.DateOnly+text[10:11]+time.TimeOnly, "yyyy-mm-dd hh:mm:ss"
+		layout, format = time.DateOnly+text[10:11]+time.TimeOnly, "yyyy-mm-dd hh:mm:ss"
+		text = text[:len(text)-len(zone)]
 	}
 	moment, err := time.Parse(layout, text)
 	days = float64(moment.UnixMilli()+daysBefore1970*dayInMilliseconds) / dayInMilliseconds
-	if err != nil || days < firstOfMarch1900 || moment.Nanosecond()%int(time.Millisecond) != 0 || zone != "" && !isZone(zone) {
+	fitsSheet := days >= firstOfMarch1900 && moment.Nanosecond()%int(time.Millisecond) == 0
+	if err != nil || !fitsSheet || zone != "" && !isZone(zone) {
 		return 0, "", false
 	}
 	if len(text) > len(time.DateTime) {
@@ -96,7 +98,8 @@ func asText(field []byte) (string, error) {
 	text.Grow(len(field))
 	for len(field) > 0 {
 		c, size := record.NextByte(field)
-		if field = field[size:]; c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+		field = field[size:]
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
 			text.WriteRune('\u2400' + rune(c))
 		} else {
 			text.WriteByte(c)

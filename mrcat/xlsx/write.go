@@ -110,7 +110,8 @@ func (w *writer) writeRow(number int, line []byte) error {
 		if err != nil {
 			return err
 		}
-		if w.cells = append(w.cells, cell); len(field) > 0 {
+		w.cells = append(w.cells, cell)
+		if len(field) > 0 {
 			w.values = append(w.values, &w.cells[column])
 		} else {
 			w.values = append(w.values, nil)

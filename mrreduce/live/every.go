@@ -29,7 +29,8 @@ func RunEvery(j *Job) error {
 		return err
 	}
 	defer tree.Close()
-	fresh, policy := collect.NewCollector(j.Plan, j.Own, j.Own.Threads), newPolicy(j, tree, new(progress))
+	fresh := collect.NewCollector(j.Plan, j.Own, j.Own.Threads)
+	policy := newPolicy(j, tree, new(progress))
 	defer policy.close()
 	tick := func(arrived, last bool) error {
 		if j.PrintPartials != nil {

@@ -67,7 +67,8 @@ func (l *leaders) offer(key, rank []byte) {
 	case l.Bar != nil && l.compare(leader{key, rank}, *l.Bar) >= 0:
 	case len(key)+len(rank) > longestLeader: // the bar rises to just ahead of it
 		bar := leader{Rank: bytes.Clone(rank[:min(len(rank), longestLeader)])}
-		l.List, l.Bar = slices.DeleteFunc(l.List, func(entry leader) bool { return l.compare(entry, bar) >= 0 }), &bar
+		l.List = slices.DeleteFunc(l.List, func(entry leader) bool { return l.compare(entry, bar) >= 0 })
+		l.Bar = &bar
 		l.places = nil
 	default:
 		l.places[string(key)] = len(l.List)

@@ -126,7 +126,8 @@ func (s spans) union(other spans) (all spans) {
 func (s spans) coarsen(upTo int64) spans {
 	const keptGaps = 16
 	n, _ := s.search(upTo)
-	if n -= keptGaps; n <= 2*keptGaps {
+	n -= keptGaps
+	if n <= 2*keptGaps {
 		return s
 	}
 	gap := func(i int) int64 { return s[i].First - s[i-1].Last }

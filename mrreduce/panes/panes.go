@@ -110,7 +110,8 @@ func (m *Merger) Add(windows []Interval, paneKey, piece []byte) error {
 		task.windowStart = w.Start
 		m.queues[thread] = append(m.queues[thread], task)
 	}
-	if m.queued += len(windows); m.queued < 1<<15 && len(m.data) < memory.MiB {
+	m.queued += len(windows)
+	if m.queued < 1<<15 && len(m.data) < memory.MiB {
 		return nil
 	}
 	return m.work()

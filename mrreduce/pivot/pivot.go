@@ -45,7 +45,8 @@ func (t *Table) NoteKeys(keys iter.Seq[[]byte]) error {
 			continue
 		}
 		*cached = string(value)
-		if seen[*cached] = true; len(seen) > maxColumns {
+		seen[*cached] = true
+		if len(seen) > maxColumns {
 			break
 		}
 	}

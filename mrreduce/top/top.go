@@ -161,7 +161,8 @@ func (t *ranking) endWindow() error {
 		} else if isLong {
 			return t.printLong([]longRow{row})
 		}
-		if t.places++; t.places > t.limit {
+		t.places++
+		if t.places > t.limit {
 			return nil
 		}
 		return t.print(candidate)
@@ -178,7 +179,8 @@ func (t *ranking) printLong(rows []longRow) error {
 		return err
 	}
 	for _, row := range rows {
-		if t.places++; t.places > t.limit {
+		t.places++
+		if t.places > t.limit {
 			break
 		}
 		if err := t.long.eachPiece(row, t.print); err != nil {

@@ -57,7 +57,8 @@ func (d *directory) takeCensus(asOf time.Time) *census {
 		path := filepath.Join(d.path, name)
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			found := newFile(path, info)
-			c.byInode[found.stamp.Inode], c.recent = append(c.byInode[found.stamp.Inode], found), append(c.recent, found)
+			c.byInode[found.stamp.Inode] = append(c.byInode[found.stamp.Inode], found)
+			c.recent = append(c.recent, found)
 		}
 	}
 	slices.SortFunc(c.recent, func(a, b *file) int { return cmp.Compare(b.stamp.Modified, a.stamp.Modified) })

@@ -70,7 +70,8 @@ func (c *content) tryMark(offset int64) (mark Mark, reaches bool, err error) {
 // holds reports whether the content has the bytes that the mark was made from.
 func (c *content) holds(mark Mark) (bool, error) {
 	found, reaches, err := c.tryMark(mark.Offset)
-	return reaches && (found == mark || c.segments && (found.Tail == 0 || mark.Tail == 0)), err
+	cannotCompare := c.segments && (found.Tail == 0 || mark.Tail == 0)
+	return reaches && (found == mark || cannotCompare), err
 }
 
 // checkIntact fails if the file has been truncated since it was opened.

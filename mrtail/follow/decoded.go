@@ -48,7 +48,8 @@ func (f *file) decode() error {
 	d := &decoded{name: f.name, file: f.handle, stamp: f.stamp}
 	d.restart()
 	if named && f.size < codec.MagicSize && d.err == nil && d.text.Codec == codec.Plain {
-		d.stream, d.err = strings.NewReader(""), d.explain(&source.DamageError{Codec: codec.OfName(f.path), Err: io.ErrUnexpectedEOF})
+		d.stream = strings.NewReader("")
+		d.err = d.explain(&source.DamageError{Codec: codec.OfName(f.path), Err: io.ErrUnexpectedEOF})
 	}
 	if d.text != nil && !f.raw {
 		_, isUTF16 := d.text.Reader.(*transform.Reader)

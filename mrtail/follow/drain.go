@@ -34,7 +34,9 @@ func (t *tracked) drain(c *content, cursor *Cursor, modified time.Time, final bo
 			cursor.Unread = err != nil || body.onlyCR // a part of a header is no loss
 			return err
 		}
-		walk.offset, t.title, t.titleOf = max(walk.offset, body.offset), body.passed, id
+		walk.offset = max(walk.offset, body.offset)
+		t.title = body.passed
+		t.titleOf = id
 	}
 	piece := &Piece{Source: string(t.Name), File: c.name, Modified: modified, Header: t.header, Title: t.title, Marked: c.marked}
 	for r.room > 0 {
@@ -111,7 +113,10 @@ func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64
 	if err := t.pass(rest, walk.segments); err != nil {
 		return err
 	}
-	cursor.Mark, cursor.Ahead, cursor.Lines, cursor.Pass = mark, Mark{}, after, cursor.Pass-passed
+	cursor.Mark = mark
+	cursor.Ahead = Mark{}
+	cursor.Lines = after
+	cursor.Pass = cursor.Pass - passed
 	t.advanced = true
 	return nil
 }
@@ -145,7 +150,9 @@ func (t *tracked) deliverUnfinished(c *Cursor) error {
 		if err := t.offerStoredHeader(piece.File, header); err != nil {
 			return err
 		}
-		piece.Header, piece.Title, head = t.header, 1, append([]byte(header+"\n"), line...)
+		piece.Header = t.header
+		piece.Title = 1
+		head = append([]byte(header+"\n"), line...)
 	}
 	piece.Head = func(int) ([]byte, error) { return head, nil }
 	if c.Pass == 0 {
@@ -156,7 +163,11 @@ func (t *tracked) deliverUnfinished(c *Cursor) error {
 			return err
 		}
 	}
-	c.Mark, c.Ahead, c.Unfinished, c.Unread, c.Lines = c.Ahead, Mark{}, Unfinished{}, false, 0
+	c.Mark = c.Ahead
+	c.Ahead = Mark{}
+	c.Unfinished = Unfinished{}
+	c.Unread = false
+	c.Lines = 0
 	t.advanced = true
 	return nil
 }

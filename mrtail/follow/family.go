@@ -122,7 +122,9 @@ func (f *family) read(s *survey) error {
 		if err != nil {
 			return err
 		}
-		c.Stamp, c.Birth, c.Compressed = current.stamp, current.birth, current.compressed
+		c.Stamp = current.stamp
+		c.Birth = current.birth
+		c.Compressed = current.compressed
 		s.closeCopy(current)
 	}
 	return nil

@@ -70,7 +70,8 @@ func isAbsent(err error) bool {
 // isFileFault reports whether an error lies in a file and will last, unlike a race or a want of descriptors.
 func isFileFault(err error) bool {
 	_, isSystem := errors.AsType[syscall.Errno](err)
-	return err != nil && !errors.Is(err, errChanged) && !errors.Is(err, errGrowing) && (!isSystem || errors.Is(err, fs.ErrPermission))
+	isRace := errors.Is(err, errChanged) || errors.Is(err, errGrowing)
+	return err != nil && !isRace && (!isSystem || errors.Is(err, fs.ErrPermission))
 }
 
 // open makes the content readable. It fails with errChanged if the name now stands for another file.

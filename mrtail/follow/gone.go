@@ -98,7 +98,8 @@ func (g *goneCursors) expire() {
 }
 
 func (g *goneCursors) set(key uint64, cursors []goneCursor) {
-	if g.load()[key] = cursors; len(cursors) == 0 {
+	g.load()[key] = cursors
+	if len(cursors) == 0 {
 		delete(g.bySource, key)
 	}
 }

@@ -215,7 +215,11 @@ func (r *Reader) matchesIn(o *operand, dir string, d *directory) (names []string
 
 func (r *Reader) isNewCopy(o *operand, path string) bool {
 	copied, _ := statFile(path)
-	return copied != nil && !r.Excludes(path) && (o.first && r.Rotated || !copied.stamp.settledAt().Before(o.since))
+	if copied == nil || r.Excludes(path) {
+		return false
+	}
+	wantsAll := o.first && r.Rotated
+	return wantsAll || !copied.stamp.settledAt().Before(o.since)
 }
 
 // absent is an error, unless the reader can wait.

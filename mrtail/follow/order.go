@@ -54,7 +54,8 @@ func orderSeries(files []*file, firstRun bool) {
 	usual := all(func(f *file) bool { return f.usual })
 	counted := all(func(f *file) bool { return len(f.serial) == 1 && wildcardFor(f.serial) == anyCounter })
 	if counted && (usual && firstRun || !countsUp(files)) {
-		if slices.Reverse(files); usual {
+		slices.Reverse(files)
+		if usual {
 			trustNames()
 		}
 	}
@@ -81,7 +82,10 @@ func countsUp(files []*file) bool {
 			votes++
 		}
 	}
-	return votes > 0 || votes == 0 && files[0].wasLive && !files[0].usual && !files[0].compressed
+	if votes != 0 {
+		return votes > 0
+	}
+	return files[0].wasLive && !files[0].usual && !files[0].compressed
 }
 
 // compareSerials goes by value, but for a long first field: 2024010123 is before 20240102.

@@ -67,7 +67,8 @@ func (f *family) yieldToOwner(s *survey) (yielded bool, err error) {
 			owner.offered, owner.quiet = f, false
 		}
 		err := r.pollSource(owner)
-		if owner.offered = nil; err != nil {
+		owner.offered = nil
+		if err != nil {
 			return false, err
 		}
 	}

@@ -115,7 +115,10 @@ func (m *matching) isOwnFile(c *Cursor, f *entry) bool {
 		return false
 	}
 	isWrittenOver := !f.hasTimeOf(c) && (f.compressed || f.stamp.Size <= c.Stamp.Size || m.isElsewhereAsItWas(c))
-	return !c.isBlank() && fits(c, f) && !m.fitsLongerMark(c, f) && (!isWrittenOver || !m.isCommon(c.evidence(), f))
+	if c.isBlank() || !fits(c, f) || m.fitsLongerMark(c, f) {
+		return false
+	}
+	return !isWrittenOver || !m.isCommon(c.evidence(), f)
 }
 
 // isElsewhereAsItWas reports whether a free copy of rotation's has a cursor's time, and just the content that it marks.
@@ -152,7 +155,9 @@ func (m *matching) isRemade(c *Cursor, f *entry) bool {
 		isNewByName := f.isOrderedByName && !m.hasOnlyGrown() && m.followsLaterFile(c, f)
 		return !isNewByName && !m.isOnlyHomeOfLive(c, f)
 	}
-	return (justPacked && !f.isBackdated() || c.Unread || m.hasMoved && !c.remembered) && !m.followsLaterFile(c, f)
+	isFreshlyPacked := justPacked && !f.isBackdated()
+	mayHaveMoved := m.hasMoved && !c.remembered
+	return (isFreshlyPacked || c.Unread || mayHaveMoved) && !m.followsLaterFile(c, f)
 }
 
 // hasOnlyGrown reports whether the live file's own content shows that there has been no rotation.
@@ -168,7 +173,8 @@ func (m *matching) hasSamePlace(c *Cursor, f *entry) bool {
 
 // mayBeRemade lets a copy's cursor go back to the live name only if that has no cursor, as after gunzip.
 func (m *matching) mayBeRemade(c *Cursor, f *entry) bool {
-	return !c.Role.isLive() && !c.isBlank() && (m.isCopy(f) || f == m.live && m.current == nil) && !m.isBeingUnpacked(f)
+	isFreeLive := f == m.live && m.current == nil
+	return !c.Role.isLive() && !c.isBlank() && (m.isCopy(f) || isFreeLive) && !m.isBeingUnpacked(f)
 }
 
 // isBeingUnpacked reports whether a file's compressed twin is still there, and has the cursor.
@@ -249,7 +255,8 @@ func (m *matching) isCommon(mark Mark, except ...*entry) bool {
 		}
 	}
 	return owners > 1 || slices.ContainsFunc(m.files, func(f *entry) bool {
-		isLogs := f == m.live || m.isMain(f) || f != m.held && m.decided[f] != nil && m.decided[f].cursor != nil
+		hasCursor := m.decided[f] != nil && m.decided[f].cursor != nil
+		isLogs := f == m.live || m.isMain(f) || f != m.held && hasCursor
 		return isLogs && !slices.Contains(except, f) && !m.isRepeat(f) && f.holds(mark)
 	})
 }

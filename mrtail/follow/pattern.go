@@ -156,7 +156,8 @@ func isYear(text string) bool {
 }
 
 func isFullDate(serial []string) bool {
-	return isChronological(serial) && (len(serial[0]) >= 8 || len(serial) >= 3 && len(serial[1]) == 2 && len(serial[2]) == 2)
+	hasMonthAndDay := len(serial) >= 3 && len(serial[1]) == 2 && len(serial[2]) == 2
+	return isChronological(serial) && (len(serial[0]) >= 8 || hasMonthAndDay)
 }
 
 // isChronological reports whether serials like this one sort by time: they start with the year, or count seconds.

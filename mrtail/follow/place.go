@@ -33,7 +33,8 @@ func (f *family) place(s *survey) error {
 		return err
 	}
 	for _, d := range decisions {
-		if d.file != nil && d.action != ignore && d.reason != mayBeCopy && (d.file != sc.snapshot.held || d.cursor != nil) {
+		isOnlyHeld := d.file == sc.snapshot.held && d.cursor == nil
+		if d.file != nil && d.action != ignore && d.reason != mayBeCopy && !isOnlyHeld {
 			if err := f.giveCursor(sc, d); err != nil {
 				return err
 			}
@@ -83,7 +84,9 @@ func (f *family) giveCursor(sc *scan, d decision) (err error) {
 	case d.cursor != nil:
 		c = *d.cursor
 	case d.reason == repeat:
-		c.Mark, c.Role, target.original = d.file.end(unknownSize), roleSkipped, probeOf(d.original).file
+		c.Mark = d.file.end(unknownSize)
+		c.Role = roleSkipped
+		target.original = probeOf(d.original).file
 		if d.original == sc.snapshot.live {
 			c.Role = roleCopy
 		}
@@ -101,7 +104,8 @@ func (f *family) giveCursor(sc *scan, d decision) (err error) {
 	if isFileFault(err) && target != sc.survey.live {
 		c, err = Cursor{Stamp: target.stamp}, f.reader.unreadable(err)
 	}
-	if target.cursor = &c; err != nil {
+	target.cursor = &c
+	if err != nil {
 		return err
 	}
 	if target == sc.survey.held {
@@ -145,6 +149,8 @@ func lookAhead(f *file) error {
 	if err != nil && !isUnreadable(err) {
 		return err
 	}
-	c.Ahead, c.Unfinished, c.Unread = ahead, Unfinished{}, c.Unread || ahead.Offset > 0 || err != nil
+	c.Ahead = ahead
+	c.Unfinished = Unfinished{}
+	c.Unread = c.Unread || ahead.Offset > 0 || err != nil
 	return nil
 }

@@ -124,7 +124,8 @@ func (f *family) takeSnapshot(s *survey) *scan {
 func (f *family) describeStrays(sc *scan) {
 	for _, found := range f.findStrays(sc.survey) {
 		e := sc.describe(found.file, found.head == nil)
-		e.kinship, e.extendsName = found.kinship(), extendsName(filepath.Base(found.path), filepath.Base(found.live))
+		e.kinship = found.kinship()
+		e.extendsName = extendsName(filepath.Base(found.path), filepath.Base(found.live))
 		e.isBackup = isBackupName(filepath.Base(found.path), filepath.Base(found.live))
 		if other, isSource := f.reader.active[found.path].(*family); isSource {
 			e.isSource, e.isUnread = true, other.hasReadNothing()

@@ -173,7 +173,10 @@ func (r *Reader) Poll(sink Sink) (caughtUp bool, err error) {
 }
 
 func (r *Reader) begin(sink Sink) {
-	r.sink, r.pollStart, r.behind, r.room = sink, time.Now(), false, math.MaxInt64
+	r.sink = sink
+	r.pollStart = time.Now()
+	r.behind = false
+	r.room = math.MaxInt64
 	if r.Limit > 0 {
 		r.room = r.Limit
 	}

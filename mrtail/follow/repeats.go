@@ -21,7 +21,8 @@ func (m *matching) setRepeatsAside() {
 }
 
 func (m *matching) setAsideIfRepeat(f *entry) {
-	if m.decided[f] != nil || f == m.live && m.current != nil || f.stamp.Size == 0 || m.isNew && m.isHistory(f) || m.isAwaited(f) {
+	isTaken := m.decided[f] != nil || f == m.live && m.current != nil
+	if isTaken || f.stamp.Size == 0 || m.isNew && m.isHistory(f) || m.isAwaited(f) {
 		return
 	}
 	for _, original := range slices.Backward(m.files) {
@@ -65,7 +66,8 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 	end := f.end(unknownSize)
 	isWhole := original.endsAt(end.Offset)
 	isEarlier := !m.isMain(original) || slices.Index(m.files, f) < slices.Index(m.files, original)
-	hasPassingName := m.isCopy(f) && m.isCopy(original) && !original.isSerial() && (m.decided[original] != nil || !isWhole)
+	areCopies := m.isCopy(f) && m.isCopy(original)
+	hasPassingName := areCopies && !original.isSerial() && (m.decided[original] != nil || !isWhole)
 	switch {
 	case f == m.held && original == m.live:
 		return original.isBackdated() || !m.isCommon(end, f, original)

@@ -111,7 +111,10 @@ func (x *search) besideLive(c *Cursor) {
 
 // forLost looks for a file that is no longer where its cursor left it.
 func (x *search) forLost(c *Cursor) {
-	r, last, live, since := x.reader, string(c.Path), x.target, c.Stamp.Modified
+	r := x.reader
+	last := string(c.Path)
+	live := x.target
+	since := c.Stamp.Modified
 	if c.Role == roleLive && last != "" {
 		live = last
 	}

@@ -71,7 +71,10 @@ func (f *family) updated(c Cursor, found *file, isLive, copiesLive bool) Cursor 
 		c.Changed = found.changedAt
 	}
 	if c.Stamp != found.stamp {
-		c.Stamp, c.Birth, c.Compressed, c.Superseded = found.stamp, found.birth, found.compressed, false
+		c.Stamp = found.stamp
+		c.Birth = found.birth
+		c.Compressed = found.compressed
+		c.Superseded = false
 		if wasRead {
 			c.Stamp.Size = -1 // until the file has been read
 		}

@@ -41,10 +41,11 @@ func (m *matching) hasOwnFile(c *Cursor) bool {
 
 func (m *matching) isCopiedTo(c *Cursor, f *entry) bool {
 	wasThere := plainName(f.path) == plainName(string(c.Path)) && !m.hasMoved
+	isNeedless := !c.mayHaveMore() && (c.isBlank() || !f.compressed)
 	switch {
 	case wasThere:
 		return !c.isBlank() && fits(c, f)
-	case !f.wasWrittenSince(c) || m.isUnchangedSinceStart(f) || !c.mayHaveMore() && (c.isBlank() || !f.compressed) || !fits(c, f):
+	case !f.wasWrittenSince(c), m.isUnchangedSinceStart(f), isNeedless, !fits(c, f):
 		return false
 	case f.kinship == certainKin:
 		return true
@@ -55,7 +56,8 @@ func (m *matching) isCopiedTo(c *Cursor, f *entry) bool {
 	case m.live == nil && !f.hasTimeOf(c) && c.evidence().Offset <= markWindow:
 		return false // a deleted file is no gap, and each of many short logs may say the same
 	case m.isCommon(c.evidence(), m.rotation):
-		return f.kinship == possibleKin && isBornSince(f, c) && !m.hasScheme() && (m.sameLive || f.compressed)
+		isNewKin := f.kinship == possibleKin && isBornSince(f, c)
+		return isNewKin && !m.hasScheme() && (m.sameLive || f.compressed)
 	}
 	return f.kinship != noKin || isPackedOriginal(f, c)
 }
@@ -94,8 +96,12 @@ func (m *matching) mayBeUnreadCopy(f *entry) bool {
 // That matters only until it is known where its copies go.
 func (m *matching) mayHideRotation(f *entry) bool {
 	mayBeTruncated := m.inPlace && compareTimes(f.stamp.Modified, m.live.stamp.Modified) <= 0
-	mayBeMirrored := m.current != nil && !m.sameLive && !slices.Contains(m.unpaired, m.current) && (m.rotation == nil || m.rotation == m.held)
-	return (mayBeTruncated || mayBeMirrored) && f.kinship >= possibleKin && !m.hasScheme() && m.mayBeUnreadCopy(f) && f.holds(m.current.evidence())
+	isReplaced := m.current != nil && !m.sameLive && !slices.Contains(m.unpaired, m.current)
+	mayBeMirrored := isReplaced && (m.rotation == nil || m.rotation == m.held)
+	if !mayBeTruncated && !mayBeMirrored {
+		return false
+	}
+	return f.kinship >= possibleKin && !m.hasScheme() && m.mayBeUnreadCopy(f) && f.holds(m.current.evidence())
 }
 
 // hasScheme reports whether it is known where the source's copies go.

@@ -180,8 +180,12 @@ func (f *family) statCopies(live *file, asOf time.Time) (copies []*file, err err
 			continue // a compressor removes its input only once its output is whole
 		}
 		if other := inodes[found.stamp.Inode]; !f.reader.isOutput(found) && (other == nil || !os.SameFile(found.info, other.info)) {
-			found.listedFile, found.name, found.raw = listed, f.shown(listed.path), f.reader.Input.Raw
-			found.isKnown, found.isUnchanged, inodes[found.stamp.Inode] = isKnown, isKnown && changed == found.changedAt, found
+			found.listedFile = listed
+			found.name = f.shown(listed.path)
+			found.raw = f.reader.Input.Raw
+			found.isKnown = isKnown
+			found.isUnchanged = isKnown && changed == found.changedAt
+			inodes[found.stamp.Inode] = found
 			found.wasLive = current != nil && found.stamp.Inode == current.Stamp.Inode
 			copies = append(copies, found)
 		}
@@ -224,7 +228,8 @@ func (f *family) confirm(s *survey, decisions []decision) error {
 			return now == then
 		}
 		stamp, isFixed := judged[then]
-		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (then == s.live || !isFixed || now.stamp == stamp)
+		mayChange := then == s.live || !isFixed
+		return now.path == then.path && now.stamp.Inode == then.stamp.Inode && (mayChange || now.stamp == stamp)
 	}
 	if !same(live, s.live) || !slices.EqualFunc(copies, s.copies, same) {
 		return store.Named(string(f.Name), errChanged)

@@ -64,7 +64,9 @@ func (w *watcher) wait(timeout time.Duration) (seen events) {
 	size, _ := unix.Read(w.fd, w.buffer)
 	for rest := w.buffer[:max(size, 0)]; len(rest) > 0; {
 		word := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
-		id, mask, end := int32(word(0)), word(1), unix.SizeofInotifyEvent+int(word(3))
+		id := int32(word(0))
+		mask := word(1)
+		end := unix.SizeofInotifyEvent + int(word(3))
 		if mask&unix.IN_MODIFY != 0 {
 			name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")
 			seen.written = append(seen.written, filepath.Join(w.dirs[id], string(name)))

@@ -63,7 +63,8 @@ func (d *Deque[T]) Err() error { return d.err }
 func (d *Deque[T]) PushBack(value T) {
 	d.back = append(d.back, value)
 	d.length++
-	if d.backSize += d.codec.Size(&d.back[len(d.back)-1]); d.backSize > 2*d.pageSize && len(d.back) > 1 {
+	d.backSize += d.codec.Size(&d.back[len(d.back)-1])
+	if d.backSize > 2*d.pageSize && len(d.back) > 1 {
 		d.storeOlderHalf()
 	}
 }

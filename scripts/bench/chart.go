@@ -26,7 +26,9 @@ func drawChart(table io.Reader, svg io.Writer) error {
 			if err != nil {
 				return err
 			}
-			names, ratios, longest = append(names, strings.ReplaceAll(match[1], `\|`, "|")), append(ratios, ratio), max(longest, ratio)
+			names = append(names, strings.ReplaceAll(match[1], `\|`, "|"))
+			ratios = append(ratios, ratio)
+			longest = max(longest, ratio)
 		}
 	}
 	if err := lines.Err(); err != nil {

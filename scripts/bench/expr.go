@@ -41,7 +41,8 @@ func shipmentJob(name, args, query, frame string, types map[string]columnType) r
 	var columns, schema []string
 	for column := range strings.FieldsSeq(names) {
 		kind := cmp.Or(types[column], columnType{"VARCHAR", "pl.String"})
-		columns, schema = append(columns, fmt.Sprintf("%s: '%s'", column, kind.sql)), append(schema, fmt.Sprintf("%q: %s", column, kind.frame))
+		columns = append(columns, fmt.Sprintf("%s: '%s'", column, kind.sql))
+		schema = append(schema, fmt.Sprintf("%q: %s", column, kind.frame))
 	}
 	return row{name: "mrmap: " + name, data: []string{shipments}, atLeast: 2, ours: "mrmap " + args + " " + shipments, peers: []peer{
 		duckdb("", strings.ReplaceAll(query, "INPUT", readTSV(shipments, strings.Join(columns, ", ")))),

@@ -53,7 +53,9 @@ func tailChurn() (figure string, met bool, err error) {
 	before, err := cpuTimeOf(cmd.Process.Pid)
 	time.Sleep(idle)
 	after, afterErr := cpuTimeOf(cmd.Process.Pid)
-	percent, first, last := 100*float64(after-before)/float64(idle), commits[0], commits[rounds-1]
+	percent := 100 * float64(after-before) / float64(idle)
+	first := commits[0]
+	last := commits[rounds-1]
 	figure = fmt.Sprintf("%.2f%% of a core when idle (target 1%%); a commit is %d bytes after 5,000 and %d after 50,000", percent, first, last)
 	return figure, percent < 1 && last < first*11/10, cmp.Or(err, afterErr)
 }

@@ -99,7 +99,9 @@ func followHosts(hosts int, every time.Duration, use func(*followedHosts) error)
 	for i := range hosts {
 		name := "h" + strconv.Itoa(i+1)
 		log := filepath.Join(dir, name, "app.log")
-		names, operands, f.logs = append(names, name), append(operands, name+":"+log), append(f.logs, log)
+		names = append(names, name)
+		operands = append(operands, name+":"+log)
+		f.logs = append(f.logs, log)
 		if err := cmp.Or(os.Mkdir(filepath.Dir(log), 0o777), os.WriteFile(log, []byte("first\n"), 0o666)); err != nil {
 			return err
 		}

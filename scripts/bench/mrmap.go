@@ -135,7 +135,8 @@ type webRequest struct {
 
 func webRequests(rng *rand.Rand) func(i int) webRequest {
 	words := vocabulary(rng, 2000)
-	methods, statuses := strings.Fields("GET GET GET GET POST HEAD"), []int{200, 200, 200, 200, 200, 200, 301, 404, 500, 503}
+	methods := strings.Fields("GET GET GET GET POST HEAD")
+	statuses := []int{200, 200, 200, 200, 200, 200, 301, 404, 500, 503}
 	agents := []string{
 		"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0", "curl/8.5.0",
 		"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36",

@@ -128,7 +128,8 @@ func flatMemory(options string) measurement {
 // visitLines makes about 110 bytes a row: a distinct id, one of 6 regions, one of a million visitors, one
 // of 200,000 URLs, a whole number, a price, and a float as Python prints it.
 func visitLines(rng *rand.Rand) func([]byte, int) []byte {
-	regions, words := strings.Fields("Africa America Antarctica Asia Europe Oceania"), vocabulary(rng, 1000)
+	regions := strings.Fields("Africa America Antarctica Asia Europe Oceania")
+	words := vocabulary(rng, 1000)
 	urls := make([]string, 200_000)
 	for i := range urls {
 		urls[i] = fmt.Sprintf("https://www.example.com/%s/%s/%d", words[rng.IntN(20)], words[rng.IntN(len(words))], i)

@@ -28,7 +28,8 @@ func pricingRow() row {
 		if i >= 4 && i < 8 {
 			duckType, polarsType = "DECIMAL(15,2)", "Float64"
 		}
-		duckColumns, polarsColumns = append(duckColumns, name+": '"+duckType+"'"), append(polarsColumns, name+"=pl."+polarsType)
+		duckColumns = append(duckColumns, name+": '"+duckType+"'")
+		polarsColumns = append(polarsColumns, name+"=pl."+polarsType)
 	}
 	return row{
 		name: "mrreduce: pricing report of 6 million order lines", data: []string{"lineitems.tsv"}, atLeast: 2, digest: keepDigits(3),
@@ -118,7 +119,10 @@ func lineItemLines(rng *rand.Rand) func([]byte, int) []byte {
 	modes := strings.Fields("AIR BOAT COURIER MAIL RAIL TRUCK")
 	word := func() string { return words[rng.IntN(len(words))] }
 	return func(dst []byte, i int) []byte {
-		day, quantity, flag, status := rng.IntN(2500), 1+rng.IntN(50), byte('N'), byte('O')
+		day := rng.IntN(2500)
+		quantity := 1 + rng.IntN(50)
+		flag := byte('N')
+		status := byte('O')
 		if day < 1250 {
 			flag = "AR"[rng.IntN(2)]
 		}

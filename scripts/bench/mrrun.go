@@ -17,7 +17,8 @@ func init() {
 	derived("skewed.tsv", `awk -F'\t' -v OFS='\t' 'NR % 2 { $1 = "hot" } NR <= 1000000' orders.tsv >"$1"`, "orders.tsv")
 	derived("purchases-1G.tsv", `cat purchases.tsv purchases.tsv purchases.tsv | awk '(size += length + 1) <= 1e9' >"$1"`, "purchases.tsv")
 	derived("prose-40M.txt", `awk '(size += length + 1) <= 4e7' prose.txt >"$1"`, "prose.txt")
-	prose, plainCount := []string{"prose.txt"}, []peer{{name: "the plain pipeline", command: "mrmap --words prose.txt | mrreduce -k1"}}
+	prose := []string{"prose.txt"}
+	plainCount := []peer{{name: "the plain pipeline", command: "mrmap --words prose.txt | mrreduce -k1"}}
 	add(
 		row{name: "mrrun: word count of 200 MB", data: prose, ours: "mrrun " + runCount + "prose.txt", peers: plainCount, atLeast: 1 / 1.2},
 		row{name: "mrrun: word count, forced through splits and a shuffle", data: prose, ours: "mrrun --block 64M " + runCount + "prose.txt", peers: plainCount},

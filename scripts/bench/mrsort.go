@@ -42,7 +42,8 @@ func init() {
 	small.peers = []peer{gnu("-S64M lines.txt"), qsvTSV(`extsort -n --memory-limit 64 --tmp-dir "${TMPDIR:-/tmp}" lines.txt`)}
 	smallKeyed := small
 	smallKeyed.name, smallKeyed.data = "mrsort: -S64M, by URL", []string{"orders.tsv"}
-	smallKeyed.ours, smallKeyed.peers = "mrsort -S64M -k4,4 orders.tsv", []peer{gnu("-S64M -k4,4 orders.tsv")}
+	smallKeyed.ours = "mrsort -S64M -k4,4 orders.tsv"
+	smallKeyed.peers = []peer{gnu("-S64M -k4,4 orders.tsv")}
 
 	// Each id has ten digits, so for DuckDB and Polars it breaks ties as the whole line does.
 	add(wholeLines("100-byte lines", 4, "lines.txt"),

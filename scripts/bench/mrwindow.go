@@ -73,7 +73,10 @@ func (j windowJob) row(keys, budget string) row {
 		peers: []peer{duckdb("", fmt.Sprintf(j.sql, readLedger)), polarsQuery(scanLedger + j.frame)},
 	}
 	if budget != "" {
-		r.name, r.ours, r.atLeast, r.maxMiB = r.name+", at -S"+budget, r.ours+" -S"+budget, 2, 64+32
+		r.name = r.name + ", at -S" + budget
+		r.ours = r.ours + " -S" + budget
+		r.atLeast = 2
+		r.maxMiB = 64 + 32
 	}
 	return r
 }

@@ -88,7 +88,8 @@ func headed(header string, setUp func(*rand.Rand) func([]byte, int) []byte) func
 
 // saleLines makes a year of sales, in order of time. Some products sell far better than others.
 func saleLines(rng *rand.Rand) func([]byte, int) []byte {
-	channels, statuses := strings.Fields("web app store phone"), strings.Fields("paid paid paid paid open refunded")
+	channels := strings.Fields("web app store phone")
+	statuses := strings.Fields("paid paid paid paid open refunded")
 	return func(dst []byte, i int) []byte {
 		day := time.Date(2026, 1, 1+i*365/shopSales, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 		return fmt.Appendf(dst, "%d,%s,%d,P%05d,%d,%d.%02d,%s,%s\n", 10_000_000+i, day, rng.IntN(shopCustomers), rng.IntN(1+rng.IntN(shopProducts)),
@@ -97,7 +98,9 @@ func saleLines(rng *rand.Rand) func([]byte, int) []byte {
 }
 
 func customerLines(rng *rand.Rand) func([]byte, int) []byte {
-	names, regions, segments := vocabulary(rng, 5000), vocabulary(rng, 25), strings.Fields("home school shop firm")
+	names := vocabulary(rng, 5000)
+	regions := vocabulary(rng, 25)
+	segments := strings.Fields("home school shop firm")
 	return func(dst []byte, i int) []byte {
 		return fmt.Appendf(dst, "%d,\"%s, %s\",%s,%s\n", i, names[rng.IntN(len(names))], names[rng.IntN(len(names))],
 			regions[rng.IntN(len(regions))], segments[rng.IntN(len(segments))])

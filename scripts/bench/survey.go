@@ -131,7 +131,9 @@ func addSurvey(in surveyInput) {
 	// The join looks up every key in a table of the distinct ones.
 	lookup := strings.TrimSuffix(in.data, ".zst") + ".keys"
 	derived(lookup, `find `+strings.TrimSuffix(in.data, ".zst")+` -type f -exec cat {} + | tsv-summarize -g 1 --count >"$1"`, strings.TrimSuffix(in.data, ".zst"))
-	selecting, sorting, grouping := in.ours("mrmap -f 2,1"), in.ours("mrsort -S4G -s -k1,1"), in.ours("mrreduce -k1 -a count,sum:2")
+	selecting := in.ours("mrmap -f 2,1")
+	sorting := in.ours("mrsort -S4G -s -k1,1")
+	grouping := in.ours("mrreduce -k1 -a count,sum:2")
 	joining := in.ours("mrjoin") + " " + lookup
 	sortDigest := ""
 	switch {

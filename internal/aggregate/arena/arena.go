@@ -31,7 +31,8 @@ func (a *Arena) Size() int {
 // Allocate returns the offset of n more zero bytes, rounded up to words. It may move the arena.
 func (a *Arena) Allocate(n int) (offset int) {
 	offset = a.Used
-	if a.Used += (n + 7) &^ 7; a.Used+memory.Padding > len(a.Bytes) {
+	a.Used += (n + 7) &^ 7
+	if a.Used+memory.Padding > len(a.Bytes) {
 		a.grow(offset)
 	}
 	return offset

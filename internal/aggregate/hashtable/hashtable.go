@@ -140,7 +140,8 @@ func (h *Table) Find(rows []uint32, data []byte, keys []expr.Span) {
 	if slots := h.slotsFor(len(keys)); slots > len(h.slots) {
 		h.resize(slots)
 	}
-	if h.skipFirstSlots--; h.skipFirstSlots >= 0 || h.Count == 0 || !h.isCached() {
+	h.skipFirstSlots--
+	if h.skipFirstSlots >= 0 || h.Count == 0 || !h.isCached() {
 		h.findInStages(rows, data, keys)
 		return
 	}
@@ -171,7 +172,8 @@ func HashWords(low, high uint64) uint64 { return key.Mix(low^lowSeed, high^highS
 // findInStages is Find for any keys. Only the last stage, for keys that are new or long, has branches to mispredict.
 func (h *Table) findInStages(rows []uint32, data []byte, keys []expr.Span) {
 	h.Fresh = h.Fresh[:0]
-	hashed, places := vector.Resize(&h.hashed, len(keys)), vector.Resize(&h.places, len(keys)+probeAhead)[:len(keys)]
+	hashed := vector.Resize(&h.hashed, len(keys))
+	places := vector.Resize(&h.places, len(keys)+probeAhead)[:len(keys)]
 	HashKeys(hashed, places, data, keys, h.shift())
 	probe(rows[:len(keys)], places, hashed, h.slots, h.Rows.Words, uint32(h.bucketSize()))
 	if !h.isCached() && len(keys) > 0 {
@@ -200,7 +202,9 @@ func (h *Table) prefetchRows(rows []uint32, sample expr.Span) {
 
 // unproven returns the indexes of the rows whose two words do not prove that they have their keys.
 func (h *Table) unproven(rows []uint32, hashed []HashedKey) []uint32 {
-	indexes, count, stored := vector.Resize(&h.doubtful, len(hashed)), 0, h.Rows.Bytes
+	indexes := vector.Resize(&h.doubtful, len(hashed))
+	count := 0
+	stored := h.Rows.Bytes
 	if h.Count == 0 {
 		for i := range indexes {
 			indexes[i] = uint32(i)

@@ -59,8 +59,12 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 		o.Result, err = h.attempt(ctx, &a.Attempt, out, io.MultiWriter(stderr, lastWords), pipe.Tap(h.setStatus), spawned)
 		return err
 	})
+	wasStopped := err != nil && (ctx.Err() != nil || ending())
+	if err == nil && o.Result.Fault == nil {
+		wasStopped = !a.claimWin()
+	}
 	switch {
-	case err != nil && (ctx.Err() != nil || ending()), err == nil && o.Result.Fault == nil && a.won.Swap(true):
+	case wasStopped:
 		o.Result.Fault = &job.Fault{Message: "it was stopped", Status: job.StatusStopped}
 	case errors.Is(err, wire.ErrBroken):
 		o.Result.Fault = &job.Fault{Message: "the host was lost", Status: job.StatusLost, Hint: "if it is safe to run such a task twice, use --failover"}
@@ -85,6 +89,9 @@ func (a *attempt) runOn(ctx context.Context, h *host, ending func() bool) error 
 	}
 	return r.journal.add(o)
 }
+
+// claimWin reports false if an attempt that races this one has succeeded first.
+func (a *attempt) claimWin() bool { return !a.won.Swap(true) }
 
 // attempt uses a stream that an earlier one has left, if there is one: gob need not describe its types again.
 // It passes on each of the worker's channels.

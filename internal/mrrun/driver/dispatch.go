@@ -112,7 +112,8 @@ func (d *dispatcher) start(ctx context.Context, w *work, h *host) error {
 			a.Peers = append(a.Peers, peer.ready.Address)
 		}
 	}
-	a.try, a.crowded = job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}, h.Slots > 1
+	a.try = job.Try{Entry: &w.Entry, Host: h.Host, Size: w.Size(), Began: a.began}
+	a.crowded = h.Slots > 1
 	ctx, a.cancel = context.WithCancelCause(ctx)
 	if len(d.running[w]) > 0 {
 		rival := d.running[w][0]

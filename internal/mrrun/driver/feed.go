@@ -50,7 +50,8 @@ func (r *run) readHotKeys() error {
 	options := input.Options{Format: r.Spec.Format, Raw: r.Spec.Raw}
 	return eachRecord([]string{r.HotFile}, options, func(*record.Origin) int { return width }, func(table *record.Table, row int) error {
 		key := table.AppendFields(nil, row, schema.List{{End: width}}, '\t')
-		if size += len(key) + 1; size > mostBytes {
+		size += len(key) + 1
+		if size > mostBytes {
 			return table.Block.At(row, errors.New("the hot keys are larger than the limit of 16 MiB"))
 		}
 		r.Spec.Hot = append(r.Spec.Hot, string(key))

@@ -181,7 +181,10 @@ func (f *fleet) setUp(h *host, link *wire.Link, where launch.Host, silence time.
 		return err
 	}
 	f.post(func() error {
-		h.link, h.ready, h.Kept, h.idle = link, ready, ready.Held, make(chan *wire.Stream, slots)
+		h.link = link
+		h.ready = ready
+		h.Kept = ready.Held
+		h.idle = make(chan *wire.Stream, slots)
 		f.scheduler.Join(h.Host, slots)
 		f.settle(h)
 		return nil

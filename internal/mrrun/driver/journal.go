@@ -121,7 +121,9 @@ func (j *journal) read(list io.Reader) error {
 	if json.Unmarshal(line, &head) != nil || head.Version != journalVersion || filepath.Base(head.Token) != head.Token {
 		return nil //nolint:nilerr // the job starts afresh
 	}
-	j.token, j.earlier, j.kept = head.Token, head.Fingerprint, map[string]*outcome{}
+	j.token = head.Token
+	j.earlier = head.Fingerprint
+	j.kept = map[string]*outcome{}
 	j.clock = head.Clock
 	for j.resume && err == nil {
 		line, err = lines.ReadBytes('\n')

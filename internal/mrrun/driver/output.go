@@ -165,7 +165,8 @@ func (b *board) tagged(out *bufio.Writer, w *work) (_ io.Writer, names []byte) {
 	}
 	t, separator := &tagger{out: out, atStart: true}, []byte{b.Spec.Format.Separator}
 	for i, field := range b.Spec.Format.Split(w.Line) {
-		t.tag, names = slices.Concat(t.tag, field, separator), fmt.Appendf(names, "task%d%s", i+1, separator)
+		t.tag = slices.Concat(t.tag, field, separator)
+		names = fmt.Appendf(names, "task%d%s", i+1, separator)
 	}
 	return t, names
 }

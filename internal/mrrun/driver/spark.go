@@ -78,9 +78,14 @@ func (e *sparkEngine) receive(s *spark.Session, sampling bool) error {
 	if err != nil {
 		return err
 	}
-	o.Name, o.Host, o.object = (&job.Task{Kind: report.Kind, Number: report.Number}).Name(), report.Host, report.Object
+	o.Name = (&job.Task{Kind: report.Kind, Number: report.Number}).Name()
+	o.Host = report.Host
+	o.object = report.Object
 	w := e.byName[o.Name]
-	a.Task, a.Count, a.began, a.ended = w.Task, report.Count, report.Began, report.Ended
+	a.Task = w.Task
+	a.Count = report.Count
+	a.began = report.Began
+	a.ended = report.Ended
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	w.Attempts = report.Count + 1

@@ -81,7 +81,8 @@ func (w *watcher) named() (list watchList) {
 func (w *watcher) save(ctx context.Context, list watchList, path string) error {
 	seen := 0
 	visit := func(name string, entry fs.DirEntry, unreadable error) error {
-		if seen++; seen > mostWatched {
+		seen++
+		if seen > mostWatched {
 			return errTooManyFiles
 		}
 		info, err := os.Stat(name)

@@ -34,7 +34,8 @@ func runWhole(b *board) error {
 	if b.Becomes != nil {
 		return become(b.Becomes)
 	}
-	site, ports := b.ownSite(), task.Ports{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Status: func([]byte) {}}
+	site := b.ownSite()
+	ports := task.Ports{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Status: func([]byte) {}}
 	for _, path := range b.Files {
 		absolute, _ := filepath.Abs(path) // the bundle has done the same
 		site.Shipped = append(site.Shipped, absolute)

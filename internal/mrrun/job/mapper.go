@@ -91,7 +91,8 @@ func (c *compiler) fitHeader(tool *caller.Description) (drops bool) {
 func (c *compiler) compileWhole() bool {
 	asksForTasks := c.has(optBlock, optNoSplit, optParts, optOutput, optOnly) || c.KeepGoing
 	needsStages := c.Map != "" && c.Input.Encodes() || c.Aggregates == "" && c.Spec.Shuffles()
-	if !c.Local() || !c.Here || !c.mapsEachRecord() || asksForTasks || needsStages {
+	runsHere := c.Local() && c.Here
+	if !runsHere || !c.mapsEachRecord() || asksForTasks || needsStages {
 		return false
 	}
 	// A lone input can be the tool's stdin. Others must be named, where that gives them their usual meaning.

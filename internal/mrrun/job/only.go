@@ -26,7 +26,13 @@ func (j *Job) CommandFor(task *Task) string {
 // narrow makes a job one that runs a single task once, and prints what that writes. A reducer still needs the maps.
 func (c *compiler) narrow() error {
 	kind, _, _ := strings.Cut(c.Only, "-")
-	c.Output, c.Leave, c.Resume, c.Retries, c.WritesParts, c.Spec.Codec, c.Spec.Stages[Final] = "", "", false, 0, false, "", nil
+	c.Output = ""
+	c.Leave = ""
+	c.Resume = false
+	c.Retries = 0
+	c.WritesParts = false
+	c.Spec.Codec = ""
+	c.Spec.Stages[Final] = nil
 	if kind == Reduce.String() {
 		if slices.ContainsFunc(c.Spec.Reducers(), c.Runs) {
 			return nil

@@ -27,7 +27,9 @@ func (p pace) expected(size int64) time.Duration {
 // Succeeded tells the scheduler how fast a host is.
 func (t Try) Succeeded(now time.Time) {
 	p := &t.Host.paces[t.Kind]
-	p.took, p.size, p.count = p.took+now.Sub(t.Began), p.size+t.Size, p.count+1
+	p.took = p.took + now.Sub(t.Began)
+	p.size = p.size + t.Size
+	p.count = p.count + 1
 }
 
 // Race starts a second attempt at the oldest task that a free slot of another host would have finished well before now.
@@ -37,12 +39,14 @@ func (s *Scheduler) Race(running []Try, now time.Time) (*Entry, *Host) {
 	slices.SortFunc(running, func(a, b Try) int { return a.Began.Compare(b.Began) })
 	for _, try := range running {
 		// Parts that are left have their places, so that those of two jobs meet.
-		if try.Running > 1 || try.Pin != nil || try.Kind == Each || s.Leaves && try.Kind == Reduce || !s.ready(try.Entry) {
+		hasItsHost := try.Pin != nil || s.Leaves && try.Kind == Reduce
+		if try.Running > 1 || hasItsHost || try.Kind == Each || !s.ready(try.Entry) {
 			continue
 		}
 		for _, h := range s.working {
 			p := h.paces[try.Kind]
-			if h != try.Host && h.Running < h.Slots && p.count > 0 && !slices.Contains(try.failedOn, h) && now.Sub(try.Began) > p.expected(try.Size)*3/2+margin {
+			mayTake := h != try.Host && h.Running < h.Slots && !slices.Contains(try.failedOn, h)
+			if mayTake && p.count > 0 && now.Sub(try.Began) > p.expected(try.Size)*3/2+margin {
 				return s.begin(try.Entry, h)
 			}
 		}

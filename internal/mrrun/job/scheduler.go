@@ -177,7 +177,8 @@ func (s *Scheduler) queueFor(e *Entry) *queue {
 		choice = avoiding(avoiding(choice, e.failedOn[len(e.failedOn)-1:]), e.failedOn)
 	}
 	// Parts that are left go to the hosts in turn, so that those of two jobs meet.
-	if len(choice) > 0 && (len(e.failedOn) > 0 || s.Even || s.Leaves && e.Kind == Reduce) {
+	isLeft := s.Leaves && e.Kind == Reduce
+	if len(choice) > 0 && (len(e.failedOn) > 0 || s.Even || isLeft) {
 		return &choice[e.Number%len(choice)].queue
 	}
 	return &s.shared

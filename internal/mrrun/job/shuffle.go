@@ -53,7 +53,9 @@ func (c *compiler) aggregate() error {
 	// And the states of a few maps are merged sooner than they are shuffled.
 	hasFewMaps := c.Size > 0 && c.Size <= 8*defaultBlock && !c.has(optBlock)
 	if (c.asksFleet() || hasFewMaps) && !c.has(optParts, optOutput, optOnly) {
-		c.Spec.Parts, c.Spec.Ordered, c.HoldsOutput, c.Where.IsBrief = 0, false, true, c.asksFleet()
+		c.Spec.Parts, c.Spec.Ordered = 0, false
+		c.HoldsOutput = true
+		c.Where.IsBrief = c.asksFleet()
 		c.add(Map, partial, Stage{Op: Deliver, Header: c.headed})
 		c.add(Final, Stage{Op: Gather}, last, Stage{Op: Deliver, IsEncoded: true})
 		return nil

@@ -174,7 +174,9 @@ func (c *cutter) next(mark int64) (offset, before int64, err error) {
 // confine moves the cutter, and the first piece, to the start of the bytes that are needed.
 func (c *cutter) confine(needed span, first *job.Piece) {
 	if needed.from > 0 {
-		c.offset, first.From, first.Offset = needed.from, needed.from, needed.from-c.start.Text
+		c.offset = needed.from
+		first.From = needed.from
+		first.Offset = needed.from - c.start.Text
 		c.lines.Reset(c.from(c.offset))
 	}
 }
@@ -191,7 +193,8 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 	}
 	defer release()
 	// The bytes of a pipe may be gone when a message needs them.
-	c.from, c.Numbered = func(offset int64) io.Reader { return watchedReader{from(offset), &c.unread} }, c.Numbered || e.stream != nil
+	c.from = func(offset int64) io.Reader { return watchedReader{from(offset), &c.unread} }
+	c.Numbered = c.Numbered || e.stream != nil
 	piece := e.Piece
 	cuts := c.Block > 0 && e.part < 0 && (e.stream != nil || e.Stamp.Size > c.mark(0))
 	if cuts || !p.hasLead[e.kind] || e.needed != nil {
@@ -215,7 +218,10 @@ func (p *Plan) cut(e *entry, use func(job.Piece) error) error {
 		if err := use(piece); err != nil {
 			return err
 		}
-		piece.From, piece.Offset, piece.Line, piece.Directive = end, end-c.start.Text, before, c.directive
+		piece.From = end
+		piece.Offset = end - c.start.Text
+		piece.Line = before
+		piece.Directive = c.directive
 		if e.needed != nil && e.needed.from > 0 { // the lines before were not counted
 			piece.Line = 0
 		}

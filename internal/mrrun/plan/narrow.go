@@ -59,7 +59,8 @@ func (e *entry) confineTo(section input.Section) {
 	if now := Stamp(e.Path); now.Inode == e.Stamp.Inode && now.Size >= e.Stamp.Size {
 		e.Stamp = now
 	}
-	if e.isLog = true; section.To != input.ToEnd {
+	e.isLog = true
+	if section.To != input.ToEnd {
 		e.needed = &span{section.From, section.To}
 	} else if size, _ := section.Size(); size < e.Stamp.Size {
 		e.needed = &span{0, size}

@@ -18,7 +18,8 @@ func (p *Plan) fetchFooters() {
 	var objects []*entry
 	for _, e := range p.inputs {
 		if e.Object != nil && p.isParquet(e) {
-			e.footer, objects = sync.OnceValues(func() (parquet.Footer, error) { return parquet.ReadFooter(e.Object, e.Object.Size) }), append(objects, e)
+			e.footer = sync.OnceValues(func() (parquet.Footer, error) { return parquet.ReadFooter(e.Object, e.Object.Size) })
+			objects = append(objects, e)
 		}
 	}
 	for first := range min(atOnce, len(objects)) {
@@ -66,6 +67,8 @@ func (c *cutter) cutParquet(e *entry, use func(job.Piece) error) error {
 		}
 		piece.To, rows = piece.To+group.Size, rows+group.Rows
 	}
-	piece.Groups, piece.Whole, piece.To = &input.RowGroups{From: first, To: len(footer.Groups)}, first == 0, max(piece.To, 1)
+	piece.Groups = &input.RowGroups{From: first, To: len(footer.Groups)}
+	piece.Whole = first == 0
+	piece.To = max(piece.To, 1)
 	return use(piece)
 }

@@ -40,7 +40,10 @@ func openPlanned(piece job.Piece) (*os.File, error) {
 	if err != nil {
 		return nil, store.Named(piece.Name, err)
 	}
-	if was, now := piece.Stamp, Stamp(piece.Path); now.Inode != was.Inode && was.Inode != 0 || now.Size < was.Size || now.Size == was.Size && now.Modified != was.Modified {
+	was, now := piece.Stamp, Stamp(piece.Path)
+	isReplaced := now.Inode != was.Inode && was.Inode != 0
+	isRewritten := now.Size == was.Size && now.Modified != was.Modified
+	if isReplaced || isRewritten || now.Size < was.Size {
 		_ = file.Close()
 		return nil, store.Named(piece.Name, &job.Fault{Message: "the file changed while the job was running", Final: true})
 	}

@@ -105,7 +105,9 @@ func List(spec *job.Spec, host string, listing protocol.Listing, getMrcat func()
 		}
 	}
 	for _, e := range p.inputs {
-		e.Name, e.Host, e.part = host+":"+e.Name, host, max(e.part, listing.Part)
+		e.Name = host + ":" + e.Name
+		e.Host = host
+		e.part = max(e.part, listing.Part)
 		if e.stream != nil {
 			return nil, fmt.Errorf("%s: not a regular file", e.Name)
 		}

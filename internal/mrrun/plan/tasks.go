@@ -80,7 +80,9 @@ func (p *packer) add(task job.Task) error {
 	}
 	// A part goes alone, so that its task can find a matching file by $MR_PART.
 	packs := cut.Packs && task.Part < 0 && piece.Whole
-	if held := p.pending.Pieces; held != nil && (!packs || p.pending.Kind != task.Kind || held[0].Host != piece.Host || p.weight+weight > cut.Block) {
+	held := p.pending.Pieces
+	isAlike := held != nil && p.pending.Kind == task.Kind && held[0].Host == piece.Host
+	if joins := packs && isAlike && p.weight+weight <= cut.Block; held != nil && !joins {
 		if err := p.flush(); err != nil {
 			return err
 		}

@@ -29,7 +29,9 @@ func NewAuthority() (*Authority, error) {
 		return nil, err
 	}
 	root := template()
-	root.IsCA, root.KeyUsage, root.Subject.CommonName = true, x509.KeyUsageCertSign, "mrrun"
+	root.IsCA = true
+	root.KeyUsage = x509.KeyUsageCertSign
+	root.Subject.CommonName = "mrrun"
 	encoded, err := x509.CreateCertificate(rand.Reader, root, root, public, key)
 	if err != nil {
 		return nil, err

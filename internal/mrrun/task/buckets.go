@@ -24,7 +24,8 @@ func newBuckets(parts int, budget int64, store func(part int, lines []byte) erro
 
 func (b *buckets) add(part int, lines []byte) {
 	b.parts[part] = append(b.parts[part], lines...)
-	if b.size += int64(len(lines)); b.size >= b.limit {
+	b.size += int64(len(lines))
+	if b.size >= b.limit {
 		_ = b.flush() // it is kept
 	}
 }

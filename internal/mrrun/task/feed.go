@@ -101,7 +101,9 @@ func (a *attempt) read(ctx context.Context, s job.Stage, out io.Writer) error {
 				header = origin.Heading()
 			}
 			a.mu.Lock()
-			a.headerDue, a.skippedLines, a.givenHeader = header != nil || a.Size() > 0 && !options.Header, origin.Skipped, header
+			a.headerDue = header != nil || a.Size() > 0 && !options.Header
+			a.skippedLines = origin.Skipped
+			a.givenHeader = header
 			a.mu.Unlock()
 			if err := writeLine(out, header); err != nil {
 				return err
@@ -191,7 +193,8 @@ func (a *attempt) placed(err error, afterRead bool) error {
 	}
 	piece := &a.Pieces[i]
 	if afterRead && a.Spec.Stages[a.Kind][0].Filter != "" { // the lines have lost their numbers
-		fault.Message, fault.Place = fmt.Sprintf("%s: line %d of those that %s gave to -m: %s", at.File, at.Line, a.Name(), fault.Message), nil
+		fault.Message = fmt.Sprintf("%s: line %d of those that %s gave to -m: %s", at.File, at.Line, a.Name(), fault.Message)
+		fault.Place = nil
 		return fault.Err()
 	} else if afterRead {
 		at.InHead = a.unread(place, piece, at.InHead)

@@ -74,8 +74,10 @@ func (a *attempt) checkWidths(readers []caller.Report) error {
 func (a *attempt) checkMarks(tool caller.Report) error {
 	remedy := "let " + tool.Tool + " be the first to read the stdin of -m"
 	own := a.Spec.Stages[job.Map][0].Input
-	getsOwnMark, isMarked := own.Raw && a.Pieces[0].From == 0, a.witness.Report().Marked || followsMark(a.Pieces[0])
-	getsLines, isReadAsUTF8 := tool.HasStdin && !tool.TookOffer, !isMarked && !own.Raw && own.Encoding == ""
+	getsOwnMark := own.Raw && a.Pieces[0].From == 0
+	isMarked := a.witness.Report().Marked || followsMark(a.Pieces[0])
+	getsLines := tool.HasStdin && !tool.TookOffer
+	isReadAsUTF8 := !isMarked && !own.Raw && own.Encoding == ""
 	switch {
 	case getsLines && converts(tool) && isReadAsUTF8:
 		return refusal("give --encoding to mrrun", "cannot apply --encoding to the lines that mrrun has read", tool)

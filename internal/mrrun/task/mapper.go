@@ -91,7 +91,10 @@ func unlessCutOff(err error) error {
 func (a *attempt) forgetRecords() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.result.Read, a.result.Findings, a.result.Skipped, a.result.FirstSkipped = 0, input.Findings{}, 0, nil
+	a.result.Read = 0
+	a.result.Findings = input.Findings{}
+	a.result.Skipped = 0
+	a.result.FirstSkipped = nil
 	a.headerDue, a.givenHeader = false, nil
 }
 

@@ -31,7 +31,8 @@ func (a *attempt) runStages(ctx context.Context) error {
 	for _, s := range a.Spec.Stages[a.Kind] {
 		add := func(run func(context.Context, step) error, writes []input.Shape) {
 			followsMapper := len(steps) > 0 && steps[len(steps)-1].Option == job.MapOption
-			steps, shapes = append(steps, step{Stage: s, run: run, shapes: shapes, followsMapper: followsMapper}), writes
+			steps = append(steps, step{Stage: s, run: run, shapes: shapes, followsMapper: followsMapper})
+			shapes = writes
 		}
 		switch s.Op {
 		case job.Pass:

@@ -66,7 +66,10 @@ func (a *attempt) tool(ctx context.Context, s step) error {
 	}
 	cmd := exec.Command(path, s.Args[1:]...)
 	s.stdin = cmp.Or(s.stdin, a.Stdin)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.dir, s.stdin, cmp.Or(s.stdout, a.Stdout), a.stderr
+	cmd.Dir = a.dir
+	cmd.Stdin = s.stdin
+	cmd.Stdout = cmp.Or(s.stdout, a.Stdout)
+	cmd.Stderr = a.stderr
 	link, err := caller.Open(caller.Call{Shapes: s.shapes, Relay: true, Watch: s.followsMapper, Kinds: a.Shuffled.Kinds, PassesKinds: true}, caller.Streams{Stdin: s.stdin}, a.TempDir)
 	if err != nil {
 		return err

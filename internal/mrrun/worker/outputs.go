@@ -83,7 +83,8 @@ func (o *outputs) openKept() error {
 	}
 	run := filepath.Join(o.dir, rand.Text())
 	kept, err := spool.Open(run)
-	if o.spools = []*spool.File{kept}; err == nil {
+	o.spools = []*spool.File{kept}
+	if err == nil {
 		o.index, err = os.Create(run + ".index")
 	}
 	return err

@@ -24,7 +24,8 @@ type extent struct {
 
 func (b *backlog) add(data []byte) (at extent, err error) {
 	const inMemory = 4 * memory.MiB
-	if at.size = len(data); b.size.Add(int64(len(data))) <= inMemory {
+	at.size = len(data)
+	if b.size.Add(int64(len(data))) <= inMemory {
 		at.held = append([]byte{}, data...)
 	} else {
 		at.spilled, err = b.spill.Append(nil, data)
@@ -34,7 +35,8 @@ func (b *backlog) add(data []byte) (at extent, err error) {
 
 // read replaces the content of buffer, and leaves padding after it.
 func (b *backlog) read(buffer []byte, at extent) ([]byte, error) {
-	if buffer = slices.Grow(buffer[:0], at.size+memory.Padding); at.held != nil {
+	buffer = slices.Grow(buffer[:0], at.size+memory.Padding)
+	if at.held != nil {
 		return append(buffer, at.held...), nil
 	}
 	_, err := io.ReadFull(b.spill.Reader(at.spilled), buffer[:at.size])

@@ -47,7 +47,8 @@ func (e *chunkEncoder) encode() error {
 	} else if e.suitsDeltas() {
 		encoding = format.DeltaBinaryPacked
 	}
-	e.meta.Encoding, e.meta.DataPageOffset = append(e.meta.Encoding, format.RLE, encoding), int64(len(e.out))
+	e.meta.Encoding = append(e.meta.Encoding, format.RLE, encoding)
+	e.meta.DataPageOffset = int64(len(e.out))
 	e.meta.Statistics.NullCount = int64(len(e.levels) - e.count())
 	e.meta.Statistics.MinValue, e.meta.Statistics.MaxValue = bounded.bounds()
 	from := 0
@@ -64,7 +65,9 @@ func (e *chunkEncoder) encode() error {
 
 func (e *chunkEncoder) gatherDistinct() *values {
 	d := &e.distinct
-	d.Type, d.words, d.texts = e.Type, d.words[:0], vector.Texts{Data: e.texts.Data, Spans: d.texts.Spans[:0]}
+	d.Type = e.Type
+	d.words = d.words[:0]
+	d.texts = vector.Texts{Data: e.texts.Data, Spans: d.texts.Spans[:0]}
 	if e.isBytes() {
 		d.texts.Spans = vector.Gather(vector.Resize(&d.texts.Spans, len(e.firsts)), e.texts.Spans, e.firsts)
 	} else {

@@ -34,7 +34,9 @@ func (d *dictionary) build(v *values) bool {
 	const sample = 4096
 	count := v.count()
 	most := count / 4
-	d.codes, d.firsts, d.keys = vector.Resize(&d.codes, count), d.firsts[:0], d.keys[:0]
+	d.codes = vector.Resize(&d.codes, count)
+	d.firsts = d.firsts[:0]
+	d.keys = d.keys[:0]
 	d.slots = vector.Resize(&d.slots, 2<<bits.Len(uint(most)))
 	clear(d.slots)
 	slots, mask, isBytes := d.slots, uint64(len(d.slots)-1), v.isBytes()

@@ -54,7 +54,8 @@ func (w *worker) encodeGroup(g *group) error {
 func (w *worker) transpose(lines []byte, g *group) error {
 	const piece = 16 * memory.KiB
 	for i := range w.columns {
-		w.columns[i].Data, w.columns[i].Spans = w.columns[i].Data[:0], slices.Grow(w.columns[i].Spans[:0], g.rows)
+		w.columns[i].Data = w.columns[i].Data[:0]
+		w.columns[i].Spans = slices.Grow(w.columns[i].Spans[:0], g.rows)
 	}
 	t := &w.table
 	for ; len(lines) > 0; lines = lines[len(t.Data):] {
@@ -75,7 +76,9 @@ func (w *worker) transpose(lines []byte, g *group) error {
 
 // appendColumn appends one field of each row, which is empty where the row is too short.
 func appendColumn(out *vector.Texts, t *record.Table, column uint32) {
-	data, at, known := out.Data[:cap(out.Data)], len(out.Data), len(out.Spans)
+	data := out.Data[:cap(out.Data)]
+	at := len(out.Data)
+	known := len(out.Spans)
 	out.Spans = slices.Grow(out.Spans, t.Len())[:known+t.Len()]
 	spans, starts, rows := out.Spans[known:], t.Starts, t.Rows
 	for row := range spans {

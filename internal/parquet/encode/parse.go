@@ -157,7 +157,8 @@ func sameDigits(a, b decimal.Digits) bool {
 	var room [2][32]byte
 	a, aPoint := a.Significant()
 	b, bPoint := b.Significant()
-	aDigits, bDigits := append(append(room[0][:0], a.Whole...), a.Fraction...), append(append(room[1][:0], b.Whole...), b.Fraction...)
+	aDigits := append(append(room[0][:0], a.Whole...), a.Fraction...)
+	bDigits := append(append(room[1][:0], b.Whole...), b.Fraction...)
 	return bytes.Equal(aDigits, bDigits) && (aPoint == bPoint || len(aDigits) == 0)
 }
 
@@ -167,10 +168,12 @@ func (t Type) bytesParser(isChosen bool) bytesParser {
 		return func(dst, field []byte) ([]byte, bool) {
 			grouped := len(field) == 36 && field[8] == '-' && field[13] == '-' && field[18] == '-' && field[23] == '-'
 			stored, err := hex.AppendDecode(dst, bytes.ReplaceAll(field, []byte{'-'}, nil))
-			return stored, grouped && err == nil && len(stored) == len(dst)+fixedWidth && (isChosen || !bytes.ContainsAny(field, "ABCDEF"))
+			isUUID := grouped && err == nil && len(stored) == len(dst)+fixedWidth
+			return stored, isUUID && (isChosen || !bytes.ContainsAny(field, "ABCDEF"))
 		}
 	case fixedPoint:
-		limit, circle := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.size)), nil), new(big.Int).Lsh(big.NewInt(1), 8*fixedWidth)
+		limit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.size)), nil)
+		circle := new(big.Int).Lsh(big.NewInt(1), 8*fixedWidth)
 		return func(dst, field []byte) ([]byte, bool) {
 			units := wideUnits(field, t.scale, isChosen)
 			if units == nil || units.CmpAbs(limit) >= 0 {
@@ -212,12 +215,16 @@ func (p *dayParser) parse(field []byte) (day int64, fits bool) {
 		return 0, false
 	}
 	if spelling := memory.Word(field, 0); spelling != p.month || p.days == 0 {
-		century, year, month := twoDigits(field), twoDigits(field[2:]), twoDigits(field[5:])
+		century := twoDigits(field)
+		year := twoDigits(field[2:])
+		month := twoDigits(field[5:])
 		if century > 99 || year > 99 || month < 1 || month > 12 || field[4] != '-' || field[7] != '-' {
 			return 0, false
 		}
 		start := monthStart(100*century+year, month)
-		p.month, p.start, p.days = spelling, start, monthStart(100*century+year, month+1)-start
+		p.month = spelling
+		p.start = start
+		p.days = monthStart(100*century+year, month+1) - start
 	}
 	day = int64(twoDigits(field[8:]))
 	return p.start + day - 1, day >= 1 && day <= p.days
@@ -237,7 +244,10 @@ func parseTimeOfDay(field []byte) (t timeOfDay, ok bool) {
 	if len(field) < clockLength || field[2] != ':' || field[5] != ':' {
 		return t, false
 	}
-	hour, minute, second, rest := twoDigits(field), twoDigits(field[3:]), twoDigits(field[6:]), field[clockLength:]
+	hour := twoDigits(field)
+	minute := twoDigits(field[3:])
+	second := twoDigits(field[6:])
+	rest := field[clockLength:]
 	t.seconds = int64(3600*hour + 60*minute + second)
 	if len(rest) > 0 && rest[0] == '.' {
 		var digits []byte
@@ -259,11 +269,13 @@ func parseZone(zone []byte) (seconds int64, ok bool) {
 	}
 	hours, minutes := twoDigits(zone[1:]), 0
 	if len(zone) > 3 {
-		if minutes = 100; len(zone) == 5 || len(zone) == 6 && zone[3] == ':' {
+		minutes = 100
+		if len(zone) == 5 || len(zone) == 6 && zone[3] == ':' {
 			minutes = twoDigits(zone[len(zone)-2:])
 		}
 	}
-	if seconds = int64(3600*hours + 60*minutes); zone[0] == '-' {
+	seconds = int64(3600*hours + 60*minutes)
+	if zone[0] == '-' {
 		seconds = -seconds
 	}
 	return seconds, hours < 24 && minutes < 60
@@ -271,7 +283,9 @@ func parseZone(zone []byte) (seconds int64, ok bool) {
 
 // timeParser takes a date alone for its midnight only if the type was chosen.
 func (t Type) timeParser(isChosen bool) wordParser {
-	days, perSecond, tick := new(dayParser), int64(time.Second/t.tick), uint32(t.tick)
+	days := new(dayParser)
+	perSecond := int64(time.Second / t.tick)
+	tick := uint32(t.tick)
 	return func(field []byte) (int64, bool) {
 		var day int64
 		var fits bool

@@ -21,7 +21,8 @@ func (t Type) holdsFractions() bool { return t.isOpen || t.class == floating }
 // ruleOut reports whether a type could make one value of two texts, or would add zeros to a fraction where a double need not.
 func (s spellings) ruleOut(t Type) bool {
 	mayMerge, scalesDiffer := s.written&s.shorter != 0, bits.OnesCount64(s.written>>1) > 1
-	return mayMerge && t.holdsFractions() || scalesDiffer && t.isOpen && t.size == wordDigits
+	addsZeros := scalesDiffer && t.isOpen && t.size == wordDigits
+	return mayMerge && t.holdsFractions() || addsZeros
 }
 
 // noteSpellings returns the candidates that the spellings of some more values leave. A bare 0 goes with any.
@@ -43,7 +44,8 @@ func (c candidates) noteSpellings(fields *vector.Texts) candidates {
 			for needed > 0 && field[digits+needed-1] == '0' {
 				needed--
 			}
-			s.written, s.shorter = s.written|1<<min(decimals, most), s.shorter|(1<<min(decimals, most)-1<<min(needed, most))
+			s.written = s.written | 1<<min(decimals, most)
+			s.shorter = s.shorter | (1<<min(decimals, most) - 1<<min(needed, most))
 		case digits == 0 && len(field) > 0 && string(field) != "0", digits == 1 && field[0] == '-':
 			s.written |= 1
 		}

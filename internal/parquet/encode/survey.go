@@ -57,7 +57,8 @@ func (c candidates) sift(fields *vector.Texts, scratch *values) candidates {
 	const doubleDigits = 15
 	areShortDecimals := slices.ContainsFunc(c.types, func(t Type) bool { return t.isOpen }) && c.whole+c.decimals <= doubleDigits
 	c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool {
-		surelyFit := t.isOpen || t.class == blob || areShortDecimals && (t.class == text || t.physical() == format.Double)
+		holdsShortDecimals := t.class == text || t.physical() == format.Double
+		surelyFit := t.isOpen || t.class == blob || areShortDecimals && holdsShortDecimals
 		return !surelyFit && scratch.parse(fields, t, false) >= 0
 	})
 	return c

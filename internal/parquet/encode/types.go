@@ -3,6 +3,7 @@ package encode
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -62,7 +63,8 @@ func ParseType(spelling string) (Type, error) {
 		known = parameters == ""
 	case name == "decimal":
 		_, err := fmt.Sscanf(parameters+"\n", "%d,%d)\n", &t.size, &t.scale)
-		t.class, known = fixedPoint, err == nil && t.size > 0 && t.size <= mostDigits && t.scale >= 0 && t.scale <= t.size
+		t.class = fixedPoint
+		known = err == nil && t.size > 0 && t.size <= mostDigits && t.scale >= 0 && t.scale <= t.size
 	case strings.HasPrefix(name, "time"):
 		name, t.isUTC = strings.CutSuffix(name, "tz")
 		t.class = map[string]class{"time": clock, "timestamp": timestamp}[name]
@@ -71,9 +73,10 @@ func ParseType(spelling string) (Type, error) {
 	default:
 		t.class = map[string]class{"": signed, "u": unsigned}[sign]
 		t.size, _ = strconv.Atoi(bits)
-		known = t.class != none && parameters == "" && (t.size == 8 || t.size == 16 || t.size == 32 || t.size == 64)
+		known = t.class != none && parameters == "" && slices.Contains([]int{8, 16, 32, 64}, t.size)
 	}
-	if t.spelling = spelling; !known {
+	t.spelling = spelling
+	if !known {
 		return Type{}, hint.Errorf(typeList, "there is no type %q", spelling)
 	}
 	return t, nil
@@ -91,9 +94,12 @@ func (t Type) physical() format.Type {
 		return map[int]format.Type{32: format.Float, 64: format.Double}[t.size]
 	}
 	switch isInteger := t.class == signed || t.class == unsigned; {
-	case t.class == uuid || t.class == fixedPoint && t.size > wordDigits:
+	case t.class == uuid, t.class == fixedPoint && t.size > wordDigits:
 		return format.FixedLenByteArray
-	case t.class == date || t.class == clock && t.tick == time.Millisecond || isInteger && t.size <= 32 || t.class == fixedPoint && t.size <= 9:
+	case t.class == date,
+		t.class == clock && t.tick == time.Millisecond,
+		t.class == fixedPoint && t.size <= 9,
+		isInteger && t.size <= 32:
 		return format.Int32
 	}
 	return format.Int64

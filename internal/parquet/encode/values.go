@@ -27,7 +27,8 @@ func (v *values) parse(fields *vector.Texts, t Type, isChosen bool) (misfit int)
 	levels := vector.Resize(&v.levels, len(fields.Spans))
 	v.levels = levels
 	for i, span := range fields.Spans {
-		if levels[i] = 0; span.To > span.From {
+		levels[i] = 0
+		if span.To > span.From {
 			levels[i] = 1
 		}
 	}
@@ -38,7 +39,8 @@ func (v *values) parse(fields *vector.Texts, t Type, isChosen bool) (misfit int)
 	for i, span := range fields.Spans {
 		if span.To > span.From {
 			word, fits := parse(fields.Data[span.From:span.To])
-			if words = append(words, word); !fits {
+			words = append(words, word)
+			if !fits {
 				return i
 			}
 		}
@@ -63,7 +65,8 @@ func (v *values) parseBytes(fields *vector.Texts, parse bytesParser) (misfit int
 		spans = append(spans, span)
 	}
 	v.data = slices.Grow(data, memory.Padding)
-	if v.texts = (vector.Texts{Data: v.data, Spans: spans}); asTheyAre {
+	v.texts = (vector.Texts{Data: v.data, Spans: spans})
+	if asTheyAre {
 		v.texts.Data = fields.Data
 	}
 	return -1

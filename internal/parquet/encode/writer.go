@@ -86,7 +86,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 		if len(*lines)+size > cap(*lines) && len(*lines) > w.groupSize/64 { // a small output stays small
 			*lines = append(memory.NewHuge(max(w.groupSize+w.groupSize/8, 2*(len(*lines)+size)))[:0], *lines...)
 		}
-		*lines, rest, w.rows = append(*lines, rest[:size]...), rest[size:], w.rows+rows
+		*lines = append(*lines, rest[:size]...)
+		rest = rest[size:]
+		w.rows = w.rows + rows
 		if isFull {
 			w.endGroup()
 		}
@@ -112,7 +114,9 @@ func (w *Writer) measure(text []byte) (size, rows int, isFull bool) {
 
 func (w *Writer) endGroup() {
 	g := &group{firstRow: w.written + 1, rows: w.rows}
-	w.groups, w.written, w.rows = append(w.groups, g), w.written+int64(w.rows), 0
+	w.groups = append(w.groups, g)
+	w.written = w.written + int64(w.rows)
+	w.rows = 0
 	w.filling.lines = slices.Grow(w.filling.lines, memory.Padding)
 	w.start(g, func(with *worker) error { return with.encodeGroup(g) })
 }
@@ -227,8 +231,10 @@ func (w *Writer) writeFile(types []Type) (err error) {
 			if c.meta.DataPageOffset > 0 {
 				c.meta.DictionaryPageOffset = offset
 			}
-			c.meta.PathInSchema, c.meta.DataPageOffset = []string{w.declared[i].Name}, offset+c.meta.DataPageOffset
-			stored.Columns, offset = append(stored.Columns, format.ColumnChunk{MetaData: c.meta}), offset+int64(len(buffer))
+			c.meta.PathInSchema = []string{w.declared[i].Name}
+			c.meta.DataPageOffset = offset + c.meta.DataPageOffset
+			stored.Columns = append(stored.Columns, format.ColumnChunk{MetaData: c.meta})
+			offset = offset + int64(len(buffer))
 			stored.TotalByteSize += c.meta.TotalUncompressedSize
 		}
 		stored.TotalCompressedSize = offset - stored.FileOffset

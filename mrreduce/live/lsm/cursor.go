@@ -152,7 +152,8 @@ func (c *cursor) seek(key []byte) {
 				c.step(l)
 			}
 		}
-		if height--; height < 0 || c.ended {
+		height--
+		if height < 0 || c.ended {
 			return
 		}
 		c.descend(height)

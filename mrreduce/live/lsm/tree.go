@@ -128,7 +128,8 @@ func (t *Tree) Update(fill func(*Writer) error) error {
 	t.runs = append(t.runs, run)
 	from, newer := len(t.runs)-1, int64(0)
 	for i := from - 1; i >= 0; i-- {
-		if newer += t.runs[i+1].Size; t.runs[i].Size <= newer || t.runs[i].File == "" {
+		newer += t.runs[i+1].Size
+		if t.runs[i].Size <= newer || t.runs[i].File == "" {
 			from = i
 		}
 	}

@@ -88,7 +88,9 @@ func (w *Writer) add(level int, key []byte, stamp int64, piece []byte) {
 	data := binary.AppendUvarint(binary.AppendUvarint(b.data, uint64(shared)), uint64(len(key)-shared))
 	data = binary.AppendVarint(append(data, key[shared:]...), stamp-b.stamp)
 	b.data = append(binary.AppendUvarint(data, uint64(len(piece))), piece...)
-	b.key, b.stamp, b.records = append(b.key[:shared], key[shared:]...), stamp, b.records+1
+	b.key = append(b.key[:shared], key[shared:]...)
+	b.stamp = stamp
+	b.records = b.records + 1
 }
 
 func (w *Writer) place(data []byte) block {
