@@ -68,7 +68,7 @@ var build = sync.OnceValues(func() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(root, "build", "test")
+	dir = filepath.Join(root, "build", "test")
 	flag := "-race=false"
 	cgo := "CGO_ENABLED=0"
 	if Race() {

@@ -3,7 +3,9 @@ package codec
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"path"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -15,21 +17,20 @@ const (
 	HadoopLz4    Codec = "lz4 or Hadoop lz4"
 )
 
+var unsignedByEnding = map[string]Codec{
+	".br": Brotli, ".deflate": Zlib, ".zz": Zlib, ".zlib": Zlib, ".snappy": HadoopSnappy, ".lz4": HadoopLz4,
+}
+
+// MrcatEndings returns those of the files that only mrcat decompresses.
+func MrcatEndings() []string {
+	return append(slices.Collect(maps.Keys(unsignedByEnding)), Xz.Extension(), Bzip2.Extension())
+}
+
 // Promised returns the codec of a file whose first bytes are no signature, as far as its name tells. If the codec
 // has one, the file is damaged. Text stays text under any name, since a browser may unpack what it downloads.
 // isWhole says that the head is all of the file, and isUTF8 that its text would be.
 func Promised(name string, head []byte, isWhole, isUTF8 bool) Codec {
-	promised := OfName(name)
-	switch path.Ext(name) {
-	case ".br":
-		promised = Brotli
-	case ".deflate", ".zz", ".zlib":
-		promised = Zlib
-	case ".snappy":
-		promised = HadoopSnappy
-	case ".lz4":
-		promised = HadoopLz4
-	}
+	promised := cmp.Or(unsignedByEnding[path.Ext(name)], OfName(name))
 	const shortestSignature = 4
 	isCutShort := isWhole && len(head) < shortestSignature && !bytes.HasSuffix(head, []byte("\n"))
 	if promised == Plain || !isCutShort && isText(head, isUTF8) {

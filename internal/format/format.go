@@ -95,6 +95,16 @@ func Names() (readable, writable []string) {
 	return readable, writable
 }
 
+// MrcatNames returns those of the formats for which a tool may call mrcat.
+func MrcatNames() (names []string) {
+	for _, f := range formats {
+		if f.isBinary() {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
 // BinaryNames returns those of the Binary formats that can be read.
 func BinaryNames() (names []string) {
 	for _, f := range formats {

@@ -129,6 +129,15 @@ func (b *Bundle) Copy(index int, w io.Writer) error {
 	return store.ReadFile(b.paths[index], pipe.CopyTo(w))
 }
 
+// Head returns the first bytes of the file with an index. It has none if that is a directory, or cannot be read.
+func (b *Bundle) Head(index int, size int64) (head []byte) {
+	_ = store.ReadFile(b.paths[index], func(file io.Reader) (err error) { // a fault is met again when it is shipped
+		head, err = io.ReadAll(io.LimitReader(file, size))
+		return err
+	})
+	return head
+}
+
 // Hash identifies the names, modes and contents.
 func (b *Bundle) Hash() string {
 	digest := sha256.New()

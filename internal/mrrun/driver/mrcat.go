@@ -5,24 +5,31 @@ import (
 	"slices"
 	"strings"
 
+	"mrtools/internal/codec"
+	"mrtools/internal/format"
+	"mrtools/internal/launch"
 	"mrtools/internal/script"
 )
 
-// needsMrcat reports whether a task may want mrcat, which is too large to ship to every job. A user's command may
-// call it in any way, so any mention counts.
+// needsMrcat reports whether a task may want mrcat, which is too large to ship to every job.
 func (r *run) needsMrcat() bool {
-	const mostScript = 64 << 10
-	var text strings.Builder
-	fmt.Fprintln(&text, r.Inputs, r.With, r.Given)
+	const largestScript = 64 << 10
 	for index, file := range r.files.Files {
-		fmt.Fprintln(&text, file.Name)
-		if !file.Mode.IsDir() && file.Size <= mostScript {
-			_ = r.files.Copy(index, &text) // one that cannot be read fails when it is shipped
+		head := r.files.Head(index, largestScript)
+		isScript := file.Size <= largestScript
+		if codec.MayNeedMrcat(file.Name, head) || mayCallMrcat(file.Name) || isScript && mayCallMrcat(string(head)) {
+			return true
 		}
 	}
-	mentions := func(text string, words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-	}
-	// The operands of a list's tasks are not known yet.
-	return mentions(text.String(), "mrcat", "s3://", "parquet", "xlsx", "--encoding", ".xz", ".lz4") || mentions(r.Each, script.Tools...) || r.plan.MayNeedMrcat()
+	hasUnknownOperands := mentions(r.Each, script.Tools)
+	return hasUnknownOperands || mayCallMrcat(fmt.Sprint(r.Inputs, r.With, r.Given)) || r.plan.MayNeedMrcat()
+}
+
+// mayCallMrcat takes any mention for a call, since a user's command may make one in any way.
+func mayCallMrcat(text string) bool {
+	return mentions(text, slices.Concat([]string{launch.Mrcat, "s3://", "--encoding"}, format.MrcatNames(), codec.MrcatEndings()))
+}
+
+func mentions(text string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
