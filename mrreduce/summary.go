@@ -30,8 +30,8 @@ type timeValue struct {
 // add takes each distinct value once, in byte order, with how often it occurred.
 func (s *summary) add(value []byte, count uint64, times *window.Parser) {
 	isFirst := s.count == 0
-	s.count = s.count + count
-	s.distinct = s.distinct + 1
+	s.count += count
+	s.distinct++
 	s.lastText = append(s.lastText[:0], value...)
 	if isFirst {
 		s.firstText = bytes.Clone(value)

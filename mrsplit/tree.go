@@ -176,7 +176,7 @@ func (t *tree) finish(l *leaf) error {
 			}
 			output := t.Input.Output()
 			output.Threads = threads
-			output.Budget = output.Budget / int64(min(t.Threads, len(t.used)))
+			output.Budget /= int64(min(t.Threads, len(t.used)))
 			output.IsPart = true
 			return output.Write(out, func(sink *format.Sink) error {
 				sink.Begin(t.columns)

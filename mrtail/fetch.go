@@ -219,9 +219,9 @@ func (f *fetcher) offer(sink follow.Sink) error {
 		if err := sink.Lines(lines); err != nil {
 			return err
 		}
-		b.Offset = b.Offset + int64(len(lines))
-		room = room - int64(len(lines))
-		f.Lines = f.Lines + countLines(lines)
+		b.Offset += int64(len(lines))
+		room -= int64(len(lines))
+		f.Lines += countLines(lines)
 		if len(lines) < len(block.Data) {
 			return errFull
 		}

@@ -56,8 +56,8 @@ func (p *pending) dropCRs(batch *os.File, out io.Writer) (*pending, error) {
 			return nil, err
 		}
 		plain.Pieces[i].Size = size
-		plain.Lines.Size = plain.Lines.Size + size
-		from = from + stored.Size
+		plain.Lines.Size += size
+		from += stored.Size
 	}
 	return &plain, buffered.Flush()
 }

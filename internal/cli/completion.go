@@ -49,9 +49,9 @@ func zshCompletion(tool string, options []Option) string {
 			if len(option.Choices) > 0 {
 				action = "(" + strings.Join(option.Choices, " ") + ")"
 			}
-			short = short + "+"
-			long = long + "="
-			tail = tail + ":" + escape(option.Value) + ":" + action
+			short += "+"
+			long += "="
+			tail += ":" + escape(option.Value) + ":" + action
 		}
 		if option.Short != 0 {
 			fmt.Fprintf(&script, "  %s \\\n", hint.Quote(short+tail))

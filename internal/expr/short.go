@@ -28,9 +28,9 @@ func readShortPortable(data []byte, spans []Span, units, scales []int64, seen *s
 			size, scale = 0, notShort
 		}
 		units[i], scales[i] = size*int64(1-2*negative), int64(scale)
-		bound = bound | uint64(size)
-		anyScale = anyScale | int64(scale)
-		everyScale = everyScale & int64(scale)
+		bound |= uint64(size)
+		anyScale |= int64(scale)
+		everyScale &= int64(scale)
 	}
 	*seen = shortSummary{bound, anyScale, everyScale}
 }

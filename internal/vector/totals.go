@@ -9,7 +9,7 @@ type Totals struct{ Sum, Least, Greatest int64 }
 func TotalsOf(values []int64) Totals {
 	t := Totals{Least: math.MaxInt64, Greatest: math.MinInt64}
 	for _, n := range t.addVectors(values) {
-		t.Sum = t.Sum + n
+		t.Sum += n
 		t.Least = min(t.Least, n)
 		t.Greatest = max(t.Greatest, n)
 	}

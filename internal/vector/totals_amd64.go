@@ -15,7 +15,7 @@ func (t *Totals) addVectors(values []int64) (rest []int64) {
 	var each [3][lanes]int64
 	totalsAVX512(&each, values[:whole])
 	for i := range lanes {
-		t.Sum = t.Sum + each[0][i]
+		t.Sum += each[0][i]
 		t.Least = min(t.Least, each[1][i])
 		t.Greatest = max(t.Greatest, each[2][i])
 	}

@@ -116,7 +116,7 @@ func (t *tracked) deliver(walk *lines, cursor *Cursor, piece *Piece, start int64
 	cursor.Mark = mark
 	cursor.Ahead = Mark{}
 	cursor.Lines = after
-	cursor.Pass = cursor.Pass - passed
+	cursor.Pass -= passed
 	t.advanced = true
 	return nil
 }

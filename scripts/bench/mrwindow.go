@@ -73,8 +73,8 @@ func (j windowJob) row(keys, budget string) row {
 		peers: []peer{duckdb("", fmt.Sprintf(j.sql, readLedger)), polarsQuery(scanLedger + j.frame)},
 	}
 	if budget != "" {
-		r.name = r.name + ", at -S" + budget
-		r.ours = r.ours + " -S" + budget
+		r.name += ", at -S" + budget
+		r.ours += " -S" + budget
 		r.atLeast = 2
 		r.maxMiB = 64 + 32
 	}

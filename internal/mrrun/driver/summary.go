@@ -43,8 +43,8 @@ func (s *summary) addAttempt(kind job.Kind, span trace.Span) {
 
 func (s *summary) addResult(kind job.Kind, result *job.Result) {
 	p := &s.phases[kind]
-	p.read = p.read + result.Read
-	p.written = p.written + result.Output.Size
+	p.read += result.Read
+	p.written += result.Output.Size
 	p.largest = max(p.largest, result.Read)
 	for name, amount := range result.Counters {
 		s.counters[name] += amount

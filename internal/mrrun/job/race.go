@@ -27,9 +27,9 @@ func (p pace) expected(size int64) time.Duration {
 // Succeeded tells the scheduler how fast a host is.
 func (t Try) Succeeded(now time.Time) {
 	p := &t.Host.paces[t.Kind]
-	p.took = p.took + now.Sub(t.Began)
-	p.size = p.size + t.Size
-	p.count = p.count + 1
+	p.took += now.Sub(t.Began)
+	p.size += t.Size
+	p.count++
 }
 
 // Race starts a second attempt at the oldest task that a free slot of another host would have finished well before now.

@@ -95,8 +95,8 @@ func (c candidates) countDigits(fields *vector.Texts) candidates {
 // merge returns the candidates that both leave.
 func (c candidates) merge(other candidates) candidates {
 	c.whole, c.decimals = max(c.whole, other.whole), max(c.decimals, other.decimals)
-	c.spellings.written = c.spellings.written | other.spellings.written
-	c.spellings.shorter = c.spellings.shorter | other.spellings.shorter
+	c.spellings.written |= other.spellings.written
+	c.spellings.shorter |= other.spellings.shorter
 	c.types = slices.DeleteFunc(slices.Clone(c.types), func(t Type) bool {
 		return !slices.Contains(other.types, t) || c.spellings.ruleOut(t) || t.isOpen && c.whole+c.decimals > t.size
 	})

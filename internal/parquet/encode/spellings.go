@@ -44,8 +44,8 @@ func (c candidates) noteSpellings(fields *vector.Texts) candidates {
 			for needed > 0 && field[digits+needed-1] == '0' {
 				needed--
 			}
-			s.written = s.written | 1<<min(decimals, most)
-			s.shorter = s.shorter | (1<<min(decimals, most) - 1<<min(needed, most))
+			s.written |= 1 << min(decimals, most)
+			s.shorter |= 1<<min(decimals, most) - 1<<min(needed, most)
 		case digits == 0 && len(field) > 0 && string(field) != "0", digits == 1 && field[0] == '-':
 			s.written |= 1
 		}

@@ -88,7 +88,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 		*lines = append(*lines, rest[:size]...)
 		rest = rest[size:]
-		w.rows = w.rows + rows
+		w.rows += rows
 		if isFull {
 			w.endGroup()
 		}
@@ -115,7 +115,7 @@ func (w *Writer) measure(text []byte) (size, rows int, isFull bool) {
 func (w *Writer) endGroup() {
 	g := &group{firstRow: w.written + 1, rows: w.rows}
 	w.groups = append(w.groups, g)
-	w.written = w.written + int64(w.rows)
+	w.written += int64(w.rows)
 	w.rows = 0
 	w.filling.lines = slices.Grow(w.filling.lines, memory.Padding)
 	w.start(g, func(with *worker) error { return with.encodeGroup(g) })
@@ -234,7 +234,7 @@ func (w *Writer) writeFile(types []Type) (err error) {
 			c.meta.PathInSchema = []string{w.declared[i].Name}
 			c.meta.DataPageOffset = offset + c.meta.DataPageOffset
 			stored.Columns = append(stored.Columns, format.ColumnChunk{MetaData: c.meta})
-			offset = offset + int64(len(buffer))
+			offset += int64(len(buffer))
 			stored.TotalByteSize += c.meta.TotalUncompressedSize
 		}
 		stored.TotalCompressedSize = offset - stored.FileOffset

@@ -90,7 +90,7 @@ func (w *Writer) add(level int, key []byte, stamp int64, piece []byte) {
 	b.data = append(binary.AppendUvarint(data, uint64(len(piece))), piece...)
 	b.key = append(b.key[:shared], key[shared:]...)
 	b.stamp = stamp
-	b.records = b.records + 1
+	b.records++
 }
 
 func (w *Writer) place(data []byte) block {
