@@ -210,7 +210,11 @@ func (m *model) rotateOnce() {
 }
 
 func (m *model) pollAll(compare bool) {
-	m.script(m.sync, "")
+	if m.sync != "" {
+		// A file that is mirrored in the tick of its last write looks like one that was written here and moved into place.
+		m.step("sync")
+		m.script(m.sync, "")
+	}
 	m.step("poll")
 	for _, r := range m.readers {
 		got, err := r.poll(m)
@@ -221,7 +225,7 @@ func (m *model) pollAll(compare bool) {
 		if err != nil || compare && got != want {
 			brief := strings.NewReplacer(m.head+"\x00", "", "# the same banner\n", "#", "\n", ",")
 			m.Fatalf("%s (patient: %t, limit: %d), after %q: %v\n got %s\nwant %s\n%s", r.operand, r.options.Patient, r.options.Limit, m.steps, err, brief.Replace(got), brief.Replace(want),
-				m.run("ls", "-liR", "--full-time"))
+				m.run("find", ".", "-type", "f", "-exec", "stat", "-c", "%i %s born %w, written %y, changed %z %n", "{}", "+"))
 		}
 	}
 	m.want.Reset()

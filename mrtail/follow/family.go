@@ -158,11 +158,12 @@ func (f *family) hasNamedCopy(s *survey) bool {
 	})
 }
 
-// isBetweenRotations reports whether the source has been rotated several times to names that it had to learn, and so
-// is expected back.
+// isBetweenRotations reports whether the source has been rotated to names that it had to learn, and so is expected
+// back. A file that was moved just once, to a name with no serial, has more likely been put away for good.
 func (f *family) isBetweenRotations() bool {
 	hasGivenUp := !f.Missing.IsZero() && time.Since(f.Missing) > forgetAfter
-	return len(f.Patterns) > 0 && (len(f.Cursors) > 1 || f.Forgotten != 0) && !hasGivenUp
+	hasSeveralCopies := len(f.Cursors) > 1 || f.Forgotten != 0
+	return len(f.Patterns) > 0 && (f.Scheme != "" || hasSeveralCopies) && !hasGivenUp
 }
 
 // remember notes what has to change before the next scan is needed.

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -22,7 +23,9 @@ func (m *matching) isHistory(f *entry) bool {
 
 // wasWrittenBeforeStart reports whether a file was made here, and had its last line, before the first poll.
 func (m *matching) wasWrittenBeforeStart(f *entry) bool {
-	return f.birth != 0 && max(f.birth, f.stamp.Modified) < m.since && !m.isFuture(m.since)
+	// rsync --inplace keeps a file's birth, and gives it a time that may be from before the last transfer.
+	isWrittenOver := slices.ContainsFunc(m.cursors, func(c Cursor) bool { return f.is(&c) && !f.hasTimeOf(&c) })
+	return f.birth != 0 && max(f.birth, f.stamp.Modified) < m.since && !m.isFuture(m.since) && !isWrittenOver
 }
 
 // isUnchangedSinceStart reports whether a file was there as it is before the first poll, so that no rotation has made it.
@@ -44,7 +47,8 @@ func (m *matching) followsRotation(f *entry) bool {
 	if isChronological(f.serial) {
 		return order > 0
 	}
-	return f.usual && order < 0
+	isUsualElsewhere := slices.Contains(usualBases(filepath.Base(f.path)), filepath.Base(string(m.current.Path))) // as under olddir
+	return (f.usual || isUsualElsewhere) && order < 0
 }
 
 // mayBeForgotten reports whether a copy may have been read so long ago that its mark is no longer remembered.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"mrtools/internal/input"
 	"mrtools/internal/record"
@@ -51,6 +52,7 @@ type settings struct {
 	method        method
 	packing       packing
 	mirror        mirror
+	remoteClock   time.Duration // how far the mirrored host is ahead. One that is behind also stands for a late transfer.
 	keep          int
 	header        string
 	padding       int
@@ -74,8 +76,10 @@ const (
 // rareSeeds make histories that the first seeds do not.
 var rareSeeds = []uint64{
 	22920, 38848, // a copy from before the first run goes while it waits to be read
-	28078, // an empty backup has a compressed twin
-	39302, // a mirror writes over a copy that had only a header
+	28078,     // an empty backup has a compressed twin
+	39302,     // a mirror writes over a copy that had only a header
+	3400,      // a late mirror writes new lines over history in olddir
+	595, 2029, // a glob's live file is missing for over a minute after its first rotation
 }
 
 // TestTheRotationModel runs many more seeds with: go test ./mrtail/follow -run RotationModel -parallel 32 -seeds 20000
@@ -110,7 +114,7 @@ func newModel(t *testing.T, seed uint64) *model {
 		padding: pick(rng, 0, 0, 700),
 		operand: pick(rng, "app.log", "app.log", "*", "*.log", "app.log*"),
 		ticks:   rng.IntN(2) == 0, backups: rng.IntN(3) == 0, follows: rng.IntN(2) == 0, head: rng.IntN(2) == 0,
-		limit: pick[int64](rng, 0, 0, 30),
+		limit: pick[int64](rng, 0, 0, 30), remoteClock: []time.Duration{time.Hour, -time.Hour, 0}[seed%3],
 	}}
 	m.dir = filepath.Join(m.root, "logs")
 	m.must(os.MkdirAll(filepath.Join(m.dir, "old"), 0o777))

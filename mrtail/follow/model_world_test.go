@@ -202,9 +202,8 @@ func (m *model) convert(g *generation, to string, content []byte, keepsTime bool
 }
 
 func (m *model) copyTime(from, to string) {
-	info, err := os.Stat(from)
-	m.must(err)
-	m.must(os.Chtimes(to, info.ModTime(), info.ModTime()))
+	modified := m.timeOf(from)
+	m.must(os.Chtimes(to, modified, modified))
 }
 
 // backUp copies the live file, as cp or cp -p does.
@@ -250,13 +249,14 @@ func (m *model) synchronize() {
 		}
 		to := filepath.Join(m.dir, strings.TrimPrefix(from, m.origin("")))
 		content, err := os.ReadFile(from)
-		if old, oldErr := os.ReadFile(to); oldErr != nil || !bytes.Equal(old, content) || !m.haveSameTime(from, to) {
+		modified := m.timeOf(from).Add(m.remoteClock)
+		if old, oldErr := os.ReadFile(to); oldErr != nil || !bytes.Equal(old, content) || !modified.Equal(m.timeOf(to)) {
 			written := to
 			if m.mirror == mirrorRenames {
 				written = filepath.Join(filepath.Dir(to), ".partial")
 			}
 			m.must(os.WriteFile(written, content, 0o666))
-			m.copyTime(from, written)
+			m.must(os.Chtimes(written, modified, modified))
 			m.must(os.Rename(written, to))
 		}
 		return err
@@ -269,10 +269,8 @@ func (m *model) synchronize() {
 	}))
 }
 
-func (m *model) haveSameTime(a, b string) bool {
-	first, err := os.Stat(a)
+func (m *model) timeOf(path string) time.Time {
+	info, err := os.Stat(path)
 	m.must(err)
-	second, err := os.Stat(b)
-	m.must(err)
-	return first.ModTime().Equal(second.ModTime())
+	return info.ModTime()
 }

@@ -155,7 +155,7 @@ func (m *matching) isRemade(c *Cursor, f *entry) bool {
 		isNewByName := f.isOrderedByName && !m.hasOnlyGrown() && m.followsLaterFile(c, f)
 		return !isNewByName && !m.isOnlyHomeOfLive(c, f)
 	}
-	isFreshlyPacked := justPacked && !f.isBackdated()
+	isFreshlyPacked := justPacked && !f.hasGivenTime()
 	mayHaveMoved := m.hasMoved && !c.remembered
 	return (isFreshlyPacked || c.Unread || mayHaveMoved) && !m.followsLaterFile(c, f)
 }
@@ -196,7 +196,7 @@ func (m *matching) isOnlyHomeOfLive(c *Cursor, f *entry) bool {
 		return false
 	case m.sameLive && m.inPlace && !m.live.isRewritten(m.current):
 		return false
-	case !m.sameLive && (!f.isBackdated() || m.live != nil && m.live.isBackdated()): // all has been copied anew
+	case !m.sameLive && (!f.hasGivenTime() || m.live != nil && m.live.hasGivenTime()): // all has been copied anew
 		return false
 	}
 	return !slices.ContainsFunc(m.copies, func(other *entry) bool {
@@ -281,7 +281,7 @@ func (m *matching) isStillLive(c *Cursor, f *entry) bool {
 	if !c.Role.isLive() || f != m.live || !f.holds(c.evidence()) {
 		return false
 	}
-	isMirrored := f.isBackdated() || f.hasTimeOf(c) || m.hasMoved
+	isMirrored := f.hasGivenTime() || f.hasTimeOf(c) || m.hasMoved
 	isTelling := !c.isBlank() && !c.Superseded && !m.isTitle(c, f) && !m.isCommon(c.evidence(), f)
 	return f.is(c) || isMirrored || isTelling
 }

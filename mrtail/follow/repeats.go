@@ -70,7 +70,7 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 	hasPassingName := areCopies && !original.isSerial() && (m.decided[original] != nil || !isWhole)
 	switch {
 	case f == m.held && original == m.live:
-		return original.isBackdated() || !m.isCommon(end, f, original)
+		return original.hasGivenTime() || !m.isCommon(end, f, original)
 	case hasPassingName && (m.isNewestOfSeries(f) || !m.isCommon(end, f, original)):
 		return true
 	case !m.isMain(f), plainName(original.path) == plainName(f.path):
@@ -97,15 +97,15 @@ func (m *matching) wasCopiedFrom(f, original *entry) bool {
 func (m *matching) wasFinishedBefore(f, other *entry) bool {
 	wasLive := other == m.live || other == m.rotation && other.is(m.current)
 	wasSeenEarlier := other == m.live && m.sameLive && f.wasWrittenSince(m.current) // as a mirror's is, whatever its birth
-	return wasLive && !wasSeenEarlier && !other.isBackdated() && f.stamp.Modified < other.birth
+	return wasLive && !wasSeenEarlier && !other.hasGivenTime() && f.stamp.Modified < other.birth
 }
 
 func (m *matching) wasCopiedFromLive(f *entry, end Mark, isWhole bool) bool {
-	packedLater := f.compressed && !f.isBackdated() && !m.sameLive
+	packedLater := f.compressed && !f.hasGivenTime() && !m.sameLive
 	if isWhole { // a live file that has been written to since, and has not grown, was truncated first
 		return !packedLater && (m.live.stamp.Modified <= f.stamp.Modified || m.sameLive && !end.isShort())
 	}
-	mayBeUnderWay := !f.compressed && !m.live.isBackdated() && m.isNewestOfSeries(f)
+	mayBeUnderWay := !f.compressed && !m.live.hasGivenTime() && m.isNewestOfSeries(f)
 	if !mayBeUnderWay {
 		return !m.isCommon(end, f, m.live)
 	}

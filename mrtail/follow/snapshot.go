@@ -68,8 +68,11 @@ type text interface {
 // is reports whether the file is the very one in which the cursor was made, as far as the system tells.
 func (f *entry) is(c *Cursor) bool { return c.isIn(f.stamp.Inode, f.birth) }
 
-// isBackdated reports whether the file was given the time of another, as by gzip, rsync -t or cp -p.
-func (f *entry) isBackdated() bool { return f.stamp.Modified < f.birth }
+// hasGivenTime reports whether the file was given the time of another, as by gzip, rsync -t or cp -p. No write can
+// come before its birth, nor after the last change of its inode. The second shows a mirror of a host whose clock is ahead.
+func (f *entry) hasGivenTime() bool {
+	return f.stamp.Modified < f.birth || f.stamp.Modified > f.changed
+}
 
 // isRewritten reports whether a cursor's own file has been written to, and yet has not grown.
 func (f *entry) isRewritten(c *Cursor) bool {
