@@ -97,13 +97,15 @@ func (j *join) narrowBuckets(p *probe, first int, t *table) {
 	n := 0
 	for i := range buckets {
 		b, hash := &buckets[i], group[i].hash
-		b.narrow(slots, hash)
-		if int(group[i].keyLen) <= j.missing.longestKey && !j.canMatch(group[i].key()) {
-			b.from = b.to
+		// Else the table has no missing key that could match: see dropUseless.
+		if j.keepsRight && int(group[i].keyLen) <= j.missing.longestKey && !j.canMatch(group[i].key()) {
+			b.to = b.from
+			continue
 		}
 		if !far {
 			continue
 		}
+		b.narrow(slots, hash)
 		for _, s := range slots[b.from:min(b.to, b.from+fetchedMatches)] {
 			p.units[n%len(places)], places[n%len(places)] = s.unit, s.unit/2
 			if s.hash == hash {

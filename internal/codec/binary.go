@@ -65,7 +65,7 @@ var signatures = []signature{
 	{0, "\x7fELF", "a program", takeBytes},
 }
 
-func (s signature) matches(head []byte) bool {
+func (s *signature) matches(head []byte) bool {
 	return len(head) > s.offset && head[s.offset] == s.mark[0] && bytes.HasPrefix(head[s.offset:], []byte(s.mark))
 }
 
@@ -89,14 +89,14 @@ func identify(name string, head []byte) (signature, bool) {
 	switch {
 	case IsWorkbook(name, head):
 		return signature{what: "an xlsx or other Office file", remedy: "read a workbook with mrmap --from xlsx FILE"}, true
-	case IsZip(head) && (signature{offset: memberName, mark: "mimetype"}).matches(head):
+	case IsZip(head) && (&signature{offset: memberName, mark: "mimetype"}).matches(head):
 		return signature{what: "an ods or other OpenDocument file", remedy: saveAsXLSX}, true
 	case bytes.HasPrefix(head, []byte("ORC")) && (strings.HasSuffix(name, ".orc") || bytes.HasPrefix(head[min(4, len(head)):], []byte{0, 0})):
 		return signature{what: "an ORC file", remedy: exportData}, true
 	}
-	for _, s := range signatures {
-		if s.matches(head) {
-			return s, true
+	for i := range signatures {
+		if signatures[i].matches(head) {
+			return signatures[i], true
 		}
 	}
 	return signature{}, false
@@ -114,7 +114,7 @@ func IsWorkbook(name string, head []byte) bool {
 		return false
 	}
 	for _, member := range []string{"[Content_Types].xml", "_rels/", "docProps/", "xl/"} {
-		if (signature{offset: memberName, mark: member}).matches(head) {
+		if (&signature{offset: memberName, mark: member}).matches(head) {
 			return true
 		}
 	}

@@ -4,7 +4,6 @@
 package format
 
 import (
-	"slices"
 
 	"mrtools/internal/record"
 )
@@ -75,12 +74,17 @@ var formats = []format{
 }
 
 // find returns the zero format for "", which is the tools' own lines.
-func find(name string) format {
-	if i := slices.IndexFunc(formats, func(f format) bool { return f.name == name }); i >= 0 {
-		return formats[i]
+func find(name string) *format {
+	for i := range formats {
+		if formats[i].name == name {
+			return &formats[i]
+		}
 	}
-	return format{}
+	return &plainLines
 }
+
+// plainLines has no name, and no traits.
+var plainLines format
 
 // Names returns the values of --from, and those of --to.
 func Names() (readable, writable []string) {

@@ -22,7 +22,7 @@ func bareEnding(name string) string {
 	return path.Ext(name)
 }
 
-func ofEnding(name string) format { return find(endings[bareEnding(name)]) }
+func ofEnding(name string) *format { return find(endings[bareEnding(name)]) }
 
 // OfText returns the format of text that the name of an input gives, or "".
 func OfText(name string) string {

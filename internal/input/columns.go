@@ -27,7 +27,7 @@ func (r *Reader) First() (*record.Origin, error) {
 
 func (r *Reader) newOrigin(name string) *record.Origin {
 	origin := &record.Origin{Name: name, Format: r.Format, Dialect: record.Dialect{Raw: r.Raw, Nulls: r.Nulls}, Skips: r.Skips}
-	origin.Use, origin.Rewriting = r.use, r.rewriting()
+	origin.Use, origin.Rewriting = r.use, func() []string { return r.rewriting() }
 	if r.Names != nil {
 		origin.SetHeader(record.Made(schema.Untyped(r.Names...), r.Format.Separator).Heading())
 	}

@@ -62,8 +62,12 @@ func (o *Origin) BadValue(line []byte, column int, value []byte, cause error) er
 
 // numeralRemedy names each reading of a number with marks that only mrmap can take out.
 func (o *Origin) numeralRemedy(column int, value []byte) string {
+	command := []string{"mrmap"}
+	if o.Rewriting != nil {
+		command = append(command, o.Rewriting()...)
+	}
 	convert := func(option string) string {
-		return "pass the input through " + strings.Join(slices.Concat([]string{"mrmap"}, o.Rewriting, []string{option, o.spelling(column)}), " ")
+		return "pass the input through " + strings.Join(slices.Concat(command, []string{option, o.spelling(column)}), " ")
 	}
 	var readings []string
 	grouped, isGrouped := decimal.Thousands.AppendPlain(nil, value)

@@ -55,8 +55,8 @@ type Head struct {
 
 	// Convert, if not nil, makes a line of First, which is then in a format that names its own fields.
 	Convert func(stored []byte) []byte
-	// Rewriting is the options with which mrmap reads this input and writes its like.
-	Rewriting []string
+	// Rewriting, if not nil, returns the options with which mrmap reads this input and writes its like.
+	Rewriting func() []string
 	// NameRemedy, if not nil, is the format's advice on a name that it does not have.
 	NameRemedy func(name string) string
 }

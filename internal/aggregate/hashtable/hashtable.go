@@ -179,7 +179,7 @@ func (h *Table) findInStages(rows []uint32, data []byte, keys []expr.Span) {
 	if !h.isCached() && len(keys) > 0 {
 		h.prefetchRows(rows[:len(keys)], keys[0])
 	}
-	doubtful := h.unproven(rows, hashed)
+	doubtful := h.unproven(rows, hashed, data, keys)
 	places = vector.Gather(places, places, doubtful)
 	memory.Prefetch(h.slots, places, 1) // a full bucket sends the search on to the next
 	for at, i := range doubtful {
@@ -200,8 +200,8 @@ func (h *Table) prefetchRows(rows []uint32, sample expr.Span) {
 	memory.Prefetch(h.Rows.Words, rows, end-1)
 }
 
-// unproven returns the indexes of the rows whose two words do not prove that they have their keys.
-func (h *Table) unproven(rows []uint32, hashed []HashedKey) []uint32 {
+// unproven returns the indexes of the rows that do not have their keys.
+func (h *Table) unproven(rows []uint32, hashed []HashedKey, data []byte, keys []expr.Span) []uint32 {
 	indexes := vector.Resize(&h.doubtful, len(hashed))
 	count := 0
 	stored := h.Rows.Bytes
@@ -212,10 +212,13 @@ func (h *Table) unproven(rows []uint32, hashed []HashedKey) []uint32 {
 		return indexes
 	}
 	for i, row := range rows[:len(hashed)] {
-		p, isLong := &hashed[i], hashed[i].high>>63
+		p := &hashed[i]
 		differs := (memory.Word(stored, 8*int(row)-16) ^ p.low) | (memory.Word(stored, 8*int(row)-8) ^ p.high)
+		if p.high >= longMark && differs == 0 && string(h.Key(row)) != string(data[keys[i].From:keys[i].To]) {
+			differs = 1
+		}
 		indexes[count] = uint32(i)
-		count += int((differs|-differs)>>63 | isLong)
+		count += int((differs | -differs) >> 63)
 	}
 	return indexes[:count]
 }
