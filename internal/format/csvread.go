@@ -33,13 +33,13 @@ func (r *csvReader) NewStage() record.Stage {
 		if escaped := record.EscapePictures(in.Data); len(escaped) > len(in.Data) {
 			in.Data = slices.Grow(escaped, 2*memory.Padding)
 		}
-		if r.marksEmpty {
-			c.markQuotedEmpty(in.Data, in.Origin)
-		}
 		// Whoever picks fields from the rows also checks their widths.
 		if origin := in.Origin; !origin.Use.All && !origin.Spaced && record.IsPlainCSV(in.Data, origin.Delimiter) {
 			record.Replace(in.Data, origin.Delimiter, '\t')
 			return record.ErrUnchanged
+		}
+		if r.marksEmpty {
+			c.markQuotedEmpty(in.Data, in.Origin)
 		}
 		if !in.Origin.Spaced && c.convertRegular(in, out) {
 			return nil

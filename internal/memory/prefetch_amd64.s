@@ -34,6 +34,7 @@ next:
 	MOVQ       (SI), AX
 	MOVWLZX    AX, DX
 	SHRQ       $16, AX
+	ADDQ       $31, DX // Move32 reads that far beyond the end
 	CMPQ       DX, R8
 	CMOVQGT    R8, DX
 	PREFETCHT0 (AX)
