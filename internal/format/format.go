@@ -4,7 +4,6 @@
 package format
 
 import (
-
 	"mrtools/internal/record"
 )
 
