@@ -195,7 +195,8 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":"x\t\"\\\/\u00e9\ud83d\ude00","b":[1,{"a":2}]}`, ` { "\u0061" : -1.50E+3 , "a" : [ true , null ] } `, `{"a":null}`, `{}`,
 		`{"a":01}`, `{"a":1.}`, `{"a":"\x"}`, `{"a":"\u12g4"}`, `{"a":tru}`, `{"a":1,}`, `{"a":[1,]}`, `{"a":1}}`, `{"a" 1}`, `{"a":"`, "{\"a\":\"\t\"}", `{"a":-}`, `null`,
-		`{"a":1} "`, `{"a":1}[`, `{"a":1} t`, `{"a":1}x`, "{}\x00",
+		`{"a":1} "`, `{"a":1}[`, `{"a":1} t`, `{"a":1}x`, "{}\x00", `{}00`, `{}x{"a":1}`,
+		`{"a":1},`, `[{"a":1}, {"a":2}]`, `[]`, `{"a":1} {"a":2}`, "{\f0", `{} {"b":0}`,
 	} {
 		f.Add(seed)
 	}
@@ -203,27 +204,55 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 		if strings.Contains(line, "\n") || strings.TrimSpace(line) == "" || !utf8.ValidString(line) {
 			return
 		}
+		objects := naiveObjects(line, " \t\r")
 		got, err := mapText(t, Config{Input: through("json", "", "").Input, Fields: "a"}, `{"a":0}`+"\n"+line+"\n")
-		if same, sameErr := mapText(t, through("json", "json", ""), line+"\n"); (err == nil) != (sameErr == nil) || err == nil && same != line+"\n" {
-			t.Fatalf("as JSON again it is %q and %v, but the error with -f is %v", same, sameErr, err)
-		}
-		if all, allErr := mapText(t, through("json", "", ""), line+"\n"); (err == nil) != (allErr == nil) || err == nil && strings.Count(all, "\n") != 1 {
-			t.Fatalf("all fields are %q and %v, but the error with -f is %v", all, allErr, err)
-		}
-		var object map[string]json.RawMessage
-		if valid := json.Unmarshal([]byte(line), &object) == nil && object != nil; valid != (err == nil) {
+		if valid := objects != nil; valid != (err == nil) {
 			t.Fatalf("valid is %v, but the error is %v", valid, err)
 		}
-		var compact bytes.Buffer
-		_ = json.Compact(&compact, object["a"]) // it fails only if there is none
-		want := compact.String()
-		if text := ""; json.Unmarshal(object["a"], &text) == nil {
-			want = text
+		want := "0\n"
+		for _, object := range objects {
+			want += pictured.Replace(naiveJSONText(object["a"])) + "\n"
 		}
-		if halfPair := strings.ContainsRune(want, utf8.RuneError); err == nil && !halfPair && got != "0\n"+pictured.Replace(want)+"\n" {
+		if halfPair := strings.ContainsRune(want, utf8.RuneError); err == nil && !halfPair && got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+
+		// By itself, a line may also be a document, with brackets and commas between its objects.
+		inDocument := naiveObjects(line, " \t\r,[]")
+		for _, to := range []string{"", "json"} {
+			alone, err := mapText(t, through("json", to, ""), line+"\n")
+			hasNewField := to == "" && len(objects) > 1 && strings.Contains(fmt.Sprint(err), "a field that the first record lacks")
+			refusesGood := err != nil && objects != nil && !hasNewField
+			miscounts := err == nil && (inDocument == nil || strings.Count(alone, "\n") != len(inDocument))
+			changes := to == "json" && len(objects) == 1 && alone != line+"\n"
+			if refusesGood || miscounts || changes {
+				t.Errorf("by itself, to %q, it gives %q and %v", to, alone, err)
+			}
+		}
 	})
+}
+
+// naiveObjects returns the objects of a line, or nil if it has anything else but the characters between.
+func naiveObjects(line, between string) []map[string]json.RawMessage {
+	objects := []map[string]json.RawMessage{}
+	for line = strings.TrimLeft(line, between); line != ""; {
+		var object map[string]json.RawMessage
+		decoder := json.NewDecoder(strings.NewReader(line))
+		if decoder.Decode(&object) != nil || object == nil {
+			return nil
+		}
+		objects, line = append(objects, object), strings.TrimLeft(line[decoder.InputOffset():], between)
+	}
+	return objects
+}
+
+func naiveJSONText(value json.RawMessage) string {
+	if text := ""; json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, value) // it fails only if there is none
+	return compact.String()
 }
 
 func TestJSONBothWays(t *testing.T) {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -29,6 +30,9 @@ type Place struct {
 	Open    bool  // and it may go on after it
 }
 
+// jsonSpace is less than Unicode's: a form feed is a fault.
+const jsonSpace = " \t\r\n"
+
 // IsDocument implements Documents. A first record that is bad counts as a line unless its brace stands alone, so that
 // JSON Lines which start in the middle of one lose only that.
 func (r *jsonReader) IsDocument(start io.Reader) bool {
@@ -40,14 +44,14 @@ func (r *jsonReader) IsDocument(start io.Reader) bool {
 		return err == nil && (!elements.Next() && elements.Err() == nil || d.Next() == jx.Object)
 	case jx.Object:
 		if d.Skip() != nil {
-			firstLine, _, _ := bytes.Cut(bytes.TrimSpace(seen.Bytes()), []byte{'\n'})
-			return string(bytes.TrimSpace(firstLine)) == "{"
+			firstLine, _, _ := bytes.Cut(bytes.Trim(seen.Bytes(), jsonSpace), []byte{'\n'})
+			return string(bytes.Trim(firstLine, jsonSpace)) == "{"
 		}
 	default:
 		return false
 	}
 	for { // up to the end of the line, or to what follows the object on it
-		text := bytes.TrimSpace(seen.Bytes())
+		text := bytes.Trim(seen.Bytes(), jsonSpace)
 		line, _, _ := bytes.Cut(text, []byte{'\n'})
 		lineHasEnded := len(line) < len(text) || bytes.HasSuffix(bytes.TrimRight(seen.Bytes(), " \t\r"), []byte{'\n'})
 		if isRecord := r.IsRecord(line); !isRecord || lineHasEnded {
@@ -138,7 +142,7 @@ func (l *DocumentLines) convert(data []byte) error {
 			at := 64*i + bits.TrailingZeros64(events)
 			switch c := data[at]; {
 			case l.depth == 0 && c == '{':
-				if err := l.begin(data[from:at]); err != nil {
+				if err := l.begin(data[from:], at-from); err != nil {
 					return err
 				}
 				from = at
@@ -160,7 +164,7 @@ func (l *DocumentLines) convert(data []byte) error {
 		}
 	}
 	if l.depth == 0 {
-		return l.passOver(data[from:])
+		return l.passOver(data[from:], len(data)-from)
 	}
 	if l.out = append(l.out, data[from:]...); len(l.out)-l.done > record.MaxLine {
 		return l.fault(l.recordLine, errors.New("the object that starts here does not end within the limit of 256 MiB"))
@@ -184,9 +188,9 @@ func (l *DocumentLines) markQuotes(data []byte) {
 	l.escaped = protected == len(data)
 }
 
-// begin starts a record after some text that is in none.
-func (l *DocumentLines) begin(between []byte) error {
-	if err := l.passOver(between); err != nil {
+// begin starts a record after the first n bytes of the rest of a chunk, which are in none.
+func (l *DocumentLines) begin(rest []byte, n int) error {
+	if err := l.passOver(rest, n); err != nil {
 		return err
 	}
 	const lineFeeds = "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n"
@@ -225,8 +229,8 @@ func (l *DocumentLines) joinLines(data []byte, from, lineFeed int) (next int) {
 	return min(next, len(data))
 }
 
-func (l *DocumentLines) passOver(between []byte) error {
-	for i, c := range between {
+func (l *DocumentLines) passOver(rest []byte, n int) error {
+	for i, c := range rest[:n] {
 		switch {
 		case c == '\n':
 			l.read++
@@ -234,8 +238,8 @@ func (l *DocumentLines) passOver(between []byte) error {
 		case c == '[' && !l.inArray, c == ']' && (l.inArray || l.IsPiece):
 			l.inArray = c == '['
 		default:
-			rest, _, _ := bytes.Cut(between[i:], []byte{'\n'})
-			return l.fault(l.read, hint.Errorf("the records must be objects, by themselves or in an array", "no JSON object: %s", record.Excerpt(rest)))
+			line, _, _ := bufio.NewReader(io.MultiReader(bytes.NewReader(rest[i:]), l.document)).ReadLine() // it may go on after the chunk
+			return l.fault(l.read, hint.Errorf("the records must be objects, by themselves or in an array", "no JSON object: %s", record.Excerpt(line)))
 		}
 	}
 	return nil

@@ -12,10 +12,11 @@ import (
 // checkUnsnap reports whether the quick decoder takes a block, which must then mean to the library what it does to us.
 func checkUnsnap(t *testing.T, block []byte) bool {
 	t.Helper()
-	size, start := binary.Uvarint(block)
-	if start <= 0 || size > 1<<20 {
+	size, err := s2.DecodedLen(block) // as in decompress, the library reads the header
+	if err != nil || size > 1<<20 {
 		return false
 	}
+	_, start := binary.Uvarint(block)
 	const guard = "untouched"
 	room := append(make([]byte, size+padding), guard...)
 	ok := unsnapQuickly(room[:size], append(make([]byte, 0, len(block)+padding), block[start:]...))
@@ -54,5 +55,6 @@ func TestSnappyAgreesWithTheLibrary(t *testing.T) {
 
 func FuzzSnappy(f *testing.F) {
 	f.Add(s2.EncodeSnappy(nil, repetitive(rand.New(rand.NewPCG(3, 4)))))
+	f.Add([]byte("\x80\x80\x80\x80\x80\x00"))
 	f.Fuzz(func(t *testing.T, block []byte) { checkUnsnap(t, block) })
 }
