@@ -153,7 +153,8 @@ func FuzzALayoutReadsWhatItWrote(f *testing.F) {
 			t.Error(err)
 		}
 		if value := strings.ReplaceAll(line, "]", ""); value != "-" {
-			if got, err := read(t, layout("[$a] $b"), "", fmt.Sprintf("[%s] end", value)); err != nil || got != pictured(value)+"|end" {
+			want := string(record.AppendText(nil, []byte(value))) + "|end" // in a log, as in TSV, a picture stands for what it shows
+			if got, err := read(t, layout("[$a] $b"), "", fmt.Sprintf("[%s] end", value)); err != nil || got != want {
 				t.Errorf("got %q and %v", got, err)
 			}
 		}

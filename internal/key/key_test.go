@@ -71,8 +71,11 @@ func FuzzReversedKeysReverse(f *testing.F) {
 		compare := func() int {
 			encoder := NewEncoder(parts, false)
 			encoder.Scan(&record.Block{Origin: origin, Data: []byte(a + "\n" + b + "\n")})
-			first, _, _ := encoder.Append(nil, 0)
-			second, _, _ := encoder.Append(nil, 1)
+			first, firstOK, _ := encoder.Append(nil, 0)
+			second, secondOK, _ := encoder.Append(nil, 1)
+			if !firstOK || !secondOK {
+				t.Skip("a refused row has no key")
+			}
 			return bytes.Compare(first, second)
 		}
 		forward := compare()
