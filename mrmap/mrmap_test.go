@@ -204,10 +204,11 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 		if strings.Contains(line, "\n") || strings.TrimSpace(line) == "" || !utf8.ValidString(line) {
 			return
 		}
-		objects := naiveObjects(line, " \t\r")
+		objects, around := naiveObjects(line)
+		isRecords := around == ""
 		got, err := mapText(t, Config{Input: through("json", "", "").Input, Fields: "a"}, `{"a":0}`+"\n"+line+"\n")
-		if valid := objects != nil; valid != (err == nil) {
-			t.Fatalf("valid is %v, but the error is %v", valid, err)
+		if isRecords != (err == nil) {
+			t.Fatalf("valid is %v, but the error is %v", isRecords, err)
 		}
 		want := "0\n"
 		for _, object := range objects {
@@ -218,32 +219,35 @@ func FuzzJSONAgreesWithPackageJSON(f *testing.F) {
 		}
 
 		// By itself, a line may also be a document, with brackets and commas between its objects.
-		inDocument := naiveObjects(line, " \t\r,[]")
+		mayPass := closedArrays.MatchString(around)
+		mustPass := isRecords || mayPass && json.Valid([]byte(line))
 		for _, to := range []string{"", "json"} {
 			alone, err := mapText(t, through("json", to, ""), line+"\n")
 			hasNewField := to == "" && len(objects) > 1 && strings.Contains(fmt.Sprint(err), "a field that the first record lacks")
-			refusesGood := err != nil && objects != nil && !hasNewField
-			miscounts := err == nil && (inDocument == nil || strings.Count(alone, "\n") != len(inDocument))
-			changes := to == "json" && len(objects) == 1 && alone != line+"\n"
-			if refusesGood || miscounts || changes {
+			refusesGood := err != nil && mustPass && !hasNewField
+			passesBad := err == nil && !mayPass
+			miscounts := err == nil && strings.Count(alone, "\n") != len(objects)
+			changes := to == "json" && isRecords && len(objects) == 1 && alone != line+"\n"
+			if refusesGood || passesBad || miscounts || changes {
 				t.Errorf("by itself, to %q, it gives %q and %v", to, alone, err)
 			}
 		}
 	})
 }
 
-// naiveObjects returns the objects of a line, or nil if it has anything else but the characters between.
-func naiveObjects(line, between string) []map[string]json.RawMessage {
-	objects := []map[string]json.RawMessage{}
-	for line = strings.TrimLeft(line, between); line != ""; {
+var closedArrays = regexp.MustCompile(`^(,|\[,*\])*$`)
+
+// naiveObjects returns the objects of a line, and what stands around them but space.
+func naiveObjects(line string) (objects []map[string]json.RawMessage, around string) {
+	for line != "" {
 		var object map[string]json.RawMessage
-		decoder := json.NewDecoder(strings.NewReader(line))
-		if decoder.Decode(&object) != nil || object == nil {
-			return nil
+		if decoder := json.NewDecoder(strings.NewReader(line)); line[0] == '{' && decoder.Decode(&object) == nil {
+			objects, line = append(objects, object), line[decoder.InputOffset():]
+		} else {
+			around, line = around+strings.Trim(line[:1], " \t\r"), line[1:]
 		}
-		objects, line = append(objects, object), strings.TrimLeft(line[decoder.InputOffset():], between)
 	}
-	return objects
+	return objects, around
 }
 
 func naiveJSONText(value json.RawMessage) string {
