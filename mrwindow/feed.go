@@ -79,27 +79,27 @@ func (f *feeder) pass(c *chunk) error {
 func (f *feeder) sort(resources memory.Resources) error {
 	load := f.loadAll
 	if f.binder.top != nil {
-		resources, load = resources.Share(2), f.loadTop
+		resources, load = f.topShares().sorter, f.loadTop
 	}
 	sorter := extsort.New(extsort.Config{Resources: resources})
 	defer sorter.Close()
-	if err := load(sorter, resources); err != nil {
+	if err := load(sorter); err != nil {
 		return err
 	}
 	progress.Phase("sorting")
 	return extsort.DrainInto(sorter, func(records extsort.Records) *chunk { return f.gather(records.Len(), records.All()) }, f.pass)
 }
 
-func (f *feeder) loadAll(sorter *extsort.Sorter, resources memory.Resources) error {
-	return pipeline.Run(f.files, resources.Threads, func() pipeline.Work[keyedBlock] { return f.newKeyMaker().fill },
+func (f *feeder) loadAll(sorter *extsort.Sorter) error {
+	return pipeline.Run(f.files, f.Resources.Threads, func() pipeline.Work[keyedBlock] { return f.newKeyMaker().fill },
 		func(_ *record.Block, records *keyedBlock) error { return sorter.AddBatch(&records.Batch) })
 }
 
-func (f *feeder) loadTop(sorter *extsort.Sorter, resources memory.Resources) error {
-	sieve := f.binder.top.newSieve(resources.Budget)
-	defer sieve.table.Release()
-	err := pipeline.Run(f.files, resources.Threads, func() pipeline.Work[keyedBlock] { return f.newTopMaker().fill },
+func (f *feeder) loadTop(sorter *extsort.Sorter) error {
+	sieve := f.binder.top.newSieve(f.topShares().sieve.Budget)
+	err := pipeline.Run(f.files, f.Resources.Threads, func() pipeline.Work[keyedBlock] { return f.newTopMaker().fill },
 		func(_ *record.Block, records *keyedBlock) error { return sieve.pass(records, sorter) })
+	sieve.table.Release()
 	if err != nil {
 		return err
 	}

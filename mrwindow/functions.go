@@ -71,9 +71,10 @@ type binder struct {
 	stages    [][]starter
 	usesTimes bool // some frame is a length of time
 
-	top      *topPlan        // nil unless records can be left out before the sort
-	rankings map[int]ranking // by their columns
-	needsAll bool
+	top         *topPlan        // nil unless records can be left out before the sort
+	rankings    map[int]ranking // by their columns
+	needsAll    bool
+	earlyGroups int // calls of group_OP in the first stage
 }
 
 func (b *binder) Has(name string) bool {

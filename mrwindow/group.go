@@ -64,9 +64,12 @@ func bindGroup(b *binder, call *expr.Call, op string) (result expr.Result, err e
 	if g.takesTexts() {
 		b.needAllRecords(call)
 	}
+	if call.Stage == 0 {
+		b.earlyGroups++
+	}
 	b.add(call, func(resources memory.Resources) function {
 		if call.Stage == 0 && b.top != nil {
-			return b.top.newEarlyGrouper(g, resources)
+			return b.top.newEarlyGrouper(g, b.topShares().groups.Share(b.earlyGroups))
 		}
 		return newGrouper(g, resources)
 	})
@@ -105,8 +108,8 @@ type groupResults struct {
 	current   string
 }
 
-func newGroupResults(g *groupCall, resources memory.Resources) groupResults {
-	return groupResults{groupCall: g, collector: collect.NewCollector(g.plan, resources, resources.Threads), results: deque.New(textCodec, resources.Share(4))}
+func newGroupResults(g *groupCall, resources memory.Resources, tables int) groupResults {
+	return groupResults{groupCall: g, collector: collect.NewCollector(g.plan, resources, tables), results: deque.New(textCodec, resources.Share(4))}
 }
 
 func (g *groupResults) close() {

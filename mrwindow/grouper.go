@@ -21,7 +21,7 @@ type grouper struct {
 
 func newGrouper(call *groupCall, resources memory.Resources) *grouper {
 	resources.Threads = 1
-	g := &grouper{groupResults: newGroupResults(call, resources), absent: strings.TrimSuffix(string(call.plan.RowOfNoRecords()), "\n")}
+	g := &grouper{groupResults: newGroupResults(call, resources, 1), absent: strings.TrimSuffix(string(call.plan.RowOfNoRecords()), "\n")}
 	g.input = groupTable{groupCall: call, table: g.collector.NewTable()}
 	return g
 }

@@ -25,6 +25,17 @@ type topPlan struct {
 	groups  []*earlyGrouper
 }
 
+// topShares divides the budget while the records are read, when the stages hold nothing.
+type topShares struct{ sieve, sorter, groups memory.Resources }
+
+func (c *Config) topShares() topShares {
+	const leastForSorter = 8 * memory.MiB // it gets few records, but with less it would merge them many times
+	s := topShares{sieve: c.Resources.Share(3), sorter: c.Resources.Share(3), groups: c.Resources}
+	s.sorter.Budget = min(s.sorter.Budget, max(s.sorter.Budget/2, leastForSorter))
+	s.groups.Budget -= s.sieve.Budget + s.sorter.Budget
+	return s
+}
+
 // mostPlaces bounds the count, since the sieve holds that many values for each key.
 const mostPlaces = 256
 
@@ -104,12 +115,30 @@ func (s *sieve) insert(best []orderStart, start orderStart) {
 }
 
 // earlyGrouper is group_OP on all records, before the sieve. Its keys are those of the sort, and so in the same order.
-type earlyGrouper struct{ groupResults }
+type earlyGrouper struct {
+	groupResults
+	idle chan *groupTable
+}
+
+// Each table comes to hold most keys, and one that overflows costs far more than threads that take turns do.
+const leastBudgetOfTable = 32 * memory.MiB
 
 func (t *topPlan) newEarlyGrouper(call *groupCall, resources memory.Resources) *earlyGrouper {
-	g := &earlyGrouper{newGroupResults(call, resources)}
+	tables := min(max(int(resources.Budget/leastBudgetOfTable), 1), resources.Threads)
+	g := &earlyGrouper{newGroupResults(call, resources, tables), make(chan *groupTable, tables)}
+	for range tables {
+		g.idle <- &groupTable{groupCall: call, table: g.collector.NewTable()}
+	}
 	t.groups = append(t.groups, g)
 	return g
+}
+
+// add may be called by several threads.
+func (g *earlyGrouper) add(rows []uint32, keys expr.Texts, columns []expr.Column) error {
+	t := <-g.idle
+	defer func() { g.idle <- t }()
+	t.batch.Base, t.batch.Rows, t.batch.Keys = 1, rows, keys
+	return t.add(columns)
 }
 
 // finishGroups follows the last record.
@@ -127,15 +156,11 @@ func (t *topPlan) finishGroups() error {
 type topMaker struct {
 	*keyMaker
 	arguments expr.StageEvaluator
-	tables    []*groupTable
 }
 
 func (j *job) newTopMaker() *topMaker {
 	m := &topMaker{keyMaker: j.newKeyMaker(), arguments: j.program.NewStageEvaluator(0)}
 	m.arguments.Hidden = make([]expr.Column, j.program.Columns())
-	for _, g := range j.binder.top.groups {
-		m.tables = append(m.tables, &groupTable{groupCall: g.groupCall, table: g.collector.NewTable()})
-	}
 	return m
 }
 
@@ -153,7 +178,7 @@ func (m *topMaker) fill(block *record.Block, result *keyedBlock) error {
 		result.orderStarts[i] = newOrderStart(result.keys, groupEnd, end-placeSize)
 		from = end
 	}
-	for groups := result.groups; len(rows) > 0 && len(m.tables) > 0; {
+	for groups := result.groups; len(rows) > 0 && len(m.binder.top.groups) > 0; {
 		var kept []uint32
 		var err error
 		if kept, rows, err = m.arguments.Run(&m.table, rows); err != nil {
@@ -175,9 +200,8 @@ func (m *topMaker) addToGroups(rows []uint32, keys expr.Texts) error {
 	if err := m.arguments.StoreArguments(rows); err != nil {
 		return err
 	}
-	for _, t := range m.tables {
-		t.batch.Base, t.batch.Rows, t.batch.Keys = 1, rows, keys
-		if err := t.add(columns); err != nil {
+	for _, g := range m.binder.top.groups {
+		if err := g.add(rows, keys, columns); err != nil {
 			return err
 		}
 	}

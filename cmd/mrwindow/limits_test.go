@@ -38,6 +38,22 @@ func TestMemoryStaysWithinTheBudget(t *testing.T) {
 	}
 }
 
+// Each key's first record is its best, so only the sums could need the disk. There is none to spill to.
+func TestSharesOfTheBestNeedNoDiskWhileTheirKeysFit(t *testing.T) {
+	const keys, rounds = 60_000, 20
+	var input, want strings.Builder
+	for round := range rounds {
+		for k := range keys {
+			fmt.Fprintf(&input, "%05d\t%d\n", k, rounds-round)
+		}
+	}
+	for k := range keys {
+		fmt.Fprintf(&want, "%05d\t%d\t%d\n", k, rounds, rounds*(rounds+1)/2)
+	}
+	clitest.Expect(t, want.String(), "", "mrwindow", "-S64M", "-P4", "-T", "/nonexistent",
+		"-k1", "--order", "2:nr", "--set", "total=group_sum($2)", "--if", "rank()==1", clitest.TempFile(t, input.String()))
+}
+
 func TestAStreamAnswersAndFailsWithoutWaitingForMoreInput(t *testing.T) {
 	cmd := clitest.Command(t, "mrwindow", "--set", "total=running_sum($1)", "--set", "x=1/total", "-f", "total")
 	in, _ := cmd.StdinPipe()
